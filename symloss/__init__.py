@@ -1,0 +1,1 @@
+"""Says what a model trained on a loss learns, and proves it."""

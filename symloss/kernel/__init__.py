@@ -1,0 +1,1 @@
+"""The trusted code: nothing else can say proved or refuted."""

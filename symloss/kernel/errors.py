@@ -1,0 +1,13 @@
+"""The exceptions that reach users."""
+
+
+class SymlossError(Exception):
+    """The base of every error that symloss raises on purpose."""
+
+
+class InputError(SymlossError, ValueError):
+    """A formula, range, option or file cannot be used as given."""
+
+
+class Rejected(SymlossError):
+    """The kernel does not accept a step, or the certificate that holds it."""

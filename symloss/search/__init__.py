@@ -1,0 +1,1 @@
+"""Finds proofs, counterexamples and parameter regions. Nothing here is trusted."""
