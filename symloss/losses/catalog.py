@@ -1,0 +1,138 @@
+"""Well-known losses, with their conventional parameter names and ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    """A named loss. It holds no verdicts: those are proved from the formula each time."""
+
+    name: str
+    title: str
+    formula: str
+    where: tuple[str, ...] = ()
+    form: str | None = None
+    aliases: tuple[str, ...] = ()
+
+
+_CE = "-y*log(q) - (1-y)*log(1-q)"
+_HIT = "(y*q + (1-y)*(1-q))"  # the probability given to the true class
+_MARGIN = "(2*y-1)*z"
+
+_ENTRIES = (
+    # Scoring rules
+    Entry("mse", "Squared error (Brier score)", "(q-y)**2", aliases=("brier", "squared-error")),
+    Entry("cross-entropy", "Cross entropy (log loss)", _CE, aliases=("ce", "bce", "log-loss")),
+    Entry("spherical", "Spherical score", f"1 - {_HIT}/sqrt(q**2 + (1-q)**2)"),
+    Entry(
+        "pseudospherical",
+        "Pseudospherical score",
+        "1 - (y*q**(alpha-1) + (1-y)*(1-q)**(alpha-1))"
+        "/(q**alpha + (1-q)**alpha)**((alpha-1)/alpha)",
+        ("alpha>1",),
+    ),
+    Entry(
+        "tsallis",
+        "Tsallis (power) score",
+        "1 + (alpha-1)*(q**alpha + (1-q)**alpha) - alpha*(y*q**(alpha-1) + (1-y)*(1-q)**(alpha-1))",
+        ("alpha>1",),
+    ),
+    Entry("boosting", "Boosting loss", "y*sqrt((1-q)/q) + (1-y)*sqrt(q/(1-q))"),
+    Entry("poisson", "Poisson deviance", "q - y*log(q)"),
+    Entry("itakura-saito", "Itakura-Saito loss", "log(q) + y/q"),
+    Entry("r-family", "Hampshire and Pearlmutter's family", "u**r*(1-u)**(r-1)", form="f-prime"),
+    # Distances
+    Entry("mae", "Absolute error", "abs(q-y)", aliases=("l1",)),
+    Entry("minkowski", "Minkowski-R error", "abs(q-y)**R", ("R>1",), aliases=("minkowski-r",)),
+    Entry(
+        "huber",
+        "Huber loss",
+        "where(abs(q-y) <= delta, (q-y)**2/2, delta*(abs(q-y) - delta/2))",
+        ("delta>0",),
+    ),
+    Entry("log-cosh", "Log-cosh loss", "log(cosh(q-y))"),
+    Entry("dice", "Smoothed Dice loss of one example", "1 - (2*y*q + s)/(y + q + s)", ("s>0",)),
+    # Variations on cross entropy
+    Entry(
+        "weighted-cross-entropy",
+        "Cross entropy with a positive-class weight",
+        "-w*y*log(q) - (1-y)*log(1-q)",
+        ("w>0",),
+        aliases=("weighted-bce",),
+    ),
+    Entry(
+        "label-smoothing",
+        "Cross entropy with label smoothing",
+        "-(y*(1-eps) + eps/2)*log(q) - (1 - y*(1-eps) - eps/2)*log(1-q)",
+        ("0<=eps<1",),
+    ),
+    Entry("focal", "Focal loss", "-y*(1-q)**gamma*log(q) - (1-y)*q**gamma*log(1-q)", ("gamma>=0",)),
+    Entry(
+        "alpha-focal",
+        "Class-balanced focal loss",
+        "-alpha*y*(1-q)**gamma*log(q) - (1-alpha)*(1-y)*q**gamma*log(1-q)",
+        ("gamma>=0", "0<alpha<1"),
+    ),
+    Entry(
+        "asymmetric",
+        "Asymmetric focal loss, without a margin",
+        "-y*(1-q)**gamma_pos*log(q) - (1-y)*q**gamma_neg*log(1-q)",
+        ("gamma_pos>=0", "gamma_neg>=0"),
+        aliases=("asl",),
+    ),
+    Entry("poly1", "Poly-1 loss", f"{_CE} + eps*(1 - {_HIT})", ("eps>=-1",)),
+    Entry(
+        "generalized-cross-entropy",
+        "Generalized cross entropy (its paper's q is a here)",
+        f"(1 - {_HIT}**a)/a",
+        ("0<a<=1",),
+        aliases=("gce",),
+    ),
+    Entry(
+        "confidence-penalty",
+        "Cross entropy with a confidence penalty",
+        f"{_CE} + beta*(q*log(q) + (1-q)*log(1-q))",
+        ("beta>=0",),
+    ),
+    # Losses of a score
+    Entry("logistic", "Logistic loss", f"softplus(-{_MARGIN})", aliases=("bce-with-logits",)),
+    Entry(
+        "sigmoid-focal",
+        "Focal loss of a logit",
+        "y*sigmoid(-z)**gamma*softplus(-z) + (1-y)*sigmoid(z)**gamma*softplus(z)",
+        ("gamma>=0",),
+    ),
+    Entry(
+        "logit-adjusted",
+        "Logit-adjusted logistic loss",
+        "softplus(-(2*y-1)*(z + tau*logit(prior)))",
+        ("tau>=0", "0<prior<1"),
+    ),
+    Entry("exponential", "Exponential loss", f"exp(-{_MARGIN})", aliases=("adaboost",)),
+    Entry("hinge", "Hinge loss", f"max(0, 1 - {_MARGIN})"),
+    Entry("squared-hinge", "Squared hinge loss", f"max(0, 1 - {_MARGIN})**2"),
+    Entry(
+        "modified-huber",
+        "Modified Huber loss",
+        f"where({_MARGIN} >= -1, max(0, 1 - {_MARGIN})**2, -4*{_MARGIN})",
+    ),
+    Entry("least-squares", "Least squares on the margin", f"(1 - {_MARGIN})**2"),
+    Entry("perceptron", "Perceptron loss", f"max(0, -{_MARGIN})"),
+    Entry("ramp", "Ramp loss", f"min(1, max(0, 1 - {_MARGIN}))"),
+    Entry("sigmoid-loss", "Sigmoid loss", f"sigmoid(-{_MARGIN})"),
+    Entry("savage", "Savage loss", f"1/(1 + exp(2*{_MARGIN}))**2"),
+    Entry("tangent", "Tangent loss", f"(2*atan({_MARGIN}) - 1)**2"),
+    Entry("probit", "Probit loss", f"-log((1 + erf({_MARGIN}/sqrt(2)))/2)"),
+    Entry("unhinged", "Unhinged loss", f"1 - {_MARGIN}"),
+)
+
+CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _ENTRIES})
+NAMES = {name: entry for entry in _ENTRIES for name in (entry.name, *entry.aliases)}
+
+
+def look_up(name: str) -> Entry | None:
+    """The entry with this name or alias. Case does not matter, and ``_`` is ``-``."""
+    return NAMES.get(name.strip().lower().replace("_", "-"))

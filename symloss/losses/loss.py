@@ -1,0 +1,154 @@
+"""A loss, however it was given."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.reading import PartialLosses, read_loss
+from symloss.kernel.source import Source
+from symloss.losses.catalog import NAMES, look_up
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+
+if TYPE_CHECKING:
+    import sympy
+
+LossLike: TypeAlias = "Loss | str | sympy.Basic"
+
+
+@dataclass(frozen=True, init=False)
+class Loss:
+    """A loss in the label ``y`` and the output ``q`` or ``z``, with its parameters' ranges.
+
+    ``formula`` is text, a SymPy expression or a catalog name. With ``form`` it is the function
+    of ``u`` that the papers call ``"f"``, ``"f-prime"`` or ``"h-prime"``, or the ``"gradient"``
+    of the loss in its output. ``targets`` replace the labels 1 and 0, and ``soft_targets`` says
+    how: ``"substitute"`` or ``"mixture"``. ``name`` and ``notes`` are shown in reports.
+
+    >>> Loss("focal").parameters
+    ('gamma',)
+    >>> Loss("focal").given("gamma=2").where
+    ('gamma>=0', 'gamma=2')
+    """
+
+    formula: str
+    where: tuple[str, ...]
+    form: str | None
+    targets: tuple[str, ...] | None
+    soft_targets: str | None
+    name: str | None = field(compare=False)
+    notes: tuple[str, ...] = field(compare=False, repr=False)
+    reading: PartialLosses = field(compare=False, repr=False)
+
+    def __init__(
+        self,
+        formula: Formula,
+        where: Where = (),
+        *,
+        form: str | None = None,
+        targets: Sequence[Formula] | None = None,
+        soft_targets: str | None = None,
+        name: str | None = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        text, ranges = as_text(formula), conditions(where)
+        if entry := look_up(text):
+            if form not in (None, entry.form):
+                raise InputError(f"{entry.name} is a catalog loss, and takes no --form")
+            text, form, name = entry.formula, entry.form, name or entry.name
+            ranges = entry.where + ranges
+        elif form is None:
+            _refuse_unknown_name(text)
+        if isinstance(targets, str):
+            raise InputError(f"targets is a pair, such as (0.9, 0.1), not {targets!r}")
+        vars(self).update(
+            formula=text,
+            where=tuple(dict.fromkeys(assumptions(formula, besides="ypqzu") + ranges)),
+            form=form,
+            targets=None if targets is None else tuple(map(as_text, targets)),
+            soft_targets=soft_targets,
+            name=name,
+            notes=tuple(notes),
+        )
+        vars(self).update(reading=read_loss(self.spec))
+
+    @classmethod
+    def from_partials(
+        cls, one: Formula, zero: Formula, where: Where = (), *, name: str | None = None
+    ) -> Loss:
+        """The loss that is ``one`` when y = 1 and ``zero`` when y = 0.
+
+        >>> Loss.from_partials("-log(q)", "q").formula
+        'where(y == 1, -log(q), q)'
+        """
+        first, second = as_text(one), as_text(zero)
+        for text in (first, second):
+            _ = Source(text).tree  # each must be a formula on its own
+        assumed = assumptions(one, besides="yqz") + assumptions(zero, besides="yqz")
+        return cls(f"where(y == 1, {first}, {second})", assumed + conditions(where), name=name)
+
+    def given(
+        self,
+        where: Where = (),
+        *,
+        targets: Sequence[Formula] | None = None,
+        soft_targets: str | None = None,
+    ) -> Loss:
+        """The same loss under further conditions, or with other targets."""
+        return Loss(
+            self.formula,
+            self.where + conditions(where),
+            form=self.form,
+            targets=self.targets if targets is None else targets,
+            soft_targets=soft_targets or self.soft_targets,
+            name=self.name,
+            notes=self.notes,
+        )
+
+    @property
+    def output(self) -> str:
+        """``"q"`` for a probability, or ``"z"`` for a score."""
+        return self.reading.output
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names that are not fixed."""
+        return self.reading.parameters
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The statement at the top of a certificate."""
+        spec: dict[str, Any] = {"loss": self.formula, "where": list(self.where)}
+        targets = None if self.targets is None else list(self.targets)
+        options = {"form": self.form, "targets": targets, "soft_targets": self.soft_targets}
+        return spec | {key: value for key, value in options.items() if value is not None}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, ({key: value for key, value in vars(self).items() if key != "reading"},)
+
+
+def _restore(arguments: dict[str, Any]) -> Loss:
+    return Loss(**arguments)
+
+
+def as_loss(loss: LossLike, where: Where = ()) -> Loss:
+    """What every function that takes a loss makes of its argument."""
+    if isinstance(loss, Loss):
+        extra = conditions(where)
+        return loss.given(extra) if extra else loss
+    return Loss(loss, where)
+
+
+def _refuse_unknown_name(text: str) -> None:
+    words = re.split(r"[-_ ]", text.strip().lower())
+    if re.fullmatch(r"[A-Za-z][\w -]{1,60}", text.strip()) and not {"q", "z", "y"} & set(words):
+        close = get_close_matches("-".join(words), NAMES, 1)
+        hint = f"Did you mean {close[0]}? " if close else ""
+        raise InputError(
+            f"{text.strip()} is neither a formula in y and q or z, nor in the catalog\n"
+            f"{hint}'symloss list' shows the catalog."
+        )

@@ -1,0 +1,66 @@
+"""Turns the API's arguments into text, which is all that the kernel reads."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symloss.kernel.errors import InputError
+
+if TYPE_CHECKING:
+    import sympy
+
+Formula: TypeAlias = "str | float | Fraction | Decimal | sympy.Basic"
+Where: TypeAlias = "str | sympy.Basic | Iterable[str | sympy.Basic] | Mapping[str, Formula]"
+
+_SIGNS = {"positive": ">0", "negative": "<0", "nonnegative": ">=0", "nonpositive": "<=0"}
+
+
+def _is_sympy(value: object) -> bool:
+    return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
+
+
+def as_text(value: object) -> str:
+    """A formula, condition or number in the formula language. The float 0.1 means 1/10.
+
+    >>> as_text(0.1), as_text(Fraction(1, 3))
+    ('0.1', '1/3')
+    """
+    if isinstance(value, str):
+        return value
+    if _is_sympy(value):
+        from symloss.kernel.printing import show
+        from symloss.losses.bridge import from_sympy
+
+        return show(from_sympy(value))
+    if isinstance(value, Real | Decimal):
+        return str(value)
+    raise InputError(f"expected text, a number or a SymPy expression, not {type(value).__name__}")
+
+
+def conditions(where: Where | None) -> tuple[str, ...]:
+    """One condition, several, or a mapping of names to the values that fix them.
+
+    >>> conditions({"gamma": 2})
+    ('gamma=2',)
+    """
+    if isinstance(where, Mapping):
+        return tuple(f"{name}={as_text(value)}" for name, value in where.items())
+    if isinstance(where, Iterable) and not isinstance(where, str):
+        return tuple(map(as_text, where))
+    return () if where is None else (as_text(where),)
+
+
+def assumptions(value: Any, besides: Iterable[str] = ()) -> tuple[str, ...]:
+    """The signs that a SymPy expression's symbols were declared with, as conditions."""
+    symbols = sorted(value.free_symbols, key=str) if _is_sympy(value) else []
+    found = []
+    for symbol in symbols:
+        signs = [text for kind, text in _SIGNS.items() if getattr(symbol, f"is_{kind}")]
+        if signs and symbol.name not in set(besides):
+            found.append(symbol.name + signs[0])
+    return tuple(found)
