@@ -1,1 +1,51 @@
-"""Says what a model trained on a loss learns, and proves it."""
+"""Says what a model trained on a loss learns, and proves it.
+
+>>> import symloss
+>>> symloss.analyze("(q-y)**2").proper
+<proved>
+
+Each name is imported when it is first used, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symloss.analysis.account import Analysis as Analysis
+    from symloss.analysis.binary import analyze as analyze
+    from symloss.analysis.claims import prove as prove
+    from symloss.analysis.claims import verify as verify
+    from symloss.analysis.errors import Contradiction as Contradiction
+    from symloss.analysis.errors import Undecided as Undecided
+    from symloss.analysis.results import Verdict as Verdict
+    from symloss.kernel.errors import InputError as InputError
+    from symloss.kernel.errors import Rejected as Rejected
+    from symloss.kernel.errors import SymlossError as SymlossError
+    from symloss.losses.catalog import CATALOG as CATALOG
+    from symloss.losses.loss import Loss as Loss
+
+_HOMES = {
+    "analyze": "analysis.binary",
+    "prove": "analysis.claims",
+    "verify": "analysis.claims",
+    "Loss": "losses.loss",
+    "CATALOG": "losses.catalog",
+    "Analysis": "analysis.account",
+    "Verdict": "analysis.results",
+    "SymlossError": "kernel.errors",
+    "InputError": "kernel.errors",
+    "Rejected": "kernel.errors",
+    "Undecided": "analysis.errors",
+    "Contradiction": "analysis.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'symloss' has no attribute {name!r}")
+    return getattr(import_module(f"symloss.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

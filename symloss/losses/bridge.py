@@ -19,8 +19,6 @@ from symloss.kernel.terms import (
     FALSE,
     FUNCTIONS,
     HALF,
-    INFINITY,
-    MINUS_INFINITY,
     ONE,
     PI,
     RELATIONS,
@@ -38,6 +36,7 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
+from symloss.losses.text import extended
 
 _RELATIONS = {signs: symbol for symbol, signs in RELATIONS.items()}
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -88,8 +87,7 @@ def to_sympy(term: Term, builders: Mapping[str, Callable[..., Any]] | None = Non
 
 def expression(text: str) -> Any:
     """A formula, or ``oo`` or ``-oo``, in SymPy. Unlike ``sympify``, this runs nothing."""
-    ends = {"oo": INFINITY, "-oo": MINUS_INFINITY}
-    return to_sympy(ends.get(text) or parse_formula(text))
+    return to_sympy(extended(text))
 
 
 def condition(text: str) -> Any:

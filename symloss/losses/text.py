@@ -10,6 +10,9 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.kernel.errors import InputError
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.kernel.terms import INFINITY, MINUS_INFINITY, Term
 
 if TYPE_CHECKING:
     import sympy
@@ -33,7 +36,6 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if _is_sympy(value):
-        from symloss.kernel.printing import show
         from symloss.losses.bridge import from_sympy
 
         return show(from_sympy(value))
@@ -64,3 +66,8 @@ def assumptions(value: Any, besides: Iterable[str] = ()) -> tuple[str, ...]:
         if signs and symbol.name not in set(besides):
             found.append(symbol.name + signs[0])
     return tuple(found)
+
+
+def extended(text: str) -> Term:
+    """A formula in a result, which may also be ``oo`` or ``-oo``."""
+    return {"oo": INFINITY, "-oo": MINUS_INFINITY}.get(text) or parse_formula(text)

@@ -1,0 +1,6 @@
+"""``python -m symloss``."""
+
+from symloss.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="symloss")

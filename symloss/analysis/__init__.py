@@ -1,0 +1,1 @@
+"""From a loss to an account of it: SymPy's derivation, the search's theorems, mpmath's check."""

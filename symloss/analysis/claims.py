@@ -1,0 +1,97 @@
+"""``prove`` and ``verify``. Neither loads SymPy."""
+
+from __future__ import annotations
+
+import os
+import random
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from symloss.analysis.results import Verdict
+from symloss.kernel import certificate
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.errors import InputError
+from symloss.kernel.reading import Claim, empty_range
+from symloss.kernel.statements import ClaimStatement
+from symloss.kernel.terms import TRUE, Term, subterms
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.search.budget import Budget, Unknown
+from symloss.search.claims import decide, find_point, is_empty
+
+_SAMPLES = 300
+
+
+def prove(claim: Formula, where: Where = (), *, timeout: float | None = None) -> Verdict:
+    """Decide whether a claim is defined and true at every point that satisfies ``where``.
+
+    >>> prove("log(x) <= x - 1", "x > 0")
+    <proved>
+    >>> prove("x/x == 1")
+    <refuted at x = 0>
+    """
+    budget = start_budget(timeout)
+    ranges = list(assumptions(claim) + conditions(where))
+    statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
+    refuse_empty(statement.reading.domain, ranges, budget)
+    outcome = decide(statement, budget)
+    if isinstance(outcome, Unknown):
+        return Verdict(reason=outcome.reason, evidence=_evidence(statement.reading))
+    return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+
+
+def verify(content: Mapping[str, Any] | str | os.PathLike[str]) -> list[Theorem]:
+    """Check a certificate, or the file that holds one. Raises ``Rejected`` if it does not check.
+
+    >>> [theorem.finding for theorem in verify(prove("exp(x) > 0").certificate)]
+    [{'verdict': 'proved'}]
+    """
+    if not isinstance(content, str | os.PathLike):
+        return certificate.verify(content)
+    try:
+        text = Path(content).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {content}: {error.strerror}") from None
+    return certificate.verify_json(text)
+
+
+def start_budget(timeout: float | None) -> Budget:
+    if timeout is not None and not 0 < timeout < 10**6:
+        raise InputError(f"the timeout must be between 0 and 1000000 seconds, not {timeout}")
+    return Budget(timeout)
+
+
+def refuse_empty(domain: Term, where: list[str], budget: Budget) -> None:
+    """Everything is true of an empty range, so one is always a mistake."""
+    if domain is not TRUE and find_point(domain, budget) is None and is_empty(domain, budget):
+        raise empty_range(where)
+
+
+def _evidence(reading: Claim) -> str | None:
+    """How the claim fares at seeded random points, of all sizes and near the range's bounds."""
+    from symloss.analysis.numerics import compiled, decimal, evaluate, mp
+
+    generator = random.Random(0)
+    names = sorted(reading.claim.names | reading.domain.names)
+    anchors = [0, *(evaluate(t) for t in subterms(reading.domain) if t.op == "num")]
+    size = sum(1 for _ in subterms(reading.claim))
+    held = 0
+    for _ in range(min(_SAMPLES, 20_000 // size) if names else 1):
+        point = {
+            name: generator.choice(anchors)
+            + mp.mpf(generator.gauss() * 10 ** generator.uniform(-2, 1))
+            for name in names
+        }
+        try:
+            if not compiled(reading.domain)(point):
+                continue
+            holds = compiled(reading.claim)(point)
+        except OverflowError:
+            continue
+        except ArithmeticError:
+            holds = False
+        if not holds:
+            place = ", ".join(f"{name} = {decimal(value, 6)}" for name, value in point.items())
+            return f"it seems to fail near {place}" if names else "it seems to fail"
+        held += 1
+    return f"it held at each of {held} sampled point{'s' * (held > 1)}" if held else None

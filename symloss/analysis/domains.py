@@ -1,0 +1,72 @@
+"""What a user has to be told about a loss's range and its reading."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from symloss.analysis.results import assignment
+from symloss.kernel.errors import InputError
+from symloss.kernel.printing import show
+from symloss.kernel.statements import LossStatement
+from symloss.kernel.terms import Term
+from symloss.losses.loss import Loss
+from symloss.search.budget import Budget
+from symloss.search.claims import find_point
+from symloss.search.study import Study
+
+_USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
+_READINGS = {
+    "substitute": "each stands in for the label, as in Hampshire and Pearlmutter's f(|q - target|)",
+    "mixture": "each mixes the two labels' losses, as in Goodman, Miller and Smyth",
+}
+
+
+def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:
+    """Raise an error that gives a point at which the loss is undefined, and a way out."""
+    point = study.undefined_point()
+    if point is None:
+        return
+    problem = f"the loss is undefined at {assignment({k: show(v) for k, v in point.items()})}"
+    for extra in _repairs(loss, point):
+        if _is_defined(loss, extra, budget):
+            flags = " ".join(f'--where "{condition}"' for condition in extra)
+            raise InputError(f"{problem}\nAdd a range, such as: {flags}")
+    if loss.output == "q":
+        advice = "It must be defined for 0 < q < 1."
+    else:
+        advice = "It must be defined for every real z. Call the output q if it is a probability."
+    if loss.parameters:
+        advice += f" Bound or fix {', '.join(loss.parameters)} with --where."
+    raise InputError(f"{problem}\n{advice}")
+
+
+def _repairs(loss: Loss, point: Mapping[str, Term]) -> Iterator[list[str]]:
+    names = [name for name in loss.parameters if name in point][:4]
+    for pattern in _USUAL_RANGES:
+        yield from ([pattern.format(name)] for name in names)
+    for pattern in _USUAL_RANGES if len(names) > 1 else ():
+        yield [pattern.format(name) for name in names]
+
+
+def _is_defined(loss: Loss, extra: list[str], budget: Budget) -> bool:
+    narrower = loss.given(extra)
+    return (
+        find_point(narrower.reading.domain, budget) is not None
+        and Study(LossStatement(narrower.spec), budget).undefined_point() is None
+        and budget.remaining() != 0
+    )
+
+
+def notes_on(loss: Loss) -> tuple[str, ...]:
+    """The assumptions that were made without being typed."""
+    notes = list(loss.notes)
+    unbounded = [name for name in loss.parameters if name not in loss.reading.domain.names]
+    if unbounded:
+        verb = "ranges" if len(unbounded) == 1 else "range"
+        notes.append(f"{', '.join(unbounded)} {verb} over all real numbers; --where sets a range.")
+    if "e" in unbounded:
+        notes.append("e is a parameter here; Euler's number is E.")
+    if loss.targets and loss.reading.soft_targets:
+        targets = " and ".join(loss.targets)
+        notes.append(f"The targets are {targets}: {_READINGS[loss.reading.soft_targets]}.")
+    return tuple(notes)

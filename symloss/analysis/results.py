@@ -1,0 +1,106 @@
+"""Verdicts. They hold text in the formula language, and give SymPy expressions on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from symloss.analysis.errors import Undecided
+from symloss.kernel.certificate import Theorem
+
+if TYPE_CHECKING:
+    import sympy
+
+SCHEMA = 1
+Status = Literal["proved", "refuted", "unknown", "not_applicable"]
+
+
+def symbolic(text: str | None) -> Any:
+    """The formula in SymPy, which is imported only now."""
+    from symloss.losses.bridge import expression
+
+    return None if text is None else expression(text)
+
+
+def assignment(point: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """Proved or refuted by a theorem of the kernel, or else unknown for a reason.
+
+    It is true when proved and false when refuted. ``bool()`` of any other raises ``Undecided``.
+    ``evidence`` describes floating-point samples, and proves nothing.
+    """
+
+    theorem: Theorem | None = None
+    region: Theorem | None = None
+    reason: str | None = None
+    evidence: str | None = None
+    applicable: bool = True
+    certificate: Mapping[str, Any] | None = field(default=None, compare=False)
+
+    @property
+    def verdict(self) -> Status:
+        if self.theorem is None:
+            return "unknown" if self.applicable else "not_applicable"
+        return "proved" if self.theorem.finding["verdict"] == "proved" else "refuted"
+
+    @property
+    def counterexample(self) -> dict[str, sympy.Expr] | None:
+        """The exact values at which it fails."""
+        point = self.to_dict()["counterexample"]
+        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+
+    @property
+    def holds_iff(self) -> sympy.Basic | None:
+        """The exact condition on the parameters under which a refuted property holds."""
+        from symloss.losses.bridge import condition
+
+        return None if self.region is None else condition(self.region.finding["holds_iff"])
+
+    @property
+    def lemmas(self) -> tuple[str, ...]:
+        """The textbook theorems that the proof rests on."""
+        theorems = [theorem for theorem in (self.theorem, self.region) if theorem is not None]
+        return tuple(sorted({lemma for theorem in theorems for lemma in theorem.lemmas}))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as it appears in JSON output."""
+        point = None if self.theorem is None else self.theorem.finding.get("counterexample")
+        return {
+            "verdict": self.verdict,
+            "holds_iff": None if self.region is None else self.region.finding["holds_iff"],
+            "counterexample": None if point is None else dict(point),
+            "reason": self.reason,
+            "evidence": self.evidence,
+            "lemmas": list(self.lemmas),
+        }
+
+    def __bool__(self) -> bool:
+        if self.theorem is None:
+            raise Undecided(f"the verdict is {self}, which is neither true nor false")
+        return self.verdict == "proved"
+
+    def __str__(self) -> str:
+        record = self.to_dict()
+        text = self.verdict.replace("_", " ")
+        if record["counterexample"]:
+            text += f" at {assignment(record['counterexample'])}"
+        if record["holds_iff"]:
+            text += f"; holds iff {record['holds_iff']}"
+        return f"{text} ({self.reason})" if self.reason else text
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """Whether a numerical minimisation agrees with the theorems, and to how many digits."""
+
+    status: Literal["agrees", "inconclusive"]
+    digits: int
+    reason: str | None = None

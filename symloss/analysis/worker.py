@@ -1,0 +1,101 @@
+"""The process in which SymPy runs, so that it can be killed when it hangs.
+
+It starts on first use and is reused. It ends as soon as its connection closes, however this
+process ends, and it needs no ``__main__`` guard and no fork, so it works in notebooks.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import shlex
+import sys
+import threading
+from typing import Any
+
+import execnet
+
+from symloss.kernel.errors import SymlossError
+
+_START = """
+import gc, os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+sys.path[:], sys.lifeline = channel.receive()
+sys.lifeline.setcallback(lambda _: os._exit(0), endmarker=None)
+gc.set_threshold(200_000)  # importing SymPy would otherwise spend much of its time collecting
+"""
+_RUN = """
+import pickle, pkgutil
+function, args = pickle.loads(channel.receive())
+channel.send(pickle.dumps(pkgutil.resolve_name(function)(*args)))
+"""
+
+
+class WorkerFailed(SymlossError):
+    """The job ran out of time, raised an exception, or lost its process."""
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self.group = execnet.Group()
+        spec = execnet.XSpec("popen")
+        spec.python = shlex.join([sys.executable, "-P"])  # import nothing from the current folder
+        self.gateway = self.group.makegateway(spec)
+        self.lifeline = self.gateway.newchannel()
+        setup = self.gateway.remote_exec(_START)
+        setup.send(([entry for entry in sys.path if entry], self.lifeline))
+        setup.waitclose()
+
+
+_LOCK = threading.Lock()
+_current: _Process | None = None
+
+
+def _running() -> _Process:
+    global _current
+    with _LOCK:
+        if not (_current and _current.owner == os.getpid() and _current.gateway.hasreceiver()):
+            _current = _Process()
+        return _current
+
+
+class Job:
+    """A call of ``"module:function"`` in the worker. It starts at once.
+
+    Leaving a ``with`` block kills the worker if the call is still running.
+    """
+
+    def __init__(self, function: str, *args: object) -> None:
+        self._process = _running()
+        self._channel = self._process.gateway.remote_exec(_RUN)
+        self._channel.send(pickle.dumps((function, args)))
+        self._finished = False
+
+    def result(self, seconds: float | None) -> Any:
+        """The call's value. Past the time limit, the worker is killed."""
+        try:
+            value = pickle.loads(self._channel.receive(seconds))
+        except execnet.TimeoutError:
+            self.cancel()
+            raise WorkerFailed("SymPy ran out of time") from None
+        except (execnet.RemoteError, EOFError) as error:
+            self._finished = True
+            last_line = str(error).strip().rpartition("\n")[2]
+            raise WorkerFailed(f"SymPy failed: {last_line or 'its process ended'}") from None
+        self._finished = True
+        return value
+
+    def cancel(self) -> None:
+        global _current
+        if not self._finished and not self._channel.isclosed():
+            with _LOCK:
+                _current = None if _current is self._process else _current
+            self._process.group.terminate(timeout=0.2)
+        self._finished = True
+
+    def __enter__(self) -> Job:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cancel()

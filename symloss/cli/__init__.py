@@ -1,0 +1,67 @@
+"""The ``symloss`` command. Each subcommand's module is imported only when it runs."""
+
+from __future__ import annotations
+
+import traceback
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from symloss.analysis.errors import Contradiction
+from symloss.cli.common import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
+from symloss.kernel.errors import InputError
+
+# name: (module:function, the line in --help)
+COMMANDS = {
+    "analyze": ("analyze:analyze", "Say what a model trained on a loss learns."),
+    "prove": ("claims:prove", "Prove or refute an inequality or an identity."),
+    "verify": ("claims:verify", "Check a certificate."),
+    "list": ("catalog:list_losses", "Show the catalog of named losses."),
+}
+
+
+class _Main(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = resolve_name(f"symloss.cli.{COMMANDS[cmd_name][0]}")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Keeps the exit status 1, which Python and click give to any failure, for "refuted"."""
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            message, status = f"error: {error}", BAD_INPUT
+        except Contradiction as error:
+            message, status = f"INTERNAL ERROR: {error}", INTERNAL_ERROR
+        except KeyboardInterrupt:
+            message, status = "interrupted", INTERRUPTED
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception:
+            message = f"{traceback.format_exc()}INTERNAL ERROR: this is a bug in symloss."
+            status = INTERNAL_ERROR
+        click.echo(message, err=True)
+        raise click.exceptions.Exit(status)
+
+
+@click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="symloss", message="%(package)s %(version)s")
+def main() -> None:
+    """Says what a model trained on a loss learns, and proves it.
+
+    \b
+      symloss analyze "abs(q-y)**R" --where "R>1"
+      symloss prove "log(x) <= x - 1" --where "x>0"
+
+    Exit status: 0 done or proved, 1 refuted, 2 bad input, 3 unknown, 4 internal error.
+    """

@@ -1,0 +1,80 @@
+"""``symloss analyze``."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symloss.analysis import binary
+from symloss.analysis.properties import PROBABILITY_ONLY, properties_of
+from symloss.cli.common import (
+    FormulaCommand,
+    exit_status,
+    print_json,
+    result_options,
+    save_certificate,
+)
+from symloss.cli.losses import build_loss, loss_options
+from symloss.kernel.errors import InputError
+from symloss.render import terminal
+
+
+@click.command(cls=FormulaCommand)
+@click.argument("text", metavar="LOSS")
+@loss_options
+@click.option("--at", multiple=True, metavar="P", help="Certify the optimum at this posterior.")
+@click.option(
+    "--require", multiple=True, metavar="PROPERTY,...", help="Exit with 0 only if these are proved."
+)
+@result_options
+def analyze(
+    text: str,
+    at: tuple[str, ...],
+    require: tuple[str, ...],
+    as_json: bool,
+    timeout: float | None,
+    certificate: Path | None,
+    **loss_settings: Any,
+) -> None:
+    """Say what a model trained on LOSS learns.
+
+    LOSS is a name from 'symloss list', or a formula in the label y and the output: q for a
+    probability, z for a score.
+
+    \b
+      symloss analyze focal --where gamma=2 --at 0.9
+      symloss analyze "-w*y*log(q) - (1-y)*log(1-q)" --where "w>0"
+      symloss analyze "u**2" --form f --require proper,convex
+    """
+    loss = build_loss(text, **loss_settings)
+    required = _required(require, loss.output)
+    with terminal.progress(not as_json) as step:
+        analysis = binary.analyze(loss, at=at, timeout=timeout, progress=step)
+    if as_json:
+        print_json(analysis.to_dict())
+    else:
+        terminal.emit(terminal.report(analysis))
+    if certificate:
+        save_certificate(certificate, analysis.certificate)
+    verdicts = {name: analysis.properties[name] for name in required}
+    for name, verdict in verdicts.items():
+        if verdict.verdict != "proved":
+            click.echo(f"required {name}: {verdict}", err=True)
+    sys.exit(exit_status(verdict.verdict for verdict in verdicts.values()))
+
+
+def _required(lists: tuple[str, ...], output: str) -> list[str]:
+    known = [
+        name for name in properties_of(output) if output == "q" or name not in PROBABILITY_ONLY
+    ]
+    names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"--require: {name!r} is not a property of a loss in {output}\n"
+                f"Choose from {', '.join(known)}."
+            )
+    return names

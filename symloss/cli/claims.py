@@ -1,0 +1,77 @@
+"""``symloss prove`` and ``symloss verify``."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from symloss.analysis import claims
+from symloss.analysis.results import SCHEMA
+from symloss.cli.common import (
+    REFUTED,
+    FormulaCommand,
+    exit_status,
+    json_option,
+    print_json,
+    result_options,
+    save_certificate,
+    where_option,
+)
+from symloss.kernel.errors import Rejected
+from symloss.render import terminal
+
+
+@click.command(cls=FormulaCommand)
+@click.argument("claim")
+@where_option
+@result_options
+def prove(
+    claim: str,
+    where: tuple[str, ...],
+    as_json: bool,
+    timeout: float | None,
+    certificate: Path | None,
+) -> None:
+    """Prove that CLAIM is defined and true at every point, or find a point where it is not.
+
+    A name that --where does not bound ranges over all real numbers.
+
+    \b
+      symloss prove "log(x) <= x - 1" --where "x>0"
+    """
+    with terminal.progress(not as_json) as step:
+        step("searching")
+        verdict = claims.prove(claim, where, timeout=timeout)
+    if as_json:
+        record = {key: value for key, value in verdict.to_dict().items() if key != "holds_iff"}
+        print_json({"schema": SCHEMA, **record})
+    else:
+        terminal.emit(terminal.verdict_report(verdict))
+    if certificate:
+        save_certificate(certificate, verdict.certificate)
+    sys.exit(exit_status([verdict.verdict]))
+
+
+@click.command()
+@click.argument("certificate", type=click.Path(dir_okay=False))
+@json_option
+def verify(certificate: str, as_json: bool) -> None:
+    """Check CERTIFICATE with the kernel alone, and print what it establishes.
+
+    Exits with 0 if it checks, be it a proof or a refutation, and with 1 if it does not.
+    """
+    try:
+        theorems = claims.verify(certificate)
+    except Rejected as error:
+        click.echo(f"rejected: {error}", err=True)
+        if as_json:
+            print_json({"schema": SCHEMA, "checks": False, "reason": str(error)})
+        sys.exit(REFUTED)
+    if as_json:
+        findings = [{**theorem.finding, "lemmas": theorem.lemmas} for theorem in theorems]
+        statement = dict(theorems[0].statement.spec)
+        print_json({"schema": SCHEMA, "checks": True, **statement, "findings": findings})
+    else:
+        terminal.emit(terminal.certificate_report(theorems))

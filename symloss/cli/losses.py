@@ -1,0 +1,36 @@
+"""Turns a LOSS argument and its options into a Loss, for every command that takes one."""
+
+from __future__ import annotations
+
+import click
+
+from symloss.cli.common import options, where_option
+from symloss.kernel.reading import FORMS, SOFT_TARGETS
+from symloss.losses.loss import Loss
+
+loss_options = options(
+    where_option,
+    click.option(
+        "--form",
+        type=click.Choice(FORMS),
+        help="Read LOSS as the papers' f, f' or h', in u; or as the loss's gradient.",
+    ),
+    click.option("--targets", nargs=2, metavar="D D0", help="Train towards these, not 1 and 0."),
+    click.option(
+        "--soft-targets",
+        type=click.Choice(SOFT_TARGETS),
+        help="Put each target in place of the label, or mix the two labels' losses by it.",
+    ),
+)
+
+
+def build_loss(
+    text: str,
+    *,
+    where: tuple[str, ...] = (),
+    form: str | None = None,
+    targets: tuple[str, str] | None = None,
+    soft_targets: str | None = None,
+) -> Loss:
+    """Takes the options of ``loss_options``, by name."""
+    return Loss(text, where, form=form, targets=targets, soft_targets=soft_targets)

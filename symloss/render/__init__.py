@@ -1,0 +1,1 @@
+"""Results as text, notebook output, LaTeX, plots and code."""
