@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import (
@@ -58,16 +59,23 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
 
 
 def without_zeros(term: Term) -> Term:
-    """The term without the products that the label has made zero."""
+    """The term without the products that the label has made zero, and with -1/x as -(1/x)."""
     done: dict[Term, Term] = {}
     for node in subterms(term):
         args = tuple(done[arg] for arg in node.args)
         vanishes = (node.op == "mul" and NIL in args) or (node.op == "div" and args[0] is NIL)
         if vanishes or (node.op == "ipow" and node.data == 0):
             done[node] = NIL if vanishes else ONE
+        elif node.op == "div" and _coefficient(args[0]) < 0:
+            done[node] = -(-args[0] / args[1])
         else:
             done[node] = rebuild(node, args) if args else node
     return done[term]
+
+
+def _coefficient(term: Term) -> Any:
+    first = term.args[0] if term.op == "mul" else term
+    return first.data if first.op == "num" else 1
 
 
 def differentiate(term: Term, name: str) -> Term:

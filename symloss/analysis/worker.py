@@ -46,6 +46,14 @@ class _Process:
         setup = self.gateway.remote_exec(_START)
         setup.send(([entry for entry in sys.path if entry], self.lifeline))
         setup.waitclose()
+        self.stopped = False
+
+    def is_usable(self) -> bool:
+        return self.owner == os.getpid() and not self.stopped and self.gateway.hasreceiver()
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.group.terminate(timeout=0.2)
 
 
 _LOCK = threading.Lock()
@@ -55,7 +63,7 @@ _current: _Process | None = None
 def _running() -> _Process:
     global _current
     with _LOCK:
-        if not (_current and _current.owner == os.getpid() and _current.gateway.hasreceiver()):
+        if _current is None or not _current.is_usable():
             _current = _Process()
         return _current
 
@@ -79,19 +87,18 @@ class Job:
         except execnet.TimeoutError:
             self.cancel()
             raise WorkerFailed("SymPy ran out of time") from None
-        except (execnet.RemoteError, EOFError) as error:
+        except execnet.RemoteError as error:
             self._finished = True
-            last_line = str(error).strip().rpartition("\n")[2]
-            raise WorkerFailed(f"SymPy failed: {last_line or 'its process ended'}") from None
+            raise WorkerFailed(f"SymPy failed: {str(error).strip().splitlines()[-1]}") from None
+        except EOFError:
+            self._process.stop()
+            raise WorkerFailed("SymPy's process ended") from None
         self._finished = True
         return value
 
     def cancel(self) -> None:
-        global _current
         if not self._finished and not self._channel.isclosed():
-            with _LOCK:
-                _current = None if _current is self._process else _current
-            self._process.group.terminate(timeout=0.2)
+            self._process.stop()
         self._finished = True
 
     def __enter__(self) -> Job:
