@@ -24,7 +24,9 @@ _ROLES = {
     "q": "the model's output",
     "z": "the model's output",
 }
-_WITNESS_KEYS = frozenset({"left", "middle", "right"})
+_WITNESS_KEYS = frozenset(
+    {"left", "middle", "right", "p_low", "p_high", "q_other", "z_other", "q_skipped", "z_skipped"}
+)
 
 
 @dataclass(frozen=True)

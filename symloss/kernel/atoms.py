@@ -1,0 +1,117 @@
+"""The elementary functions of forms, reduced to as few atoms as their identities allow.
+
+Every atom is analytic on its domain, and that domain is open.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from flint import fmpq, fmpz
+
+from symloss.kernel.algebra import (
+    expanded,
+    monomials,
+    negative,
+    plus,
+    power,
+    radicand,
+    ring_of,
+    split,
+    times,
+)
+from symloss.kernel.terms import HALF, NIL, ONE, PI, Term, call, num
+
+MAX_ROOT = 200  # a root of higher order is an exponential that keeps no relation to its base
+
+
+def _exp(x: Term) -> Term:
+    return call("exp", x)
+
+
+# Each of these has exactly the domain of its definition.
+DEFINITIONS: dict[str, Callable[[Term], Term]] = {
+    "sqrt": lambda x: call("pow", x, HALF),
+    "sigmoid": lambda x: 1 / (1 + _exp(-x)),
+    "logit": lambda x: call("log", x / (1 - x)),
+    "softplus": lambda x: call("log", 1 + _exp(x)),
+    "sinh": lambda x: (_exp(x) - _exp(-x)) / 2,
+    "cosh": lambda x: (_exp(x) + _exp(-x)) / 2,
+    "tanh": lambda x: 1 - 2 / (1 + _exp(2 * x)),
+    "asinh": lambda x: call("log", x + call("sqrt", 1 + x**2)),
+    "atanh": lambda x: call("log", (1 + x) / (1 - x)) / 2,
+    "tan": lambda x: call("sin", x) / call("cos", x),
+    "asin": lambda x: 2 * call("atan", x / (1 + call("sqrt", 1 - x**2))),
+    "acos": lambda x: PI / 2 - call("asin", x),
+}
+
+
+@lru_cache(maxsize=4096)
+def exponential(form: Term) -> Term:
+    """One factor for each monomial of the exponent."""
+    ring = ring_of(form)
+    above, below = map(ring.lift, split(form))
+    whole, rest = divmod(above, below)
+    parts = list(monomials(ring.lower(whole)))
+    parts += [(c, ring.fraction(ring.flint.term(exp_vec=n), below)) for n, c in rest.terms()]
+    return times(*(_exponential(scale, unit) for scale, unit in parts))
+
+
+def _exponential(scale: fmpq, unit: Term) -> Term:
+    base = radicand(Term("expk", (unit,), scale))
+    if base is None:
+        return power(Term("expk", (unit,), abs(scale)), 1 if scale > 0 else -1)
+    if scale.q > MAX_ROOT:
+        whole = int((scale + fmpq(1, 2)).floor())
+        rest = Term("expk", (times(num(abs(scale - whole)), unit),), fmpq(1))
+        return times(power(base, whole), power(rest, 1 if scale > whole else -1))
+    whole, rest_power = divmod(int(scale.p), int(scale.q))
+    return times(power(base, whole), power(Term("expk", (unit,), fmpq(1, scale.q)), rest_power))
+
+
+@lru_cache(maxsize=1024)
+def rational_logarithm(value: fmpq) -> Term:
+    """The logarithm of a positive rational, in those of its small prime factors."""
+    return plus(
+        *(
+            times(num(side * int(count)), Term("log", (num(fmpq(prime)),)))
+            for side, whole in ((1, value.p), (-1, value.q))
+            for prime, count in fmpz(whole).factor_smooth(12)
+        )
+    )
+
+
+def _leads_negative(form: Term) -> bool:
+    return bool(expanded(split(form)[0]).leading_coefficient() < 0)
+
+
+def odd(name: str, form: Term) -> Term:
+    """atan or erf."""
+    if form is NIL:
+        return NIL
+    if _leads_negative(form):
+        return negative(odd(name, negative(form)))
+    return times(num(fmpq(1, 4)), PI) if name == "atan" and form is ONE else Term(name, (form,))
+
+
+def wave(form: Term, quarters: int, normal: Callable[[Term], Term]) -> Term:
+    """sin(form + quarters*pi/2). ``normal`` gives the form of a term that is always defined."""
+    turns = fmpq(0)
+    if form.op != "div":
+        turns = next((c for c, unit in monomials(form) if unit is PI), turns)
+    whole = int((2 * turns).floor())
+    form, quarters = plus(form, times(num(fmpq(-whole, 2)), PI)), (quarters + whole) % 4
+    if quarters >= 2:
+        return negative(wave(form, quarters - 2, normal))
+    if form is NIL:
+        return num(quarters)
+    if _leads_negative(form):
+        return wave(negative(form), 2 - quarters, normal)
+    if form.op == "atan":
+        slope = form.args[0]
+        return normal((ONE if quarters else slope) / call("sqrt", 1 + slope**2))
+    for part, square in ((6, fmpq(1, 4)), (4, fmpq(1, 2)), (3, fmpq(3, 4))):
+        if form is times(num(fmpq(1, part)), PI):
+            return normal(call("sqrt", 1 - square if quarters else square))
+    return Term("cos" if quarters else "sin", (form,))

@@ -1,0 +1,207 @@
+"""Arb enclosures of terms and of their Taylor series.
+
+Each operation confirms its domain with a comparison that returned True, and a value that is not
+finite is refused at once, because Arb's NaN makes every comparison False and can vanish again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache, reduce
+from operator import add, mul
+from typing import Any
+
+from flint import arb, arb_series, ctx, fmpq
+
+from symloss.kernel.atoms import DEFINITIONS
+from symloss.kernel.errors import Rejected
+from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, var
+
+Ball = Any  # an arb, or an arb_series whose coefficients are enclosed at every point of a box
+Box = Mapping[str, tuple[fmpq, fmpq]]
+MAX_ORDER = 9
+PRECISIONS = (64, 256, 1024, 8192)
+
+
+class Unsure(Rejected):
+    """The enclosure is too wide to confirm that the term is defined."""
+
+
+def ball_signs(value: Ball) -> int:
+    """The signs that a ball, or the constant coefficient of a series, may have."""
+    if isinstance(value, arb_series):  # it may leave zero nearby, so no weak sign is enough
+        return POS if value[0] > 0 else NEG if value[0] < 0 else ANY
+    if value > 0:
+        return POS
+    if value < 0:
+        return NEG
+    return (NONNEG if value >= 0 else ANY) & (NONPOS if value <= 0 else ANY)
+
+
+def enclose(term: Term, known: dict[Term, Ball]) -> Ball:
+    """The term's value. ``known`` gives the variables' values, and gains those of the parts."""
+    value = known.get(term)
+    if value is None:
+        value = _enclose(term, known)
+        if not (
+            value.is_finite() if type(value) is arb else all(c.is_finite() for c in value.coeffs())
+        ):
+            raise Unsure("an enclosure is not finite")
+        known[term] = value
+    return value
+
+
+def _need(value: Ball, *allowed: int) -> Ball:
+    if ball_signs(value) not in allowed:
+        raise Unsure("an enclosure does not stay in its function's domain")
+    return value
+
+
+def _power(value: Ball, exponent: int) -> Ball:
+    """By multiplication, since Arb's own power of a ball around zero is NaN."""
+    if exponent <= 1:
+        return value if exponent else arb(1)
+    half = _power(value, exponent // 2)
+    square = half * half
+    if type(square) is arb:
+        square = square.nonnegative_part()
+    return square * value if exponent % 2 else square
+
+
+@lru_cache(maxsize=4096)
+def _rows(polynomial: Term) -> list[tuple[fmpq, list[tuple[int, int]]]]:
+    terms = polynomial.data.value.terms()
+    return [(c, [(i, int(n)) for i, n in enumerate(powers) if n]) for powers, c in terms]
+
+
+def _polynomial(term: Term, args: list[Ball]) -> Ball:
+    powers: dict[tuple[int, int], Ball] = {}
+    total = arb(0)
+    for coefficient, row in _rows(term):
+        monomial = arb(coefficient)
+        for place in row:
+            if place not in powers:
+                powers[place] = _power(args[place[0]], place[1])
+            monomial = monomial * powers[place]
+        total = total + monomial
+    return total
+
+
+def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
+    op = term.op
+    if op == "num":
+        return arb(term.data)
+    if op == "where":
+        return enclose(term.args[1 if decide(term.args[0], known) else 2], known)
+    if op in DEFINITIONS:
+        return enclose(DEFINITIONS[op](*term.args), known)
+    args = [enclose(arg, known) for arg in term.args]
+    match op:
+        case "poly":
+            return _polynomial(term, args)
+        case "add" | "mul":
+            return reduce(add if op == "add" else mul, args)
+        case "div":
+            return args[0] / _need(args[1], POS, NEG)
+        case "ipow":
+            return _power(
+                1 / _need(args[0], POS, NEG) if term.data < 0 else args[0], abs(term.data)
+            )
+        case "pow" if ball_signs(args[0]) == ZERO and ball_signs(args[1]) == POS:
+            return arb(0)
+        case "pow":
+            return (args[1] * _need(args[0], POS).log()).exp()
+        case "expk":
+            return (arb(term.data) * args[0]).exp()
+        case "log":
+            return _need(args[0], POS).log()
+        case "exp" | "sin" | "cos" | "atan" | "erf":
+            return getattr(args[0], op)()
+        case "pi":
+            return arb.pi()
+        case "abs":
+            return _larger(args[0], -args[0])
+        case "max":
+            return reduce(_larger, args)
+        case "min":
+            return -reduce(_larger, [-arg for arg in args])
+    raise Unsure(f"{term!r:.40} has no value")
+
+
+def _larger(left: Ball, right: Ball) -> Ball:
+    if type(left) is arb and type(right) is arb:
+        return left.max(right)
+    return left if ball_signs(_need(left - right, POS, NEG)) == POS else right
+
+
+def decide(condition: Term, known: dict[Term, Ball]) -> bool:
+    """The condition's value at every point of the balls."""
+    match condition.op:
+        case "compare":
+            left, right = (enclose(arg, known) for arg in condition.args)
+            possible = ball_signs(left - right)
+            if possible & condition.data in (0, possible):
+                return bool(possible & condition.data)
+        case "not":
+            return not decide(condition.args[0], known)
+        case "and" | "or" | "holds":
+            return (any if condition.op == "or" else all)(decide(c, known) for c in condition.args)
+    raise Unsure("a condition is not decided")
+
+
+@lru_cache(maxsize=8192)
+def constant_signs(term: Term) -> int:
+    for bits in PRECISIONS:
+        try:
+            with ctx.workprec(bits):
+                found = ball_signs(enclose(term, {}))
+        except Unsure:
+            continue
+        if found in (NEG, ZERO, POS):
+            return found
+    return ANY
+
+
+def rational_bounds(constant: Term) -> tuple[fmpq, fmpq] | None:
+    """Close rationals on either side of a constant of ordinary size."""
+    try:
+        with ctx.workprec(64):
+            value = enclose(constant, {})
+            ordinary = abs(value) < arb(2) ** 1000 and abs(value) > arb(2) ** -1000
+            return (value.lower().fmpq(), value.upper().fmpq()) if ordinary else None
+    except Unsure:
+        return None
+
+
+def box_signs(term: Term, box: Box, order: int, bits: int) -> int:
+    """The signs of a term on a closed box, by a Taylor form in each variable in turn.
+
+    Any result but ANY also confirms that the term is defined there. Order 0 is plain intervals.
+    """
+    with ctx.workprec(bits):
+        whole = {var(name): arb(low).union(arb(high)) for name, (low, high) in box.items()}
+        try:
+            if order == 0:
+                return ball_signs(enclose(term, whole))
+            point = {x: ball.mid() for x, ball in whole.items()}
+            total = enclose(term, dict(point))
+            for x, ball in whole.items():
+                step = ball - point[x]
+                centre = _coefficients(term, point, x, order) if order > 1 else []
+                point[x] = ball
+                for power, c in enumerate(
+                    [*centre[1:], _coefficients(term, point, x, order + 1)[-1]]
+                ):
+                    total += c * _power(step, power + 1)
+            return ball_signs(total) if total.is_finite() else ANY
+        except Unsure:
+            return ANY
+
+
+def _coefficients(term: Term, point: dict[Term, Ball], x: Term, count: int) -> list[arb]:
+    series = enclose(term, point | {x: arb_series([point[x], 1], prec=count)})
+    if type(series) is arb:
+        return [series] + [arb(0)] * (count - 1)
+    if series.prec < count:
+        raise Unsure("a series is too short")
+    return [series[n] for n in range(count)]

@@ -1,0 +1,139 @@
+"""Theorems, and the certificates that store them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+from symloss.kernel.context import context
+from symloss.kernel.encoding import TermReader, TermWriter, listed
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
+from symloss.kernel.statements import ClaimStatement, Finding, LossStatement, Statement
+
+VERSION = 1
+MAX_BYTES = 50_000_000
+MAX_USES = 20  # of each step, on average: a shared step is checked once for each goal
+
+# The first of these keys that a certificate has says what kind of statement it makes.
+STATEMENTS: dict[str, type[Statement]] = {"claim": ClaimStatement, "loss": LossStatement}
+_BODY = ("certificate", "findings", "terms", "steps")
+
+
+def goal_of(statement: Statement, finding: Finding) -> Goal:
+    return Goal(context(), statement.claim(finding))
+
+
+class Theorem:
+    """A finding about a statement, with a checked proof of exactly that."""
+
+    def __init__(self, statement: Statement, finding: Finding, proof: Proof) -> None:
+        require(
+            type(proof) is Proof and proof.goal == goal_of(statement, finding),
+            "the proof is of something else",
+        )
+        self.statement, self.finding, self.proof = statement, deepcopy(dict(finding)), proof
+        self.lemmas = tuple(sorted(proof.lemmas))
+
+    def describe(self) -> str:
+        return self.statement.describe(self.finding)
+
+    def __repr__(self) -> str:
+        return f"<Theorem {self.describe()}>"
+
+
+def write(statement: Statement, theorems: Iterable[Theorem]) -> dict[str, Any]:
+    """The certificate of some theorems about one statement."""
+    terms = TermWriter()
+    steps: list[list[Any]] = []
+    numbers: dict[Proof, int] = {}
+
+    def number(proof: Proof) -> int:
+        if proof not in numbers:
+            row = [
+                proof.rule,
+                terms.write(proof.args),
+                [number(premise) for premise in proof.premises],
+            ]
+            numbers[proof] = len(steps)
+            steps.append(row)
+        return numbers[proof]
+
+    findings = [{**theorem.finding, "proof": number(theorem.proof)} for theorem in theorems]
+    return {
+        "certificate": VERSION,
+        **statement.spec,
+        "findings": findings,
+        "terms": terms.rows,
+        "steps": steps,
+    }
+
+
+def verify_json(text: str | bytes) -> list[Theorem]:
+    require(len(text) <= MAX_BYTES, f"the certificate is larger than {MAX_BYTES} bytes")
+    try:
+        content = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise Rejected(f"the certificate is not JSON: {error}") from None
+    return verify(content)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    require(len(dict(pairs)) == len(pairs), "a key is repeated, so the statement is ambiguous")
+    return dict(pairs)
+
+
+def verify(content: object) -> list[Theorem]:
+    """The theorems that a certificate establishes. Raises Rejected unless every step checks."""
+    if not isinstance(content, dict) or not all(key in content for key in _BODY):
+        raise Rejected("this is not a symloss certificate")
+    version = content["certificate"]
+    require(
+        type(version) is int and version == VERSION,
+        f"this release reads certificates of version {VERSION}",
+    )
+    spec = {key: value for key, value in content.items() if key not in _BODY}
+    kind = next((kind for key, kind in STATEMENTS.items() if key in spec), None)
+    if kind is None or not spec.keys() <= kind.KEYS:
+        raise Rejected("the certificate's statement is missing or has unknown options")
+    try:
+        statement, replay = kind(spec), _Replay(content["terms"], content["steps"])
+        require(listed(content["findings"]), "the certificate establishes nothing")
+        theorems = []
+        for entry in content["findings"]:
+            require(isinstance(entry, dict), "a finding is malformed")
+            finding = {key: value for key, value in entry.items() if key != "proof"}
+            proof = replay.prove(
+                goal_of(statement, finding), entry.get("proof"), len(content["steps"])
+            )
+            theorems.append(Theorem(statement, finding, proof))
+    except InputError as error:
+        raise Rejected(f"the statement cannot be read: {error}") from None
+    except RecursionError:
+        raise Rejected("the certificate is nested too deeply") from None
+    return theorems
+
+
+class _Replay:
+    def __init__(self, terms: object, steps: object) -> None:
+        self._terms, self._steps = TermReader(terms), listed(steps)
+        self._proofs: dict[tuple[Goal, int], Proof] = {}
+
+    def prove(self, goal: Goal, number: Any, before: int) -> Proof:
+        """Check a step against a goal. Its premises come before it, so there is no cycle."""
+        require(type(number) is int and 0 <= number < before, "a reference to a step is wrong")
+        if (goal, number) not in self._proofs:
+            require(len(self._proofs) <= MAX_USES * len(self._steps), "steps are reused too often")
+            name, args, premises = listed(self._steps[number], 3)
+            require(isinstance(name, str) and name in RULES, "a step names an unknown rule")
+            kinds = RULES[name].kinds
+            try:
+                step = Step(goal, name, *map(self._terms.read, kinds, listed(args, len(kinds))))
+                numbers = listed(premises, len(step.premises))
+            except Rejected as error:
+                raise Rejected(f"step {number} ({name}) fails: {error}") from None
+            proofs = [self.prove(g, n, number) for g, n in zip(step.premises, numbers, strict=True)]
+            self._proofs[goal, number] = step.close(proofs)
+        return self._proofs[goal, number]

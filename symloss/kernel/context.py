@@ -1,0 +1,219 @@
+"""Regions cut out by the signs of polynomials, and the signs that are evident there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
+
+from symloss.kernel import algebra, balls, signs
+from symloss.kernel.normal import Region
+from symloss.kernel.terms import ANY, NEG, ONE, POS, ZERO, Term
+
+MAX_COEFFICIENTS = 20_000  # of a polynomial mapped to its box
+
+Fact = tuple[Term, int]  # a polynomial form is defined and has one of these signs
+
+
+class Span(NamedTuple):
+    """An interval with rational ends. None is an infinite end."""
+
+    low: fmpq | None = None
+    high: fmpq | None = None
+    low_closed: bool = False
+    high_closed: bool = False
+
+    def meet(self, point: fmpq, side: int) -> Span:
+        """The part where x - point has one of the signs ``side``."""
+        span, closed = self, bool(side & ZERO)
+        if not side & NEG and (
+            span.low is None or (point, not closed) > (span.low, not span.low_closed)
+        ):
+            span = span._replace(low=point, low_closed=closed)
+        if not side & POS and (
+            span.high is None or (point, closed) < (span.high, span.high_closed)
+        ):
+            span = span._replace(high=point, high_closed=closed)
+        return span
+
+
+_RANGES = {
+    "expk": Span(fmpq(0)),
+    "erf": Span(fmpq(-1), fmpq(1)),
+    "atan": Span(fmpq(-355, 226), fmpq(355, 226)),  # 355/113 is above pi
+    "sin": Span(fmpq(-1), fmpq(1), True, True),
+    "cos": Span(fmpq(-1), fmpq(1), True, True),
+}
+
+
+class Context(Region):
+    """The points at which every fact holds."""
+
+    def __init__(self, facts: tuple[Fact, ...]) -> None:
+        super().__init__()
+        self.facts, self._hash = facts, hash(facts)
+        self.names: frozenset[str] = frozenset().union(*(factor.names for factor, _ in facts))
+        self._known: dict[Term, int] = {}
+        self._spans: dict[Term, Span] = {}
+        for factor, allowed in facts:
+            self._known[factor] = self._known.get(factor, ANY) & allowed
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Context) and self.facts == other.facts
+
+    def given(self, factor: Term, allowed: int) -> Context:
+        return context((*self.facts, (factor, allowed)))
+
+    def without(self, name: str) -> Context:
+        return context(tuple(fact for fact in self.facts if name not in fact[0].names))
+
+    def span(self, generator: Term) -> Span:
+        """An interval that holds every value of a generator."""
+        if generator not in self._spans:
+            span = self._natural_span(generator)
+            for factor, allowed in self.facts:
+                if (line := _line(factor)) and line[0] is generator:
+                    span = span.meet(line[1], signs.product(allowed, line[2]))
+            self._spans[generator] = span
+        return self._spans[generator]
+
+    def _natural_span(self, generator: Term) -> Span:
+        if not generator.names and (bounds := balls.rational_bounds(generator)):
+            return Span(*bounds, True, True)
+        span = _RANGES.get(generator.op, Span())
+        match generator.op:
+            case "log":
+                return span.meet(fmpq(0), self._rough(algebra.minus(generator.args[0], ONE)))
+            case "expk":
+                return span.meet(
+                    fmpq(1), signs.product(signs.of(generator.data), self._rough(generator.args[0]))
+                )
+            case "atan" | "erf":
+                return span.meet(fmpq(0), self._rough(generator.args[0]))
+        return span
+
+    def _rough(self, form: Term) -> int:
+        return self.signs(form) or ANY
+
+    def _factor_signs(self, factor: Term) -> int:
+        known = self._known.get(factor, ANY)
+        if signs.is_single(known):
+            return known
+        if not factor.names:
+            return known & balls.constant_signs(factor)
+        return known & _box_signs(
+            factor, tuple(_key(self.span(g)) for g in algebra.generators(factor))
+        )
+
+
+@lru_cache(maxsize=1024)
+def context(facts: tuple[Fact, ...] = ()) -> Context:
+    """The context of these facts, with whatever has already been worked out in it."""
+    return Context(facts)
+
+
+@lru_cache(maxsize=8192)
+def _line(factor: Term) -> tuple[Term, fmpq, int] | None:
+    """For a polynomial of degree one in one generator: that, its root and its slope's sign."""
+    members = algebra.generators(factor)
+    if len(members) != 1 or algebra.expanded(factor).total_degree() != 1:
+        return None
+    offset, slope = algebra.coefficients(factor, members[0])
+    return members[0], -offset.data / slope.data, signs.of(slope.data)
+
+
+_SpanKey = tuple[tuple[int, int] | None, tuple[int, int] | None, bool, bool]
+
+
+def _key(span: Span) -> _SpanKey:
+    low, high = (None if end is None else (int(end.p), int(end.q)) for end in span[:2])
+    return low, high, span.low_closed, span.high_closed
+
+
+@lru_cache(maxsize=16384)
+def _box_signs(factor: Term, keys: tuple[_SpanKey, ...]) -> int:
+    """The signs of a polynomial whose generators range independently over their spans."""
+    spans = [Span(k[0] and fmpq(*k[0]), k[1] and fmpq(*k[1]), k[2], k[3]) for k in keys]
+    value = algebra.expanded(factor)
+    if prod(int(degree) + 1 for degree in value.degrees()) > MAX_COEFFICIENTS:
+        spans = [_half_line(span) for span in spans]
+    result = _coefficient_signs(value, spans)
+    if result == ANY and len(spans) == 1 and 1 < value.total_degree() <= 100:
+        return _rootless_sign(value, spans[0])
+    return result
+
+
+def _half_line(span: Span) -> Span:
+    if span.low is not None and span.low >= 0:
+        return Span(fmpq(0), None, span.low_closed and span.low == 0)
+    if span.high is not None and span.high <= 0:
+        return Span(None, fmpq(0), False, span.high_closed and span.high == 0)
+    return Span()
+
+
+def _coefficient_signs(value: fmpq_mpoly, spans: list[Span]) -> int:
+    """Map each span onto t > 0, and see whether the coefficients then share a sign."""
+    ring, degrees = value.context(), [int(degree) for degree in value.degrees()]
+    images, bounded, faces = [], [], []  # faces: the powers of t that survive at a closed end
+    for index, (t, span) in enumerate(zip(ring.gens(), spans, strict=True)):
+        ends: list[int | None] = []
+        if span.low is not None and span.high is not None:
+            images.append(span.low + (span.high - span.low) * t)
+            bounded.append(index)
+            ends = [degrees[index]] * span.low_closed + [0] * span.high_closed  # type: ignore[assignment]
+        elif span.low is not None:
+            images.append(span.low + t)
+            ends = [0] * span.low_closed
+        elif span.high is not None:
+            images.append(span.high - t)
+            ends = [0] * span.high_closed
+        elif any(powers[index] % 2 for powers in value.monoms()):
+            return ANY
+        else:
+            images.append(t)
+            ends = [0]
+        faces.append(ends or [None])
+    value = value.compose(*images)
+    if bounded:  # t becomes 1/(1 + t), and the denominators are cleared
+        mirrored = {
+            tuple(degrees[i] - n if i in bounded else n for i, n in enumerate(powers)): c
+            for powers, c in value.terms()
+        }
+        value = ring.from_dict(mirrored).compose(
+            *(t + int(i in bounded) for i, t in enumerate(ring.gens()))
+        )
+    found = {signs.of(c) for c in value.coeffs()}
+    if len(found) != 1:
+        return ANY if found else ZERO
+    strict = prod(map(len, faces)) <= 256 and all(
+        _survives(value.monoms(), face) for face in product(*faces)
+    )
+    return found.pop() | (0 if strict else ZERO)
+
+
+def _survives(monomials: Iterable[tuple[int, ...]], face: tuple[int | None, ...]) -> bool:
+    return any(
+        all(end is None or end == n for end, n in zip(face, powers, strict=True))
+        for powers in monomials
+    )
+
+
+def _rootless_sign(value: fmpq_mpoly, span: Span) -> int:
+    """The sign of a polynomial in one variable, if it has no real root in the closed span."""
+    rows = {int(powers[0]): c for powers, c in value.terms()}
+    line = fmpq_poly([rows.get(n, 0) for n in range(max(rows) + 1)])
+    with ctx.workprec(128):
+        roots: Any = line.complex_roots()
+        for root, _ in roots:
+            below = span.low is not None and root.real < arb(span.low)
+            above = span.high is not None and root.real > arb(span.high)
+            if not (below or above or root.imag > 0 or root.imag < 0):
+                return ANY
+    return signs.of(line(next((end for end in span[:2] if end is not None), 0)))

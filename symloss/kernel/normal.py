@@ -1,0 +1,209 @@
+"""Turns terms into forms, and conditions into truth values, over a region.
+
+The guarantee: if ``normal(term)`` returns, the term is defined at every point of the region and
+equals the form there. Each operation checks its own domain before anything can cancel.
+"""
+
+from __future__ import annotations
+
+from flint import fmpq
+
+from symloss.kernel import algebra, atoms, signs
+from symloss.kernel.errors import Rejected
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NIL,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    ZERO,
+    Term,
+    num,
+)
+
+
+class Undefined(Rejected):
+    """The term is undefined at every point of the region."""
+
+
+class Undecided(Rejected):
+    """The answer depends on the sign of ``factor``, a polynomial form defined on the region.
+
+    ``defined`` says that the condition asked about is at least defined on the whole region.
+    """
+
+    def __init__(self, factor: Term, *, defined: bool = False) -> None:
+        super().__init__("a sign that the step needs is not evident")
+        self.factor, self.defined = factor, defined
+
+
+class Region:
+    """A set of points. A subclass says which signs a polynomial can take there."""
+
+    def __init__(self) -> None:
+        self._forms: dict[Term, Term] = {}
+        self._signs: dict[Term, int] = {}
+
+    def _factor_signs(self, factor: Term) -> int:
+        raise NotImplementedError
+
+    def _log_factor(self, factor: Term) -> Term:
+        """The logarithm of a polynomial that is positive on the region."""
+        return Term("log", (factor,))
+
+    def factor_signs(self, factor: Term) -> int:
+        if factor not in self._signs:
+            self._signs[factor] = self._factor_signs(factor)
+        return self._signs[factor]
+
+    def signs(self, form: Term) -> int:
+        """A set that holds every sign that a form, defined on the region, takes there."""
+        constant, parts = algebra.factors(form)
+        result = signs.of(constant)
+        for factor, exponent in parts:
+            result = signs.product(result, signs.power(self.factor_signs(factor), exponent))
+        return result
+
+    def choose(self, form: Term, *options: int) -> int:
+        """The first of the sets that holds every sign of the form."""
+        known = self.signs(form)
+        for option in options:
+            if signs.within(known, option):
+                return option
+        open_ = [
+            (f, n) for f, n in algebra.factors(form)[1] if not signs.is_single(self.factor_signs(f))
+        ]
+        if not open_:
+            raise Rejected("the sign is none of those expected")
+        raise Undecided(next((f for f, n in open_ if n % 2), open_[0][0]))
+
+    def normal(self, term: Term) -> Term:
+        form = self._forms.get(term)
+        if form is None:
+            form = self._forms[term] = self._normal(term)
+        return form
+
+    def _normal(self, term: Term) -> Term:
+        op = term.op
+        if op in ("num", "var", "pi"):
+            return term
+        if op == "where":
+            return self.normal(term.args[1 if self._decided(term.args[0]) else 2])
+        if op in atoms.DEFINITIONS:
+            return self.normal(atoms.DEFINITIONS[op](*term.args))
+        args = tuple(map(self.normal, term.args))
+        match op:
+            case "add":
+                return algebra.plus(*args)
+            case "mul":
+                return algebra.times(*args)
+            case "poly":
+                return algebra.compose(term, args)
+            case "div":
+                return algebra.quotient(args[0], self._nonzero(args[1]))
+            case "ipow":
+                return algebra.power(
+                    self._nonzero(args[0]) if term.data < 0 else args[0], term.data
+                )
+            case "pow":
+                if self.choose(args[0], POS, ZERO, NEG) == POS:
+                    return atoms.exponential(algebra.times(args[1], self.logarithm(args[0])))
+                if self.signs(args[0]) == NEG or self.choose(args[1], POS, NONPOS) != POS:
+                    raise Undefined("a power has a negative base, or is zero to no positive power")
+                return NIL
+            case "exp":
+                return atoms.exponential(args[0])
+            case "expk":
+                return atoms.exponential(algebra.times(num(term.data), args[0]))
+            case "log":
+                return self.logarithm(args[0])
+            case "atan" | "erf":
+                return atoms.odd(op, args[0])
+            case "sin" | "cos":
+                return atoms.wave(args[0], int(op == "cos"), self.normal)
+            case "abs":
+                return (
+                    args[0]
+                    if self.choose(args[0], NONNEG, NONPOS) == NONNEG
+                    else algebra.negative(args[0])
+                )
+            case "max" | "min":
+                best = args[0]
+                for rival in args[1:]:
+                    ahead = self.choose(algebra.minus(best, rival), NONNEG, NONPOS) == NONNEG
+                    best = best if ahead == (op == "max") else rival
+                return best
+        raise Rejected(f"{op} is not a formula")
+
+    def _nonzero(self, form: Term) -> Term:
+        if self.choose(form, NONZERO, ZERO) == ZERO:
+            raise Undefined("a divisor is zero")
+        return form
+
+    def logarithm(self, form: Term) -> Term:
+        """The sum of the logarithms of the sizes of the form's factors."""
+        if self.choose(form, POS, NONPOS) != POS:
+            raise Undefined("a logarithm's argument is not positive")
+        constant, parts = algebra.factors(form)
+        if constant == 0:
+            raise Rejected("the region is empty")
+        total = [atoms.rational_logarithm(abs(constant))]
+        for factor, exponent in parts:
+            scale = fmpq(exponent)
+            if factor.op == "expk":
+                scale, part = scale * factor.data, factor.args[0]
+            elif self.choose(factor, POS, NEG) == POS:
+                part = self._log_factor(factor)
+            else:
+                part = self._log_factor(algebra.negative(factor))
+            total.append(algebra.times(num(scale), part))
+        return algebra.plus(*total)
+
+    def _decided(self, condition: Term) -> bool:
+        try:
+            return self.truth(condition)
+        except Undecided as error:
+            raise Undecided(error.factor) from None
+
+    def truth(self, condition: Term) -> bool:
+        """The value that the condition has at every point of the region, where it is defined."""
+        match condition.op:
+            case "compare":
+                form = algebra.minus(*map(self.normal, condition.args))
+                allowed: int = condition.data
+                try:
+                    return self.choose(form, allowed, ANY & ~allowed) == allowed
+                except Undecided as error:
+                    raise Undecided(error.factor, defined=True) from None
+            case "not":
+                return not self.truth(condition.args[0])
+            case "holds":
+                try:
+                    return self.truth(condition.args[0])
+                except Undefined:
+                    return False
+                except Undecided as error:
+                    raise Undecided(error.factor, defined=True) from None
+            case "and" | "or":
+                return self._connective(condition.args, decisive=condition.op == "or")
+        raise Rejected(f"{condition.op} cannot be evaluated")
+
+    def _connective(self, parts: tuple[Term, ...], *, decisive: bool) -> bool:
+        waiting: Undecided | None = None  # the first part that is defined but has either value
+        for part in parts:
+            try:
+                if self.truth(part) == decisive:
+                    return decisive
+            except Undecided as error:
+                if not error.defined:
+                    raise Undecided((waiting or error).factor) from None
+                waiting = waiting or error
+            except Rejected:
+                if waiting is None:
+                    raise
+                raise Undecided(waiting.factor) from None
+        if waiting is not None:
+            raise waiting
+        return not decisive

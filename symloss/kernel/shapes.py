@@ -1,0 +1,196 @@
+"""A binary loss as a term, and its *shape*: analytic pieces between cuts.
+
+A statement about a loss is a term whose first argument is the loss. The rule ``shape`` checks a
+shape and attaches it. A statement about a shaped loss presumes that the shape is right, and one
+about a posterior presumes 0 < p < 1, so whoever relies on such a statement has to show both.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symloss.kernel.calculus import derivative
+from symloss.kernel.context import Context
+from symloss.kernel.germs import eventually, limit
+from symloss.kernel.proofs import Goal, require, rule, suppose
+from symloss.kernel.rules import defined
+from symloss.kernel.terms import (
+    FALSE,
+    HALF,
+    INFINITY,
+    MINUS_INFINITY,
+    NIL,
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    between,
+    bind,
+    compare,
+    substitute,
+    var,
+)
+
+BOUND = "$x"  # the output inside a loss; no formula or certificate can spell it
+X = var(BOUND)
+
+
+def loss_term(output: str, one: Term, zero: Term, *, slopes: bool) -> Term:
+    """With ``slopes``, the formulas are the derivatives of a continuous loss."""
+    parts = (bind(BOUND, substitute(part, {output: X})) for part in (zero, one))
+    return Term("loss", tuple(parts), (output, slopes))
+
+
+def at(term: Term, output: Term) -> Term:
+    return substitute(term, {BOUND: output})
+
+
+def order(left: Term, relation: int | str, right: Term) -> Term:
+    """A comparison in which either side may be infinite."""
+    if "oo" not in (left.op, right.op):
+        return compare(left, relation, right)
+    sizes = [end.data if end.op == "oo" else 0 for end in (left, right)]
+    finite = [defined(end) for end in (left, right) if end.op != "oo"]
+    return all_of(*finite, compare(sizes[0], relation, sizes[1]))
+
+
+class Shape:
+    """A view of a loss term. Piece k lies between ``knots[k]`` and ``knots[k + 1]``."""
+
+    def __init__(self, term: Term) -> None:
+        require(term.op in ("loss", "shaped"), "the claim is not about a loss")
+        self.term, self.loss = term, term if term.op == "loss" else term.args[0]
+        self.output: str = self.loss.data[0]
+        self.slopes: bool = self.loss.data[1]
+        on_unit = self.output == "q"
+        self.low, self.high = (NIL, ONE) if on_unit else (MINUS_INFINITY, INFINITY)
+        self.centre = HALF if on_unit else NIL
+
+    @property
+    def knots(self) -> tuple[Term, ...]:
+        require(self.term.op == "shaped", "the loss has no shape yet")
+        return self.low, *self.term.args[1].args, self.high
+
+    @property
+    def pieces(self) -> range:
+        return range(len(self.knots) - 1)
+
+    @property
+    def cuts(self) -> range:
+        """The knots that are not ends."""
+        return range(1, len(self.knots) - 1)
+
+    def inside(self, output: Term, piece: int | None = None) -> Term:
+        if piece is None:
+            return between(self.low, output, self.high)
+        require(piece in self.pieces, "there is no such piece")
+        return between(self.knots[piece], output, self.knots[piece + 1])
+
+    def mirror(self, output: Term) -> Term:
+        return 2 * self.centre - output
+
+    def bound(self, term: Term) -> Term:
+        """A term in the output's own name, as one in X."""
+        return substitute(term, {self.output: X})
+
+    def given(self, label: int) -> Term:
+        return self.loss.args[label].args[0]
+
+    def risk(self, p: Term, output: Term) -> Term:
+        require(not self.slopes, "only the loss's slopes are known")
+        return at(_mix(p, self.given(1), self.given(0)), output)
+
+    def formula(self, piece: int, p: Term, derivatives: int = 0) -> Term:
+        """The risk on a piece, or a derivative of it, in X. A label is the posterior 1 or 0."""
+        require(piece in self.pieces, "there is no such piece")
+        require(derivatives >= self.slopes, "only the loss's slopes are known")
+        parts = [self.term.args[2 + label].args[piece].args[0] for label in (1, 0)]
+        for _ in range(derivatives - self.slopes):
+            parts = [derivative(part, BOUND) for part in parts]
+        return _mix(p, *parts)
+
+    def beside(self, knot: int, side: int) -> int:
+        """The piece above (1) or below (-1) a knot."""
+        piece = knot if side == 1 else knot - 1
+        require(piece in self.pieces, "there is no piece on that side")
+        return piece
+
+    def limit(self, region: Context, knot: int, side: int, p: Term, derivatives: int = 0) -> Term:
+        formula = self.formula(self.beside(knot, side), p, derivatives)
+        return limit(region, formula, BOUND, self.knots[knot], side)
+
+    def falls(self, region: Context, knot: int, side: int, p: Term) -> bool:
+        """Whether the risk falls on leaving a knot. If this returns, it is monotone nearby."""
+        slope = side * self.formula(self.beside(knot, side), p, 1)
+        return eventually(region, compare(slope, "<"), BOUND, self.knots[knot], side)
+
+    def continuous(self, region: Context, cut: int, p: Term) -> Term:
+        if self.slopes:
+            return TRUE
+        value = self.risk(p, self.knots[cut])
+        return all_of(*(order(self.limit(region, cut, side, p), ZERO, value) for side in (-1, 1)))
+
+    def joined(self, region: Context, cut: int, p: Term, derivatives: int, relation: str) -> Term:
+        """A derivative has finite limits at a cut, and the lower relates so to the upper."""
+        below, above = (self.limit(region, cut, side, p, derivatives) for side in (-1, 1))
+        return FALSE if "oo" in (below.op, above.op) else compare(below, relation, above)
+
+    def every_output(self, goal: Goal, piece: int | None, claim: Term) -> Goal:
+        """The goal that a claim in X holds across a piece, or the whole open range."""
+        return for_all(goal, self.output, self.inside(X, piece), claim)
+
+    def says(self, op: str, *args: Term, data: Any = None) -> Term:
+        return Term(op, (self.term, *args), data)
+
+
+def _mix(p: Term, one: Term, zero: Term) -> Term:
+    return one if p is ONE else zero if p is NIL else p * one + (1 - p) * zero
+
+
+def for_all(goal: Goal, name: str, premise: Term, claim: Term) -> Goal:
+    """The goal that the claim holds for every X that meets the premise, under a name not in use."""
+    in_use = goal.context.names | goal.claim.names | premise.names | claim.names
+    require(name not in in_use, f"{name} is already in use")
+    return suppose(goal.context, at(premise, var(name)), at(claim, var(name)))
+
+
+def about(goal: Goal, op: str) -> tuple[Shape, tuple[Term, ...]]:
+    """The loss and the other arguments of a claim of one kind."""
+    require(goal.claim.op == op, f"the claim is not of the kind {op!r}")
+    return Shape(goal.claim.args[0]), goal.claim.args[1:]
+
+
+def here(goal: Goal, *claims: Term) -> list[Goal]:
+    return [Goal(goal.context, claim) for claim in claims]
+
+
+@rule("formula*", "formula*", "formula*")
+def shape(
+    goal: Goal, cuts: tuple[Term, ...], ones: tuple[Term, ...], zeros: tuple[Term, ...]
+) -> list[Goal]:
+    """The cuts increase, the loss is defined at them, and it equals the formulas between them."""
+    claim = goal.claim
+    require(claim.args and claim.args[0].op == "loss", "the claim is not about a plain loss")
+    require(len(ones) == len(zeros) == len(cuts) + 1, "each piece needs two formulas")
+    plain = Shape(claim.args[0])
+    require(all(plain.output not in cut.names for cut in cuts), "a cut depends on the output")
+    formulas = [
+        Term("list", tuple(bind(BOUND, plain.bound(f)) for f in row)) for row in (zeros, ones)
+    ]
+    new = Shape(Term("shaped", (plain.loss, Term("list", cuts), *formulas)))
+    increasing = all_of(*(order(a, "<", b) for a, b in zip(new.knots, new.knots[1:], strict=False)))
+    premises = here(goal, increasing)
+    for label in (ONE, NIL):
+        given = new.given(int(label is ONE))
+        for piece in new.pieces:
+            formula = new.formula(piece, label, new.slopes)
+            derivative(formula, BOUND)
+            premises.append(new.every_output(goal, piece, compare(given, ZERO, formula)))
+        for cut in new.cuts:
+            if new.slopes:
+                limits = (new.limit(goal.context, cut, side, label, 1) for side in (-1, 1))
+                require(all(value.op != "oo" for value in limits), "a slope is unbounded at a cut")
+            else:
+                premises += here(goal, defined(at(given, new.knots[cut])))
+    return [*premises, *here(goal, Term(claim.op, (new.term, *claim.args[1:]), claim.data))]

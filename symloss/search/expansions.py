@@ -1,0 +1,193 @@
+"""Algebraic moves on a factor: write it as a sum of signed parts, or trade it for an easier one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import comb
+from typing import TYPE_CHECKING
+
+from symloss.kernel import algebra, signs
+from symloss.kernel.algebra import minus, negative, plus, power, times
+from symloss.kernel.context import Context
+from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.terms import NEG, NIL, NONNEG, NONZERO, POS, ZERO, Term, compare, mul, num
+from symloss.search.bounds import Bound, T, known_bounds, ladder_bounds, tightest
+from symloss.search.prover import size
+from symloss.search.sampling import seen_signs
+from symloss.search.solving import two_sides
+
+if TYPE_CHECKING:
+    from symloss.search.inequalities import SignProver
+
+MAX_DEGREE = 12  # in a generator that is expanded about its bounds
+
+Part = tuple[Term, list[tuple[Term, int]]]  # a coefficient, times powers of quantities with facts
+
+
+def expand(prover: SignProver, goal: Goal, *, ladder: bool) -> Proof | None:
+    """Expand in powers of a generator's distance from its bounds, with coefficients of one sign."""
+    region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
+    if wanted == ZERO:
+        return None
+    for generator in algebra.generators(factor):
+        row = algebra.coefficients(factor, generator)
+        if len(row) > MAX_DEGREE + 1 or not generator.names:
+            continue
+        for bounds in _bound_choices(region, generator, row, ladder=ladder):
+            prover.budget.spend()
+            parts = _about(row, bounds)
+            if all(seen_signs(region, c) == wanted & NONZERO for c, _ in parts):
+                if all(_establish(prover, region, bound) for bound in bounds):
+                    if proof := _sum(prover, goal, parts):
+                        return proof
+        if (
+            len(row) == 3
+            and not ladder
+            and (proof := _complete_square(prover, goal, generator, row))
+        ):
+            return proof
+    return None
+
+
+def _bound_choices(
+    region: Context, generator: Term, row: tuple[Term, ...], *, ladder: bool
+) -> Iterator[tuple[Bound, ...]]:
+    known = known_bounds(region, generator)
+    if ladder:
+        rungs = list(ladder_bounds(region, generator))
+        yield from ((bound,) for bound in rungs)
+        if len(row) > 2 or seen_signs(region, row[1]) == NONZERO:
+            lows, highs = ([b for b in known + rungs if b.side == side][:4] for side in (1, -1))
+            yield from (
+                (low, high) for low in lows for high in highs if low.general or high.general
+            )
+        return
+    lows, highs = tightest(region, known, 1), tightest(region, known, -1)
+    yield from ((bound,) for bound in dict.fromkeys(lows + highs + known))
+    yield from ((low, high) for low in lows for high in highs if low.value is not high.value)
+
+
+def _about(row: tuple[Term, ...], bounds: tuple[Bound, ...]) -> list[Part]:
+    """Taylor's form about one bound, or Bernstein's between two."""
+    first, degree = bounds[0], len(row) - 1
+    shifted = list(row)
+    for start in range(degree if first.value is not NIL else 0):
+        for index in range(degree - 1, start - 1, -1):
+            shifted[index] = plus(shifted[index], times(first.value, shifted[index + 1]))
+    if len(bounds) == 1:
+        parts = [
+            (negative(c) if first.side**n < 0 else c, [(first.fact, n)])
+            for n, c in enumerate(shifted)
+        ]
+    else:
+        width = minus(bounds[1].value, first.value)
+        if width is NIL:
+            return [(NIL, [])]
+        scaled = [times(c, power(width, n)) for n, c in enumerate(shifted)]
+        parts = [
+            (
+                plus(*(times(num(comb(degree - n, k - n)), scaled[n]) for n in range(k + 1))),
+                [(first.fact, k), (bounds[1].fact, degree - k), (compare(width, POS), -degree)],
+            )
+            for k in range(degree + 1)
+        ]
+    return [(c, [(fact, n) for fact, n in powers if n]) for c, powers in parts if c is not NIL]
+
+
+def _establish(prover: SignProver, region: Context, bound: Bound) -> Proof | None:
+    goal = Goal(region, bound.fact)
+    if bound.general is None or goal in prover.proved:
+        return prover.prove(goal)
+
+    def in_general(premise: Goal) -> Proof | None:
+        with prover.at_depth(None):
+            return prover.prove(premise)
+
+    step = prover.step(goal, "instance", bound.general, (T.data,), (bound.argument,))
+    return prover.close(step, in_general, prover.prove)
+
+
+def _sum(prover: SignProver, goal: Goal, parts: list[Part]) -> Proof | None:
+    """Prove each part's sign, and one of them strictly if the goal is strict."""
+    region, wanted = goal.context, goal.claim.data
+    weak, lacking, claims = wanted | ZERO, not wanted & ZERO, []
+    for coefficient, powers in sorted(parts, key=lambda part: size(part[0])):
+        product = mul(coefficient, *((fact.args[0] - fact.args[1]) ** n for fact, n in powers))
+        can_be_strict = lacking and all(fact.data == POS for fact, _ in powers)
+        for allowed in (wanted, weak) if can_be_strict else (weak,):
+            facts = (compare(coefficient, allowed), *(fact for fact, _ in powers))
+            claim = compare(product, allowed)
+            if all(prover.prove(Goal(region, fact)) for fact in facts) and _multiply(
+                prover, Goal(region, claim), facts, (1, *(n for _, n in powers))
+            ):
+                lacking = lacking and allowed != wanted
+                claims.append(claim)
+                break
+        else:
+            return None
+    return None if lacking else prover.apply(goal, "add", tuple(claims))
+
+
+def _multiply(
+    prover: SignProver, goal: Goal, facts: tuple[Term, ...], exponents: tuple[int, ...]
+) -> Proof | None:
+    return prover.proved.get(goal) or prover.apply(goal, "multiply", facts, exponents)
+
+
+def _complete_square(
+    prover: SignProver, goal: Goal, generator: Term, row: tuple[Term, ...]
+) -> Proof | None:
+    c, b, a = row
+    direction = goal.claim.data & NONZERO
+    if b is NIL or seen_signs(goal.context, a) != direction:
+        return None
+    vertex = algebra.quotient(b, times(num(2), a))
+    rest = minus(c, times(a, power(vertex, 2)))
+    if seen_signs(goal.context, rest) != direction:
+        return None
+    square = compare(power(plus(generator, vertex), 2), NONNEG)
+    return _sum(prover, goal, [(rest, []), (a, [(square, 1)])])
+
+
+def transform(prover: SignProver, goal: Goal) -> Proof | None:
+    """Clear a root by its conjugate, take logarithms of two sides, or exponentiate logarithms."""
+    region, factor = goal.context, goal.claim.args[0]
+    members = [g for g in algebra.generators(factor) if g.names or algebra.radicand(g)]
+    for generator in members:
+        row = algebra.coefficients(factor, generator)
+        if (
+            algebra.radicand(generator)
+            and generator.data.q <= 8
+            and sum(c is not NIL for c in row) == 2
+        ):
+            if proof := _conjugate(
+                prover, goal, row[0], minus(row[0], factor), int(generator.data.q)
+            ):
+                return proof
+            break
+    if sides := two_sides(factor):
+        left, right = sides if seen_signs(region, sides[0]) == POS else sides[::-1]
+        if (seen_signs(region, left), seen_signs(region, right)) == (POS, NEG):
+            return prover.apply(goal, "logarithms", left, negative(right))
+    if members and all(g.op == "log" for g in members):
+        rows = [algebra.coefficients(factor, g) for g in members]
+        if all(len(row) == 2 and row[1].op == "num" and abs(row[1].data) <= 20 for row in rows):
+            return prover.apply(goal, "exponentials")
+    return None
+
+
+def _conjugate(prover: SignProver, goal: Goal, left: Term, right: Term, order: int) -> Proof | None:
+    """left - right is (left**n - right**n) over a sum whose terms share a sign."""
+    region = goal.context
+    found = seen_signs(region, left), seen_signs(region, right)
+    for side, seen in zip((left, right), found, strict=True):
+        if seen == NONZERO:
+            return prover.split_at(goal, side, prover.prove)
+    if found[0] != found[1] or found[0] not in (POS, NEG):
+        return None
+    direction = signs.power(found[0], order - 1)
+    total = plus(*(times(power(left, k), power(right, order - 1 - k)) for k in range(order)))
+    cleared = compare(
+        minus(power(left, order), power(right, order)), signs.product(goal.claim.data, direction)
+    )
+    return prover.apply(goal, "multiply", (cleared, compare(total, direction)), (1, -1))

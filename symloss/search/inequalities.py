@@ -1,0 +1,184 @@
+"""The search for the sign of a form: factor it, then try the moves on each factor."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from symloss.kernel import algebra, signs
+from symloss.kernel.context import Context, Fact, context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare
+from symloss.search import expansions, monotonicity
+from symloss.search.boxes import bisect
+from symloss.search.budget import Budget
+from symloss.search.prover import Prover, closed_end, size
+from symloss.search.sampling import plausible, samples, seen_signs
+
+DEPTHS = (1, 2, 3, 5, 8, 12)  # how many moves may be nested, in successive rounds
+
+
+class SignProver(Prover):
+    """``divisors`` are worth dividing by before differentiating; a caller may add to them."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self.depth: int | None = None
+        self.divisors: list[Term] = []
+        self._library: dict[Term, list[Proof]] = defaultdict(list)
+        self._failed: dict[Goal, int] = {}
+
+    @contextmanager
+    def at_depth(self, depth: int | None) -> Iterator[None]:
+        outer, self.depth = self.depth, depth
+        try:
+            yield
+        finally:
+            self.depth = outer
+
+    def enclose(self, goal: Goal, boxes: int) -> Proof | None:
+        args = bisect(goal, boxes, self.budget).args
+        return None if args is None else self.close(self.step(goal, "intervals", *args))
+
+    def sign(self, goal: Goal) -> Proof | None:
+        try:
+            return self._product(goal, algebra.minus(*map(goal.context.normal, goal.claim.args)))
+        except algebra.TooBig:
+            return self.enclose(goal, 3000)
+
+    def _product(self, goal: Goal, form: Term) -> Proof | None:
+        region, wanted = goal.context, goal.claim.data
+        constant, parts = algebra.factors(form)
+        if goal.claim is compare(form, wanted) and parts == ((form, 1),):
+            return self._factor(goal)
+        facts = []
+        for factor, exponent in parts:
+            known, strict = region.factor_signs(factor), exponent < 0 or not wanted & ZERO
+            if not signs.is_single(known):
+                seen = seen_signs(region, factor)
+                if seen == ZERO:
+                    known = ZERO
+                elif wanted == ZERO or exponent % 2 == 0 or wanted == NONZERO:
+                    known = known & NONZERO if strict else known
+                elif seen in (POS, NEG):
+                    known = seen if strict else seen | ZERO
+                else:
+                    return self._contrapose(goal, form)
+            facts.append(compare(factor, known))
+        if len(facts) > 1 and size(goal.claim) < 200 and (proof := self.enclose(goal, 8)):
+            return proof
+        step = self.step(
+            goal,
+            "multiply",
+            (compare(constant, signs.of(constant)), *facts),
+            (1, *(n for _, n in parts)),
+        )
+        return self.close(step) if step else self._contrapose(goal, form)
+
+    def _contrapose(self, goal: Goal, form: Term) -> Proof | None:
+        """Take the cases of the smallest factor. Those that would be bad have to be absurd."""
+        waiting = [
+            f
+            for f, _ in algebra.factors(form)[1]
+            if not signs.is_single(goal.context.factor_signs(f))
+        ]
+        return self.cases(goal, min(waiting, key=size), self.prove) if waiting else None
+
+    def _factor(self, goal: Goal) -> Proof | None:
+        """The sign of one factor, from as few facts as will do, so that the proof can be reused."""
+        factor = goal.claim.args[0]
+        for known in self._library[factor]:
+            facts = known.goal.context.facts
+            if signs.within(known.goal.claim.data, goal.claim.data) and (
+                proof := self._reuse(goal, facts, known)
+            ):
+                return proof
+        for region in _narrower_facts(goal.context, factor):
+            general = Goal(region, goal.claim)
+            if samples(region) and plausible(general) and (known := self._deepen(general)):
+                self._library[factor].append(known)
+                return known if region == goal.context else self._reuse(goal, region.facts, known)
+        if any(
+            size(fact) > size(factor) or allowed == ZERO for fact, allowed in goal.context.facts
+        ):
+            return self._contrapose(goal, factor)
+        return None
+
+    def _reuse(self, goal: Goal, facts: tuple[Fact, ...], known: Proof) -> Proof | None:
+        step = self.step(goal, "weaken", tuple(compare(*fact) for fact in facts))
+        return self.close(step, lambda g: self.close(self.step(g, "add", (known.goal.claim,))))
+
+    def _deepen(self, goal: Goal) -> Proof | None:
+        if goal in self.proved:
+            return self.proved[goal]
+        for depth in DEPTHS if self.depth is None else (self.depth,):
+            if depth > self._failed.get(goal, 0):
+                with self.at_depth(depth - 1):
+                    if proof := self._moves(goal, depth):
+                        return proof
+                self._failed[goal] = depth
+        return None
+
+    def _moves(self, goal: Goal, depth: int) -> Proof | None:
+        region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
+        if not factor.names:
+            return None
+        seen = seen_signs(region, factor)
+        if wanted == NONZERO or wanted not in (ZERO, seen, seen | ZERO):
+            return (
+                self.close(self.step(goal, "add", (compare(factor, seen),)))
+                if seen in (POS, NEG)
+                else None
+            )
+        self.budget.spend(2 + size(factor) // 10)
+        if proof := expansions.expand(self, goal, ladder=False):
+            return proof
+        if wanted != ZERO and (proof := self.enclose(goal, 30 * depth * depth)):
+            return proof
+        if closed_end(region) is not None:
+            with self.at_depth(depth):
+                return self.open_up(goal, self.prove)
+        return (
+            expansions.transform(self, goal)
+            or monotonicity.differentiate(self, goal, hinted=True)
+            or expansions.expand(self, goal, ladder=True)
+            or monotonicity.differentiate(self, goal, hinted=False)
+            or (monotonicity.subdivide(self, goal) if depth > 1 else None)
+        )
+
+
+def _narrower_facts(region: Context, factor: Term) -> Iterator[Context]:
+    """Contexts with ever more of the facts: simple ones, those on its variables, then all linked."""
+    linked = factor.names
+    for _ in region.facts:
+        linked = linked.union(*(f.names for f, _ in region.facts if f.names & linked))
+    needed = {a for atom in _atoms(factor) for a, _ in algebra.factors(atom)[1]}
+    tests = (
+        lambda f: f.names <= factor.names and (f in needed or (size(f) <= 2 and len(f.names) == 1)),
+        lambda f: f.names <= factor.names,
+        lambda f: f.names <= linked,
+    )
+    choices = (
+        tuple(fact for fact in region.facts if fact[0].names and test(fact[0])) for test in tests
+    )
+    for facts in dict.fromkeys(choices):
+        try:
+            if context(facts).normal(factor) is factor:
+                yield context(facts)
+                continue
+        except Rejected:
+            pass
+        if facts == tuple(
+            fact for fact in region.facts if fact[0].names and fact[0].names <= linked
+        ):
+            yield region
+
+
+def _atoms(form: Term) -> Iterator[Term]:
+    """The arguments of the form's atoms, however deep."""
+    for generator in algebra.generators(form):
+        for argument in generator.args:
+            yield argument
+            yield from _atoms(argument)

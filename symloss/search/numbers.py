@@ -1,0 +1,147 @@
+"""Numerical helpers: values at points, simple rationals and roots. None of it is proof."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from symloss.kernel.balls import Unsure, ball_signs, decide, enclose
+from symloss.kernel.terms import NEG, POS, ZERO, Term, var
+
+BITS = 384
+Function = Callable[[arb], arb | None]
+
+
+def precision(bits: int = BITS) -> AbstractContextManager[Any]:
+    manager: AbstractContextManager[Any] = ctx.workprec(bits)
+    return manager
+
+
+class Point:
+    """Values for variables. It remembers the value of each term that it is asked about."""
+
+    __slots__ = ("known",)
+
+    def __init__(self, values: Mapping[str, arb | fmpq]) -> None:
+        self.known: dict[Term, arb] = {var(name): arb(value) for name, value in values.items()}
+
+    def value(self, term: Term) -> arb | None:
+        if term.op == "oo":
+            return arb.pos_inf() if term.data > 0 else arb.neg_inf()
+        try:
+            result: arb = enclose(term, self.known)
+        except Unsure:
+            return None
+        return result
+
+    def sign(self, term: Term) -> int:
+        """NEG, POS, ZERO where the value cannot be told from zero, or 0 where there is none."""
+        return sign_of(self.value(term))
+
+    def truth(self, condition: Term) -> bool | None:
+        try:
+            return decide(condition, self.known)
+        except Unsure:
+            return None
+
+
+def sign_of(value: arb | None) -> int:
+    if value is None:
+        return 0
+    found = ball_signs(value)
+    return found if found in (NEG, POS) else ZERO
+
+
+def rational(value: arb) -> fmpq:
+    """The midpoint, unless it is so large or small that it has to be clamped."""
+    middle = value.mid()
+    if abs(middle) < arb(2) ** -4000:
+        return fmpq(0)
+    if abs(middle) > arb(2) ** 4000:
+        return fmpq(2) ** 4000 * (1 if middle > 0 else -1)
+    exact: fmpq = middle.fmpq()
+    return exact
+
+
+def simplest(low: fmpq | None, high: fmpq | None) -> fmpq:
+    """The rational with the least denominator strictly between two ends. None is infinite."""
+    if (low is None or low < 0) and (high is None or high > 0):
+        return fmpq(0)
+    if low is None or low < 0:
+        return -simplest(None if high is None else -high, None if low is None else -low)
+    wholes = []
+    while high is not None and low.floor() + 1 >= high:
+        wholes.append(whole := low.floor())
+        low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
+    value = fmpq(low.floor() + 1)
+    for whole in reversed(wholes):
+        value = whole + 1 / value
+    return value
+
+
+def approximations(value: fmpq, digits: int = 70) -> Iterator[fmpq]:
+    """Simple rationals ever closer to a value."""
+    last = None
+    for places in (*range(1, 7), 8, 10, 13, 16, *range(20, digits + 1, 5)):
+        margin = (abs(value) or fmpq(1)) / fmpq(10) ** places
+        if (close := simplest(value - margin, value + margin)) != last:
+            yield close
+        last = close
+
+
+def recognise(value: arb, digits: int = 60) -> fmpq | None:
+    """The rational that a value is, to all appearances."""
+    exact = rational(value)
+    margin = max(abs(exact), fmpq(1, 10**digits)) / fmpq(10) ** digits
+    guess = simplest(exact - margin, exact + margin)
+    return guess if guess.height_bits() < 1.3 * digits else None
+
+
+def complexity(value: fmpq) -> int:
+    return int(abs(value.p) + value.q + int(value < 0))
+
+
+def root(function: Function, low: arb, high: arb, bits: int = 230) -> arb:
+    """A point where a function changes sign, given that it does between two points."""
+    at_low, at_high = function(low), function(high)
+    if at_low is None or at_high is None:
+        return low
+    stuck = 0
+    for turn in range(4 * bits):
+        if not high - low > (abs(low) + abs(high)) * arb(2) ** -bits:
+            break
+        guess = (low - at_low.mid() * (high - low) / (at_high.mid() - at_low.mid())).mid()
+        if abs(stuck) > 2 or not low < guess < high:
+            guess = ((low + high) / 2).mid() if turn or not low < 0 < high else arb(0)
+        value = function(guess)
+        if value is None or sign_of(value) == ZERO:
+            return guess
+        if sign_of(value) == sign_of(at_low):  # the Illinois rule halves the end that stays
+            low, at_low, stuck = guess, value, max(stuck, 0) + 1
+            at_high = at_high / 2 if stuck > 1 else at_high
+        else:
+            high, at_high, stuck = guess, value, min(stuck, 0) - 1
+            at_low = at_low / 2 if stuck < -1 else at_low
+    return ((low + high) / 2).mid()
+
+
+LADDER = (2, 3, 4, 6, 9, 13, 20, 30, 45, 60, 100)  # powers of ten, toward an end
+
+
+def spread(
+    low: fmpq | None, high: fmpq | None, parts: int = 32, ladder: tuple[int, ...] = LADDER
+) -> list[fmpq]:
+    """An increasing grid inside an interval, which crowds toward both ends."""
+    tiny = [fmpq(1, 10**power) for power in ladder]
+    units = sorted({*tiny, *(fmpq(k, parts) for k in range(1, parts)), *(1 - t for t in tiny)})
+    if low is not None and high is not None:
+        return [low + (high - low) * t for t in units]
+    lengths = [2 * t / (1 - t) for t in units]
+    if low is not None:
+        return [low + length for length in lengths]
+    if high is not None:
+        return [high - length for length in reversed(lengths)]
+    return [*(-length for length in reversed(lengths)), fmpq(0), *lengths]

@@ -1,0 +1,235 @@
+"""Looks for the simplest exact point at which a condition holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise, product
+from random import Random
+
+from flint import arb, arb_series, fmpq
+
+from symloss.kernel import algebra
+from symloss.kernel.atoms import DEFINITIONS
+from symloss.kernel.balls import Unsure, enclose
+from symloss.kernel.context import Context, context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.proofs import suppose
+from symloss.kernel.terms import NEG, POS, TRUE, Term, num, substitute, subterms, var
+from symloss.search.budget import Budget
+from symloss.search.numbers import (
+    LADDER,
+    Function,
+    Point,
+    approximations,
+    complexity,
+    precision,
+    rational,
+    root,
+    sign_of,
+    simplest,
+    spread,
+)
+from symloss.search.sampling import samples
+from symloss.search.solving import hopeful, roots
+
+Values = dict[str, Term]
+_SIMPLE = [
+    fmpq(text)
+    for text in ["0", "1", "-1", "2", "1/2", "3", "-2", "1/3", "2/3", "3/2", "-1/2", "1/4", "3/4", "4", "5", "-3", "1/5", "4/5", "10", "1/10", "9/10", "-10"]
+]
+_FAR = (*LADDER, 150, 300)
+BITS = 2200  # enough to tell 1 - 10**-300 from 1, and its square from 0
+
+
+def confirmed(condition: Term, values: Values) -> bool:
+    """Whether the kernel finds the condition true at the point."""
+    try:
+        return context().truth(substitute(condition, values))
+    except Rejected:
+        return False
+
+
+def _box(domain: Term) -> Context:
+    try:
+        return suppose(context(), domain, TRUE).context
+    except Rejected:
+        return context()
+
+
+def simple_values(region: Context, name: str) -> list[fmpq]:
+    """Values in the variable's span, the simplest first."""
+    low, high, low_closed, high_closed = region.span(var(name))
+    inner = [x for x in _SIMPLE if (low is None or low < x) and (high is None or x < high)]
+    if low is None or high is None or low < high:
+        for _ in range(3 if len(inner) < 8 else 0):
+            edges = [low, *sorted(inner), high]
+            inner += [simplest(a, b) for a, b in pairwise(edges)]
+    closed = [
+        end for end, shut in ((low, low_closed), (high, high_closed)) if shut and end is not None
+    ]
+    return sorted(dict.fromkeys(inner + closed), key=complexity)
+
+
+def _diagonal(rows: list[list[fmpq]]) -> Iterator[tuple[fmpq, ...]]:
+    """The product of the rows, with early entries first."""
+    if not rows:
+        yield ()
+    for last in range(max(map(len, rows), default=0)):
+        for places in product(*(range(min(last + 1, len(row))) for row in rows)):
+            if last in places:
+                yield tuple(row[place] for row, place in zip(rows, places, strict=True))
+
+
+class PointSearch:
+    """``domain`` is the part of the condition that bounds the variables."""
+
+    def __init__(
+        self, domain: Term, condition: Term, budget: Budget, names: Iterable[str] = ()
+    ) -> None:
+        self.domain, self.condition, self.budget = domain, condition, budget
+        self.names = sorted(domain.names.union(condition.names, names))
+        self.region = _box(domain)
+        self._tried: set[tuple[Term, ...]] = set()
+
+    def _holds(self, values: Values) -> bool:
+        key = tuple(values[name] for name in self.names)
+        if key in self._tried:
+            return False
+        self._tried.add(key)
+        self.budget.spend(len(self._tried) % 4 == 0)
+        point = Point({})
+        point.known.update(
+            {
+                var(name): enclose(value, {})
+                for name, value in values.items()
+                if point.value(value) is not None
+            }
+        )
+        if point.truth(self.domain) is False or point.truth(self.condition) is False:
+            return False
+        self.budget.spend()
+        return confirmed(self.domain, values) and confirmed(self.condition, values)
+
+    def _values(self, numbers: Iterable[fmpq]) -> Values:
+        return dict(zip(self.names, map(num, numbers), strict=True))
+
+    def grid(self, count: int) -> Iterator[Values]:
+        """Those of the simplest points at which the condition holds."""
+        rows = [simple_values(self.region, name) for name in self.names]
+        return filter(self._holds, map(self._values, islice(_diagonal(rows), count)))
+
+    def thorough(self) -> Values | None:
+        """Try near the ends, then at the kinks, poles and critical points along lines."""
+        with precision(BITS):
+            found = next(self.grid(400), None) or next(
+                filter(self._holds, self._candidates()), None
+            )
+            return found and self._simplified(found)
+
+    def _candidates(self) -> Iterator[Values]:
+        random = Random(0)
+        lines = {name: spread(*self.region.span(var(name))[:2], ladder=_FAR) for name in self.names}
+        rows = [simple_values(self.region, name) for name in self.names]
+        bases = [self._values(point) for point in islice(_diagonal(rows), 200)]
+        bases = [base for base in bases if confirmed(self.domain, base)][:6] or bases[:6]
+        for point in samples(self.region, self.condition, *map(var, self.names)):
+            close = [
+                list(approximations(rational(point.known[var(name)]), 40)) for name in self.names
+            ]
+            yield self._values(row[min(3, len(row) - 1)] for row in close)
+            yield (exact := self._values(row[-1] for row in close))
+            bases += [exact] * (len(bases) < 8)
+        for _ in range(300 if len(self.names) > 1 else 0):
+            yield self._values(
+                random.choice(lines[n] + 3 * row) for n, row in zip(self.names, rows, strict=True)
+            )
+        for base in bases[: 1 if len(self.names) == 1 else None]:
+            for name in self.names:
+                yield from self._descend(base, name, lines)
+
+    def _descend(
+        self, base: Values, name: str, lines: dict[str, list[fmpq]], turns: int = 2
+    ) -> Iterator[Values]:
+        special: list[Term] = []
+        yield from (base | {name: value} for value in self._along(base, name, lines[name], special))
+        for value in special[:3] if turns > 1 else ():
+            for other in self.names:
+                if other != name:
+                    yield from self._descend(base | {name: value}, other, lines, turns - 1)
+
+    def _along(
+        self, base: Values, name: str, line: list[fmpq], special: list[Term]
+    ) -> Iterator[Term]:
+        """Values of one variable that are worth trying. Roots and turning points go in ``special``."""
+        yield from map(num, sorted(line, key=complexity))
+        others = {key: value for key, value in base.items() if key != name}
+        for term in _switches(self.domain, self.condition):
+            if name not in term.names:
+                continue
+            try:
+                term = substitute(term, others)
+            except Rejected:
+                continue
+            value, slope = _functions(term, name)
+            self.budget.spend(len(line) // 8)
+            turning = _sign_changes(slope, line)
+            places = _sign_changes(value, sorted({*line, *turning})) + turning
+            for place in places[:40]:
+                close = list(approximations(place, 130))
+                special.append(num(min(close[-3:], key=complexity)))
+                yield from map(num, close)
+                yield from (
+                    num(close[-1] + side * fmpq(1, 10**k)) for k in _FAR[:-1] for side in (1, -1)
+                )
+            if (form := hopeful(self.region, term)) is not None:
+                yield from islice(roots(self.region, algebra.split(form)[0], name), 20)
+
+    def _simplified(self, values: Values) -> Values:
+        for name in self.names:
+            if values[name].op != "num":
+                continue
+            exact = values[name].data
+            options = [*simple_values(self.region, name), *approximations(exact, 130)]
+            self._tried.clear()
+            simpler = (num(x) for x in options if complexity(x) < complexity(exact))
+            values[name] = next(
+                (x for x in simpler if self._holds(values | {name: x})), values[name]
+            )
+        return values
+
+
+def _switches(*conditions: Term) -> list[Term]:
+    """The terms whose signs decide the conditions' values, branches and domains."""
+    found = []
+    for term in subterms(*conditions):
+        match term.op:
+            case "compare":
+                found.append(term.args[0] - term.args[1])
+            case "max" | "min":
+                found += [a - b for a, b in pairwise(term.args)]
+            case "div":
+                found.append(term.args[1])
+            case "abs" | "log" | "pow" | "sqrt":
+                found.append(term.args[0])
+            case "ipow" if term.data < 0:
+                found.append(term.args[0])
+            case op if op in DEFINITIONS and op not in ("sigmoid", "softplus", "tanh"):
+                found += _switches(DEFINITIONS[op](*term.args))
+    return list(dict.fromkeys(reversed(found)))
+
+
+def _functions(term: Term, name: str) -> tuple[Function, Function]:
+    def slope(x: arb) -> arb | None:
+        try:
+            series = enclose(term, {var(name): arb_series([x, 1], prec=2)})
+        except Unsure:
+            return None
+        return None if type(series) is arb else series[1]
+
+    return lambda x: Point({name: x}).value(term), slope
+
+
+def _sign_changes(function: Function, line: list[fmpq]) -> list[fmpq]:
+    found = [(x, sign) for x in line if (sign := sign_of(function(arb(x)))) in (POS, NEG)]
+    changes = [(a, b) for (a, left), (b, right) in pairwise(found) if left != right]
+    return [rational(root(function, arb(a).mid(), arb(b).mid(), 480)) for a, b in changes[:20]]

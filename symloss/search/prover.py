@@ -1,0 +1,365 @@
+"""Logic and case analysis: takes a goal apart until only signs are left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from symloss.kernel import algebra, signs
+from symloss.kernel.context import Context, context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.normal import Undecided
+from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    ZERO,
+    Term,
+    compare,
+    substitute,
+    subterms,
+    var,
+)
+from symloss.search.budget import Budget
+from symloss.search.sampling import linear_in_variable, plausible, samples, seen_signs
+from symloss.search.solving import hopeful, roots
+
+Tactic = Callable[[Goal], Proof | None]
+_CONNECTIVES = ("and", "or", "not", "holds")
+
+
+def is_ordinary(claim: Term) -> bool:
+    """Whether a claim is made of comparisons alone."""
+    return claim.op == "compare" or (claim.op in _CONNECTIVES and all(map(is_ordinary, claim.args)))
+
+
+def is_implication(claim: Term) -> bool:
+    return claim.op == "or" and len(claim.args) == 2 and claim.args[0].op == "not"
+
+
+def size(form: Term) -> int:
+    """Roughly how much work a form is."""
+    return sum(len(t.data.value) if t.op == "poly" else 3 * bool(t.args) for t in subterms(form))
+
+
+def undecided(region: Context, condition: Term) -> Term | None:
+    """The factor whose sign the condition is waiting for."""
+    try:
+        region.truth(condition)
+    except Undecided as error:
+        return error.factor
+    except Rejected:
+        pass
+    return None
+
+
+def _moved(value: Any, values: dict[str, Term]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_moved(item, values) for item in value)
+    return substitute(value, values) if isinstance(value, Term) else value
+
+
+class Prover:
+    """Every method returns a proof of its goal, or None. A subclass finds signs."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.proved: dict[Goal, Proof] = {}
+        self._open: set[Goal] = set()
+        self._substituted: list[dict[str, Term]] = []
+
+    def sign(self, goal: Goal) -> Proof | None:
+        """Prove a comparison whose sides are known to be defined."""
+        raise NotImplementedError
+
+    def now(self, value: Any, since: int = 0) -> Any:
+        """Terms from before a case analysis, with the variables that it has replaced replaced."""
+        for values in self._substituted[since:]:
+            value = _moved(value, values)
+        return value
+
+    def step(self, goal: Goal, rule: str, *args: Any) -> Step | None:
+        self.budget.spend()
+        try:
+            return Step(goal, rule, *args)
+        except Rejected:
+            return None
+
+    def close(self, step: Step | None, *tactics: Tactic) -> Proof | None:
+        """Prove a step's premises with the tactics in turn. The last one serves for the rest."""
+        if step is None:
+            return None
+        tactics, proofs = tactics or (self.prove,), []
+        for index, premise in enumerate(step.premises):
+            proof = self.proved.get(premise) or tactics[min(index, len(tactics) - 1)](premise)
+            if proof is None:
+                return None
+            proofs.append(proof)
+        self.proved[step.goal] = step.close(proofs)
+        return self.proved[step.goal]
+
+    def apply(self, goal: Goal, rule: str, *args: Any, then: Tactic | None = None) -> Proof | None:
+        """Use a rule, in as many cases as it needs. ``then`` is as for ``prove``."""
+        self.budget.spend()
+        try:
+            step = Step(goal, rule, *args)
+        except Undecided as error:
+            mark = len(self._substituted)
+            return self.settle(
+                goal, error.factor, lambda g: self.apply(g, rule, *self.now(args, mark), then=then)
+            )
+        except Rejected:
+            return self.absurd(goal)
+        if not all(plausible(premise) for premise in step.premises if is_ordinary(premise.claim)):
+            return self.absurd(goal)
+        return self.close(step, lambda premise: self.prove(premise, then))
+
+    def prove(self, goal: Goal, then: Tactic | None = None) -> Proof | None:
+        """``then`` proves the parts of the claim that are not comparisons."""
+        if goal in self.proved:
+            return self.proved[goal]
+        if not is_ordinary(goal.claim):
+            return self._structure(goal, then)
+        if goal in self._open:
+            return None
+        self._open.add(goal)
+        try:
+            return self._ordinary(goal)
+        finally:
+            self._open.discard(goal)
+
+    def _structure(self, goal: Goal, then: Tactic | None) -> Proof | None:
+        def again(premise: Goal) -> Proof | None:
+            return self.prove(premise, then)
+
+        if self.solved(goal) is not None:
+            return self.eliminate(goal, again)
+        if goal.claim.op == "and":
+            return self.close(self.step(goal, "split"), again)
+        if is_implication(goal.claim):
+            return self._assume(goal, again)
+        return then(goal) if then else None
+
+    def _ordinary(self, goal: Goal) -> Proof | None:
+        region, claim = goal
+        self.budget.spend()
+        try:
+            return (
+                self.close(self.step(goal, "evident")) if region.truth(claim) else self.absurd(goal)
+            )
+        except Undecided as error:
+            factor, defined = error.factor, error.defined
+        except algebra.TooBig:
+            return self.sign(goal) if claim.op == "compare" else self._structure(goal, None)
+        except Rejected:
+            return self.absurd(goal)
+        if self.solved(goal) is not None:
+            return self.eliminate(goal, self.prove)
+        if claim.op == "and" or is_implication(claim):
+            return self._structure(goal, None)
+        if not samples(region) and (proof := self.absurd(goal)):
+            return proof
+        if not plausible(goal) and not self._equations(region):
+            return None
+        if claim.op == "compare" and defined:
+            return self.sign(goal)
+        if claim.op == "compare" and (proof := self.enclose(goal, 60)):
+            return proof
+        for fact in self._sufficient(goal, claim, True) if claim.op != "compare" else ():
+            if proof := self.close(self.step(goal, "have", fact)):
+                return proof
+        proof = self.settle(goal, self._easiest(region, claim) or factor, self.prove)
+        return proof or (self.enclose(goal, 3000) if claim.op == "compare" else None)
+
+    def enclose(self, goal: Goal, boxes: int) -> Proof | None:
+        """Prove a comparison by interval arithmetic, on at most this many boxes."""
+        raise NotImplementedError
+
+    def _sufficient(self, goal: Goal, claim: Term, value: bool) -> Iterator[Term]:
+        """Comparisons that seem true and that would each give the claim this value."""
+        if claim.op == "compare":
+            fact = claim if value else compare(claim.args[0], ANY & ~claim.data, claim.args[1])
+            if undecided(goal.context, fact) is not None and plausible(Goal(goal.context, fact)):
+                after = self.step(goal, "have", fact)
+                if (
+                    after
+                    and after.premises[1].context != goal.context
+                    and after.premises[1].claim is goal.claim
+                ):
+                    yield fact
+        elif claim.op in ("not", "holds") or (claim.op == "or") == value:
+            for part in claim.args:
+                yield from self._sufficient(goal, part, value != (claim.op == "not"))
+
+    def _easiest(self, region: Context, condition: Term) -> Term | None:
+        """The smallest factor that a comparison in the condition is waiting for."""
+        waiting = []
+        if condition.op == "compare":
+            try:
+                form = algebra.minus(*map(region.normal, condition.args))
+            except Undecided as error:
+                return error.factor
+            except Rejected:
+                return None
+            if undecided(region, condition) is not None:
+                parts = algebra.factors(form)[1]
+                waiting = [f for f, _ in parts if not signs.is_single(region.factor_signs(f))]
+        elif undecided(region, condition) is not None:
+            waiting = [f for part in condition.args if (f := self._easiest(region, part))]
+        return min(waiting, key=size, default=None)
+
+    def settle(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
+        """Go on knowing a factor's sign: prove the sign if it seems fixed, or take each case."""
+        region = goal.context
+        possible = region.factor_signs(factor)
+        if not possible or signs.is_single(possible):
+            return None
+        if not samples(region) and (proof := self.absurd(goal)):
+            return proof
+        seen = seen_signs(region, factor)
+        for guess in (seen, seen | ZERO) if signs.is_single(seen) else ():
+            fact = compare(factor, guess)
+            if not signs.within(possible, guess) and self.prove(Goal(region, fact)):
+                return self.close(self.step(goal, "have", fact), then)
+        return self.cases(goal, factor, then)
+
+    def cases(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
+        """Take each sign that a factor may have."""
+        possible = goal.context.factor_signs(factor)
+        groups = tuple(group for group in (POS, NEG, ZERO) if group & possible)
+        if len(groups) < 2:
+            return None
+
+        def branch(premise: Goal) -> Proof | None:
+            if premise.context.facts[-1][1] == ZERO:
+                return self._vanishing(premise, factor, then)
+            return self.absurd(premise) or then(premise)
+
+        return self.close(self.step(goal, "cases", factor, groups), branch)
+
+    def split_at(self, goal: Goal, difference: Term, then: Tactic) -> Proof | None:
+        """Take each sign of a term, whether or not it is one factor."""
+        condition, mark = compare(difference, POS), len(self._substituted)
+
+        def again(premise: Goal) -> Proof | None:
+            current = self.now(condition, mark)
+            factor = self._easiest(premise.context, current)
+            return then(premise) if factor is None else self.settle(premise, factor, again)
+
+        return None if undecided(goal.context, condition) is None else again(goal)
+
+    def open_up(self, goal: Goal, then: Tactic) -> Proof | None:
+        """Make a closed end a case of its own. None if there is no closed end."""
+        factor = closed_end(goal.context)
+        return None if factor is None else self.cases(goal, factor, then)
+
+    def _equations(self, region: Context) -> list[Term]:
+        return [factor for factor, _ in region.facts if region.factor_signs(factor) == ZERO]
+
+    def solved(self, goal: Goal) -> tuple[str, Term] | None:
+        """A variable that an equation of the context gives in terms of the others."""
+        for factor in self._equations(goal.context):
+            for name, (offset, slope) in _lines(factor):
+                if signs.within(goal.context.signs(slope), NONZERO):
+                    return name, algebra.negative(algebra.quotient(offset, slope))
+        return None
+
+    def eliminate(self, goal: Goal, then: Tactic) -> Proof | None:
+        """Replace a solved variable, and go on once its facts are back in the context."""
+        solution = self.solved(goal)
+        step = solution and self.step(goal, "substitute", *solution)
+        if not solution or not step or not self.prove(step.premises[0]):
+            return None
+        mark = len(self._substituted)
+
+        def restored(premise: Goal) -> Proof | None:
+            if premise.claim is self.now(goal.claim, mark):
+                return self.eliminate(premise, then) if self.solved(premise) else then(premise)
+            return self._assume(premise, restored)
+
+        self._substituted.append(dict([solution]))
+        try:
+            return self.close(step, restored)
+        finally:
+            self._substituted.pop()
+
+    def _assume(self, goal: Goal, then: Tactic) -> Proof | None:
+        """Take one step toward having an implication's premise as facts."""
+        if not is_implication(goal.claim):
+            return self.close(self.step(goal, "evident"))
+        step = self.step(goal, "assume")
+        if step is not None and step.premises != (goal,):
+            return self.close(step, then)
+        factor = self._easiest(goal.context, conjuncts(goal.claim.args[0].args[0])[0])
+        if factor is None:
+            return self.close(self.step(goal, "evident")) or self.absurd(goal)
+        return self.settle(goal, factor, then)
+
+    def _vanishing(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
+        """Go on in the case that a factor is zero, by solving for a variable if that is possible."""
+        if self.solved(goal) is not None:
+            return self.eliminate(goal, then)
+        if proof := self.absurd(goal):
+            return proof
+        region, mark = goal.context, len(self._substituted)
+
+        def again(premise: Goal) -> Proof | None:
+            return (
+                then(premise)
+                if len(self._substituted) > mark
+                else self._vanishing(premise, factor, then)
+            )
+
+        for _, (offset, slope) in _lines(factor):
+            if (waiting := self._easiest(region, compare(slope, NONZERO))) is not None:
+                return self.settle(goal, waiting, again)
+            rest = (compare(factor, ZERO), compare(algebra.minus(offset, factor), ZERO))
+            if self.close(self.step(Goal(region, compare(offset, ZERO)), "add", rest)):
+                return self.close(self.step(goal, "have", compare(offset, ZERO)), then)
+        for name in _by_preference(factor.names):
+            for solution in roots(region, factor, name):
+                gap = hopeful(region, var(name) - solution)
+                if gap is not None and seen_signs(region, gap) == NONZERO:
+                    return self.split_at(goal, gap, again)
+        return then(goal)
+
+    def absurd(self, goal: Goal) -> Proof | None:
+        """Show that the context is empty, if it seems to be."""
+        region = goal.context
+        equations = self._equations(region)
+        if samples(region) and not equations:
+            return None
+        suspects = [
+            i for i, (f, _) in enumerate(region.facts) if f in equations or not samples(region)
+        ]
+        tried = 0
+        for index in sorted(reversed(suspects), key=lambda i: -size(region.facts[i][0])):
+            others = context(region.facts[:index] + region.facts[index + 1 :])
+            step = Step(goal, "absurd", index)
+            if samples(others) and plausible(step.premises[0]) and (tried := tried + 1) <= 3:
+                if proof := self.close(step):
+                    return proof
+        if not samples(region) and closed_end(region) is not None:
+            return None
+        if not tried and not samples(region) and len(region.facts) > 1:
+            return self.close(self.step(goal, "absurd", len(region.facts) - 1))
+        return None
+
+
+def closed_end(region: Context) -> Term | None:
+    """A factor that is known to have a weak sign, and may be zero."""
+    return next((f for f, _ in region.facts if region.factor_signs(f) in (NONNEG, NONPOS)), None)
+
+
+def _by_preference(names: frozenset[str]) -> Sequence[str]:
+    """The order in which to solve for variables: the posterior, the output, then parameters."""
+    return sorted(names, key=lambda name: (name != "p", name not in ("q", "z"), name))
+
+
+def _lines(factor: Term) -> list[tuple[str, tuple[Term, Term]]]:
+    lines = ((name, linear_in_variable(factor, name)) for name in _by_preference(factor.names))
+    return [(name, line) for name, line in lines if line is not None]

@@ -1,0 +1,132 @@
+"""Seeded sample points of a context. They steer the search and prove nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
+
+from flint import arb
+
+from symloss.kernel import algebra, signs
+from symloss.kernel.context import Context, context
+from symloss.kernel.proofs import Goal
+from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term, var
+from symloss.search.numbers import Point
+
+_EXTREMES = (1, 1, 1, 2, 2, 3, 5, 9, 14)  # powers of ten
+
+
+@lru_cache(maxsize=4096)
+def linear_in(polynomial: Term, generator: Term) -> tuple[Term, Term] | None:
+    """Offset and slope, if the polynomial is of degree one in the generator."""
+    members = algebra.generators(polynomial)
+    if (
+        generator not in members
+        or algebra.expanded(polynomial).degrees()[members.index(generator)] != 1
+    ):
+        return None
+    offset, slope = algebra.coefficients(polynomial, generator)
+    return offset, slope
+
+
+def linear_in_variable(polynomial: Term, name: str) -> tuple[Term, Term] | None:
+    """The same, for a variable that is inside none of the atoms."""
+    line = linear_in(polynomial, var(name))
+    return line if line and name not in line[0].names | line[1].names else None
+
+
+def _draw(random: Random, low: arb | None, high: arb | None) -> arb:
+    extreme = random.random() < 0.4
+    tiny = arb(random.uniform(0.2, 1)) / 10 ** random.choice(_EXTREMES)
+    unit = (
+        (tiny if random.random() < 0.5 else 1 - tiny)
+        if extreme
+        else arb(random.uniform(0.03, 0.97))
+    )
+    if low is not None and high is not None:
+        return (low + (high - low) * unit).mid()
+    length = 2 * unit / (1 - unit)
+    if low is not None:
+        return (low + length).mid()
+    return (length * random.choice((-1, 1)) if high is None else high - length).mid()
+
+
+def _attempt(region: Context, names: list[str], random: Random) -> Point | None:
+    """Draw the variables in turn, each between the bounds that the earlier ones give it."""
+    point, assigned = Point({}), set()
+    for name in names:
+        assigned.add(name)
+        low = high = None
+        for factor, allowed in region.facts:
+            if name not in factor.names or not factor.names <= assigned:
+                continue
+            if allowed & NONZERO not in (NEG, POS) or not (
+                line := linear_in_variable(factor, name)
+            ):
+                continue
+            offset, slope = map(point.value, line)
+            if offset is None or slope is None or slope.contains(0):
+                return None
+            bound = (-offset / slope).mid()
+            if bool(allowed & POS) == bool(slope > 0):
+                low = bound if low is None or bound > low else low
+            else:
+                high = bound if high is None or bound < high else high
+        if low is not None and high is not None and not low < high:
+            return None
+        point.known[var(name)] = _draw(random, low, high)
+    return point if all(_meets(point, *fact) for fact in region.facts) else None
+
+
+def _meets(point: Point, factor: Term, allowed: int) -> bool:
+    """An equation is ignored, since no random point would meet it."""
+    found = point.sign(factor)
+    return bool(found) if allowed == ZERO else bool(found & allowed & NONZERO)
+
+
+@lru_cache(maxsize=1024)
+def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
+    wanted = min(14 * len(names), 36) or 1
+    points: list[Point] = []
+    if region.facts and len(region.facts) < 40:
+        wider = _samples(context(region.facts[:-1]), names)
+        points = [point for point in wider if _meets(point, *region.facts[-1])]
+    random, order = Random(len(region.facts)), sorted(names)
+    for turn in range(4 * wanted if names else 1):
+        if len(points) >= wanted * (0.7 if not turn else 1):
+            break
+        if (point := _attempt(region, order, random)) is None:
+            random.shuffle(order)
+        else:
+            points.append(point)
+    return tuple(points)
+
+
+def samples(region: Context, *terms: Term) -> tuple[Point, ...]:
+    """Points of the context, with values for the variables of the terms as well."""
+    return _samples(region, region.names.union(*(term.names for term in terms)))
+
+
+def seen_signs(region: Context, term: Term) -> int:
+    """The strict signs that the term is seen to take; ZERO if it never stands out from zero."""
+    found = 0
+    for point in samples(region, term):
+        found |= point.sign(term)
+        if found & NONZERO == NONZERO:
+            break
+    return found & NONZERO or found
+
+
+def failures(goal: Goal) -> Iterator[Point]:
+    """The sample points at which an ordinary claim is false."""
+    return (
+        point for point in samples(goal.context, goal.claim) if point.truth(goal.claim) is False
+    )
+
+
+def plausible(goal: Goal) -> bool:
+    claim = goal.claim
+    if claim.op == "compare" and claim.data != ANY:
+        return signs.within(seen_signs(goal.context, claim.args[0] - claim.args[1]), claim.data)
+    return next(failures(goal), None) is None
