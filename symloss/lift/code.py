@@ -1,0 +1,224 @@
+"""A user's function with its extra arguments, and how to call it."""
+
+from __future__ import annotations
+
+import copy
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from symloss.kernel.errors import InputError
+from symloss.lift.errors import describe
+
+_LABEL_NAMES = {"y_true", "ytrue", "label", "labels", "target", "targets", "y"}
+_LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
+
+
+def is_reference(text: str) -> bool:
+    """Whether the text names code, as ``file.py:name`` or ``package.module:name``."""
+    source, colon, name = text.rpartition(":")
+    return bool(colon) and (source.endswith(".py") or (_is_dotted(source) and _is_dotted(name)))
+
+
+def _is_dotted(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def load(reference: str) -> Callable[..., Any]:
+    """Import, and so run, the file or module of ``file.py:name``, and return the callable."""
+    source, _, name = reference.rpartition(":")
+    if source.endswith(".py") and not Path(source).is_file():
+        raise InputError(f"there is no file {source}")
+    try:
+        with redirect_stdout(sys.stderr):
+            module = _run(Path(source)) if source.endswith(".py") else _import(source)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"importing {source} failed with {describe(error)}") from error
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            own = [
+                key
+                for key, item in vars(module).items()
+                if callable(item) and getattr(item, "__module__", None) == module.__name__
+            ]
+            listing = f" It defines {', '.join(own[:12])}." if own else ""
+            raise InputError(f"{source} has nothing named {name!r}.{listing}")
+        found = getattr(found, part)
+    if not callable(found):
+        raise InputError(f"{reference} is a {type(found).__name__}, which cannot be called")
+    return found  # type: ignore[no-any-return]
+
+
+def _import(name: str) -> ModuleType:
+    if "" not in sys.path:
+        sys.path.append("")  # as `python -m` would find it
+    return importlib.import_module(name)
+
+
+def _run(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"_symloss_input_{path.stem}", path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    folder = str(path.resolve().parent)
+    if folder not in sys.path:
+        sys.path.insert(0, folder)  # as `python file.py` would find its neighbours
+    spec.loader.exec_module(module)
+    return module
+
+
+def _signature(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return {}
+
+
+def _entry(function: Any) -> Any:
+    """What runs when the callable is called: a module's ``forward``, or the callable itself."""
+    return getattr(function, "forward", function)
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    if isinstance(function, partial):
+        return name_of(function.func)
+    name = str(getattr(function, "__name__", type(function).__name__))
+    return "the lambda" if name == "<lambda>" else name
+
+
+def frameworks_of(function: Callable[..., Any]) -> list[str]:
+    """Which of torch and jax the callable refers to, nearest first."""
+    found: dict[str, None] = {}
+    seen: dict[int, Any] = {}
+    queue: list[Any] = [function]
+    for item in queue:
+        if id(item) in seen or len(seen) > 400:
+            continue
+        seen[id(item)] = item
+        home = item.__name__ if isinstance(item, ModuleType) else getattr(item, "__module__", None)
+        root = (item if isinstance(item, str) else str(home)).partition(".")[0]
+        if root in _LIBRARIES:
+            found[_LIBRARIES[root]] = None
+        else:
+            queue.extend(_references(item))
+    return [name for name in found if name]
+
+
+def _references(item: Any) -> Iterator[Any]:
+    if isinstance(item, partial):
+        yield from (item.func, *item.args, *item.keywords.values())
+    elif inspect.ismethod(item):
+        yield from (item.__func__, item.__self__)
+    elif inspect.isfunction(item):
+        names = list(_names(item.__code__))
+        yield from (name for name in names if name.partition(".")[0] in _LIBRARIES)
+        yield from _entry_values(item, names)
+    elif inspect.isclass(item):
+        yield from (*item.__bases__, *filter(inspect.isfunction, vars(item).values()))
+    elif callable(item):
+        yield from (type(item), *filter(callable, getattr(item, "__dict__", {}).values()))
+
+
+def _entry_values(function: Any, names: list[str]) -> Iterator[Any]:
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    values += inspect.getclosurevars(function).nonlocals.values()
+    for value in values:
+        if not isinstance(value, str):
+            yield value
+        if isinstance(value, ModuleType):
+            yield from (vars(value)[name] for name in names if callable(vars(value).get(name)))
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+@dataclass(frozen=True)
+class Code:
+    """A function, a class to instantiate or an instance, with values for its other arguments.
+
+    ``symbolic`` maps an argument to the name of the parameter that stands for it.
+    """
+
+    function: Callable[..., Any]
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    symbolic: Mapping[str, str] = field(default_factory=dict)
+    select: Callable[[Any, Any], Any] | None = None  # of the result and the output
+    wrap_target: Callable[[Any], Any] | None = None
+
+    @cached_property
+    def _parameters(self) -> Mapping[str, inspect.Parameter]:
+        return _signature(
+            self.function if inspect.isclass(self.function) else _entry(self.function)
+        )
+
+    @cached_property
+    def target_first(self) -> bool:
+        """Whether the arguments are named as in Keras and scikit-learn, ``(y_true, y_pred)``."""
+        entry = _entry(self.function)
+        if inspect.isclass(entry):
+            entry = entry.__call__
+        names = [name for name in _signature(entry) if name != "self"][:2]
+        return len(names) == 2 and names[0] in _LABEL_NAMES and names[1] not in _LABEL_NAMES
+
+    def accepts(self, name: str) -> bool:
+        """Whether the name is an argument after the first two, or a setting of an instance."""
+        if inspect.isclass(self.function):
+            return name in self._parameters
+        if name in list(self._parameters)[2:]:
+            return True
+        return not inspect.isroutine(self.function) and hasattr(self.function, name)
+
+    @property
+    def accepts_any(self) -> bool:
+        parameters = self._parameters.values()
+        return not parameters or any(p.kind is p.VAR_KEYWORD for p in parameters)
+
+    def _wants_array(self, name: str) -> bool:
+        parameter = self._parameters.get(name)
+        if parameter is None:
+            return name in getattr(self.function, "_buffers", ())
+        hint = str(parameter.annotation)
+        return "Tensor" in hint and "float" not in hint
+
+    def evaluate_batch(
+        self, output: Any, target: Any, parameters: Mapping[str, Any], array: Callable[[Any], Any]
+    ) -> Any:
+        """Call the code. ``array`` makes one of the framework's arrays from a list."""
+        given = dict(self.fixed)
+        for name, value in self.fixed.items():
+            if isinstance(value, list):
+                given[name] = array(value)
+            elif type(value) in (int, float) and self._wants_array(name):
+                given[name] = array([value])
+        for name, symbol in self.symbolic.items():
+            scalar = parameters[symbol]
+            given[name] = scalar.reshape(1) if self._wants_array(name) else scalar
+        function: Any = self.function
+        if inspect.isclass(function):
+            function = function(**given)
+            given = {}
+        settings = [
+            name for name in given if name not in self._parameters and hasattr(function, name)
+        ]
+        if settings and not inspect.isroutine(function) and not isinstance(function, partial):
+            function = copy.deepcopy(function)
+            for name in settings:
+                setattr(function, name, given.pop(name))
+        if self.wrap_target is not None:
+            target = self.wrap_target(target)
+        pair = (target, output) if self.target_first else (output, target)
+        with redirect_stdout(sys.stderr):
+            result = function(*pair, **given)
+        return result if self.select is None else self.select(result, output)

@@ -1,0 +1,74 @@
+"""The ways in which code can fail to become a formula."""
+
+from __future__ import annotations
+
+import traceback
+from pathlib import Path
+
+from symloss.kernel.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+class LiftError(InputError):
+    """The code cannot be read as a per-example formula. The message names the cause."""
+
+
+class BatchCoupled(LiftError):
+    """What one example contributes depends on the rest of its batch.
+
+    ``optima[p][size]`` is the probability that a constant predictor learns at posterior ``p``
+    with batches of that size, or in one ``"full"`` batch.
+    It is measured on the original code, not proved.
+    """
+
+    def __init__(
+        self, message: str, optima: dict[float, dict[int | str, float]] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.optima = optima or {}
+
+
+def _place(frames: traceback.StackSummary) -> str:
+    """The innermost line of the user's own code, as `` (file.py, line 3)``."""
+    for frame in reversed(frames):
+        path = Path(frame.filename)
+        if frame.name == "evaluate_batch" and _PACKAGE in path.parents:
+            break
+        if path.is_file() and _PACKAGE not in path.parents and "site-packages" not in path.parts:
+            return f" ({path.name}, line {frame.lineno})"
+    return ""
+
+
+def refusal(cause: str, advice: str) -> LiftError:
+    """An error about the operation that the code is running now."""
+    frames = traceback.extract_stack()
+    inside = any(frame.name == "evaluate_batch" for frame in frames)
+    return LiftError(f"{cause}{_place(frames) if inside else ''}. {advice}")
+
+
+def escape(through: str) -> LiftError:
+    return refusal(
+        f"a value that depends on the output or on a parameter leaves the framework in {through}",
+        "It would be frozen into the formula as a constant. Keep it in an array.",
+    )
+
+
+def unknown_operation(name: str) -> LiftError:
+    return refusal(
+        f"symloss has no rule for the operation {name}",
+        "Write that step with elementary operations, or give the loss as a formula.",
+    )
+
+
+def random_operation(name: str) -> LiftError:
+    return refusal(
+        f"the operation {name} is random",
+        "The code is not one fixed loss. Turn the noise off, or give its expectation as a formula.",
+    )
+
+
+def describe(error: BaseException) -> str:
+    """An exception from the user's code, on one line."""
+    first = next(iter(str(error).strip().splitlines()), "")[:200]
+    return f"{type(error).__name__}: {first}{_place(traceback.extract_tb(error.__traceback__))}"

@@ -1,0 +1,43 @@
+"""What each framework's front end provides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symloss.lift.code import Code
+from symloss.lift.interpreter import Terms, Tracer
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Concrete inputs. Float targets and the parameters take the outputs' dtype."""
+
+    outputs: NDArray[Any]
+    targets: NDArray[Any]
+    parameters: Mapping[str, float]
+
+
+class Frontend(Protocol):
+    """Both methods give the sum of what the code returns, and its gradient in the outputs."""
+
+    title: str
+    default_dtype: str
+
+    def __init__(self, code: Code) -> None: ...
+
+    def run(self, batch: Batch) -> tuple[float, Floats | None]:
+        """Run the original, untouched."""
+
+    def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, Terms | None]:
+        """Run it with ``symbols`` standing for the outputs, and a name for each parameter."""
+
+
+def wrong_result(result: object, expected: str) -> TypeError:
+    return TypeError(f"it returned a {type(result).__name__}, where the loss should be {expected}")

@@ -1,0 +1,236 @@
+"""Interprets the jaxpr of a function's value and gradient."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Literal
+
+from symloss.kernel.terms import Term, num, var
+from symloss.lift import algebra as al
+from symloss.lift.code import Code
+from symloss.lift.errors import LiftError, describe, random_operation, unknown_operation
+from symloss.lift.frontend import Batch, Floats, wrong_result
+from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fold, linear
+
+_ALIASES = {
+    "add_any": "add",
+    "logistic": "sigmoid",
+    "max": "maximum",
+    "min": "minimum",
+    "is_finite": "isfinite",
+    "lt_to": "lt",
+    "le_to": "le",
+    "eq_to": "eq",
+}
+_LOGICAL = frozenset({"and", "or", "not", "xor"})
+_REDUCTIONS = {"reduce_and": "all", "reduce_or": "any"} | {
+    f"reduce_{name}": name for name in ("sum", "prod", "max", "min")
+}
+_UNCHANGED = frozenset(
+    {"convert_element_type", "stop_gradient", "copy", "copy_p", "device_put", "name"}
+    | {"optimization_barrier", "sharding_constraint", "squeeze", "expand_dims"}
+)
+_LINEAR = frozenset(
+    {"gather", "scatter", "scatter-add", "scatter_add", "slice", "dynamic_slice", "pad", "rev"}
+    | {"dynamic_update_slice", "cumsum", "tile"}
+)
+_CALLS = frozenset(
+    {"jit", "pjit", "closed_call", "core_call", "custom_jvp_call", "custom_vjp_call"}
+    | {"remat", "remat2", "checkpoint"}
+)
+
+
+class _Interpreter:
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+
+    def call(self, closed: Any, inputs: Sequence[Terms]) -> list[Terms]:
+        jaxpr = getattr(closed, "jaxpr", closed)
+        known = dict(zip(jaxpr.invars, inputs, strict=True))
+        for name, constant in zip(jaxpr.constvars, getattr(closed, "consts", ()), strict=True):
+            known[name] = self._constant(constant, name.aval.dtype)
+
+        def read(atom: Any) -> Terms:
+            if isinstance(atom, Literal):
+                return self._constant(atom.val, atom.aval.dtype)
+            return known[atom]
+
+        for equation in jaxpr.eqns:
+            results = self._equation(equation, [read(atom) for atom in equation.invars])
+            if not isinstance(results, list):
+                results = [results]
+            for name, result in zip(equation.outvars, results, strict=True):
+                known[name] = each(self._cast(name.aval.dtype), result).reshape(name.aval.shape)
+        return [read(atom) for atom in jaxpr.outvars]
+
+    def _constant(self, item: Any, dtype: Any) -> Terms:
+        if jnp.issubdtype(dtype, jax.dtypes.prng_key):
+            raise random_operation("of a jax.random key")
+        return self.tracer.constants(np.asarray(item).astype(dtype))
+
+    def _cast(self, dtype: Any) -> Callable[[Term], Term]:
+        if dtype == np.bool_:
+            return al.truth
+        return al.number if jnp.issubdtype(dtype, jnp.floating) else self.tracer.whole
+
+    def _equation(self, equation: Any, args: list[Terms]) -> Any:
+        name, options = equation.primitive.name, equation.params
+        result = equation.outvars[0].aval if equation.outvars else None
+        if name.startswith(("random_", "threefry", "rng_")):
+            raise random_operation(f"jax {name}")
+        if name in _CALLS:
+            return self.call(options.get("jaxpr") or options["call_jaxpr"], args)
+        if result is None:  # a print or another effect
+            return []
+        if name in _LOGICAL and result.dtype == np.bool_:
+            return apply(f"logical_{name}", *args)
+        whole = name == "div" and jnp.issubdtype(result.dtype, jnp.integer)
+        if _ALIASES.get(name, name) in ELEMENTWISE and not whole:
+            return apply(_ALIASES.get(name, name), *args)
+        if name in _REDUCTIONS:
+            return fold(_REDUCTIONS[name], args[0], options["axes"])
+        if name in _UNCHANGED or (name == "reshape" and options["dimensions"] is None):
+            return args
+        if name in _LINEAR and jnp.issubdtype(result.dtype, jnp.floating):
+            return self._linear(equation, args)
+        shaped = self._structural(name, args, options, result)
+        return self._concrete(equation, args) if shaped is None else shaped
+
+    def _structural(self, name: str, args: list[Terms], options: Any, result: Any) -> Any:
+        match name:
+            case "integer_pow":
+                return apply("pow", args[0], num(options["y"]))
+            case "clamp":
+                return apply("minimum", apply("maximum", args[1], args[0]), args[2])
+            case "select_n":
+                return each(_select, *args)
+            case "broadcast_in_dim":
+                sizes = dict(zip(options["broadcast_dimensions"], args[0].shape, strict=True))
+                shape = [sizes.get(axis, 1) for axis in range(result.ndim)]
+                return np.broadcast_to(args[0].reshape(shape), result.shape)
+            case "transpose":
+                return args[0].transpose(options["permutation"])
+            case "concatenate":
+                return np.concatenate(args, options["dimension"])
+            case "stack":
+                return np.stack(args, options["axis"])
+            case "unstack":
+                return list(np.moveaxis(args[0], options["axis"], 0))
+            case "split":
+                return np.split(args[0], np.cumsum(options["sizes"])[:-1], options["axis"])
+            case "dot_general":
+                return _dot(args[0], args[1], *options["dimension_numbers"])
+            case "argmax" | "argmin":
+                best = self.tracer.best(args[0], options["axes"][0], name == "argmax")
+                return self.tracer.constants(best)
+            case "sort" if options["num_keys"] == 1:
+                order = self.tracer.argsort(args[0], options["dimension"])
+                return [np.take_along_axis(arg, order, options["dimension"]) for arg in args]
+            case "cond":
+                chosen = self.tracer.pin(args[0].item(), "the index of lax.switch")
+                return self.call(options["branches"][int(chosen)], args[1:])
+        return None
+
+    def _plain(self, array: Terms, dtype: Any) -> Any:
+        return each(lambda term: self.tracer.pin(term, "an index"), array).astype(dtype)
+
+    def _linear(self, equation: Any, args: list[Terms]) -> Terms:
+        dtypes = [atom.aval.dtype for atom in equation.invars]
+        floating = [jnp.issubdtype(dtype, jnp.floating) for dtype in dtypes]
+        indices = {i: self._plain(args[i], dtypes[i]) for i, f in enumerate(floating) if not f}
+
+        def kernel(basis: list[Floats]) -> Any:
+            vectors = iter(basis)
+            inputs = [
+                indices[i] if i in indices else next(vectors).astype(dtype)
+                for i, dtype in enumerate(dtypes)
+            ]
+            return equation.primitive.bind(*map(jnp.asarray, inputs), **equation.params)
+
+        return linear(kernel, [a for a, f in zip(args, floating, strict=True) if f], self.tracer)
+
+    def _concrete(self, equation: Any, args: list[Terms]) -> list[Terms]:
+        """An operation without a rule, which is fine on constants, masks and indices."""
+        dtypes = [atom.aval.dtype for atom in equation.invars]
+        for array, dtype in zip(args, dtypes, strict=True):
+            if jnp.issubdtype(dtype, jnp.floating) and any(term.names for term in array.flat):
+                raise unknown_operation(f"jax {equation.primitive.name}")
+        inputs = map(jnp.asarray, map(self._plain, args, dtypes))
+        results = equation.primitive.bind(*inputs, **equation.params)
+        results = results if equation.primitive.multiple_results else [results]
+        return [self.tracer.constants(result) for result in results]
+
+
+def _select(which: Term, *cases: Term) -> Term:
+    if len(cases) == 2:
+        return al.where(which, cases[1], cases[0])
+    chosen = cases[0]
+    for index, case in enumerate(cases[1:], 1):
+        chosen = al.where(al.compare(which, "==", index), case, chosen)
+    return chosen
+
+
+def _dot(left: Terms, right: Terms, summed: Any, stacked: Any) -> Terms:
+    arranged = []
+    for array, inner, outer in zip((left, right), summed, stacked, strict=True):
+        free = [axis for axis in range(array.ndim) if axis not in (*inner, *outer)]
+        sizes = [int(np.prod([array.shape[a] for a in axes])) for axes in (outer, free, inner)]
+        arranged.append(array.transpose([*outer, *free, *inner]).reshape(sizes))
+    return fold("sum", apply("mul", arranged[0][:, :, None], arranged[1][:, None]), -1)
+
+
+@contextmanager
+def _staging(batch: Batch) -> Iterator[None]:
+    try:
+        with jax.enable_x64(batch.outputs.dtype == np.float64):
+            yield
+    except jax.errors.TracerBoolConversionError as error:
+        raise LiftError(
+            f"the code takes a Python branch on a JAX array: {describe(error)}. "
+            "jax.jit cannot follow it either. Use jnp.where or lax.cond."
+        ) from error
+    except (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError) as error:
+        raise LiftError(
+            f"a value leaves the framework: {describe(error)}. Keep it in a JAX array."
+        ) from error
+
+
+class JaxFrontend:
+    title = "JAX"
+    default_dtype = "float32"
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self._both = jax.value_and_grad(self._total)
+        self._compiled = jax.jit(self._both)
+
+    def _total(self, output: Any, target: Any, scalars: Mapping[str, Any]) -> Any:
+        result = self.code.evaluate_batch(
+            output, target, scalars, lambda items: jnp.asarray(items, dtype=output.dtype)
+        )
+        if not isinstance(result, jax.Array | np.ndarray):
+            raise wrong_result(result, "an array")
+        return jnp.sum(result) + jnp.zeros((), output.dtype)
+
+    def _inputs(self, batch: Batch) -> tuple[Any, Any, dict[str, Any]]:
+        scalars = {k: np.asarray(v, batch.outputs.dtype) for k, v in batch.parameters.items()}
+        return batch.outputs, batch.targets, scalars
+
+    def run(self, batch: Batch) -> tuple[float, Floats]:
+        with _staging(batch):
+            total, gradient = self._compiled(*self._inputs(batch))
+            return float(total), np.asarray(gradient, dtype=float)
+
+    def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, Terms]:
+        scalars = [np.array(var(name), dtype=object) for name in sorted(batch.parameters)]
+        with _staging(batch):
+            closed = jax.make_jaxpr(self._both)(*self._inputs(batch))
+            inputs = [symbols, tracer.constants(batch.targets), *scalars]
+            total, gradient = _Interpreter(tracer).call(closed, inputs)
+        return total, gradient

@@ -1,0 +1,120 @@
+"""The result of a lift, and what a report has to say about it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from symloss.lift.checks import Check, Mismatch
+from symloss.lift.probes import Hazard
+from symloss.losses.loss import Loss
+
+_FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
+_PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
+
+
+@dataclass(frozen=True, repr=False)
+class Lifted:
+    """The formula that some code computes, with the evidence for it and what else was found.
+
+    ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
+    ``mismatch`` is set when the gradient is not the value's derivative. ``hazards`` were seen by
+    running the original in ``dtype``.
+    """
+
+    name: str
+    framework: str
+    output: str
+    classes: int | None
+    where: tuple[str, ...]
+    value: str
+    gradient: tuple[str, ...] | None
+    mismatch: Mismatch | None
+    check: Check
+    roundings: tuple[str, ...]
+    dtype: str
+    hazards: tuple[Hazard, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def loss(self) -> Loss:
+        """What training minimises: the value, or after a mismatch the loss with that gradient."""
+        if self.mismatch is None or self.gradient is None:
+            formula, form = self.value, None
+        else:
+            formula, form = self.gradient[0], "gradient"
+        return Loss(formula, self.where, form=form, name=self.name, notes=self.sentences())
+
+    def sentences(self) -> Iterator[str]:
+        yield from provenance(self.framework, self.check, self.roundings)
+        if self.mismatch is not None:
+            yield from _mismatch(self.mismatch, self.value)
+        yield from self.notes
+        if self.hazards:
+            yield f"Running the original in {self.dtype} showed (observed, not proved):"
+            yield from (f"  {_hazard(hazard, self.classes)}" for hazard in self.hazards)
+        else:
+            yield f"Running the original in {self.dtype} showed no fault at tails or kinks."
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON output of ``symloss lift``. NaN and infinities are written as text."""
+
+        def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {
+                key: str(x) if isinstance(x, float) and not math.isfinite(x) else x
+                for key, x in pairs
+            }
+
+        return asdict(self, dict_factory=record)
+
+    def __repr__(self) -> str:
+        where = f", where {', '.join(self.where)}" if self.where else ""
+        lines = [f"{self.name}: {self.value}{where}"]
+        if self.mismatch is not None and self.gradient is not None and self.classes is None:
+            lines.append(f"gradient: {self.gradient[0]}")
+        return "\n".join([*lines, *self.sentences()])
+
+
+def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iterator[str]:
+    digits = int(-math.log10(max(check.error, 1e-15)))
+    yield (
+        f"Lifted from {framework} code, and tested against it at {check.points} points "
+        f"({digits} digits). The lift is tested, not proved: verdicts are about the formula."
+    )
+    if roundings:
+        yield f"Constants: {'; '.join(roundings)}."
+
+
+def _mismatch(mismatch: Mismatch, value: str) -> Iterator[str]:
+    place = f"{mismatch.name} = {mismatch.output}, y = {mismatch.label}"
+    if math.isinf(mismatch.derivative):
+        example = f"the value jumps at {place}, and autograd does not see jumps"
+    else:
+        example = (
+            f"at {place}, autograd gives {mismatch.gradient:.4g} "
+            f"and the derivative is {mismatch.derivative:.4g}"
+        )
+    yield f"The gradient is NOT the derivative of the value: {example}."
+    if mismatch.agrees_between is not None:
+        low, high = mismatch.agrees_between
+        yield f"  The two agree for {low} < {mismatch.name} < {high}."
+    yield "  Training follows the gradient, so that is what is analysed."
+    if len(value) <= 400:
+        yield f"  The value is {value}."
+
+
+def _hazard(hazard: Hazard, classes: int | None) -> str:
+    digits = 4 if hazard.name.startswith("z") or hazard.output < 0.99 else 9
+    place = (
+        f"y = {hazard.label}, {_PLACES[hazard.place]} {hazard.name} = {hazard.output:.{digits}g}"
+    )
+    place += {"below": " down", "above": " up"}.get(hazard.place, "")
+    if classes is not None:
+        place += " with the other outputs " + ("0" if hazard.name.startswith("z") else "equal")
+    if hazard.kind == "error":
+        return f"{place}: the code raises an exception"
+    numbers = f"{hazard.actual:.4g}, " if math.isfinite(hazard.actual) else ""
+    exact = f" ({numbers}where the formula gives {hazard.expected:.4g})"
+    return f"{place}: the {hazard.quantity} is {_FAULTS[hazard.kind]}{exact}"

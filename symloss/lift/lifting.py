@@ -1,0 +1,239 @@
+"""From a callable to a formula: bind it, trace it, test the result and probe the original."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.printing import show
+from symloss.kernel.terms import NIL, Term, subterms
+from symloss.lift import checks, probes
+from symloss.lift.branches import explore, ordinary_points
+from symloss.lift.code import is_reference, load
+from symloss.lift.coupling import Batches, coupled
+from symloss.lift.errors import LiftError
+from symloss.lift.lifted import Lifted
+from symloss.lift.options import Arguments, check_options, output_name, sort_arguments
+from symloss.lift.sampling import Line, lines
+from symloss.lift.subject import Path, Subject, bindings
+from symloss.lift.tidying import TAIL, without_clamps, without_repeats, without_shifts
+from symloss.losses.text import Where, conditions
+
+_POINTS = 40  # for each label of a binary loss
+_MAX_SIZE = 5000  # of a formula written out
+
+
+def as_callable(code: Callable[..., Any] | str) -> Callable[..., Any]:
+    if isinstance(code, str) and is_reference(code):
+        return load(code)
+    if not callable(code):
+        raise InputError(f"code is a callable or 'file.py:name', not {code!r}")
+    return code
+
+
+def from_code(
+    code: Callable[..., Any] | str,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    classes: int | None = None,
+    arguments: Mapping[str, Any] | None = None,
+    labels: Sequence[float] = (1, 0),
+    dtype: str | None = None,
+    ignore_clamps: bool = False,
+) -> Lifted:
+    """Read the formula that PyTorch, JAX or NumPy code computes as ``code(output, target)``.
+
+    ``output`` is ``"probability"`` or ``"logit"``. ``arguments`` are passed by name, and those
+    that ``where`` bounds, or whose value is a SymPy symbol, stay symbolic. ``labels`` are the
+    targets that the code expects for the positive and the negative class. Raises ``LiftError``
+    when no per-example formula can be vouched for.
+
+    >>> from_code(lambda q, y: abs(q - y) ** 3, output="probability").value
+    'where(y == 1, (1 - q)**3, q**3)'
+    """
+    variable = output_name(output)
+    check_options(classes, labels, dtype)
+    if ignore_clamps and classes is not None:
+        raise InputError("--ignore-clamps is for a binary loss")
+    given = sort_arguments(as_callable(code), arguments or {}, conditions(where))
+    reading = read(given, variable, classes, (labels[0], labels[1]), dtype)
+    subject, paths, along = reading.subject, reading.paths, reading.along
+    still = all(slope is NIL for path in paths.values() for slope in path.gradient or ())
+    if still and all(path.value.names.isdisjoint(subject.names) for path in paths.values()):
+        raise LiftError(
+            f"what {subject.name} returns does not depend on its output. If it takes a row of "
+            "scores for each example, add --classes N."
+        )
+    mismatch = checks.mismatch(paths, along)
+    first = {
+        label: [x for x in along[label] if x.parameters is given.samples[0]] for label in paths
+    }
+    probed = dtype or subject.dtype
+    if not subject.accepts(given.samples[0], subject.batch_size, probed):
+        raise LiftError(f"{subject.name} does not run in {probed}")
+    hazards = probes.probe(subject, paths, first, probed, by_value=mismatch is None)
+    notes = list(_notes(given, reading, mismatch is not None, first))
+    if classes is None:
+        paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
+        notes += note
+        if ignore_clamps and note:
+            mismatch = checks.mismatch(paths, along)
+    gradient = None
+    if paths[0].gradient is not None:
+        gradient = tuple(
+            by_label(subject, {label: (path.gradient or ())[k] for label, path in paths.items()})
+            for k in range(len(subject.names))
+        )
+    return Lifted(
+        name=subject.name,
+        framework=subject.frontend.title,
+        output=variable,
+        classes=classes,
+        where=given.where,
+        value=by_label(subject, {label: path.value for label, path in paths.items()}),
+        gradient=gradient,
+        mismatch=mismatch,
+        check=reading.check,
+        roundings=reading.roundings,
+        dtype=probed,
+        hazards=hazards,
+        notes=tuple(notes),
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The tested formula for each label, and lines through the outputs to look along."""
+
+    subject: Subject
+    paths: Mapping[int, Path]
+    along: Mapping[int, Sequence[Line]]
+    check: checks.Check
+
+    @property
+    def roundings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(r for path in self.paths.values() for r in path.roundings))
+
+
+def read(
+    given: Arguments,
+    variable: str,
+    classes: int | None,
+    targets: tuple[float, float],
+    dtype: str | None,
+) -> Reading:
+    samples = given.samples
+    traced = None if dtype == "float16" else dtype
+    candidates = bindings(given.code, variable, classes, targets, traced, samples[0])
+    batched = _uncoupled(candidates, samples[0])
+    subject = batched.for_one_example(samples[0])
+    points = ordinary_points(subject, samples, max(2 * _POINTS // len(subject.labels), 6))
+    paths, along = {}, {}
+    for label in subject.labels:
+        along[label] = [line for sample in samples for line in lines(subject.names, label, sample)]
+        path = explore(subject, label, samples, given.domain)
+        _refuse_unwritable(subject, label, path)
+        value, *slopes = (
+            without_repeats(without_shifts(term, points[:4], along[label][:2]))
+            for term in (path.value, *(path.gradient or ()))
+        )
+        paths[label] = replace(path, value=value, gradient=tuple(slopes) or None)
+    batches = Batches(batched, samples[0])
+    check = checks.against_original(subject, paths, points, batches.dtype)
+    checks.in_batches(batches, paths)
+    extremes = [
+        [float(point[name]) for name in subject.names]
+        for label in subject.labels[:2]
+        for line in lines(subject.names, label, samples[0])
+        for t in line.crossings([paths[label].value, *(paths[label].gradient or ())])
+        for point in (line.at(t + math.copysign(1 + abs(t) / 2, t)),)
+    ]
+    if extremes and (causes := batches.causes(extremes)):
+        raise batches.diagnosis(causes)
+    return Reading(subject, paths, along, check)
+
+
+def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -> Subject:
+    """The first layout in which examples stay apart. A wrong shape can couple by broadcasting."""
+    first = None
+    for subject in candidates:
+        if first and subject.layout.integer_targets != first[0].subject.layout.integer_targets:
+            continue  # another kind of target can select another loss
+        found = coupled(subject, parameters)
+        if found is None and (first is None or subject.try_batch(parameters, 6, subject.dtype)):
+            return subject
+        first = first or found
+    assert first is not None
+    raise first[0].diagnosis(first[1])
+
+
+def _refuse_unwritable(subject: Subject, label: int, path: Path) -> None:
+    for what, terms in (("value", [path.value]), ("gradient", path.gradient or ())):
+        sizes: dict[Term, int] = {}
+        for part in subterms(*terms):
+            sizes[part] = 1 + sum(sizes[arg] for arg in part.args)
+            if part.op in ("nan", "oo"):
+                raise LiftError(
+                    f"at y = {label}, the {what} of {subject.name} is "
+                    f"{'NaN' if part.op == 'nan' else 'infinite'} on a whole range of outputs, "
+                    "even in exact arithmetic"
+                )
+            if sizes[part] > _MAX_SIZE * (1 if what == "value" else 20):
+                raise LiftError(f"the {what} of {subject.name} is too long to write as a formula")
+
+
+def by_label(subject: Subject, terms: Mapping[int, Term]) -> str:
+    """One formula from a term for each label."""
+    if subject.classes is None:
+        return f"where(y == 1, {show(terms[1])}, {show(terms[0])})"
+    return " + ".join(f"y[{label}]*({show(term)})" for label, term in terms.items())
+
+
+def _notes(
+    given: Arguments, reading: Reading, mismatched: bool, along: Mapping[int, Sequence[Line]]
+) -> Iterable[str]:
+    subject, paths = reading.subject, reading.paths
+    if given.code.target_first:
+        yield "Its arguments are named target first, so it was called as f(target, output)."
+    if given.samples[0]:
+        values = ", ".join(f"{name} = {x:g}" for name, x in given.samples[0].items())
+        yield f"Floating point was probed at {values}."
+    if subject.classes is not None:
+        kind = "class indices" if subject.layout.integer_targets else "one-hot rows"
+        yield f"The targets were given as {kind}. This holds for {subject.classes} classes only."
+        points = ordinary_points(subject, given.samples, 2)
+        if mismatched and not all(
+            checks.has_potential(path, subject.names, points) for path in paths.values()
+        ):
+            yield "No function has this gradient: its Jacobian is not symmetric."
+        return
+    for label, region in probes.dead_zones(paths, along[1][0]):
+        yield f"With y = {label}, a mistake with {region} gets no gradient, in any precision."
+    if subject.output not in paths[0].value.names and subject.targets == (1, 0):
+        yield "The label 0 has no effect. If the code expects 1 and -1, add --labels 1 -1."
+
+
+def _offer_unclamped(
+    paths: Mapping[int, Path], line: Line, mismatched: bool, accepted: bool
+) -> tuple[Mapping[int, Path], list[str]]:
+    """The paths to analyse, and a note if clamps act in the tails."""
+    simpler, cuts = {}, []
+    for label, path in paths.items():
+        gradient = path.gradient and tuple(without_clamps(s, line) for s in path.gradient)
+        simpler[label] = replace(path, value=without_clamps(path.value, line), gradient=gradient)
+        pairs = [(path.value, simpler[label].value)]
+        pairs += zip(path.gradient or (), gradient or (), strict=True) if mismatched else ()
+        cuts += [t for old, new in pairs if old is not new for t in line.crossings([old])]
+    cuts = [t for t in cuts if abs(t) > TAIL]
+    if not cuts:
+        return paths, []
+    low = line.describe(max((t for t in cuts if t < 0), default=-math.inf))
+    high = line.describe(min((t for t in cuts if t > 0), default=math.inf))
+    interval = f"{low} < {line.name} < {high}"
+    if accepted:
+        return simpler, [f"Clamps were left out, as asked: this is the code only for {interval}."]
+    return paths, [f"Its clamps are idle for {interval}; --ignore-clamps leaves them out."]

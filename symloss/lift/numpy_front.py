@@ -1,0 +1,239 @@
+"""Runs NumPy code on object arrays whose elements carry terms. NumPy has no gradient to lift."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NoReturn
+from unittest.mock import patch
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from symloss.kernel.terms import Term, var
+from symloss.lift import algebra as al
+from symloss.lift.code import Code
+from symloss.lift.errors import LiftError, unknown_operation
+from symloss.lift.frontend import Batch, wrong_result
+from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, contract, each, fold
+
+_TRACER: ContextVar[Tracer] = ContextVar("tracer")
+_UFUNCS: dict[str, Callable[..., Term]] = {
+    **ELEMENTWISE,
+    **{f"arc{name[1:]}": ELEMENTWISE[name] for name in ("asin", "acos", "atan", "asinh", "atanh")},
+    **{f"bitwise_{name}": ELEMENTWISE[f"logical_{name}"] for name in ("and", "or", "xor")},
+    **{
+        alias: ELEMENTWISE[name]
+        for name, aliases in {
+            "sub": "subtract",
+            "mul": "multiply",
+            "div": "divide true_divide",
+            "neg": "negative",
+            "pow": "power float_power",
+            "abs": "absolute fabs",
+            "maximum": "fmax",
+            "minimum": "fmin",
+            "sigmoid": "expit",
+            "log_sigmoid": "log_expit",
+            "logical_not": "invert",
+            "lt": "less",
+            "le": "less_equal",
+            "eq": "equal",
+            "ne": "not_equal",
+            "ge": "greater_equal",
+            "gt": "greater",
+        }.items()
+        for alias in aliases.split()
+    },
+    "positive": al.number,
+    "conjugate": al.number,
+    "logit": lambda x: al.log(al.div(x, al.sub(1, x))),
+    "xlog1py": lambda x, y: ELEMENTWISE["xlogy"](x, al.add(y, 1)),
+    "clip": lambda x, low, high: al.minimum(al.maximum(x, low), high),
+}
+_REDUCTIONS = {
+    "add": "sum",
+    "multiply": "prod",
+    "maximum": "max",
+    "minimum": "min",
+    "logical_and": "all",
+    "logical_or": "any",
+    "logaddexp": "logsumexp",
+}
+_FLOAT_EXIT = "float(), a function of the math module, or a copy into a float array"
+
+
+def _terms(item: Any) -> Terms:
+    tracer = _TRACER.get()
+    if isinstance(item, _Scalar):
+        return np.array(item.term, dtype=object)
+    array = item.view(np.ndarray) if isinstance(item, _Array) else np.asarray(item)
+    if array.dtype != object:
+        return tracer.constants(array)
+    return each(lambda x: x.term if isinstance(x, _Scalar) else tracer.constant(x), array)
+
+
+def _wrap(terms: Terms) -> Any:
+    if terms.ndim == 0:
+        return _Scalar(terms.item())
+    return np.array([*map(_Scalar, terms.flat)], dtype=object).reshape(terms.shape).view(_Array)
+
+
+def _ufunc(_: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    name, args = ufunc.__name__, [_terms(item) for item in inputs]
+    plain = options.get("where", True) is True and "initial" not in options
+    if plain and method == "reduce" and name in _REDUCTIONS:
+        axes, keep = options.get("axis", 0), options.get("keepdims", False)
+        result = fold(_REDUCTIONS[name], args[0], axes, keep)
+    elif plain and method == "__call__" and name in _UFUNCS:
+        result = each(_UFUNCS[name], *args)
+    elif method == "__call__" and name == "matmul":
+        result = contract(*args)
+    else:
+        raise unknown_operation(f"numpy.{name}" + ("" if method == "__call__" else f".{method}"))
+    (out,) = options.get("out", (None,))
+    if isinstance(out, np.ndarray) and out.dtype == object:
+        out[...] = _wrap(result)
+        return out
+    return _wrap(result)  # `weights *= term` rebinds the name; an alias would fail the check
+
+
+def _special(function: Any, args: Any, options: Any) -> Any:
+    """The result of a NumPy function that would otherwise branch on each element."""
+    if function is np.where and len(args) == 3:
+        return _wrap(apply("where", *map(_terms, args)))
+    if function is np.nan_to_num:
+        return _wrap(each(lambda x: al.number(0) if x is al.NAN else x, _terms(args[0])))
+    if function is np.clip:
+        given = [*args, None, None]
+        low = options.get("a_min", options.get("min", given[1]))
+        high = options.get("a_max", options.get("max", given[2]))
+        result = args[0] if low is None else np.maximum(args[0], low)
+        return result if high is None else np.minimum(result, high)
+    return NotImplemented
+
+
+class _Scalar(NDArrayOperatorsMixin):
+    """One element. Plain object arrays find ufuncs as its methods, so np.asarray is harmless."""
+
+    __array_ufunc__ = _ufunc
+    shape, ndim, size = (), 0, 1
+
+    def __init__(self, term: Term) -> None:
+        self.term = term
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        result = _special(function, args, options)
+        return function._implementation(*args, **options) if result is NotImplemented else result
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _UFUNCS:
+            return lambda *others: _wrap(each(_UFUNCS[name], self.term, *map(_terms, others)))
+        if name in ("sum", "mean", "copy", "squeeze", "astype"):
+            return lambda *_, **__: self
+        if name in ("item", "tolist"):
+            return lambda: _TRACER.get().pin(self.term, f".{name}()")
+        if name == "reshape":
+            return lambda *shape: _wrap(_terms(self).reshape(*shape))
+        if isinstance(getattr(np, name, None), np.ufunc):
+            raise unknown_operation(f"numpy.{name}")
+        raise AttributeError(name)
+
+    def __bool__(self) -> bool:
+        return _TRACER.get().decide(self.term)
+
+    def __float__(self) -> float:
+        return _TRACER.get().pin(self.term, _FLOAT_EXIT)
+
+    def __int__(self) -> int:
+        return int(_TRACER.get().pin(self.term, "int()"))
+
+    def __round__(self, digits: int | None = None) -> NoReturn:
+        raise unknown_operation("round")
+
+
+def _index(key: Any) -> Any:
+    """The key with each symbolic mask as it is in this run, which is a branch."""
+    if isinstance(key, tuple):
+        return tuple(map(_index, key))
+    if isinstance(key, _Array):
+        terms = _terms(key)
+        if all(al.truth(term) is term for term in terms.flat):
+            return each(_TRACER.get().decide, terms).astype(bool)
+        return each(lambda term: _TRACER.get().pin(term, "an index"), terms).astype(int)
+    return key
+
+
+class _Array(np.ndarray[Any, Any]):
+    __array_ufunc__ = _ufunc
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        result = _special(function, args, options)
+        if result is NotImplemented:
+            result = function._implementation(*args, **options)
+        symbolic = isinstance(result, np.ndarray) and result.dtype == object
+        return result.view(_Array) if symbolic else result
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(_index(key))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(_index(key), value)
+
+    def astype(self, dtype: Any, *_: Any, **__: Any) -> Any:
+        casts = {"b": al.truth, "i": _TRACER.get().whole, "u": _TRACER.get().whole}
+        return _wrap(each(casts.get(np.dtype(dtype).kind, al.number), _terms(self)))
+
+
+@contextmanager
+def _conversions_keep_terms() -> Iterator[None]:
+    """``np.asarray(x, dtype=float)`` offers no hook, so it is wrapped for the length of a trace."""
+
+    def keeping(convert: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapped(*args: Any, **options: Any) -> Any:
+            if not args or not isinstance(args[0], _Array):
+                return convert(*args, **options)
+            dtype = args[1] if len(args) > 1 else options.get("dtype")
+            return args[0].copy() if dtype is None else args[0].astype(dtype)
+
+        return wrapped
+
+    names = ("array", "asarray", "asanyarray", "ascontiguousarray")
+    wrappers: dict[str, Any] = {name: keeping(getattr(np, name)) for name in names}
+    with patch.multiple(np, **wrappers):
+        yield
+
+
+class NumpyFrontend:
+    title = "NumPy"
+    default_dtype = "float64"
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+
+    def run(self, batch: Batch) -> tuple[float, None]:
+        dtype = batch.outputs.dtype
+        scalars = {name: dtype.type(number) for name, number in batch.parameters.items()}
+        with np.errstate(all="ignore"):
+            result = self.code.evaluate_batch(
+                batch.outputs.copy(), batch.targets, scalars, lambda items: np.array(items, dtype)
+            )
+            if not isinstance(result, np.ndarray | np.number | float | int):
+                raise wrong_result(result, "an array or a number")
+            return float(np.sum(result)), None
+
+    def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, None]:
+        token = _TRACER.set(tracer)
+        try:
+            scalars = {name: _Scalar(var(name)) for name in batch.parameters}
+            with np.errstate(all="ignore"), _conversions_keep_terms():
+                result = self.code.evaluate_batch(_wrap(symbols), batch.targets, scalars, np.array)
+            return fold("sum", _terms(result), None), None
+        except ValueError as error:
+            # NumPy reports a failed element conversion as "setting an element with a sequence".
+            if isinstance(error.__cause__, LiftError):
+                raise error.__cause__ from None
+            raise
+        finally:
+            _TRACER.reset(token)

@@ -1,0 +1,118 @@
+"""Checks the options of a lift, and sorts the code's extra arguments into fixed and symbolic."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import CONSTANTS
+from symloss.kernel.printing import show
+from symloss.kernel.reading import empty_range, read_where
+from symloss.kernel.source import Source
+from symloss.kernel.terms import Term
+from symloss.lift import numeric
+from symloss.lift.code import Code, name_of
+from symloss.lift.sampling import parameter_samples
+
+OUTPUTS = {"probability": "q", "logit": "z"}
+DTYPES = ("float16", "float32", "float64")
+MAX_CLASSES = 20
+_RESERVED = frozenset({"p", "q", "y", "z", *CONSTANTS})
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The code with its arguments; the conditions on the symbolic ones, and values to try."""
+
+    code: Code
+    where: tuple[str, ...]
+    domain: Term
+    samples: Sequence[Mapping[str, float]]
+
+
+def output_name(output: str | None) -> str:
+    if output not in OUTPUTS:
+        problem = "say what the code takes" if output is None else f"{output!r} is not an output"
+        raise InputError(
+            f"{problem}: --output probability for a number in [0, 1], or --output logit for a score"
+        )
+    return OUTPUTS[output]
+
+
+def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:
+    if classes is not None and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
+        raise InputError(f"code is lifted for a given number of classes, from 2 to {MAX_CLASSES}")
+    numbers = all(isinstance(x, int | float) and math.isfinite(x) for x in labels)
+    if len(labels) != 2 or not numbers or labels[0] == labels[1]:
+        raise InputError("labels are two different numbers: the positive class's, then the other's")
+    if classes is not None and tuple(labels) != (1, 0):
+        raise InputError("--labels is for a binary loss; with --classes, labels are class indices")
+    if dtype not in (None, *DTYPES):
+        raise InputError(f"the dtype must be one of {', '.join(DTYPES)}, not {dtype!r}")
+
+
+def names_in(condition: str) -> set[str]:
+    """The names in a ``--where`` condition, which may be ``name=value``."""
+    return Source(re.sub(r"^(\s*\w+\s*)=(?!=)", r"\1==", condition)).names
+
+
+def _symbol(value: object) -> str | None:
+    sympy = sys.modules.get("sympy")
+    return str(value) if sympy is not None and isinstance(value, sympy.Symbol) else None
+
+
+def own_conditions(
+    function: Callable[..., Any], arguments: Mapping[str, Any], where: Sequence[str]
+) -> list[str]:
+    """The conditions that speak of this code's arguments alone."""
+    symbols = set(map(_symbol, arguments.values())) | CONSTANTS.keys()
+    code = Code(function)
+    return [t for t in where if all(n in symbols or code.accepts(n) for n in names_in(t))]
+
+
+def sort_arguments(
+    function: Callable[..., Any], arguments: Mapping[str, Any], where: Sequence[str]
+) -> Arguments:
+    """An argument is symbolic if its value is a SymPy symbol, or if a condition bounds it."""
+    title, plain = name_of(function), Code(function)
+    symbolic = {name: symbol for name, value in arguments.items() if (symbol := _symbol(value))}
+    fixed = {name: value for name, value in arguments.items() if name not in symbolic}
+    mentioned = set().union(*(names_in(text) for text in where)) - CONSTANTS.keys()
+    for name in sorted(mentioned - set(symbolic.values())):
+        if not plain.accepts(name):
+            raise InputError(f"--where names {name}, which is not an argument of {title}")
+        if name in arguments:
+            raise InputError(f"{name} is given both by --arg and by --where: keep one")
+        symbolic[name] = name
+    for name in arguments:
+        if not plain.accepts(name) and not plain.accepts_any:
+            raise InputError(f"{title} has no argument or setting named {name}")
+    for name, symbol in symbolic.items():
+        if symbol in _RESERVED or not symbol.isidentifier():
+            raise InputError(
+                f"{symbol} cannot name a parameter, since it has a meaning in formulas. "
+                f"Give the argument another name, as in --arg {name}=?a"
+            )
+    pinned, domain = read_where(list(where), set(symbolic.values()))
+    settled = {symbol for symbol, term in pinned.items() if not term.names}
+    for name, symbol in list(symbolic.items()):
+        if symbol in settled:
+            number = numeric.value(pinned[symbolic.pop(name)], {})
+            fixed[name] = int(number) if number.is_integer() else number
+        elif symbol in pinned:
+            raise InputError(
+                f"an argument of code is a number or free: {symbol} is tied to another"
+            )
+    names = sorted(set(symbolic.values()))
+    samples = parameter_samples(names, domain, 3)
+    if not samples:
+        raise empty_range(list(where))
+    kept = tuple(text for text in where if not names_in(text) <= settled | CONSTANTS.keys())
+    if any(names_in(text) & settled for text in kept):
+        kept = (show(domain),)
+    return Arguments(Code(function, fixed, symbolic), kept, domain, samples)

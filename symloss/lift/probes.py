@@ -1,0 +1,179 @@
+"""Runs the original in its own dtype at tails and kinks, where floats and real numbers part."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from symloss.kernel.terms import Term
+from symloss.lift import numeric
+from symloss.lift.sampling import Line
+from symloss.lift.subject import CodeFailed, Path, Subject
+
+_TAIL = (4.0, 6.0, 8.0, 10.0, 13.0, 15.0, 17.0, 20.0, 25.0, 30.0, 40.0, 60.0, 80.0, 100.0)
+_FAR = (120.0, 200.0, 800.0)
+_OFF = 0.1  # the relative error from which a number counts as wrong
+_SMALL = 1e-3  # beside the loss's size in the middle, an error below this changes nothing
+
+Kind = Literal["nan", "infinite", "dead", "wrong", "error"]
+
+
+@dataclass(frozen=True)
+class Hazard:
+    """An input at which the code misbehaves in floating point. It is observed, not proved.
+
+    ``name`` is the output that equals ``output``. Other classes have logit 0, or equal shares.
+    ``expected`` is the exact formula's, and ``place`` says whether the input is a kink, an end of
+    the range, or the first one found on the way down ("below") or up ("above") a tail.
+    """
+
+    kind: Kind
+    quantity: Literal["value", "gradient"]
+    label: int
+    name: str
+    output: float
+    actual: float
+    expected: float
+    place: Literal["kink", "end", "below", "above"]
+
+
+class _Probe:
+    def __init__(
+        self, subject: Subject, label: int, path: Path, line: Line, dtype: str, by_value: bool
+    ) -> None:
+        self.subject, self.label, self.path, self.line = subject, label, path, line
+        self.dtype, self.by_value = dtype, by_value
+        self.largest = float(np.finfo(dtype).max)
+        middle = [line.at(t) for t in (-2.0137, -0.5137, 0.5137, 2.0137)]
+        self.sizes = {
+            "value": max(abs(numeric.value(path.value, point)) for point in middle),
+            "gradient": max(abs(self._slope(point, 1)) for point in middle),
+        }
+
+    def _slope(self, point: numeric.Point, side: int) -> float:
+        if self.by_value or self.path.gradient is None:
+            return numeric.slope(self.path.value, point, self.line.name, side)
+        return numeric.beside(self.path.gradient[self.line.index], point, self.line.name, side)
+
+    def point(self, t: float) -> dict[str, float]:
+        return {name: float(np.array(float(x), self.dtype)) for name, x in self.line.at(t).items()}
+
+    def _kind(self, quantity: str, actual: float, allowed: Sequence[float]) -> Kind | None:
+        """What is wrong with the number, which should lie between the allowed ones."""
+        known = [x for x in allowed if abs(x) < self.largest / 1e3]
+        if math.isnan(actual):
+            return "nan"
+        if len(known) < len(allowed):
+            return None
+        if math.isinf(actual):
+            return "infinite"
+        size = max(map(abs, known))
+        slack = _OFF * size + _SMALL * self.sizes[quantity]
+        if min(known) - slack <= actual <= max(known) + slack:
+            return None
+        return "dead" if quantity == "gradient" and abs(actual) < 1e-6 * size else "wrong"
+
+    def hazards(self, point: Mapping[str, float]) -> list[Hazard]:
+        name, output = self.line.name, point[self.line.name]
+        try:
+            value, gradient = self.subject.run_one(point, self.label, self.dtype)
+        except CodeFailed:
+            return [Hazard("error", "value", self.label, name, output, math.nan, math.nan, "kink")]
+        sides = [1, -1]
+        if self.line.is_probability and output in (0, 1):
+            sides = [1 if output == 0 else -1]
+        values = [numeric.beside(self.path.value, point, name, side) for side in sides]
+        found = []
+        if len(sides) == 1 and not math.isfinite(numeric.value(self.path.value, point)):
+            values.append(math.inf)  # the loss may be infinite at an end, but not NaN
+        if kind := self._kind("value", value, values):
+            found.append(Hazard(kind, "value", self.label, name, output, value, values[0], "kink"))
+        if gradient is not None and math.isfinite(values[-1]):
+            actual = math.nan if np.isnan(gradient).any() else float(gradient[self.line.index])
+            slopes = [self._slope(point, side) for side in sides]
+            if kind := self._kind("gradient", actual, slopes):
+                found.append(
+                    Hazard(kind, "gradient", self.label, name, output, actual, slopes[0], "kink")
+                )
+        return found
+
+    def kinks(self) -> Iterator[Hazard]:
+        terms: list[Term] = [self.path.value, *(self.path.gradient or ())]
+        for t in sorted({0.0, *self.line.crossings(terms)}):
+            if abs(t) < 9:
+                yield from self.hazards(self.point(t))
+
+    def tail(self, side: int) -> Iterator[Hazard]:
+        """The first hazard of each kind on the way out, bisected towards where it starts."""
+        seen: set[tuple[str, str]] = set()
+        previous = 2.0137 * side
+        for t in (side * (size + 0.0137) for size in _TAIL + _FAR):
+            at_end = self.line.is_probability and self.point(t)[self.line.name] in (0, 1)
+            for hazard in self.hazards(self.point(t)):
+                if (hazard.kind, hazard.quantity) not in seen:
+                    seen.add((hazard.kind, hazard.quantity))
+                    yield (
+                        replace(hazard, place="end") if at_end else self._onset(hazard, t, previous)
+                    )
+            if at_end:
+                return
+            previous = t
+
+    def _onset(self, hazard: Hazard, failing: float, before: float) -> Hazard:
+        def alike(t: float) -> list[Hazard]:
+            found = self.hazards(self.point(t))
+            return [h for h in found if (h.kind, h.quantity) == (hazard.kind, hazard.quantity)]
+
+        start = numeric.boundary(failing, before, lambda t: bool(alike(t)), 11)
+        rounded = math.copysign(math.ceil(abs(start) * 100) / 100, start)
+        first = (alike(rounded) or [hazard])[0]
+        return replace(first, place="above" if failing > 0 else "below")
+
+
+def probe(
+    subject: Subject,
+    paths: Mapping[int, Path],
+    along: Mapping[int, Sequence[Line]],
+    dtype: str,
+    by_value: bool,
+) -> tuple[Hazard, ...]:
+    """``by_value`` says that the exact gradient is the derivative of the value."""
+    found: list[Hazard] = []
+    for label, path in list(paths.items())[:2]:
+        for line in along[label]:
+            run = _Probe(subject, label, path, line, dtype, by_value)
+            found += run.kinks()
+            for side in (-1, 1):
+                found += _most_telling(list(run.tail(side)))
+    return tuple(found)
+
+
+def _most_telling(hazards: list[Hazard]) -> list[Hazard]:
+    """Lost digits just before a number dies or overflows are the same fault."""
+    worse = {hazard.quantity for hazard in hazards if hazard.kind != "wrong"}
+    return [hazard for hazard in hazards if hazard.kind != "wrong" or hazard.quantity not in worse]
+
+
+def dead_zones(paths: Mapping[int, Path], line: Line) -> list[tuple[int, str]]:
+    """Each label whose most confident mistakes get no gradient even in exact arithmetic."""
+    found = []
+    for label, path in paths.items():
+        side = -1 if label else 1
+        terms = [path.value, *(path.gradient or ())]
+        cuts = sorted(line.crossings(terms), key=lambda t: side * t)
+
+        def flat(t: float, path: Path = path) -> bool:
+            if path.gradient is None:
+                return numeric.slope(path.value, line.at(t), line.name) == 0
+            return numeric.value(path.gradient[0], line.at(t)) == 0
+
+        start = None
+        while cuts and flat(cuts[-1] + side * 1e-3):
+            start = cuts.pop()
+        if start is not None:
+            found.append((label, f"{line.name} {'<' if label else '>'} {line.describe(start)}"))
+    return found

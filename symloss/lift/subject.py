@@ -1,0 +1,228 @@
+"""Code bound to a framework and to the array shapes that it accepts."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symloss.kernel.terms import Term, var
+from symloss.lift import algebra as al
+from symloss.lift.code import Code, frameworks_of, name_of
+from symloss.lift.errors import LiftError, describe
+from symloss.lift.frontend import Batch, Floats, Frontend
+from symloss.lift.interpreter import Tracer, fold
+from symloss.lift.numeric import Point
+
+_FRONTENDS = {"torch": "TorchFrontend", "jax": "JaxFrontend", "numpy": "NumpyFrontend"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How examples are arranged: as a vector, as rows, or as images of ``width`` pixels."""
+
+    rank: int
+    integer_targets: bool
+    width: int = 1
+
+    def arrange(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """From one row for each example. Binary examples are rows of one."""
+        if self.rank == 4:
+            return rows.reshape(-1, self.width, 1, rows.shape[1]).transpose(0, 3, 2, 1).copy()
+        return rows.reshape(-1, rows.shape[1] * self.width) if self.rank == 2 else rows.ravel()
+
+    def rows(self, arranged: NDArray[Any], count: int) -> NDArray[Any]:
+        return (arranged.transpose(0, 3, 2, 1) if self.rank == 4 else arranged).reshape(count, -1)
+
+
+_BINARY = [Layout(rank, integers) for integers in (False, True) for rank in (1, 2, 4)]
+_CLASSES = [Layout(rank, integers) for rank in (2, 4) for integers in (True, False)]
+
+
+@dataclass(frozen=True)
+class Path:
+    """The loss of one example and its gradient, wherever ``condition`` holds."""
+
+    condition: Term
+    value: Term
+    gradient: tuple[Term, ...] | None
+    roundings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """``targets`` are the numbers that the code gets for the labels 1 and 0.
+
+    Code that fails on a batch of one sees ``copies`` equal rows, whose total is ``total`` losses.
+    """
+
+    name: str
+    frontend: Frontend
+    output: str
+    classes: int | None
+    targets: tuple[float, float]
+    layout: Layout
+    dtype: str
+    copies: int = 1
+    total: int = 1
+
+    @property
+    def names(self) -> list[str]:
+        if self.classes is None:
+            return [self.output]
+        return [f"{self.output}[{k}]" for k in range(self.classes)]
+
+    @property
+    def labels(self) -> Sequence[int]:
+        return (1, 0) if self.classes is None else range(self.classes)
+
+    @property
+    def batch_size(self) -> int:
+        """A small even size that cannot be mistaken for the number of classes."""
+        return 6 if self.classes in (2, 4) else 4
+
+    def _batch(
+        self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
+    ) -> Batch:
+        layout, labels = self.layout, np.asarray(labels)
+        if self.classes is None:
+            targets = layout.arrange(np.where(labels == 1, *self.targets)[:, None])
+        elif layout.integer_targets:
+            targets = layout.arrange(labels[:, None])[:, 0]
+        else:
+            targets = layout.arrange(np.eye(self.classes)[labels])
+        with np.errstate(all="ignore"):
+            arranged = layout.arrange(outputs).astype(dtype)
+        return Batch(
+            arranged, targets.astype("int64" if layout.integer_targets else dtype), parameters
+        )
+
+    @contextmanager
+    def _running(self, occasion: str) -> Iterator[None]:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield
+        except LiftError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise CodeFailed(f"{self.name} failed {occasion} with {describe(error)}") from error
+
+    def run(
+        self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
+    ) -> tuple[float, Floats | None]:
+        """The original's total over a batch, and its gradient with a row for each example."""
+        batch = self._batch(outputs, labels, parameters, dtype)
+        with self._running(f"on {self.frontend.title} outputs of shape {batch.outputs.shape}"):
+            total, gradient = self.frontend.run(batch)
+        return total, None if gradient is None else self.layout.rows(gradient, len(outputs))
+
+    def _alone(self, point: Point, label: int) -> tuple[Floats, list[int], dict[str, float]]:
+        names = self.names
+        parameters = {name: float(point[name]) for name in point if name not in names}
+        row = [float(point[name]) for name in names]
+        return np.array([row] * self.copies), [label] * self.copies, parameters
+
+    def run_one(self, point: Point, label: int, dtype: str) -> tuple[float, Floats | None]:
+        total, gradient = self.run(*self._alone(point, label), dtype)
+        return total / self.total, None if gradient is None else gradient.sum(0) / self.total
+
+    def trace(self, point: Point, label: int) -> Path:
+        tracer = Tracer(point)
+        batch = self._batch(*self._alone(point, label), self.dtype)
+        symbols = np.array([[var(name) for name in self.names]] * self.copies, dtype=object)
+        at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
+        with self._running(f"while it was traced at {at}, y = {label},"):
+            total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
+        slopes = None
+        if gradient is not None:
+            summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
+            slopes = tuple(al.div(slope, self.total) for slope in summed)
+        value = al.div(total.item(), self.total)
+        return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))
+
+    def random_outputs(self, generator: np.random.Generator, count: int) -> Floats:
+        """Outputs in the ordinary range, which every float type holds exactly enough."""
+        scores = generator.uniform(-4, 4, (count, len(self.names)))
+        if self.output == "q":
+            weights = np.exp(scores if self.classes is None else scores / 2)
+            scores = weights / (1 + weights if self.classes is None else weights.sum(1)[:, None])
+        return scores.astype(np.float32).astype(float)
+
+    def accepts(self, parameters: Mapping[str, float], count: int, dtype: str) -> bool:
+        try:
+            self.try_batch(parameters, count, dtype)
+        except CodeFailed:
+            return False
+        return True
+
+    def try_batch(self, parameters: Mapping[str, float], count: int, dtype: str) -> float:
+        outputs = self.random_outputs(np.random.default_rng(0), count)
+        return self.run(outputs, np.resize(self.labels, count), parameters, dtype)[0]
+
+    def finest_dtype(self, parameters: Mapping[str, float]) -> str:
+        return "float64" if self.accepts(parameters, self.batch_size, "float64") else self.dtype
+
+    def for_one_example(self, parameters: Mapping[str, float]) -> Subject:
+        if self.accepts(parameters, 1, self.dtype):
+            return self
+        row = self.random_outputs(np.random.default_rng(0), 1)
+        two, four = (
+            self.run(row.repeat(n, 0), [self.labels[0]] * n, parameters, self.dtype)[0]
+            for n in (2, 4)
+        )
+        return replace(self, copies=2, total=2 if abs(four) > 1.5 * abs(two) else 1)
+
+
+class CodeFailed(LiftError):
+    """The user's code raised an exception."""
+
+
+def _frontends(code: Code) -> Iterator[Frontend]:
+    names = frameworks_of(code.function) or ["numpy", "torch"]  # torch, for `z.sigmoid()`
+    for name in filter(importlib.util.find_spec, names):
+        module = importlib.import_module(f"symloss.lift.{name}_front")
+        yield getattr(module, _FRONTENDS[name])(code)
+
+
+def bindings(
+    code: Code,
+    output: str,
+    classes: int | None,
+    targets: tuple[float, float],
+    dtype: str | None,
+    parameters: Mapping[str, float],
+) -> Iterator[Subject]:
+    """Each layout in which the code runs on a small batch, likeliest first. There is one."""
+    failures: list[CodeFailed] = []
+    whole = all(float(target).is_integer() for target in targets)
+    for frontend in _frontends(code):
+        for precision in dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"]):
+            found = False
+            for layout in _BINARY if classes is None else _CLASSES:
+                if layout.integer_targets and not whole:
+                    continue
+                name = name_of(code.function)
+                subject = Subject(name, frontend, output, classes, targets, layout, precision)
+                try:
+                    subject.try_batch(parameters, subject.batch_size, precision)
+                except CodeFailed as error:
+                    failures.append(error)
+                else:
+                    found = True
+                    yield subject
+            if found:
+                return
+    if not failures:
+        raise LiftError(f"{name_of(code.function)} needs a framework that is not installed")
+    advice = "" if classes else " If it takes a row of scores for each example, add --classes N."
+    raise LiftError(
+        f"{failures[0]}\nIt is called as f(output, target), and no usual shape or dtype worked. "
+        f"Give its other arguments with --arg NAME=VALUE.{advice}"
+    ) from failures[0].__cause__

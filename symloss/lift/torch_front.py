@@ -1,0 +1,247 @@
+"""Runs PyTorch code on real tensors, forward and backward, keeping a term for each element.
+
+Terms are kept by storage, so views and writes through views need no rules.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch._decomp import decomposition_table
+from torch.autograd.graph import get_gradient_edge
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from symloss.kernel.terms import Term, var
+from symloss.lift import algebra as al
+from symloss.lift.code import Code
+from symloss.lift.errors import escape, random_operation, unknown_operation
+from symloss.lift.frontend import Batch, Floats, wrong_result
+from symloss.lift.interpreter import Terms, Tracer, each, linear
+from symloss.lift.torch_rules import LINEAR, RULES, SHAPE_ONLY
+
+_EXITS = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "apply_"}
+_PRECISIONS = {torch.float64: np.float64, torch.float16: np.float16}
+
+
+def _tensors(tree: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+class _Memory:
+    """The term in each cell of each storage, or None where the cell holds a plain constant."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self.cells: dict[int, tuple[Any, Terms]] = {}  # holding the storage keeps its id unique
+
+    def _locate(self, tensor: torch.Tensor) -> tuple[Terms, Any]:
+        storage = tensor.untyped_storage()
+        size = storage.nbytes() // tensor.element_size()
+        if storage._cdata not in self.cells or len(self.cells[storage._cdata][1]) < size:
+            self.cells[storage._cdata] = storage, np.full(size, None, dtype=object)
+        steps = zip(np.indices(tensor.shape, sparse=True), tensor.stride(), strict=True)
+        places = sum((index * stride for index, stride in steps), tensor.storage_offset())
+        return self.cells[storage._cdata][1], np.asarray(places)
+
+    def _stored(self, tensor: torch.Tensor) -> Terms:
+        cells, places = self._locate(tensor)
+        return cells[places.ravel()].reshape(places.shape)  # type: ignore[no-any-return]
+
+    def varies(self, tensor: torch.Tensor) -> bool:
+        return any(term is not None and term.names for term in self._stored(tensor).flat)
+
+    def read(self, tensor: torch.Tensor) -> Terms:
+        terms = self._stored(tensor)
+        if any(term is None for term in terms.flat):
+            with torch._C.DisableTorchFunction():
+                plain = np.array(tensor.tolist(), dtype=object).reshape(terms.shape)
+            precision = _PRECISIONS.get(tensor.dtype, np.float32)
+            for index in np.ndindex(terms.shape):
+                if terms[index] is None:
+                    terms[index] = self.tracer.constant(plain[index], precision)
+        return terms
+
+    def write(self, tensor: torch.Tensor, terms: Any) -> None:
+        cells, places = self._locate(tensor)
+        array = np.asarray(terms, dtype=object)
+        if terms is not None:
+            array = each(self._cast(tensor.dtype), array)
+        if array.size != places.size:
+            array = np.broadcast_to(array, places.shape)
+        cells[places.ravel()] = array.ravel()
+
+    def _cast(self, dtype: torch.dtype) -> Callable[[Term], Term]:
+        if dtype == torch.bool:
+            return al.truth
+        if dtype.is_complex:
+            raise unknown_operation("of a complex tensor")
+        return al.number if dtype.is_floating_point else self.tracer.whole
+
+
+class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
+    def __init__(self, memory: _Memory) -> None:
+        super().__init__()
+        self.memory, self.tracer = memory, memory.tracer
+        self.expanding: set[Any] = set()
+
+    def __torch_dispatch__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if torch.Tag.nondeterministic_seeded in func.tags:
+            raise random_operation(str(func.overloadpacket))
+        if func.namespace == "prims":
+            with self:
+                return func.impl_aten(*args, **kwargs)
+        name = func.overloadpacket.__name__
+        if name not in RULES:
+            with self:  # inside a decomposition, composite operations arrive whole
+                composed = func.decompose(*args, **kwargs)
+            if composed is not NotImplemented:
+                return composed
+        if (func.is_view and func._overloadname != "dtype") or torch.Tag.inplace_view in func.tags:
+            return func(*args, **kwargs)
+        if name == "_local_scalar_dense":
+            return self._item(args[0], func(*args))
+        outs = {argument.name for argument in func._schema.arguments if argument.is_out}
+        inputs = {key: item for key, item in kwargs.items() if key not in outs}
+        # Terms come first: an operation in place overwrites the constants that it reads.
+        terms = self._terms(func, name.removesuffix("_"), args, inputs)
+        result = func(*args, **kwargs)
+        tensors = _tensors(result)
+        parts = terms if isinstance(terms, tuple | list) else [terms] * len(tensors)
+        for tensor, part in zip(tensors, parts, strict=True):
+            self.memory.write(tensor, part)
+        return result
+
+    def _item(self, tensor: torch.Tensor, plain: Any) -> Any:
+        if self.memory.varies(tensor):
+            term = self.memory.read(tensor).item()
+            if tensor.dtype == torch.bool:
+                self.tracer.decide(term, plain)
+            else:
+                self.tracer.pin(term, ".item(), float() or an argument that must be a number")
+        return plain
+
+    def _terms(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """The terms of the results, or None if they are plain constants."""
+        if name in SHAPE_ONLY:
+            return None
+        if name in RULES:
+            args, kwargs = tree_map_only(torch.Tensor, self.memory.read, (args, kwargs))
+            return RULES[name](self.tracer, *args, **kwargs)
+        varying = [tensor for tensor in _tensors((args, kwargs)) if self.memory.varies(tensor)]
+        if name in LINEAR and "reduce" not in kwargs:
+            return self._linear(func, args, kwargs)
+        pure = getattr(getattr(torch.ops.aten, name, None), func._overloadname, func)
+        if varying and pure in decomposition_table and pure not in self.expanding:
+            self.expanding.add(pure)  # a primitive decomposes into itself
+            with self:
+                pieces = decomposition_table[pure](*args, **kwargs)
+            self.expanding.remove(pure)
+            return [self.memory.read(piece) for piece in _tensors(pieces)]
+        for tensor in varying:
+            if tensor.is_floating_point():
+                raise unknown_operation(str(func.overloadpacket))
+            self._freeze(tensor)
+        return None
+
+    def _freeze(self, tensor: torch.Tensor) -> None:
+        """Use a mask or an index as it is in this run, which is a branch."""
+        for term in self.memory.read(tensor).flat:
+            if tensor.dtype == torch.bool:
+                self.tracer.decide(term)
+            else:
+                self.tracer.pin(term, "an index")
+
+    def _linear(self, func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Terms | None:
+        inputs = []
+        for tensor in _tensors((args, kwargs)):
+            if tensor.is_floating_point():
+                inputs.append(self.memory.read(tensor))
+            elif self.memory.varies(tensor):
+                self._freeze(tensor)
+        if not inputs:
+            return None
+
+        def kernel(basis: list[Floats]) -> Any:
+            vectors = iter(basis)
+
+            def swap(tensor: torch.Tensor) -> torch.Tensor:
+                floating = tensor.is_floating_point()
+                return torch.tensor(next(vectors)) if floating else tensor.clone()
+
+            probes, options = tree_map_only(torch.Tensor, swap, (args, kwargs))
+            with torch._C.DisableTorchFunction():
+                return func(*probes, **options).numpy()
+
+        return linear(kernel, inputs, self.tracer)
+
+
+class _Watcher(TorchFunctionMode):  # type: ignore[misc]
+    """Sees the exits from torch that no dispatched operation reveals."""
+
+    def __init__(self, memory: _Memory) -> None:
+        self.memory = memory
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        name = getattr(func, "__name__", "")
+        if name in _EXITS and self.memory.varies(args[0]):
+            raise escape("a conversion to NumPy" if name == "__array__" else f".{name}()")
+        return func(*args, **(kwargs or {}))
+
+
+class TorchFrontend:
+    title = "PyTorch"
+    default_dtype = "float32"
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+
+    def _inputs(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
+        output = torch.tensor(batch.outputs, requires_grad=True)
+        scalars = {k: torch.tensor(v, dtype=output.dtype) for k, v in batch.parameters.items()}
+        return output, torch.tensor(batch.targets), scalars
+
+    def _differentiate(
+        self, output: torch.Tensor, target: torch.Tensor, scalars: Mapping[str, torch.Tensor]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        # A model's output is not a leaf, so the code may change it in place.
+        result = self.code.evaluate_batch(
+            output.clone(), target, scalars, lambda items: torch.tensor(items, dtype=output.dtype)
+        )
+        if not isinstance(result, torch.Tensor):
+            raise wrong_result(result, "a tensor")
+        total = result.sum()
+        if not total.requires_grad:
+            return total, torch.zeros_like(output)
+        # With edges for arguments, the watcher stays on during a custom backward.
+        (gradient,) = torch.autograd.grad(
+            get_gradient_edge(total),
+            get_gradient_edge(output),
+            torch.ones_like(total),
+            allow_unused=True,
+        )
+        return total, torch.zeros_like(output) if gradient is None else gradient
+
+    def run(self, batch: Batch) -> tuple[float, Floats]:
+        with torch.enable_grad():
+            total, gradient = self._differentiate(*self._inputs(batch))
+        return float(total.detach()), gradient.double().numpy()
+
+    def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, Terms]:
+        memory = _Memory(tracer)
+        output, target, scalars = self._inputs(batch)
+        memory.write(output, symbols)
+        for name, scalar in scalars.items():
+            memory.write(scalar, var(name))
+        with torch.enable_grad(), _Watcher(memory), _Interpreter(memory):
+            total, gradient = self._differentiate(output, target, scalars)
+        return memory.read(total), memory.read(gradient)

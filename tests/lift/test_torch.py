@@ -1,0 +1,205 @@
+"""Lifting PyTorch code: awkward functions, gradients that are not derivatives, and refusals."""
+
+import pytest
+
+from symloss.lift.errors import BatchCoupled, LiftError
+from symloss.lift.lifting import from_code
+
+torch = pytest.importorskip("torch")
+F = torch.nn.functional
+LOGISTIC = "where(y == 1, softplus(-z), softplus(z))"
+
+
+def shifted(z, y):
+    shift = (-z).clamp(min=0)
+    return z - z * y + shift + ((-shift).exp() + (-z - shift).exp()).log()
+
+
+def in_place_through_a_view(z, y):
+    margins = z.clone()
+    margins.view(-1).mul_(1 - 2 * y.view(-1))
+    return margins.exp_().add(1).log().mean()
+
+
+def masked(z, y):
+    return (F.softplus(-z[y == 1]).sum() + F.softplus(z[y == 0]).sum()) / len(z)
+
+
+def two_columns(z, y):
+    return F.cross_entropy(torch.stack([torch.zeros_like(z), z], dim=1), y.long())
+
+
+def gathered(z, y):
+    logs = torch.cat([F.logsigmoid(-z), F.logsigmoid(z)], dim=1)
+    return -logs.gather(1, y).sum()
+
+
+def fails_on_one_example(z, y):
+    return F.binary_cross_entropy_with_logits(z.squeeze(), y.view(-1), reduction="sum")
+
+
+def broadcasts_a_column(z, y):
+    return (F.softplus(z) - z * y.view(-1, 1)).mean()
+
+
+def guards_against_nan(z, y):
+    loss = F.binary_cross_entropy_with_logits(z, y)
+    if torch.isnan(loss) or not torch.isfinite(z).all():
+        raise ValueError
+    return loss
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        shifted,
+        in_place_through_a_view,
+        masked,
+        two_columns,
+        gathered,
+        fails_on_one_example,
+        broadcasts_a_column,
+        guards_against_nan,
+        lambda z, y: -(y * z.sigmoid().log() + (1 - y) * (-z).sigmoid().log()),
+    ],
+)
+def test_spellings_of_the_logistic_loss(code):
+    lifted = from_code(code, output="logit")
+    assert (lifted.framework, lifted.value, lifted.mismatch) == ("PyTorch", LOGISTIC, None)
+    assert lifted.check.error < 1e-12
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, z):
+        return z.clone()
+
+    @staticmethod
+    def backward(ctx, grad):
+        return torch.where(grad < 0, 2 * grad, grad)
+
+
+def weighted_under_no_grad(z, y):
+    with torch.no_grad():
+        weight = z.sigmoid()
+    return weight * (z - y) ** 2
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        lambda z, y: F.binary_cross_entropy_with_logits(Doubled.apply(z), y),
+        lambda z, y: z.data.sigmoid() * (z - y) ** 2,
+        weighted_under_no_grad,
+        lambda z, y: torch.where(z > 0, 1.0, 2.0) * (z - y) ** 2,
+    ],
+)
+def test_the_gradient_is_analysed_when_it_is_not_the_derivative(code):
+    lifted = from_code(code, output="logit")
+    assert lifted.loss.form == "gradient"
+    assert "The gradient is NOT the derivative" in repr(lifted)
+
+
+def test_a_mask_on_the_output_is_a_branch():
+    def huber(z, y):
+        errors = (z - y).abs()
+        losses = errors**2
+        losses[errors > 2] = 4 * errors[errors > 2] - 4
+        return losses
+
+    lifted = from_code(huber, output="logit")
+    assert lifted.mismatch is None
+    assert "where(abs(z) <= 2, z**2, 4*abs(z) - 4)" in lifted.value
+
+
+class Focal(torch.nn.Module):
+    def __init__(self, gamma=2.0):
+        super().__init__()
+        self.gamma = gamma
+
+    def forward(self, z, y):
+        losses = F.binary_cross_entropy_with_logits(z, y, reduction="none")
+        return losses * (1 - torch.exp(-losses)) ** self.gamma
+
+
+def test_settings_of_a_class_or_an_instance_can_be_symbolic():
+    module = Focal()
+    for code in (Focal, module):
+        assert from_code(code, "gamma > 0", output="logit").loss.parameters == ("gamma",)
+    assert module.gamma == 2.0
+
+
+class ThroughNumpy(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, z):
+        ctx.save_for_backward(z)
+        return z.clone()
+
+    @staticmethod
+    def backward(ctx, grad):
+        return grad * torch.from_numpy(ctx.saved_tensors[0].detach().numpy() < 50)
+
+
+def each_with(function):
+    return lambda z, y: sum(function(a) * torch.square(a - b) for a, b in zip(z, y, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        (each_with(lambda a: a.item()), r"leaves the framework in \.item\(\).*test_torch.py, line"),
+        (each_with(lambda a: float(a.detach())), "leaves the framework"),
+        (each_with(lambda a: a.tolist()), r"in \.tolist\(\)"),
+        (lambda z, y: torch.tensor(z.detach().numpy()) * (z - y), r"in \.numpy\(\)"),
+        (lambda z, y: (ThroughNumpy.apply(z) - y) ** 2, r"in \.numpy\(\)"),
+        (lambda z, y: (z + torch.randn_like(z) - y) ** 2, "aten.randn_like is random"),
+        (lambda z, y: (F.dropout(z) - y) ** 2, "is random"),
+        (lambda z, y: torch.lgamma(z**2 + y + 1), "no rule for the operation aten.lgamma"),
+        (lambda z, y: (z - y) ** 2 * z.long(), "casting a real number to an integer"),
+        (lambda z, y: torch.where(z > y, (z - y).sqrt(), y - z), "gradient of the lambda is NaN"),
+    ],
+)
+def test_refusals_name_the_cause(code, words):
+    with pytest.raises(LiftError, match=words):
+        from_code(code, output="logit")
+
+
+def test_an_argument_that_must_be_a_number_cannot_be_symbolic():
+    with pytest.raises(LiftError, match="must be a number"):
+        from_code(torch.nn.CrossEntropyLoss, "0 < label_smoothing < 1", output="logit", classes=3)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        lambda z, y: ((z - y) ** 2).topk(max(len(z) // 2, 1)).values.mean(),
+        lambda z, y: F.softplus(-z[y == 1]).mean() + F.softplus(z[y == 0]).mean(),
+        lambda z, y: F.mse_loss(z, y).sqrt(),
+    ],
+)
+def test_coupled_batches_are_refused(code):
+    with pytest.raises(BatchCoupled):
+        from_code(code, output="logit")
+
+
+def test_a_loss_for_class_rows_asks_for_the_number():
+    with pytest.raises(LiftError, match="--classes N"):
+        from_code(torch.nn.CrossEntropyLoss(), output="logit")
+
+
+def test_an_epsilon_that_float32_loses_is_found_by_the_probe():
+    def clamped(q, y):
+        q = q.clamp(1e-8, 1 - 1e-8)
+        return -y * q.log() - (1 - y) * (1 - q).log()
+
+    found = {(h.kind, h.label, h.output) for h in from_code(clamped, output="probability").hazards}
+    assert {("infinite", 0, 1.0), ("nan", 1, 1.0)} <= found
+    assert not from_code(clamped, output="probability", dtype="float64").hazards
+
+
+def test_sorting_the_classes_is_followed_down_every_order():
+    def top_two(z, y):
+        return z.topk(2, dim=1).values.mean(1) - z.gather(1, y[:, None])[:, 0]
+
+    lifted = from_code(top_two, output="logit", classes=3)
+    assert lifted.mismatch is None
