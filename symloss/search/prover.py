@@ -17,6 +17,7 @@ from symloss.kernel.terms import (
     NONPOS,
     NONZERO,
     POS,
+    TRUE,
     ZERO,
     Term,
     compare,
@@ -299,6 +300,19 @@ class Prover:
             return self.close(self.step(goal, "evident")) or self.absurd(goal)
         return self.settle(goal, factor, then)
 
+    def under(self, goal: Goal, domain: Term, then: Tactic) -> Proof | None:
+        """Make a domain's conditions facts, and go on with what is claimed throughout it."""
+        if domain is TRUE:
+            return then(goal)
+        mark = len(self._substituted)
+
+        def assumed(premise: Goal) -> Proof | None:
+            if premise.claim is not self.now(goal.claim.args[1], mark):
+                return self._assume(premise, assumed)
+            return self.eliminate(premise, then) if self.solved(premise) else then(premise)
+
+        return assumed(goal)
+
     def _vanishing(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
         """Go on in the case that a factor is zero, by solving for a variable if that is possible."""
         if self.solved(goal) is not None:
@@ -324,7 +338,7 @@ class Prover:
             for solution in roots(region, factor, name):
                 gap = hopeful(region, var(name) - solution)
                 if gap is not None and seen_signs(region, gap) == NONZERO:
-                    return self.split_at(goal, gap, again)
+                    return self.split_at(goal, gap, again) or then(goal)
         return then(goal)
 
     def absurd(self, goal: Goal) -> Proof | None:

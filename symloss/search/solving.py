@@ -10,20 +10,24 @@ from symloss.kernel import algebra
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
-from symloss.kernel.terms import NEG, NIL, ONE, PI, POS, Term, call, mul, substitute, var
+from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, PI, POS, Term, call, mul, substitute, var
 from symloss.search.sampling import seen_signs
 
 _VALUE = var("_value")
 
 
-def hopeful(region: Context, term: Term) -> Term | None:
-    """The term's form, if every sign that is needed is the one that the samples show."""
+def hopeful(region: Context, term: Term, *, poles: bool = False) -> Term | None:
+    """The term's form, if every sign that is needed is the one that the samples show.
+
+    With ``poles``, a factor that takes both signs is taken to be merely not zero.
+    """
     for _ in range(40):
         try:
             return region.normal(term)
         except Undecided as error:
             found = seen_signs(region, error.factor)
-            if found not in (NEG, POS):
+            fresh = poles and found == NONZERO != region.factor_signs(error.factor)
+            if found not in (NEG, POS) and not fresh:
                 return None
             region = region.given(error.factor, found)
         except Rejected:

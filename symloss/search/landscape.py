@@ -1,0 +1,187 @@
+"""Numerical minimisers of the risk, for a shaped loss without parameters. They guide the search."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from flint import arb
+
+from symloss.kernel.context import context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.shapes import BOUND, Shape
+from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, num
+from symloss.search.numbers import Point, rational, recognise, root, sign_of, spread
+
+_LADDER = (2, 3, 6, 13, 30, 60, 90)
+
+
+class Best(NamedTuple):
+    """A minimiser, at a knot or in a piece. A ``flat`` one stands for its whole piece."""
+
+    x: arb
+    knot: int | None = None
+    piece: int | None = None
+    flat: bool = False
+
+
+def value_of(term: Term) -> arb | None:
+    return Point({}).value(term)
+
+
+def close(left: arb, right: arb) -> bool:
+    """Equal as far as the working precision can tell."""
+    if not (left.is_finite() and right.is_finite()):
+        return bool(left == right)
+    return not abs(left - right) > (abs(left) + abs(right)) * arb(10) ** -105
+
+
+class Landscape:
+    def __init__(self, loss: Shape) -> None:
+        self.loss = loss
+        self.knots = [arb.nan() if (x := value_of(knot)) is None else x for knot in loss.knots]
+        self._minimisers: dict[str, list[Best]] = {}
+
+    def partials(self, piece: int, x: arb, derivatives: int) -> tuple[arb, arb] | None:
+        point = Point({BOUND: x})
+        one, zero = (point.value(self.loss.formula(piece, y, derivatives)) for y in (ONE, NIL))
+        return None if one is None or zero is None else (one, zero)
+
+    def at(self, piece: int, x: arb, p: arb, derivatives: int = 0) -> arb | None:
+        if derivatives == 0 and self.loss.slopes:
+            return self._integrated(piece, x, p)
+        pair = self.partials(piece, x, derivatives)
+        return None if pair is None else p * pair[0] + (1 - p) * pair[1]
+
+    @cached_property
+    def grids(self) -> list[list[tuple[arb, arb, arb]]]:
+        """For each piece, outputs with the slopes of the two partial losses."""
+        rows = []
+        for piece, ends in enumerate(pairwise(self.knots)):
+            low, high = (rational(end) if end.is_finite() else None for end in ends)
+            line = (arb(x).mid() for x in spread(low, high, 24, _LADDER))
+            rows.append([(x, *pair) for x in line if (pair := self.partials(piece, x, 1))])
+        return rows
+
+    def _integrated(self, piece: int, x: arb, p: arb) -> arb:
+        """A rough risk from its slopes, measured from the middle of the first piece."""
+        row = [entry for grid in self.grids for entry in grid]
+        start, stop = (
+            len(self.grids[0]) // 2,
+            min(bisect_left([e[0] for e in row], x), len(row) - 1),
+        )
+        steps = pairwise(row[min(start, stop) : max(start, stop) + 1])
+        total = sum(
+            ((b[0] - a[0]) * (p * (a[1] + b[1]) + (1 - p) * (a[2] + b[2])) / 2 for a, b in steps),
+            arb(0),
+        )
+        return total if stop > start else -total
+
+    def piece_of(self, x: arb) -> int | None:
+        return next((k for k, (a, b) in enumerate(pairwise(self.knots)) if a < x < b), None)
+
+    def slope_signs(self, piece: int, p: arb) -> list[tuple[arb, int]]:
+        found = ((x, sign_of(p * one + (1 - p) * zero)) for x, one, zero in self.grids[piece])
+        return [(x, sign) for x, sign in found if sign & NONZERO]
+
+    def stationary(self, piece: int, p: arb, wanted: int = NONZERO) -> list[arb]:
+        """Where the slope changes to one of the wanted signs."""
+        changes = pairwise(self.slope_signs(piece, p))
+        return [
+            root(lambda x: self.at(piece, x, p, 1), a, b)
+            for (a, before), (b, after) in changes
+            if before != after and after & wanted
+        ]
+
+    def _exact(self, p: arb, knot: int, side: int) -> arb | None:
+        """The risk at a cut (side 0), or its limit on one side of a knot."""
+        if self.loss.slopes:
+            return self._integrated(0, self.knots[knot], p)
+        try:
+            pair = [self._partial(label, knot, side) for label in (ONE, NIL)]
+            total = p * pair[0] + (1 - p) * pair[1]
+            if total.is_nan():
+                return value_of(self.loss.limit(context(), knot, side, num(rational(p))))
+        except Rejected:
+            grid = self.grids[self.loss.beside(knot, side or 1)]
+            return (
+                self.at(self.loss.beside(knot, side or 1), grid[0 if side >= 0 else -1][0], p)
+                if grid
+                else None
+            )
+        return total
+
+    def _partial(self, label: Term, knot: int, side: int) -> arb:
+        if side:
+            term = self.loss.limit(context(), knot, side, label)
+        else:
+            term = context().normal(self.loss.risk(label, self.loss.knots[knot]))
+        return arb.nan() if (value := value_of(term)) is None else value
+
+    def minimisers(self, p: arb) -> list[Best]:
+        """In increasing order. Empty if the least risk seems not to be attained."""
+        key = p.mid().str(80, radius=False)
+        if key not in self._minimisers:
+            self._minimisers[key] = self._search(p)
+        return self._minimisers[key]
+
+    def _search(self, p: arb) -> list[Best]:
+        found: list[tuple[arb | None, Best | None]] = []
+        last = len(self.knots) - 1
+        rows = [self.slope_signs(piece, p) for piece in self.loss.pieces]
+        for knot in range(last + 1):
+            falls = {
+                side: bool(row) and row[0 if side == 1 else -1][1] == (NEG if side == 1 else POS)
+                for side, row in (
+                    (1, rows[knot] if knot < last else None),
+                    (-1, rows[knot - 1] if knot else None),
+                )
+                if row is not None
+            }
+            if knot in (0, last):
+                (side,) = falls
+                if not falls[side]:
+                    found.append(self._end(p, knot, side))
+            else:
+                value, limits = (
+                    self._exact(p, knot, 0),
+                    {side: self._exact(p, knot, side) for side in falls},
+                )
+                joined = {
+                    s: value is not None and v is not None and close(v, value)
+                    for s, v in limits.items()
+                }
+                if not any(falls[side] and joined[side] for side in falls):
+                    found.append((value, Best(self.knots[knot], knot)))
+                found += [(limits[s], None) for s in falls if not falls[s] and not joined[s]]
+            if knot < last:
+                places = (
+                    self.stationary(knot, p, POS)
+                    if rows[knot]
+                    else [x for x, _, _ in self.grids[knot][len(self.grids[knot]) // 2 :][:1]]
+                )
+                found += [
+                    (self.at(knot, x, p), Best(x, None, knot, not rows[knot])) for x in places
+                ]
+        known = [(value, best) for value, best in found if value is not None and not value.is_nan()]
+        least = min((value for value, _ in known), key=lambda value: value.mid(), default=arb(0))
+        return [best for value, best in known if best is not None and close(value, least)]
+
+    def _end(self, p: arb, knot: int, side: int) -> tuple[arb | None, Best]:
+        """An end that the grid slopes down to, or a minimiser beyond the grid."""
+        piece, end = self.loss.beside(knot, side), self.knots[knot]
+        try:
+            beyond = self.loss.falls(context(), knot, side, num(recognise(p) or rational(p)))
+        except Rejected:
+            beyond = False
+        if not beyond or not self.grids[piece]:
+            return self._exact(p, knot, side), Best(end, knot)
+        x = self.grids[piece][0 if side == 1 else -1][0]
+        for _ in range(12 if side == 1 and end.is_zero() else 0):
+            x, outer = (x * arb(10) ** -80).mid(), x
+            if sign_of(self.at(piece, x, p, 1)) == NEG:
+                x = root(lambda v: self.at(piece, v, p, 1), x, outer)
+                break
+        return self.at(piece, x, p), Best(x, None, piece)

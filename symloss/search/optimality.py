@@ -1,0 +1,316 @@
+"""Tactics for what is true of the minimisers at one posterior."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from flint import arb
+
+from symloss.kernel import algebra
+from symloss.kernel.errors import Rejected
+from symloss.kernel.normal import Undecided
+from symloss.kernel.proofs import Goal, Proof, Step
+from symloss.kernel.shapes import Shape
+from symloss.kernel.terms import ANY, NEG, NONZERO, POS, Term, call, compare, negate, num, var
+from symloss.search.budget import Budget
+from symloss.search.inequalities import SignProver
+from symloss.search.landscape import value_of
+from symloss.search.numbers import approximations, rational
+from symloss.search.prover import closed_end, undecided
+from symloss.search.sampling import plausible, samples, seen_signs
+from symloss.search.shaping import discover, parameters_only, pieces
+from symloss.search.solving import hopeful
+from symloss.search.witnesses import landscape, simple_between
+
+MAX_SPLITS = 6  # nested, of the outputs or posteriors that one rival does not cover
+ONE_TRY = 6_000  # steps, for one of several ways forward
+
+
+def parts(goal: Goal) -> tuple[Shape, tuple[Term, ...]]:
+    return Shape(goal.claim.args[0]), goal.claim.args[1:]
+
+
+class OptimalityProver(SignProver):
+    """A method named for an operation proves claims of that kind.
+
+    ``rivals`` are outputs, in p, that are likely to be minimisers. ``enclosure`` is an interval
+    that is thought to hold the only one.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self.rivals: list[Term] = []
+        self.enclosure: tuple[Term, Term] | None = None
+        self.obstacle = ""
+
+    def solve(self, goal: Goal) -> Proof | None:
+        return self.prove(goal, self.statement)
+
+    def use(self, goal: Goal, rule: str, *args: Any) -> Proof | None:
+        return self.apply(goal, rule, *args, then=self.statement)
+
+    def statement(self, goal: Goal) -> Proof | None:
+        claim = goal.claim
+        if not samples(goal.context) and (proof := self.absurd(goal)):
+            return proof
+        if claim.args[0].op == "loss" and not self._needs_no_shape(claim):
+            return self._with_shape(goal)
+        tactic = getattr(self, claim.op)
+        proof: Proof | None = tactic(goal)
+        return proof
+
+    def _needs_no_shape(self, claim: Term) -> bool:
+        by_values = claim.op in ("change", "bulges", "skew") or (claim.op, claim.data) == (
+            "has",
+            "symmetric",
+        )
+        return by_values and not Shape(claim.args[0]).slopes
+
+    def _with_shape(self, goal: Goal) -> Proof | None:
+        region = parameters_only(goal.context)
+        if (factor := closed_end(region)) is not None:
+            return self.cases(goal, factor, self.solve)
+        try:
+            step = Step(goal, "shape", *discover(region, goal.claim.args[0]))
+        except Undecided as error:
+            return self.settle(goal, error.factor, self.solve)
+        except Rejected as error:
+            self.obstacle = str(error)
+            return None
+        return self.close(step, self.solve)
+
+    def minimisers(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "locate")
+
+    def regular(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "locate_regular")
+
+    def on_piece(self, goal: Goal) -> Proof | None:
+        loss, (p, _, condition) = parts(goal)
+        if undecided(goal.context, condition) is None and (proof := self._anyway(goal)):
+            return proof
+        link = pieces(goal.context, loss)[goal.claim.data].link
+        self.divisors.append(algebra.split(link)[1] if link else num(1))
+        try:
+            if "p" not in p.names:
+                return self._judge(goal)
+            simple = condition.op == "compare" and condition.data in (POS, NEG)
+            if simple and (proof := self._anyway(goal)):
+                return proof
+            return self.apply(goal, "stationary", then=self._judge)
+        finally:
+            self.divisors.pop()
+
+    def on_knot(self, goal: Goal, sides: tuple[int, ...] = (1, -1)) -> Proof | None:
+        if undecided(goal.context, goal.claim.args[-1]) is None and (proof := self._anyway(goal)):
+            return proof
+        if not sides:
+            return self._judge(goal)
+        self.budget.spend(3)
+        try:
+            step = Step(goal, "descent", sides[0])
+        except Undecided as error:
+            return self.settle(goal, error.factor, lambda g: self.on_knot(g, sides))
+        except Rejected:
+            return self.on_knot(goal, sides[1:])
+        return self.close(step, lambda g: self.prove(g, lambda rest: self.on_knot(rest, sides[1:])))
+
+    def _anyway(self, goal: Goal) -> Proof | None:
+        step = self.step(goal, "anyway")
+        if step is not None and plausible(step.premises[0]):
+            with self.budget.allowance(ONE_TRY):
+                return self.close(step)
+        return None
+
+    def _judge(self, goal: Goal) -> Proof | None:
+        """Show what is claimed of a candidate, or that it is no minimiser where that fails."""
+        region, condition = goal.context, goal.claim.args[-1]
+        if (proof := self.absurd(goal) or self._anyway(goal)) is not None:
+            return proof
+        factor = self._easiest(region, condition)
+        if factor is None:
+            return self._exclude(goal, MAX_SPLITS)
+        if goal.claim.op == "on_piece" and "p" not in goal.claim.names and self._is_slope(goal):
+            return self.apply(goal, "stationary", then=self._anyway)
+        return self.settle(goal, factor, self._judge)
+
+    def _is_slope(self, goal: Goal) -> bool:
+        """Whether the claim asks only that the slope be zero."""
+        loss, (p, _, condition) = parts(goal)
+        last = condition.args[-1] if condition.op == "and" and condition.args else condition
+        slope = pieces(goal.context, loss)[goal.claim.data].formula(p, 1)
+        others = condition.args[:-1] if condition.op == "and" else ()
+        return last is compare(slope, "==") and all(
+            undecided(goal.context, c) is None and goal.context.truth(c) for c in others
+        )
+
+    def _exclusions(self, goal: Goal) -> Iterator[tuple[Any, ...]]:
+        """Rules that give a condition that every minimiser meets."""
+        loss, (p, *rest) = parts(goal)
+        on_piece, last = goal.claim.op == "on_piece", len(loss.knots) - 1
+        if on_piece:
+            yield from (("stationary",), ("curved",))
+        if loss.slopes:
+            return
+        here = rest[0] if on_piece else loss.knots[goal.claim.data]
+        outputs = [*self.now(tuple(self.rivals)), *self._best(goal)]
+        outputs += [] if here.op == "oo" else [loss.mirror(here)]
+        outputs += [p if loss.output == "q" else call("logit", p), *loss.knots[1:-1]]
+        yield from (
+            ("rival", x)
+            for x in dict.fromkeys(outputs)
+            if x.names <= goal.context.names | goal.claim.names
+        )
+        yield from (("rival_limit", 0, 1), ("rival_limit", last, -1))
+        yield from (("rival", piece.middle) for piece in pieces(goal.context, loss))
+        yield from (("rival_limit", cut, side) for cut in loss.cuts for side in (1, -1))
+
+    def _best(self, goal: Goal) -> list[Term]:
+        """Simple outputs close to the minimiser, if nothing is left to vary."""
+        loss, (p, *_) = parts(goal)
+        if loss.term.names or p.names or (value := value_of(p)) is None:
+            return []
+        found = [b.x for b in landscape(loss.term).minimisers(value) if b.knot is None][:1]
+        return [
+            num(x) for best in found for x in islice(approximations(rational(best)), 1, None, 3)
+        ]
+
+    def _exclude(self, goal: Goal, splits: int) -> Proof | None:
+        region, tried = goal.context, 0
+        for rule, *args in self._exclusions(goal):
+            self.budget.spend(2)
+            try:
+                step = Step(goal, rule, *args)
+            except Undecided as error:
+                if seen_signs(region, error.factor) == NONZERO and not splits:
+                    continue
+                return self.settle(
+                    goal, error.factor, lambda g: self._exclude(g, max(splits - 1, 0))
+                )
+            except Rejected:
+                continue
+            necessary = step.premises[-1].claim.args[0].args[0]
+            broken = (
+                compare(necessary.args[0], ANY & ~necessary.data, necessary.args[1])
+                if necessary.op == "compare"
+                else negate(necessary)
+            )
+            checks = (*step.premises[:-1], Goal(region, broken))
+            if rule == "stationary" and seen_signs(region, necessary.args[0]) not in (POS, NEG):
+                continue
+            if all(map(plausible, checks)) and (tried := tried + 1) <= 3:
+                with self.budget.allowance(ONE_TRY):
+                    if all(map(self.prove, checks)) and (
+                        proof := self.close(step, lambda g: self._refute(g, broken, checks))
+                    ):
+                        return proof
+        gap = self._dividing_line(goal) if splits and samples(region) else None
+        return (
+            None
+            if gap is None
+            else self.split_at(goal, gap, lambda g: self._exclude(g, splits - 1))
+        )
+
+    def _refute(self, goal: Goal, broken: Term, checks: tuple[Goal, ...]) -> Proof | None:
+        """Prove an implication whose premise is known to be false."""
+        if goal in checks:
+            return self.proved.get(goal)
+        return self.apply(goal, "have", broken, then=self.absurd)
+
+    def _dividing_line(self, goal: Goal) -> Term | None:
+        """Where to cut a region that no one argument covers."""
+        region, (loss, (p, *rest)) = goal.context, parts(goal)
+        name = next((n for n in (loss.output, "p") if n in region.names), None)
+        if name is None:
+            return None
+        x = var(name)
+        values = sorted((point.known[x] for point in samples(region)), key=lambda v: v.mid())
+        low, high = values[0], values[-1]
+        if (
+            not loss.term.names
+            and not p.names
+            and goal.claim.op == "on_piece"
+            and (value := value_of(p)) is not None
+        ):
+            inner = [
+                v for v in landscape(loss.term).stationary(goal.claim.data, value) if low < v < high
+            ]
+            for centre in inner[:1]:
+                before, after = centre - low, high - centre
+                reach = min(
+                    arb(1) + abs(centre), before if before > after else after, key=lambda v: v.mid()
+                )
+                low, high = (
+                    (centre - reach / 3, centre - reach / 6)
+                    if before > after
+                    else (centre + reach / 6, centre + reach / 3)
+                )
+                return x - simple_between(low, high)
+        low, high = values[len(values) // 3], values[2 * len(values) // 3]
+        return x - simple_between(low, high) if low < high else None
+
+    def attained(self, goal: Goal) -> Proof | None:
+        loss, (p,) = parts(goal)
+        options = [piece.middle for piece in pieces(goal.context, loss)] + list(loss.knots[1:-1])
+        chosen = []
+        for cut in () if loss.slopes else loss.cuts:
+            for side in (-1, 1):
+                try:
+                    nearby = loss.limit(goal.context, cut, side, p)
+                except Undecided as error:
+                    return self.settle(goal, error.factor, self.solve)
+                except Rejected:
+                    return None
+                own = loss.knots[cut]
+                rivals = [own, *self.now(tuple(self.rivals)), *self._best(goal), *options]
+                good = (
+                    x
+                    for x in rivals
+                    if nearby.op == "oo"
+                    or plausible(Goal(goal.context, compare(self._risk(goal, x), "<=", nearby)))
+                )
+                chosen.append(next(good, None))
+                if chosen[-1] is None:
+                    return self.split_at(goal, loss.risk(p, own) - nearby, self.solve)
+        return self.use(goal, "compact", tuple(chosen))
+
+    def _risk(self, goal: Goal, output: Term) -> Term:
+        """The risk at an output, with its branches chosen if that is evident."""
+        loss, (p, *_) = parts(goal)
+        return hopeful(goal.context, loss.risk(p, output)) or loss.risk(p, output)
+
+    def minimiser(self, goal: Goal) -> Proof | None:
+        loss, (_, best) = parts(goal)
+        for rule in (
+            ("valley", "sole") if loss.slopes or best.op == "oo" else ("valley", "lowest", "sole")
+        ):
+            with self.budget.allowance(2 * ONE_TRY):
+                if proof := self.use(goal, rule):
+                    return proof
+        return None
+
+    def reaches(self, goal: Goal) -> Proof | None:
+        loss, (_, bound) = parts(goal)
+        with self.budget.allowance(2 * ONE_TRY):
+            if proof := self.use(goal, "all_reach"):
+                return proof
+        outputs = (bound, *loss.knots, *(piece.middle for piece in pieces(goal.context, loss)))
+        return next(
+            filter(None, (self.use(goal, "one_reaches", x) for x in dict.fromkeys(outputs))), None
+        )
+
+    def tied(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "mirrored")
+
+    def skips(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "jumps_over")
+
+    def change(self, goal: Goal) -> Proof | None:
+        loss, (_, start, end) = parts(goal)
+        if not loss.slopes:
+            return self.use(goal, "change_by_values")
+        return self.use(
+            goal, "change_by_slopes", 1 if seen_signs(goal.context, end - start) == POS else -1
+        )
