@@ -121,7 +121,7 @@ class Checker:
         if finding.get("verdict") == "refuted" and setting is self.settings[0]:
             witness = {key: extended(text) for key, text in finding["counterexample"].items()}
             shown = self._shows(name, {key: x for key, x in witness.items() if x.op != "oo"})
-            if shown is not None:
+            if shown is not None and name != "sigmoid_is_posterior":  # which a tie refutes too
                 left, right = (evaluate(side) for side in shown.args)
                 if tied(left, right) or not evaluate(shown):
                     return [f"the margin of the counterexample to {name} is too small to see"]

@@ -111,7 +111,7 @@ def _rule(node: Term, slopes: list[Term]) -> Term:
         case "max" | "min" | "where":
             return choose(branches(node)[0], *slopes[-2:])
         case "ipow":
-            return node.data * ipow(args[0], node.data - 1) * slopes[0]
+            return mul(node.data, ipow(args[0], node.data - 1), slopes[0])
         case "pow":
             slope = args[1] * call("pow", args[0], args[1] - 1) * slopes[0]
             slope += node * call("log", args[0]) * slopes[1]

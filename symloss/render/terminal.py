@@ -131,8 +131,13 @@ def verdict_report(verdict: Verdict) -> str:
 def certificate_report(theorems: Sequence[Theorem]) -> str:
     """What a certificate establishes."""
     lemmas = sorted({lemma for theorem in theorems for lemma in theorem.lemmas})
-    lines = [f"  {theorem.describe()}" for theorem in theorems]
-    return "\n".join(["The certificate checks:", *lines, *_lemmas(lemmas)])
+    lines = [" ".join(theorem.describe().split()) for theorem in theorems]
+    subject = lines[0].partition(": ")[0] + ": "
+    title = "The certificate checks:"
+    if len(lines) > 1 and all(line.startswith(subject) for line in lines):
+        title = f"The certificate checks. For {subject.strip()}"
+        lines = [line.removeprefix(subject) for line in lines]
+    return "\n".join([title, *(f"  {line}" for line in lines), *_lemmas(lemmas)])
 
 
 def _lemmas(names: Sequence[str]) -> list[str]:
