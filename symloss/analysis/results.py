@@ -41,6 +41,7 @@ class Verdict:
     evidence: str | None = None
     applicable: bool = True
     certificate: Mapping[str, Any] | None = field(default=None, compare=False)
+    subject: str | None = field(default=None, compare=False)  # what is unknown, for messages
 
     @property
     def verdict(self) -> Status:

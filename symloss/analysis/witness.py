@@ -1,0 +1,71 @@
+"""Checks a counterexample, or an optimum, that the user supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symloss.analysis.results import Verdict, assignment
+from symloss.kernel import certificate
+from symloss.kernel.certificate import Theorem, goal_of
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.kernel.properties import P, is_posterior
+from symloss.kernel.statements import ClaimStatement
+from symloss.kernel.terms import Term, all_of, compare, holds, negate, substitute
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.search.budget import Budget, Unknown
+from symloss.search.claims import QUICK, attempt, find_point
+from symloss.search.inequalities import SignProver
+from symloss.search.study import Study
+
+_POSTERIORS = ("1/4", "3/4", "1/2", "1/100", "99/100")
+
+
+def refute_at(claim: Formula, where: Where, at: Mapping[str, Formula]) -> Verdict:
+    """Refuted if the point is in range and the claim fails there, and otherwise unknown."""
+    ranges = list(assumptions(claim) + conditions(where))
+    statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
+    point = {name: as_text(value) for name, value in at.items()}
+    names = statement.reading.claim.names | statement.reading.domain.names
+    if set(point) != names or any(parse_formula(text).names for text in point.values()):
+        raise InputError(f"at= must give a number for each of: {', '.join(sorted(names))}")
+    finding = {"verdict": "refuted", "counterexample": point}
+    proof = attempt(SignProver(Budget()), goal_of(statement, finding), QUICK)
+    if proof is None:
+        return Verdict(reason=f"{assignment(point)} is out of range, or the claim holds there")
+    theorem = Theorem(statement, finding, proof)
+    return Verdict(theorem, certificate=certificate.write(statement, [theorem]))
+
+
+def decide_optimum(study: Study, optimum: Term) -> Theorem | Unknown | tuple[dict[str, Term], str]:
+    """The theorem that this is the only minimiser, or a point and the true minimiser there."""
+    known = study.closed_form([optimum])
+    if isinstance(known, Unknown):
+        return _numerical_miss(study, optimum) or known
+    found = parse_formula(known.finding["optimum"])
+    if known.finding["optimum"] == show(optimum):
+        return known
+    domain = all_of(study.domain, is_posterior(P))
+    point = find_point(negate(holds(compare(found, "==", optimum))), study.budget, domain)
+    if point is not None:
+        return dict(point), show(substitute(found, point))
+    return Unknown(f"it could not be matched with the proved optimum, {show(found)}")
+
+
+def _numerical_miss(study: Study, optimum: Term) -> tuple[dict[str, Term], str] | None:
+    """A posterior at which the certified minimiser lies apart from the formula."""
+    for text in _POSTERIORS if not study.parameters else ():
+        known = study.optimum_at(text)
+        if isinstance(known, Unknown):
+            continue
+        (low, high), point = known.finding["between"], {"p": parse_formula(text)}
+        if "oo" in low:
+            return point, low
+        value = substitute(optimum, point)
+        inside = all_of(
+            compare(parse_formula(low), "<=", value), compare(value, "<=", parse_formula(high))
+        )
+        if find_point(negate(holds(inside)), study.budget) is not None:
+            return point, low if low == high else f"between {low} and {high}"
+    return None
