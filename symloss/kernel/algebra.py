@@ -319,7 +319,16 @@ def factors(form: Term) -> tuple[fmpq, tuple[tuple[Term, int], ...]]:
         scale = value.leading_coefficient()
         return scale, ((ring.lower(value / scale), 1),)
     constant, parts = value.factor()
-    found = [(ring.lower(part), int(n)) for part, n in parts]
+    found: list[tuple[Term, int]] = []
+    merged: dict[int, fmpq_mpoly] = {}
+    for part, n in parts:
+        # Splitting x**(7/10) + y**(7/10) would only hide its sign.
+        degrees = zip(ring.generators, part.degrees(), strict=True)
+        if len(part) > 1 and any(d > 0 and radicand(g) and g.data.q > 2 for g, d in degrees):
+            merged[int(n)] = part * merged.get(int(n), 1)
+        else:
+            found.append((ring.lower(part), int(n)))
+    found += [(ring.lower(part), n) for n, part in merged.items()]
     return constant, tuple(sorted(found, key=lambda pair: (pair[0].depth, pair[0].digest)))
 
 

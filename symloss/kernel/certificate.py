@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
+from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
@@ -18,7 +19,11 @@ MAX_BYTES = 50_000_000
 MAX_USES = 20  # of each step, on average: a shared step is checked once for each goal
 
 # The first of these keys that a certificate has says what kind of statement it makes.
-STATEMENTS: dict[str, type[Statement]] = {"claim": ClaimStatement, "loss": LossStatement}
+STATEMENTS: dict[str, type[Statement]] = {
+    "claim": ClaimStatement,
+    "loss": LossStatement,
+    "compare": ComparisonStatement,
+}
 _BODY = ("certificate", "findings", "terms", "steps")
 
 

@@ -182,7 +182,7 @@ def attained_at(goal: Goal, output: Term) -> list[Goal]:
     return here(goal, loss.says("minimiser", p, output))
 
 
-def _unbroken(goal: Goal, loss: Shape) -> list[Goal]:
+def unbroken(goal: Goal, loss: Shape) -> list[Goal]:
     return here(
         goal, *(loss.continuous(goal.context, cut, y) for cut in loss.cuts for y in (ONE, NIL))
     )
@@ -196,7 +196,7 @@ def valley(goal: Goal) -> list[Goal]:
     in_range = all_of(order(loss.low, "<=", best), order(best, "<=", loss.high))
     slopes = [compare(direction * loss.formula(piece, p, 1), ">=") for piece in loss.pieces]
     sloping = [loss.every_output(goal, piece, claim) for piece, claim in enumerate(slopes)]
-    return [*here(goal, in_range), *_unbroken(goal, loss), *sloping]
+    return [*here(goal, in_range), *unbroken(goal, loss), *sloping]
 
 
 @rule()
@@ -306,7 +306,7 @@ def sloping(
         for k in loss.pieces
     )
     on_pieces = [loss.every_output(goal, piece, claim) for piece, claim in enumerate(claims)]
-    return [*here(goal, compare(low, "<", high)), *_unbroken(goal, loss), *on_pieces]
+    return [*here(goal, compare(low, "<", high)), *unbroken(goal, loss), *on_pieces]
 
 
 @rule("side", lemmas=MEAN_VALUE)

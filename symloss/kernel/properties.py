@@ -17,6 +17,7 @@ from symloss.kernel.minimisers import (
     all_minimisers,
     rising,
     sloping,
+    unbroken,
 )
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.rules import exists
@@ -154,6 +155,25 @@ def ranked(goal: Goal, knots: tuple[Term, ...], formulas: tuple[Term, ...]) -> l
     return [
         *premises,
         *every_posterior(goal, loss.says("attained", P), all_minimisers(loss, P, undone)),
+    ]
+
+
+@rule(lemmas=("Fermat's theorem", *MEAN_VALUE))
+def ranked_by_weight(goal: Goal) -> list[Goal]:
+    """loss(., 1) - loss(., 0) falls strictly, and each posterior has one minimiser, in a piece.
+
+    Adding the two inequalities that say so for two posteriors puts their minimisers in order,
+    and an output with a positive weight is stationary for one posterior only.
+    """
+    loss, _ = about(goal, "has")
+    require(goal.claim.data == "rank_preserving", "the claim is about another property")
+    weights = [compare(loss.formula(k, NIL, 1), ">", loss.formula(k, ONE, 1)) for k in loss.pieces]
+    in_piece = all_of(*(compare(X, "!=", loss.knots[cut]) for cut in loss.cuts))
+    single = (loss.says("attained", P), loss.says("unique", P), all_minimisers(loss, P, in_piece))
+    return [
+        *(loss.every_output(goal, piece, claim) for piece, claim in enumerate(weights)),
+        *unbroken(goal, loss),
+        *every_posterior(goal, *single),
     ]
 
 

@@ -39,10 +39,6 @@ def _signed(goal: Goal) -> tuple[Term, int]:
     return algebra.minus(*map(goal.context.normal, goal.claim.args)), goal.claim.data
 
 
-def _fresh(goal: Goal, name: str) -> None:
-    require(name not in goal.context.names | goal.claim.names, f"{name} is already in use")
-
-
 @rule()
 def evident(goal: Goal) -> list[Goal]:
     """The claim evaluates to true."""
@@ -116,15 +112,6 @@ def substitute(goal: Goal, name: str, value: Term) -> list[Goal]:
     premise, claim = (terms.substitute(t, {name: value}) for t in (all_of(*facts), goal.claim))
     equal = Goal(goal.context, compare(var(name), ZERO, value))
     return [equal, suppose(goal.context.without(name), premise, claim)]
-
-
-@rule("name", "formula")
-def let(goal: Goal, name: str, value: Term) -> list[Goal]:
-    """Give a new name to a defined term."""
-    _fresh(goal, name)
-    require(name not in value.names, "the definition is circular")
-    named = suppose(goal.context, compare(var(name), ZERO, value), goal.claim)
-    return [Goal(goal.context, defined(value)), named]
 
 
 @rule("condition", "name*", "formula*")

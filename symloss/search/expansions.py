@@ -10,10 +10,26 @@ from symloss.kernel import algebra, signs
 from symloss.kernel.algebra import minus, negative, plus, power, times
 from symloss.kernel.context import Context
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import NEG, NIL, NONNEG, NONZERO, POS, ZERO, Term, compare, mul, num
+from symloss.kernel.terms import (
+    NEG,
+    NIL,
+    NONNEG,
+    NONZERO,
+    POS,
+    ZERO,
+    Term,
+    all_of,
+    call,
+    compare,
+    implies,
+    mul,
+    num,
+    substitute,
+    subterms,
+)
 from symloss.search.bounds import Bound, T, known_bounds, ladder_bounds, tightest
 from symloss.search.prover import size
-from symloss.search.sampling import seen_signs
+from symloss.search.sampling import linear_in, plausible, seen_signs
 from symloss.search.solving import two_sides
 
 if TYPE_CHECKING:
@@ -169,7 +185,9 @@ def transform(prover: SignProver, goal: Goal) -> Proof | None:
         left, right = sides if seen_signs(region, sides[0]) == POS else sides[::-1]
         if (seen_signs(region, left), seen_signs(region, right)) == (POS, NEG):
             return prover.apply(goal, "logarithms", left, negative(right))
-    if members and all(g.op == "log" for g in members):
+    if any(g.op == "log" for g in members) and all(
+        g.op == "log" or _only_exponent(g, members) for g in members
+    ):
         rows = [algebra.coefficients(factor, g) for g in members]
         if all(len(row) == 2 and row[1].op == "num" and abs(row[1].data) <= 20 for row in rows):
             return prover.apply(goal, "exponentials")
@@ -191,3 +209,36 @@ def _conjugate(prover: SignProver, goal: Goal, left: Term, right: Term, order: i
         minus(power(left, order), power(right, order)), signs.product(goal.claim.data, direction)
     )
     return prover.apply(goal, "multiply", (cleared, compare(total, direction)), (1, -1))
+
+
+def change_variable(prover: SignProver, goal: Goal) -> Proof | None:
+    """With log(a + b*exp(k*z)) about, work in t = b*exp(k*z)/(a + b*exp(k*z)), on (0, 1)."""
+    region, factor = goal.context, goal.claim.args[0]
+    for atom in subterms(factor):
+        inner = algebra.generators(atom.args[0]) if atom.op == "log" else ()
+        if len(inner) != 1 or inner[0].op != "expk" or (z := inner[0].args[0]).op != "var":
+            continue
+        line = linear_in(atom.args[0], inner[0])
+        if line is None or not (line[0].data > 0 and line[1].data > 0):
+            continue
+        share = line[1] * inner[0] / atom.args[0]
+        back = {z.data: call("log", line[0] * z / (line[1] * (1 - z))) / inner[0].data}
+        centre, kept = line[1] / (line[0] + line[1]), [compare(z, POS), compare(z, NEG, 1)]
+        for fact, allowed in region.facts:
+            if fact is z:
+                kept.append(compare(z, allowed, centre))
+            elif z.data not in fact.names:
+                kept.append(compare(fact, allowed))
+        general = implies(all_of(*kept), substitute(goal.claim, back))
+        special = substitute(general.args[1], {z.data: share})
+        step = prover.step(Goal(region, special), "instance", general, (z.data,), (share,))
+        if step is not None and plausible(step.premises[0]):
+            with prover.at_depth((prover.depth or 0) + 1):
+                return prover.close(step) and prover.apply(goal, "add", (special,))
+    return None
+
+
+def _only_exponent(variable: Term, members: list[Term]) -> bool:
+    """Whether the logarithms hold the variable in exponentials alone."""
+    inner = [g for log in members if log.op == "log" for g in algebra.generators(log.args[0])]
+    return variable.op == "var" and all(g.op == "expk" for g in inner if variable.data in g.names)

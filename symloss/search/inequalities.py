@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from symloss.kernel import algebra, signs
-from symloss.kernel.context import Context, Fact, context
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare
 from symloss.search import expansions, monotonicity
 from symloss.search.boxes import bisect
 from symloss.search.budget import Budget
+from symloss.search.linear import combination
 from symloss.search.prover import Prover, closed_end, size
 from symloss.search.sampling import plausible, samples, seen_signs
 
@@ -88,32 +89,39 @@ class SignProver(Prover):
 
     def _factor(self, goal: Goal) -> Proof | None:
         """The sign of one factor, from as few facts as will do, so that the proof can be reused."""
-        factor = goal.claim.args[0]
+        region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
         for known in self._library[factor]:
-            facts = known.goal.context.facts
-            if signs.within(known.goal.claim.data, goal.claim.data) and (
-                proof := self._reuse(goal, facts, known)
-            ):
+            if signs.within(known.goal.claim.data, wanted) and (proof := self._reuse(goal, known)):
                 return proof
-        for region in _narrower_facts(goal.context, factor):
-            general = Goal(region, goal.claim)
-            if samples(region) and plausible(general) and (known := self._deepen(general)):
-                self._library[factor].append(known)
-                return known if region == goal.context else self._reuse(goal, region.facts, known)
-        if any(
-            size(fact) > size(factor) or allowed == ZERO for fact, allowed in goal.context.facts
-        ):
-            return self._contrapose(goal, factor)
-        return None
+        if wanted == NONZERO and (seen := seen_signs(region, factor)) in (POS, NEG):
+            return self.close(self.step(goal, "add", (compare(factor, seen),)))
+        if (parts := combination(region, factor, wanted)) is not None:
+            return self.close(self.step(goal, "add", parts))
+        harder = [f for f, allowed in region.facts if size(f) > size(factor) or allowed == ZERO]
+        for narrow in _narrower_facts(region, factor):
+            general = Goal(narrow, goal.claim)
+            if not samples(narrow) or not plausible(general):
+                continue
+            leans = size(factor) <= 3 and any(f in harder and size(f) > 4 for f, _ in narrow.facts)
+            if leans and (proof := self._contrapose(goal, factor)):
+                return proof
+            if found := self._deepen(general, 2 if leans else DEPTHS[-1]):
+                self._library[factor].append(found)
+                return found if narrow == region else self._reuse(goal, found)
+            if leans:
+                return None
+        return self._contrapose(goal, factor) if harder else None
 
-    def _reuse(self, goal: Goal, facts: tuple[Fact, ...], known: Proof) -> Proof | None:
-        step = self.step(goal, "weaken", tuple(compare(*fact) for fact in facts))
+    def _reuse(self, goal: Goal, known: Proof) -> Proof | None:
+        step = self.step(goal, "weaken", tuple(compare(*fact) for fact in known.goal.context.facts))
         return self.close(step, lambda g: self.close(self.step(g, "add", (known.goal.claim,))))
 
-    def _deepen(self, goal: Goal) -> Proof | None:
+    def _deepen(self, goal: Goal, most: int) -> Proof | None:
         if goal in self.proved:
             return self.proved[goal]
-        for depth in DEPTHS if self.depth is None else (self.depth,):
+        for depth in (
+            [d for d in DEPTHS if d <= most] if self.depth is None else (min(self.depth, most),)
+        ):
             if depth > self._failed.get(goal, 0):
                 with self.at_depth(depth - 1):
                     if proof := self._moves(goal, depth):
@@ -141,8 +149,9 @@ class SignProver(Prover):
             with self.at_depth(depth):
                 return self.open_up(goal, self.prove)
         return (
-            expansions.transform(self, goal)
-            or monotonicity.differentiate(self, goal, hinted=True)
+            monotonicity.differentiate(self, goal, hinted=True)
+            or expansions.transform(self, goal)
+            or expansions.change_variable(self, goal)
             or expansions.expand(self, goal, ladder=True)
             or monotonicity.differentiate(self, goal, hinted=False)
             or (monotonicity.subdivide(self, goal) if depth > 1 else None)

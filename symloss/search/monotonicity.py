@@ -74,7 +74,7 @@ def differentiate(prover: SignProver, goal: Goal, *, hinted: bool) -> Proof | No
     if hinted:
         members = set(algebra.generators(factor))
         hints = [d for d in prover.divisors if set(algebra.generators(d)) <= members]
-        choices = [(name, d) for d in hints[-1:] for name in ("q", "z") if name in d.names]
+        choices = [(name, d) for d in hints[-2:] for name in ("q", "z") if name in d.names]
     else:
         choices = [(name, d) for name in _variables(factor) for d in _divisors(factor, name)]
     for name, divisor in choices:
@@ -101,7 +101,7 @@ def _divided(prover: SignProver, goal: Goal, name: str, divisor: Term) -> Proof 
     facts = compare(divisor, direction), compare(ratio, signs.product(wanted, direction))
 
     def follow_ratio(premise: Goal) -> Proof | None:
-        return _when_defined(prover, premise, name)
+        return when_defined(prover, premise, name)
 
     inner = Goal(region, facts[1])
     if not _promising(region, ratio, name) or not prover.prove(Goal(region, facts[0])):
@@ -111,14 +111,14 @@ def _divided(prover: SignProver, goal: Goal, name: str, divisor: Term) -> Proof 
     return None
 
 
-def _when_defined(prover: SignProver, goal: Goal, name: str) -> Proof | None:
+def when_defined(prover: SignProver, goal: Goal, name: str) -> Proof | None:
     """Follow a comparison's left side, once the signs that make it defined are known."""
     from_here = goal.claim.args[0]
     try:
         form = goal.context.normal(from_here)
     except Rejected as error:
         factor = getattr(error, "factor", None)
-        return factor and prover.settle(goal, factor, lambda g: _when_defined(prover, g, name))
+        return factor and prover.settle(goal, factor, lambda g: when_defined(prover, g, name))
     return follow(prover, goal, form, name) if name in form.names else prover.prove(goal)
 
 
@@ -153,7 +153,7 @@ def follow(prover: SignProver, goal: Goal, form: Term, name: str) -> Proof | Non
     direction = seen_signs(region, slope)
     if direction == NONZERO or (direction == ZERO and wanted != ZERO):
         gap = _turning_point(region, slope, name)
-        return gap and prover.split_at(goal, gap, lambda g: _when_defined(prover, g, name))
+        return gap and prover.split_at(goal, gap, lambda g: when_defined(prover, g, name))
     weak, strict = wanted | ZERO, wanted & NONZERO
     for low, high in ends(region, name):
         if not direction or seen_signs(_inner(region, name, low, high), slope) != direction:
@@ -168,7 +168,7 @@ def follow(prover: SignProver, goal: Goal, form: Term, name: str) -> Proof | Non
             if proof := prover.apply(goal, "monotone", name, low, high, side, start, moving):
                 return proof
     if wanted != ZERO and (gap := _stationary_point(region, slope, name)):
-        return prover.split_at(goal, gap, lambda g: _when_defined(prover, g, name))
+        return prover.split_at(goal, gap, lambda g: when_defined(prover, g, name))
     return None
 
 

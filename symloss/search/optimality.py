@@ -11,19 +11,35 @@ from flint import arb
 from symloss.kernel import algebra
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
-from symloss.kernel.proofs import Goal, Proof, Step
+from symloss.kernel.proofs import Goal, Proof, Step, suppose
+from symloss.kernel.properties import P
 from symloss.kernel.shapes import Shape
-from symloss.kernel.terms import ANY, NEG, NONZERO, POS, Term, call, compare, negate, num, var
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NONZERO,
+    POS,
+    TRUE,
+    Term,
+    call,
+    compare,
+    negate,
+    num,
+    subterms,
+    var,
+)
 from symloss.search.budget import Budget
 from symloss.search.inequalities import SignProver
 from symloss.search.landscape import value_of
+from symloss.search.monotonicity import when_defined
 from symloss.search.numbers import approximations, rational
-from symloss.search.prover import closed_end, undecided
+from symloss.search.prover import closed_end, size, undecided
 from symloss.search.sampling import plausible, samples, seen_signs
 from symloss.search.shaping import discover, parameters_only, pieces
 from symloss.search.solving import hopeful
 from symloss.search.witnesses import landscape, simple_between
 
+_LINEAR = ("and", "or", "not", "compare", "var", "num", "add", "mul")
 MAX_SPLITS = 6  # nested, of the outputs or posteriors that one rival does not cover
 ONE_TRY = 6_000  # steps, for one of several ways forward
 
@@ -88,20 +104,23 @@ class OptimalityProver(SignProver):
         return self.use(goal, "locate_regular")
 
     def on_piece(self, goal: Goal) -> Proof | None:
-        loss, (p, _, condition) = parts(goal)
+        """Rule out the outputs that break the condition, or solve C' = 0 for the posterior."""
+        loss, (p, x, condition) = parts(goal)
         if undecided(goal.context, condition) is None and (proof := self._anyway(goal)):
             return proof
-        link = pieces(goal.context, loss)[goal.claim.data].link
-        self.divisors.append(algebra.split(link)[1] if link else num(1))
+        piece = pieces(goal.context, loss)[goal.claim.data]
+        forms = (piece.form(piece.formula(P, 1)), piece.link)
+        hints = [algebra.split(form)[1] for form in forms if form is not None]
+        self.divisors += hints
         try:
-            if "p" not in p.names:
-                return self._judge(goal)
-            simple = condition.op == "compare" and condition.data in (POS, NEG)
-            if simple and (proof := self._anyway(goal)):
-                return proof
-            return self.apply(goal, "stationary", then=self._judge)
+            simple = all(t.op in _LINEAR for t in subterms(condition))
+            if "p" not in p.names or simple:
+                with self.budget.allowance(2 * ONE_TRY):
+                    if (proof := self._judge(goal)) or "p" not in p.names:
+                        return proof
+            return self.apply(goal, "stationary", then=self._judge) if "p" in p.names else None
         finally:
-            self.divisors.pop()
+            del self.divisors[len(self.divisors) - len(hints) :]
 
     def on_knot(self, goal: Goal, sides: tuple[int, ...] = (1, -1)) -> Proof | None:
         if undecided(goal.context, goal.claim.args[-1]) is None and (proof := self._anyway(goal)):
@@ -198,8 +217,12 @@ class OptimalityProver(SignProver):
                 else negate(necessary)
             )
             checks = (*step.premises[:-1], Goal(region, broken))
-            if rule == "stationary" and seen_signs(region, necessary.args[0]) not in (POS, NEG):
-                continue
+            if rule == "stationary":
+                if (side := seen_signs(region, necessary.args[0])) not in (POS, NEG):
+                    continue
+                broken = compare(necessary.args[0], side)
+                checks = (Goal(region, broken),)
+                self._along_slope(checks[0], goal)
             if all(map(plausible, checks)) and (tried := tried + 1) <= 3:
                 with self.budget.allowance(ONE_TRY):
                     if all(map(self.prove, checks)) and (
@@ -213,6 +236,17 @@ class OptimalityProver(SignProver):
             else self.split_at(goal, gap, lambda g: self._exclude(g, splits - 1))
         )
 
+    def _along_slope(self, signed: Goal, goal: Goal) -> None:
+        """Where the risk is convex, its slope has the sign that it has at an end."""
+        loss, (p, x, _) = parts(goal)
+        piece, region = pieces(goal.context, loss)[goal.claim.data], goal.context
+        form = hopeful(region, signed.claim.args[0])
+        if x is piece.x and form is not None and size(form) > 12 and closed_end(region) is None:
+            whole = suppose(region.without(x.data), loss.inside(x, piece.index), TRUE).context
+            if seen_signs(whole, piece.formula(p, 2)) == POS:
+                with self.budget.allowance(ONE_TRY):
+                    when_defined(self, signed, x.data)
+
     def _refute(self, goal: Goal, broken: Term, checks: tuple[Goal, ...]) -> Proof | None:
         """Prove an implication whose premise is known to be false."""
         if goal in checks:
@@ -221,7 +255,7 @@ class OptimalityProver(SignProver):
 
     def _dividing_line(self, goal: Goal) -> Term | None:
         """Where to cut a region that no one argument covers."""
-        region, (loss, (p, *rest)) = goal.context, parts(goal)
+        region, (loss, (p, *_)) = goal.context, parts(goal)
         name = next((n for n in (loss.output, "p") if n in region.names), None)
         if name is None:
             return None

@@ -12,7 +12,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape, at
-from symloss.kernel.terms import NEG, NONZERO, Term, compare, num, var
+from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare, num, var
 from symloss.search.numbers import approximations, rational
 from symloss.search.optimality import ONE_TRY, OptimalityProver, parts
 from symloss.search.sampling import plausible, samples, seen_signs
@@ -57,8 +57,18 @@ class LossProver(OptimalityProver):
             return self.use(goal, "convex")
         if goal.claim.data != "rank_preserving":
             return self.use(goal, "definition")
+        if self._is_convex(goal.context, loss):
+            with self.budget.allowance(2 * ONE_TRY):
+                if proof := self.use(goal, "ranked_by_weight"):
+                    return proof
         knots, links = self._links(goal.context, loss)
         return self.use(goal, "ranked", knots, links) if links else None
+
+    def _is_convex(self, region: Context, loss: Shape) -> bool:
+        """Whether the loss is in one piece, and its risk seems strictly convex."""
+        every = pieces(region, loss)
+        found = {seen_signs(every[0].inside, every[0].formula(num(y), 2)) for y in (1, 0)}
+        return len(every) == 1 and POS in found and found <= {POS, ZERO}
 
     def _links(self, region: Context, loss: Shape) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
         """The link on each live interval, trimmed where it leaves (0, 1) and turns back."""
@@ -85,7 +95,7 @@ class LossProver(OptimalityProver):
             low, high = self.enclosure
             piece = next(k for k in every if plausible(Goal(region, loss.inside(low, k.index))))
             return self.use(goal, "single_root", (low, high), (piece.formula(p, 1),))
-        knots, links = self._links(region, loss)
+        knots, links = ((), ()) if self._is_convex(region, loss) else self._links(region, loss)
         if links:
             run = live_run(region, loss)
             direction = seen_signs(run[0].inside, derivative(links[0], loss.output))
@@ -100,7 +110,7 @@ class LossProver(OptimalityProver):
                 if slope
                 else []
             )
-            for x in constants:
+            for x in () if self._is_convex(region, loss) else constants:
                 if proof := self.use(goal, "single_value", x):
                     return proof
         slopes = tuple(piece.formula(p, 1) for piece in every)

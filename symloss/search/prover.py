@@ -26,6 +26,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.budget import Budget
+from symloss.search.linear import combination
 from symloss.search.sampling import linear_in_variable, plausible, samples, seen_signs
 from symloss.search.solving import hopeful, roots
 
@@ -294,7 +295,11 @@ class Prover:
             return self.close(self.step(goal, "evident"))
         step = self.step(goal, "assume")
         if step is not None and step.premises != (goal,):
-            return self.close(step, then)
+            added = step.premises[0].context.facts[len(goal.context.facts) :]
+            factor = next((f for f, allowed in added if allowed == ZERO and _lines(f)), None)
+            return self.close(
+                step, lambda g: self._vanishing(g, factor, then) if factor else then(g)
+            )
         factor = self._easiest(goal.context, conjuncts(goal.claim.args[0].args[0])[0])
         if factor is None:
             return self.close(self.step(goal, "evident")) or self.absurd(goal)
@@ -315,9 +320,10 @@ class Prover:
 
     def _vanishing(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
         """Go on in the case that a factor is zero, by solving for a variable if that is possible."""
-        if self.solved(goal) is not None:
+        solution, lines = self.solved(goal), _lines(factor)
+        if solution is not None and (solution[0] == "p" or "p" not in dict(lines)):
             return self.eliminate(goal, then)
-        if proof := self.absurd(goal):
+        if "p" not in dict(lines) and (proof := self.absurd(goal)):
             return proof
         region, mark = goal.context, len(self._substituted)
 
@@ -328,18 +334,31 @@ class Prover:
                 else self._vanishing(premise, factor, then)
             )
 
-        for _, (offset, slope) in _lines(factor):
+        for _, (offset, slope) in lines:
             if (waiting := self._easiest(region, compare(slope, NONZERO))) is not None:
                 return self.settle(goal, waiting, again)
             rest = (compare(factor, ZERO), compare(algebra.minus(offset, factor), ZERO))
-            if self.close(self.step(Goal(region, compare(offset, ZERO)), "add", rest)):
-                return self.close(self.step(goal, "have", compare(offset, ZERO)), then)
+            if region.signs(offset) != ZERO and self.close(
+                self.step(Goal(region, compare(offset, ZERO)), "add", rest)
+            ):
+                return self._known_zero(goal, offset, then)
         for name in _by_preference(factor.names):
             for solution in roots(region, factor, name):
                 gap = hopeful(region, var(name) - solution)
                 if gap is not None and seen_signs(region, gap) == NONZERO:
                     return self.split_at(goal, gap, again) or then(goal)
         return then(goal)
+
+    def _known_zero(self, goal: Goal, term: Term, then: Tactic) -> Proof | None:
+        """Go on with a term that has been proved to be zero."""
+        mark = len(self._substituted)
+
+        def known(premise: Goal) -> Proof | None:
+            if premise.claim is not self.now(goal.claim, mark):
+                return self._assume(premise, known)
+            return self.eliminate(premise, then) if self.solved(premise) else then(premise)
+
+        return self.close(self.step(goal, "have", compare(term, ZERO)), known)
 
     def absurd(self, goal: Goal) -> Proof | None:
         """Show that the context is empty, if it seems to be."""
@@ -351,6 +370,15 @@ class Prover:
             i for i, (f, _) in enumerate(region.facts) if f in equations or not samples(region)
         ]
         tried = 0
+        for index in suspects[-2:]:
+            step = Step(goal, "absurd", index)
+            others, claim = step.premises[0]
+            if (parts := combination(others, claim.args[0], claim.data)) and (
+                proof := self.close(
+                    step, lambda g, parts=parts: self.close(self.step(g, "add", parts))
+                )
+            ):
+                return proof
         for index in sorted(reversed(suspects), key=lambda i: -size(region.facts[i][0])):
             others = context(region.facts[:index] + region.facts[index + 1 :])
             step = Step(goal, "absurd", index)

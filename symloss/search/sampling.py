@@ -96,6 +96,8 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
     for turn in range(4 * wanted if names else 1):
         if len(points) >= wanted * (0.7 if not turn else 1):
             break
+        if not points and turn > (30 if len(names) > 1 else 20):
+            break
         if (point := _attempt(region, order, random)) is None:
             random.shuffle(order)
         else:
@@ -108,14 +110,31 @@ def samples(region: Context, *terms: Term) -> tuple[Point, ...]:
     return _samples(region, region.names.union(*(term.names for term in terms)))
 
 
+@lru_cache(maxsize=16384)
 def seen_signs(region: Context, term: Term) -> int:
     """The strict signs that the term is seen to take; ZERO if it never stands out from zero."""
     found = 0
     for point in samples(region, term):
         found |= point.sign(term)
         if found & NONZERO == NONZERO:
-            break
+            return NONZERO
+    if found & NONZERO and term.op in ("poly", "var") and _reaches(region, term, NONZERO & ~found):
+        return NONZERO
     return found & NONZERO or found
+
+
+def _reaches(region: Context, polynomial: Term, side: int) -> bool:
+    """Aim at the other side of a simple polynomial, which may be too thin to hit by chance."""
+    simple = all(g.op == "var" or not g.names for g in algebra.generators(polynomial))
+    if not simple or not any(linear_in_variable(polynomial, name) for name in polynomial.names):
+        return False
+    other, random = region.given(polynomial, side), Random(0)
+    order = sorted(other.names)
+    for _ in range(1 + 3 * (len(order) - 1)):
+        if _attempt(other, order, random) is not None:
+            return True
+        random.shuffle(order)
+    return False
 
 
 def failures(goal: Goal) -> Iterator[Point]:

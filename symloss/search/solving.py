@@ -11,7 +11,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, PI, POS, Term, call, mul, substitute, var
-from symloss.search.sampling import seen_signs
+from symloss.search.sampling import linear_in, seen_signs
 
 _VALUE = var("_value")
 
@@ -48,6 +48,13 @@ def _factor_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
             yield from _inverse(region, moving[0], value, name)
     elif all(g.op == "log" for g in moving):
         yield from log_roots(region, factor, name)
+    elif all(
+        g.op in ("log", "var") and (line := linear_in(factor, g)) and line[1].op == "num"
+        for g in moving
+    ):
+        form = hopeful(region, call("exp", factor) - 1)
+        if form is not None and sum(name in g.names for g in algebra.generators(form)) == 1:
+            yield from roots(region, form, name)
     elif sides := two_sides(factor, name):
         size = [call("log", call("abs", side)) for side in sides]
         if (form := hopeful(region, size[0] - size[1])) is not None:

@@ -218,14 +218,27 @@ class Evidence:
                 and not (tops[0].flat or bottoms[0].flat)
             ):
                 bound: Term | None = simple_between(bottoms[0].x, tops[0].x)
+            elif all(
+                a.x > c > b.x
+                for a, b, c in zip(tops, bottoms, self.values(self.loss.centre), strict=True)
+            ):
+                bound = self.loss.centre
             else:
-                bound = self.place(low, tops) or self.place(high, bottoms)
+                bound = self.place(high, bottoms) if high is HALF else self.place(low, tops)
+                bound = bound or self.place(high, bottoms)
             if bound is not None:
                 yield {"p_low": low, "p_high": high, self.key: bound}
 
     def _ties(self) -> Iterator[Witness]:
         for p in self.posteriors:
             rows = self.minimisers(p)
+            flat = [best.piece for best in rows[0] if best.flat] if rows else []
+            for piece in (self.pieces[k] for k in flat[:1] if k is not None):
+                other = piece.middle - 1 if piece.low.op == "oo" else (piece.low + piece.middle) / 2
+                if all(
+                    any(best.flat and best.piece == piece.index for best in row) for row in rows
+                ):
+                    yield {"p": p, self.key: other, f"{self.key}_other": piece.middle}
             if all(len(row) > 1 for row in rows):
                 inner = [[b for b in row if b.x.is_finite()] for row in rows]
                 rows = inner if all(len(row) > 1 for row in inner) else rows
