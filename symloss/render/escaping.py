@@ -1,0 +1,85 @@
+"""Keeps a user's text as text in LaTeX, Markdown and CSV."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+GREEK = {
+    name: unicodedata.lookup(
+        f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {name.upper()}".replace(
+            "LAMBDA", "LAMDA"
+        )
+    )
+    for name in re.findall(
+        r"\w+",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
+        "tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega",
+    )
+}  # the letters that TeX has a command for
+_SIGNS = {
+    "LESS-THAN OR EQUAL TO": r"\le",
+    "GREATER-THAN OR EQUAL TO": r"\ge",
+    "NOT EQUAL TO": r"\ne",
+    "ALMOST EQUAL TO": r"\approx",
+    "MINUS SIGN": "-",
+    "INFINITY": r"\infty",
+    "ELEMENT OF": r"\in",
+    "SCRIPT SMALL L": r"\ell",
+    "PRIME": "{}'",
+}
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "_%&#${}"},
+        **{character: f"{{{character}}}" for character in "[]*"},  # which \\ would swallow
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+        **{letter: rf"\ensuremath{{\{name}}}" for name, letter in GREEK.items()},
+        **{unicodedata.lookup(name): rf"\ensuremath{{{tex}}}" for name, tex in _SIGNS.items()},
+        **{chr(0x2080 + digit): rf"\ensuremath{{_{digit}}}" for digit in range(10)},
+    }
+)
+
+
+def one_line(text: str) -> str:
+    """With each run of spaces and control characters as one space, and accents composed."""
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
+
+
+def latex_text(text: str) -> str:
+    r"""LaTeX that prints the text. Accented letters stay in UTF-8.
+
+    >>> print(latex_text("a~b_1 -- 5%"))
+    a\textasciitilde{}b\_1 -{}- 5\%
+    """
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
+
+
+def markdown_text(text: str) -> str:
+    r"""Markdown that shows the text, in a table's cell too, and that starts no formula.
+
+    >>> print(markdown_text("a|b <i>_c_"))
+    a&#124;b &lt;i&gt;\_c\_
+    """
+    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"}
+    # Jupyter looks for formulas in the finished page, but not across elements.
+    entities |= {"$": "<span>&#36;</span>", "\\": "<span>&#92;</span>"}
+    entities |= {"[": "&#91;", "]": "&#93;"}
+    return re.sub(
+        r"[&<>|$\\\[\]`*_~#]", lambda found: entities.get(found[0], f"\\{found[0]}"), one_line(text)
+    )
+
+
+def csv_text(text: str) -> str:
+    """A cell that a spreadsheet will not run as a formula.
+
+    >>> csv_text("=1+1")
+    ' =1+1'
+    """
+    return f" {text}" if text.startswith(("=", "+", "-", "@")) else text
