@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -18,10 +19,11 @@ from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import LossLike, as_loss
 from symloss.losses.text import Formula, Where
-from symloss.search.budget import Unknown
+from symloss.search.budget import TIMED_OUT, Unknown
 from symloss.search.study import Study
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
+_SHORT = 20  # characters of a closed form that SymPy need not try to improve
 
 
 def analyze(
@@ -45,34 +47,52 @@ def analyze(
     """
     budget = start_budget(timeout)
     loss = as_loss(loss, where)
-    several = isinstance(at, Iterable) and not isinstance(at, str)
-    posteriors = [posterior_text(p) for p in (at if several else [at])]  # type: ignore[union-attr]
+    posteriors = [posterior_text(p) for p in _listed(at)]
     statement = LossStatement(loss.spec)
+
+    def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
+        progress(step)
+        return TIMED_OUT if budget.remaining() == 0 else question(*args)
+
+    def verdict_on(name: str) -> Verdict:
+        if loss.output == "z" and name in PROBABILITY_ONLY:
+            return Verdict(reason="z is a score, not a probability", applicable=False)
+        outcome = ask(f"deciding {name}", study.verdict, name)
+        return Verdict(reason=outcome.reason) if isinstance(outcome, Unknown) else Verdict(outcome)
+
+    def optimum_at(p: str) -> Outcome:
+        if loss.parameters:
+            return Unknown(f"a number needs a value for {', '.join(loss.parameters)}")
+        return ask(f"certifying the optimum at p = {p}", study.optimum_at, p)
+
+    def improve(name: str, question: Callable[..., Outcome], proposals: list[Term]) -> None:
+        """Have the kernel check those of SymPy's proposals that are shorter than what is known."""
+        shorter = [term for term in proposals if length(term) < _length(formulas, name)]
+        if shorter and isinstance(found := ask(f"tidying the {name}", question, shorter), Theorem):
+            formulas[name] = found
+
     with SymbolicWork(loss.reading, budget) as symbolic:
         progress("checking that the loss is defined")
         refuse_empty(loss.reading.domain, list(loss.where), budget)
         study = Study(statement, budget)
         refuse_undefined(loss, study, budget)
 
-        verdicts = {}
-        for name in properties_of(loss.output):
-            progress(f"deciding {name}")
-            verdicts[name] = _verdict(study, name, loss.output)
-
-        progress("finding the optimum")
-        unfixed = Unknown(f"a number needs a value for {', '.join(loss.parameters)}")
-        optima = {p: unfixed if loss.parameters else study.optimum_at(p) for p in posteriors}
-        formulas = {"posterior": study.posterior(), "optimum": study.closed_form()}
-        formulas["threshold"] = study.threshold()
-        wanted = not posteriors and not loss.parameters and _text(formulas, "optimum") != "p"
-        examples = {p: study.optimum_at(p) for p in _EXAMPLES if wanted}
+        verdicts = {name: verdict_on(name) for name in properties_of(loss.output)}
+        optima = {p: optimum_at(p) for p in posteriors}
+        formulas = {
+            "posterior": ask("finding the posterior map", study.posterior),
+            "optimum": ask("finding the optimum", study.closed_form),
+            "threshold": ask("finding where the decision flips", study.threshold),
+        }
+        wanted = not posteriors and not loss.parameters and _length(formulas, "optimum") > len("p")
+        examples = {p: optimum_at(p) for p in _EXAMPLES if wanted}
 
         progress("deriving with SymPy")
         settings = study.samples()
         derivation = symbolic.derivation(settings)
-        _improve(formulas, "posterior", study.posterior, symbolic.posteriors)
-        if isinstance(formulas["optimum"], Unknown):
-            _improve(formulas, "optimum", study.closed_form, symbolic.solutions(derivation))
+        improve("posterior", study.posterior, symbolic.posteriors)
+        if _length(formulas, "optimum") > _SHORT:
+            improve("optimum", study.closed_form, symbolic.solutions(derivation))
 
     progress("cross-checking with mpmath")
     checker = Checker(loss.reading, settings, budget)
@@ -85,37 +105,19 @@ def analyze(
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
     for name, verdict in verdicts.items():
         if verdict.verdict == "refuted" and loss.parameters:
-            progress(f"finding where {name} holds")
-            region = study.region(name)
-            verdicts[name] = replace(
-                verdict, region=None if isinstance(region, Unknown) else region
-            )
+            region = ask(f"finding where {name} holds", study.region, name)
+            if isinstance(region, Theorem):
+                verdicts[name] = replace(verdict, region=region)
     notes = notes_on(loss)
     return Analysis(
         loss, verdicts, cross_check, notes, statement, derivation, formulas, optima, examples
     )
 
 
-def _verdict(study: Study, name: str, output: str) -> Verdict:
-    if output == "z" and name in PROBABILITY_ONLY:
-        return Verdict(reason="z is a score, not a probability", applicable=False)
-    outcome = study.verdict(name)
-    return Verdict(reason=outcome.reason) if isinstance(outcome, Unknown) else Verdict(outcome)
+def _listed(values: Formula | Iterable[Formula]) -> Iterable[Formula]:
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def _text(formulas: Mapping[str, Outcome], name: str) -> str | None:
+def _length(formulas: Mapping[str, Outcome], name: str) -> float:
     outcome = formulas[name]
-    return None if isinstance(outcome, Unknown) else str(outcome.finding[name])
-
-
-def _improve(
-    formulas: dict[str, Outcome],
-    name: str,
-    attempt: Callable[[list[Term]], Outcome],
-    proposals: list[Term],
-) -> None:
-    """Have the kernel check those of SymPy's proposals that are shorter than what is known."""
-    known = _text(formulas, name)
-    shorter = [term for term in proposals if known is None or length(term) < len(known)]
-    if shorter and isinstance(outcome := attempt(shorter), Theorem):
-        formulas[name] = outcome
+    return math.inf if isinstance(outcome, Unknown) else len(outcome.finding[name])

@@ -32,6 +32,8 @@ class TooManyPieces(SymlossError):
 
 def piecewise(term: Term, output: str, smooth: Callable[[Term], Term]) -> Term:
     """A tree of ``where``, equal away from kinks to ``smooth`` of each of the term's pieces."""
+    if sum(part.op in KINKS for part in subterms(term)) > MAX_PIECES:
+        raise TooManyPieces
     pieces = 0
 
     def split(term: Term, interval: Interval) -> Term:

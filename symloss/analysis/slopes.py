@@ -103,7 +103,7 @@ def _rule(node: Term, slopes: list[Term]) -> Term:
         case "add":
             return add(*slopes)
         case "mul":
-            return add(*(mul(d, *args[:i], *args[i + 1 :]) for i, d in enumerate(slopes)))
+            return _product_rule(args, slopes)
         case "div":
             return slopes[0] / args[1] - args[0] * slopes[1] / args[1] ** 2
         case "abs":
@@ -120,6 +120,16 @@ def _rule(node: Term, slopes: list[Term]) -> Term:
     if node.op in ("pow", "sqrt") and any(part.op in KINKS for part in subterms(args[0])):
         return choose(compare(args[0], ">", 0), slope, NIL)  # the base may rest at zero
     return slope
+
+
+def _product_rule(factors: tuple[Term, ...], slopes: list[Term]) -> Term:
+    """By halves, so that the result is not quadratic in the number of factors."""
+    if len(factors) == 1:
+        return slopes[0]
+    half = len(factors) // 2
+    left, right = factors[:half], factors[half:]
+    first, second = _product_rule(left, slopes[:half]), _product_rule(right, slopes[half:])
+    return mul(first, *right) + mul(*left, second)
 
 
 def mixed(one: Term, zero: Term) -> Term:

@@ -7,7 +7,9 @@ from itertools import product
 
 from symloss.analysis.account import Derivation
 from symloss.analysis.numerics import compiled, evaluate, mp
+from symloss.analysis.pieces import TooManyPieces, piecewise
 from symloss.analysis.slopes import differentiate, mixed, partial_slopes
+from symloss.analysis.tidy import upright
 from symloss.analysis.worker import Job, WorkerFailed
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import Term
@@ -42,7 +44,7 @@ class SymbolicWork:
         """SymPy's formulas, if they come in time and match the plain chain rule at a few points."""
         losses = self.losses
         slope = mixed(*partial_slopes(losses))
-        risk = None if losses.slopes else mixed(losses.one, losses.zero)
+        risk = None if losses.slopes else mixed(*map(self._neater, (losses.one, losses.zero)))
         plain = Derivation(risk, slope, differentiate(slope, losses.output), "chain rule")
         try:
             found = self._job.result(self._patience())
@@ -53,6 +55,14 @@ class SymbolicWork:
         if all(self._match(*pair, settings[:1] if losses.parameters else [{}]) for pair in pairs):
             return Derivation(risk, found["slope"], found["hessian"], "sympy")
         return plain
+
+    def _neater(self, partial: Term) -> Term:
+        """Without the kinks that lie outside the output's range, as in abs(q - 1)."""
+        try:
+            pieces = piecewise(partial, self.losses.output, upright)
+        except TooManyPieces:
+            return partial
+        return partial if pieces.op == "where" else pieces
 
     def _match(self, tidy: Term, plain: Term, settings: Sequence[Mapping[str, Term]]) -> bool:
         for setting, x in product(settings, _OUTPUTS[self.losses.output]):

@@ -21,7 +21,7 @@ _LONGEST = 400  # characters of a derived formula; the JSON has it in full
 _FORMS = {"f": "f(u) = ", "f-prime": "f'(u) = ", "h-prime": "h'(u) = ", "gradient": "gradient "}
 _COLOURS = {
     r"(?m)(?:^|(?<=  ))(?:yes, )?proved\b": "green",
-    r"(?m)(?:^|(?<=  ))(?:no, |never, )?refuted\b": "red",
+    r"(?m)(?:^|(?<=  ))(?:no, |never, |not always, )?refuted\b": "red",
     r"(?m)(?<=  )only if\b": "cyan",
     r"(?m)(?:^|(?<=  ))unknown\b": "yellow",
 }
@@ -35,8 +35,8 @@ def report(analysis: Analysis) -> str:
     others = [name for name in verdicts if name != first]
     if verdicts["proper"]["verdict"] == "refuted" and not record["parameters"]:
         others.remove("strictly_proper")  # it adds nothing
-    questions = [row for name in others for row in _answer(name, verdicts[name])]
-    lead = [*_answer(first, verdicts[first]), *_what_it_learns(record)]
+    questions = [row for name in others for row in _answer(name, record)]
+    lead = [*_answer(first, record), *_what_it_learns(record)]
     width = max(len(label) for label, _ in lead + questions)
     blocks = [
         "\n".join([heading(record), *record["notes"]]),
@@ -60,7 +60,8 @@ def heading(record: Record) -> str:
     return " ".join((f"{record['name']}: {text}" if record.get("name") else text).split())
 
 
-def _answer(name: str, record: Record) -> list[Row]:
+def _answer(name: str, analysis: Record) -> list[Row]:
+    record = analysis["properties"][name]
     verdict, region = record["verdict"], record["holds_iff"]
     if verdict == "not_applicable":
         return []
@@ -74,24 +75,25 @@ def _answer(name: str, record: Record) -> list[Row]:
     point = record["counterexample"]
     refuted = f"refuted at {assignment(point)}" if point else "refuted"
     if region in (None, "False"):
-        return [(QUESTIONS[name], f"{'never' if region else 'no'}, {refuted}")]
+        answer = "never" if region else "not always" if analysis["parameters"] else "no"
+        return [(QUESTIONS[name], f"{answer}, {refuted}")]
     return [(QUESTIONS[name], f"only if {region} ({refuted})")]
 
 
 def _what_it_learns(record: Record) -> Iterator[Row]:
     output, optimum, reasons = record["output"], record["optimum"], record["reasons"]
     if record["posterior"] is None:
-        yield "  to recover the posterior", f"no map: {reasons['posterior']}"
+        yield "  to recover the posterior", reasons["posterior"]
     else:
         low, high = record["posterior_range"]
         limits = "" if (low, high) == ("0", "1") else f", for {low} < p < {high}"
         yield "  to recover the posterior", f"p = {record['posterior']}{limits}"
     if optimum["closed_form"] is None:
-        yield "  the optimal output", f"no formula: {reasons['optimum']}"
+        yield "  the optimal output", reasons["optimum"]
     else:
         yield "  the optimal output", f"{output}* = {optimum['closed_form']}"
     for p, value in optimum["at"].items():
-        yield f"    at p = {p}", f"{output}* = {value}" if value else f"none: {reasons[f'at {p}']}"
+        yield f"    at p = {p}", f"{output}* = {value}" if value else reasons[f"at {p}"]
     for p, value in optimum["examples"].items():
         if value is not None:
             yield f"    at p = {p}", f"{output}* = {_rounded(value)}"
