@@ -14,6 +14,7 @@ from math import gcd
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symloss.kernel.errors import Rejected
+from symloss.kernel.meter import tick
 from symloss.kernel.terms import MAX_BITS, NIL, ONE, Term, num
 
 MAX_DEGREE = 2_000
@@ -179,6 +180,7 @@ class Ring:
 
     def fraction(self, above: fmpq_mpoly, below: fmpq_mpoly) -> Term:
         """The form of a quotient whose denominator has no zero where it is used."""
+        tick(300 + 30 * (len(above) + len(below)))
         above, below = self._reduce(above), self._reduce(below)
         if below.is_zero():
             raise Rejected("a denominator is zero")
@@ -212,6 +214,7 @@ def _bounded(value: fmpq_mpoly) -> fmpq_mpoly:
 def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     if len(left) * len(right) > 50 * MAX_TERMS:
         raise TooBig("a product of polynomials is too large")
+    tick(100 + len(left) * len(right))
     product = _bounded(left * right)
     if len(product) and product.leading_coefficient().height_bits() > MAX_BITS:
         raise TooBig(f"a coefficient has more than {MAX_BITS} bits")
@@ -318,6 +321,7 @@ def factors(form: Term) -> tuple[fmpq, tuple[tuple[Term, int], ...]]:
     if len(value) * int(value.total_degree()) ** 2 > MAX_FACTORED:
         scale = value.leading_coefficient()
         return scale, ((ring.lower(value / scale), 1),)
+    tick(1000 + 30 * len(value) * int(value.total_degree()))
     constant, parts = value.factor()
     found: list[tuple[Term, int]] = []
     merged: dict[int, fmpq_mpoly] = {}

@@ -15,6 +15,7 @@ from flint import arb, arb_series, ctx, fmpq
 
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.errors import Rejected
+from symloss.kernel.meter import tick
 from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, var
 
 Ball = Any  # an arb, or an arb_series whose coefficients are enclosed at every point of a box
@@ -179,6 +180,7 @@ def box_signs(term: Term, box: Box, order: int, bits: int) -> int:
     Any result but ANY also confirms that the term is defined there. Order 0 is plain intervals.
     """
     with ctx.workprec(bits):
+        tick((1 + order) * (bits + 300 * term.depth))
         whole = {var(name): arb(low).union(arb(high)) for name, (low, high) in box.items()}
         try:
             if order == 0:

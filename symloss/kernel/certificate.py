@@ -11,11 +11,13 @@ from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.meter import metered
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
 from symloss.kernel.statements import ClaimStatement, Finding, LossStatement, Statement
 
 VERSION = 1
 MAX_BYTES = 50_000_000
+MAX_WORK = 600_000_000  # about a minute of checking
 MAX_USES = 20  # of each step, on average: a shared step is checked once for each goal
 
 # The first of these keys that a certificate has says what kind of statement it makes.
@@ -104,21 +106,39 @@ def verify(content: object) -> list[Theorem]:
     if kind is None or not spec.keys() <= kind.KEYS:
         raise Rejected("the certificate's statement is missing or has unknown options")
     try:
-        statement, replay = kind(spec), _Replay(content["terms"], content["steps"])
-        require(listed(content["findings"]), "the certificate establishes nothing")
-        theorems = []
-        for entry in content["findings"]:
-            require(isinstance(entry, dict), "a finding is malformed")
-            finding = {key: value for key, value in entry.items() if key != "proof"}
-            proof = replay.prove(
-                goal_of(statement, finding), entry.get("proof"), len(content["steps"])
-            )
-            theorems.append(Theorem(statement, finding, proof))
+        with metered(_Allowance()):
+            return _theorems(kind(spec), content)
     except InputError as error:
         raise Rejected(f"the statement cannot be read: {error}") from None
     except RecursionError:
         raise Rejected("the certificate is nested too deeply") from None
+    except _Exhausted:
+        raise Rejected("the certificate needs more work than the kernel allows") from None
+
+
+def _theorems(statement: Statement, content: dict[str, Any]) -> list[Theorem]:
+    replay, theorems = _Replay(content["terms"], content["steps"]), []
+    require(listed(content["findings"]), "the certificate establishes nothing")
+    for entry in content["findings"]:
+        require(isinstance(entry, dict), "a finding is malformed")
+        finding = {key: value for key, value in entry.items() if key != "proof"}
+        proof = replay.prove(goal_of(statement, finding), entry.get("proof"), len(content["steps"]))
+        theorems.append(Theorem(statement, finding, proof))
     return theorems
+
+
+class _Exhausted(Exception):
+    """Not a Rejected, which a rule may catch."""
+
+
+class _Allowance:
+    def __init__(self) -> None:
+        self._left = MAX_WORK
+
+    def __call__(self, work: int) -> None:
+        self._left -= work
+        if self._left < 0:
+            raise _Exhausted
 
 
 class _Replay:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
 
 from symloss.kernel import algebra, balls, signs
+from symloss.kernel.meter import tick
 from symloss.kernel.normal import Region
 from symloss.kernel.terms import ANY, NEG, ONE, POS, ZERO, Term
 
@@ -180,6 +181,7 @@ def _coefficient_signs(value: fmpq_mpoly, spans: list[Span]) -> int:
             images.append(t)
             ends = [0]
         faces.append(ends or [None])
+    tick(50 * min(prod(n + 1 for n in degrees), MAX_COEFFICIENTS))
     value = value.compose(*images)
     if bounded:  # t becomes 1/(1 + t), and the denominators are cleared
         mirrored = {

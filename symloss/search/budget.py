@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
+from symloss.kernel.meter import metered
+
 
 @dataclass(frozen=True)
 class Unknown:
@@ -42,13 +44,19 @@ class Budget:
         if self.used > self._limit:
             raise OutOfSteps
 
+    def _watch(self, work: int) -> None:
+        """The kernel's work depends on its caches, so it counts against the deadline only."""
+        if work > 1000 and monotonic() > self._deadline:
+            raise OutOfTime
+
     @contextmanager
     def allowance(self, steps: int) -> Iterator[None]:
         """Leave the block quietly once it has used this many steps."""
         outer = self._limit
         self._limit = min(outer, self.used + steps)
         try:
-            yield
+            with metered(self._watch):
+                yield
         except OutOfSteps:
             if self.used > outer:
                 raise

@@ -26,6 +26,7 @@ from symloss.kernel.terms import (
     num,
     substitute,
     subterms,
+    var,
 )
 from symloss.search.bounds import Bound, T, known_bounds, ladder_bounds, tightest
 from symloss.search.prover import size
@@ -45,7 +46,7 @@ def expand(prover: SignProver, goal: Goal, *, ladder: bool) -> Proof | None:
     region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
     if wanted == ZERO:
         return None
-    for generator in algebra.generators(factor):
+    for generator in sorted(algebra.generators(factor), key=lambda g: g is not var("p")):
         row = algebra.coefficients(factor, generator)
         if len(row) > MAX_DEGREE + 1 or not generator.names:
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from symloss.kernel import algebra, signs
@@ -18,6 +18,7 @@ from symloss.search.linear import combination
 from symloss.search.prover import Prover, closed_end, size
 from symloss.search.sampling import plausible, samples, seen_signs
 
+MAX_SIZE = 1500  # of a factor that is worth any move but intervals
 DEPTHS = (1, 2, 3, 5, 8, 12)  # how many moves may be nested, in successive rounds
 
 
@@ -140,7 +141,10 @@ class SignProver(Prover):
                 if seen in (POS, NEG)
                 else None
             )
-        self.budget.spend(2 + size(factor) // 10)
+        work = size(factor)
+        self.budget.spend(2 + work // 6 + work * work // 2000)
+        if work > MAX_SIZE:
+            return self.enclose(goal, 30 * depth * depth)
         if proof := expansions.expand(self, goal, ladder=False):
             return proof
         if wanted != ZERO and (proof := self.enclose(goal, 30 * depth * depth)):
@@ -164,7 +168,21 @@ def _narrower_facts(region: Context, factor: Term) -> Iterator[Context]:
     for _ in region.facts:
         linked = linked.union(*(f.names for f, _ in region.facts if f.names & linked))
     needed = {a for atom in _atoms(factor) for a, _ in algebra.factors(atom)[1]}
-    tests = (
+    lines = [f for f, _ in region.facts if size(f) <= 2 and len(f.names) == 1]
+    widest = {
+        f
+        for name in factor.names
+        for f in list(dict.fromkeys(g for g in lines if name in g.names))[: 1 + (name in "pq")]
+    }
+    tests: tuple[Callable[[Term], bool], ...] = (
+        lambda f: (
+            f.names <= factor.names
+            and (
+                f in needed
+                or (f in widest and f.names <= {"p", "q"})
+                or (f in lines and not f.names & {"p", "q", "z"})
+            )
+        ),
         lambda f: f.names <= factor.names and (f in needed or (size(f) <= 2 and len(f.names) == 1)),
         lambda f: f.names <= factor.names,
         lambda f: f.names <= linked,

@@ -138,7 +138,7 @@ def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
         if exponent > 0 and size(factor) < 30 and seen_signs(region, factor) == NONZERO:
             if name not in factor.names or linear_in_variable(factor, name):
                 return factor
-            for solution in roots(region, factor, name):
+            for solution in roots(region, factor, name) if factor.names == {name} else ():
                 gap = hopeful(region, var(name) - solution)
                 if gap is not None and seen_signs(region, gap) == NONZERO:
                     return gap

@@ -138,7 +138,9 @@ class OptimalityProver(SignProver):
 
     def _anyway(self, goal: Goal) -> Proof | None:
         step = self.step(goal, "anyway")
-        if step is not None and plausible(step.premises[0]):
+        if step is not None and (
+            self.step(step.premises[0], "evident") or plausible(step.premises[0])
+        ):
             with self.budget.allowance(ONE_TRY):
                 return self.close(step)
         return None
@@ -222,7 +224,10 @@ class OptimalityProver(SignProver):
                     continue
                 broken = compare(necessary.args[0], side)
                 checks = (Goal(region, broken),)
-                self._along_slope(checks[0], goal)
+                with self.budget.allowance(ONE_TRY // 30):
+                    self.prove(checks[0])
+                if checks[0] not in self.proved:
+                    self._along_slope(checks[0], goal)
             if all(map(plausible, checks)) and (tried := tried + 1) <= 3:
                 with self.budget.allowance(ONE_TRY):
                     if all(map(self.prove, checks)) and (

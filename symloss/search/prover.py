@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from symloss.kernel import algebra, signs
@@ -43,6 +44,7 @@ def is_implication(claim: Term) -> bool:
     return claim.op == "or" and len(claim.args) == 2 and claim.args[0].op == "not"
 
 
+@lru_cache(maxsize=16384)
 def size(form: Term) -> int:
     """Roughly how much work a form is."""
     return sum(len(t.data.value) if t.op == "poly" else 3 * bool(t.args) for t in subterms(form))

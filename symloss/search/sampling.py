@@ -36,14 +36,12 @@ def linear_in_variable(polynomial: Term, name: str) -> tuple[Term, Term] | None:
     return line if line and name not in line[0].names | line[1].names else None
 
 
-def _draw(random: Random, low: arb | None, high: arb | None) -> arb:
-    extreme = random.random() < 0.4
-    tiny = arb(random.uniform(0.2, 1)) / 10 ** random.choice(_EXTREMES)
-    unit = (
-        (tiny if random.random() < 0.5 else 1 - tiny)
-        if extreme
-        else arb(random.uniform(0.03, 0.97))
-    )
+def _draw(random: Random, low: arb | None, high: arb | None, toward: int | None) -> arb:
+    """A value anywhere; or an ordinary one (``toward`` 0), or one far toward an end (1 or -1)."""
+    unit = arb(random.uniform(0.03, 0.97))
+    if toward or (toward is None and random.random() < 0.4):
+        tiny = unit / 10 ** (_EXTREMES[-1] if toward else random.choice(_EXTREMES))
+        unit = tiny if (toward or random.choice((-1, 1))) < 0 else 1 - tiny
     if low is not None and high is not None:
         return (low + (high - low) * unit).mid()
     length = 2 * unit / (1 - unit)
@@ -52,7 +50,9 @@ def _draw(random: Random, low: arb | None, high: arb | None) -> arb:
     return (length * random.choice((-1, 1)) if high is None else high - length).mid()
 
 
-def _attempt(region: Context, names: list[str], random: Random) -> Point | None:
+def _attempt(
+    region: Context, names: list[str], random: Random, far: tuple[str, int] | None = None
+) -> Point | None:
     """Draw the variables in turn, each between the bounds that the earlier ones give it."""
     point, assigned = Point({}), set()
     for name in names:
@@ -75,7 +75,7 @@ def _attempt(region: Context, names: list[str], random: Random) -> Point | None:
                 high = bound if high is None or bound < high else high
         if low is not None and high is not None and not low < high:
             return None
-        point.known[var(name)] = _draw(random, low, high)
+        point.known[var(name)] = _draw(random, low, high, far and (far[1] if far[0] == name else 0))
     return point if all(_meets(point, *fact) for fact in region.facts) else None
 
 
@@ -93,12 +93,13 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
         wider = _samples(context(region.facts[:-1]), names)
         points = [point for point in wider if _meets(point, *region.facts[-1])]
     random, order = Random(len(region.facts)), sorted(names)
+    far = [(name, side) for name in order for side in (1, -1)]
     for turn in range(4 * wanted if names else 1):
         if len(points) >= wanted * (0.7 if not turn else 1):
             break
         if not points and turn > (30 if len(names) > 1 else 20):
             break
-        if (point := _attempt(region, order, random)) is None:
+        if (point := _attempt(region, order, random, far.pop() if far else None)) is None:
             random.shuffle(order)
         else:
             points.append(point)

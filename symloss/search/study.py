@@ -63,7 +63,8 @@ class Study:
     def _guarded(self, work: Callable[[], Theorem | None], what: str) -> Theorem | Unknown:
         self.prover.obstacle = ""
         try:
-            with precision():
+            found = None
+            with precision(), self.budget.allowance(10 * FULL_TRY):
                 found = work()
         except OutOfTime:
             return TIMED_OUT
@@ -115,7 +116,7 @@ class Study:
         def work() -> Theorem | None:
             return (
                 self._refute(name, self._settings[:3], thorough=False)
-                or self._establish(proved, FIRST_TRY)
+                or self._establish(proved, FIRST_TRY // 3)
                 or self._refute(name, self._settings[:1], thorough=True)
                 or self._by_cells(name, proved)
                 or self._refute(name, self._settings[1:], thorough=True)
@@ -269,14 +270,13 @@ class Study:
                 raise Rejected("the range has no interior")
             region = region.given(factor, POS if found & POS else NEG)
 
-    def _minimisers(self, posteriors: Iterable[fmpq]) -> Iterator[tuple[Values, list[Best]]]:
-        """Numerical minimisers at some settings, each given with its posterior."""
-        posteriors = list(posteriors)
+    def _minimisers(self) -> Iterator[tuple[Values, list[Best]]]:
+        """Numerical minimisers at some settings and posteriors."""
         for setting in self._settings[:4]:
-            view = landscape(shaped(context(), Shape(substitute(self.loss.term, setting))).term)
-            for p in posteriors:
-                self.budget.spend()
-                yield setting | {"p": num(p)}, view.minimisers(arb(p))
+            loss = shaped(context(), Shape(substitute(self.loss.term, setting)))
+            evidence = Evidence(context(), loss, [{}], self.budget, thorough=False)
+            for p in (*map(num, _TEST_POSTERIORS), *evidence.posteriors[7:]):
+                yield setting | {"p": p}, evidence.minimisers(p)[0]
 
     def closed_form(self, proposals: Iterable[Term] = ()) -> Theorem | Unknown:
         """A formula for the only minimiser, at every posterior."""
@@ -284,11 +284,11 @@ class Study:
         def fits(proposal: Term) -> bool:
             return all(
                 len(row) == 1 and _agree(substitute(proposal, values), row[0].x)
-                for values, row in self._minimisers(_TEST_POSTERIORS)
+                for values, row in self._minimisers()
             )
 
         def work() -> Theorem | None:
-            if any(len(row) != 1 for _, row in self._minimisers(_TEST_POSTERIORS)):
+            if any(len(row) != 1 for _, row in self._minimisers()):
                 self.prover.obstacle = "numerically, the minimiser is not always unique"
                 return None
             own = (x for _ in (0,) for x in optimum.optima(*self._typical()))
