@@ -12,25 +12,43 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from symloss.analysis.account import Analysis as Analysis
-    from symloss.analysis.binary import analyze as analyze
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
     from symloss.analysis.errors import Contradiction as Contradiction
     from symloss.analysis.errors import Undecided as Undecided
+    from symloss.analysis.objective import ObjectiveCheck as ObjectiveCheck
+    from symloss.analysis.relation import Comparison as Comparison
     from symloss.analysis.results import Verdict as Verdict
+    from symloss.api import analyze as analyze
+    from symloss.api import check_objective as check_objective
+    from symloss.api import compare as compare
+    from symloss.api import export as export
     from symloss.kernel.errors import InputError as InputError
     from symloss.kernel.errors import Rejected as Rejected
     from symloss.kernel.errors import SymlossError as SymlossError
+    from symloss.lift.errors import BatchCoupled as BatchCoupled
+    from symloss.lift.errors import LiftError as LiftError
+    from symloss.lift.lifted import Lifted as Lifted
+    from symloss.lift.lifting import from_code as from_code
     from symloss.losses.catalog import CATALOG as CATALOG
     from symloss.losses.loss import Loss as Loss
 
 _HOMES = {
-    "analyze": "analysis.binary",
+    "analyze": "api",
+    "compare": "api",
+    "check_objective": "api",
+    "export": "api",
+    "from_code": "lift.lifting",
     "prove": "analysis.claims",
     "verify": "analysis.claims",
     "Loss": "losses.loss",
     "CATALOG": "losses.catalog",
     "Analysis": "analysis.account",
+    "Comparison": "analysis.relation",
+    "ObjectiveCheck": "analysis.objective",
+    "Lifted": "lift.lifted",
+    "LiftError": "lift.errors",
+    "BatchCoupled": "lift.errors",
     "Verdict": "analysis.results",
     "SymlossError": "kernel.errors",
     "InputError": "kernel.errors",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import sys
 import traceback
 from pkgutil import resolve_name
 from typing import Any
@@ -15,6 +17,10 @@ from symloss.kernel.errors import InputError
 # name: (module:function, the line in --help)
 COMMANDS = {
     "analyze": ("analyze:analyze", "Say what a model trained on a loss learns."),
+    "compare": ("compare:compare", "Say whether two losses are the same, and how they differ."),
+    "lift": ("code:lift", "Show the formula that PyTorch, JAX or NumPy code computes."),
+    "boosting": ("boosting:boosting", "Check a custom objective for XGBoost or LightGBM."),
+    "export": ("export:export", "Write code that turns a model's outputs into probabilities."),
     "prove": ("claims:prove", "Prove or refute an inequality or an identity."),
     "verify": ("claims:verify", "Check a certificate."),
     "list": ("catalog:list_losses", "Show the catalog of named losses."),
@@ -65,3 +71,5 @@ def main() -> None:
 
     Exit status: 0 done or proved, 1 refuted, 2 bad input, 3 unknown, 4 internal error.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # reports repeat pasted Unicode

@@ -41,8 +41,8 @@ def analyze(
 ) -> None:
     """Say what a model trained on LOSS learns.
 
-    LOSS is a name from 'symloss list', or a formula in the label y and the output: q for a
-    probability, z for a score.
+    LOSS is a name from 'symloss list'; a formula in the label y and the output, q for a
+    probability or z for a score; or code, as file.py:name with --output.
 
     \b
       symloss analyze focal --where gamma=2 --at 0.9

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
+from symloss.cli.code import code_options, lift_settings
 from symloss.cli.common import options, where_option
+from symloss.kernel.errors import InputError
 from symloss.kernel.reading import FORMS, SOFT_TARGETS
+from symloss.lift.operands import is_code, resolve
 from symloss.losses.loss import Loss
 
 loss_options = options(
@@ -21,6 +26,7 @@ loss_options = options(
         type=click.Choice(SOFT_TARGETS),
         help="Put each target in place of the label, or mix the two labels' losses by it.",
     ),
+    code_options,
 )
 
 
@@ -31,6 +37,12 @@ def build_loss(
     form: str | None = None,
     targets: tuple[str, str] | None = None,
     soft_targets: str | None = None,
+    **code_settings: Any,
 ) -> Loss:
     """Takes the options of ``loss_options``, by name."""
-    return Loss(text, where, form=form, targets=targets, soft_targets=soft_targets)
+    if not is_code(text):
+        loss = Loss(text, where, form=form, targets=targets, soft_targets=soft_targets)
+        return resolve(loss, (), **lift_settings(**code_settings))
+    if form or targets or soft_targets:
+        raise InputError("--form and --targets are for formulas; code gets its targets by --labels")
+    return resolve(text, where, **lift_settings(**code_settings))

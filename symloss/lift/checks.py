@@ -102,9 +102,10 @@ def in_batches(batches: Batches, paths: Mapping[int, Path]) -> None:
                 expected.append(at(path.value, moved[row]) - at(path.value, outputs[row]))
             else:
                 expected.extend(at(slope, outputs[row]) for slope in path.gradient)
-        a, b = np.nan_to_num(actual), np.nan_to_num(expected)
+        defined = np.isfinite(actual) & np.isfinite(expected)
+        a, b = np.array(actual)[defined], np.array(expected)[defined]
         factor = float(a @ b / (b @ b)) if b.any() else 1.0
-        if factor <= 0 or np.abs(a - factor * b).max() > 5 * _TOLERANCE * np.abs(a).max():
+        if factor <= 0 or np.abs(a - factor * b).sum() > 5 * _TOLERANCE * np.abs(a).sum():
             raise LiftError(
                 f"{subject.name} treats an example in a batch of {size} differently from one on "
                 "its own: the loss depends on the size of the batch or on the place in it."

@@ -188,7 +188,14 @@ class _Array(np.ndarray[Any, Any]):
 
 @contextmanager
 def _conversions_keep_terms() -> Iterator[None]:
-    """``np.asarray(x, dtype=float)`` offers no hook, so it is wrapped for the length of a trace."""
+    """NumPy offers no hook in ``asarray(x, float)`` or ``zeros(n)``, so a trace wraps them."""
+
+    def holding(create: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapped(*args: Any, **options: Any) -> Any:
+            array = create(*args, **options)
+            return _wrap(_terms(array)) if array.dtype.kind == "f" and array.ndim else array
+
+        return wrapped
 
     def keeping(convert: Callable[..., Any]) -> Callable[..., Any]:
         def wrapped(*args: Any, **options: Any) -> Any:
@@ -201,6 +208,9 @@ def _conversions_keep_terms() -> Iterator[None]:
 
     names = ("array", "asarray", "asanyarray", "ascontiguousarray")
     wrappers: dict[str, Any] = {name: keeping(getattr(np, name)) for name in names}
+    for name in ("zeros", "ones", "full", "zeros_like", "ones_like", "full_like"):
+        wrappers[name] = holding(getattr(np, name))
+    wrappers["empty"], wrappers["empty_like"] = wrappers["zeros"], wrappers["zeros_like"]
     with patch.multiple(np, **wrappers):
         yield
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,11 +12,11 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.parser import CONSTANTS
 from symloss.kernel.printing import show
 from symloss.kernel.reading import empty_range, read_where
-from symloss.kernel.source import Source
 from symloss.kernel.terms import Term
 from symloss.lift import numeric
 from symloss.lift.code import Code, name_of
 from symloss.lift.sampling import parameter_samples
+from symloss.losses.sharing import names_in
 
 OUTPUTS = {"probability": "q", "logit": "z"}
 DTYPES = ("float16", "float32", "float64")
@@ -56,11 +55,6 @@ def check_options(classes: int | None, labels: Sequence[float], dtype: str | Non
         raise InputError(f"the dtype must be one of {', '.join(DTYPES)}, not {dtype!r}")
 
 
-def names_in(condition: str) -> set[str]:
-    """The names in a ``--where`` condition, which may be ``name=value``."""
-    return Source(re.sub(r"^(\s*\w+\s*)=(?!=)", r"\1==", condition)).names
-
-
 def _symbol(value: object) -> str | None:
     sympy = sys.modules.get("sympy")
     return str(value) if sympy is not None and isinstance(value, sympy.Symbol) else None
@@ -96,7 +90,7 @@ def sort_arguments(
         if symbol in _RESERVED or not symbol.isidentifier():
             raise InputError(
                 f"{symbol} cannot name a parameter, since it has a meaning in formulas. "
-                f"Give the argument another name, as in --arg {name}=?a"
+                f"Give the argument another name, as in --free {name}=a"
             )
     pinned, domain = read_where(list(where), set(symbolic.values()))
     settled = {symbol for symbol, term in pinned.items() if not term.names}

@@ -115,7 +115,7 @@ def test_refusals_name_the_cause(code, words):
 
 def test_a_hidden_step_fails_the_check():
     def aliased(z, y):
-        weights = np.ones_like(y)
+        weights = y + 1
         alias = weights
         alias *= z**2
         return weights * (z - y) ** 2

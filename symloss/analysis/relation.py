@@ -1,0 +1,134 @@
+"""The result of ``compare``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from symloss.analysis.numerics import decimal, evaluate
+from symloss.analysis.results import SCHEMA, Status, symbolic
+from symloss.kernel import certificate
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.errors import InputError
+from symloss.kernel.statements import Statement
+
+if TYPE_CHECKING:
+    import sympy
+
+Relation = Literal["identical", "rescaled", "same_optimum", "different", "unknown"]
+LEVELS = ("identical", "rescaled", "same_optimum")  # each implies the next
+
+
+def level_named(text: str) -> str:
+    level = text.replace("-", "_")
+    if level not in LEVELS:
+        raise InputError(f"the relation to require is one of {', '.join(LEVELS)}, not {text!r}")
+    return level
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """How loss A relates to loss B. Every relation but "unknown" is a theorem of the kernel.
+
+    ``rescaled`` means that A is ``factor`` times B, plus a shift that does not depend on the
+    output. If B has parameters of its own, ``matched`` holds the values that give the relation.
+    """
+
+    losses: tuple[Any, Any]
+    reason: str | None
+    _statement: Statement
+    _main: Theorem | None
+    _others: tuple[Theorem, ...] = field(default=())
+
+    @property
+    def relation(self) -> Relation:
+        relation: Relation = self._main.finding["relation"] if self._main else "unknown"
+        return relation
+
+    @property
+    def factor(self) -> sympy.Expr | None:
+        return symbolic(self.to_dict()["factor"])
+
+    @property
+    def matched(self) -> dict[str, sympy.Expr]:
+        return {name: symbolic(text) for name, text in self.to_dict()["matched"].items()}
+
+    @property
+    def counterexample(self) -> dict[str, sympy.Expr] | None:
+        """The parameters and the posterior at which the optima differ."""
+        point = self.to_dict()["counterexample"]
+        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+
+    @property
+    def optima(self) -> tuple[sympy.Expr, sympy.Expr] | None:
+        """A's and B's minimisers at the counterexample, to 30 digits."""
+        optima = self.to_dict()["optima"]
+        return (
+            None if optima is None else (symbolic(optima[0]).evalf(), symbolic(optima[1]).evalf())
+        )
+
+    @property
+    def theorems(self) -> list[Theorem]:
+        return [*filter(None, [self._main]), *self._others]
+
+    @cached_property
+    def certificate(self) -> dict[str, Any] | None:
+        """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
+        return certificate.write(self._statement, self.theorems) if self.theorems else None
+
+    def meets(self, relation: str) -> Status:
+        """Whether this relation, or a closer one, holds for all values of the parameters."""
+        wanted, record = LEVELS.index(level_named(relation)), self.to_dict()
+        if self.relation in LEVELS[: wanted + 1] and not record["matched"]:
+            return "proved"
+        against = [record["unequal"], record["unscaled"], record["counterexample"]]
+        return "refuted" if any(against[wanted:]) else "unknown"
+
+    def _found(self, key: str) -> list[Mapping[str, Any]]:
+        return [theorem.finding for theorem in self._others if key in theorem.finding]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON output of ``symloss compare``."""
+        main = dict(self._main.finding) if self._main else {}
+        values = main.get("with", {})
+        different = self.relation == "different"
+        optima = [_digits(low) for low, _ in main["optima"]] if different else None
+        thresholds = {finding["of"]: finding["threshold"] for finding in self._found("threshold")}
+        return {
+            "schema": SCHEMA,
+            "losses": [
+                {**loss.spec, "name": loss.name, "output": loss.output, "notes": list(loss.notes)}
+                for loss in self.losses
+            ],
+            "relation": self.relation,
+            "factor": main.get("factor"),
+            "shifts": main.get("shifts"),
+            "matched": {} if different else values,
+            "counterexample": {**values, "p": main["p"]} if different else None,
+            "optima": optima,
+            "thresholds": [thresholds.get(side) for side in ("first", "second")],
+            "unequal": next((_point(f, "unequal") for f in self._found("unequal")), None),
+            "unscaled": next((_point(f, "unscaled") for f in self._found("unscaled")), None),
+            "coincide": [
+                {"relation": f["relation"], "with": f["with"], "factor": f.get("factor")}
+                for f in self._found("relation")
+            ],
+            "reason": self.reason,
+            "lemmas": sorted({lemma for theorem in self.theorems for lemma in theorem.lemmas}),
+        }
+
+    def __repr__(self) -> str:
+        from symloss.render.comparison import report
+
+        return report(self)
+
+
+def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:
+    label = {"y": finding["y"]} if "y" in finding else {}
+    return {**finding.get("with", {}), "output": finding[key], **label}
+
+
+def _digits(text: Any) -> Any:
+    return [*map(_digits, text)] if isinstance(text, list) else decimal(evaluate(text))

@@ -1,0 +1,139 @@
+"""The public functions that take code as well as formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symloss.analysis import binary
+from symloss.analysis.relation import level_named
+from symloss.kernel.errors import InputError
+from symloss.lift.operands import Operand, as_pair, is_code, resolve
+from symloss.losses.sharing import names_in
+from symloss.losses.text import Formula, Where, as_text, conditions
+
+if TYPE_CHECKING:
+    from symloss.analysis.account import Analysis
+    from symloss.analysis.objective import ObjectiveCheck
+    from symloss.analysis.relation import Comparison
+
+Progress: TypeAlias = Callable[[str], object]
+
+
+def analyze(
+    loss: Operand,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    at: Formula | Iterable[Formula] = (),
+    timeout: float | None = None,
+    progress: Progress = lambda step: None,
+) -> Analysis:
+    """Say what a model trained on the loss learns, and prove it.
+
+    The loss is a formula, a catalog name, a ``Loss``, the result of ``from_code``, or code whose
+    ``output`` is a ``"probability"`` or a ``"logit"``. ``at`` lists posteriors at which to certify
+    the optimum. After ``timeout`` seconds, what is not settled is unknown. ``progress`` is called
+    with a few words as each step starts.
+
+    >>> analyze(lambda q, y: (q - y) ** 2, output="probability").proper
+    <proved>
+    """
+    subject = resolve(loss, conditions(where), output=output)
+    return binary.analyze(subject, at=at, timeout=timeout, progress=progress)
+
+
+def compare(
+    first: Operand,
+    second: Operand,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    at: Formula | None = None,
+    timeout: float | None = None,
+    progress: Progress = lambda step: None,
+) -> Comparison:
+    """Prove two losses identical, rescaled, alike in their optimum, or different.
+
+    A name that both use is one parameter. Parameters that only the second has are given the values
+    that make it match, if there are any. ``at`` is a posterior to try as the counterexample.
+
+    >>> result = compare("-3*y*log(q) - 6*(1-y)*log(1-q)", "weighted-cross-entropy")
+    >>> result.relation, result.factor, result.matched
+    ('rescaled', 6, {'w': 1/2})
+    """
+    from symloss.analysis.comparing import compare_losses
+
+    pair = as_pair(first, second, conditions(where), [output] if output else [])
+    return compare_losses(*pair, at=at, timeout=timeout, progress=progress)
+
+
+def check_objective(
+    objective: Callable[..., Any] | str | Sequence[Formula],
+    where: Where = (),
+    *,
+    loss: Operand | None = None,
+    classes: int | None = None,
+    arguments: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    progress: Progress = lambda step: None,
+) -> ObjectiveCheck:
+    """Check a custom objective for XGBoost or LightGBM: what it learns, and its Hessian.
+
+    The objective is a function that returns (gradient, Hessian), or those two formulas in the label
+    ``y`` and the raw score ``z``. With a ``loss``, the gradient is checked against it.
+
+    >>> check_objective(("q - y", "1/4"), loss="cross-entropy").hessian
+    'upper_bound'
+    """
+    from symloss.analysis import boosting
+    from symloss.analysis.objective import Objective
+    from symloss.lift.lifting import as_callable
+    from symloss.lift.objectives import read_objective
+    from symloss.lift.options import own_conditions
+
+    given = list(conditions(where))
+    reference = (
+        None if loss is None else resolve(loss, (), output="logit" if is_code(loss) else None)
+    )
+    shared = [t for t in given if reference and names_in(t) <= set(reference.parameters)]
+    if is_code(objective):
+        function, arguments = as_callable(objective), arguments or {}
+        own = own_conditions(function, arguments, given)
+        pair = read_objective(
+            function, [t for t in given if t in own or t not in shared], arguments, classes
+        )
+    elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
+        if classes is not None or arguments:
+            raise InputError("--classes and --arg are for an objective that is given as code")
+        gradient, hessian = map(as_text, objective)
+        names = names_in(gradient) | names_in(hessian)
+        pair = Objective.from_formulas(
+            gradient, hessian, [t for t in given if names_in(t) <= names or t not in shared]
+        )
+    else:
+        raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
+    reference = reference and reference.given(shared)
+    return boosting.check_objective(pair, reference, timeout=timeout, progress=progress)
+
+
+def export(
+    loss: Operand,
+    where: Where = (),
+    *,
+    to: str = "numpy",
+    output: str | None = None,
+    timeout: float | None = None,
+) -> str:
+    """Python source for ``to_probability``, which turns the model's outputs into posteriors.
+
+    ``to`` is ``"numpy"``, ``"torch"`` or ``"jax"``. The code does not need symloss.
+
+    >>> namespace = {}
+    >>> exec(export("weighted-cross-entropy", "w=4"), namespace)
+    >>> float(namespace["to_probability"](0.5))
+    0.2
+    """
+    from symloss.render import export as writer
+
+    return writer.export(resolve(loss, conditions(where), output=output), to, timeout)

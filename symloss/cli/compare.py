@@ -1,0 +1,77 @@
+"""``symloss compare``."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symloss.analysis.comparing import compare_losses
+from symloss.analysis.relation import level_named
+from symloss.cli.code import lift_settings
+from symloss.cli.common import (
+    DONE,
+    UNKNOWN,
+    FormulaCommand,
+    exit_status,
+    print_json,
+    result_options,
+    save_certificate,
+)
+from symloss.cli.losses import build_loss, loss_options
+from symloss.lift.operands import as_pair
+from symloss.render import terminal
+
+
+@click.command(cls=FormulaCommand)
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@loss_options
+@click.option("--at", metavar="P", help="Try this posterior as the counterexample.")
+@click.option(
+    "--require",
+    metavar="RELATION",
+    help="Exit with 0 only if identical, rescaled or same_optimum (or closer) is proved.",
+)
+@result_options
+def compare(
+    first: str,
+    second: str,
+    where: tuple[str, ...],
+    output: tuple[str, ...],
+    at: str | None,
+    require: str | None,
+    as_json: bool,
+    timeout: float | None,
+    certificate: Path | None,
+    **settings: Any,
+) -> None:
+    """Prove that two losses are identical, rescaled, alike in their optimum, or different.
+
+    Each is a formula, a name from 'symloss list' or file.py:name. Parameters that only B has get
+    the values that make it match. --form and --targets apply to B.
+
+    \b
+      symloss compare my_losses.py:focal focal --output logit
+      symloss compare mse cross-entropy --require same_optimum
+    """
+    level = require and level_named(require)
+    reading = {key: settings.pop(key) for key in ("form", "targets", "soft_targets")}
+    other = build_loss(second, **reading) if any(reading.values()) else second
+    with terminal.progress(not as_json) as step:
+        step("reading the losses")
+        pair = as_pair(first, other, where, output, **lift_settings(**settings))
+        comparison = compare_losses(*pair, at=at, timeout=timeout, progress=step)
+    if as_json:
+        print_json(comparison.to_dict())
+    else:
+        terminal.emit(repr(comparison))
+    if certificate:
+        save_certificate(certificate, comparison.certificate)
+    if not level:
+        sys.exit(UNKNOWN if comparison.relation == "unknown" else DONE)
+    if (status := comparison.meets(level)) != "proved":
+        click.echo(f"required {level}: {status}", err=True)
+    sys.exit(exit_status([status]))

@@ -1,0 +1,41 @@
+"""``symloss export``."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symloss.analysis.errors import Undecided
+from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, timeout_option
+from symloss.cli.losses import build_loss, loss_options
+from symloss.render import export as writer
+from symloss.render.files import write_file
+from symloss.render.source import DIALECTS
+
+
+@click.command(cls=FormulaCommand)
+@click.argument("text", metavar="LOSS")
+@loss_options
+@click.option("--to", type=click.Choice(list(DIALECTS)), default="numpy", show_default=True)
+@click.option("-o", "--file", type=OutputFile(), help="Write the code here, not to stdout.")
+@timeout_option
+def export(text: str, to: str, file: Path | None, timeout: float | None, **settings: Any) -> None:
+    """Write a function that turns the outputs of a model trained on LOSS into probabilities.
+
+    The function does not need symloss. Give every parameter the value that training used.
+
+    \b
+      symloss export focal --where gamma=2 --to torch -o recalibrate.py
+    """
+    try:
+        source = writer.export(build_loss(text, **settings), to, timeout)
+    except (writer.NoPosteriorMap, Undecided) as error:
+        click.echo(str(error), err=True)
+        sys.exit(UNKNOWN if isinstance(error, Undecided) else REFUTED)
+    if file is None:
+        click.echo(source, nl=False)
+    else:
+        write_file(file, source)

@@ -1,0 +1,57 @@
+"""Gives each of several losses the conditions that speak of its parameters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Protocol, Self, TypeVar
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import CONSTANTS
+from symloss.kernel.source import Source
+
+_PIN = re.compile(r"^(\s*(\w+)\s*)=(?!=)")
+
+
+class Parametrised(Protocol):
+    @property
+    def parameters(self) -> tuple[str, ...]: ...
+
+    @property
+    def where(self) -> tuple[str, ...]: ...
+
+    def given(self, where: Sequence[str]) -> Self: ...
+
+
+Each = TypeVar("Each", bound=Parametrised)
+
+
+def names_in(condition: str) -> set[str]:
+    """The names in a condition, which may be ``name=value``.
+
+    >>> sorted(names_in("w = 2*k"))
+    ['k', 'w']
+    """
+    return Source(_PIN.sub(r"\1==", condition)).names - CONSTANTS.keys()
+
+
+def _concerns(condition: str, loss: Parametrised) -> bool:
+    pin = _PIN.match(condition)
+    names = names_in(condition)
+    return pin[2] in loss.parameters if pin else bool(names) and names <= set(loss.parameters)
+
+
+def share(losses: Sequence[Each], where: Sequence[str], used: Collection[str] = ()) -> list[Each]:
+    """A name is one parameter, so one loss's bounds on it hold for the others too.
+
+    Every condition must concern some loss, unless it is among those already ``used``.
+    """
+    for condition in where:
+        if condition not in used and not any(_concerns(condition, loss) for loss in losses):
+            names = ", ".join(sorted({name for loss in losses for name in loss.parameters}))
+            raise InputError(
+                f"--where {condition} is not about the parameters of any one loss\n"
+                + (f"The free parameters are: {names}." if names else "None has a free parameter.")
+            )
+    bounds = [text for loss in losses for text in loss.where if not _PIN.match(text)]
+    return [loss.given([t for t in (*where, *bounds) if _concerns(t, loss)]) for loss in losses]

@@ -1,0 +1,83 @@
+"""The report of a comparison."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from symloss.analysis.numerics import evaluate
+from symloss.analysis.results import assignment
+from symloss.render.terminal import Record, Row, columns, heading
+
+if TYPE_CHECKING:
+    from symloss.analysis.relation import Comparison
+
+_MEANINGS = {
+    "identical": "the same value at every output",
+    "rescaled": "the same optimum, and a step that differs by a constant factor",
+    "same_optimum": "the same single minimiser at every posterior",
+    "different": "they learn different outputs",
+}
+
+
+def report(comparison: Comparison) -> str:
+    record = comparison.to_dict()
+    lines = []
+    for letter, loss in zip("AB", record["losses"], strict=True):
+        lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in loss["notes"])]
+    if len({loss["output"] for loss in record["losses"]}) == 2:
+        lines.append("One is in a score and one in a probability, so q is read as sigmoid(z).")
+    return "\n".join([*lines, "", columns(list(_rows(record)))])
+
+
+def _rows(record: Record) -> Iterator[Row]:
+    relation = record["relation"]
+    if relation == "unknown":
+        yield "relation", f"unknown: {record['reason']}"
+    else:
+        condition = f" with {assignment(record['matched'])}" if record["matched"] else ""
+        yield "relation", f"{relation.replace('_', ' ')}{condition}, proved: {_MEANINGS[relation]}"
+    if record["factor"] is not None:
+        yield "  factor", _rescaling(record)
+    if record["counterexample"] is not None:
+        yield from _moved(record)
+    elif record["unequal"] is not None and relation != "rescaled" and not record["matched"]:
+        yield "  not identical", f"the values differ at {assignment(record['unequal'])}"
+    for case in record["coincide"]:
+        factor = f" by {case['factor']}" if case["factor"] else ""
+        yield (
+            f"  with {assignment(case['with'])}",
+            f"{case['relation'].replace('_', ' ')}{factor}, proved",
+        )
+
+
+def _rescaling(record: Record) -> str:
+    text = "A = B" if record["factor"] == "1" else f"A = ({record['factor']})*B"
+    shifts = record["shifts"]
+    if shifts is None:
+        return f"{text} + a constant for each label"
+    if len(set(shifts)) == 1:
+        return text if shifts[0] == "0" else f"{text} + ({shifts[0]})"
+    return f"{text} + a shift for each label: {', '.join(shifts)}"
+
+
+def _moved(record: Record) -> Iterator[Row]:
+    yield "  counterexample", assignment(record["counterexample"])
+    shares = []
+    for letter, loss, text in zip("AB", record["losses"], record["optima"], strict=True):
+        if isinstance(text, list):
+            yield f"    {letter} learns", f"q* = ({', '.join(f'{float(x):.4g}' for x in text)})"
+            continue
+        value = float(evaluate(text))
+        shares.append(value if loss["output"] == "q" else (1 + math.tanh(value / 2)) / 2)
+        also = f", so sigmoid(z*) = {shares[-1]:.6g}" if loss["output"] == "z" else ""
+        yield f"    {letter} learns", f"{loss['output']}* = {value:.6g}{also}"
+    if shares:
+        yield (
+            "    the optimum moves",
+            f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability",
+        )
+    if all(record["thresholds"]) and len(set(record["thresholds"])) == 2:
+        first, second = (f"{float(evaluate(text)):.4g}" for text in record["thresholds"])
+        yield "    the decision flips", f"at p = {first} for A, and at p = {second} for B"

@@ -1,0 +1,230 @@
+"""``export``: the proved posterior map as a small function that does not need symloss."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symloss.analysis.account import Analysis
+from symloss.analysis.binary import analyze
+from symloss.analysis.errors import Undecided
+from symloss.analysis.slopes import partial_slopes
+from symloss.kernel.errors import InputError, SymlossError
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.terms import Term
+from symloss.lift import algebra as al
+from symloss.lift import numeric
+from symloss.lift.sampling import Line
+from symloss.losses.loss import Loss
+from symloss.render.source import DIALECTS, Writer, literal
+
+FUNCTION = "to_probability"
+_REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
+_GOOD = 5e-7  # an absolute error that float32 can hardly better
+
+
+class NoPosteriorMap(SymlossError):
+    """It is proved that the loss's optimum does not determine the posterior."""
+
+
+class _Clip(NamedTuple):
+    """Where outputs are clipped on one side, and whether q = 0 or 1 is then answered apart."""
+
+    limit: float
+    apart: bool = False
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Evaluate ``term`` on the output within ``clips``, and clip that to ``posteriors``."""
+
+    name: str
+    term: Term
+    clips: tuple[_Clip, _Clip]
+    posteriors: tuple[float, float]
+
+    def body(self, to: str) -> list[str]:
+        dialect, x = DIALECTS[to], self.name
+        writer = Writer(dialect, self.term)
+        given = "output" if any(clip.apart for clip in self.clips) else x
+        lines = [f"{given} = {dialect.to_float.format(x)}"]
+        limits = [literal(clip.limit) for clip in self.clips]
+        lines.append(f"{x} = {writer.call('clip', given, *limits)}")
+        steps = [*writer.statements, f"p = {writer.result}"]
+        if to == "numpy":
+            steps = ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
+        for clip, test, end in zip(self.clips, ("<= 0", ">= 1"), self.posteriors, strict=True):
+            if clip.apart:
+                steps.append(f"p = {writer.call('where', f'output {test}', literal(end), 'p')}")
+        return [*lines, *steps, f"return {writer.call('clip', 'p', *map(literal, self.posteriors))}"]
+
+    def source(self, to: str, docstring: list[str], comments: list[str]) -> str:
+        body = self.body(to)
+        imports = list(DIALECTS[to].imports)
+        if any("math." in line for line in body):
+            imports[:0] = ["import math", ""]
+        inside = textwrap.indent("\n".join([*docstring, *comments, *body]), "    ")
+        return "\n".join([*imports, "", "", f"def {FUNCTION}({self.name}):", inside, ""])
+
+    def compiled(self) -> Callable[[Any], Any]:
+        namespace: dict[str, Any] = {}
+        exec(self.source("numpy", [], []), namespace)  # our own text: numbers and operators
+        return namespace[FUNCTION]  # type: ignore[no-any-return]
+
+
+def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
+    """Python source for ``to_probability``, which turns the model's outputs into posteriors."""
+    if to not in DIALECTS:
+        raise InputError(f"--to must be one of {', '.join(DIALECTS)}, not {to!r}")
+    if loss.parameters:
+        flags = " ".join(f"--where {name}=VALUE" for name in loss.parameters)
+        raise InputError(f"an exported map needs the values that training used: add {flags}")
+    analysis = analyze(loss, timeout=timeout)
+    record, name = analysis.to_dict(), loss.output
+    if record["posterior"] is None:
+        ranks = analysis.properties["rank_preserving"]
+        if ranks.verdict == "refuted":
+            raise NoPosteriorMap(
+                "there is no map to export: the optimum does not rise strictly with the "
+                f"posterior ({ranks}), and no map was found for part of its range"
+            )
+        raise Undecided(f"no posterior map was proved: {record['reasons']['posterior']}")
+    posterior = parse_formula(record["posterior"])
+    low, high = (numeric.value(parse_formula(end), {}) for end in record["posterior_range"])
+    centre = analysis.optimum_at(f"{(low + high) / 2:.12f}")
+    if centre is None:
+        raise Undecided("the optimum in the middle of the posterior map's range was not found")
+    line = Line([name], 0, {})
+    start = float(centre) if name == "z" else math.log(float(centre) / (1 - float(centre)))
+    ends = _end(posterior, line, start, -1, low), _end(posterior, line, start, 1, high)
+    forms = [al.replace(posterior, {}), *_from_slopes(analysis)]
+    plan, error = _most_accurate(posterior, forms, line, ends, (low, high))
+    comments = [f"# {key}: {record[key]!a}" for key in ("name", "loss", "where") if record[key]]
+    return plan.source(to, _docstring(record, line, ends, error), comments)
+
+
+def _from_slopes(analysis: Analysis) -> Iterator[Term]:
+    """The same map as b/(a + b), whose parts do not cancel where the expanded formula's may."""
+    one, zero = (al.replace(slope, {}) for slope in partial_slopes(analysis.loss.reading))
+    yield al.div(zero, al.sub(zero, one))
+
+
+def _end(posterior: Term, line: Line, start: float, side: int, limit: float) -> float:
+    """The logit at which the map reaches the end of its range, which may be infinite."""
+
+    def inside(t: float) -> bool:
+        value = numeric.precise(posterior, line.at(t))
+        return bool(value < limit if side > 0 else value > limit)
+
+    previous = start
+    for t in sorted(
+        (t for t in line.grid() if side * (t - start) > 0 and abs(t) < 100), key=lambda t: side * t
+    ):
+        if not inside(t):
+            return float(f"{numeric.boundary(previous, t, inside, 60):.15g}")
+        previous = t
+    return side * math.inf
+
+
+def _output(line: Line, t: float) -> float:
+    if line.is_probability and math.isinf(t):
+        return float(t > 0)
+    return float(line.at(t)[line.name])
+
+
+def _test_points(line: Line) -> Any:
+    tails = [
+        side * t for side in (-1, 1) for t in (*np.geomspace(20, 1e38, 120), *range(20, 105, 3))
+    ]
+    logits = [*np.linspace(-20, 20, 401), *tails]
+    if line.is_probability:
+        logits = [-math.inf, *(t for t in logits if -87 < t < 17), math.inf]
+    return np.unique(np.array([_output(line, t) for t in logits], dtype=np.float32))
+
+
+def _most_accurate(
+    posterior: Term,
+    forms: list[Term],
+    line: Line,
+    ends: tuple[float, float],
+    posteriors: tuple[float, float],
+) -> tuple[_Plan, float]:
+    """The form and the clipping with the least error in float32, and that error."""
+    points, bounds = _test_points(line), [_output(line, end) for end in ends]
+
+    def exact(x: float) -> float:
+        if not bounds[0] < x < bounds[1]:
+            return posteriors[x >= bounds[1]]
+        return numeric.value(posterior, {line.name: x})
+
+    truth = np.clip([exact(float(x)) for x in points], *posteriors)
+    known = np.isfinite(truth)  # far out, even 1600 bits cancel to 0/0
+    best: tuple[_Plan, float] | None = None
+    for form in forms:
+        plan = _Plan(line.name, form, (_Clip(bounds[0]), _Clip(bounds[1])), posteriors)
+        worst = 0.0
+        for index, side in enumerate((-1, 1)):
+            half = np.where(known, side * (truth - np.mean(posteriors)) >= 0, side * points > 0)
+            trials = []
+            for clip in _clips(line, ends[index], side):
+                trial = replace(plan, clips=(plan.clips[0], clip) if index else (clip, plan.clips[1]))
+                got = trial.compiled()(points)
+                errors = np.abs(got - np.where(known, truth, posteriors[index]))[half]
+                trials.append((float(np.nan_to_num(errors, nan=1).max(initial=0)), trial))
+            least = min(error for error, _ in trials)
+            error, plan = next(t for t in trials if t[0] <= max(2 * least, _GOOD))
+            worst = max(worst, error)
+        if best is None or (best[1] > _GOOD and worst < best[1] / 2):
+            best = plan, worst
+    assert best is not None
+    if best[1] > 0.01:
+        raise Undecided("no way was found to evaluate the posterior map accurately in float32")
+    return best
+
+
+def _clips(line: Line, end: float, side: int) -> Iterator[_Clip]:
+    """Ways to clip one side, the plainest first."""
+    edge = float(f"{_output(line, end):.12g}")
+    if math.isfinite(edge):
+        yield _Clip(edge)
+    if math.isfinite(end):
+        yield from (_Clip(edge - side * 2.0**-bits * max(abs(edge), 0.1)) for bits in (22, 18))
+    for reach in (reach for reach in _REACHES if reach < side * end):
+        if not line.is_probability:
+            yield _Clip(side * reach)
+        elif reach < 88:
+            gap = float(f"{math.exp(-reach):.0e}")
+            yield _Clip(gap if side < 0 else 1 - max(gap, 2.0**-24), apart=True)
+
+
+def _docstring(
+    record: dict[str, Any], line: Line, ends: tuple[float, float], error: float
+) -> list[str]:
+    name, (low, high) = line.name, record["posterior_range"]
+    kind = "output q in [0, 1]" if line.is_probability else "raw score z"
+    text = [
+        "symloss proved that this map undoes the loss's optimum for "
+        f"{low} < p < {high}. It assumes that training reached that optimum."
+    ]
+    if (low, high) == ("0", "1"):
+        text.append("Every posterior can be recovered.")
+    for end, whole, word in ((low, "0", "below"), (high, "1", "above")):
+        if end != whole:
+            text.append(f"A posterior {word} {end} cannot be recovered, and is returned as {end}.")
+    if any(map(math.isfinite, ends)):
+        first, last = (f"{_output(line, t):.6g}".replace("inf", "oo") for t in ends)
+        text.append(f"Those optima lie between {first} and {last}, and {name} is clipped to that.")
+    text.append(
+        f"In float32 with NumPy, ends included, its error measured at most {max(error, 1e-7):.0e}."
+    )
+    return [
+        f'"""Turn the model\'s {kind} into the posterior P(y = 1 | x).',
+        "",
+        *textwrap.wrap(" ".join(text), 84),
+        '"""',
+    ]

@@ -1,0 +1,126 @@
+"""Writes a term in one variable as Python source for NumPy, PyTorch or JAX."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from symloss.kernel.terms import ANY, ONE, RELATIONS, Term, subterms
+from symloss.lift import algebra as al
+from symloss.lift import numeric
+
+_OR, _AND, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
+_SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """``spellings`` are templates for the functions that are not ``module.name(...)``."""
+
+    imports: tuple[str, ...]
+    module: str
+    to_float: str
+    spellings: dict[str, str]
+
+
+_INVERSES = ("asin", "acos", "atan", "asinh", "atanh")
+DIALECTS = {
+    "numpy": Dialect(
+        ("import numpy as np",),
+        "np",
+        "np.asarray({0}, dtype=np.result_type(np.asarray({0}), np.float32))",
+        {
+            "sigmoid": "np.exp(-np.logaddexp(0, -({})))",
+            "softplus": "np.logaddexp(0, {})",
+            "erf": "np.vectorize(math.erf, otypes=[float])({})",
+            **{name: f"np.arc{name[1:]}({{}})" for name in _INVERSES},
+        },
+    ),
+    "torch": Dialect(
+        ("import torch",),
+        "torch",
+        "{0}.to(torch.promote_types({0}.dtype, torch.float32))",
+        {
+            "softplus": "(-torch.nn.functional.logsigmoid(-({})))",
+            "maximum": "torch.clamp({}, min={})",
+            "minimum": "torch.clamp({}, max={})",
+        },
+    ),
+    "jax": Dialect(
+        ("import jax", "import jax.numpy as jnp"),
+        "jnp",
+        "jnp.asarray({0}, dtype=jnp.result_type(jnp.asarray({0}), jnp.float32))",
+        {
+            "sigmoid": "jax.nn.sigmoid({})",
+            "softplus": "jax.nn.softplus({})",
+            "erf": "jax.scipy.special.erf({})",
+            **{name: f"jnp.arc{name[1:]}({{}})" for name in _INVERSES},
+        },
+    ),
+}
+
+
+def literal(number: float) -> str:
+    return str(int(number)) if number.is_integer() and abs(number) < 1e9 else repr(number)
+
+
+class Writer:
+    """Statements that compute a term. Each function call that recurs gets a name."""
+
+    def __init__(self, dialect: Dialect, term: Term) -> None:
+        self.dialect = dialect
+        self.names: dict[Term, str] = {}
+        self.statements: list[str] = []
+        uses = Counter(arg for part in subterms(term) for arg in part.args)
+        for part in subterms(term):
+            if part.names and part.args and uses[part] > 1 and part.op != "mul":
+                self.statements.append(f"t{len(self.names)} = {self.text(part)}")
+                self.names[part] = f"t{len(self.names)}"
+        self.result = self.text(term)
+
+    def text(self, term: Term, level: int = _OR) -> str:
+        text, own = self._write(term)
+        return text if own >= level else f"({text})"
+
+    def call(self, name: str, *args: str) -> str:
+        if name in self.dialect.spellings:
+            return self.dialect.spellings[name].format(*args)
+        return f"{self.dialect.module}.{name}({', '.join(args)})"
+
+    def _write(self, term: Term) -> tuple[str, int]:
+        args = term.args
+        if term in self.names:
+            return self.names[term], _ATOM
+        if not term.names:
+            number = numeric.value(term, {})
+            return literal(number), _ATOM if number >= 0 else _SUM
+        match term.op:
+            case "var":
+                return term.data, _ATOM
+            case "add":
+                texts = sorted((self.text(arg, _SUM) for arg in args), key=lambda t: t[0] == "-")
+                return " + ".join(texts).replace(" + -", " - "), _SUM
+            case "mul" if args[0].op == "num" and args[0].data < 0:
+                return "-" + self.text(-term, _PRODUCT), _SUM
+            case "mul":
+                return " * ".join(self.text(arg, _POWER) for arg in args), _PRODUCT
+            case "div":
+                return f"{self.text(args[0], _PRODUCT)} / {self.text(args[1], _POWER)}", _PRODUCT
+            case "ipow":
+                return f"{self.text(args[0], _ATOM)} ** {term.data}", _POWER
+            case "pow":
+                return f"{self.text(args[0], _ATOM)} ** {self.text(args[1], _ATOM)}", _POWER
+            case "compare" if term.data != ANY:
+                left, right = (self.text(arg, _SUM) for arg in args)
+                return f"({left} {_SYMBOLS[term.data]} {right})", _ATOM
+            case "and" | "or":
+                joint, level = (" & ", _AND) if term.op == "and" else (" | ", _OR)
+                return joint.join(self.text(arg, _ATOM) for arg in args), level
+            case "log" if al.parts(args[0]).get(ONE) == 1:
+                return self.call("log1p", self.text(al.sub(args[0], 1))), _ATOM
+            case "logit":
+                return self._write(al.sub(al.log(args[0]), al.log(al.sub(1, args[0]))))
+            case "max" | "min":
+                arrays_first = sorted(args, key=lambda arg: not arg.names)
+                return self.call(f"{term.op}imum", *map(self.text, arrays_first)), _ATOM
+        return self.call(term.op, *map(self.text, args)), _ATOM
