@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis import binary
-from symloss.analysis.relation import level_named
 from symloss.kernel.errors import InputError
 from symloss.lift.operands import Operand, as_pair, is_code, resolve
 from symloss.losses.sharing import names_in

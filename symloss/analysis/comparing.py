@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from flint import fmpq
@@ -14,7 +14,7 @@ from symloss.analysis.account import posterior_text
 from symloss.analysis.claims import refuse_empty, start_budget
 from symloss.analysis.domains import refuse_undefined
 from symloss.analysis.landscape import Landscape
-from symloss.analysis.numerics import mp
+from symloss.analysis.numerics import evaluate, mp
 from symloss.analysis.relation import LEVELS, Comparison
 from symloss.analysis.slopes import differentiate, without_zeros
 from symloss.kernel.certificate import Theorem
@@ -26,13 +26,14 @@ from symloss.losses.loss import Loss
 from symloss.losses.text import Formula
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
 from symloss.search.claims import find_point
-from symloss.search.comparison import PairProver, simplified
+from symloss.search.comparison import PairProver, cut_between, simplified, unshared_minimisers
 from symloss.search.study import Study
 
 Values = Mapping[str, str]
 _OUTPUTS = {"q": (0.0731, 0.23, 0.4177, 0.61, 0.8913), "z": (-2.371, -0.83, 0.4177, 1.13, 2.693)}
 _ANCHORS = {"q": (HALF, num(fmpq(1, 4)), num(fmpq(7, 8))), "z": (NIL, HALF, num(-2), num(3))}
 _POSTERIORS = ("1/2", "1/5", "4/5", "1/10", "9/10", "2/5", "3/5", "1/100", "99/100")
+_TAILS = tuple(f"{side}1e-{k}" for k in (3, 5, 7, 9, 13, 17) for side in ("", "1 - "))
 _FITTED = 9  # settings through which a matching formula must pass
 
 
@@ -120,7 +121,7 @@ class Comparer:
         """A relation that holds for some values of these parameters, and all values of the rest."""
         free = self.statement.pair({})
         rest = [name for name in free.names if name not in unknown]
-        bounds = self.statement.pair({}).domain
+        bounds = free.domain
         own = matching.conditions_on(bounds, rest)
         points = matching.settings(rest, own, _FITTED)
         for level in LEVELS if 0 < len(unknown) <= 4 and points else ():
@@ -141,14 +142,20 @@ class Comparer:
         """A posterior at which the minimisers differ, and where each decision flips."""
         for pair, given in self.points():
             studies = [Study(side, self.budget) for side in pair.sides]
-            gaps = _gaps(pair, {}, _POSTERIORS)
+            gaps = _gaps(pair, {}, _POSTERIORS) or _gaps(pair, {}, _TAILS)
             widest = sorted(gaps, key=lambda p: -round(gaps[p], 2))[:2]
             for p in [at, *widest] if at else widest:
                 known = [x for study in studies if isinstance(x := study.optimum_at(p), Theorem)]
                 optima = [theorem.finding["between"] for theorem in known]
-                finding = {"relation": "different", "p": p, "optima": optima, **given}
-                if len(known) == 2 and (theorem := self.prover.establish(finding, known)):
-                    return [theorem, *self._thresholds(studies, given)]
+                if len(known) == 2 and (cut := cut_between(pair, optima)) is not None:
+                    finding = {"relation": "different", "p": p, "optima": optima, "cut": cut}
+                    if theorem := self.prover.establish(finding | given, known):
+                        return [theorem, *self._thresholds(studies, given)]
+        for pair, given in self.points():
+            posteriors = [*filter(None, [at]), *_POSTERIORS, *_TAILS]
+            for finding in islice(unshared_minimisers(pair, posteriors, self.budget), 6):
+                if theorem := self.prover.establish(finding | given):
+                    return [theorem]
         return []
 
     def _thresholds(self, studies: Sequence[Study], given: Mapping[str, Any]) -> Iterator[Theorem]:
@@ -210,9 +217,7 @@ class Comparer:
             if main is None or main.finding["relation"] == "same_optimum":
                 others += filter(None, [self.unscaled()])
         reason = None if main else self._reason()
-        return Comparison(
-            (losses[0], losses[1]), reason, self.statement, main, tuple(others)
-        )
+        return Comparison((losses[0], losses[1]), reason, self.statement, main, tuple(others))
 
     def _reason(self) -> str:
         if self.budget.remaining() == 0:
@@ -224,7 +229,7 @@ class Comparer:
                 "no relation was proved, though the slopes are proportional at the ordinary "
                 "outputs sampled (evidence, not proof); a clamp in a tail can cause this"
             )
-        return "neither a relation nor a posterior with two different single minimisers was proved"
+        return "neither a relation nor a posterior at which the minimisers differ was proved"
 
 
 def _rank(theorem: Theorem) -> int:
@@ -241,7 +246,7 @@ def _gaps(pair: Pair, setting: Mapping[str, Any], posteriors: Sequence[str]) -> 
     with suppress(ArithmeticError):
         landscapes = [Landscape(side.reading, setting) for side in pair.sides]
         for p in posteriors:
-            found = [(view, view.minimiser(matching.real(Fraction(p)))) for view in landscapes]
+            found = [(view, view.minimiser(evaluate(p))) for view in landscapes]
             shares = [
                 mp.sigmoid(x) if view.output == "z" else x for view, x in found if x is not None
             ]

@@ -47,10 +47,11 @@ class Objective:
             )
         fixed, domain = read_where(list(where), names - _RESERVED.keys(), _RESERVED)
         known = {**fixed, "q": call("sigmoid", var("z"))}
-        g, h = (
-            {y: [without_zeros(Parser(source, {**known, "y": num(y)}, "y").read_formula())] for y in (1, 0)}
-            for source in sources
-        )
+
+        def read(source: Source, y: int) -> list[Term]:
+            return [without_zeros(Parser(source, {**known, "y": num(y)}, "y").read_formula())]
+
+        g, h = ({y: read(source, y) for y in (1, 0)} for source in sources)
         return cls(("z",), g, h, domain)
 
     @property

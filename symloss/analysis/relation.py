@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from symloss.analysis.numerics import decimal, evaluate
+from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, Status, symbolic
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
@@ -62,12 +62,13 @@ class Comparison:
         return None if point is None else {name: symbolic(text) for name, text in point.items()}
 
     @property
-    def optima(self) -> tuple[sympy.Expr, sympy.Expr] | None:
-        """A's and B's minimisers at the counterexample, to 30 digits."""
+    def optima(self) -> tuple[sympy.Expr | None, ...] | None:
+        """A's and B's minimisers at the counterexample, to 30 digits.
+
+        Where a loss has several, this is one of them, and None for the loss that it does not suit.
+        """
         optima = self.to_dict()["optima"]
-        return (
-            None if optima is None else (symbolic(optima[0]).evalf(), symbolic(optima[1]).evalf())
-        )
+        return optima and tuple(text and symbolic(text).evalf(DIGITS) for text in optima)
 
     @property
     def theorems(self) -> list[Theorem]:
@@ -94,7 +95,6 @@ class Comparison:
         main = dict(self._main.finding) if self._main else {}
         values = main.get("with", {})
         different = self.relation == "different"
-        optima = [_digits(low) for low, _ in main["optima"]] if different else None
         thresholds = {finding["of"]: finding["threshold"] for finding in self._found("threshold")}
         return {
             "schema": SCHEMA,
@@ -107,7 +107,7 @@ class Comparison:
             "shifts": main.get("shifts"),
             "matched": {} if different else values,
             "counterexample": {**values, "p": main["p"]} if different else None,
-            "optima": optima,
+            "optima": _optima(main) if different else None,
             "thresholds": [thresholds.get(side) for side in ("first", "second")],
             "unequal": next((_point(f, "unequal") for f in self._found("unequal")), None),
             "unscaled": next((_point(f, "unscaled") for f in self._found("unscaled")), None),
@@ -128,6 +128,13 @@ class Comparison:
 def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:
     label = {"y": finding["y"]} if "y" in finding else {}
     return {**finding.get("with", {}), "output": finding[key], **label}
+
+
+def _optima(finding: Mapping[str, Any]) -> list[Any]:
+    if "optima" in finding:
+        return [_digits(low) for low, _ in finding["optima"]]
+    x = _digits(finding["minimiser"])
+    return [x, None] if finding["only"] == "first" else [None, x]
 
 
 def _digits(text: Any) -> Any:

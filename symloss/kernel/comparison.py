@@ -8,15 +8,15 @@ at all but finitely many outputs.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from symloss.kernel.errors import Rejected
-from symloss.kernel.minimisers import LIMITS, MEAN_VALUE
+from symloss.kernel.minimisers import LIMITS, MEAN_VALUE, all_compare
 from symloss.kernel.proofs import Goal, conjuncts, require, rule
 from symloss.kernel.properties import P, is_posterior
 from symloss.kernel.reading import PartialLosses, Spec
-from symloss.kernel.shapes import Shape, X, about, for_all, here, loss_term
+from symloss.kernel.shapes import Shape, X, about, for_all, here, loss_term, order
 from symloss.kernel.statements import Finding, LossStatement, Statement, end, formula, throughout
 from symloss.kernel.terms import (
     INFINITY,
@@ -75,14 +75,15 @@ class Pair:
 
     def in_range(self) -> Term:
         """The values that were given are within their parameters' ranges."""
-        return throughout(self.domain, all_of(*(side.reading.domain for side in self.sides)))
+        bounds = all_of(*(side.reading.domain for side in self.sides))
+        return throughout(self.domain, bounds) if self.names else bounds
 
     def everywhere(self, claim: Term) -> Term:
         return throughout(self.domain, implies(self.inside, claim))
 
-    def as_probability(self, index: int, output: Term) -> Term:
-        """One loss's output on a scale that the other's shares."""
-        if self.sides[index].reading.output == "q":
+    def own(self, index: int, output: Term) -> Term:
+        """The pair's output, which may be an end, as one loss takes it."""
+        if self.sides[index].reading.output == self.output:
             return output
         return (ONE if output.data > 0 else NIL) if output.op == "oo" else call("sigmoid", output)
 
@@ -97,28 +98,13 @@ class Pair:
                 return self._rescaled(formula(text, self.names), rest)
             case {"relation": "same_optimum", "optima": [_, _] as texts, **rest} if not rest:
                 a, b = (formula(text, (*self.names, "p")) for text in texts)
-                if self.sides[0].reading.output != self.sides[1].reading.output:
-                    a, b = self.as_probability(0, a), self.as_probability(1, b)
-                equal = throughout(self.domain, implies(is_posterior(P), compare(a, "==", b)))
+                same = compare(self.own(1, a), "==", self.own(0, b))
+                equal = throughout(self.domain, implies(is_posterior(P), same))
                 return [*self._both([{"optimum": text} for text in texts]), equal]
             case {"relation": "same_optimum", "posteriors": [_, _] as texts, **rest} if not rest:
-                undone = self._both([{"posterior": text, "on": ["0", "1"]} for text in texts])
-                a, b = (self.linked(formula(text, (*self.names, "q", "z"))) for text in texts)
-                later = between(self.x, OTHER, ONE if self.output == "q" else INFINITY)
-                rising = implies(later, compare(a, "<", substitute(a, {self.output: OTHER})))
-                return [*undone, self.everywhere(compare(a, "==", b)), self.everywhere(rising)]
-            case {
-                "relation": "different",
-                "p": p,
-                "optima": [[_, _], [_, _]] as optima,
-                **rest,
-            } if not rest and not self.names:
-                (a, b), (c, d) = (
-                    [self.as_probability(index, end(text)) for text in bounds]
-                    for index, bounds in enumerate(optima)
-                )
-                apart = any_of(compare(b, "<", c), compare(d, "<", a))
-                return [*self._both([{"at": p, "between": bounds} for bounds in optima]), apart]
+                return self._same_posterior(texts)
+            case {"relation": "different", "p": p, **rest} if not self.names:
+                return [is_posterior(formula(p)), *self._different(p, rest)]
             case {"unequal": text, "y": "0" | "1" as y, **rest} if not (rest or self.names):
                 require(not self.slopes, "a loss that is given by its derivative has no values")
                 differ = compare(first[y == "0"], "!=", second[y == "0"])
@@ -135,6 +121,32 @@ class Pair:
 
     def _both(self, findings: list[Finding]) -> list[Term]:
         return [side.claim(finding) for side, finding in zip(self.sides, findings, strict=True)]
+
+    def _same_posterior(self, texts: Sequence[Any]) -> list[Term]:
+        """One rising map undoes both optima, which are then interior."""
+        undone = self._both([{"posterior": text, "on": ["0", "1"]} for text in texts])
+        a, b = (self.linked(formula(text, (*self.names, "q", "z"))) for text in texts)
+        later = between(self.x, OTHER, ONE if self.output == "q" else INFINITY)
+        rising = implies(later, compare(a, "<", substitute(a, {self.output: OTHER})))
+        return [*undone, self.everywhere(compare(a, "==", b)), self.everywhere(rising)]
+
+    def _different(self, p: Any, rest: Mapping[str, Any]) -> list[Term]:
+        match dict(rest):
+            case {"optima": [[_, _], [_, _]] as optima, "cut": text, **more} if not more:
+                (a, b), (c, d) = (map(end, bounds) for bounds in optima)
+                one, two = (self.own(index, formula(text)) for index in (0, 1))
+                below = all_of(order(b, "<", one), order(two, "<", c))
+                above = all_of(order(d, "<", two), order(one, "<", a))
+                located = self._both([{"at": p, "between": bounds} for bounds in optima])
+                return [*located, any_of(below, above)]
+            case {"only": "first" | "second" as side, "minimiser": text, **more} if not more:
+                index, x = int(side == "second"), end(text)
+                mine, other = self.sides[index].loss, self.sides[1 - index].loss
+                return [
+                    mine.says("minimiser", formula(p), self.own(index, x)),
+                    all_compare(other, formula(p), "!=", self.own(1 - index, x)),
+                ]
+        raise Rejected("this is no finding about two losses")
 
     def _rescaled(self, factor: Term, rest: Mapping[str, Any]) -> list[Term]:
         positive = throughout(self.domain, compare(factor, ">"))

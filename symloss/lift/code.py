@@ -6,6 +6,7 @@ import copy
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
@@ -18,7 +19,8 @@ from typing import Any
 from symloss.kernel.errors import InputError
 from symloss.lift.errors import describe
 
-_LABEL_NAMES = {"y_true", "ytrue", "label", "labels", "target", "targets", "y"}
+_LABEL = re.compile(r"^(y|ys|t|gt|y_?t|masks?)$|true|truth|label|target|actual|observed", re.I)
+_OUTPUT = re.compile(r"^[pqz]$|pred|logit|prob|score|out|hat|input|margin|raw", re.I)
 _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
 
 
@@ -170,7 +172,8 @@ class Code:
         if inspect.isclass(entry):
             entry = entry.__call__
         names = [name for name in _signature(entry) if name != "self"][:2]
-        return len(names) == 2 and names[0] in _LABEL_NAMES and names[1] not in _LABEL_NAMES
+        leanings = [bool(_LABEL.search(name)) - bool(_OUTPUT.search(name)) for name in names]
+        return len(names) == 2 and leanings[0] > leanings[1]
 
     def accepts(self, name: str) -> bool:
         """Whether the name is an argument after the first two, or a setting of an instance."""

@@ -130,10 +130,8 @@ class _Scalar(NDArrayOperatorsMixin):
     def __getattr__(self, name: str) -> Any:
         if name in _UFUNCS:
             return lambda *others: _wrap(each(_UFUNCS[name], self.term, *map(_terms, others)))
-        if name in ("sum", "mean", "copy", "squeeze", "astype"):
+        if name in ("sum", "mean", "copy", "squeeze", "astype", "item", "tolist"):
             return lambda *_, **__: self
-        if name in ("item", "tolist"):
-            return lambda: _TRACER.get().pin(self.term, f".{name}()")
         if name == "reshape":
             return lambda *shape: _wrap(_terms(self).reshape(*shape))
         if isinstance(getattr(np, name, None), np.ufunc):

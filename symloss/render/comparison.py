@@ -64,6 +64,12 @@ def _rescaling(record: Record) -> str:
 
 def _moved(record: Record) -> Iterator[Row]:
     yield "  counterexample", assignment(record["counterexample"])
+    if None in record["optima"]:
+        index = int(record["optima"][0] is None)
+        name = "q" if all(loss["output"] == "q" for loss in record["losses"]) else "z"
+        value = float(evaluate(record["optima"][index]))
+        yield f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot"
+        return
     shares = []
     for letter, loss, text in zip("AB", record["losses"], record["optima"], strict=True):
         if isinstance(text, list):

@@ -25,6 +25,7 @@ from symloss.render.source import DIALECTS, Writer, literal
 
 FUNCTION = "to_probability"
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
+_SATURATED = 1e-200
 _GOOD = 5e-7  # an absolute error that float32 can hardly better
 
 
@@ -61,7 +62,11 @@ class _Plan:
         for clip, test, end in zip(self.clips, ("<= 0", ">= 1"), self.posteriors, strict=True):
             if clip.apart:
                 steps.append(f"p = {writer.call('where', f'output {test}', literal(end), 'p')}")
-        return [*lines, *steps, f"return {writer.call('clip', 'p', *map(literal, self.posteriors))}"]
+        return [
+            *lines,
+            *steps,
+            f"return {writer.call('clip', 'p', *map(literal, self.posteriors))}",
+        ]
 
     def source(self, to: str, docstring: list[str], comments: list[str]) -> str:
         body = self.body(to)
@@ -125,6 +130,8 @@ def _end(posterior: Term, line: Line, start: float, side: int, limit: float) -> 
     for t in sorted(
         (t for t in line.grid() if side * (t - start) > 0 and abs(t) < 100), key=lambda t: side * t
     ):
+        if 0 < abs(numeric.precise(posterior, line.at(t)) - limit) < _SATURATED:
+            break  # it only tends to the limit, and further out would round to it
         if not inside(t):
             return float(f"{numeric.boundary(previous, t, inside, 60):.15g}")
         previous = t
@@ -166,13 +173,16 @@ def _most_accurate(
     known = np.isfinite(truth)  # far out, even 1600 bits cancel to 0/0
     best: tuple[_Plan, float] | None = None
     for form in forms:
-        plan = _Plan(line.name, form, (_Clip(bounds[0]), _Clip(bounds[1])), posteriors)
+        plainest = next(_clips(line, ends[0], -1)), next(_clips(line, ends[1], 1))
+        plan = _Plan(line.name, form, plainest, posteriors)
         worst = 0.0
         for index, side in enumerate((-1, 1)):
             half = np.where(known, side * (truth - np.mean(posteriors)) >= 0, side * points > 0)
             trials = []
             for clip in _clips(line, ends[index], side):
-                trial = replace(plan, clips=(plan.clips[0], clip) if index else (clip, plan.clips[1]))
+                trial = replace(
+                    plan, clips=(plan.clips[0], clip) if index else (clip, plan.clips[1])
+                )
                 got = trial.compiled()(points)
                 errors = np.abs(got - np.where(known, truth, posteriors[index]))[half]
                 trials.append((float(np.nan_to_num(errors, nan=1).max(initial=0)), trial))
