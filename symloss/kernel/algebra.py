@@ -9,21 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from math import gcd
+from math import gcd, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symloss.kernel.errors import Rejected
+from symloss.kernel.errors import TooBig as TooBig
 from symloss.kernel.meter import tick
 from symloss.kernel.terms import MAX_BITS, NIL, ONE, Term, num
 
 MAX_DEGREE = 2_000
 MAX_TERMS = 20_000
+MAX_SIZE = 20_000_000  # terms times the bits of the largest coefficient
 MAX_FACTORED = 10**7  # terms times squared degree, past which a polynomial is left whole
-
-
-class TooBig(Rejected):
-    """A computation would pass one of the kernel's limits on size."""
 
 
 class Polynomial:
@@ -120,6 +118,7 @@ class Ring:
             Term("expk", g.args, scales[g]) if g.op == "expk" else g for g in families
         ]
         self.flint = flint_ring(len(families))
+        self._everywhere = list(range(len(families)))
         self._places = {
             member: (families.index(g), int((member.data / scales[g]).p) if g.op == "expk" else 1)
             for member, g in family_of.items()
@@ -144,7 +143,7 @@ class Ring:
         value: fmpq_mpoly = polynomial.data.value
         if any(step != 1 for _, step in places):
             value = _bounded(value.inflate([step for _, step in places]))
-        if len(places) == len(self.generators):
+        if [at for at, _ in places] == self._everywhere:
             return value
         return value.project_to_context(self.flint, {i: at for i, (at, _) in enumerate(places)})
 
@@ -174,7 +173,8 @@ class Ring:
 
     def _reduce(self, value: fmpq_mpoly) -> fmpq_mpoly:
         for index, degree, relation in self._relations:
-            if value.degrees()[index] >= degree:
+            if (rounds := int(value.degrees()[index]) // degree) > 0:
+                _afford(value, relation if rounds == 1 else _powers(relation, rounds)[-1])
                 value = _bounded(divmod(value, relation)[1])
         return value
 
@@ -190,7 +190,7 @@ class Ring:
                 missing = self.flint.gen(index) ** (degree - shared)
                 above, below = self._reduce(above * missing), self._reduce(below * missing)
         if not below.is_constant():
-            common = above.gcd(below)
+            common = _common(above, below)
             above, below = above / common, below / common
         scale = below.leading_coefficient()
         if below.is_constant():
@@ -211,13 +211,35 @@ def _bounded(value: fmpq_mpoly) -> fmpq_mpoly:
     return value
 
 
-def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+def height(value: fmpq_mpoly) -> int:
+    """The bits of the largest coefficient."""
+    return max(map(fmpq.height_bits, value.coeffs()), default=0)
+
+
+def _unwieldy(value: fmpq_mpoly) -> bool:
+    """Whether a factor could be vast, as (x**n - 1)/(x - 1) is when several are multiplied."""
+    return value.total_degree() > 100 and prod(n for n in value.degrees() if n > 20) > 10**5
+
+
+def _common(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    """A common divisor: the greatest, if that is affordable."""
+    if _unwieldy(left) or _unwieldy(right):
+        return left.term_content().gcd(right.term_content())
+    return left.gcd(right)
+
+
+def _afford(left: fmpq_mpoly, right: fmpq_mpoly) -> None:
     if len(left) * len(right) > 50 * MAX_TERMS:
         raise TooBig("a product of polynomials is too large")
-    tick(100 + len(left) * len(right))
+
+
+def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    _afford(left, right)
     product = _bounded(left * right)
-    if len(product) and product.leading_coefficient().height_bits() > MAX_BITS:
-        raise TooBig(f"a coefficient has more than {MAX_BITS} bits")
+    bits = height(product)
+    tick(100 + len(left) * len(right) * (1 + bits // 1000))
+    if bits > MAX_BITS or bits * len(product) > MAX_SIZE:
+        raise TooBig("a polynomial's coefficients are too large")
     return product
 
 
@@ -230,7 +252,7 @@ def plus(*forms: Term) -> Term:
         if bottom == below:
             above = _bounded(above + top)
         else:
-            common = below.gcd(bottom)
+            common = _common(below, bottom)
             above = multiply(above, bottom / common) + multiply(top, below / common)
             below = multiply(below, bottom / common)
     return ring.fraction(above, below)
@@ -318,10 +340,11 @@ def factors(form: Term) -> tuple[fmpq, tuple[tuple[Term, int], ...]]:
         return (form.data, ()) if form.op == "num" else (fmpq(1), ((form, 1),))
     ring = ring_of(form)
     value = ring.lift(form)
-    if len(value) * int(value.total_degree()) ** 2 > MAX_FACTORED:
+    size = len(value) * (1 + height(value) // 1000)
+    if size * int(value.total_degree()) ** 2 > MAX_FACTORED or _unwieldy(value):
         scale = value.leading_coefficient()
         return scale, ((ring.lower(value / scale), 1),)
-    tick(1000 + 30 * len(value) * int(value.total_degree()))
+    tick(1000 + 30 * size * int(value.total_degree()))
     constant, parts = value.factor()
     found: list[tuple[Term, int]] = []
     merged: dict[int, fmpq_mpoly] = {}

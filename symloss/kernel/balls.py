@@ -16,7 +16,7 @@ from flint import arb, arb_series, ctx, fmpq
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
-from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, var
+from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, subterms, var
 
 Ball = Any  # an arb, or an arb_series whose coefficients are enclosed at every point of a box
 Box = Mapping[str, tuple[fmpq, fmpq]]
@@ -150,9 +150,19 @@ def decide(condition: Term, known: dict[Term, Ball]) -> bool:
     raise Unsure("a condition is not decided")
 
 
+@lru_cache(maxsize=4096)
+def _operations(term: Term) -> int:
+    return sum(len(t.args) * (len(_rows(t)) if t.op == "poly" else 1) for t in subterms(term))
+
+
+def _work(term: Term, bits: int) -> int:
+    return (10 + _operations(term)) * (20 + bits**2 // 10_000)
+
+
 @lru_cache(maxsize=8192)
 def constant_signs(term: Term) -> int:
     for bits in PRECISIONS:
+        tick(_work(term, bits))
         try:
             with ctx.workprec(bits):
                 found = ball_signs(enclose(term, {}))
@@ -180,7 +190,7 @@ def box_signs(term: Term, box: Box, order: int, bits: int) -> int:
     Any result but ANY also confirms that the term is defined there. Order 0 is plain intervals.
     """
     with ctx.workprec(bits):
-        tick((1 + order) * (bits + 300 * term.depth))
+        tick((1 + order * len(box)) * _work(term, bits))
         whole = {var(name): arb(low).union(arb(high)) for name, (low, high) in box.items()}
         try:
             if order == 0:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from symloss.kernel.algebra import Polynomial
 from symloss.kernel.errors import Rejected
+from symloss.kernel.meter import tick
 from symloss.kernel.terms import NIL, ONE, PI, Term, add, call, mul
 
 
@@ -21,6 +22,7 @@ def derivative(term: Term, name: str) -> Term:
     if term.op == "var":
         return ONE
     moving = [index for index, arg in enumerate(term.args) if name in arg.names]
+    tick(50 + 2 * len(moving) * len(term.args))
     return add(
         *(mul(_partial(term, index), derivative(term.args[index], name)) for index in moving)
     )

@@ -13,9 +13,10 @@ from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
 from symloss.kernel import algebra, balls, signs
 from symloss.kernel.meter import tick
 from symloss.kernel.normal import Region
-from symloss.kernel.terms import ANY, NEG, ONE, POS, ZERO, Term
+from symloss.kernel.terms import ANY, MAX_BITS, NEG, ONE, POS, ZERO, Term
 
 MAX_COEFFICIENTS = 20_000  # of a polynomial mapped to its box
+MAX_ISOLATED = 20_000  # degree times bits, of a polynomial whose roots are isolated
 
 Fact = tuple[Term, int]  # a polynomial form is defined and has one of these signs
 
@@ -124,7 +125,7 @@ def context(facts: tuple[Fact, ...] = ()) -> Context:
 def _line(factor: Term) -> tuple[Term, fmpq, int] | None:
     """For a polynomial of degree one in one generator: that, its root and its slope's sign."""
     members = algebra.generators(factor)
-    if len(members) != 1 or algebra.expanded(factor).total_degree() != 1:
+    if factor.op == "div" or len(members) != 1 or algebra.expanded(factor).total_degree() != 1:
         return None
     offset, slope = algebra.coefficients(factor, members[0])
     return members[0], -offset.data / slope.data, signs.of(slope.data)
@@ -143,12 +144,19 @@ def _box_signs(factor: Term, keys: tuple[_SpanKey, ...]) -> int:
     """The signs of a polynomial whose generators range independently over their spans."""
     spans = [Span(k[0] and fmpq(*k[0]), k[1] and fmpq(*k[1]), k[2], k[3]) for k in keys]
     value = algebra.expanded(factor)
-    if prod(int(degree) + 1 for degree in value.degrees()) > MAX_COEFFICIENTS:
+    degrees, own_bits = [int(degree) for degree in value.degrees()], algebra.height(value)
+    count = prod(degree + 1 for degree in degrees)
+    bits = own_bits + sum(n * _bits(span) for n, span in zip(degrees, spans, strict=True))
+    if count > MAX_COEFFICIENTS or bits > MAX_BITS or count * bits > algebra.MAX_SIZE:
         spans = [_half_line(span) for span in spans]
+    tick(50 * min(count * (1 + bits // 200), 10 * MAX_COEFFICIENTS))
     result = _coefficient_signs(value, spans)
-    if result == ANY and len(spans) == 1 and 1 < value.total_degree() <= 100:
-        return _rootless_sign(value, spans[0])
-    return result
+    isolable = len(spans) == 1 and 1 < degrees[0] <= 100 and degrees[0] * own_bits <= MAX_ISOLATED
+    return _rootless_sign(value, spans[0]) if result == ANY and isolable else result
+
+
+def _bits(span: Span) -> int:
+    return sum(end.height_bits() for end in span[:2] if end is not None)
 
 
 def _half_line(span: Span) -> Span:
@@ -181,7 +189,6 @@ def _coefficient_signs(value: fmpq_mpoly, spans: list[Span]) -> int:
             images.append(t)
             ends = [0]
         faces.append(ends or [None])
-    tick(50 * min(prod(n + 1 for n in degrees), MAX_COEFFICIENTS))
     value = value.compose(*images)
     if bounded:  # t becomes 1/(1 + t), and the denominators are cleared
         mirrored = {
@@ -211,6 +218,7 @@ def _rootless_sign(value: fmpq_mpoly, span: Span) -> int:
     """The sign of a polynomial in one variable, if it has no real root in the closed span."""
     rows = {int(powers[0]): c for powers, c in value.terms()}
     line = fmpq_poly([rows.get(n, 0) for n in range(max(rows) + 1)])
+    tick(100 * max(rows) ** 2 * (1 + algebra.height(value) // 10))
     with ctx.workprec(128):
         roots: Any = line.complex_roots()
         for root, _ in roots:

@@ -12,6 +12,7 @@ from symloss.kernel.proofs import require
 from symloss.kernel.terms import ANY, FUNCTIONS, Term, subterms
 
 MAX_DEPTH = 150  # of a term
+MAX_CLAUSES = 10_000  # of a condition, with its shared parts written out
 _RATIONAL = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?")
 
 # For each operation: the kind of its result, of its data and of its arguments.
@@ -71,6 +72,7 @@ class TermReader:
 
     def __init__(self, rows: object) -> None:
         self._terms: list[Term] = []
+        clauses: dict[Term, int] = {}
         for row in listed(rows):
             op, data, numbers = listed(row, 3)
             require(isinstance(op, str) and op in SIGNATURES, "a term has an unknown operation")
@@ -85,8 +87,11 @@ class TermReader:
                 require(data is None, "a term has stray data")
             else:
                 data = self.read(data_kind, data)
-            self._terms.append(Term(op, args, data))
-            require(self._terms[-1].depth <= MAX_DEPTH, "a term is nested too deeply")
+            self._terms.append(term := Term(op, args, data))
+            require(term.depth <= MAX_DEPTH, "a term is nested too deeply")
+            if result == "condition":
+                clauses[term] = 1 + sum(clauses.get(arg, 0) for arg in args)
+                require(clauses[term] <= MAX_CLAUSES, "a condition is too long")
 
     def _polynomial(self, rows: object, size: int) -> Any:
         require(len(listed(rows)) <= MAX_TERMS and size <= 200, "a polynomial is too large")

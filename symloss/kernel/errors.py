@@ -11,3 +11,7 @@ class InputError(SymlossError, ValueError):
 
 class Rejected(SymlossError):
     """The kernel does not accept a step, or the certificate that holds it."""
+
+
+class TooBig(Rejected, InputError):
+    """A computation would pass one of the kernel's limits on size."""

@@ -10,6 +10,7 @@ from flint import fmpq
 
 from symloss.kernel import algebra, atoms, signs
 from symloss.kernel.errors import Rejected
+from symloss.kernel.meter import tick
 from symloss.kernel.terms import (
     ANY,
     NEG,
@@ -171,6 +172,7 @@ class Region:
         """The value that the condition has at every point of the region, where it is defined."""
         match condition.op:
             case "compare":
+                tick(100)
                 form = algebra.minus(*map(self.normal, condition.args))
                 allowed: int = condition.data
                 try:

@@ -179,6 +179,7 @@ def ranked_by_weight(goal: Goal) -> list[Goal]:
 
 def failure(loss: Shape, name: str, witness: Mapping[str, Term]) -> Term:
     """What a counterexample has to show, which depends on the keys that it has."""
+    require(all(witness), "a key is empty")
     keys = {
         "x" + key[1:] if key[0] == loss.output else key: value for key, value in witness.items()
     }

@@ -240,6 +240,7 @@ TextBox = tuple[tuple[str, str], ...]  # as text, which hashes faster than ratio
 def halves(box: TextBox, index: int) -> list[TextBox]:
     low, high = box[index]
     middle = str((fmpq(low) + fmpq(high)) / 2)
+    require(len(middle) <= 2500, "a box is finer than any precision")
     return [(*box[:index], part, *box[index + 1 :]) for part in ((low, middle), (middle, high))]
 
 

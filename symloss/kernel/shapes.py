@@ -82,10 +82,11 @@ class Shape:
         return range(1, len(self.knots) - 1)
 
     def inside(self, output: Term, piece: int | None = None) -> Term:
-        if piece is None:
-            return between(self.low, output, self.high)
-        require(piece in self.pieces, "there is no such piece")
-        return between(self.knots[piece], output, self.knots[piece + 1])
+        """The output is a real number in the open range, or in one piece of it."""
+        require(piece is None or piece in self.pieces, "there is no such piece")
+        low, high = (self.low, self.high) if piece is None else self.knots[piece : piece + 2]
+        bounds = between(low, output, high)
+        return defined(output) if bounds is TRUE and output.op != "var" else bounds
 
     def mirror(self, output: Term) -> Term:
         return 2 * self.centre - output

@@ -28,7 +28,8 @@ from weakref import WeakValueDictionary
 
 from flint import fmpq
 
-from symloss.kernel.errors import Rejected
+from symloss.kernel.errors import Rejected, TooBig
+from symloss.kernel.meter import tick
 
 # A set of signs is a sum of these bits.
 NEG, ZERO, POS = 1, 2, 4
@@ -39,7 +40,8 @@ FUNCTIONS = frozenset(
     {"log", "exp", "sqrt", "abs", "sigmoid", "logit", "softplus", "erf"}
     | {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "atanh"}
 )
-MAX_BITS = 100_000  # of a rational that a power may produce
+MAX_BITS = 100_000  # of a computed rational
+MAX_FACTORS = 5_000  # of one product
 
 _TERMS: WeakValueDictionary[tuple[str, Any, tuple[Term, ...]], Term] = WeakValueDictionary()
 _NO_NAMES: frozenset[str] = frozenset()
@@ -135,11 +137,17 @@ INFINITY, MINUS_INFINITY = Term("oo", (), 1), Term("oo", (), -1)
 TRUE, FALSE = Term("and"), Term("or")
 
 
+def _small(value: fmpq) -> fmpq:
+    if value.height_bits() > MAX_BITS:
+        raise TooBig(f"a number has more than {MAX_BITS} bits")
+    return value
+
+
 def add(*operands: Operand) -> Term:
     constant, rest = fmpq(0), []
     for term in map(num, operands):
         if term.op == "num":
-            constant += term.data
+            constant = _small(constant + term.data)
         else:
             rest.append(term)
     if constant != 0 or not rest:
@@ -153,9 +161,11 @@ def mul(*operands: Operand) -> Term:
     for operand in map(num, operands):
         for term in operand.args if operand.op == "mul" else (operand,):
             if term.op == "num":
-                constant *= term.data
+                constant = _small(constant * term.data)
             else:
                 rest.append(term)
+        if len(rest) > MAX_FACTORS:
+            raise TooBig(f"a product has more than {MAX_FACTORS} factors")
     if constant != 1 or not rest:
         rest.insert(0, num(constant))
     return rest[0] if len(rest) == 1 else Term("mul", tuple(rest))
@@ -171,7 +181,7 @@ def div(above: Operand, below: Operand) -> Term:
 def ipow(base: Term, exponent: int) -> Term:
     if base.op == "num" and (base is not NIL or exponent >= 0):
         if (base.data.height_bits() - 1) * abs(exponent) > MAX_BITS:
-            raise Rejected(f"a power has more than {MAX_BITS} bits")
+            raise TooBig(f"a power has more than {MAX_BITS} bits")
         return num(base.data**exponent)
     return base if exponent == 1 else Term("ipow", (base,), exponent)
 
@@ -253,7 +263,9 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
                 done[node] = rebuild(node, tuple(map(visit, node.args)))
         return done[node]
 
-    return visit(term)
+    result = visit(term)
+    tick(20 + 50 * len(done))
+    return result
 
 
 def subterms(*terms: Term) -> Iterator[Term]:
