@@ -189,6 +189,18 @@ def _not_positive(objective: Objective) -> Iterator[tuple[int, float, float, flo
                 yield y, edge(_GRID[first], first - 1), edge(_GRID[last], last + 1), least
 
 
+def _largest_gap(objective: Objective, derivative: ByLabel) -> str | None:
+    """How far h is from the derivative, which tells a finite difference from a mistake."""
+    if len(objective.scores) > 1 or objective.parameters:
+        return None
+    gaps = [compiled(h - derivative[y][0]) for y, (h,) in objective.hessian.items()]
+    try:
+        largest = max(abs(gap({"z": mp.mpf(z)})) for gap in gaps for z in _GRID[::4])
+    except ArithmeticError:
+        return None
+    return f"for -30 < z < 30, h was seen to differ from it by at most {float(largest):.2g}"
+
+
 def _against_loss(checker: _Checker, loss: Loss) -> tuple[Verdict, ByLabel, str | None]:
     """Whether g is the loss's gradient in the raw score; that gradient; and what went wrong."""
     reading, g = loss.reading, checker.objective.gradient
@@ -309,6 +321,9 @@ def check_objective(
         if verdicts["exact"].verdict != "proved":
             verdicts["bound"] = checker.relates(h, ">=", diagonal)
             factor = checker.factor(h, diagonal)
+            verdicts["exact"] = replace(
+                verdicts["exact"], evidence=_largest_gap(objective, diagonal)
+            )
             result = replace(result, factor=None if factor is None else show(factor))
         if not binary:
             verdicts["dominates"], eigenvalue = _dominates(checker, jacobians)

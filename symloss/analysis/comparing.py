@@ -143,7 +143,7 @@ class Comparer:
         for pair, given in self.points():
             studies = [Study(side, self.budget) for side in pair.sides]
             gaps = _gaps(pair, {}, _POSTERIORS) or _gaps(pair, {}, _TAILS)
-            widest = sorted(gaps, key=lambda p: -round(gaps[p], 2))[:2]
+            widest = sorted(gaps, key=lambda p: -round(gaps[p], 2))[:2] or ["1/5"]
             for p in [at, *widest] if at else widest:
                 known = [x for study in studies if isinstance(x := study.optimum_at(p), Theorem)]
                 optima = [theorem.finding["between"] for theorem in known]

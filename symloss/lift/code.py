@@ -6,6 +6,7 @@ import copy
 import importlib
 import importlib.util
 import inspect
+import io
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -92,8 +93,18 @@ def _entry(function: Any) -> Any:
 def name_of(function: Callable[..., Any]) -> str:
     if isinstance(function, partial):
         return name_of(function.func)
-    name = str(getattr(function, "__name__", type(function).__name__))
+    scripted = getattr(function, "name", None)
+    other = scripted if isinstance(scripted, str) else type(function).__name__
+    name = str(getattr(function, "__name__", other))
     return "the lambda" if name == "<lambda>" else name
+
+
+def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """The namespace of the module that defines the callable."""
+    if isinstance(function, partial):
+        return globals_of(function.func)
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    return getattr(function, "__globals__", None) or (vars(module) if module else {})
 
 
 def frameworks_of(function: Callable[..., Any]) -> list[str]:
@@ -158,6 +169,7 @@ class Code:
     symbolic: Mapping[str, str] = field(default_factory=dict)
     select: Callable[[Any, Any], Any] | None = None  # of the result and the output
     wrap_target: Callable[[Any], Any] | None = None
+    one_by_one: bool = False  # it takes one example, not a batch
 
     @cached_property
     def _parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -221,7 +233,22 @@ class Code:
                 setattr(function, name, given.pop(name))
         if self.wrap_target is not None:
             target = self.wrap_target(target)
-        pair = (target, output) if self.target_first else (output, target)
-        with redirect_stdout(sys.stderr):
+
+        def evaluate(output: Any, target: Any) -> Any:
+            pair = (target, output) if self.target_first else (output, target)
             result = function(*pair, **given)
-        return result if self.select is None else self.select(result, output)
+            return _loss_in(result) if self.select is None else self.select(result, output)
+
+        with redirect_stdout(io.StringIO()):  # it is called hundreds of times
+            if self.one_by_one:
+                return sum(map(evaluate, output, target))
+            return evaluate(output, target)
+
+
+def _loss_in(result: Any) -> Any:
+    """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""
+    if isinstance(result, Mapping):
+        return result.get("loss", result)
+    if isinstance(result, tuple) and result and getattr(result[0], "ndim", None) == 0:
+        return result[0]
+    return result

@@ -64,4 +64,4 @@ def _simplest(number: float, shortest: Fraction, info: np.finfo[Any]) -> Term:
     narrow = np.float32(number) if abs(number) < 1e38 else np.float32(0)
     if float(narrow) == number and len(str(narrow)) <= 7:  # a float32 that was widened
         return num(exact(Fraction(str(narrow))))
-    return num(exact(shortest))
+    return num(exact(min(shortest, Fraction(number), key=lambda x: x.denominator)))

@@ -27,6 +27,7 @@ class Batch:
 class Frontend(Protocol):
     """Both methods give the sum of what the code returns, and its gradient in the outputs."""
 
+    code: Code
     title: str
     default_dtype: str
 

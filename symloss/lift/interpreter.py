@@ -31,6 +31,10 @@ def _sign(x: Term) -> Term:
     return al.where(al.compare(x, ">", 0), 1, al.where(al.compare(x, "<", 0), -1, 0))
 
 
+def _normal_cdf(x: Term) -> Term:
+    return al.div(al.add(al.elementary("erf", al.div(x, al.power(2, HALF))), 1), 2)
+
+
 def _is_infinite(x: Term) -> Term:
     return al.compare(al.absolute(x), "==", INFINITY)
 
@@ -61,6 +65,11 @@ ELEMENTWISE: dict[str, Callable[..., Term]] = {
     "erfc": lambda x: al.sub(1, al.elementary("erf", x)),
     "abs": al.absolute,
     "sign": _sign,
+    "heaviside": lambda x, at_zero: al.where(
+        al.compare(x, "==", 0), at_zero, al.compare(x, ">", 0)
+    ),
+    "ndtr": _normal_cdf,
+    "log_ndtr": lambda x: al.log(_normal_cdf(x)),
     "relu": lambda x: al.maximum(x, 0),
     "maximum": al.maximum,
     "minimum": al.minimum,
@@ -173,7 +182,7 @@ class Tracer:
     def pin(self, term: Term, through: str) -> float:
         """A plain number, such as a count, that depends on the output only through conditions."""
         term = al.number(term)
-        if not _is_stepwise(term):
+        if not is_stepwise(term):
             raise escape(through)
         for part in subterms(term):
             if part.op == "where":
@@ -183,7 +192,7 @@ class Tracer:
     def whole(self, term: Term) -> Term:
         """The term cast to an integer type."""
         term = al.number(term)
-        if not _is_stepwise(term):
+        if not is_stepwise(term):
             raise unknown_operation("of casting a real number to an integer")
         integral = all(leaf.op == "num" and leaf.data.q == 1 for leaf in _leaves(term))
         if integral and all(part.op != "div" for part in subterms(term)):
@@ -221,7 +230,7 @@ def _leaves(term: Term) -> set[Term]:
     return set().union(*map(_leaves, args)) if args else {term}
 
 
-def _is_stepwise(term: Term) -> bool:
+def is_stepwise(term: Term) -> bool:
     return not any(leaf.names for leaf in _leaves(term))
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-from symloss.kernel.terms import NEG, POS, ZERO, Term
+from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term
 
 BITS = 1600
 _STEP = fmpq(1, 2**600)
@@ -50,6 +50,8 @@ class _Evaluation:
                 return arb(self.point[term.data])
             case "oo":
                 return arb.nan()
+            case "add" if term.args[0].op == "erf" and term.args[1:] == (ONE,):
+                return (-self.number(term.args[0].args[0])).erfc()  # the sum would cancel
             case "where":
                 return self.number(term.args[1 if self.truth(term.args[0]) else 2])
         args = [self.number(arg) for arg in term.args]

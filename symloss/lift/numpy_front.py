@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,10 +15,16 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from symloss.kernel.terms import Term, var
 from symloss.lift import algebra as al
-from symloss.lift.code import Code
+from symloss.lift.code import Code, globals_of
 from symloss.lift.errors import LiftError, unknown_operation
 from symloss.lift.frontend import Batch, wrong_result
 from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, contract, each, fold
+
+
+def _huber(delta: Term, error: Term) -> Term:
+    near = al.minimum(al.absolute(error), delta)
+    return al.mul(near, al.sub(al.absolute(error), al.div(near, 2)))
+
 
 _TRACER: ContextVar[Tracer] = ContextVar("tracer")
 _UFUNCS: dict[str, Callable[..., Term]] = {
@@ -50,6 +58,9 @@ _UFUNCS: dict[str, Callable[..., Term]] = {
     "conjugate": al.number,
     "logit": lambda x: al.log(al.div(x, al.sub(1, x))),
     "xlog1py": lambda x, y: ELEMENTWISE["xlogy"](x, al.add(y, 1)),
+    "rel_entr": lambda x, y: ELEMENTWISE["xlogy"](x, al.div(x, y)),
+    "entr": lambda x: al.neg(ELEMENTWISE["xlogy"](x, x)),
+    "huber": _huber,
     "clip": lambda x, low, high: al.minimum(al.maximum(x, low), high),
 }
 _REDUCTIONS = {
@@ -61,7 +72,7 @@ _REDUCTIONS = {
     "logical_or": "any",
     "logaddexp": "logsumexp",
 }
-_FLOAT_EXIT = "float(), a function of the math module, or a copy into a float array"
+_FLOAT_EXIT = "float(), or a copy into a float array"
 
 
 def _terms(item: Any) -> Terms:
@@ -103,6 +114,11 @@ def _special(function: Any, args: Any, options: Any) -> Any:
     """The result of a NumPy function that would otherwise branch on each element."""
     if function is np.where and len(args) == 3:
         return _wrap(apply("where", *map(_terms, args)))
+    if function is np.select:
+        result = args[2] if len(args) > 2 else options.get("default", 0)
+        for condition, choice in reversed(list(zip(*args[:2], strict=True))):
+            result = _wrap(apply("where", *map(_terms, (condition, choice, result))))
+        return result
     if function is np.nan_to_num:
         return _wrap(each(lambda x: al.number(0) if x is al.NAN else x, _terms(args[0])))
     if function is np.clip:
@@ -213,6 +229,38 @@ def _conversions_keep_terms() -> Iterator[None]:
         yield
 
 
+def _logsumexp(a: Any, axis: Any = None, b: Any = 1, keepdims: bool = False) -> Any:
+    return np.log(np.sum(b * np.exp(a), axis=axis, keepdims=keepdims))
+
+
+@contextmanager
+def _libraries_keep_terms(function: Any) -> Iterator[None]:
+    """Stands in for the functions of math and SciPy that take floats only, under any name."""
+
+    def on_terms(plain: Any, name: str) -> Callable[..., Any]:
+        def wrapped(*args: Any) -> Any:
+            if len(args) == 1 and isinstance(args[0], _Scalar):
+                return _Scalar(_UFUNCS[name](args[0].term))
+            return plain(*args)
+
+        return wrapped
+
+    plain = {name: getattr(math, name) for name in _UFUNCS if hasattr(math, name)}
+    stand_ins = {id(item): on_terms(item, name) for name, item in plain.items()}
+    spaces = [vars(math), globals_of(function)]
+    if (special := sys.modules.get("scipy.special")) is not None:
+        stand_ins[id(special.logsumexp)] = _logsumexp
+        spaces.append(vars(special))
+    replaced = [(s, key, item) for s in spaces for key, item in s.items() if id(item) in stand_ins]
+    try:
+        for space, key, item in replaced:
+            space[key] = stand_ins[id(item)]
+        yield
+    finally:
+        for space, key, item in replaced:
+            space[key] = item
+
+
 class NumpyFrontend:
     title = "NumPy"
     default_dtype = "float64"
@@ -235,7 +283,8 @@ class NumpyFrontend:
         token = _TRACER.set(tracer)
         try:
             scalars = {name: _Scalar(var(name)) for name in batch.parameters}
-            with np.errstate(all="ignore"), _conversions_keep_terms():
+            libraries = _libraries_keep_terms(self.code.function)
+            with np.errstate(all="ignore"), _conversions_keep_terms(), libraries:
                 result = self.code.evaluate_batch(_wrap(symbols), batch.targets, scalars, np.array)
             return fold("sum", _terms(result), None), None
         except ValueError as error:

@@ -93,8 +93,9 @@ class _Probe:
         if kind := self._kind("value", value, values):
             found.append(Hazard(kind, "value", self.label, name, output, value, values[0], "kink"))
         if gradient is not None and math.isfinite(values[-1]):
+            perfect = len(sides) == 1 and self.subject.classes is None and output == self.label
             actual = math.nan if np.isnan(gradient).any() else float(gradient[self.line.index])
-            slopes = [self._slope(point, side) for side in sides]
+            slopes = [self._slope(point, side) for side in sides] + [0.0] * perfect
             if kind := self._kind("gradient", actual, slopes):
                 found.append(
                     Hazard(kind, "gradient", self.label, name, output, actual, slopes[0], "kink")

@@ -186,9 +186,10 @@ class CodeFailed(LiftError):
 
 def _frontends(code: Code) -> Iterator[Frontend]:
     names = frameworks_of(code.function) or ["numpy", "torch"]  # torch, for `z.sigmoid()`
-    for name in filter(importlib.util.find_spec, names):
-        module = importlib.import_module(f"symloss.lift.{name}_front")
-        yield getattr(module, _FRONTENDS[name])(code)
+    for variant in (code, replace(code, one_by_one=True)) if code.select is None else (code,):
+        for name in filter(importlib.util.find_spec, names):
+            module = importlib.import_module(f"symloss.lift.{name}_front")
+            yield getattr(module, _FRONTENDS[name])(variant)
 
 
 def bindings(
@@ -208,6 +209,8 @@ def bindings(
             for layout in _BINARY if classes is None else _CLASSES:
                 if layout.integer_targets and not whole:
                     continue
+                if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):
+                    continue
                 name = name_of(code.function)
                 subject = Subject(name, frontend, output, classes, targets, layout, precision)
                 try:
@@ -224,5 +227,5 @@ def bindings(
     advice = "" if classes else " If it takes a row of scores for each example, add --classes N."
     raise LiftError(
         f"{failures[0]}\nIt is called as f(output, target), and no usual shape or dtype worked. "
-        f"Give its other arguments with --arg NAME=VALUE.{advice}"
+        f"Check --output, and give its other arguments with --arg NAME=VALUE.{advice}"
     ) from failures[0].__cause__

@@ -6,14 +6,14 @@ Terms are kept by storage, so views and writes through views need no rules.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
 from torch._decomp import decomposition_table
 from torch.autograd.graph import get_gradient_edge
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from symloss.kernel.terms import Term, var
@@ -21,7 +21,7 @@ from symloss.lift import algebra as al
 from symloss.lift.code import Code
 from symloss.lift.errors import escape, random_operation, unknown_operation
 from symloss.lift.frontend import Batch, Floats, wrong_result
-from symloss.lift.interpreter import Terms, Tracer, each, linear
+from symloss.lift.interpreter import Terms, Tracer, each, is_stepwise, linear
 from symloss.lift.torch_rules import LINEAR, RULES, SHAPE_ONLY
 
 _EXITS = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "apply_"}
@@ -183,6 +183,29 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         return linear(kernel, inputs, self.tracer)
 
 
+class _Logged:
+    """What ``.item()`` gives during a trace. It may be printed or stored, but not used."""
+
+    def __init__(self, number: float) -> None:
+        self._number = number
+
+    def __format__(self, spec: str) -> str:
+        return format(self._number, spec)
+
+    def __repr__(self) -> str:
+        return repr(self._number)
+
+    def __round__(self, digits: int | None = None) -> _Logged:
+        return self
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise escape(".item()")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __rpow__ = refuse
+    __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __neg__ = __abs__ = __array__ = refuse
+    __lt__ = __le__ = __eq__ = __ne__ = __ge__ = __gt__ = __bool__ = __float__ = __int__ = refuse
+
+
 class _Watcher(TorchFunctionMode):  # type: ignore[misc]
     """Sees the exits from torch that no dispatched operation reveals."""
 
@@ -195,6 +218,14 @@ class _Watcher(TorchFunctionMode):  # type: ignore[misc]
         name = getattr(func, "__name__", "")
         if name in _EXITS and self.memory.varies(args[0]):
             raise escape("a conversion to NumPy" if name == "__array__" else f".{name}()")
+        for leaf in tree_leaves((args, kwargs)):
+            if isinstance(leaf, _Logged):
+                leaf.refuse()
+        if name in ("item", "__format__", "__repr__") and args[0].numel() == 1:
+            with _disable_current_modes():
+                if not is_stepwise(self.memory.read(args[0]).item()):
+                    plain = func(*args, **(kwargs or {}))
+                    return _Logged(plain) if name == "item" else plain
         return func(*args, **(kwargs or {}))
 
 

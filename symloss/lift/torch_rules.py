@@ -44,7 +44,7 @@ _ALIASES = {
     "true_divide": "div",
     "fmax": "maximum",
     "fmin": "minimum",
-    "special_erfc": "erfc",
+    **{f"special_{name}": name for name in ("erfc", "ndtr", "log_ndtr")},
     **{f"bitwise_{name}": f"logical_{name}" for name in ("and", "or", "not", "xor")},
 }
 _SOFTPLUS_THRESHOLD = 20  # torch's default, beyond which softplus(x) - x is below 2.1e-9

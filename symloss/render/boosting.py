@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from symloss.analysis.results import assignment
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.render.neat import neat
 from symloss.render.terminal import Record, Row, columns
 
 if TYPE_CHECKING:
@@ -27,6 +30,11 @@ _HESSIANS = {
     "wrong": "h is wrong: it is neither the derivative of a descending gradient nor a bound on one",
     "unknown": "how h relates to the gradient's derivative is unknown",
 }
+_FAULTS = {
+    "defined": "The objective is undefined at some raw scores",
+    "matches_loss": "g is not the gradient of the loss",
+    "positive": "Where h is not positive, a Newton step can go uphill: use a positive substitute",
+}
 _LONGEST = 300
 
 
@@ -39,15 +47,15 @@ def report(check: ObjectiveCheck) -> str:
     if record["analysis"] is not None:
         rows += _learns(record["analysis"])
     undefined = record["verdicts"]["defined"]["verdict"] == "refuted"
-    summary = (
-        "The objective is undefined at some raw scores"
-        if undefined
-        else _HESSIANS[record["hessian"]]
-    )
-    return "\n\n".join(["\n".join([*head, *record["notes"]]), columns(rows), f"{summary}."])
+    summary = [] if undefined else [_HESSIANS[record["hessian"]]]
+    verdicts = record["verdicts"].items()
+    summary += [_FAULTS[k] for k, v in verdicts if k in _FAULTS and v["verdict"] == "refuted"]
+    closing = "\n".join(f"{line}." for line in summary)
+    return "\n\n".join(["\n".join([*head, *record["notes"]]), columns(rows), closing])
 
 
 def _short(formula: str) -> str:
+    formula = min(formula, show(neat(parse_formula(formula))), key=len)
     return formula if len(formula) <= _LONGEST else f"({len(formula)} characters: see --json)"
 
 
@@ -75,6 +83,8 @@ def _rows(name: str, record: Record) -> Iterator[Row]:
         yield "  the derivative", _short(record["derivative"])
         if record["factor"]:
             yield "  the factor", f"h is ({record['factor']}) times it, proved"
+        elif verdict["evidence"]:
+            yield "  evidence, not proof", verdict["evidence"]
     elif name == "dominates" and record["eigenvalue"] is not None:
         yield "", f"there diag(h) - H has the eigenvalue {record['eigenvalue']:.4g}"
     elif name == "positive":
@@ -89,7 +99,7 @@ def _rows(name: str, record: Record) -> Iterator[Row]:
 def _learns(analysis: Record) -> Iterator[Row]:
     yield "Is sigmoid(z) a probability?", _answer(analysis["properties"]["sigmoid_is_posterior"])
     if analysis["posterior"] is None:
-        yield "  to recover the posterior", f"no map: {analysis['reasons']['posterior']}"
+        yield "  to recover the posterior", analysis["reasons"]["posterior"]
     else:
         low, high = analysis["posterior_range"]
         limits = "" if (low, high) == ("0", "1") else f", for {low} < p < {high}"

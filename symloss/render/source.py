@@ -39,7 +39,7 @@ DIALECTS = {
     "torch": Dialect(
         ("import torch",),
         "torch",
-        "torch.as_tensor({0}).to(torch.promote_types(torch.as_tensor({0}).dtype, torch.float32))",
+        "{0}.to(torch.promote_types({0}.dtype, torch.float32))",
         {
             "softplus": "(-torch.nn.functional.logsigmoid(-({})))",
             "maximum": "torch.clamp({}, min={})",

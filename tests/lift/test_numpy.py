@@ -1,11 +1,13 @@
 """Lifting NumPy code, which also covers what all frameworks share."""
 
 import math
+from math import exp
 
 import numpy as np
 import pytest
 import sympy
 
+from symloss import compare
 from symloss.kernel.errors import InputError
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifting import from_code
@@ -30,11 +32,33 @@ def focal(q, y, gamma, alpha=0.5):
         lambda z, y: (np.maximum(z, 0) - y * z + np.log1p(np.exp(-np.abs(z)))).sum(),
         lambda z, y: -(y @ np.log(1 / (1 + np.exp(-z))) - (1 - y) @ np.logaddexp(z, 0)) / len(z),
         lambda z, y: sum(np.log(1 + np.exp(-a if b else a)) for a, b in zip(z, y, strict=True)),
+        lambda z, y: sum(math.log(1 + exp(a)) - a * b for a, b in zip(z, y, strict=True)),
+        lambda z, y: math.log1p(math.exp(-z if y == 1 else z)),
+        lambda truth, score: np.logaddexp(0, score) - truth * score,
+        lambda z, y: np.select([y > 0, z < 0], [-z, 0], 0) + np.logaddexp(0, z),
+        lambda z, y: (np.mean(np.logaddexp(0, z) - y * z), {"errors": 3}),
         lambda z, y: np.log(1 + np.exp(z * (1 - 2 * y)[:, None].ravel())).mean(),
     ],
 )
 def test_spellings_of_the_logistic_loss(code):
     assert from_code(code, output="logit").value == LOGISTIC
+
+
+def test_scipy_special_functions():
+    special = pytest.importorskip("scipy.special")
+    original = special.logsumexp
+
+    def by_logsumexp(z, y):
+        return special.logsumexp(np.stack([0 * z, z]), axis=0) - y * z
+
+    def by_entropy(q, y):
+        return special.rel_entr(y, q) + special.rel_entr(1 - y, 1 - q)
+
+    assert from_code(by_logsumexp, output="logit").value == LOGISTIC
+    assert special.logsumexp is original
+    assert compare(by_entropy, "cross-entropy", output="probability").relation == "identical"
+    huber = compare(lambda q, y: special.huber(0.25, q - y), "huber", output="probability")
+    assert (huber.relation, huber.matched) == ("identical", {"delta": sympy.Rational(1, 4)})
 
 
 def test_an_epsilon_is_kept_listed_and_can_be_left_out():
@@ -95,7 +119,7 @@ def too_many_paths(z, y):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        (lambda z, y: sum(math.exp(a) for a in z - y), "leaves the framework in float"),
+        (lambda z, y: sum(float(a) for a in z - y), "leaves the framework in float"),
         (lambda z, y: np.floor(z) - y, "no rule for the operation numpy.floor"),
         (lambda z, y: (z - y + np.random.default_rng().normal()) ** 2, "random"),
         (lambda z, y: (z - y) ** 2 * np.arange(1, len(z) + 1), "place in it"),

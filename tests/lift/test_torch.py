@@ -49,9 +49,17 @@ def guards_against_nan(z, y):
     return loss
 
 
+def logs_its_value(z, y):
+    loss = F.binary_cross_entropy_with_logits(z, y)
+    print(f"loss {loss.item():.3f} {loss:.2f}", loss)
+    return {"loss": loss, "logged": round(loss.item(), 3)}
+
+
 @pytest.mark.parametrize(
     "code",
     [
+        logs_its_value,
+        lambda z, y: F.softplus(-z) if y == 1 else F.softplus(z),
         shifted,
         in_place_through_a_view,
         masked,
@@ -149,6 +157,8 @@ def each_with(function):
     [
         (each_with(lambda a: a.item()), r"leaves the framework in \.item\(\).*test_torch.py, line"),
         (each_with(lambda a: float(a.detach())), "leaves the framework"),
+        (each_with(lambda a: torch.tensor([a.item()])), r"leaves the framework in \.item"),
+        (each_with(lambda a: 2 if a.item() > 100 else 1), r"leaves the framework in \.item"),
         (each_with(lambda a: a.tolist()), r"in \.tolist\(\)"),
         (lambda z, y: torch.tensor(z.detach().numpy()) * (z - y), r"in \.numpy\(\)"),
         (lambda z, y: (ThroughNumpy.apply(z) - y) ** 2, r"in \.numpy\(\)"),

@@ -1,0 +1,105 @@
+"""Exported maps undo the optimum, in every framework, and are safe at the ends in float32."""
+
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import symloss
+from symloss.cli import main
+
+LOSSES = [
+    ("focal", "gamma=2"),
+    ("sigmoid-focal", "gamma=1/2"),
+    ("weighted-bce", "w=50"),
+    ("label-smoothing", "eps=0.2"),
+    ("gce", "a=0.7"),
+    ("exponential", ()),
+    ("modified-huber", ()),
+    ("probit", ()),
+    ("tangent", ()),
+]
+POSTERIORS = ("0.001", "0.3", "0.95")
+EXTREMES = {
+    "q": [0, 1e-45, 1e-38, 1e-20, 1e-8, 0.5, 1 - 2**-23, 1 - 2**-24, 1],
+    "z": [-np.inf, -3e38, -1e4, -100, -20, 0, 20, 100, 1e4, 3e38, np.inf],
+}
+
+
+@cache
+def optima(loss, where):
+    analysis = symloss.analyze(loss, where, at=POSTERIORS)
+    return [float(analysis.optimum_at(p)) for p in POSTERIORS]
+
+
+def exported(loss, where=(), to="numpy"):
+    namespace = {}
+    exec(symloss.export(loss, where, to=to), namespace)
+    return namespace["to_probability"]
+
+
+@pytest.mark.parametrize("to", ["numpy", "torch", "jax"])
+@pytest.mark.parametrize(("loss", "where"), LOSSES)
+def test_the_map_undoes_the_optimum_and_is_safe_at_the_ends(loss, where, to):
+    convert = pytest.importorskip({"jax": "jax.numpy"}.get(to, to)).asarray
+    function = exported(loss, where, to)
+
+    def mapped(outputs):
+        return np.asarray(function(convert(np.array(outputs, dtype=np.float32))))
+
+    assert mapped(optima(loss, where)) == pytest.approx(list(map(float, POSTERIORS)), abs=2e-6)
+    ends = mapped(EXTREMES[symloss.Loss(loss).output])
+    assert ends[[0, -1]] == pytest.approx([0, 1], abs=1e-6)
+    assert np.all(np.diff(ends) >= -1e-6)
+    assert np.all((ends >= 0) & (ends <= 1))
+
+
+def test_the_range_that_cannot_be_recovered_is_stated():
+    function = exported("(q - 2*y + 1/2)**2")
+    assert function(np.array([0, 0.5, 1])).tolist() == [0.25, 0.5, 0.75]
+    text = " ".join(function.__doc__.split())
+    assert "below 1/4 cannot be recovered" in text
+    assert "above 3/4 cannot be recovered" in text
+
+
+def test_a_map_that_only_tends_to_its_ends_claims_no_finite_range():
+    assert "lie between" not in " ".join(exported("probit").__doc__.split())
+
+
+def test_a_name_stays_in_its_comment():
+    loss = symloss.Loss("mse", name='"""\nraise SystemExit\r\N{LINE SEPARATOR}raise SystemExit')
+    assert exported(loss)(0.25) == 0.25
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["export", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_the_written_file_needs_no_symloss(tmp_path):
+    assert run("weighted-bce", "--where", "w=4", "-o", tmp_path / "back.py").exit_code == 0
+    script = (
+        "import sys; sys.modules['symloss'] = None; import back; print(back.to_probability(.5))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "0.2\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["focal"], 2, "--where gamma=VALUE"),
+        (["hinge"], 1, "there is no map"),
+        (["mse", "--timeout", "1e-9"], 3, "time ran out"),
+    ],
+)
+def test_a_failure_leaves_the_file_alone(tmp_path, arguments, status, words):
+    target = tmp_path / "back.py"
+    target.write_text("kept")
+    result = run(*arguments, "-o", target)
+    assert (result.exit_code, target.read_text()) == (status, "kept")
+    assert words in result.stderr
