@@ -18,7 +18,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
-from symloss.losses.text import Formula, as_text
+from symloss.losses.text import Formula, as_text, extended
 from symloss.search.budget import Unknown
 from symloss.search.study import Study
 
@@ -29,7 +29,7 @@ Outcome = Theorem | Unknown
 
 
 @dataclass(frozen=True)
-class Derivation:
+class Derivatives:
     """The risk and its derivatives in the output, away from kinks.
 
     A loss given by its derivative has no ``risk``. ``by`` is ``"sympy"``, or ``"chain rule"`` for
@@ -54,7 +54,7 @@ class Analysis:
     cross_check: CrossCheck
     notes: tuple[str, ...]
     _statement: LossStatement
-    _derivation: Derivation
+    _derivation: Derivatives
     _formulas: Mapping[str, Outcome]  # optimum, posterior and threshold
     _at: Mapping[str, Outcome]
     _examples: Mapping[str, Outcome]
@@ -200,3 +200,13 @@ def _digits(outcome: Outcome) -> str | None:
     return (
         None if isinstance(outcome, Unknown) else decimal(evaluate(outcome.finding["between"][0]))
     )
+
+
+def terms_of(analysis: Analysis) -> dict[str, Term]:
+    """Those formulas of an analysis that are known, by the names of its attributes."""
+    derived = analysis._derivation
+    found = {"risk": derived.risk, "slope": derived.slope, "hessian": derived.hessian}
+    texts = {name: analysis._formula(name) for name in analysis._formulas}
+    texts |= zip(("low", "high"), analysis._formula("posterior", "on") or (), strict=False)
+    found |= {name: extended(text) for name, text in texts.items() if text is not None}
+    return {name: term for name, term in found.items() if term is not None}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 from symloss.analysis.account import Analysis, Outcome, posterior_text
 from symloss.analysis.claims import refuse_empty, start_budget
@@ -13,8 +13,11 @@ from symloss.analysis.domains import notes_on, refuse_undefined
 from symloss.analysis.properties import PROBABILITY_ONLY, properties_of
 from symloss.analysis.results import Verdict
 from symloss.analysis.symbolic import SymbolicWork
-from symloss.analysis.tidy import length
+from symloss.analysis.tidy import size
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.kernel.properties import P
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import LossLike, as_loss
@@ -23,7 +26,8 @@ from symloss.search.budget import TIMED_OUT, Unknown
 from symloss.search.study import Study
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
-_SHORT = 20  # characters of a closed form that SymPy need not try to improve
+_SHORT = 15  # the size of a closed form that SymPy need not try to improve
+_SLACK = 1  # by which a rewriting may be larger, for having its signs and its order right
 
 
 def analyze(
@@ -66,9 +70,14 @@ def analyze(
         return ask(f"certifying the optimum at p = {p}", study.optimum_at, p)
 
     def improve(name: str, question: Callable[..., Outcome], proposals: list[Term]) -> None:
-        """Have the kernel check those of SymPy's proposals that are shorter than what is known."""
-        shorter = [term for term in proposals if length(term) < _length(formulas, name)]
-        if shorter and isinstance(found := ask(f"tidying the {name}", question, shorter), Theorem):
+        """Have the kernel check the best way to write a formula, or a better one of SymPy's."""
+        known = _known(formulas, name)
+        if budget.remaining() == 0 or not known + proposals:
+            return
+        forms = symbolic.forms.rewritings(name, known + proposals)
+        better = list(takewhile(lambda x: all(size(x) <= size(y) + _SLACK for y in known), forms))
+        better = list(takewhile(lambda x: show(x) not in map(show, known), better))
+        if better and isinstance(found := ask(f"tidying the {name}", question, better), Theorem):
             formulas[name] = found
 
     with SymbolicWork(loss.reading, budget) as symbolic:
@@ -84,15 +93,15 @@ def analyze(
             "optimum": ask("finding the optimum", study.closed_form),
             "threshold": ask("finding where the decision flips", study.threshold),
         }
-        wanted = not posteriors and not loss.parameters and _length(formulas, "optimum") > len("p")
+        wanted = not posteriors and not loss.parameters and _known(formulas, "optimum") != [P]
         examples = {p: optimum_at(p) for p in _EXAMPLES if wanted}
 
         progress("deriving with SymPy")
         settings = study.samples()
         derivation = symbolic.derivation(settings)
         improve("posterior", study.posterior, symbolic.posteriors)
-        if _length(formulas, "optimum") > _SHORT:
-            improve("optimum", study.closed_form, symbolic.solutions(derivation))
+        solved = any(size(x) < _SHORT for x in _known(formulas, "optimum"))
+        improve("optimum", study.closed_form, [] if solved else symbolic.solutions(derivation))
 
     progress("cross-checking with mpmath")
     checker = Checker(loss.reading, settings, budget)
@@ -118,6 +127,6 @@ def _listed(values: Formula | Iterable[Formula]) -> Iterable[Formula]:
     return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def _length(formulas: Mapping[str, Outcome], name: str) -> float:
+def _known(formulas: Mapping[str, Outcome], name: str) -> list[Term]:
     outcome = formulas[name]
-    return math.inf if isinstance(outcome, Unknown) else len(outcome.finding[name])
+    return [] if isinstance(outcome, Unknown) else [parse_formula(outcome.finding[name])]

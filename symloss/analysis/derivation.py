@@ -11,10 +11,10 @@ from typing import Any
 import sympy
 
 from symloss.analysis.pieces import piecewise
-from symloss.analysis.slopes import KINKS, mixed
+from symloss.analysis.slopes import has_kinks, mixed
 from symloss.analysis.tidy import length, shortest, upright
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term, subterms
+from symloss.kernel.terms import Term
 from symloss.losses.bridge import from_sympy, to_sympy
 
 _MAX_NODES = 450  # of an expression worth factoring
@@ -79,7 +79,7 @@ def derive(output: str, one: Term, zero: Term, slopes: bool) -> dict[str, Any]:
 
     partials = [[derivative(term, order) for term in (one, zero)] for order in (first, first + 1)]
     slope, hessian = (_expectation(*pair) for pair in partials)
-    posterior = [] if _has_kinks(*partials[0]) else _posteriors(*map(_expression, partials[0]))
+    posterior = [] if has_kinks(*partials[0]) else _posteriors(*map(_expression, partials[0]))
     return {"slope": slope, "hessian": hessian, "posterior": posterior}
 
 
@@ -89,13 +89,9 @@ def _diff(expr: Any, x: Any, order: int) -> Any:
     return expr
 
 
-def _has_kinks(*terms: Term) -> bool:
-    return any(part.op in KINKS and part.names & {"q", "z"} for part in subterms(*terms))
-
-
 def _expectation(one: Term, zero: Term) -> Term:
     mixture = mixed(one, zero)
-    return mixture if _has_kinks(mixture) else shortest([_tidy(_expression(mixture)), mixture])
+    return mixture if has_kinks(mixture) else shortest([_tidy(_expression(mixture)), mixture])
 
 
 def _posteriors(one: Any, zero: Any) -> list[Term]:
@@ -119,7 +115,7 @@ def _without_common_factors(left: Any, right: Any) -> tuple[Any, Any]:
 
 def solve(output: str, slope: Term) -> list[Term]:
     """Solutions of slope = 0 for the output, where it occurs in only one way."""
-    if _has_kinks(slope):
+    if has_kinks(slope):
         return []
     x, equation = sympy.Symbol(output), to_sympy(slope)
     equation = sympy.numer(sympy.together(equation))

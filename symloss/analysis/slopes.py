@@ -44,6 +44,11 @@ _OUTER: dict[str, Callable[[Term], Term]] = {
 }
 
 
+def has_kinks(*terms: Term, outputs: str = "qz") -> bool:
+    """Whether some kink moves with one of these one-letter names."""
+    return any(part.op in KINKS and part.names & set(outputs) for part in subterms(*terms))
+
+
 def branches(kink: Term) -> tuple[Term, Term, Term]:
     """A condition, and what the kink is when it holds and when it does not."""
     first, *rest = kink.args

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 
-from symloss.analysis.account import Derivation
+from symloss.analysis.account import Derivatives
+from symloss.analysis.forms import Forms
+from symloss.analysis.neat import neat
 from symloss.analysis.numerics import compiled, evaluate, mp
-from symloss.analysis.pieces import TooManyPieces, piecewise
-from symloss.analysis.slopes import differentiate, mixed, partial_slopes
-from symloss.analysis.tidy import upright
+from symloss.analysis.slopes import differentiate, has_kinks, mixed, partial_slopes
+from symloss.analysis.tidy import size
 from symloss.analysis.worker import Job, WorkerFailed
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import Term
-from symloss.search.budget import Budget
+from symloss.search.budget import Budget, OutOfTime
 
 DERIVE = "symloss.analysis.derivation:derive"
 SOLVE = "symloss.analysis.derivation:solve"
@@ -28,6 +30,7 @@ class SymbolicWork:
         self.losses, self.budget = losses, budget
         self.posteriors: list[Term] = []
         self._job = Job(DERIVE, losses.output, losses.one, losses.zero, losses.slopes)
+        self.forms = Forms(losses)
 
     def __enter__(self) -> SymbolicWork:
         return self
@@ -40,29 +43,32 @@ class SymbolicWork:
         remaining = self.budget.remaining()
         return PATIENCE if remaining is None else min(PATIENCE, max(0.0, remaining / 2))
 
-    def derivation(self, settings: Sequence[Mapping[str, Term]]) -> Derivation:
-        """SymPy's formulas, if they come in time and match the plain chain rule at a few points."""
-        losses = self.losses
-        slope = mixed(*partial_slopes(losses))
-        risk = None if losses.slopes else mixed(*map(self._neater, (losses.one, losses.zero)))
-        plain = Derivation(risk, slope, differentiate(slope, losses.output), "chain rule")
-        try:
+    def derivation(self, settings: Sequence[Mapping[str, Term]]) -> Derivatives:
+        """The shortest formulas that match the plain chain rule at a few points."""
+        slope = mixed(*partial_slopes(self.losses))
+        plain = slope, differentiate(slope, self.losses.output)
+        risk = None if self.losses.slopes else mixed(self.losses.one, self.losses.zero)
+        settings = settings[:1] if self.losses.parameters else [{}]
+        offers: list[tuple[Term, ...]] = []
+        with suppress(OutOfTime), self.budget.allowance(1):  # while SymPy is still at work
+            self.budget.spend(0)
+            risk = self.forms.risk()
+            offers.append(self.forms.derivatives())
+        by = "chain rule"
+        with suppress(WorkerFailed):
             found = self._job.result(self._patience())
-        except WorkerFailed:
-            return plain
-        self.posteriors = found["posterior"]
-        pairs = (found["slope"], plain.slope), (found["hessian"], plain.hessian)
-        if all(self._match(*pair, settings[:1] if losses.parameters else [{}]) for pair in pairs):
-            return Derivation(risk, found["slope"], found["hessian"], "sympy")
-        return plain
+            self.posteriors, derived = found["posterior"], (found["slope"], found["hessian"])
+            if all(self._match(*pair, settings) for pair in zip(derived, plain, strict=True)):
+                by = "sympy"
+                offers.append(tuple(self._neater(term) for term in derived))
+        slope, hessian = (
+            next((x for x in sorted(others, key=size) if self._match(x, raw, settings)), raw)
+            for raw, *others in zip(plain, *offers, strict=True)
+        )
+        return Derivatives(risk, slope, hessian, by)
 
-    def _neater(self, partial: Term) -> Term:
-        """Without the kinks that lie outside the output's range, as in abs(q - 1)."""
-        try:
-            pieces = piecewise(partial, self.losses.output, upright)
-        except TooManyPieces:
-            return partial
-        return partial if pieces.op == "where" else pieces
+    def _neater(self, term: Term) -> Term:
+        return term if has_kinks(term) else neat(term, self.forms.region)
 
     def _match(self, tidy: Term, plain: Term, settings: Sequence[Mapping[str, Term]]) -> bool:
         for setting, x in product(settings, _OUTPUTS[self.losses.output]):
@@ -79,7 +85,7 @@ class SymbolicWork:
                 return False
         return True
 
-    def solutions(self, derivation: Derivation) -> list[Term]:
+    def solutions(self, derivation: Derivatives) -> list[Term]:
         """SymPy's solutions of the f' condition."""
         if derivation.by != "sympy" or self._patience() == 0:
             return []

@@ -1,11 +1,15 @@
-"""Writes formulas as a person would: ``1 - q`` and not ``q - 1``."""
+"""How long a formula is to read, and which way round its signs are."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from symloss.kernel.printing import show
-from symloss.kernel.terms import HALF, ONE, Term, add, ipow, mul, rebuild, substitute, subterms
+from symloss.kernel.terms import HALF, ONE, Term, add, ipow, mul, rebuild, substitute, subterms, var
+
+COMPLEMENTS = frozenset(1 - var(name) for name in "pquy")
+_ERROR = var("q") - var("p")
 
 
 def length(term: Term) -> int:
@@ -14,6 +18,41 @@ def length(term: Term) -> int:
 
 def shortest(terms: Iterable[Term]) -> Term:
     return min(terms, key=length)
+
+
+@lru_cache(maxsize=8192)
+def size(term: Term) -> float:
+    """How much there is to read."""
+    if term in COMPLEMENTS or term is _ERROR:
+        return 1.2
+    if term.op == "num":
+        return 0.1 if term.data == -1 else 1 + (term.data.q != 1)
+    own = {"mul": 0, "add": 0.3 * len(term.args), "ipow": 0.6, "pow": 0}.get(term.op, 1)
+    if term.op == "div":
+        above, below = term.args
+        own += 2 * any(part.op == "div" for part in subterms(above, below))
+        if below.op == "add" and above in below.args:  # a share, whose numerator is read once
+            return own + min(size(above), 2) + size(below)
+    return own + sum(map(size, term.args))
+
+
+def is_negative(term: Term) -> bool:
+    """Whether the term is written with a minus sign in front."""
+    if term.op == "div" or (term.op == "mul" and term.args[0].op == "num"):
+        return is_negative(term.args[0])
+    return term.op in ("num", "oo") and bool(term.data < 0)
+
+
+def negated(term: Term) -> Term:
+    if term.op == "add":
+        return add(*map(negated, term.args))
+    if term.op == "oo":
+        return Term("oo", (), -term.data)
+    return negated(term.args[0]) / term.args[1] if term.op == "div" else -term
+
+
+def summands(term: Term) -> list[Term]:
+    return [x for arg in term.args for x in summands(arg)] if term.op == "add" else [term]
 
 
 def upright(term: Term) -> Term:
@@ -50,18 +89,14 @@ def _signed(term: Term) -> Term:
         for index, (base, power) in enumerate(side):
             value = base if base.op == "num" else _middle_value(base)
             if value is not None and value.data < 0:
-                side[index] = _negated(base), power
+                side[index] = negated(base), power
                 negative ^= power % 2 == 1
             elif value is None and base.op == "add" and power % 2 == 1:
                 spare.append((side, index))
     for side, index in spare if negative else []:
         base, power = side[index]
-        if length(_negated(base)) <= length(base):
-            side[index], negative = (_negated(base), power), False
+        if length(negated(base)) <= length(base):
+            side[index], negative = (negated(base), power), False
             break
     above, below = (mul(*(ipow(base, power) for base, power in side)) for side in sides)
     return (-above if negative else above) / below
-
-
-def _negated(term: Term) -> Term:
-    return add(*(-arg for arg in term.args)) if term.op == "add" else -term

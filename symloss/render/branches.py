@@ -21,6 +21,8 @@ def opposite(condition: Term) -> Term:
 
 def rows(term: Term) -> list[tuple[Term, Term | None]]:
     """Each value with the whole condition for it. The last may have None, for "otherwise"."""
+    if term.op == "cases":  # for display only: values and conditions by turns
+        return list(zip(term.args[::2], term.args[1::2], strict=True))
     found = [(value, all_of(*_tightest(path))) for value, path in _leaves(term, [])]
     bounds = [[_bound(part) for part in conjuncts(condition)] for _, condition in found]
     if len({b and b[0] for row in bounds for b in row}) > 1 or bounds[0][0] is None:

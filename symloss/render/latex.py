@@ -14,7 +14,7 @@ from typing import NamedTuple
 from symloss.kernel.properties import P
 from symloss.kernel.terms import FALSE, HALF, ONE, TRUE, Term, mul, num, subterms
 from symloss.render.branches import Chain, chains, rows
-from symloss.render.neat import is_negative, negated, summands
+from symloss.analysis.tidy import is_negative, negated, summands
 from symloss.render.notation import COMPLEMENT, USUAL, Notation
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "in": r"\in", "~": r"\approx"}
@@ -37,6 +37,14 @@ def applied(name: str, *args: Term, primes: int = 0) -> Term:
 def starred(name: str) -> Term:
     """The optimal value of an output. It is for display only."""
     return Term("star", (), name)
+
+
+def document(preamble: Sequence[str], body: Sequence[str], *, standalone: bool) -> str:
+    r"""A whole document, or its body for ``\input`` with a comment on what that needs."""
+    if not standalone:
+        return "\n".join([f"% Needs {' '.join(preamble)}", *body, ""])
+    start = [r"\documentclass{article}", r"\usepackage[T1]{fontenc}", r"\usepackage{lmodern}"]
+    return "\n".join([*start, *preamble, r"\begin{document}", *body, r"\end{document}", ""])
 
 
 class Box(NamedTuple):
@@ -135,7 +143,7 @@ class Typesetter:
             if isinstance(item, str):
                 relation = Box(f" {_RELATIONS.get(item, item)} ", 1.35)
             else:
-                taken = sum(chunk.box.width for chunk in chunks) if item.op == "where" else 0
+                taken = sum(chunk.box.width for chunk in chunks) if item.op in ("where", "cases") else 0
                 part = self._chunks(item, limit - taken * (taken < limit / 3), 1)
                 chunks += _after(relation, part, 0.5) if relation else part
         return chunks
@@ -180,7 +188,7 @@ class Typesetter:
                 chunks = enclosed(args[0], right=rf"\bigr)^{{{self._raised(power).tex}}}")
             case "abs":
                 chunks = enclosed(args[0], r"\bigl\lvert ", r"\bigr\rvert")
-            case "where":
+            case "where" | "cases":
                 chunks = [_Chunk(self._cases(term, limit))]
             case "and" | "or" | "compare":
                 for part in self._clauses(term):
@@ -240,7 +248,7 @@ class Typesetter:
                 return Box(f"e^{{{power.tex}}}", 0.55 + power.width)
             case "abs":
                 return _fenced(self.box(args[0]), r"\lvert ", r"\rvert")
-            case "where":
+            case "where" | "cases":
                 return self._cases(term, inf)
             case "and" | "or" | "compare":
                 return self._condition(term)
