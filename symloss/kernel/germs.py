@@ -238,3 +238,9 @@ def limit(context: Context, form: Term, name: str, point: Term, side: int) -> Te
         except Undefined:
             pass
     return germ.limit(germ.normal(moved))
+
+
+def one_sided(context: Context, term: Term, name: str, point: Term, side: int) -> Term:
+    """The one-sided limit of any term, which may have a kink or a jump at the point."""
+    germ, moved = _approach(context, term, name, point, side)
+    return germ.limit(germ.normal(moved))
