@@ -35,7 +35,9 @@ class WorkerFailed(SymlossError):
     """The job ran out of time, raised an exception, or lost its process."""
 
 
-class _Process:
+class Process:
+    """A Python process for jobs, besides the one that they share by default."""
+
     def __init__(self) -> None:
         self.owner = os.getpid()
         self.group = execnet.Group()
@@ -57,14 +59,14 @@ class _Process:
 
 
 _LOCK = threading.Lock()
-_current: _Process | None = None
+_current: Process | None = None
 
 
-def _running() -> _Process:
+def _running() -> Process:
     global _current
     with _LOCK:
         if _current is None or not _current.is_usable():
-            _current = _Process()
+            _current = Process()
         return _current
 
 
@@ -74,8 +76,8 @@ class Job:
     Leaving a ``with`` block kills the worker if the call is still running.
     """
 
-    def __init__(self, function: str, *args: object) -> None:
-        self._process = _running()
+    def __init__(self, function: str, *args: object, process: Process | None = None) -> None:
+        self._process = process or _running()
         self._channel = self._process.gateway.remote_exec(_RUN)
         self._channel.send(pickle.dumps((function, args)))
         self._finished = False
