@@ -51,7 +51,9 @@ def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
     """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
     region = suppose(context(), study.domain, TRUE).context
     for when, outcome in margins:
-        if isinstance(outcome, Theorem) and ("all" in outcome.finding or named_margin(outcome.finding)):
+        if isinstance(outcome, Theorem) and (
+            "all" in outcome.finding or named_margin(outcome.finding)
+        ):
             with suppress(Rejected):
                 if region.truth(_at(parse_condition(when), p)):
                     return outcome
@@ -123,7 +125,9 @@ class FigureOfMerit:
     def slopes(self) -> dict[str, sympy.Expr | None]:
         """The slopes of C as one output leaves a tie. Here p is that output's own posterior."""
         rows = self.to_dict()["slopes"].items()
-        return {k: symbolic(row["slope"]) if row and row["jump"] == "0" else None for k, row in rows}
+        return {
+            k: symbolic(row["slope"]) if row and row["jump"] == "0" else None for k, row in rows
+        }
 
     def margin_at(self, p: Formula, *, timeout: float | None = None) -> sympy.Expr | None:
         """The only optimal margin at one p: exact, or else a Float of 30 certified digits.

@@ -75,7 +75,11 @@ def cfm(
     if isinstance(rising, Theorem):
         margins = study.margins(bounds if len(set(bounds)) == 2 else ())
     optima = {p: ask(f"certifying p = {p}", margin_theorem, study, margins, p) for p in places}
-    calibrated = ask("comparing with 1/N", study.calibrated, parse_formula(bounds[0])) if bounds else threshold
+    calibrated = (
+        ask("comparing with 1/N", study.calibrated, parse_formula(bounds[0]))
+        if bounds
+        else threshold
+    )
     outcomes = {
         "non_decreasing": rising,
         "strictly_increasing": ask("checking that sigma rises", study.order, "strictly_increasing"),
@@ -93,7 +97,10 @@ def cfm(
 def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
     text = as_text(sigma)
     text, usual = SIGMAS.get(text.strip().lower(), (text, ()))
-    if re.fullmatch(r"[A-Za-z][A-Za-z -]{2,60}", text.strip()) and not {"d", "Delta", "delta"} & set(re.split("[ -]", text)):
+    words = set(re.split("[ -]", text.strip()))
+    if re.fullmatch(r"[A-Za-z][A-Za-z -]+", text.strip()) and words.isdisjoint(
+        ("d", *_USUAL_NAMES)
+    ):
         close = "".join(f"Did you mean {x}? " for x in get_close_matches(text.lower(), SIGMAS, 1))
         raise InputError(
             f"{text.strip()} is neither a formula in the margin d nor a named sigma\n"

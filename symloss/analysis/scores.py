@@ -68,7 +68,9 @@ def margin_function(sigma: Term, findings: Sequence[Finding]) -> Callable[[Any],
         try:
             p = np.asarray(posteriors, dtype=float)
         except (TypeError, ValueError) as error:
-            raise InputError(f"the largest posteriors are not an array of numbers: {error}") from None
+            raise InputError(
+                f"the largest posteriors are not an array of numbers: {error}"
+            ) from None
         if ((p < 0) | (p > 1 + _ROUNDING)).any():
             raise InputError("a largest posterior is outside the range 0 to 1")
         flat = np.minimum(p, 1).ravel()
@@ -103,7 +105,9 @@ def cross_check(
             try:
                 for finding in findings:
                     if compiled(parse_condition(finding["when"]))(point):
-                        count += _unbeaten(statement, point, evaluate(_example(finding) or "", point))
+                        count += _unbeaten(
+                            statement, point, evaluate(_example(finding) or "", point)
+                        )
             except ArithmeticError:
                 continue
     return count

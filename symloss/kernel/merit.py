@@ -1,7 +1,7 @@
 """What is claimed of a classification figure of merit, for a function s of the margin d.
 
 N outputs in [0, 1] score C = the sum of p_i*s(q_i - the largest other output). With p the largest
-posterior, G(d) = p*s(d) + (1 - p)*s(-d), and a margin in [0, 1] is *optimal* if G is greatest there.
+posterior, G(d) = p*s(d) + (1 - p)*s(-d), and an *optimal* margin maximises G on [0, 1].
 ``REDUCTION`` carries what is true of G over to C, for every N.
 
 ==========================  =================================================================
@@ -13,7 +13,7 @@ posterior, G(d) = p*s(d) + (1 - p)*s(-d), and a margin in [0, 1] is *optimal* if
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from symloss.kernel.comparison import each
 from symloss.kernel.errors import InputError, Rejected

@@ -100,7 +100,9 @@ def _answer(name: str, record: Record, words: Callable[[str], str]) -> str:
     if verdict["verdict"] == "refuted":
         answer = "not always" if record["parameters"] else "no"
         return words(f"{answer}, refuted at {assignment(verdict['counterexample'])}")
-    return "yes, proved" if verdict["verdict"] == "proved" else words(f"unknown: {verdict['reason']}")
+    return (
+        "yes, proved" if verdict["verdict"] == "proved" else words(f"unknown: {verdict['reason']}")
+    )
 
 
 def _decision(record: Record, style: _Text) -> Iterator[Row]:
@@ -110,7 +112,7 @@ def _decision(record: Record, style: _Text) -> Iterator[Row]:
     low, high = record["threshold_between"]
     if high != "1":
         yield f"if {style.condition(f'p > {high}')}", "yes, proved"
-    if low != "0":
+    if record["properties"]["calibrated"]["verdict"] != "proved":
         yield f"if {style.condition(f'p <= {low}')}", "no, proved: equal outputs are optimal"
     yield "at every posterior?", _answer("calibrated", record, style.words)
 

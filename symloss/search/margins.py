@@ -13,7 +13,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import one_sided
-from symloss.kernel.merit import D, score
+from symloss.kernel.merit import D
 from symloss.kernel.normal import Undecided
 from symloss.kernel.printing import show
 from symloss.kernel.properties import P
@@ -35,7 +35,7 @@ from symloss.kernel.terms import (
 )
 from symloss.search import optimum
 from symloss.search.landscape import close, value_of
-from symloss.search.numbers import Point, root, sign_of, spread, rational
+from symloss.search.numbers import Point, rational, root, sign_of, spread
 from symloss.search.points import Values
 from symloss.search.sampling import seen_signs
 from symloss.search.shaping import Piece, pieces
@@ -128,7 +128,7 @@ class Survey:
                     yield Tie(p, margin)
             for end, side in ((piece.low, 1), (piece.high, -1)) if form is not None else ():
                 try:
-                    nearby = self.limit(self._tying(base, X), end, side)
+                    nearby: Term | None = self.limit(self._tying(base, X), end, side)
                 except Rejected:
                     nearby = piece.link_at(side)
                 if nearby is not None and (p := self._tidy(nearby)) is not None:
@@ -174,12 +174,12 @@ class Survey:
             form = piece.form(self._tying(NIL, D))
             if form is None:
                 continue
-            ends = (rational(value_of(end) or arb(0)) for end in (piece.low, piece.high))
+            low, high = (rational(value_of(end) or arb(0)) for end in (piece.low, piece.high))
 
             def slope(x: arb, term: Term = derivative(form, D.data)) -> arb | None:  # noqa: B008
                 return Point({D.data: x}).value(term)
 
-            for a, b in pairwise(map(arb, spread(*ends, 64, (3, 6)))):
+            for a, b in pairwise(map(arb, spread(low, high, 64, (3, 6)))):
                 if sign_of(slope(a)) < ZERO < sign_of(slope(b)):
                     margin = root(slope, a, b)
                     if (p := Point({D.data: margin}).value(form)) is not None:
@@ -207,7 +207,11 @@ class Survey:
     def _breaks(self, extra: list[Term]) -> list[tuple[Term, arb]]:
         """The posteriors at which the optimal margins may change, in increasing order."""
         limits = (piece.link_at(side) for piece in self.pieces for side in (1, -1))
-        terms = [*extra, self.threshold, *(tie.p for knot in self.loss.knots[:-1] for tie in self.ties(knot))]
+        terms = [
+            *extra,
+            self.threshold,
+            *(tie.p for knot in self.loss.knots[:-1] for tie in self.ties(knot)),
+        ]
         terms += filter(None, (self._tidy(end) for end in limits if end is not None))
         found: list[tuple[Term, arb]] = [(NIL, arb(0)), (ONE, arb(1))]
         for term in terms:
@@ -266,7 +270,7 @@ class Survey:
 
     def _parts(self, regime: Regime) -> Iterator[tuple[Term, Term]]:
         """Each run of optimal margins as a condition, with its largest member or a typical one."""
-        knots, last = self.loss.knots, 2 * len(self.pieces)
+        knots = self.loss.knots
         places = enumerate(regime.places)
         for _, run in groupby(places, key=lambda pair: pair[1].position - pair[0]):
             (_, first), *others = run

@@ -5,26 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
-from symloss.kernel.errors import Rejected
-from symloss.kernel.germs import one_sided
 from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, within
-from symloss.kernel.normal import Undecided
 from symloss.kernel.parser import parse_condition
 from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.properties import P
 from symloss.kernel.rules import defined
-from symloss.kernel.shapes import BOUND, X, at
+from symloss.kernel.shapes import X, at
 from symloss.kernel.statements import formula, throughout
 from symloss.kernel.terms import (
     NIL,
     NONZERO,
     ONE,
-    POS,
     TRUE,
     ZERO,
     Term,
@@ -47,7 +43,6 @@ from symloss.search.optimality import ONE_TRY
 from symloss.search.points import PointSearch, Values, confirmed
 from symloss.search.properties import LossProver, settings_in
 from symloss.search.sampling import seen_signs
-from symloss.search.solving import hopeful
 from symloss.search.study import FIRST_TRY, Study
 
 THRESHOLD_DIGITS = 12  # of one that has no closed form
@@ -120,7 +115,11 @@ class MeritStudy(Study):
 
     def __init__(self, statement: MeritStatement, budget: Budget) -> None:
         super().__init__(statement, budget)
-        self.sigma, self.chance, self.prover = statement.sigma, statement.chance, MeritProver(budget)
+        self.sigma, self.chance, self.prover = (
+            statement.sigma,
+            statement.chance,
+            MeritProver(budget),
+        )
 
     def undefined_point(self) -> Values | None:
         domain, exists = all_of(self.domain, within(-ONE, D, ONE)), defined(at(self.sigma, D))
@@ -232,9 +231,10 @@ class MeritStudy(Study):
 
     def _enclosed_threshold(self, ties: Sequence[Tie]) -> list[str] | None:
         """Two close decimals, if the first tie is at a margin that has no closed form."""
-        p, margin = min(self.survey.numerical_ties(), key=lambda t: t[0].mid(), default=(None, 0))
+        dips = self.survey.numerical_ties()
+        p, margin = min(dips, key=lambda dip: dip[0].mid(), default=(arb(1), arb(1)))
         known = (value_of(tie.p) for tie in ties)
-        if p is None or any(value is not None and not value - p > 1e-50 for value in known):
+        if not p < 1 or any(value is not None and not value - p > 1e-50 for value in known):
             return None
         whole = int((rational(p) * 10**THRESHOLD_DIGITS).floor())
         low, high = (f"0.{n:0{THRESHOLD_DIGITS}}" for n in (whole - 1, whole + 2))
@@ -247,12 +247,14 @@ class MeritStudy(Study):
 
         def work() -> Theorem | None:
             above = holds(all_of(self.domain, compare(threshold, ">", self.chance)))
-            point = next(PointSearch(self.domain, above, self.budget, self.parameters).grid(200), None)
+            point = next(
+                PointSearch(self.domain, above, self.budget, self.parameters).grid(200), None
+            )
             if point is None:
                 proved = self._establish({"property": "calibrated", "verdict": "proved"}, FIRST_TRY)
                 if proved or (point := find_point(above, self.budget, self.domain)) is None:
                     return proved
-            value = rational(value_of(substitute(threshold, point)) or 0)
+            value = rational(value_of(substitute(threshold, point)) or arb(0))
             p = simplest(self.chance.data, value - (value - self.chance.data) / fmpq(1000))
             return self._refuted("calibrated", point | {"p": num(p)})
 
