@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from symloss.kernel import algebra, balls, signs
 from symloss.kernel.meter import tick
@@ -16,6 +16,7 @@ from symloss.kernel.normal import Region
 from symloss.kernel.terms import ANY, MAX_BITS, NEG, ONE, POS, ZERO, Term
 
 MAX_COEFFICIENTS = 20_000  # of a polynomial mapped to its box
+MAX_STURM = 3_000_000  # cubed degree times digits
 MAX_ISOLATED = 20_000  # degree times bits, of a polynomial whose roots are isolated
 
 Fact = tuple[Term, int]  # a polynomial form is defined and has one of these signs
@@ -215,15 +216,22 @@ def _survives(monomials: Iterable[tuple[int, ...]], face: tuple[int | None, ...]
 
 
 def _rootless_sign(value: fmpq_mpoly, span: Span) -> int:
-    """The sign of a polynomial in one variable, if it has no real root in the closed span."""
+    """The sign of a polynomial in one variable, if by Sturm it has no root in the closed span."""
     rows = {int(powers[0]): c for powers, c in value.terms()}
     line = fmpq_poly([rows.get(n, 0) for n in range(max(rows) + 1)])
-    tick(100 * max(rows) ** 2 * (1 + algebra.height(value) // 10))
-    with ctx.workprec(128):
-        roots: Any = line.complex_roots()
-        for root, _ in roots:
-            below = span.low is not None and root.real < arb(span.low)
-            above = span.high is not None and root.real > arb(span.high)
-            if not (below or above or root.imag > 0 or root.imag < 0):
-                return ANY
-    return signs.of(line(next((end for end in span[:2] if end is not None), 0)))
+    work = line.degree() ** 3 * (1 + algebra.height(value) // 10)
+    if work > MAX_STURM or any(end is not None and line(end) == 0 for end in span[:2]):
+        return ANY
+    tick(work)
+    chain = [line, line.derivative()]
+    while (rest := chain[-2] % chain[-1]) != 0:
+        chain.append(-rest / abs(rest.leading_coefficient()))
+    low, high = (
+        [f.leading_coefficient() * side ** f.degree() if end is None else f(end) for f in chain]
+        for end, side in ((span.low, -1), (span.high, 1))
+    )
+    return signs.of(low[0]) if _sign_changes(low) == _sign_changes(high) else ANY
+
+
+def _sign_changes(values: list[fmpq]) -> int:
+    return sum(a != b for a, b in pairwise(value > 0 for value in values if value != 0))

@@ -62,9 +62,10 @@ def _at_least(term: Term, level: int) -> str:
 
 
 def _is_negative(term: Term) -> bool:
-    if term.op in ("mul", "div"):
+    if term.op == "div":
         return _is_negative(term.args[0])
-    return term.op == "num" and term.data < 0
+    leader = term.args[0] if term.op == "mul" else term
+    return leader.op == "num" and leader.data < 0
 
 
 def _negated(term: Term) -> Term:
