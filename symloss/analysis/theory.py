@@ -1,0 +1,143 @@
+"""Proves and refutes claims about unknown functions, sums of any length, integrals and limits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.results import Verdict
+from symloss.kernel import certificate
+from symloss.kernel.certificate import Theorem, goal_of
+from symloss.kernel.context import context
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.generic.language import atoms_in, is_plain
+from symloss.kernel.generic.reading import read_head
+from symloss.kernel.generic.statement import GenericStatement
+from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
+from symloss.kernel.statements import Finding
+from symloss.kernel.terms import all_of
+from symloss.losses.text import Formula, Where, as_text, conditions
+from symloss.search.budget import TIMED_OUT, OutOfTime
+from symloss.search.claims import attempt
+from symloss.search.generic.tactics import LemmaReasoner
+from symloss.search.inequalities import SignProver
+
+_PIN = re.compile(r"\s*\w+\s*=(?!=)")
+
+Witness = Mapping[str, "Formula | Sequence[Formula]"]
+
+
+@dataclass(frozen=True, init=False)
+class Theory:
+    """Functions, and hypotheses about them. ``"f(u)"`` is unknown; ``"g(u) = ..."`` is defined.
+
+    >>> rising = Theory("f(u)", given="forall(u, f'(u) > 0)")
+    >>> rising.prove("f(a) < f(b)", "a < b")
+    <proved>
+    >>> rising.refute("f(a) > 0", at={"f(u)": "u", "a": -1})
+    <refuted at f(u) = u, a = -1>
+    """
+
+    functions: tuple[str, ...]
+    given: tuple[str, ...]
+
+    def __init__(self, *functions: str, given: Where = ()) -> None:
+        vars(self).update(functions=conditions(functions), given=conditions(given))
+        self._statement("True", ())
+
+    def extend(self, *functions: str, given: Where = ()) -> Theory:
+        """The theory with more functions and more hypotheses."""
+        return Theory(*self.functions, *functions, given=self.given + conditions(given))
+
+    def prove(
+        self, claim: Formula, where: Where = (), *, steps: Where = (), timeout: float | None = None
+    ) -> Verdict:
+        """Prove the claim for all functions and values that meet the hypotheses and ``where``.
+
+        ``steps`` are claims to prove first, in turn. The verdict is proved or unknown.
+        """
+        budget, statement = start_budget(timeout), self._statement(claim, where)
+        facts = [(text, statement.read(text)) for text in conditions(steps)]
+        parts = conjuncts(all_of(*statement.given))
+        ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
+        refuse_empty(ranges, statement.spec["where"], budget)  # type: ignore[arg-type]
+        finding = {"verdict": "proved"}
+        goal, done = goal_of(statement, finding), []
+        reasoner = LemmaReasoner(budget, statement.slopes)
+        for text, fact in (*facts, (as_text(claim), statement.conclusion)):
+            step, proof = Step(goal, "interpose", fact), None
+            try:
+                proof = reasoner.search(step.premises[0])
+            except OutOfTime:
+                return Verdict(reason=TIMED_OUT.reason, subject=as_text(claim))
+            except (Rejected, RecursionError):
+                pass
+            if proof is None:
+                advice = "Give smaller steps, or a counterexample to refute()"
+                return Verdict(
+                    reason=f"no proof was found of {text}. {advice}", subject=as_text(claim)
+                )
+            done.append((step, proof))
+            goal = step.premises[1]
+        _, proof = done.pop()
+        for step, side in reversed(done):
+            proof = step.close([side, proof])
+        return _verdict(statement, finding, proof)
+
+    def refute(
+        self, claim: Formula, where: Where = (), *, at: Witness, timeout: float | None = None
+    ) -> Verdict:
+        """Check that the hypotheses hold and the claim fails at these functions and values.
+
+        A function's value is a formula, or a list of formulas for the indices 1, 2, ...
+        The verdict is refuted or unknown.
+        """
+        budget, statement = start_budget(timeout), self._statement(claim, where)
+        values = {head: _tabulated(head, value) for head, value in at.items()}
+        finding = {"verdict": "refuted", "counterexample": values}
+        try:
+            parts = statement.counterexample(values)
+        except Rejected as error:
+            raise InputError(str(error)) from None
+        prover, reasons = SignProver(budget), [f"meets {text}" for text in statement.spec["where"]]  # type: ignore[attr-defined]
+        try:
+            for part, reason in zip(parts, [*reasons, "breaks the claim"], strict=True):
+                if attempt(prover, Goal(context(), part)) is None:
+                    problem = f"it was not shown that the counterexample {reason}"
+                    return Verdict(reason=problem, subject=as_text(claim))
+            proof = attempt(prover, goal_of(statement, finding))
+        except OutOfTime:
+            return Verdict(reason=TIMED_OUT.reason, subject=as_text(claim))
+        if proof is None:
+            return Verdict(reason="the counterexample was not confirmed", subject=as_text(claim))
+        return _verdict(statement, finding, proof)
+
+    def _statement(self, claim: Formula, where: Where) -> GenericStatement:
+        given = self.given + conditions(where)
+        pins = [text for text in given if _PIN.match(text)]
+        spec = {
+            "theorem": as_text(claim),
+            "functions": [*pins, *self.functions],
+            "where": [text for text in given if text not in pins],
+        }
+        return GenericStatement(spec)
+
+
+def _verdict(statement: GenericStatement, finding: Finding, proof: Proof) -> Verdict:
+    theorem = Theorem(statement, finding, proof)
+    return Verdict(theorem, certificate=certificate.write(statement, [theorem]))
+
+
+def _tabulated(head: str, value: object, level: int = 0) -> str:
+    """A formula for a list of values at 1, 2, ..., or for a list of such lists."""
+    if not isinstance(value, list | tuple):
+        return as_text(value)
+    parameters = read_head(head)[1]
+    if not value or level >= len(parameters):
+        raise InputError(f"{head} takes a formula, or one list of values for each of its indices")
+    *entries, text = (_tabulated(head, entry, level + 1) for entry in value)
+    for number, entry in reversed(list(enumerate(entries, 1))):
+        text = f"where({parameters[level]} == {number}, {entry}, {text})"
+    return text

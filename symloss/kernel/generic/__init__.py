@@ -1,0 +1,1 @@
+"""Claims about unknown functions, sums of any length, integrals and limits."""

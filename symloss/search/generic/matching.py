@@ -1,0 +1,114 @@
+"""Chooses the values at which to use a hypothesis, and the hypotheses that a claim may need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count, product
+
+from symloss.kernel.generic.language import is_plain
+from symloss.kernel.generic.logic import Abstraction, Sequent
+from symloss.kernel.terms import ANY, ZERO, Term, subterms
+
+Slot = tuple[str, int]  # a function and one of its arguments
+MAX_VALUES = 8  # for one variable
+
+
+def unused_name(term: Term, stem: str) -> str:
+    stem = stem.partition("\N{MIDDLE DOT}")[0]
+    return next(name for n in count() if (name := f"{stem}_{n}") not in term.names)
+
+
+@lru_cache(maxsize=4096)
+def _arguments(term: Term) -> tuple[tuple[Slot, Term], ...]:
+    values = (part for part in subterms(term) if part.op == "apply")
+    return tuple(((x.data, k), arg) for x in values for k, arg in enumerate(x.args) if k)
+
+
+def _free_arguments(term: Term) -> Iterator[tuple[Slot, Term]]:
+    return ((slot, arg) for slot, arg in _arguments(term) if arg.names <= term.names)
+
+
+def candidates(fact: Term, sources: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
+    """Values for a universal fact's variables, at which it speaks of the sources' functions."""
+    names, body = [], fact
+    while body.op == "forall":
+        names.append(body.args[0].data)
+        body = body.args[0].args[0].args[1]
+    offered = [pair for source in sources for pair in _free_arguments(source)]
+    abstract, choices = Abstraction(frozenset().union(*(s.names for s in sources))), []
+    for name in names:
+        uses = [(slot, arg) for slot, arg in _arguments(fact) if arg.names == {name}]
+        slots = {slot for slot, arg in uses if arg.op == "var"}
+        values = [value for slot, value in offered if slot in slots]
+        values += [
+            solved
+            for slot, arg in uses
+            for other, value in offered
+            if other == slot and slot not in slots and (solved := _solved(arg, value))
+        ]
+        distinct = {abstract.key(value): value for value in sorted(values, key=lambda v: -v.depth)}
+        choices.append(sorted(distinct.values(), key=lambda v: v.depth)[:MAX_VALUES])
+    return product(*choices)
+
+
+def _solved(pattern: Term, value: Term) -> Term | None:
+    """The x at which a pattern such as 1 - x has the value."""
+    moving = [arg for arg in pattern.args if arg.names]
+    if pattern.op == "var":
+        return value
+    if pattern.op not in ("add", "mul") or len(pattern.args) != 2 or len(moving) != 1:
+        return None
+    other = next(arg for arg in pattern.args if not arg.names)
+    return _solved(moving[0], value - other if pattern.op == "add" else value / other)
+
+
+def relevant(sequent: Sequent) -> Iterator[tuple[int, ...]]:
+    """Ever larger sets of hypotheses that share variables or atoms with the claim."""
+    abstract = Abstraction(sequent.names)
+    wanted = _names(abstract, sequent.claim)
+    facts: dict[Term, tuple[int, frozenset[str]]] = {}
+    for number, fact in enumerate(sequent.hypotheses):
+        if is_plain(fact) and not (fact.op == "compare" and fact.data == ANY):
+            facts.setdefault(abstract.key(fact), (number, _names(abstract, fact)))
+
+    def among(names: frozenset[str], *, equations: bool) -> tuple[int, ...]:
+        def rank(number: int, own: frozenset[str]) -> tuple[bool, int, int]:
+            fact = sequent.hypotheses[number]
+            return fact.op != "compare" or fact.data == ZERO, len(own), number
+
+        ranked = sorted(rank(number, own) for number, own in facts.values() if own and own <= names)
+        return tuple(number for late, _, number in ranked if equations or not late)
+
+    def widened(names: frozenset[str]) -> frozenset[str]:
+        return names.union(*(own for _, own in facts.values() if own & names))
+
+    every = near = widened(wanted)
+    while (wider := widened(every)) != every:
+        every = wider
+    yield from dict.fromkeys(
+        [
+            among(wanted, equations=False),
+            *(among(names, equations=True) for names in (wanted, near, every)),
+        ]
+    )
+
+
+def _names(abstract: Abstraction, condition: Term) -> frozenset[str]:
+    """The variables that matter: not those of a product with zero, which only has to exist."""
+    return _live(abstract(condition))
+
+
+@lru_cache(maxsize=16384)
+def _live(term: Term) -> frozenset[str]:
+    if term.op == "mul" and term.args[0].op == "num" and term.args[0].data == 0:
+        return frozenset().union(*map(_risky, term.args))
+    return frozenset().union(*map(_live, term.args)) if term.args else term.names
+
+
+@lru_cache(maxsize=16384)
+def _risky(term: Term) -> frozenset[str]:
+    """The variables on which it depends whether a term is defined."""
+    if term.op in ("add", "mul", "var") or (term.op == "ipow" and term.data >= 0):
+        return frozenset().union(*map(_risky, term.args))
+    return term.names

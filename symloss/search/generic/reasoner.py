@@ -1,0 +1,213 @@
+"""Takes a generic claim apart, instantiates its hypotheses, and hands the rest to the prover."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from symloss.kernel.errors import Rejected
+from symloss.kernel.generic.language import is_plain, order_of
+from symloss.kernel.generic.logic import (
+    Abstraction,
+    Sequent,
+    evaluated,
+    instance_of,
+    sought,
+    vouches,
+)
+from symloss.kernel.generic.reading import Slope
+from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
+from symloss.kernel.terms import ANY, ZERO, Term, substitute, var
+from symloss.search.budget import Budget
+from symloss.search.claims import FULL, attempt
+from symloss.search.generic.matching import candidates, relevant, unused_name
+from symloss.search.inequalities import SignProver
+
+Tactic = Callable[[Goal], Proof | None]
+Chain = list[tuple[Step, list[Proof]]]  # steps that each wait for their last premise
+
+GUARD, EASY, HARD = 150, 600, 12_000  # steps for one claim about reals
+ROUNDS = ((2, EASY), (4, EASY), (2, HARD))  # of depth and effort
+SPARE = "t\N{MIDDLE DOT}"  # a name that is never free
+MAX_INSTANCES = 80  # in one round
+
+
+class Reasoner:
+    """Every method returns a proof of its goal, or None. A subclass applies the lemmas."""
+
+    def __init__(self, budget: Budget, slopes: Sequence[Slope] = ()) -> None:
+        self.budget, self.slopes = budget, list(slopes)
+        self.prover = SignProver(budget)
+        self._failed: dict[Goal, int] = {}
+        self._proved: dict[Goal, Proof] = {}
+        self._tried: dict[Goal, int] = {}
+        self._effort = EASY
+
+    def search(self, goal: Goal) -> Proof | None:
+        """Try ever more nested lemmas, and only then work hard on the arithmetic."""
+        for depth, self._effort in ROUNDS:
+            self._tried.clear()
+            with self.budget.allowance(FULL // 2):
+                if proof := self.prove(goal, depth):
+                    return proof
+        return None
+
+    def by_lemma(self, goal: Goal, depth: int) -> Proof | None:
+        raise NotImplementedError
+
+    def step(self, goal: Goal, rule: str, *args: Any) -> Step | None:
+        return self.prover.step(goal, rule, *args)
+
+    def close(self, step: Step | None, tactic: Tactic, last: Tactic | None = None) -> Proof | None:
+        """Prove a step's premises. With ``last``, the last one comes first, and is proved by that."""
+        if step is None:
+            return None
+        proofs, premises = [], list(step.premises)
+        ending = [last(premises.pop())] if last else []
+        for premise in premises if all(ending) else ():
+            proofs.append(tactic(premise))
+            if proofs[-1] is None:
+                break
+        found = [proof for proof in (*proofs, *ending) if proof is not None]
+        return step.close(found) if len(found) == len(step.premises) else None
+
+    def prove(self, goal: Goal, depth: int) -> Proof | None:
+        """At depth 0 only arithmetic is used, at 1 instances too, and each lemma takes one more."""
+        if goal not in self._proved and self._tried.get(goal, -1) < depth:
+            self._tried[goal] = depth
+            if (proof := self._prove(goal, depth)) is not None:
+                self._proved[goal] = proof
+        return self._proved.get(goal)
+
+    def within(self, depth: int) -> Tactic:
+        return lambda goal: self.prove(goal, depth)
+
+    def _prove(self, goal: Goal, depth: int) -> Proof | None:
+        sequent = Sequent.of(goal)
+        claim = sequent.claim
+        if claim.op == "and" or claim in sequent.hypotheses:
+            return self.close(self.step(goal, "hypothesis"), self.within(depth))
+        if claim.op == "forall":
+            return self._generalise(goal, depth)
+        if depth and (proof := self._equate(goal, depth)):
+            return proof
+        if proof := self.directly(goal, depth, EASY if depth else GUARD):
+            return proof
+        return self._with_instances(goal, depth) if depth else None
+
+    def _generalise(self, goal: Goal, depth: int) -> Proof | None:
+        bound = Sequent.of(goal).claim.args[0].data
+        name = unused_name(goal.claim, bound)
+        self.rename({bound: var(name)})
+        return self.close(self.step(goal, "generalise", name), self.within(depth))
+
+    def rename(self, values: dict[str, Term]) -> None:
+        """Keep track of the derivatives that were typed, when their variables are replaced."""
+        for known in list(self.slopes):
+            with suppress(Rejected):
+                moved = Slope(*(substitute(part, values) for part in known))
+                self.slopes += [moved] if moved not in self.slopes else []
+
+    def _equate(self, goal: Goal, depth: int) -> Proof | None:
+        """Replace a variable that a hypothesis equates with a number or another variable."""
+        for fact in reversed(Sequent.of(goal).hypotheses):
+            if fact.op == "compare" and fact.data == ZERO:
+                for name, value in (fact.args, fact.args[::-1]):
+                    if name.op == "var" and not value.args and name is not value:
+                        self.rename({name.data: value})
+                        step = self.step(goal, "equate", name.data, value)
+                        return self.close(step, self.within(0), self.within(depth))
+        return None
+
+    def directly(self, goal: Goal, depth: int, steps: int) -> Proof | None:
+        """Without a new fact."""
+        sequent = Sequent.of(goal)
+        if (atom := sought(sequent.claim)) is not None:
+            return self._exists(goal, atom, depth)
+        if not is_plain(sequent.claim):
+            return None
+        for numbers in relevant(sequent):
+            step = self.step(goal, "arithmetic", numbers)
+            if step is not None and self.real(step.premises[0], steps):
+                return self.close(step, lambda g: self.prover.proved.get(g) or self.prove(g, depth))
+        return None
+
+    def real(self, goal: Goal, steps: int) -> Proof | None:
+        if goal in self.prover.proved:
+            return self.prover.proved[goal]
+        if self._failed.get(goal, 0) >= steps:
+            return None
+        self._failed[goal] = steps
+        if proof := attempt(self.prover, goal, steps):
+            self.prover.proved[goal] = proof
+        return proof
+
+    def _exists(self, goal: Goal, atom: Term, depth: int) -> Proof | None:
+        sequent, name = Sequent.of(goal), unused_name(goal.claim, "i")
+        abstract = Abstraction(sequent.names)
+        total = atom.op == "sum" or (atom.op == "apply" and order_of(atom) == 0)
+        known = [(n, k) for n, fact in enumerate(sequent.hypotheses) for k in evaluated(fact)]
+        for number, other in sorted(known, key=lambda pair: pair[1] is not atom):
+            if other is atom or (not total and vouches(other, atom, abstract)):
+                step = self.step(goal, "mentioned", number, other, name)
+                if proof := self.close(step, self.within(depth)):
+                    return proof
+        step = self.step(goal, "everywhere", name) if total else None
+        return self.close(step, self.within(depth))
+
+    def _with_instances(self, goal: Goal, depth: int) -> Proof | None:
+        """Instances for the claim's own terms; then the lemmas; then for every term in sight."""
+        chain: Chain = []
+        near = self._instances(goal, chain, widely=False)
+        proof = self.directly(near, depth, EASY) if near != goal else None
+        if proof is None:
+            wide = self._instances(near, longer := list(chain), widely=True)
+            proof = self.directly(wide, depth, EASY) if wide != near else None
+            if proof is None and depth > 1:
+                proof = self.by_lemma(wide, depth - 1)
+            if proof is None and sought(Sequent.of(goal).claim) is None:
+                proof = self.directly(wide, depth, self._effort)
+            chain = longer
+        for step, sides in reversed(chain):
+            proof = proof and step.close([*sides, proof])
+        return proof
+
+    def _instances(self, goal: Goal, chain: Chain, *, widely: bool) -> Goal:
+        """Add the instances whose guards can be proved. A guard may need another instance."""
+        waiting = list(self._offers(Sequent.of(goal), widely))[:MAX_INSTANCES]
+        for _ in range(3):
+            before, offers, waiting = goal, waiting, []
+            for number, values in offers:
+                step = self.step(goal, "specialise", number, values)
+                if step is None or step.premises[1] == goal:
+                    continue
+                if (asked := self.prove(step.premises[0], 0)) is None:
+                    waiting.append((number, values))
+                else:
+                    chain.append((step, [asked]))
+                    goal = step.premises[1]
+            if goal == before:
+                break
+        for number, fact in enumerate(Sequent.of(goal).hypotheses):
+            step = self.step(goal, "large_numbers", number, SPARE) if fact.op == "iid" else None
+            if step is not None and step.premises[0] != goal:
+                chain.append((step, []))
+                goal = step.premises[0]
+        return goal
+
+    def _offers(self, sequent: Sequent, widely: bool) -> Iterator[tuple[int, tuple[Term, ...]]]:
+        ground = [fact for fact in sequent.hypotheses if is_plain(fact)]
+        sources = [sequent.claim, *(ground if widely else ())]
+        for number, fact in enumerate(sequent.hypotheses):
+            for values in candidates(fact, sources) if fact.op == "forall" else ():
+                try:
+                    asked, _ = instance_of(fact, values)
+                except Rejected:
+                    continue
+                if all(part in ground for part in conjuncts(asked) if _is_membership(part)):
+                    yield number, values
+
+
+def _is_membership(part: Term) -> bool:
+    return part.op == "compare" and part.data != ANY and part.args[0].data == "index"

@@ -1,0 +1,246 @@
+"""Guesses which lemma a claim needs, and with what arguments."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations, islice, product
+from typing import Any
+
+from symloss.kernel import atoms, signs
+from symloss.kernel.errors import Rejected
+from symloss.kernel.generic.language import TOTALS, at, atoms_in, is_plain
+from symloss.kernel.generic.logic import Abstraction, Sequent, sought
+from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.terms import (
+    ANY,
+    HALF,
+    NEG,
+    NIL,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    add,
+    all_of,
+    bind,
+    call,
+    compare,
+    mul,
+    rebuild,
+    substitute,
+    subterms,
+    var,
+)
+from symloss.search.generic.matching import unused_name
+from symloss.search.generic.reasoner import SPARE, Reasoner
+from symloss.search.numbers import precision
+
+Move = tuple[Any, ...]  # a rule's name and its arguments
+
+
+def linear(term: Term, kind: tuple[str, Term]) -> tuple[dict[Term, Term], Term]:
+    """The factor of each total of one kind and range, and what is left of the term."""
+    if (term.op, *term.args[:1]) == kind:
+        return {term: ONE}, NIL
+    parts = [linear(arg, kind) for arg in term.args] if term.op in ("add", "mul", "div") else []
+    place = next((k for k in reversed(range(len(parts))) if parts[k][0]), None)
+    if place is None or (term.op == "div" and not parts[0][0]):
+        return {}, term
+    if term.op == "add":
+        factors = defaultdict(list)
+        for found, _ in parts:
+            for atom, factor in found.items():
+                factors[atom].append(factor)
+        return {atom: add(*f) for atom, f in factors.items()}, add(*(rest for _, rest in parts))
+    place = 0 if term.op == "div" else place
+    scale = (
+        1 / term.args[1] if term.op == "div" else mul(*term.args[:place], *term.args[place + 1 :])
+    )
+    found, rest = parts[place]
+    return {atom: scale * f for atom, f in found.items()}, NIL if rest is NIL else scale * rest
+
+
+class LemmaReasoner(Reasoner):
+    def by_lemma(self, goal: Goal, depth: int) -> Proof | None:
+        sequent = Sequent.of(goal)
+        if sequent.claim.op != "compare" or sought(sequent.claim):
+            return None
+        for finder in (self._limits, self._totals, self._derivatives, self._congruences):
+            for move in finder(sequent, unused_name(goal.claim, "t")):
+                if proof := self._use(goal, move, depth):
+                    return proof
+        return self._both_ways(goal, depth) or self._along(goal, depth) or self._branch(goal, depth)
+
+    def _use(self, goal: Goal, move: Move, depth: int) -> Proof | None:
+        """See that a lemma's conclusion would do, before proving its hypotheses."""
+
+        def side(premise: Goal) -> Proof | None:
+            if premise.claim.op == "sequent":
+                return self.prove(premise, depth)
+            with precision():
+                return self.prover.prove(premise, self._converge)
+
+        return self.close(self.step(goal, *move), side, self.within(1))
+
+    def _converge(self, goal: Goal) -> Proof | None:
+        return self.prover.apply(goal, "converge", SPARE)
+
+    def _totals(self, sequent: Sequent, name: str) -> Iterator[Move]:
+        claim = sequent.claim
+        gap, totals = claim.args[0] - claim.args[1], [a for a in atoms_in(claim) if a.op in TOTALS]
+        weak = (NONNEG, NONPOS) if claim.data == NONZERO else (claim.data | ZERO,)
+        for kind in dict.fromkeys((atom.op, atom.args[0]) for atom in totals):
+            factors, rest = linear(gap, kind)
+            for wanted in weak if factors else ():
+                start = (tuple(factors.values()), tuple(factors), wanted, name)
+                yield ("termwise", *start)
+                if kind[0] != "sum":
+                    continue
+                members = _members(sequent, kind[1])
+                for apart in (*combinations(members, 1), *combinations(members, 2)):
+                    yield ("set_apart", *start, apart)
+                if kind[1].op == "var" and kind[1].data in rest.names:
+                    yield ("telescope", *start, bind(kind[1].data, rest))
+        for atom in dict.fromkeys(totals):
+            if atom.op == "sum" and atom.args[1].args[0].op in TOTALS:
+                yield "interchange", atom
+
+    def _limits(self, sequent: Sequent, name: str) -> Iterator[Move]:
+        claim = sequent.claim
+        for atom, value in (claim.args, claim.args[::-1]) if claim.data == ZERO else ():
+            if atom.op != "limit" or any(atoms_in(atom.args[1])) or any(atoms_in(value)):
+                continue
+            elementary = (h for h in sequent.hypotheses if is_plain(h) and not any(atoms_in(h)))
+            region, body = all_of(*elementary), at(atom.args[1], var(name))
+            yield "approach", atom, _elementary(body), value, name, region
+
+    def _derivatives(self, sequent: Sequent, name: str) -> Iterator[Move]:
+        claim = sequent.claim
+        for known in self.slopes if claim.args[1] is NIL and claim.data & ZERO else ():
+            if known.value is claim.args[0]:
+                for there, side in product(_bounds(sequent, known.point), (1, -1)):
+                    yield "one_sided", known.curve, known.point, there, side, claim.data, name
+
+    def _both_ways(self, goal: Goal, depth: int) -> Proof | None:
+        """A derivative is zero because it is neither positive nor negative."""
+        claim = Sequent.of(goal).claim
+        if claim.data != ZERO or all(known.value is not claim.args[0] for known in self.slopes):
+            return None
+        both = all_of(*(compare(claim.args[0], side, claim.args[1]) for side in (NONNEG, NONPOS)))
+        return self.close(
+            self.step(goal, "interpose", both), self.within(depth + 1), self.within(0)
+        )
+
+    def _congruences(self, sequent: Sequent, name: str) -> Iterator[Move]:
+        abstract = Abstraction(sequent.names)
+        own = [a for a in dict.fromkeys(atoms_in(sequent.claim)) if a.op == "apply"]
+        pairs = (
+            (a, b)
+            for a, b in combinations(own, 2)
+            if (a.data, a.args[0]) == (b.data, b.args[0]) and abstract.key(a) is not abstract.key(b)
+        )
+        for a, b in islice(pairs, 6):
+            yield "congruence", a, b
+
+    def _along(self, goal: Goal, depth: int) -> Proof | None:
+        """Follow a variable from a point at which the two sides are equal."""
+        sequent = Sequent.of(goal)
+        claim, abstract = sequent.claim, Abstraction(sequent.names)
+        gap = claim.args[0] - claim.args[1]
+        values = [atom for atom in atoms_in(claim) if atom.op == "apply"]
+        moving = sorted(frozenset().union(*(atom.args[1].names for atom in values)))
+        for name in moving:
+            others = (var(other) for other in sorted(sequent.names) if other != name)
+            anchors = (*others, NIL, ONE, HALF, *(atom.args[1] for atom in values))
+            for anchor in dict.fromkeys(a for a in anchors if name not in a.names):
+                try:
+                    start = substitute(gap, {name: anchor})
+                    level = abstract.key(start) is NIL
+                except Rejected:
+                    continue
+                fixed = compare(start, claim.data | ZERO)
+                known = level or (not anchor.names and self.prove(sequent.need(fixed), 0))
+                if known and (proof := self._from(goal, name, anchor, depth)):
+                    return proof
+        return None
+
+    def _from(self, goal: Goal, name: str, anchor: Term, depth: int) -> Proof | None:
+        sequent, x = Sequent.of(goal), var(name)
+        claim = sequent.claim
+        curve = bind(name, claim.args[0] - claim.args[1])
+        sides = [
+            side
+            for side in (POS, NEG, ZERO)
+            if not self.prove(sequent.need(compare(x, ANY & ~side, anchor)), 0)
+        ]
+        step = self.step(goal, "alternatives", tuple(compare(x, side, anchor) for side in sides))
+        if step is None or (covered := self.prove(step.premises[0], 0)) is None:
+            return None
+        proofs, fresh = [covered], unused_name(goal.claim, "t")
+        for side, case in zip(sides, step.premises[1:], strict=True):
+            ends = (anchor, x) if side == POS else (x, anchor)
+            wanted = claim.data if side == POS else signs.flip(claim.data)
+            move = ("mean_value", curve, *ends, wanted, fresh)
+            if side == ZERO:
+                proof = self.close(self.step(case, "equate", name, anchor), self.within(1))
+            else:
+                proof = self._use(case, move, depth)
+            if proof is None:
+                return None
+            proofs.append(proof)
+        return step.close(proofs)
+
+    def _branch(self, goal: Goal, depth: int) -> Proof | None:
+        """Take the cases of a ``where`` that tests one variable against another."""
+        sequent = Sequent.of(goal)
+        for part in subterms(sequent.claim):
+            test = part.args[0] if part.op == "where" else part
+            if part.op == "where" and test.op == "compare" and test.data == ZERO:
+                options = (test, compare(test.args[0], NONZERO, test.args[1]))
+                if test.names <= sequent.claim.names and not set(options) & set(sequent.hypotheses):
+                    step = self.step(goal, "alternatives", options)
+                    return (
+                        self.close(step, self.within(depth + 1))
+                        if test.args[0] is not test.args[1]
+                        else None
+                    )
+        return None
+
+
+def _members(sequent: Sequent, size: Term) -> list[Term]:
+    """The terms that are known to be indices of a sum."""
+    tests = (fact.args[0] for fact in sequent.hypotheses if fact.op == "compare")
+    found = (test for test in tests if test.op == "apply" and test.data == "index")
+    return [test.args[1] for test in found if test.args[2] is size and test.args[1] is not size]
+
+
+def _bounds(sequent: Sequent, point: Term) -> list[Term]:
+    """The ends of the ranges of the universal hypotheses, and then a point on each side."""
+    guards = (
+        part.args[0] for fact in sequent.hypotheses for part in subterms(fact) if part.op == "given"
+    )
+    sides = (
+        side
+        for guard in guards
+        for test in subterms(guard)
+        if test.op == "compare"
+        for side in test.args
+    )
+    ends = [
+        s for s in sides if s.names <= sequent.names and s is not point and not any(atoms_in(s))
+    ]
+    return list(dict.fromkeys([*ends, point + 1, point - 1]))[:6]
+
+
+def _elementary(term: Term) -> Term:
+    """The term with exponentials for its powers, which is how limits are taken."""
+    args = tuple(map(_elementary, term.args))
+    if term.op in atoms.DEFINITIONS:
+        return _elementary(atoms.DEFINITIONS[term.op](*args))
+    if term.op == "pow":
+        return call("exp", args[1] * call("log", args[0]))
+    return rebuild(term, args) if args else term
