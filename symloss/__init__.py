@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from symloss.analysis.objective import ObjectiveCheck as ObjectiveCheck
     from symloss.analysis.relation import Comparison as Comparison
     from symloss.analysis.results import Verdict as Verdict
+    from symloss.analysis.theory import Theory as Theory
     from symloss.api import analyze as analyze
     from symloss.api import check_objective as check_objective
     from symloss.api import compare as compare
@@ -49,6 +50,7 @@ _HOMES = {
     "Lifted": "lift.lifted",
     "LiftError": "lift.errors",
     "BatchCoupled": "lift.errors",
+    "Theory": "analysis.theory",
     "Verdict": "analysis.results",
     "SymlossError": "kernel.errors",
     "InputError": "kernel.errors",

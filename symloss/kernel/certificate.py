@@ -11,6 +11,7 @@ from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.generic.statement import GenericStatement
 from symloss.kernel.meter import metered
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
 from symloss.kernel.statements import ClaimStatement, Finding, LossStatement, Statement
@@ -25,6 +26,7 @@ STATEMENTS: dict[str, type[Statement]] = {
     "claim": ClaimStatement,
     "loss": LossStatement,
     "compare": ComparisonStatement,
+    "theorem": GenericStatement,
 }
 _BODY = ("certificate", "findings", "terms", "steps")
 
