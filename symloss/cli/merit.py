@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,8 @@ def cfm(
       symloss cfm flat --where m=3 --at 0.75
       symloss cfm "sigmoid(4*d - 2)" --classes 5
     """
-    count: Any = int(classes) if classes.strip().isdecimal() else classes.strip().lower()
+    count: Any = classes.strip().lower()
+    count = int(count) if re.fullmatch("[0-9]{1,12}", count) else count
     with terminal.progress(not as_json) as step:
         result = merit.cfm(sigma, where, classes=count, at=at, timeout=timeout, progress=step)
     record = result.to_dict()

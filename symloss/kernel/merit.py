@@ -102,7 +102,9 @@ class MeritStatement(LossStatement):
         if not (isinstance(where, list) and all(isinstance(t, str) for t in (text, *where))):
             raise InputError("'cfm' must be a string, and 'where' a list of strings")
         if classes != "any" and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
-            raise InputError(f"the number of classes is 2 to {MAX_CLASSES}, or any: not {classes}")
+            raise InputError(
+                f"the number of classes is 2 to {MAX_CLASSES}, or any: not {classes!s:.40}"
+            )
         source = Source(str(text))
         for name in sorted(source.names & RESERVED.keys()):
             problem = f"{name} is {RESERVED[name]}, and sigma is a function of the margin d"

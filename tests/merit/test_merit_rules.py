@@ -1,0 +1,158 @@
+"""The kernel's rules and statement for figures of merit reject what is false."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from symloss import Rejected, verify
+from symloss.kernel.certificate import goal_of
+from symloss.kernel.context import context
+from symloss.kernel.merit import REDUCTION, MeritStatement
+from symloss.kernel.parser import parse_condition, parse_formula
+from symloss.kernel.proofs import Goal, Step
+from symloss.kernel.shapes import BOUND, X
+from symloss.kernel.terms import POS, Term, bind, compare, substitute, var
+from symloss.search.budget import Budget
+from symloss.search.margins import Tie
+from symloss.search.merit import MeritProver
+from symloss.search.numbers import precision
+
+SAMPLE = Path(__file__).with_name("certificate-v1.json")
+
+
+def in_margin(text, parse=parse_formula):
+    return bind(BOUND, substitute(parse(text), {"d": X}))
+
+
+def one_margin(sigma, p, condition):
+    parts = (in_margin(sigma), parse_formula(p), in_margin(condition, parse_condition))
+    return Goal(context(), Term("one_margin", parts))
+
+
+def proves(goal, rule=None, *args):
+    """Whether the search proves a goal, starting with the rule if one is given."""
+    prover, found = MeritProver(Budget()), None
+    prover.ties = [Tie(parse_formula("0"), parse_formula("1"))]
+    with precision(), prover.budget.allowance(3000):
+        found = prover.use(goal, rule, *args) if rule else prover.solve(goal)
+    return found is not None
+
+
+@pytest.mark.false_use("best_margin")
+def test_the_named_margin_must_beat_every_other():
+    assert proves(one_margin("-(1 - d)**2", "3/4", "d == 1/2"), "best_margin")
+    assert not proves(one_margin("-(1 - d)**2", "3/4", "d == 1"), "best_margin")
+    assert not proves(one_margin("d", "1/2", "d == 1"), "best_margin")  # a tie
+    assert not proves(one_margin("d", "3/4", "d == 2"), "best_margin")  # out of range
+    for condition in ("d >= 1", "d == d", "d == 1 - d", "2*d == 1"):
+        with pytest.raises(Rejected):
+            Step(one_margin("d", "3/4", condition), "best_margin")
+
+
+@pytest.mark.false_use("margin_as_loss")
+@pytest.mark.parametrize(
+    ("sigma", "p", "condition"),
+    [
+        ("-(1 - d)**2", "3/4", "d == 1/3"),
+        ("-(1 - d)**2", "3/4", "0.6 < d < 0.7"),
+        ("d", "1/2", "0 <= d <= 1"),  # not unique
+        ("d", "2", "d == 1"),  # not a posterior
+        ("where(d == 1, 9, -(1 - d)**2)", "3/4", "d == 1/2"),  # an end is above its limit
+        ("where(d == 0, 9, -(1 - d)**2)", "3/4", "d == 1/2"),
+        ("where(d == 0, -9, d)", "1/4", "d == 0"),  # the end is below its limit
+        ("where(d == -1, -9, d)", "3/4", "d >= 1"),
+    ],
+)
+def test_the_loss_must_agree_with_the_score(sigma, p, condition):
+    assert not proves(one_margin(sigma, p, condition), "margin_as_loss")
+
+
+@pytest.mark.parametrize("sigma", ["-(1 - d)**2", "where(d == 0, -9, -(1 - d)**2)"])
+def test_the_loss_gives_a_true_margin(sigma):
+    assert proves(one_margin(sigma, "3/4", "d == 1/2"), "margin_as_loss")
+
+
+@pytest.mark.false_use("from_above")
+def test_a_limit_is_from_above_and_finite():
+    def starts(function, value):
+        claim = Term("starts", (in_margin(function), parse_formula(value)))
+        return proves(Goal(context(), claim), "from_above")
+
+    assert starts("abs(d)/d", "1")
+    assert not starts("abs(d)/d", "-1")
+    assert not starts("where(d > 0, 1, 0)", "0")
+    assert not starts("1/d", "0")
+    assert not starts("sqrt(-d)", "0")
+
+
+@pytest.mark.false_use("over_items")
+def test_induction_needs_its_start_its_step_and_its_end():
+    claim = REDUCTION.args[0]
+    goal = Goal(context(), claim)
+    assert proves(goal)
+    for invariant in ("rest < mass*low", "rest == mass*low", "mass >= 0", "False"):
+        assert not proves(goal, "over_items", parse_condition(invariant))
+    with pytest.raises(Rejected, match="one item"):
+        Step(goal, "over_items", parse_condition("rest <= mass*value"))
+    with pytest.raises(Rejected, match="in use"):
+        Step(Goal(context(((var("mass"), POS),)), claim), "over_items", compare(0, "==", 0))
+
+
+@pytest.mark.parametrize(
+    ("sigma", "classes", "finding"),
+    [
+        ("d", 2, {"threshold": ["0.49", "0.49"]}),
+        ("d", 2, {"threshold": ["0.51", "0.51"]}),
+        ("d", 2, {"threshold": ["1/2", "2"]}),
+        ("d", 3, {"property": "calibrated", "verdict": "proved"}),
+        ("d", 2, {"property": "calibrated", "verdict": "refuted", "counterexample": {"p": "1/2"}}),
+        ("d", 2, {"when": "p >= 1/2", "only": "d == 1"}),
+        ("d", 2, {"when": "p == 1/2", "all": "d > 0", "such_as": "1"}),
+        ("d", 2, {"when": "p > 1/2", "all": "d > 0", "such_as": "1"}),
+        ("d", 2, {"when": "p > 1/2", "all": "False", "such_as": "2"}),
+        ("d", 2, {"move": "down", "jump": "0", "slope": "1 - 2*p"}),
+        ("d", 2, {"move": "up", "jump": "0", "slope": "2*p**2 - 1"}),  # right at 0 and 1 only
+        ("d", 2, {"move": "up", "jump": "p*(1 - p)", "slope": "2*p - 1"}),
+        ("d**2", 2, {"when": "True", "only": "d == 1"}),  # true of G, but sigma falls
+        ("max(d, 0)", 2, {"property": "strictly_increasing", "verdict": "proved"}),
+        ("where(d < 1, d, 0)", 2, {"property": "non_decreasing", "verdict": "proved"}),
+        ("where(d > -1, d, 0)", 2, {"property": "non_decreasing", "verdict": "proved"}),
+        (
+            "min(d, 1)",
+            2,
+            {
+                "property": "strictly_increasing",
+                "verdict": "refuted",
+                "counterexample": {"left": "1", "right": "2"},
+            },
+        ),
+    ],
+)
+def test_false_findings(sigma, classes, finding):
+    assert not proves(goal_of(MeritStatement({"cfm": sigma, "classes": classes}), finding))
+
+
+def test_the_stored_certificate():
+    assert "a tie is optimal if p <= 1/2" in " ".join(t.describe() for t in verify(SAMPLE))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"cfm": "-(1 - d)**4"},
+        {"cfm": "(1 - d)**2"},
+        {"cfm": 3},
+        {"classes": 2},
+        {"classes": True},
+        {"classes": [3]},
+        {"where": "b > 0"},
+        {"form": "f"},
+        {"findings": [{"threshold": ["q", "q"], "proof": 0}]},
+        {"findings": [{"when": 1, "only": "d == 1", "proof": 0}]},
+        {"findings": [{"move": ["up"], "jump": "0", "slope": "0", "proof": 0}]},
+    ],
+)
+def test_a_changed_certificate(change):
+    with pytest.raises(Rejected):
+        verify(json.loads(SAMPLE.read_text()) | change)
