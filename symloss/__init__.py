@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from symloss.analysis.claims import verify as verify
     from symloss.analysis.errors import Contradiction as Contradiction
     from symloss.analysis.errors import Undecided as Undecided
+    from symloss.analysis.figure import FigureOfMerit as FigureOfMerit
+    from symloss.analysis.merit import cfm as cfm
     from symloss.analysis.objective import ObjectiveCheck as ObjectiveCheck
     from symloss.analysis.relation import Comparison as Comparison
     from symloss.analysis.results import Verdict as Verdict
@@ -39,6 +41,7 @@ _HOMES = {
     "compare": "api",
     "check_objective": "api",
     "export": "api",
+    "cfm": "analysis.merit",
     "from_code": "lift.lifting",
     "prove": "analysis.claims",
     "verify": "analysis.claims",
@@ -47,6 +50,7 @@ _HOMES = {
     "Analysis": "analysis.account",
     "Comparison": "analysis.relation",
     "ObjectiveCheck": "analysis.objective",
+    "FigureOfMerit": "analysis.figure",
     "Lifted": "lift.lifted",
     "LiftError": "lift.errors",
     "BatchCoupled": "lift.errors",

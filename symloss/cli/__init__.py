@@ -21,6 +21,7 @@ COMMANDS = {
     "lift": ("code:lift", "Show the formula that PyTorch, JAX or NumPy code computes."),
     "boosting": ("boosting:boosting", "Check a custom objective for XGBoost or LightGBM."),
     "export": ("export:export", "Write code that turns a model's outputs into probabilities."),
+    "cfm": ("merit:cfm", "Say what maximising a classification figure of merit learns."),
     "prove": ("claims:prove", "Prove or refute an inequality or an identity."),
     "verify": ("claims:verify", "Check a certificate."),
     "list": ("catalog:list_losses", "Show the catalog of named losses."),

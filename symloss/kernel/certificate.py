@@ -12,6 +12,7 @@ from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.generic.statement import GenericStatement
+from symloss.kernel.merit import MeritStatement
 from symloss.kernel.meter import metered
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
 from symloss.kernel.statements import ClaimStatement, Finding, LossStatement, Statement
@@ -24,6 +25,7 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 # The first of these keys that a certificate has says what kind of statement it makes.
 STATEMENTS: dict[str, type[Statement]] = {
     "claim": ClaimStatement,
+    "cfm": MeritStatement,
     "loss": LossStatement,
     "compare": ComparisonStatement,
     "theorem": GenericStatement,

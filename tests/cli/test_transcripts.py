@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from symloss.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/commands.md", "docs/formulas.md", "docs/json.md"]
+PAGES = ["README.md", "docs/cfm.md", "docs/commands.md", "docs/formulas.md", "docs/json.md"]
 COMMAND = re.compile(r"^\$ (?:symloss|python3 run\.py) (.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
 
 
