@@ -95,6 +95,9 @@ def plain_settings(names: Sequence[str], domain: Term) -> list[dict[str, Fractio
     grid = (dict(zip(names, row, strict=True)) for row in product(_PLAIN, repeat=len(names)))
     inside = (p for p in islice(grid, 2000) if holds(domain, {k: real(x) for k, x in p.items()}))
     points = [*islice(inside, 1), *settings(names, domain, 3)]
+    for base, name, value in product(points[:1], names[:4], (-1, 0)):
+        if holds(domain, {k: real(x) for k, x in base.items()} | {name: real(value)}):
+            points.append(base | {name: Fraction(value)})
     return [point for index, point in enumerate(points) if point not in points[:index]]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -233,6 +234,17 @@ def _logsumexp(a: Any, axis: Any = None, b: Any = 1, keepdims: bool = False) -> 
     return np.log(np.sum(b * np.exp(a), axis=axis, keepdims=keepdims))
 
 
+def _extreme(name: str) -> Callable[..., Any]:
+    """Python's max or min, without a branch for each element."""
+
+    def wrapped(*args: Any, **options: Any) -> Any:
+        if len(args) == 2 and not options and any(isinstance(arg, _Scalar) for arg in args):
+            return _wrap(apply(f"{name}imum", *map(_terms, args)))
+        return getattr(builtins, name)(*args, **options)
+
+    return wrapped
+
+
 @contextmanager
 def _libraries_keep_terms(function: Any) -> Iterator[None]:
     """Stands in for the functions of math and SciPy that take floats only, under any name."""
@@ -251,12 +263,16 @@ def _libraries_keep_terms(function: Any) -> Iterator[None]:
     if (special := sys.modules.get("scipy.special")) is not None:
         stand_ins[id(special.logsumexp)] = _logsumexp
         spaces.append(vars(special))
+    own = {name: _extreme(name) for name in ("max", "min") if name not in spaces[1]}
     replaced = [(s, key, item) for s in spaces for key, item in s.items() if id(item) in stand_ins]
     try:
+        spaces[1].update(own)
         for space, key, item in replaced:
             space[key] = stand_ins[id(item)]
         yield
     finally:
+        for name in own:
+            del spaces[1][name]
         for space, key, item in replaced:
             space[key] = item
 

@@ -80,7 +80,7 @@ def test_a_softmax_objective_written_with_loops_and_a_floor():
                 hessian[row, k] = max((2 * share * (1 - share)).item(), 1e-6)
         return gradient, hessian
 
-    check = symloss.check_objective(looped, classes=2)
+    check = symloss.check_objective(looped, classes=3)
     assert (check.hessian, check.status) == ("upper_bound", "proved")
 
 

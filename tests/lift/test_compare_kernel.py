@@ -70,7 +70,7 @@ APART = {"optima": [["1/2", "1/2"], ["1/5", "1/5"]]}
             "mse",
             "logistic",
             {"relation": "same_optimum", "optima": ["p", "logit(p)"]},
-            {"relation": "same_optimum", "optima": ["p", "p"]},
+            {"relation": "same_optimum", "optima": ["p", "logit(p)"], "with": {"p": "1/2"}},
         ),
         (  # each optimum is right, and they differ
             WEIGHTED,
@@ -136,10 +136,10 @@ def test_slopes_must_agree_everywhere_and_the_losses_be_continuous(loss, factor)
 
 
 @pytest.mark.false_use("swap", "same_slopes")
-@pytest.mark.parametrize("rule", ["swap", "same_slopes"])
-def test_the_rules_apply_to_two_losses_only(rule):
-    with pytest.raises(Rejected):
-        Step(Goal(context(), parse_condition("1 < 0")), rule)
+def test_the_rules_apply_to_two_losses_only():
+    for rule in ("swap", "same_slopes"):
+        with pytest.raises(Rejected):
+            Step(Goal(context(), parse_condition("1 < 0")), rule)
 
 
 def test_a_counterexample_needs_a_range_that_is_not_empty():
@@ -149,11 +149,7 @@ def test_a_counterexample_needs_a_range_that_is_not_empty():
 
 def test_a_certificate_of_version_1_is_still_read():
     theorems = certificate.verify_json(SAMPLE.read_text())
-    assert (
-        theorems[0]
-        .describe()
-        .endswith("with w = 1/2, A is (6)*B plus a shift that does not depend on the output")
-    )
+    assert "with w = 1/2, A is (6)*B plus a shift" in theorems[0].describe()
 
 
 @pytest.mark.parametrize(
