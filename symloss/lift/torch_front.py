@@ -5,7 +5,8 @@ Terms are kept by storage, so views and writes through views need no rules.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
@@ -229,6 +230,18 @@ class _Watcher(TorchFunctionMode):  # type: ignore[misc]
         return func(*args, **(kwargs or {}))
 
 
+@contextmanager
+def _training() -> Iterator[None]:
+    """With gradients, and on one thread: waking a pool costs far more than these tiny tensors."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class TorchFrontend:
     title = "PyTorch"
     default_dtype = "float32"
@@ -263,7 +276,7 @@ class TorchFrontend:
         return total, torch.zeros_like(output) if gradient is None else gradient
 
     def run(self, batch: Batch) -> tuple[float, Floats]:
-        with torch.enable_grad():
+        with _training():
             total, gradient = self._differentiate(*self._inputs(batch))
         return float(total.detach()), gradient.double().numpy()
 
@@ -273,6 +286,6 @@ class TorchFrontend:
         memory.write(output, symbols)
         for name, scalar in scalars.items():
             memory.write(scalar, var(name))
-        with torch.enable_grad(), _Watcher(memory), _Interpreter(memory):
+        with _training(), _Watcher(memory), _Interpreter(memory):
             total, gradient = self._differentiate(output, target, scalars)
         return memory.read(total), memory.read(gradient)

@@ -91,11 +91,16 @@ def test_timm_asymmetric_without_a_margin_is_the_papers_formula(vision):
 
 def test_timm_asymmetric_moves_across_the_threshold_when_its_weight_is_detached(vision):
     loss = vision("timm.loss").AsymmetricLossMultiLabel
-    pair = loss(), loss(disable_torch_grad_focal_loss=True)
-    result = symloss.compare(*pair, output="logit", at="0.1")
+    pair = [
+        symloss.from_code(
+            loss(disable_torch_grad_focal_loss=flag), output="logit", ignore_clamps=True
+        )
+        for flag in (False, True)
+    ]
+    result = symloss.compare(*pair, at="0.1")
     shares = [float(1 / (1 + sympy.exp(-z))) for z in result.optima]
     assert (result.relation, shares) == ("different", pytest.approx([0.468, 0.528], abs=5e-4))
-    analysis = symloss.analyze(pair[1], output="logit")
+    analysis = symloss.analyze(loss(disable_torch_grad_focal_loss=True), output="logit")
     assert verdicts(analysis, "sigmoid_is_posterior", "calibrated") == ["refuted", "refuted"]
 
 

@@ -38,6 +38,7 @@ def test_a_torch_network_trained_with_focal_loss():
         return ((0.75 - 0.5 * target) * (1 - torch.exp(-losses)) ** 2 * losses).mean()
 
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     x, y = (torch.tensor(part, dtype=torch.float32) for part in sample(20_000))
     model = torch.nn.Sequential(torch.nn.Linear(1, 8), torch.nn.Tanh(), torch.nn.Linear(8, 1))
     optimiser = torch.optim.Adam(model.parameters(), lr=0.05)
