@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from symloss.testing.assertions import assert_refuted as assert_refuted
     from symloss.testing.assertions import assert_unproved as assert_unproved
     from symloss.testing.assertions import assume as assume
+    from symloss.testing.code import assert_implements as assert_implements
 
 _HOMES = {
     "assert_proved": "assertions",
@@ -23,6 +24,7 @@ _HOMES = {
     "assert_lacks": "assertions",
     "assert_optimum": "assertions",
     "assume": "assertions",
+    "assert_implements": "code",
 }
 __all__ = list(_HOMES)
 
