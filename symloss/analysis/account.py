@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.claims import start_budget
+from symloss.analysis.errors import Undecided
 from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.kernel import certificate
@@ -24,6 +25,7 @@ from symloss.search.study import Study
 
 if TYPE_CHECKING:
     import sympy
+    from numpy.typing import ArrayLike
 
 Outcome = Theorem | Unknown
 
@@ -123,6 +125,23 @@ class Analysis:
         low, high = outcome.finding["between"]
         return symbolic(low) if low == high else symbolic(low).evalf(DIGITS)
 
+    def optimum_function(self, /, **values: Formula) -> Callable[[ArrayLike], Any]:
+        """The optimum as a NumPy function of p, given a value for each free parameter.
+
+        Without a closed form it minimises numerically, and of several minimisers it gives one.
+        """
+        from symloss.analysis.functions import Functions
+
+        return Functions(self.loss.reading, terms_of(self), values).optimum
+
+    def posterior_function(self, /, **values: Formula) -> Callable[[ArrayLike], Any]:
+        """The posterior map as a NumPy function of the output, given the parameters' values."""
+        from symloss.analysis.functions import Functions
+
+        if isinstance(outcome := self._formulas["posterior"], Unknown):
+            raise Undecided(f"no posterior map was proved: {outcome.reason}")
+        return Functions(self.loss.reading, terms_of(self), values).posterior
+
     @property
     def theorems(self) -> list[Theorem]:
         """Everything that the kernel has checked."""
@@ -175,6 +194,11 @@ class Analysis:
         from symloss.render.terminal import report
 
         return report(self)
+
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import analysis_markdown
+
+        return analysis_markdown(self)
 
 
 def posterior_text(p: Formula) -> str:

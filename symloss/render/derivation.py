@@ -1,0 +1,312 @@
+"""``derive``: the worked steps from a loss to what it learns, as an author would write them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symloss.analysis.account import Analysis, terms_of
+from symloss.analysis.forms import Forms
+from symloss.analysis.slopes import has_kinks
+from symloss.analysis.tidy import size
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.parser import parse_condition
+from symloss.kernel.properties import P
+from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, compare, substitute, var
+from symloss.losses.text import extended
+from symloss.render.latex import applied, document, starred
+from symloss.render.narration import Narrator, steps_of
+from symloss.render.notation import LOSS, Notation
+from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
+from symloss.render.reasons import Reasons
+from symloss.render.statement import (
+    capital,
+    clause,
+    definition,
+    hypotheses,
+    in_rows,
+    meaning,
+    risk_of,
+)
+
+_MAX_SENTENCES = 9  # that are told of one proof
+_TITLES = {
+    "proper": "Properness",
+    "strictly_proper": "Strict properness",
+    "sigmoid_is_posterior": "The sigmoid of the optimum",
+    "rank_preserving": "Ranking",
+    "calibrated": "The decision",
+    "convex": "Convexity",
+    "symmetric": "Symmetry",
+}
+_PREAMBLE = r"\usepackage{amsmath,amssymb,amsthm}", r"\newtheorem{proposition}{Proposition}"
+
+
+class _Step(NamedTuple):
+    title: str
+    text: Text
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Derivation:
+    """The worked steps for one loss. Printing it gives text, and a notebook typesets it."""
+
+    analysis: Analysis
+    _notation: Notation
+    _setting: Text
+    _steps: list[_Step]
+    _claims: list[Text]
+    _remarks: Text
+
+    def to_text(self) -> str:
+        """Plain text, with formulas that can be pasted back into symloss."""
+        write = Writer("text", self._notation).paragraph
+        steps = [f"{n}. {x.title}\n{write(x.text, '   ')}" for n, x in enumerate(self._steps, 1)]
+        claims = ["   - " + write(claim, "     ").lstrip() for claim in self._claims]
+        conclusion = ["Conclusion", write(self._lead(), "   "), *claims]
+        return (
+            "\n\n".join([write(self._setting), *steps, "\n".join(conclusion), write(self._remarks)])
+            + "\n"
+        )
+
+    def to_markdown(self) -> str:
+        """Markdown with TeX between dollars, as GitHub and Jupyter read it."""
+        write = Writer("markdown", self._notation).paragraph
+        steps = [f"**{n}. {x.title}.** {write(x.text)}" for n, x in enumerate(self._steps, 1)]
+        claims = ["- " + write(claim, "  ").lstrip() for claim in self._claims]
+        conclusion = f"**Conclusion.** {write(self._lead())}"
+        return (
+            "\n\n".join([write(self._setting), *steps, conclusion, *claims, write(self._remarks)])
+            + "\n"
+        )
+
+    def to_latex(self, *, standalone: bool = False) -> str:
+        """A proposition and its proof; with ``standalone``, a whole document."""
+        writer = Writer("latex", self._notation)
+        write, loose = writer.paragraph, r"\emergencystretch=5em"
+        claims = [rf"\item {write(claim)}" for claim in self._claims]
+        steps = [rf"\emph{{{x.title}.}} {write(x.text)}" for x in self._steps]
+        body = [
+            rf"\begin{{proposition}}{loose}",
+            write(joined([self._setting, self._lead(repeat=False)])),
+            *([r"\begin{enumerate}", *claims, r"\end{enumerate}"] if claims else []),
+            r"\end{proposition}",
+            "",
+            rf"\begin{{proof}}{loose}",
+            "\n\n".join([*steps, write(self._remarks)]).replace("{The f' ", "{The $f'$ "),
+            r"\end{proof}",
+        ]
+        return document(_PREAMBLE, body, standalone=standalone)
+
+    def _lead(self, *, repeat: bool = True) -> Text:
+        if not self._claims:
+            return say("Nothing was proved about this loss.")
+        given = hypotheses(self.analysis.loss) if repeat else []
+        return say("For {}, the following hold.", listed([*given, (NIL, "<", P, "<", ONE)]))
+
+    def __repr__(self) -> str:
+        return self.to_text().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
+
+def derivation(analysis: Analysis, notation: Notation) -> Derivation:
+    author = _Author(analysis)
+    steps = list(author.steps())
+    return Derivation(analysis, notation, author.setting(), steps, author.claims, author.remarks())
+
+
+class _Author:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.loss, self.terms = analysis, analysis.loss, terms_of(analysis)
+        self.forms = Forms(self.loss.reading)
+        self.x, self.best = var(self.loss.output), starred(self.loss.output)
+        self.narrator = Narrator(self.forms, Reasons(self.forms, self.terms["hessian"]))
+        kinked = has_kinks(self.terms["slope"], self.terms.get("risk", NIL))
+        self.away = ", away from kinks," if kinked else ""
+        self.claims: list[Text] = []
+
+    def _theorem(self, key: str) -> Theorem | None:
+        return next((x for x in self.analysis.theorems if key in x.finding), None)
+
+    def _is_proved(self, name: str) -> bool:
+        return self.analysis.properties[name].verdict == "proved"
+
+    def setting(self) -> Text:
+        loss = self.loss
+        kind = say("an output {}", (NIL, "<=", self.x, "<=", ONE))
+        given = {"f": "error function", "gradient": "slope of the loss", None: "loss"}
+        name = f" ({loss.name})" if loss.name else ""
+        what = say("Consider the {}{}", given.get(loss.form, "loss that is given by"), name)
+        scope = say(", with {}", listed(found)) if (found := hypotheses(loss)) else Text()
+        return say(
+            "{} {} of {} and a label {} that is 1 with probability {} and otherwise 0{}. "
+            "Write {} for the expected loss, or risk, and {} for a global minimiser of it.",
+            what,
+            Display(definition(loss)),
+            kind if loss.output == "q" else say("a real score {}", self.x),
+            var("y"),
+            P,
+            scope,
+            risk_of(self.x),
+            self.best,
+        )
+
+    def steps(self) -> Iterator[_Step]:
+        yield _Step("The risk", self._risk())
+        slope = Display((risk_of(self.x, 1), "=", in_rows(self.terms["slope"], self.forms)))
+        text = say("The slope of the risk in {}{} is {}.", self.x, self.away, slope)
+        yield _Step("The derivative", text)
+        yield _Step("The f' condition", self._condition())
+        yield _Step("The solution", joined(self._solution()))
+        yield _Step("The Hessian", joined([self._hessian(), *self._property("hessian_positive")]))
+        redundant = "proper" if self._is_proved("strictly_proper") else None
+        redundant = "strictly_proper" if self._fails_alike() else redundant
+        for name, title in _TITLES.items():
+            if name != redundant and (sentences := list(self._property(name))):
+                yield _Step(title, joined(sentences))
+        if (theorem := self._theorem("threshold")) and not self._is_proved("calibrated"):
+            centre, cut = (
+                HALF if self.x is var("q") else NIL,
+                self.forms.written(self.terms["threshold"]),
+            )
+            sides = ((self.best, s, centre) if k else (P, s, cut) for s in "><" for k in (1, 0))
+            claim = say("the decision is {} if {}, and {} if {}", *sides)
+            yield _Step("The threshold", joined(self._argued(theorem, claim)))
+
+    def _fails_alike(self) -> bool:
+        """Whether strict properness would only repeat what is said of properness."""
+        proper, strictly = (
+            self.analysis.properties[x].to_dict() for x in ("proper", "strictly_proper")
+        )
+        return proper["verdict"] == "refuted" and proper["holds_iff"] == strictly["holds_iff"]
+
+    def _risk(self) -> Text:
+        mixture = P * applied(LOSS, self.x, ONE) + (1 - P) * applied(LOSS, self.x, NIL)
+        if "risk" in self.terms:
+            risk = (risk_of(self.x), "=", mixture, "=", self.terms["risk"])
+            return say("The expectation over the label is {}.", Display(risk))
+        one, zero = (
+            (applied(LOSS, self.x, label, primes=1), "=", slope)
+            for label, slope in zip((ONE, NIL), self.forms.slopes, strict=True)
+        )
+        text = (
+            "The expectation over the label is {}, where the loss is known by its slopes {} and {}."
+        )
+        return say(text, Display((risk_of(self.x), "=", mixture)), one, zero)
+
+    def _condition(self) -> Text:
+        one, zero = self.forms.slopes
+        parts = ((1 - P, zero), (P, -one))
+        left, right = (x * self.forms.by_pieces(slope) for x, slope in parts)
+        sides = (self.forms.written(side) if size(side) < 60 else side for side in (left, right))
+        text = say("The slope is zero exactly when {}.", Display((next(sides), "=", next(sides))))
+        if self.loss.output != "q" or not self._is_proved("symmetric"):
+            return text
+        own, mirrored = applied("f", self.x, primes=1), applied("f", 1 - self.x, primes=1)
+        return say(
+            "{} With {}, and by the symmetry that is shown below, this is {}.",
+            text,
+            (applied("f", self.x), "=", applied(LOSS, self.x, NIL)),
+            ((1 - P) * own, "=", P * mirrored),
+        )
+
+    def _solution(self) -> Iterator[Text]:
+        terms = self.terms
+        posterior, optimum = self._theorem("posterior"), self._theorem("optimum")
+        posterior = None if terms.get("optimum") is P else posterior
+        if posterior:
+            whole = (terms["low"], terms["high"]) == (NIL, ONE)
+            scope = Text() if whole else say("for {}, ", (terms["low"], "<", P, "<", terms["high"]))
+            undone = Display((P, "=", terms["posterior"]))
+            claim = say(
+                "{}the posterior is recovered from every minimiser {} by {}", scope, self.x, undone
+            )
+            yield from self._argued(posterior, claim)
+        if optimum:
+            value = (self.best, "=", terms["optimum"])
+            claim = say("the only minimiser is {}", value if size(value[2]) < 5 else Display(value))
+            yield from self._argued(
+                optimum, claim, say("Solving this for {}", self.x) if posterior else None
+            )
+        else:
+            yield say("No closed form was found for a unique minimiser.")
+
+    def _hessian(self) -> Text:
+        hessian = in_rows(self.terms["hessian"], self.forms)
+        shown = Display((risk_of(self.x, 2), "=", hessian))
+        text = say("The second derivative{} is {}.", self.away, shown)
+        if self._is_proved("hessian_positive") and "optimum" in self.terms and not self.away:
+            value = self.forms.written(
+                substitute(hessian, {self.loss.output: self.terms["optimum"]})
+            )
+            if self.loss.output in hessian.names and size(value) <= size(hessian):
+                return say(
+                    "{} At the minimiser it is {}.", text, (risk_of(self.best, 2), "=", value)
+                )
+        return text
+
+    def _told(self, theorem: Theorem, example: Term | None = None) -> Iterator[Text]:
+        sentences = self.narrator.sentences(theorem.proof, example)
+        yield from sentences[:_MAX_SENTENCES]
+        if len(sentences) > _MAX_SENTENCES:
+            count = len(steps_of(theorem.proof))
+            yield say(
+                f"The other cases are in the certificate, whose proof of this has {count} steps."
+            )
+
+    def _argued(self, theorem: Theorem, claim: Text, link: Text | None = None) -> Iterator[Text]:
+        """A proof and then what it shows, which becomes a part of the conclusion."""
+        sentences = list(self._told(theorem))
+        yield from sentences
+        yield (
+            say("Hence {}.", claim)
+            if sentences
+            else say("{}, {}.", link or "By the same steps", claim)
+        )
+        self.claims.append(say("{}.", capital(claim)))
+
+    def _property(self, name: str) -> Iterator[Text]:
+        verdict, output = self.analysis.properties.get(name), self.loss.output
+        if verdict is None or verdict.theorem is None:
+            return
+        has, lacks = (clause(name, output, holds=holds) for holds in (True, False))
+        if verdict.verdict == "proved":
+            yield from self._argued(verdict.theorem, say("{}: {}", has, meaning(name, output)))
+            return
+        point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
+        yield say("Take {}.", listed((var(key), "=", value) for key, value in point.items()))
+        yield from self._told(verdict.theorem, compare(P, "==", point.get("p", P)))
+        setting = [(var(key), "=", point[key]) for key in self.loss.parameters]
+        claim = say("{} when {}", lacks, listed(setting)) if setting else lacks
+        yield say("So {}.", claim)
+        if verdict.region is None:
+            self.claims.append(say("{}.", capital(claim)))
+            return
+        region = parse_condition(verdict.region.finding["holds_iff"])
+        if region is FALSE:
+            claim = say(
+                "{}, whatever the value of {}", lacks, listed(map(var, self.loss.parameters))
+            )
+        else:
+            claim = say("{} exactly when {}", has, in_words(region))
+        yield from self._argued(verdict.region, claim)
+
+    def remarks(self) -> Text:
+        theorems = self.analysis.theorems
+        lemmas = sorted({lemma for theorem in theorems for lemma in theorem.lemmas})
+        remarks = [
+            say("The displayed derivatives are derived, and are not part of the certificate.")
+        ]
+        if self.claims:
+            trusted = say(", relying on: {}", joined(lemmas, "; ")) if lemmas else Text()
+            remarks.insert(0, say("The symloss kernel has checked each conclusion{}.", trusted))
+        undecided = [
+            say("whether {}", clause(name, self.loss.output, holds=True))
+            for name, verdict in self.analysis.properties.items()
+            if verdict.verdict == "unknown"
+        ]
+        remarks += [say("It was not decided {}.", listed(undecided, "or"))] if undecided else []
+        return joined([*remarks, *(say("{}", note) for note in self.loss.notes)])

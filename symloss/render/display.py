@@ -1,0 +1,138 @@
+"""Finished results as Markdown with typeset formulas, for notebooks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from symloss.analysis.account import Analysis, terms_of
+from symloss.analysis.properties import QUESTIONS
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import parse_condition, parse_formula
+from symloss.kernel.properties import P
+from symloss.kernel.terms import NIL, ONE, Term, var
+from symloss.losses.text import extended
+from symloss.render.latex import starred
+from symloss.render.notation import USUAL
+from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
+from symloss.render.statement import definition, hypotheses, risk_of
+
+if TYPE_CHECKING:
+    from symloss.analysis.results import Verdict
+    from symloss.losses.loss import Loss
+
+_WRITER = Writer("markdown", USUAL)
+
+
+def loss_markdown(loss: Loss) -> str:
+    if "classes" in loss.spec:
+        return _code(repr(loss))
+    name = f"**{_WRITER.words(loss.name)}**" if loss.name else ""
+    scope = [say("with {}", listed(found))] if (found := hypotheses(loss)) else []
+    formula = _WRITER.paragraph(joined([Display(definition(loss)), *scope]))
+    return "\n\n".join(filter(None, [name, formula]))
+
+
+def _answer(record: Mapping[str, Any]) -> Text:
+    if record["verdict"] != "refuted":
+        words = record["verdict"].replace("_", " ")
+        notes = [
+            record["reason"],
+            record["evidence"] and f"evidence, not proof: {record['evidence']}",
+        ]
+        return joined([words, *filter(None, notes)], "; ")
+    point = [(var(name), "=", extended(x)) for name, x in (record["counterexample"] or {}).items()]
+    refuted = say("refuted at {}", joined(point, ", ")) if point else say("refuted")
+    if record["holds_iff"] in (None, "False"):
+        return say("{}{}", "never: " * bool(record["holds_iff"]), refuted)
+    return say("only if {}; {}", in_words(parse_condition(record["holds_iff"])), refuted)
+
+
+def verdict_markdown(verdict: Verdict) -> str:
+    """With the claim, if it is one of ``prove``."""
+    try:
+        answer = _WRITER.inline(_answer(verdict.to_dict()))
+        spec = verdict.theorem.statement.spec if verdict.theorem else {}
+        if "claim" not in spec or not spec.keys() <= {"claim", "where"}:
+            return answer
+        reading = verdict.theorem.statement.reading  # type: ignore[union-attr]
+        scope = [in_words(reading.domain)] if reading.domain.args else []
+        claim = joined([in_words(reading.claim), *scope], " for ")
+        return f"{_WRITER.inline(claim)}: {answer}"
+    except InputError:  # a counterexample with vectors or functions in it
+        return _WRITER.words(str(verdict))
+
+
+def analysis_markdown(analysis: Analysis) -> str:
+    record = analysis.to_dict()
+    rows = [
+        (
+            QUESTIONS[name],
+            _WRITER.inline(say("{}{}", "yes, " * (x["verdict"] == "proved"), _answer(x))),
+        )
+        for name, x in record["properties"].items()
+        if x["verdict"] != "not_applicable"
+    ]
+    check = record["cross_check"]
+    agreed = (
+        f"mpmath agrees to {check['digits']} digits"
+        if check["status"] == "agrees"
+        else check["reason"]
+    )
+    notes = " ".join([*record["notes"], f"Cross-check: {agreed}."])
+    tables = (_table("What it learns", _formulas(analysis, record)), _table("Verdicts", iter(rows)))
+    return "\n\n".join([loss_markdown(analysis.loss), *tables, _WRITER.words(notes)])
+
+
+def _table(title: str, rows: Iterator[tuple[str, str]]) -> str:
+    return "\n".join([f"| {title} | |", "|:--|:--|", *(f"| {a} | {b} |" for a, b in rows)])
+
+
+def _formulas(analysis: Analysis, record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    terms, output = terms_of(analysis), analysis.loss.output
+    x, best = var(output), starred(output)
+    for name, label, subject in (
+        ("optimum", "optimal output", best),
+        ("posterior", "posterior map", P),
+        ("threshold", "the decision flips at", P),
+        ("risk", "risk", risk_of(x)),
+        ("slope", "its slope", risk_of(x, 1)),
+        ("hessian", "its Hessian", risk_of(x, 2)),
+    ):
+        if name in terms:
+            text = _WRITER.cell((subject, "=", terms[name]), 38)
+            if name == "posterior" and (terms["low"], terms["high"]) != (NIL, ONE):
+                text += _WRITER.inline(say(" for {}", (terms["low"], "<", P, "<", terms["high"])))
+            yield label, text
+        elif name in ("optimum", "posterior"):
+            yield label, _WRITER.words(record["reasons"][name])
+        for p, value in record["optimum"]["at"].items() if name == "optimum" else ():
+            digits = value and (extended(value) if "oo" in value else Term("decimal", (), value))
+            found = say("{}", (best, "=", digits) if value else record["reasons"][f"at {p}"])
+            yield _WRITER.inline(say("at {}", (P, "=", parse_formula(p)))), _WRITER.inline(found)
+
+
+def report_markdown(result: object, formulas: Mapping[str, Any]) -> str:
+    """Losses, or formulas by name, typeset above the result's text report."""
+    blocks = []
+    for name, value in formulas.items():
+        try:
+            if isinstance(value, str):
+                blocks.append(
+                    _WRITER.paragraph(say("{}", Display((var(name), "=", parse_formula(value)))))
+                )
+            else:
+                blocks.append(
+                    f"{name}: {loss_markdown(value)}"
+                    if value.name
+                    else f"{name}:\n\n{loss_markdown(value)}"
+                )
+        except InputError:  # a formula in vectors
+            continue
+    return "\n\n".join([*blocks, _code(repr(result))])
+
+
+def _code(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

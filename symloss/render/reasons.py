@@ -1,0 +1,378 @@
+"""What each rule of the kernel says, in an author's words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from symloss.analysis.forms import Forms
+from symloss.analysis.neat import known_signs
+from symloss.analysis.numerics import decimal, evaluate
+from symloss.analysis.slopes import differentiate, has_kinks
+from symloss.analysis.tidy import size
+from symloss.kernel.context import Context
+from symloss.kernel.printing import plain, show
+from symloss.kernel.proofs import RULES, Proof
+from symloss.kernel.properties import P
+from symloss.kernel.shapes import Shape, at
+from symloss.kernel.terms import (
+    HALF,
+    NEG,
+    NIL,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    add,
+    num,
+    var,
+)
+from symloss.render.branches import SYMBOLS
+from symloss.render.latex import applied
+from symloss.render.narration import PLACES, Note, steps_of
+from symloss.render.notation import LOSS
+from symloss.render.prose import Chain, Math, Text, listed, say
+from symloss.render.statement import risk_of
+
+Told = Iterator[Note | Proof]
+
+_READABLE = 45  # the size of a formula that is worth quoting from a proof
+_METHODS = {
+    "monotone": "monotonicity from a known value",
+    "intervals": "interval arithmetic",
+    "logarithms": "taking logarithms",
+    "exponentials": "taking exponentials",
+    "instance": "an inequality that is proved for all values",
+    "add": "splitting it into terms of known sign",
+    "multiply": "splitting it into factors of known sign",
+}
+_ONWARD = frozenset(
+    {"locate", "locate_regular", "definition", "sole", "attained_at", "all_reach", "one_reaches"}
+    | {"single_value", "irregular"}
+)  # rules that only say what has to be shown
+
+
+def _note(template: str, *values: str | Math | Text, place: Math | None = None) -> Note:
+    return Note(say(template, *values), place)
+
+
+def _fact(template: str, *values: str | Math | Text) -> Note:
+    return Note(say(template, *values), general=True)
+
+
+def _about_a_loss(claim: Term) -> bool:
+    if claim.op in ("and", "or"):
+        return any(map(_about_a_loss, claim.args))
+    return bool(claim.args) and claim.args[0].op in ("loss", "shaped")
+
+
+class Reasons:
+    """Called with a step of a proof, it gives notes on it and the premises that need more."""
+
+    def __init__(self, forms: Forms, hessian: Term) -> None:
+        self.forms, self.hessian, self.x = forms, hessian, var(forms.losses.output)
+
+    def __call__(self, proof: Proof) -> Told:
+        if not _about_a_loss(proof.goal.claim):
+            yield from self._monotone(proof) if proof.rule == "monotone" else ()
+            yield from proof.premises if proof.rule in ("add", "multiply") else ()
+        elif teller := getattr(self, f"rule_{proof.rule}", None):
+            yield from teller(proof)
+        else:
+            if proof.rule not in _ONWARD and proof.goal.claim.op not in ("and", "or"):
+                yield from self._unworded(proof)
+            yield from self._onward(proof)
+
+    def _onward(self, proof: Proof) -> Told:
+        return (premise for premise in proof.premises if _about_a_loss(premise.goal.claim))
+
+    def _unworded(self, proof: Proof) -> Told:
+        """A rule without words of its own is named, if it rests on a theorem."""
+        if lemmas := RULES[proof.rule].lemmas:
+            name = proof.rule.replace("_", " ")
+            yield _fact("the rule '{}' applies ({})", name, listed(lemmas))
+
+    def _loss(self, proof: Proof) -> Shape:
+        return Shape(proof.goal.claim.args[0])
+
+    def _output(self, value: Term) -> Chain:
+        return self.x, "=", self.forms.written(plain(value))
+
+    def _span(self, low: Term, high: Term, x: Term | None = None) -> Chain:
+        first, last = (self.forms.written(plain(end)) for end in (low, high))
+        if low.op == "oo" and high.op != "oo":
+            return x or self.x, "<", last
+        if high.op == "oo" and low.op != "oo":
+            return x or self.x, ">", first
+        return first, "<", x or self.x, "<", last
+
+    def _piece(self, loss: Shape, piece: int) -> Chain:
+        return self._span(*loss.knots[piece : piece + 2])
+
+    def _throughout(self, loss: Shape, piece: int) -> Text:
+        return say(" for {}", self._piece(loss, piece)) if loss.cuts else Text()
+
+    def _because(self, proof: Proof, shown: Term | None = None) -> Text:
+        """Why a sign is what it is: at a glance if it can be seen so, or by the proof's methods."""
+        needs = shown and _evident(shown, proof.goal.context)
+        if shown is not None and not shown.names:
+            return Text()
+        if needs is not None:
+            since = [(term, ">", NIL) for term in dict.fromkeys(needs)]
+            words = say(", because each of its terms and factors is positive")
+            return say("{}, given {}", words, listed(since)) if since else words
+        rules = {step.rule for step in steps_of(proof)}
+        methods = [words for rule, words in _METHODS.items() if rule in rules][:2]
+        return say(", by {}", listed(methods)) if methods else say(", as its factored form shows")
+
+    def _monotone(self, proof: Proof) -> Told:
+        name, low, high, side, start, slope = proof.args
+        claim = proof.goal.claim
+        form = plain(add(claim.args[0], -claim.args[1]))
+        if size(form) < 3 * _READABLE and {start, slope, claim.data} <= SYMBOLS.keys():
+            form = self.forms.written(form)
+            if size(form) < _READABLE:
+                trend = {POS: "increases", NEG: "decreases", ZERO: "is constant"}.get(slope)
+                trend = trend or ("does not decrease" if slope & POS else "does not increase")
+                value = {POS: "positive", NEG: "negative", ZERO: "zero"}.get(start)
+                value = value or ("not negative" if start & POS else "not positive")
+                yield _note(
+                    f"one step is {{}}: the left side {trend} in {{}} for {{}}, and its limit "
+                    f"at the {'lower' if side == 1 else 'upper'} end is {value}",
+                    (form, SYMBOLS[claim.data], NIL),
+                    var(name),
+                    self._span(low, high, var(name)),
+                )
+
+    def rule_shape(self, proof: Proof) -> Told:
+        for cut in proof.args[0]:
+            yield _note("the loss changes its formula at {}", PLACES, place=self._output(cut))
+        yield proof.premises[-1]
+
+    def rule_compact(self, proof: Proof) -> Told:
+        kinks = ", and no limit at a kink is below all of its values" if proof.args[0] else ""
+        yield _note(
+            f"the risk has a limit at each end of the range{kinks}, so by the extreme value "
+            "theorem it has a minimiser, possibly at an end"
+        )
+
+    def rule_descent(self, proof: Proof) -> Told:
+        loss, knot = self._loss(proof), proof.goal.claim.data
+        place = self._output(loss.knots[knot])
+        if knot not in loss.cuts:
+            yield _note(
+                "the risk falls on leaving {}, so no minimiser is there", PLACES, place=place
+            )
+            return
+        side = "right" if proof.args[0] == 1 else "left"
+        jumps = any(step.rule in ("anyway", "rival", "rival_limit") for step in steps_of(proof))
+        verdict = "only a jump can put a minimiser there" if jumps else "no minimiser is there"
+        yield _note(f"the risk falls to the {side} of {{}}, so {verdict}", PLACES, place=place)
+        yield from self._onward(proof)
+
+    def rule_stationary(self, proof: Proof) -> Told:
+        slope = (risk_of(self.x, 1), "=", NIL)
+        yield _fact("by Fermat's theorem, {} at a minimiser where the risk is smooth", slope)
+        yield from self._onward(proof)
+
+    def rule_substitute(self, proof: Proof) -> Told:
+        name, value = proof.args
+        if name == "p" and self.x.data in value.names:
+            yield _fact("that equation is linear in {}, and is solved for it", P)
+        yield from self._onward(proof)
+
+    def rule_curved(self, proof: Proof) -> Told:
+        curved = (risk_of(self.x, 2), ">=", NIL)
+        yield _fact("by the second derivative test, {} at a smooth minimum", curved)
+        yield from self._onward(proof)
+
+    def _order(self, term: Term, claim: Term) -> int | None:
+        """Which derivative of the risk a term is, at the possible minimiser of a claim."""
+        if claim.op != "on_piece":
+            return None
+        loss, p, x = Shape(claim.args[0]), *claim.args[1:3]
+        return next((n for n in (1, 2) if term is at(loss.formula(claim.data, p, n), x)), None)
+
+    def rule_have(self, proof: Proof) -> Told:
+        (fact,), claim = proof.args, proof.goal.claim
+        claim = claim.args[-1] if claim.op == "or" else claim
+        if fact.op == "compare" and fact.args[1] is NIL:
+            order = self._order(fact.args[0], claim)
+            if order and fact.data in ((POS, NEG) if order == 1 else (NEG,)):
+                sign = (risk_of(self.x, order), SYMBOLS[fact.data], NIL)
+                span = self._throughout(Shape(claim.args[0]), claim.data)
+                yield _note("we have {}{}, which rules out a minimiser", sign, span)
+        yield from self._onward(proof)
+
+    def rule_anyway(self, proof: Proof) -> Told:
+        claim, (premise,) = proof.goal.claim, proof.premises
+        fact = premise.goal.claim
+        if fact.op == "compare" and fact.data == POS and self._order(fact.args[0], claim) == 2:
+            loss = self._loss(proof)
+            plainly = not loss.cuts and claim.args[1] is P
+            why = self._because(premise, self.hessian if plainly else None)
+            positive = (risk_of(self.x, 2), ">", NIL)
+            yield _note("we have {}{}{}", positive, self._throughout(loss, claim.data), why)
+            yield premise
+
+    def rule_rival(self, proof: Proof) -> Told:
+        rival = self.forms.written(plain(proof.args[0]))
+        yield _note("a minimiser's risk is at most that at {}", PLACES, place=(self.x, "=", rival))
+        yield from self._onward(proof)
+
+    def rule_rival_limit(self, proof: Proof) -> Told:
+        place = self._output(self._loss(proof).knots[proof.args[0]])
+        yield _note("a minimiser's risk is at most its limit at {}", PLACES, place=place)
+        yield from self._onward(proof)
+
+    def rule_valley(self, proof: Proof) -> Told:
+        yield _note(
+            "the risk is continuous, does not rise before {} and does not fall after it, "
+            "so that is a minimiser",
+            self._output(proof.goal.claim.args[2]),
+        )
+
+    def rule_lowest(self, proof: Proof) -> Told:
+        best = self.forms.written(plain(proof.goal.claim.args[2]))
+        lowest = (risk_of(self.x), ">=", risk_of(best))
+        yield _note("every output has {}{}", lowest, self._because(proof.premises[-1]))
+        yield proof.premises[-1]
+
+    def rule_single_root(self, proof: Proof) -> Told:
+        yield from self._onward(proof)
+        loss, p, formulas = self._loss(proof), proof.goal.claim.args[1], proof.args[1]
+        slopes = tuple(at(loss.formula(piece, p, 1), self.x) for piece in loss.pieces)
+        if tuple(formulas) == slopes and tuple(proof.args[0]) == loss.knots:
+            text = "the slope {} increases strictly, so there is at most one minimiser"
+            yield _note(text, risk_of(self.x, 1))
+        else:
+            yield _note(
+                "every minimiser is a root of one strictly increasing function of {}, "
+                "so there is at most one",
+                self.x,
+            )
+
+    def rule_two_minimisers(self, proof: Proof) -> Told:
+        yield from self._onward(proof)
+        yield _note("both {} and {} are minimisers", *map(self._output, proof.args))
+
+    def rule_mirrored(self, proof: Proof) -> Told:
+        yield _note(
+            "the loss is symmetric and {} is no minimiser for {}, so the minimisers come in pairs",
+            self._output(self._loss(proof).centre),
+            (P, "=", HALF),
+        )
+
+    def rule_ranked(self, proof: Proof) -> Told:
+        yield from self._onward(proof)
+        text = "the map that takes a minimiser back to {} increases strictly{}"
+        rising = [x for x in proof.premises if not _about_a_loss(x.goal.claim)]
+        yield _note(text, P, self._because(max(rising, key=lambda x: len(steps_of(x)))))
+
+    def rule_ranked_by_weight(self, proof: Proof) -> Told:
+        yield from self._onward(proof)
+        gap = applied(LOSS, self.x, ONE) - applied(LOSS, self.x, NIL)
+        yield _note(
+            "the difference {} falls strictly, so a larger {} has a larger minimiser", gap, P
+        )
+
+    def rule_convex(self, proof: Proof) -> Told:
+        kinks = ", and at each kink it is continuous and its slope does not drop"
+        curved = (applied(LOSS, self.x, var("y"), primes=2), ">=", NIL)
+        more = kinks if self._loss(proof).cuts else ""
+        both = [self.forms.written(differentiate(x, self.x.data)) for x in self.forms.slopes]
+        if not has_kinks(*self.forms.slopes) and max(map(size, both)) < _READABLE:
+            names = (applied(LOSS, self.x, label, primes=2) for label in (ONE, NIL))
+            equations = ((name, "=", x) for name, x in zip(names, both, strict=True))
+            yield _fact("the loss has {} and {}", *equations)
+        yield _note("each label's loss has {}{}{}", curved, self._because(proof), more)
+
+    def rule_definition(self, proof: Proof) -> Told:
+        if proof.goal.claim.data == "symmetric":
+            sides = "slopes of the two sides" if self._loss(proof).slopes else "two sides"
+            yield _note(f"the {sides} of the symmetry are equal for every {{}}", self.x)
+        yield from self._onward(proof)
+
+    def rule_counterexample(self, proof: Proof) -> Told:
+        values = (self.forms.written(plain(value)) for value in proof.args[1])
+        point = [(var(key), "=", value) for key, value in zip(proof.args[0], values, strict=True)]
+        yield _note("a counterexample is {}", listed(point))
+
+    def rule_fails_somewhere(self, proof: Proof) -> Told:
+        name, (piece, label) = proof.goal.claim.data, proof.args
+        if name == "convex":
+            fails = say("{}", (applied(LOSS, self.x, num(label), primes=2), "<", NIL))
+        elif name == "symmetric":
+            fails = say("the two sides of the symmetry differ")
+        else:
+            fails = say("the risk is not least for the posterior that it reports")
+        span = self._piece(self._loss(proof), piece)
+        yield _note("there is an output with {} at which {}", span, fails)
+
+    def rule_kinked(self, proof: Proof) -> Told:
+        cut, label = proof.args
+        place = self._output(self._loss(proof).knots[cut])
+        text = "the loss for {} jumps, or its slope drops or is unbounded, at {}"
+        yield _note(text, (var("y"), "=", num(label)), place)
+
+    def rule_jumps_over(self, proof: Proof) -> Told:
+        first, second, skipped = map(plain, proof.goal.claim.args[1:])
+        yield _note(
+            "between {} and {} the minimiser passes {} without taking that value, so by the "
+            "intermediate value theorem some posterior has two minimisers",
+            (P, "=", first),
+            (P, "=", second),
+            self._output(skipped),
+        )
+
+    def _value(self, name: Term, value: Term) -> Chain:
+        """Exactly if that is short, and otherwise rounded."""
+        exact = self.forms.written(plain(value))
+        if exact.names or len(show(exact)) <= 12:
+            return name, "=", exact
+        return name, "~", Term("decimal", (), decimal(evaluate(exact), 6))
+
+    def rule_change_by_values(self, proof: Proof) -> Told:
+        loss, (p, start, end) = self._loss(proof), proof.goal.claim.args[1:]
+        first, last = (self._value(risk_of(plain(x)), loss.risk(p, x)) for x in (start, end))
+        relation = "is below" if proof.goal.claim.data == NEG else "is not above"
+        yield _note(f"the risk {{}} {relation} {{}}", last, first)
+
+    def rule_change_by_slopes(self, proof: Proof) -> Told:
+        start, end = proof.goal.claim.args[2:]
+        trend = "falls" if proof.goal.claim.data == NEG else "does not rise"
+        text = f"by the sign of its slope, the risk {trend} all the way from {{}} to {{}}"
+        yield _note(text, self._output(start), self._output(end))
+
+    def rule_skew(self, proof: Proof) -> Told:
+        loss, x = self._loss(proof), proof.goal.claim.args[1]
+        if loss.slopes:
+            yield _note("the slopes of the two sides of the symmetry differ there")
+            return
+        sides = ((x, ONE), (loss.mirror(x), NIL))
+        values = (self._value(applied(LOSS, plain(x), y), loss.risk(y, x)) for x, y in sides)
+        yield _note("the value {} differs from {}", *values)
+
+    def rule_above_chord(self, proof: Proof) -> Told:
+        loss, label = self._loss(proof), num(proof.goal.claim.data)
+        outputs = proof.goal.claim.args[1:]
+        a, b, c = (
+            self._value(applied(LOSS, plain(x), label), loss.risk(label, x)) for x in outputs
+        )
+        yield _note("the value {} is above the chord between {} and {}", b, a, c)
+
+    def rule_slope_drops(self, proof: Proof) -> Told:
+        yield _note("the slope of the loss is greater before the middle output than after it")
+
+
+def _evident(term: Term, region: Context) -> list[Term] | None:
+    """If the term is built from positive parts: those that are so by the hypotheses."""
+    if term.op in ("exp", "sigmoid", "softplus", "cosh"):
+        return []
+    if term.op in ("add", "mul", "div", "pow", "ipow", "sqrt"):
+        args = term.args[:1] if term.op == "pow" else term.args
+        needs = [_evident(arg, region) for arg in args]
+        if None not in needs:
+            return [part for row in needs for part in row or ()]
+    if size(term) > 6 or known_signs(term, region) != POS:
+        return None
+    return [term] if term.args and term.names - {"p", "q"} else []

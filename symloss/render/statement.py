@@ -1,0 +1,113 @@
+"""A loss, its hypotheses and its properties, as an author states them."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from symloss.analysis.forms import Forms
+from symloss.analysis.pieces import TooManyPieces, piecewise
+from symloss.analysis.slopes import has_kinks
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import Parser, parse_formula
+from symloss.kernel.properties import P
+from symloss.kernel.source import Source
+from symloss.kernel.terms import HALF, NIL, NONZERO, ONE, TRUE, Term, call, compare, subterms, var
+from symloss.losses.loss import Loss
+from symloss.render.branches import rows
+from symloss.render.latex import applied, starred
+from symloss.render.notation import LOSS, RISK
+from symloss.render.prose import Chain, Text, in_words, joined, say
+
+_FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1)}
+
+
+def refuse_classes(loss: Loss, command: str) -> None:
+    if "classes" in loss.spec:
+        raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
+
+
+def definition(loss: Loss) -> Chain:
+    """The formula as it was typed, with the values of the fixed parameters."""
+    formula = Parser(Source(loss.formula), loss.reading.fixed).read_formula()
+    if loss.form in _FUNCTIONS:
+        name, primes = _FUNCTIONS[loss.form]
+        return applied(name, var("u"), primes=primes), "=", formula
+    return applied(LOSS, var(loss.output), var("y"), primes=loss.form == "gradient"), "=", formula
+
+
+def hypotheses(loss: Loss) -> list[Text]:
+    """The fixed values, the range of the other parameters, and the targets."""
+    reading = loss.reading
+    found = [say("{}", (var(name), "=", value)) for name, value in reading.fixed.items()]
+    if reading.domain is not TRUE:
+        found.append(in_words(reading.domain))
+    found += [say("real {}", var(x)) for x in loss.parameters if x not in reading.domain.names]
+    if loss.targets:
+        mixing = " (mixed)" if reading.soft_targets == "mixture" else ""
+        found.append(say("targets {} and {}{}", *map(parse_formula, loss.targets), mixing))
+    return found
+
+
+def risk_of(output: Term, primes: int = 0) -> Term:
+    return applied(RISK, output, primes=primes)
+
+
+def in_rows(term: Term, forms: Forms) -> Term:
+    """A derivative as one definition by cases, away from its kinks, if that is short."""
+    with suppress(TooManyPieces):
+        merged = piecewise(term, forms.losses.output, forms.written) if has_kinks(term) else term
+        if merged.op == "where" and len(table := rows(merged)) <= 5:
+            cuts = [part for _, test in table if test for part in subterms(test)]
+            if all(test for _, test in table) and all(len(x.names) < 2 for x in cuts):
+                return _table([(value, _strict(test)) for value, test in table if test])
+    return term
+
+
+def _strict(condition: Term) -> Term:
+    if condition.op == "compare":
+        return compare(condition.args[0], condition.data & NONZERO, condition.args[1])
+    return Term(condition.op, tuple(map(_strict, condition.args)))
+
+
+def _table(table: list[tuple[Term, Term]]) -> Term:
+    return Term("cases", tuple(part for row in table for part in row))
+
+
+def clause(name: str, output: str, *, holds: bool) -> Text:
+    """That the loss has a property, or that it lacks it, to go inside a sentence."""
+    verb = "is" if holds else "is not"
+    if name == "sigmoid_is_posterior":
+        how = "is" if holds else "is not always"
+        return say(f"{{}} {how} the posterior", call("sigmoid", starred(output)))
+    if name == "hessian_positive":
+        return say(f"the risk {'has' if holds else 'can lack'} a non-degenerate interior minimum")
+    kinds = {"calibrated": "classification calibrated", "rank_preserving": "rank preserving"}
+    return say(f"the loss {verb} {kinds.get(name, name.replace('_', ' '))}")
+
+
+def meaning(name: str, output: str) -> Text:
+    """What a property says."""
+    x, best = var(output), starred(output)
+    centre = HALF if output == "q" else NIL
+    match name:
+        case "proper":
+            return say("{} is a minimiser", (x, "=", P))
+        case "strictly_proper":
+            return say("{} is the only minimiser", (x, "=", P))
+        case "sigmoid_is_posterior":
+            return say("{} is the only minimiser", (x, "=", call("logit", P)))
+        case "rank_preserving":
+            return say("the minimiser is unique, and increases strictly with {}", P)
+        case "calibrated":
+            sides = [((best, side, centre), (P, side, HALF)) for side in "><"]
+            return joined((say("{} if {}", *side) for side in sides), ", and ")
+        case "convex":
+            return say("for either label, its slope in {} never decreases", x)
+        case "symmetric":
+            return say("{}", (applied(LOSS, x, ONE), "=", applied(LOSS, 2 * centre - x, NIL)))
+    return say("the minimiser is unique and interior, with {}", (risk_of(best, 2), ">", NIL))
+
+
+def capital(text: Text) -> Text:
+    first, *rest = text
+    return Text([first[:1].upper() + first[1:] if isinstance(first, str) else first, *rest])

@@ -1,0 +1,180 @@
+"""Lays a table out in LaTeX, so that it fits the line.
+
+Formulas get a column each if there is room. If there is not, they go on lines of their own under
+the row's verdicts. Conditions that do not fit their cells become notes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import inf
+from typing import NamedTuple
+
+from symloss.kernel.errors import InputError
+from symloss.render.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
+from symloss.render.escaping import latex_text
+from symloss.render.latex import Box, document, symbol_width
+from symloss.render.notation import Notation
+from symloss.render.prose import Display, Text, Writer
+
+ARTICLE, LANDSCAPE = 345.0, 700.0  # points in a line
+_GAP = 0.9  # ems between columns
+_NARROWEST = 15.0  # ems that are worth breaking a formula to
+_LABEL = 6.0, 12.0  # the least and the most ems for the first column
+
+
+class _Layout(NamedTuple):
+    columns: list[str]
+    limit: float  # of each formula
+    inline: float  # the widest condition that stays in its cell
+    spare: float  # for the labels
+
+
+def check_width(width: float | None) -> float | None:
+    if width is not None and not 150 <= width <= 5000:
+        raise InputError(f"the width is in points, from 150 to 5000, not {width:g}")
+    return width
+
+
+def latex_table(
+    columns: Sequence[str],
+    lines: Sequence[Line],
+    notation: Notation,
+    standalone: bool,
+    width: float | None,
+) -> str:
+    points = check_width(width) or (LANDSCAPE if standalone else ARTICLE)
+    tabular = _Tabular(columns, lines, notation, points / 10)
+    packages = [r"\usepackage{amsmath,amssymb,booktabs}"]
+    if standalone:
+        page = f"paperwidth={10 * tabular.page + 90:.0f}pt,paperheight=595pt,margin=45pt"
+        packages += [
+            r"\usepackage{longtable}",
+            rf"\usepackage[{page}]{{geometry}}",
+            r"\pagestyle{empty}",
+        ]
+    body = list(tabular.source("longtable" if standalone else "tabular"))
+    return document(packages, body, standalone=standalone)
+
+
+def _text_width(text: str) -> float:
+    return sum(
+        0.85 if c.isupper() or c in "mw%&#@" else 0.33 if c in "il.,' -" else 0.52 for c in text
+    )
+
+
+def _paragraph(width: float, content: str, strut: str = r"\strut") -> str:
+    return rf"\parbox[t]{{{width:.1f}em}}{{\raggedright{strut} {content}{strut}}}"
+
+
+class _Tabular:
+    def __init__(
+        self, columns: Sequence[str], lines: Sequence[Line], notation: Notation, ems: float
+    ) -> None:
+        self.columns, self.lines, self.writer = columns, lines, Writer("latex", notation)
+        self.notes: dict[str, int] = {}
+        natural = max(self._label_width(line) for line in lines)
+        self.layout = layout = self._choose(ems, min(natural, _LABEL[1]))
+        self.stacked = [name for name in columns if name not in layout.columns]
+        wanted = inf if self.stacked else max(natural, 2.5)
+        self.label = max(min(layout.spare, wanted), min(natural, _LABEL[0]), 2.5)
+        self.total = ems - layout.spare + self.label
+        self.page = max(ems, self.total + 0.5)
+
+    def _choose(self, ems: float, label: float) -> _Layout:
+        """The first layout that leaves the labels enough room, or else the narrowest."""
+        verdicts = [name for name in self.columns if name in PROPERTIES]
+        limits = [ems * share for share in (1, 0.6, 0.45, 0.35, 0.28, 0.22, 0.17)]
+        options = [(list(self.columns), x) for x in limits if x >= _NARROWEST]
+        for (columns, limit), inline in product([*options, (verdicts, ems - 2)], (9.0, 5.0, 0.0)):
+            layout = _Layout(columns, limit, inline, 0)
+            used = sum(self._column_width(name, layout) + _GAP for name in columns)
+            layout = layout._replace(spare=ems - 0.2 - used)
+            if layout.spare >= label:
+                break
+        return layout
+
+    def _column_width(self, name: str, layout: _Layout) -> float:
+        cells = (self._cell(line.cells[name], layout, {}) for line in self.lines)
+        return max(_text_width((FORMULAS | PROPERTIES)[name]), *(cell.width for cell in cells))
+
+    def _width(self, text: Text) -> float:
+        spans = (x.math if isinstance(x, Display) else x for x in text)
+        setter = self.writer.setter
+        return sum(_text_width(x) if isinstance(x, str) else setter.inline(x).width for x in spans)
+
+    def _label_width(self, line: Line) -> float:
+        return max(_text_width(line.label), self._width(line.assumptions)) + 0.3
+
+    def _cell(self, cell: Cell, layout: _Layout, notes: dict[str, int]) -> Box:
+        text, extra = self.writer.inline(cell.text), self._width(cell.text)
+        if cell.math is not None:
+            box = self.writer.setter.block(cell.math, layout.limit)
+            tex = box.tex.replace(
+                r"\begin{aligned}", r"\begin{aligned}[t]", box.tex.startswith(r"\begin")
+            )
+            if text and box.width + extra > layout.limit:
+                both = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}$\displaystyle {tex}$\\ {text.strip()}\end{{tabular}}"
+                return Box(both, max(box.width, extra))
+            return Box(rf"$\displaystyle {tex}${text}", box.width + extra)
+        mark = MARKS[cell.mark]
+        if not text:
+            return Box(mark.tex, min(symbol_width(mark.tex), 1 + _text_width(mark.sign)))
+        if extra <= layout.inline:
+            return Box(f"{mark.tex} {text}", 1.3 + extra)
+        return Box(f"{mark.tex} ({notes.setdefault(text, len(notes) + 1)})", 3.1)
+
+    def _row(self, line: Line) -> Iterator[str]:
+        words = (_breakable(word, self.label) for word in line.label.split())
+        parts = filter(None, [" ".join(words), self.writer.inline(line.assumptions)])
+        roomy = self._label_width(line) <= self.label / 2 and self.stacked
+        label = _paragraph(self.label, (", " if roomy else r"\\ ").join(parts))
+        cells = (
+            self._cell(line.cells[x], self.layout, self.notes).tex for x in self.layout.columns
+        )
+        yield " & ".join([label, *cells])
+        for name in self.stacked:
+            cell = line.cells[name]
+            named = cell.math is None or name in ("condition", "threshold")
+            title = f"{_heading(name)}: ".lower() * named
+            layout = self.layout._replace(limit=self.total - 1.2 - _text_width(title))
+            if cell.mark != "missing" or len(self.stacked) == 1:
+                yield self._across(rf"\quad {title}{self._cell(cell, layout, {}).tex}")
+
+    def _across(self, content: str) -> str:
+        return rf"\multicolumn{{{1 + len(self.layout.columns)}}}{{@{{}}l@{{}}}}{{{content}}}"
+
+    def source(self, environment: str) -> Iterator[str]:
+        gap, long = rf"@{{\hspace{{{_GAP}em}}}}", environment == "longtable"
+        kinds = ["l", *("l" if name in FORMULAS else "c" for name in self.layout.columns)]
+        yield rf"\begin{{{environment}}}{{@{{}}{gap.join(kinds)}@{{}}}}"
+        yield r"\toprule"
+        yield " & ".join(["Loss", *map(_heading, self.layout.columns)]) + r" \\"
+        yield r"\midrule" + r" \endhead" * long
+        for index, line in enumerate(self.lines):
+            *first, last = self._row(line)
+            yield from [r"\addlinespace[0.8em]"] * bool(index)
+            yield from (
+                row + (r" \\*" if long else r" \\") + r" \noalign{\nobreak\vskip 0.3em}"
+                for row in first
+            )
+            yield last + r" \\"
+        yield r"\bottomrule"
+        notes = [f"({number})~{text}." for text, number in self.notes.items()]
+        key = legend(self.columns, self.lines, lambda mark: mark.tex, latex_text)
+        if notes or key:
+            small = r"\footnotesize " + " ".join([*notes, key])
+            yield self._across(_paragraph(self.total - 1, small, r"\rule{0pt}{1.1em}")) + r" \\"
+        yield rf"\end{{{environment}}}"
+
+
+def _heading(name: str) -> str:
+    return (FORMULAS | PROPERTIES)[name].replace("f'", "$f'$")
+
+
+def _breakable(word: str, ems: float) -> str:
+    """The word as text. If it is wider than its column, it can break anywhere."""
+    if all(_text_width(part) < ems - 1 for part in word.split("-")):
+        return latex_text(word)
+    return r"\allowbreak{}".join(map(latex_text, word))
