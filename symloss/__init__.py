@@ -35,6 +35,12 @@ if TYPE_CHECKING:
     from symloss.lift.lifting import from_code as from_code
     from symloss.losses.catalog import CATALOG as CATALOG
     from symloss.losses.loss import Loss as Loss
+    from symloss.render.api import derive as derive
+    from symloss.render.api import explore as explore
+    from symloss.render.api import plot as plot
+    from symloss.render.api import table as table
+    from symloss.render.derivation import Derivation as Derivation
+    from symloss.render.table import Table as Table
 
 _HOMES = {
     "analyze": "api",
@@ -42,6 +48,12 @@ _HOMES = {
     "check_objective": "api",
     "export": "api",
     "cfm": "analysis.merit",
+    "derive": "render.api",
+    "table": "render.api",
+    "plot": "render.api",
+    "explore": "render.api",
+    "Derivation": "render.derivation",
+    "Table": "render.table",
     "from_code": "lift.lifting",
     "prove": "analysis.claims",
     "verify": "analysis.claims",

@@ -143,6 +143,11 @@ class ObjectiveCheck:
 
         return report(self)
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import report_markdown
+
+        return report_markdown(self, {name: self.to_dict()[name] for name in "gh"})
+
 
 def _number(value: float) -> str:
     return f"{value:.4g}".replace("inf", "oo")

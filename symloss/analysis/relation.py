@@ -124,6 +124,11 @@ class Comparison:
 
         return report(self)
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import report_markdown
+
+        return report_markdown(self, dict(zip("AB", self.losses, strict=True)))
+
 
 def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:
     label = {"y": finding["y"]} if "y" in finding else {}

@@ -76,6 +76,11 @@ class Lifted:
             lines.append(f"gradient: {self.gradient[0]}")
         return "\n".join([*lines, *self.sentences()])
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import report_markdown
+
+        return report_markdown(self, {"loss": self.value})
+
 
 def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iterator[str]:
     digits = int(-math.log10(max(check.error, 1e-15)))

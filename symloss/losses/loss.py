@@ -127,6 +127,11 @@ class Loss:
         options = {"form": self.form, "targets": targets, "soft_targets": self.soft_targets}
         return spec | {key: value for key, value in options.items() if value is not None}
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import loss_markdown
+
+        return loss_markdown(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, ({key: value for key, value in vars(self).items() if key != "reading"},)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from symloss.analysis.neat import neat
 from symloss.analysis.results import assignment
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.render.neat import neat
 from symloss.render.terminal import Record, Row, columns
 
 if TYPE_CHECKING:
