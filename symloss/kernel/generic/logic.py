@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from symloss.kernel import signs
 from symloss.kernel.context import context
 from symloss.kernel.generic.language import (
     ATOMS,
@@ -24,11 +25,12 @@ from symloss.kernel.generic.language import (
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import Goal, conjuncts, require, rule
 from symloss.kernel.rules import defined
-from symloss.kernel.signs import of
 from symloss.kernel.statements import throughout
 from symloss.kernel.terms import (
     ANY,
     INFINITY,
+    ONE,
+    ZERO,
     Term,
     all_of,
     any_of,
@@ -74,7 +76,7 @@ class Sequent(NamedTuple):
 
 
 class Abstraction:
-    """Gives atoms variables. Two terms share a key only if they are equal where both are defined."""
+    """Gives atoms variables. Terms that share a key are equal wherever both are defined."""
 
     def __init__(self, taken: frozenset[str]) -> None:
         self._prefix = "v" + "_" * max(map(len, taken), default=0)
@@ -95,7 +97,9 @@ class Abstraction:
         if term.op == "where" and (test := term.args[0]).op == "compare":
             gap = self.key(test.args[0] - test.args[1], depth)
             if gap.op == "num":
-                return self.key(term.args[1 if of(gap.data) & test.data else 2], depth)
+                return self.key(term.args[1 if signs.of(gap.data) & test.data else 2], depth)
+        if term.op == "div" and term.args[0] is not ONE:
+            return self.key(term.args[0] * (1 / term.args[1]), depth)
         args = tuple(self.key(arg, depth) for arg in term.args)
         if term.op in ("add", "mul") or (term.op == "ipow" and term.data >= 0):
             return context().normal(rebuild(term, args))
@@ -121,6 +125,33 @@ def arithmetic(goal: Goal, numbers: tuple[int, ...]) -> list[Goal]:
     claim = abstract(sequent.claim)
     real = Goal(context(), throughout(all_of(*map(abstract, used)), claim))
     return [real, *(sequent.need(defined(a)) for a in dict.fromkeys(atoms_in(sequent.claim)))]
+
+
+@rule("index*", "formula*")
+def combine(goal: Goal, numbers: tuple[int, ...], weights: tuple[Term, ...]) -> list[Goal]:
+    """The claim's two sides differ by a constant and by rational multiples of hypotheses."""
+    sequent = Sequent.of(goal)
+    claim, used = sequent.claim, [sequent.hypothesis(number) for number in numbers]
+    require(all(part.op == "compare" for part in (claim, *used)), "these are not comparisons")
+    require(len(used) == len(weights) and all(w.op == "num" for w in weights), "bad weights")
+    rest, found = claim.args[0] - claim.args[1], ZERO
+    for weight, fact in zip(weights, used, strict=True):
+        rest -= weight * (fact.args[0] - fact.args[1])
+        found = signs.total(found, signs.product(signs.of(weight.data), fact.data))
+    constant = Abstraction(sequent.names).key(rest)
+    require(constant.op == "num", "more than a constant is left")
+    found = signs.total(found, signs.of(constant.data))
+    require(signs.within(found, claim.data), "the signs do not add up to those claimed")
+    return [sequent.need(defined(side)) for side in claim.args if side.args]
+
+
+@rule()
+def squeeze(goal: Goal) -> list[Goal]:
+    """Two sides are equal if neither exceeds the other."""
+    sequent = Sequent.of(goal)
+    require(sequent.claim.op == "compare" and sequent.claim.data == ZERO, "this is no equation")
+    left, right = sequent.claim.args
+    return [sequent.need(compare(left, relation, right)) for relation in (">=", "<=")]
 
 
 @rule()

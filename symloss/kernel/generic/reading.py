@@ -51,7 +51,7 @@ class Function(NamedTuple):
 
 
 class Slope(NamedTuple):
-    """``value`` was read as the derivative of ``curve`` at ``point``. Only the search needs this."""
+    """``value`` was read as the derivative of ``curve`` at ``point``. The search uses this."""
 
     value: Term
     curve: Term

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count, product
+from itertools import count, islice, product
+from math import prod
 
-from symloss.kernel.generic.language import is_plain
+from symloss.kernel import algebra
+from symloss.kernel.generic.language import at, is_plain
 from symloss.kernel.generic.logic import Abstraction, Sequent
-from symloss.kernel.terms import ANY, ZERO, Term, subterms
+from symloss.kernel.signs import flip
+from symloss.kernel.terms import ANY, ZERO, Term, compare, subterms, var
 
 Slot = tuple[str, int]  # a function and one of its arguments
 MAX_VALUES = 8  # for one variable
+MAX_BLIND = 16  # instances to try besides those that match a whole formula
+_BOUND = var("#")
 
 
 def unused_name(term: Term, stem: str) -> str:
@@ -20,9 +25,15 @@ def unused_name(term: Term, stem: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def _parts(term: Term) -> tuple[Term, ...]:
+    return tuple(part for part in subterms(term) if part.args)
+
+
+@lru_cache(maxsize=4096)
 def _arguments(term: Term) -> tuple[tuple[Slot, Term], ...]:
-    values = (part for part in subterms(term) if part.op == "apply")
-    return tuple(((x.data, k), arg) for x in values for k, arg in enumerate(x.args) if k)
+    values = (part for part in _parts(term) if part.op == "apply")
+    sizes = ((("sum", 0), part.args[0]) for part in _parts(term) if part.op == "sum")
+    return (*(((x.data, k), arg) for x in values for k, arg in enumerate(x.args) if k), *sizes)
 
 
 def _free_arguments(term: Term) -> Iterator[tuple[Slot, Term]]:
@@ -49,7 +60,41 @@ def candidates(fact: Term, sources: Sequence[Term]) -> Iterator[tuple[Term, ...]
         ]
         distinct = {abstract.key(value): value for value in sorted(values, key=lambda v: -v.depth)}
         choices.append(sorted(distinct.values(), key=lambda v: v.depth)[:MAX_VALUES])
-    return product(*choices)
+    matched: list[tuple[Term, ...]] = []
+    for found in _matches(body, set(names), sources) if len(names) > 1 or not all(choices) else ():
+        matched += product(
+            *([found[n]] if n in found else c for n, c in zip(names, choices, strict=True))
+        )
+    many = matched and prod(map(len, choices)) > MAX_BLIND
+    return iter(dict.fromkeys(matched if many else (*matched, *islice(product(*choices), 600))))
+
+
+def _matches(body: Term, names: set[str], sources: Sequence[Term]) -> list[dict[str, Term]]:
+    """The fullest ways in which a side of a comparison in the body stands in a source."""
+    sides = [side for test in _parts(body) if test.op == "compare" for side in test.args]
+    inner = [arg for side in sides if side.op in ("add", "mul") for arg in side.args]
+    signed = [arg.args[-1] for arg in inner if arg.op == "mul"]
+    found = []
+    for pattern in dict.fromkeys((*sides, *inner, *signed)):
+        for source in sources if pattern.depth > 1 and pattern.names & names else ():
+            for part in _parts(source):
+                values: dict[str, Term] = {}
+                if _match(pattern, part, names, values) and all(
+                    v.names <= source.names for v in values.values()
+                ):
+                    found.append(values)
+    most = max(map(len, found), default=0)
+    return [values for values in found if len(values) == most]
+
+
+def _match(pattern: Term, term: Term, names: set[str], values: dict[str, Term]) -> bool:
+    if pattern.op == "var" and pattern.data in names:
+        return values.setdefault(pattern.data, term) is term
+    if pattern.op == term.op == "bind":
+        return _match(at(pattern, _BOUND), at(term, _BOUND), names, values)
+    if (pattern.op, pattern.data, len(pattern.args)) != (term.op, term.data, len(term.args)):
+        return False
+    return all(_match(a, b, names, values) for a, b in zip(pattern.args, term.args, strict=True))
 
 
 def _solved(pattern: Term, value: Term) -> Term | None:
@@ -69,8 +114,12 @@ def relevant(sequent: Sequent) -> Iterator[tuple[int, ...]]:
     wanted = _names(abstract, sequent.claim)
     facts: dict[Term, tuple[int, frozenset[str]]] = {}
     for number, fact in enumerate(sequent.hypotheses):
-        if is_plain(fact) and not (fact.op == "compare" and fact.data == ANY):
-            facts.setdefault(abstract.key(fact), (number, _names(abstract, fact)))
+        if fact.op == "compare" and fact.data != ANY:
+            gap = abstract.key(fact.args[0] - fact.args[1])
+            if gap.op != "num" and compare(algebra.negative(gap), flip(fact.data)) not in facts:
+                facts.setdefault(compare(gap, fact.data), (number, _names(abstract, fact)))
+        elif fact.op != "compare" and is_plain(fact):
+            facts.setdefault(fact, (number, _names(abstract, fact)))
 
     def among(names: frozenset[str], *, equations: bool) -> tuple[int, ...]:
         def rank(number: int, own: frozenset[str]) -> tuple[bool, int, int]:

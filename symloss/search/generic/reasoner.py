@@ -18,9 +18,10 @@ from symloss.kernel.generic.logic import (
 )
 from symloss.kernel.generic.reading import Slope
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
-from symloss.kernel.terms import ANY, ZERO, Term, substitute, var
+from symloss.kernel.terms import ANY, NONNEG, NONPOS, ZERO, Term, compare, substitute, var
 from symloss.search.budget import Budget
 from symloss.search.claims import FULL, attempt
+from symloss.search.generic.linear import combinations_for
 from symloss.search.generic.matching import candidates, relevant, unused_name
 from symloss.search.inequalities import SignProver
 
@@ -60,7 +61,7 @@ class Reasoner:
         return self.prover.step(goal, rule, *args)
 
     def close(self, step: Step | None, tactic: Tactic, last: Tactic | None = None) -> Proof | None:
-        """Prove a step's premises. With ``last``, the last one comes first, and is proved by that."""
+        """Prove a step's premises. With ``last``, that is tried first, on the last one."""
         if step is None:
             return None
         proofs, premises = [], list(step.premises)
@@ -127,11 +128,30 @@ class Reasoner:
             return self._exists(goal, atom, depth)
         if not is_plain(sequent.claim):
             return None
+        for numbers, weights in combinations_for(sequent):
+            step = self.step(goal, "combine", numbers, weights)
+            if proof := self.close(step, self.within(depth)):
+                return proof
+        if proof := self._squeezed(goal):
+            return proof
         for numbers in relevant(sequent):
             step = self.step(goal, "arithmetic", numbers)
             if step is not None and self.real(step.premises[0], steps):
                 return self.close(step, lambda g: self.prover.proved.get(g) or self.prove(g, depth))
         return None
+
+    def _squeezed(self, goal: Goal) -> Proof | None:
+        """An equation from the two weak inequalities."""
+        claim = Sequent.of(goal).claim
+        if claim.op != "compare" or claim.data != ZERO:
+            return None
+        sides = [
+            Sequent.of(goal).need(compare(claim.args[0], s, claim.args[1]))
+            for s in (NONNEG, NONPOS)
+        ]
+        if not all(any(combinations_for(Sequent.of(side))) for side in sides):
+            return None
+        return self.close(self.step(goal, "squeeze"), self.within(0))
 
     def real(self, goal: Goal, steps: int) -> Proof | None:
         if goal in self.prover.proved:

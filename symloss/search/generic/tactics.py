@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import combinations, islice, product, repeat
 from typing import Any
 
 from symloss.kernel import atoms, signs
 from symloss.kernel.errors import Rejected
-from symloss.kernel.generic.language import TOTALS, at, atoms_in, is_plain
+from symloss.kernel.generic.language import TOTALS, at, atoms_in, is_plain, order_of
 from symloss.kernel.generic.logic import Abstraction, Sequent, sought
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import (
@@ -71,9 +71,10 @@ class LemmaReasoner(Reasoner):
             return None
         for finder in (self._limits, self._totals, self._derivatives, self._congruences):
             for move in finder(sequent, unused_name(goal.claim, "t")):
-                if proof := self._use(goal, move, depth):
+                if proof := self._use(goal, move, 1 if move[0] == "one_sided" else depth):
                     return proof
-        return self._both_ways(goal, depth) or self._along(goal, depth) or self._branch(goal, depth)
+        tactics = (self._swapped, self._both_ways, self._along, self._branch)
+        return next((proof for tactic in tactics if (proof := tactic(goal, depth))), None)
 
     def _use(self, goal: Goal, move: Move, depth: int) -> Proof | None:
         """See that a lemma's conclusion would do, before proving its hypotheses."""
@@ -105,9 +106,23 @@ class LemmaReasoner(Reasoner):
                     yield ("set_apart", *start, apart)
                 if kind[1].op == "var" and kind[1].data in rest.names:
                     yield ("telescope", *start, bind(kind[1].data, rest))
-        for atom in dict.fromkeys(totals):
-            if atom.op == "sum" and atom.args[1].args[0].op in TOTALS:
-                yield "interchange", atom
+
+    def _swapped(self, goal: Goal, depth: int) -> Proof | None:
+        """Take a sum inside the total that it adds up, and prove the claim in that form."""
+        sequent = Sequent.of(goal)
+        done = {x for fact in sequent.hypotheses if fact.op == "compare" for x in fact.args[:1]}
+        for atom in dict.fromkeys(atoms_in(sequent.claim)):
+            nested = atom.op == "sum" and atom.args[1].args[0].op in TOTALS
+            step = self.step(goal, "interchange", atom) if nested and atom not in done else None
+            if step is None or step.premises[1] == goal:
+                continue
+            swapped = Sequent.of(step.premises[1]).hypotheses[-1].args[0]
+            restated = _replaced(sequent.claim, atom, swapped)
+            rest = self.step(step.premises[1], "interpose", restated)
+            if proof := self.close(rest, self.within(depth), self.within(1)):
+                exists = self.prove(step.premises[0], depth)
+                return exists and step.close([exists, proof])
+        return None
 
     def _limits(self, sequent: Sequent, name: str) -> Iterator[Move]:
         claim = sequent.claim
@@ -130,10 +145,7 @@ class LemmaReasoner(Reasoner):
         claim = Sequent.of(goal).claim
         if claim.data != ZERO or all(known.value is not claim.args[0] for known in self.slopes):
             return None
-        both = all_of(*(compare(claim.args[0], side, claim.args[1]) for side in (NONNEG, NONPOS)))
-        return self.close(
-            self.step(goal, "interpose", both), self.within(depth + 1), self.within(0)
-        )
+        return self.close(self.step(goal, "squeeze"), self.within(depth + 1))
 
     def _congruences(self, sequent: Sequent, name: str) -> Iterator[Move]:
         abstract = Abstraction(sequent.names)
@@ -144,7 +156,8 @@ class LemmaReasoner(Reasoner):
             if (a.data, a.args[0]) == (b.data, b.args[0]) and abstract.key(a) is not abstract.key(b)
         )
         for a, b in islice(pairs, 6):
-            yield "congruence", a, b
+            if self.prove(sequent.need(all_of(*map(compare, a.args, repeat("=="), b.args))), 0):
+                yield "congruence", a, b
 
     def _along(self, goal: Goal, depth: int) -> Proof | None:
         """Follow a variable from a point at which the two sides are equal."""
@@ -153,7 +166,10 @@ class LemmaReasoner(Reasoner):
         gap = claim.args[0] - claim.args[1]
         values = [atom for atom in atoms_in(claim) if atom.op == "apply"]
         moving = sorted(frozenset().union(*(atom.args[1].names for atom in values)))
+        known = {(x.data, order_of(x)) for x in subterms(*sequent.hypotheses) if x.op == "apply"}
         for name in moving:
+            if any((x.data, order_of(x) + 1) not in known for x in values if name in x.names):
+                continue  # nothing is said of a derivative that would be needed
             others = (var(other) for other in sorted(sequent.names) if other != name)
             anchors = (*others, NIL, ONE, HALF, *(atom.args[1] for atom in values))
             for anchor in dict.fromkeys(a for a in anchors if name not in a.names):
@@ -163,8 +179,8 @@ class LemmaReasoner(Reasoner):
                 except Rejected:
                     continue
                 fixed = compare(start, claim.data | ZERO)
-                known = level or (not anchor.names and self.prove(sequent.need(fixed), 0))
-                if known and (proof := self._from(goal, name, anchor, depth)):
+                anchored = level or (not anchor.names and self.prove(sequent.need(fixed), 0))
+                if anchored and (proof := self._from(goal, name, anchor, depth)):
                     return proof
         return None
 
@@ -209,6 +225,12 @@ class LemmaReasoner(Reasoner):
                         else None
                     )
         return None
+
+
+def _replaced(term: Term, old: Term, new: Term) -> Term:
+    if term is old or term.op in TOTALS or not term.args:
+        return new if term is old else term
+    return rebuild(term, tuple(_replaced(arg, old, new) for arg in term.args))
 
 
 def _members(sequent: Sequent, size: Term) -> list[Term]:
