@@ -11,6 +11,7 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from symloss.kernel import algebra, balls, signs
+from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
 from symloss.kernel.normal import Region
 from symloss.kernel.terms import ANY, MAX_BITS, NEG, ONE, POS, ZERO, Term
@@ -63,6 +64,8 @@ class Context(Region):
         self._known: dict[Term, int] = {}
         self._spans: dict[Term, Span] = {}
         for factor, allowed in facts:
+            if factor.op == "div":
+                raise Rejected("a fact is about a quotient")
             self._known[factor] = self._known.get(factor, ANY) & allowed
 
     def __hash__(self) -> int:
@@ -126,7 +129,7 @@ def context(facts: tuple[Fact, ...] = ()) -> Context:
 def _line(factor: Term) -> tuple[Term, fmpq, int] | None:
     """For a polynomial of degree one in one generator: that, its root and its slope's sign."""
     members = algebra.generators(factor)
-    if factor.op == "div" or len(members) != 1 or algebra.expanded(factor).total_degree() != 1:
+    if len(members) != 1 or algebra.expanded(factor).total_degree() != 1:
         return None
     offset, slope = algebra.coefficients(factor, members[0])
     return members[0], -offset.data / slope.data, signs.of(slope.data)
