@@ -23,7 +23,7 @@ from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, rebuild, 
 
 Array: TypeAlias = NDArray[np.float64]
 
-CHUNK = 1 << 15  # values at a time, so that the intermediate ones stay in the cache
+CHUNK = 1 << 13  # values at a time, so that the intermediate ones stay in the cache
 TINY, BELOW_ONE = float(np.finfo(float).tiny), 1 - 2.0**-53
 _TOLERANCE = 1e-13
 _EDGES = [0.0, *(2.0**k for k in range(11))]
@@ -51,7 +51,7 @@ _FLOAT: dict[str, Callable[..., Any]] = {
     "max": np.maximum,
     "min": np.minimum,
     "sigmoid": sigmoid,
-    "softplus": lambda x: np.logaddexp(0, x),
+    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     "logit": logit,
     "erf": _each(math.erf),
     "erfc": _each(math.erfc),

@@ -144,7 +144,9 @@ class Functions:
         _, core, _, (one, zero) = self._table
         lines = np.flatnonzero(core * np.isfinite(one) * np.isfinite(zero))
         starts, best = list[float](), list[int]()
-        for k in sorted(lines.tolist(), key=lambda k: (zero[k] - one[k], zero[k])):
+        for k in sorted(
+            lines.tolist(), key=lambda k: (zero[k] - one[k], zero[k], abs(2 * k - len(core)))
+        ):
             start = -np.inf
             while best:
                 gap = (one[best[-1]] - zero[best[-1]]) - (one[k] - zero[k])
@@ -161,7 +163,7 @@ class Functions:
     @np.errstate(all="ignore")
     def _minimiser(self, p: Array) -> Array:
         """From the best point of the grid, follow the slope down, and bisect where it turns."""
-        grid, _, slopes, (one, zero) = self._table
+        grid, core, slopes, (one, zero) = self._table
         inner = np.clip(np.nan_to_num(p), TINY, BELOW_ONE)
         start = self._envelope[1][np.searchsorted(self._envelope[0], inner)]
 
@@ -172,7 +174,8 @@ class Functions:
         here, moving = start.copy(), way != 0
         while moving.any():
             ahead = np.clip(here + way, 0, len(grid) - 1)
-            moving &= (ahead != here) & ~(way * slope(*slopes[:, ahead]) >= 0)
+            rise = way * slope(*slopes[:, ahead])  # in a tail, zero is an underflow
+            moving &= (ahead != here) & ~((rise > 0) | ((rise == 0) & core[ahead]))
             here += way * moving
         ahead = np.clip(here + way, 0, len(grid) - 1)
         falling, rising = grid[here], grid[ahead]

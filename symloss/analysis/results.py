@@ -97,6 +97,11 @@ class Verdict:
     def __repr__(self) -> str:
         return f"<{self}>"
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import verdict_markdown
+
+        return verdict_markdown(self)
+
 
 @dataclass(frozen=True)
 class CrossCheck:

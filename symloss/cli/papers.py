@@ -103,7 +103,7 @@ def derive(
     "--width",
     type=float,
     metavar="POINTS",
-    help="The LaTeX line's width: 345, or 700 if standalone.",
+    help="The width of the LaTeX line to fit. By default, 330.",
 )
 @text_options
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if the file is stale.")

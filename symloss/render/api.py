@@ -106,5 +106,6 @@ def _require(extra: str, *packages: str) -> None:
     for package in packages:
         if find_spec(package) is None:
             raise InputError(
-                f"this needs {package}, which comes with the extra symloss[{extra}]\nInstall it with: pip install {package}"
+                f"this needs {package}, which comes with the extra symloss[{extra}]\n"
+                f"Install it with: pip install {package}"
             )

@@ -30,7 +30,7 @@ from symloss.render.statement import (
     risk_of,
 )
 
-_MAX_SENTENCES = 9  # that are told of one proof
+_MAX_SENTENCES = 8  # that are told of one proof
 _TITLES = {
     "proper": "Properness",
     "strictly_proper": "Strict properness",

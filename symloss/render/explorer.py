@@ -1,4 +1,4 @@
-"""``explore``: sliders over a finished analysis. Moving one evaluates formulas, and proves nothing."""
+"""``explore``: sliders over a finished analysis. Moving one only evaluates formulas."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.render.branches import opposite
+from symloss.render.branches import opposite, simplest
 from symloss.render.latex import starred
 from symloss.render.prose import Math, Text, in_words, listed, say
 from symloss.render.statement import capital
@@ -102,7 +102,7 @@ class Narrator:
     def __init__(self, forms: Forms, tell: Teller) -> None:
         self._tell, self._output = tell, forms.losses.output
         self._parameters = forms.losses.parameters
-        self._standing = {*conjuncts(forms.losses.domain), *conjuncts(is_posterior(P))}
+        self._standing = conjuncts(all_of(forms.losses.domain, is_posterior(P)))
         self._notes: dict[Proof, Notes] = {}
         self._told: set[tuple[Note, Term]] = set()
 
@@ -110,6 +110,7 @@ class Narrator:
         """For a counterexample, which fixes the parameters, ``example`` is its posterior."""
         groups: dict[tuple[Text, Term], list[Math]] = {}
         for note, condition in self._read(proof).items():
+            condition = simplest(condition, all_of(*self._standing))
             if self._told.isdisjoint({(note, TRUE), (note, condition)}):
                 shown = all_of(*(x for x in conjuncts(condition) if x is not example))
                 places = groups.setdefault((note.text, shown), [])

@@ -27,8 +27,8 @@ PRESETS = {
     "hp": {  # Hampshire and Pearlmutter
         "q": Symbol("O", r"\mathcal{O}"),
         "y": Symbol("D", r"\mathcal{D}"),
-        "p": Symbol("P", r"\mathrm{P}(\omega \mid \mathbf{x})"),
-        COMPLEMENT: Symbol("", r"\mathrm{P}(\overline{\omega} \mid \mathbf{x})"),
+        "p": Symbol("P", r"\mathrm{P}({\omega \mid \mathbf{x}})"),
+        COMPLEMENT: Symbol("", r"\mathrm{P}({\overline{\omega} \mid \mathbf{x}})"),
         LOSS: Symbol("loss", r"\mathcal{E}"),
         RISK: Symbol("Ebar", r"\overline{\mathcal{E}}"),
     },

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from symloss.analysis.forms import Forms
-from symloss.analysis.neat import known_signs
+from symloss.analysis.neat import known_signs, neat
 from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.slopes import differentiate, has_kinks
 from symloss.analysis.tidy import size
 from symloss.kernel.context import Context
 from symloss.kernel.printing import plain, show
-from symloss.kernel.proofs import RULES, Proof
+from symloss.kernel.proofs import RULES, Proof, conjuncts
 from symloss.kernel.properties import P
 from symloss.kernel.shapes import Shape, at
 from symloss.kernel.terms import (
@@ -23,14 +23,16 @@ from symloss.kernel.terms import (
     ZERO,
     Term,
     add,
+    all_of,
     num,
+    substitute,
     var,
 )
 from symloss.render.branches import SYMBOLS
 from symloss.render.latex import applied
-from symloss.render.narration import PLACES, Note, steps_of
+from symloss.render.narration import PLACES, Note, solved, steps_of
 from symloss.render.notation import LOSS
-from symloss.render.prose import Chain, Math, Text, listed, say
+from symloss.render.prose import Chain, Math, Text, in_words, listed, say
 from symloss.render.statement import risk_of
 
 Told = Iterator[Note | Proof]
@@ -41,7 +43,7 @@ _METHODS = {
     "intervals": "interval arithmetic",
     "logarithms": "taking logarithms",
     "exponentials": "taking exponentials",
-    "instance": "an inequality that is proved for all values",
+    "instance": "a general inequality",
     "add": "splitting it into terms of known sign",
     "multiply": "splitting it into factors of known sign",
 }
@@ -74,6 +76,7 @@ class Reasons:
     def __call__(self, proof: Proof) -> Told:
         if not _about_a_loss(proof.goal.claim):
             yield from self._monotone(proof) if proof.rule == "monotone" else ()
+            yield from self._instance(proof) if proof.rule == "instance" else ()
             yield from proof.premises if proof.rule in ("add", "multiply") else ()
         elif teller := getattr(self, f"rule_{proof.rule}", None):
             yield from teller(proof)
@@ -143,6 +146,20 @@ class Reasons:
                     self._span(low, high, var(name)),
                 )
 
+    def _instance(self, proof: Proof) -> Told:
+        general = substitute(proof.args[0], {x: var(x.lstrip("_")) for x in proof.args[0].names})
+        premise, claim = general.args[0].args[0], general.args[1]
+        if len(general.names) < len(proof.args[0].names):
+            return
+        if claim.op == "compare" and claim.data in SYMBOLS and size(plain(claim)) < 3 * _READABLE:
+            bounds = conjuncts(premise.args[0] if premise.op == "holds" else premise)
+            if all(x.op == "compare" and x.data in SYMBOLS for x in bounds):
+                scope = all_of(*(solved(x.args[0] - x.args[1], x.data) for x in bounds))
+                form = neat(claim.args[0] - claim.args[1])
+                if size(form) + size(scope) < _READABLE:
+                    inequality = (form, SYMBOLS[claim.data], NIL)
+                    yield _fact("one step is that {} whenever {}", inequality, in_words(scope))
+
     def rule_shape(self, proof: Proof) -> Told:
         for cut in proof.args[0]:
             yield _note("the loss changes its formula at {}", PLACES, place=self._output(cut))
@@ -171,13 +188,7 @@ class Reasons:
 
     def rule_stationary(self, proof: Proof) -> Told:
         slope = (risk_of(self.x, 1), "=", NIL)
-        yield _fact("by Fermat's theorem, {} at a minimiser where the risk is smooth", slope)
-        yield from self._onward(proof)
-
-    def rule_substitute(self, proof: Proof) -> Told:
-        name, value = proof.args
-        if name == "p" and self.x.data in value.names:
-            yield _fact("that equation is linear in {}, and is solved for it", P)
+        yield _fact("by Fermat's theorem, a smooth minimum has {}, which is linear in {}", slope, P)
         yield from self._onward(proof)
 
     def rule_curved(self, proof: Proof) -> Told:
@@ -326,7 +337,7 @@ class Reasons:
 
     def _value(self, name: Term, value: Term) -> Chain:
         """Exactly if that is short, and otherwise rounded."""
-        exact = self.forms.written(plain(value))
+        exact = neat(value, self.forms.region, cancel=True)
         if exact.names or len(show(exact)) <= 12:
             return name, "=", exact
         return name, "~", Term("decimal", (), decimal(evaluate(exact), 6))

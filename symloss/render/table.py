@@ -179,7 +179,9 @@ def _formulas(
             implicit = name == "optimum" and ranks and "posterior" in terms
             cell = Cell("implicit" if implicit else "missing")
         elif name == "condition":
-            cell = Cell(math=(in_rows(term, forms), "=", NIL), plain=(term, "==", NIL))
+            slope = in_rows(term, forms)
+            equation = (NIL, "=", slope) if slope.op == "cases" else (slope, "=", NIL)
+            cell = Cell(math=equation, plain=(term, "==", NIL))
         elif name == "hessian":
             cell = Cell(math=(risk_of(x, 2), "=", in_rows(term, forms)), plain=term)
         else:

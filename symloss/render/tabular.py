@@ -14,11 +14,19 @@ from typing import NamedTuple
 from symloss.kernel.errors import InputError
 from symloss.render.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
 from symloss.render.escaping import latex_text
-from symloss.render.latex import Box, document, symbol_width
+from symloss.render.latex import Box, document
 from symloss.render.notation import Notation
 from symloss.render.prose import Display, Text, Writer
 
-ARTICLE, LANDSCAPE = 345.0, 700.0  # points in a line
+ARTICLE = 330.0  # points in an indented line
+PORTRAIT, LANDSCAPE = 505.0, 750.0  # in a line of a page of its own
+_SMALL_EM = 8.5  # points, for a table with too many columns
+_LETTERS = {
+    **dict.fromkeys("il.,' -", 0.33),
+    **dict.fromkeys("frst()", 0.4),
+    **dict.fromkeys("mw%&#@", 0.85),
+    **dict.fromkeys("MW", 1.05),
+}
 _GAP = 0.9  # ems between columns
 _NARROWEST = 15.0  # ems that are worth breaking a formula to
 _LABEL = 6.0, 12.0  # the least and the most ems for the first column
@@ -44,24 +52,29 @@ def latex_table(
     standalone: bool,
     width: float | None,
 ) -> str:
-    points = check_width(width) or (LANDSCAPE if standalone else ARTICLE)
-    tabular = _Tabular(columns, lines, notation, points / 10)
-    packages = [r"\usepackage{amsmath,amssymb,booktabs}"]
+    check_width(width)
+    for points in (
+        (width,) if width else (PORTRAIT, LANDSCAPE, PORTRAIT) if standalone else (ARTICLE,)
+    ):
+        tabular = _Tabular(columns, lines, notation, points / 10)
+        if not tabular.stacked:
+            break
+    packages, small = [r"\usepackage{amsmath,amssymb,booktabs}"], tabular.total > points / 10
     if standalone:
-        page = f"paperwidth={10 * tabular.page + 90:.0f}pt,paperheight=595pt,margin=45pt"
-        packages += [
-            r"\usepackage{longtable}",
-            rf"\usepackage[{page}]{{geometry}}",
-            r"\pagestyle{empty}",
-        ]
-    body = list(tabular.source("longtable" if standalone else "tabular"))
-    return document(packages, body, standalone=standalone)
+        across, down = max(points, 10 * tabular.total + 5) + 90, 595 if points > 600 else 842
+        page = (
+            rf"\usepackage[paperwidth={across:.0f}pt,paperheight={down}pt,margin=45pt]{{geometry}}"
+        )
+        packages += [r"\usepackage{longtable}", page, r"\pagestyle{empty}"]
+        return document(packages, list(tabular.source("longtable")), standalone=True)
+    if small:
+        tabular = _Tabular(columns, lines, notation, points / _SMALL_EM)
+    body = [*[r"{\footnotesize%"] * small, *tabular.source("tabular"), *["}"] * small]
+    return document(packages, body, standalone=False)
 
 
 def _text_width(text: str) -> float:
-    return sum(
-        0.85 if c.isupper() or c in "mw%&#@" else 0.33 if c in "il.,' -" else 0.52 for c in text
-    )
+    return sum(_LETTERS.get(c, 0.76 if c.isupper() else 0.53) for c in text)
 
 
 def _paragraph(width: float, content: str, strut: str = r"\strut") -> str:
@@ -80,7 +93,6 @@ class _Tabular:
         wanted = inf if self.stacked else max(natural, 2.5)
         self.label = max(min(layout.spare, wanted), min(natural, _LABEL[0]), 2.5)
         self.total = ems - layout.spare + self.label
-        self.page = max(ems, self.total + 0.5)
 
     def _choose(self, ems: float, label: float) -> _Layout:
         """The first layout that leaves the labels enough room, or else the narrowest."""
@@ -115,12 +127,13 @@ class _Tabular:
                 r"\begin{aligned}", r"\begin{aligned}[t]", box.tex.startswith(r"\begin")
             )
             if text and box.width + extra > layout.limit:
-                both = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}$\displaystyle {tex}$\\ {text.strip()}\end{{tabular}}"
+                both = rf"$\displaystyle {tex}$\\ {text.strip()}"
+                both = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{both}\end{{tabular}}"
                 return Box(both, max(box.width, extra))
             return Box(rf"$\displaystyle {tex}${text}", box.width + extra)
         mark = MARKS[cell.mark]
         if not text:
-            return Box(mark.tex, min(symbol_width(mark.tex), 1 + _text_width(mark.sign)))
+            return Box(mark.tex, 0.4 + _text_width(mark.sign))
         if extra <= layout.inline:
             return Box(f"{mark.tex} {text}", 1.3 + extra)
         return Box(f"{mark.tex} ({notes.setdefault(text, len(notes) + 1)})", 3.1)
@@ -134,13 +147,21 @@ class _Tabular:
             self._cell(line.cells[x], self.layout, self.notes).tex for x in self.layout.columns
         )
         yield " & ".join([label, *cells])
-        for name in self.stacked:
-            cell = line.cells[name]
-            named = cell.math is None or name in ("condition", "threshold")
-            title = f"{_heading(name)}: ".lower() * named
-            layout = self.layout._replace(limit=self.total - 1.2 - _text_width(title))
-            if cell.mark != "missing" or len(self.stacked) == 1:
-                yield self._across(rf"\quad {title}{self._cell(cell, layout, {}).tex}")
+        packed: list[Box] = []
+        for box in (self._on_its_own(name, line.cells[name]) for name in self.stacked):
+            if packed and (width := packed[-1].width + 2.3 + box.width) < self.total - 1.2:
+                box = Box(rf"{packed.pop().tex};\qquad {box.tex}", width)
+            packed.append(box)
+        yield from (self._across(rf"\quad {box.tex}") for box in packed)
+
+    def _on_its_own(self, name: str, cell: Cell) -> Box:
+        """With its column's heading, unless its left side says what it is."""
+        title = f"{_heading(name)}: ".lower() * (
+            not cell.math or name in ("condition", "threshold")
+        )
+        limit = self.total - 1.2 - _text_width(title)
+        box = self._cell(cell, self.layout._replace(limit=limit), {})
+        return Box(title + box.tex, _text_width(title) + box.width)
 
     def _across(self, content: str) -> str:
         return rf"\multicolumn{{{1 + len(self.layout.columns)}}}{{@{{}}l@{{}}}}{{{content}}}"
