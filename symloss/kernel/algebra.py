@@ -284,6 +284,8 @@ def power(form: Term, exponent: int) -> Term:
         return power(ring.fraction(*map(ring.lift, reversed(split(form)))), -exponent)
     if exponent <= 1:
         return form if exponent else ONE
+    if exponent > 10**9:
+        raise TooBig("an exponent is too large")
     half = power(form, exponent // 2)
     return times(half, half, form) if exponent % 2 else times(half, half)
 

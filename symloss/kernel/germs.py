@@ -161,7 +161,7 @@ class Germ(Region):
         divisor = ONE
         for generator in algebra.generators(form):
             if (
-                generator.op in ("log", "atan", "erf")
+                generator.op in ("log", "atan", "erf", "sin")
                 and generator is not LOG_Z
                 and NAME in generator.names
             ):

@@ -1,0 +1,138 @@
+"""Mutation testing of the kernel: ``python -m tests.mutation [MODULE...]``.
+
+Each mutant replaces one function's code in a forked process, which then runs the tests that reach
+the edited lines, the quickest first. No file is changed. A mutant that survives is an error, unless
+harmless.toml says why it weakens no check.
+"""
+
+import gc
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import time
+import tomllib
+from collections import Counter
+from pathlib import Path
+from types import CodeType, FunctionType
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+import symloss.kernel
+from tests.mutation.mutants import mutants
+
+KERNEL = Path(symloss.kernel.__file__).parent
+MODULES = """
+    terms signs algebra atoms normal context balls calculus germs proofs rules shapes minimisers
+    properties statements encoding certificate
+"""
+TESTS = "rules loss_rules evaluation limits certificates hazards"
+MAX_SECONDS = 15  # of processor time in one test, past which a mutant is taken to hang
+MAX_MEMORY = 2**31
+_OUTCOMES = {True: "SURVIVED", False: "killed", None: "killed by a hang or a crash"}
+
+
+def in_child(work, *args):
+    """The result of some work in a forked process, or None if that dies."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    if (child := os.fork()) == 0:
+        try:
+            sender.send(work(*args))
+        finally:
+            os._exit(0)
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        return None
+    finally:
+        os.waitpid(child, 0)
+
+
+def passes(item):
+    return not any(
+        report.failed for report in runtestprotocol(item, log=False, nextitem=item.nearby)
+    )
+
+
+class Runner:
+    """A pytest plugin that takes over once the tests are collected."""
+
+    def __init__(self, modules):
+        self.paths = [KERNEL / f"{module}.py" for module in modules]
+        self.counts = Counter()
+
+    def coverage(self, items):
+        """The tests that reach each line from empty caches, and the time that each test takes."""
+        caches = [x for x in gc.get_objects() if type(x).__name__ == "_lru_cache_wrapper"]
+        files, reached, seconds = set(map(str, self.paths)), {}, []
+
+        def trace(frame, event, _):
+            if frame.f_code.co_filename not in files:
+                return None
+            reached.setdefault((frame.f_code.co_filename, frame.f_lineno), set()).add(len(seconds))
+            return trace
+
+        for item in items:
+            for cache in caches:
+                cache.cache_clear()
+            start = time.process_time()
+            sys.settrace(trace)
+            passed = passes(item)
+            sys.settrace(None)
+            if not passed:
+                print(f"{item.nodeid} fails without any mutant", flush=True)
+                return None
+            seconds.append(time.process_time() - start)
+        return reached, seconds
+
+    def survives(self, function, code, items):
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+        function.__code__ = code
+        for item in items:
+            signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS)
+            if not passes(item):
+                return False
+        return True
+
+    def pytest_runtestloop(self, session):
+        items = session.items
+        for item in items:
+            item.nearby = item.parent  # so that nothing but the test itself is torn down
+            item.repr_failure = lambda *args, **options: ""
+        reached, seconds = in_child(self.coverage, items) or pytest.exit("the tests fail", 2)
+        live = {
+            (f.__code__.co_filename, f.__code__.co_qualname, f.__code__.co_firstlineno): f
+            for f in gc.get_objects()
+            if type(f) is FunctionType
+        }
+        reasons = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text("utf-8"))
+        harmless = {name: reason for reason, names in reasons.items() for name in names}
+        gc.freeze()
+        for path in self.paths:
+            for mutant in mutants(path):
+                code = compile(mutant.source, str(path), "exec")
+                while code.co_qualname != mutant.function.partition(".")[2]:
+                    code = [c for c in code.co_consts if isinstance(c, CodeType)][-1]
+                function = live[str(path), code.co_qualname, mutant.first_line]
+                tests = set().union(*(reached.get((str(path), n), ()) for n in mutant.lines))
+                chosen = [items[n] for n in sorted(tests, key=seconds.__getitem__)]
+                outcome = (
+                    harmless.get(mutant.name)
+                    or _OUTCOMES[in_child(self.survives, function, code, chosen)]
+                )
+                self.counts[outcome] += 1
+                if outcome == "SURVIVED":
+                    print(f"{path.name}:{mutant.lines.start}: {mutant.name}", flush=True)
+        print(f"{self.counts.total()} mutants:", dict(self.counts.most_common()))
+        return True
+
+
+if __name__ == "__main__":
+    runner = Runner(sys.argv[1:] or MODULES.split())
+    options = ["-qqs", "--tb=no", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    files = [Path(__file__).parents[1] / "kernel" / f"test_{name}.py" for name in TESTS.split()]
+    status = pytest.main([*options, *map(str, files)], [runner])
+    sys.exit(status or runner.counts["SURVIVED"] > 0)
