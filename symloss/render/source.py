@@ -41,7 +41,7 @@ DIALECTS = {
         "torch",
         "{0}.to(torch.promote_types({0}.dtype, torch.float32))",
         {
-            "softplus": "(-torch.nn.functional.logsigmoid(-({})))",
+            "softplus": "-torch.nn.functional.logsigmoid(-({}))",
             "maximum": "torch.clamp({}, min={})",
             "minimum": "torch.clamp({}, max={})",
         },
@@ -65,7 +65,7 @@ def literal(number: float) -> str:
 
 
 class Writer:
-    """Statements that compute a term. Each function call that recurs gets a name."""
+    """Statements that compute a term. Each part that recurs gets a name, as does a softplus."""
 
     def __init__(self, dialect: Dialect, term: Term) -> None:
         self.dialect = dialect
@@ -73,7 +73,8 @@ class Writer:
         self.statements: list[str] = []
         uses = Counter(arg for part in subterms(term) for arg in part.args)
         for part in subterms(term):
-            if part.names and part.args and uses[part] > 1 and part.op != "mul":
+            recurs = uses[part] > 1 and (part.op != "mul" or part.depth > 2)
+            if part.names and part.args and (recurs or part.op == "softplus"):
                 self.statements.append(f"t{len(self.names)} = {self.text(part)}")
                 self.names[part] = f"t{len(self.names)}"
         self.result = self.text(term)
