@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from symloss.analysis.account import Analysis as Analysis
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
+    from symloss.analysis.classes import ClassAnalysis as ClassAnalysis
     from symloss.analysis.errors import Contradiction as Contradiction
     from symloss.analysis.errors import Undecided as Undecided
     from symloss.analysis.figure import FigureOfMerit as FigureOfMerit
@@ -60,6 +61,7 @@ _HOMES = {
     "Loss": "losses.loss",
     "CATALOG": "losses.catalog",
     "Analysis": "analysis.account",
+    "ClassAnalysis": "analysis.classes",
     "Comparison": "analysis.relation",
     "ObjectiveCheck": "analysis.objective",
     "FigureOfMerit": "analysis.figure",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis import binary
@@ -13,6 +13,7 @@ from symloss.losses.text import Formula, Where, as_text, conditions
 
 if TYPE_CHECKING:
     from symloss.analysis.account import Analysis
+    from symloss.analysis.classes import ClassAnalysis
     from symloss.analysis.objective import ObjectiveCheck
     from symloss.analysis.relation import Comparison
 
@@ -24,22 +25,31 @@ def analyze(
     where: Where = (),
     *,
     output: str | None = None,
-    at: Formula | Iterable[Formula] = (),
+    classes: int | str | None = None,
+    independent: bool = False,
+    at: Any = (),
     timeout: float | None = None,
     progress: Progress = lambda step: None,
-) -> Analysis:
+) -> Analysis | ClassAnalysis:
     """Say what a model trained on the loss learns, and prove it.
 
     The loss is a formula, a catalog name, a ``Loss``, the result of ``from_code``, or code whose
     ``output`` is a ``"probability"`` or a ``"logit"``. ``at`` lists posteriors at which to certify
     the optimum. After ``timeout`` seconds, what is not settled is unknown. ``progress`` is called
-    with a few words as each step starts.
+    with a few words as each step starts. ``classes`` and ``independent`` are as for ``Loss``, and
+    with them a posterior is a list.
 
     >>> analyze(lambda q, y: (q - y) ** 2, output="probability").proper
     <proved>
     """
-    subject = resolve(loss, conditions(where), output=output)
-    return binary.analyze(subject, at=at, timeout=timeout, progress=progress)
+    subject = resolve(
+        loss, conditions(where), output=output, classes=classes, independent=independent
+    )
+    if subject.classes is None:
+        return binary.analyze(subject, at=at, timeout=timeout, progress=progress)
+    from symloss.analysis.classes import analyze as analyze_classes
+
+    return analyze_classes(subject, at=at, timeout=timeout, progress=progress)
 
 
 def compare(

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from symloss.analysis.claims import refuse_empty
 from symloss.analysis.results import assignment
+from symloss.kernel.classes.statement import ClassStatement
+from symloss.kernel.classes.sums import opened
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
-from symloss.kernel.terms import Term
+from symloss.kernel.terms import Term, all_of
 from symloss.losses.loss import Loss
 from symloss.search.budget import Budget
 from symloss.search.claims import find_point
+from symloss.search.classes.study import ClassStudy
 from symloss.search.study import Study
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
@@ -19,6 +23,21 @@ _READINGS = {
     "substitute": "each stands in for the label, as in Hampshire and Pearlmutter's f(|q - target|)",
     "mixture": "each mixes the two labels' losses, as in Goodman, Miller and Smyth",
 }
+
+
+def study_of(loss: Loss, budget: Budget) -> Study:
+    """The search for a binary loss or one of N classes, once its range is seen to make sense."""
+    study = _study(loss, budget)
+    each = [opened(study.classes.each)] if isinstance(study, ClassStudy) else []
+    refuse_empty(all_of(study.domain, *each), list(loss.where), budget)
+    refuse_undefined(loss, study, budget)
+    return study
+
+
+def _study(loss: Loss, budget: Budget) -> Study:
+    if loss.classes is None:
+        return Study(LossStatement(loss.spec), budget)
+    return ClassStudy(ClassStatement(loss.spec), budget)
 
 
 def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:
@@ -41,7 +60,7 @@ def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:
 
 
 def _repairs(loss: Loss, point: Mapping[str, Term]) -> Iterator[list[str]]:
-    names = [name for name in loss.parameters if name in point][:4]
+    names = [name for name in point if name not in (loss.output, "N")][:4]
     for pattern in _USUAL_RANGES:
         yield from ([pattern.format(name)] for name in names)
     for pattern in _USUAL_RANGES if len(names) > 1 else ():
@@ -51,8 +70,8 @@ def _repairs(loss: Loss, point: Mapping[str, Term]) -> Iterator[list[str]]:
 def _is_defined(loss: Loss, extra: list[str], budget: Budget) -> bool:
     narrower = loss.given(extra)
     return (
-        find_point(narrower.reading.domain, budget) is not None
-        and Study(LossStatement(narrower.spec), budget).undefined_point() is None
+        find_point(narrower.meaning.domain, budget) is not None
+        and _study(narrower, budget).undefined_point() is None
         and budget.remaining() != 0
     )
 
@@ -60,13 +79,13 @@ def _is_defined(loss: Loss, extra: list[str], budget: Budget) -> bool:
 def notes_on(loss: Loss) -> tuple[str, ...]:
     """The assumptions that were made without being typed."""
     notes = list(loss.notes)
-    unbounded = [name for name in loss.parameters if name not in loss.reading.domain.names]
+    unbounded = [name for name in loss.parameters if name not in loss.meaning.domain.names]
     if unbounded:
         verb = "ranges" if len(unbounded) == 1 else "range"
         notes.append(f"{', '.join(unbounded)} {verb} over all real numbers; --where sets a range.")
     if "e" in unbounded:
         notes.append("e is a parameter here; Euler's number is E.")
-    if loss.targets and loss.reading.soft_targets:
+    if loss.targets and loss.meaning.soft_targets:
         targets = " and ".join(loss.targets)
-        notes.append(f"The targets are {targets}: {_READINGS[loss.reading.soft_targets]}.")
+        notes.append(f"The targets are {targets}: {_READINGS[loss.meaning.soft_targets]}.")
     return tuple(notes)

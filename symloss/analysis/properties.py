@@ -1,5 +1,9 @@
 """The properties of a binary loss, each with the plain question that reports put it as."""
 
+from symloss.kernel.classes.reading import ClassLosses
+from symloss.kernel.classes.statement import properties_for
+from symloss.losses.loss import Loss
+
 QUESTIONS = {
     "proper": "Is the output a probability?",
     "strictly_proper": "Is that the only optimum?",
@@ -11,6 +15,15 @@ QUESTIONS = {
     "hessian_positive": "Is the Hessian positive?",
 }
 PROBABILITY_ONLY = frozenset({"proper", "strictly_proper"})
+
+
+def decided_for(loss: Loss) -> list[str]:
+    """The properties that apply to a loss."""
+    if isinstance(loss.meaning, ClassLosses):
+        return list(properties_for(loss.meaning.loss))
+    return [
+        n for n in properties_of(loss.output) if loss.output == "q" or n not in PROBABILITY_ONLY
+    ]
 
 
 def properties_of(output: str) -> list[str]:

@@ -37,12 +37,15 @@ def build_loss(
     form: str | None = None,
     targets: tuple[str, str] | None = None,
     soft_targets: str | None = None,
+    classes: int | str | None = None,
+    independent: bool = False,
     **code_settings: Any,
 ) -> Loss:
     """Takes the options of ``loss_options``, by name."""
+    several: dict[str, Any] = {"classes": classes, "independent": independent}
     if not is_code(text):
-        loss = Loss(text, where, form=form, targets=targets, soft_targets=soft_targets)
+        loss = Loss(text, where, form=form, targets=targets, soft_targets=soft_targets, **several)
         return resolve(loss, (), **lift_settings(**code_settings))
     if form or targets or soft_targets:
         raise InputError("--form and --targets are for formulas; code gets its targets by --labels")
-    return resolve(text, where, **lift_settings(**code_settings))
+    return resolve(text, where, **several, **lift_settings(**code_settings))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
+from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
@@ -26,6 +27,7 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 STATEMENTS: dict[str, type[Statement]] = {
     "claim": ClaimStatement,
     "cfm": MeritStatement,
+    "classes": ClassStatement,
     "loss": LossStatement,
     "compare": ComparisonStatement,
     "theorem": GenericStatement,

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from symloss.lift.checks import Check, Mismatch
+from symloss.lift.errors import LiftError
 from symloss.lift.probes import Hazard
 from symloss.losses.loss import Loss
 
@@ -43,9 +44,17 @@ class Lifted:
         """What training minimises: the value, or after a mismatch the loss with that gradient."""
         if self.mismatch is None or self.gradient is None:
             formula, form = self.value, None
-        else:
+        elif self.classes is None:
             formula, form = self.gradient[0], "gradient"
-        return Loss(formula, self.where, form=form, name=self.name, notes=self.sentences())
+        else:
+            raise LiftError(
+                f"the gradient of {self.name} is not the derivative of its value, and with "
+                "several classes only a value is analysed. 'symloss lift' shows both."
+            )
+        notes = self.sentences()
+        return Loss(
+            formula, self.where, form=form, classes=self.classes, name=self.name, notes=notes
+        )
 
     def sentences(self) -> Iterator[str]:
         yield from provenance(self.framework, self.check, self.roundings)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from symloss.kernel.errors import InputError
@@ -31,17 +32,29 @@ def _refuse_code_options(options: Mapping[str, Any]) -> None:
             raise InputError(f"--{flag} is for a loss that is given as code, such as file.py:name")
 
 
-def resolve(operand: Any, where: Sequence[str], **options: Any) -> Loss:
+def resolve(
+    operand: Any,
+    where: Sequence[str],
+    *,
+    classes: int | str | None = None,
+    independent: bool = False,
+    **options: Any,
+) -> Loss:
     """The loss to analyse. ``options`` are those of ``from_code``."""
     if is_code(operand):
         from symloss.lift.lifting import from_code
 
-        return from_code(operand, where, **{k: v for k, v in options.items() if v}).loss
+        if isinstance(classes, str):
+            raise InputError("code is read for one number of classes, such as --classes 3")
+        settings = {k: v for k, v in options.items() if v}
+        operand, where, options = from_code(operand, where, classes=classes, **settings), (), {}
     _refuse_code_options(options)
     lifted = sys.modules.get("symloss.lift.lifted")
-    return as_loss(
-        operand.loss if lifted and isinstance(operand, lifted.Lifted) else operand, where
-    )
+    loss = operand.loss if lifted and isinstance(operand, lifted.Lifted) else operand
+    if classes is None and not independent:
+        return as_loss(loss, where)
+    build = loss.given if isinstance(loss, Loss) else partial(Loss, loss)
+    return build(where, classes=classes, independent=independent)
 
 
 def as_pair(

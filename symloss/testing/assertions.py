@@ -5,15 +5,14 @@ from __future__ import annotations
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, TypeAlias
 
-from symloss.analysis.claims import prove, refuse_empty, start_budget
-from symloss.analysis.domains import refuse_undefined
-from symloss.analysis.properties import PROBABILITY_ONLY, properties_of
+from symloss.analysis.claims import prove, start_budget
+from symloss.analysis.domains import study_of
+from symloss.analysis.properties import decided_for, properties_of
 from symloss.analysis.results import Verdict, assignment
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import substitute
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text, conditions
@@ -98,6 +97,8 @@ def assert_optimum(
     from symloss.analysis.witness import decide_optimum
 
     loss = as_loss(loss, where)
+    if loss.classes is not None:
+        return _assert_class_optimum(loss, as_text(optimum), timeout)
     typed = parse_formula(as_text(optimum), loss.reading.fixed)
     for name in sorted(typed.names - {"p", *loss.parameters}):
         raise InputError(f"the optimum may use p and the loss's parameters, but not {name}")
@@ -112,6 +113,19 @@ def assert_optimum(
     place = assignment({name: show(value) for name, value in point.items()})
     claimed = show(substitute(typed, point))
     raise _failure(f"refuted: {subject}\n  counterexample: {place}\n  it is {found}, not {claimed}")
+
+
+def _assert_class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
+    from symloss.analysis.classes_optimum import decide_class_optimum
+
+    subject = f"the only minimiser of {_named(loss)} is {optimum}"
+    outcome = decide_class_optimum(loss, start_budget(timeout), optimum)
+    if isinstance(outcome, Unknown):
+        raise _failure(f"unknown: {subject}\n  reason: {outcome.reason}")
+    if isinstance(outcome, str):
+        raise _failure(f"refuted: {subject}\n  counterexample: {outcome}")
+    _record("proved", outcome)
+    return outcome
 
 
 def assume(statement: str, *, citing: str) -> None:
@@ -189,17 +203,13 @@ def _named(loss: Loss) -> str:
 
 
 def _study(loss: Loss, timeout: float | None) -> Study:
-    budget = start_budget(timeout)
-    refuse_empty(loss.reading.domain, list(loss.where), budget)
-    study = Study(LossStatement(loss.spec), budget)
-    refuse_undefined(loss, study, budget)
-    return study
+    return study_of(loss, start_budget(timeout))
 
 
 def _properties(
     loss: Loss, names: tuple[str, ...], timeout: float | None
 ) -> list[tuple[Verdict, str]]:
-    known = properties_of(loss.output)
+    known = properties_of(loss.output) if loss.classes is None else decided_for(loss)
     if not names:
         raise InputError(f"name at least one property: {', '.join(known)}")
     for name in names:
@@ -211,7 +221,7 @@ def _properties(
             )
     study, verdicts = _study(loss, timeout), []
     for name in names:
-        if loss.output == "z" and name in PROBABILITY_ONLY:
+        if name not in decided_for(loss):
             verdict = Verdict(reason="z is a score: ask for sigmoid_is_posterior", applicable=False)
         elif isinstance(outcome := study.verdict(name), Unknown):
             verdict = Verdict(reason=outcome.reason)
