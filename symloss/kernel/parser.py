@@ -97,16 +97,16 @@ def settle(condition: Term) -> Term:
     return join(*(parts[: parts.index(decisive) + 1] if decisive in parts else parts))
 
 
-def _vanishes(term: Term) -> bool:
+def vanishes(term: Term) -> bool:
     """Whether the term is visibly zero wherever it is defined."""
     if term.op in ("add", "mul"):
-        return (all if term.op == "add" else any)(map(_vanishes, term.args))
-    return term is NIL or (term.op == "div" and _vanishes(term.args[0]))
+        return (all if term.op == "add" else any)(map(vanishes, term.args))
+    return term is NIL or (term.op == "div" and vanishes(term.args[0]))
 
 
 def _divides_by_zero(term: Term) -> bool:
     if term.op == "div":
-        return _vanishes(term.args[1]) or _divides_by_zero(term.args[0])
+        return vanishes(term.args[1]) or _divides_by_zero(term.args[0])
     return term.op == "mul" and any(map(_divides_by_zero, term.args))
 
 
@@ -176,7 +176,7 @@ class Parser:
                 fix = "Write where(condition, 1, 0) for its value as a number."
                 raise self.source.error("this is a condition, not a formula", node, fix)
             case ast.Subscript():
-                fix = "Write a*(b) for a product, and a plain name for a variable."
+                fix = "Write a*(b) for a product. A loss of several classes needs --classes N."
                 raise self.source.error("indexing is not part of the formula language", node, fix)
         raise self.source.error("this is not part of the formula language", node)
 
@@ -238,7 +238,7 @@ class Parser:
         terms = [self.formula(node) for node, _ in factors]
         if self.label is not None and not self._times_zero:
             above = [(i, node) for i, (node, op) in enumerate(factors) if op is ast.Mult]
-            if any(_vanishes(terms[i]) and self._uses_label(node) for i, node in above):
+            if any(vanishes(terms[i]) and self._uses_label(node) for i, node in above):
                 self._times_zero = True
                 for i, node in above:
                     terms[i] = self.formula(node)
@@ -282,10 +282,10 @@ class Parser:
             return self.power(terms[0], terms[1] if name == "pow" else num(2), node)
         if self._times_zero and name.startswith("log") and self._uses_label(node):
             inner = 1 + terms[0] if name == "log1p" else terms[0]
-            if name != "logsigmoid" and (_vanishes(inner) or _divides_by_zero(inner)):
+            if name != "logsigmoid" and (vanishes(inner) or _divides_by_zero(inner)):
                 return NIL
         if name in ("max", "min"):
-            return _fold(name, terms)
+            return fold(name, terms)
         return _SHORTHANDS[name](terms[0]) if name in _SHORTHANDS else call(name, *terms)
 
     def _clamp(self, args: list[ast.expr], node: ast.Call) -> Term:
@@ -312,7 +312,9 @@ class Parser:
         start, end = self.source.span(node.func)
         close = get_close_matches(name.lower(), sorted(FUNCTION_NAMES), 1, 0.7)
         if name in ("mean", "sum"):
-            fix = f"Give the loss of one example, without {name}()."
+            fix = f"Give the loss of one example, without {name}(); over classes, add --classes N."
+        elif name in ("softmax", "log_softmax", "logsumexp"):
+            fix = "It is for a loss of several classes: add --classes N, or --classes any."
         elif close and isinstance(node.func, ast.Name):
             fix = self.source.rewritten((start, end, close[0]))
         elif len(name) == 1 or self.source.names & {name} or name in self.fixed:
@@ -323,12 +325,12 @@ class Parser:
         return self.source.error(f"unknown function {name}", node.func, fix)
 
 
-def _fold(name: str, terms: list[Term]) -> Term:
+def fold(name: str, terms: list[Term]) -> Term:
     """``max`` or ``min`` of any number of terms, two at a time."""
     if len(terms) == 1:
         return terms[0]
     half = (len(terms) + 1) // 2
-    return call(name, _fold(name, terms[:half]), _fold(name, terms[half:]))
+    return call(name, fold(name, terms[:half]), fold(name, terms[half:]))
 
 
 def _chain(node: ast.expr, plain: type, inverse: type) -> list[tuple[ast.expr, type]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
@@ -18,7 +18,7 @@ Spec = Mapping[str, object]
 
 FORMS = ("f", "f-prime", "h-prime", "gradient")
 SOFT_TARGETS = ("substitute", "mixture")
-_ROLES = {
+ROLES = {
     "y": "the label",
     "p": "the true posterior",
     "q": "the model's output",
@@ -68,14 +68,16 @@ def read_claim(spec: Spec) -> Claim:
 
 def read_loss(spec: Spec) -> PartialLosses:
     """The meaning of ``{"loss", "where"}``, with ``"form"``, ``"targets"``, ``"soft_targets"``."""
+    if "classes" in spec:
+        raise several_classes()
     source = Source(_text(spec, "loss"))
     form = _option(spec, "form", FORMS)
     Parser(source).read_formula()  # a misspelt function is reported before a missing name
-    output = _output(source) if form in (None, "gradient") else _argument(source, form)
+    output = output_of(source) if form in (None, "gradient") else _argument(source, form)
     targets = [Source(text) for text in _texts(spec, "targets")]
     if len(targets) not in (0, 2):
         raise InputError("give two targets: D for the label 1, then D0 for the label 0")
-    reserved = _ROLES if form in (None, "gradient") else _ROLES | {"u": "the function's argument"}
+    reserved = ROLES if form in (None, "gradient") else ROLES | {"u": "the function's argument"}
     for target in targets:
         _refuse(target, reserved, "a target cannot depend on it")
     names = source.names.union(*(target.names for target in targets)) - reserved.keys()
@@ -99,9 +101,17 @@ def read_loss(spec: Spec) -> PartialLosses:
         else:
             one, zero = map(at, labels)
     losses = PartialLosses(output, one, zero, form not in (None, "f"), domain, fixed, reading)
-    for name in sorted(_WITNESS_KEYS.intersection([*losses.parameters, *fixed])):
-        raise InputError(f"{name} names an output in counterexamples: rename the parameter")
+    refuse_witness_keys([*losses.parameters, *fixed])
     return losses
+
+
+def several_classes() -> InputError:
+    return InputError("this is for a binary loss; a loss of several classes goes to analyze")
+
+
+def refuse_witness_keys(names: Iterable[str]) -> None:
+    for name in sorted(_WITNESS_KEYS.intersection(names)):
+        raise InputError(f"{name} names an output in counterexamples: rename the parameter")
 
 
 def read_where(
@@ -198,7 +208,7 @@ def _tests_label(source: Source) -> bool:
     return any({n.id for n in ast.walk(test) if isinstance(n, ast.Name)} == {"y"} for test in tests)
 
 
-def _output(source: Source) -> str:
+def output_of(source: Source) -> str:
     names = source.names
     outputs = sorted(names & {"q", "z"})
     if "p" in names:
@@ -231,7 +241,7 @@ def _missing(source: Source, what: str, name: str, usual: str) -> InputError:
 
 
 def _argument(source: Source, form: str | None) -> str:
-    for name in sorted(source.names & _ROLES.keys()):
+    for name in sorted(source.names & ROLES.keys()):
         fix = (
             "Leave out --form for a loss in q and y." if name == "y" else source.renamed(name, "u")
         )

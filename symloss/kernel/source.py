@@ -103,6 +103,11 @@ class Source:
         return next(token for token in self.tokens if token.text == name)
 
     @property
+    def spelled(self) -> str:
+        """The tokens as the formula language spells them, with a space between each two."""
+        return " ".join(token.text for token in self.tokens)
+
+    @property
     def tree(self) -> ast.expr:
         """The syntax tree. Each number is a ``Constant`` that holds its digits as a string."""
         if self._tree is None:
@@ -168,7 +173,8 @@ class Source:
         for left, right in zip(self.tokens, self.tokens[1:], strict=False):
             if left.kind == "operator" and left.text not in (")", "]"):
                 continue
-            if right.kind != "operator" or (left.kind != "name" and right.text in ("(", "[")):
+            opens = ("(", "[") if left.kind == "number" else ("(",)  # softmax(z)[y] is an index
+            if right.kind != "operator" or (left.kind != "name" and right.text in opens):
                 gap = Token("operator", "", left.end, right.start)
                 fix = self.rewritten((left.end, left.end + _blanks(self.text[left.end :]), "*"))
                 if left.kind == "name":

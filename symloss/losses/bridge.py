@@ -6,15 +6,18 @@ defined. Nothing is proved about the SymPy side.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import sympy
 from flint import fmpq
 
+from symloss.kernel.classes.statement import items_of
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_condition, parse_formula
+from symloss.kernel.parser import Parser, parse_condition, parse_formula
 from symloss.kernel.printing import plain
+from symloss.kernel.source import Source
 from symloss.kernel.terms import (
     FALSE,
     FUNCTIONS,
@@ -86,8 +89,25 @@ def to_sympy(term: Term, builders: Mapping[str, Callable[..., Any]] | None = Non
 
 
 def expression(text: str) -> Any:
-    """A formula, or ``oo`` or ``-oo``, in SymPy. Unlike ``sympify``, this runs nothing."""
+    """A formula, a list, ``oo`` or ``-oo`` in SymPy. Unlike ``sympify``, this runs nothing."""
+    if text.startswith("[") and text.index("]") == len(text) - 1:
+        return sympy.Tuple(*map(expression, items_of(text)))
+    if "[" in text or "sum(" in text or "softmax(" in text:
+        builders = {name: sympy.Function(name) for name in ("sum", "softmax", "vector")}
+        return to_sympy(_Results(Source(text)).read_formula(), builders)
     return to_sympy(extended(text))
+
+
+class _Results(Parser):
+    """Reads a result for N classes, and leaves what is done to its vectors unevaluated."""
+
+    def build(self, node: ast.expr) -> Term:
+        match node:
+            case ast.List(elts=[_, _, *_]):
+                return Term("vector", tuple(map(self.formula, node.elts)))
+            case ast.Call(func=ast.Name(id="sum" | "softmax" as name), args=[body]):
+                return Term(name, (self.formula(body),))
+        return super().build(node)
 
 
 def condition(text: str) -> Any:

@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     where: tuple[str, ...] = ()
     form: str | None = None
     aliases: tuple[str, ...] = ()
+    classes: str | None = None  # "any" for a loss of several classes
 
 
 _CE = "-y*log(q) - (1-y)*log(1-q)"
@@ -129,10 +130,116 @@ _ENTRIES = (
     Entry("unhinged", "Unhinged loss", f"1 - {_MARGIN}"),
 )
 
+
+def _several(name: str, title: str, formula: str, *where: str, aliases: str = "") -> Entry:
+    return Entry(name, title, formula, where, aliases=tuple(aliases.split()), classes="any")
+
+
+_SMOOTHED = "(y*(1-eps) + eps/N)"
+
+# With a number of classes, these stand in for the binary entries of the same names.
+_SEVERAL = (
+    _several(
+        "cross-entropy",
+        "Categorical cross entropy (maximum mutual information)",
+        "-sum(y*log(q))",
+        aliases="categorical-cross-entropy mmi ce log-loss",
+    ),
+    _several("mse", "Brier score", "sum((q-y)**2)", aliases="brier squared-error"),
+    _several("spherical", "Spherical score", "1 - sum(y*q)/sqrt(sum(q**2))"),
+    _several(
+        "pseudospherical",
+        "Pseudospherical score",
+        "1 - q[y]**(alpha-1)/sum(q**alpha)**((alpha-1)/alpha)",
+        "alpha>1",
+    ),
+    _several(
+        "tsallis",
+        "Tsallis (power) score",
+        "1 + (alpha-1)*sum(q**alpha) - alpha*q[y]**(alpha-1)",
+        "alpha>1",
+    ),
+    _several(
+        "ranked-probability",
+        "Ranked probability score, for a given number of ordered classes",
+        "sum(cumsum(q-y)**2)",
+        aliases="rps",
+    ),
+    _several("mae", "Absolute error", "sum(abs(q-y))", aliases="l1"),
+    _several("dice", "Soft Dice loss of one example", "1 - 2*q[y]/(1 + sum(q**2))"),
+    _several(
+        "weighted-cross-entropy", "Cross entropy with class weights", "-w[y]*log(q[y])", "w>0"
+    ),
+    _several(
+        "label-smoothing",
+        "Cross entropy with label smoothing",
+        f"-sum({_SMOOTHED}*log(q))",
+        "0<=eps<1",
+    ),
+    _several("focal", "Focal loss", "-(1-q[y])**gamma*log(q[y])", "gamma>=0"),
+    _several(
+        "alpha-focal",
+        "Focal loss with class weights",
+        "-alpha[y]*(1-q[y])**gamma*log(q[y])",
+        "gamma>=0",
+        "alpha>0",
+    ),
+    _several("poly1", "Poly-1 loss", "-log(q[y]) + eps*(1 - q[y])", "eps>=-1"),
+    _several(
+        "generalized-cross-entropy",
+        "Generalized cross entropy (its paper's q is a here)",
+        "(1 - q[y]**a)/a",
+        "0<a<=1",
+        aliases="gce",
+    ),
+    _several(
+        "confidence-penalty",
+        "Cross entropy with a confidence penalty",
+        "-log(q[y]) + beta*sum(q*log(q))",
+        "beta>=0",
+    ),
+    _several("softmax-cross-entropy", "Cross entropy of logits", "-sum(y*log_softmax(z))"),
+    _several(
+        "softmax-label-smoothing",
+        "Cross entropy of logits, with label smoothing",
+        f"-sum({_SMOOTHED}*log_softmax(z))",
+        "0<=eps<1",
+    ),
+    _several(
+        "softmax-focal",
+        "Focal loss of logits",
+        "-(1 - softmax(z)[y])**gamma*log_softmax(z)[y]",
+        "gamma>=0",
+    ),
+    _several(
+        "logit-adjusted",
+        "Logit-adjusted cross entropy",
+        "-log_softmax(z + tau*log(prior[i]))[y]",
+        "tau>=0",
+        "prior>0",
+    ),
+    _several("one-vs-all", "Logistic loss for each class", "sum(softplus(z) - y*z)"),
+    _several("crammer-singer", "Crammer and Singer's hinge loss", "max(1 - y + z) - z[y]"),
+    _several(
+        "weston-watkins",
+        "Weston and Watkins's hinge loss",
+        "sum((1-y)*max(0, 1 + z - z[y]))",
+        aliases="multi-margin",
+    ),
+)
+
 CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _ENTRIES})
-NAMES = {name: entry for entry in _ENTRIES for name in (entry.name, *entry.aliases)}
+CLASS_CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _SEVERAL})
 
 
-def look_up(name: str) -> Entry | None:
+def _by_name(entries: tuple[Entry, ...]) -> dict[str, Entry]:
+    return {name: entry for entry in entries for name in (entry.name, *entry.aliases)}
+
+
+NAMES = _by_name(_SEVERAL) | _by_name(_ENTRIES)
+_NAMES_FOR_CLASSES = NAMES | _by_name(_SEVERAL)
+
+
+def look_up(name: str, *, several: bool = False) -> Entry | None:
     """The entry with this name or alias. Case does not matter, and ``_`` is ``-``."""
-    return NAMES.get(name.strip().lower().replace("_", "-"))
+    return (_NAMES_FOR_CLASSES if several else NAMES).get(name.strip().lower().replace("_", "-"))

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from symloss.kernel.classes.reading import ClassLosses, ShiftMatters, read_classes
 from symloss.kernel.errors import InputError
-from symloss.kernel.reading import PartialLosses, read_loss
+from symloss.kernel.reading import PartialLosses, read_loss, several_classes
 from symloss.kernel.source import Source
 from symloss.losses.catalog import NAMES, look_up
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     import sympy
 
 LossLike: TypeAlias = "Loss | str | sympy.Basic"
+
+_NOT_SOFTMAX = "A shift of all the scores may change the loss, so they are taken as independent."
 
 
 @dataclass(frozen=True, init=False)
@@ -28,6 +32,9 @@ class Loss:
     of ``u`` that the papers call ``"f"``, ``"f-prime"`` or ``"h-prime"``, or the ``"gradient"``
     of the loss in its output. ``targets`` replace the labels 1 and 0, and ``soft_targets`` says
     how: ``"substitute"`` or ``"mixture"``. ``name`` and ``notes`` are shown in reports.
+
+    With ``classes``, a number or ``"any"``, the label and the output are vectors. q is then on the
+    simplex and z is read through softmax, unless the outputs are ``independent``.
 
     >>> Loss("focal").parameters
     ('gamma',)
@@ -40,9 +47,11 @@ class Loss:
     form: str | None
     targets: tuple[str, ...] | None
     soft_targets: str | None
+    classes: int | str | None
+    independent: bool
     name: str | None = field(compare=False)
     notes: tuple[str, ...] = field(compare=False, repr=False)
-    reading: PartialLosses = field(compare=False, repr=False)
+    meaning: PartialLosses | ClassLosses = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -52,11 +61,15 @@ class Loss:
         form: str | None = None,
         targets: Sequence[Formula] | None = None,
         soft_targets: str | None = None,
+        classes: int | str | None = None,
+        independent: bool = False,
         name: str | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        text, ranges = as_text(formula), conditions(where)
-        if entry := look_up(text):
+        text, ranges, classes = as_text(formula), conditions(where), _count(classes)
+        if entry := look_up(text, several=classes is not None and not independent):
+            if entry.classes and classes is None:
+                classes = "any"
             if form not in (None, entry.form):
                 raise InputError(f"{entry.name} is a catalog loss, and takes no --form")
             text, form, name = entry.formula, entry.form, name or entry.name
@@ -65,16 +78,24 @@ class Loss:
             _refuse_unknown_name(text)
         if isinstance(targets, str):
             raise InputError(f"targets is a pair, such as (0.9, 0.1), not {targets!r}")
+        if independent and classes is None:
+            raise InputError("--independent is for several classes: add --classes N, or any")
         vars(self).update(
             formula=text,
             where=tuple(dict.fromkeys(assumptions(formula, besides="ypqzu") + ranges)),
             form=form,
             targets=None if targets is None else tuple(map(as_text, targets)),
             soft_targets=soft_targets,
+            classes=classes,
+            independent=bool(independent),
             name=name,
             notes=tuple(notes),
         )
-        vars(self).update(reading=read_loss(self.spec))
+        try:
+            vars(self).update(meaning=(read_loss if classes is None else read_classes)(self.spec))
+        except ShiftMatters:
+            vars(self).update(independent=True, notes=(*self.notes, _NOT_SOFTMAX))
+            vars(self).update(meaning=read_classes(self.spec))
 
     @classmethod
     def from_partials(
@@ -97,34 +118,47 @@ class Loss:
         *,
         targets: Sequence[Formula] | None = None,
         soft_targets: str | None = None,
+        classes: int | str | None = None,
+        independent: bool = False,
     ) -> Loss:
-        """The same loss under further conditions, or with other targets."""
+        """The same loss under further conditions, or with other targets or classes."""
         return Loss(
             self.formula,
             self.where + conditions(where),
             form=self.form,
             targets=self.targets if targets is None else targets,
             soft_targets=soft_targets or self.soft_targets,
+            classes=self.classes if classes is None else classes,
+            independent=independent or self.independent,
             name=self.name,
             notes=self.notes,
         )
 
     @property
+    def reading(self) -> PartialLosses:
+        """The two partial losses. Raises ``InputError`` for a loss of several classes."""
+        if isinstance(self.meaning, ClassLosses):
+            raise several_classes()
+        return self.meaning
+
+    @property
     def output(self) -> str:
         """``"q"`` for a probability, or ``"z"`` for a score."""
-        return self.reading.output
+        return self.meaning.output
 
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names that are not fixed."""
-        return self.reading.parameters
+        return self.meaning.parameters
 
     @property
     def spec(self) -> dict[str, Any]:
         """The statement at the top of a certificate."""
         spec: dict[str, Any] = {"loss": self.formula, "where": list(self.where)}
         targets = None if self.targets is None else list(self.targets)
-        options = {"form": self.form, "targets": targets, "soft_targets": self.soft_targets}
+        options: dict[str, Any] = {"form": self.form, "targets": targets}
+        options |= {"soft_targets": self.soft_targets}
+        options |= {"classes": self.classes, "independent": self.independent or None}
         return spec | {key: value for key, value in options.items() if value is not None}
 
     def _repr_markdown_(self) -> str:
@@ -133,7 +167,14 @@ class Loss:
         return loss_markdown(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, ({key: value for key, value in vars(self).items() if key != "reading"},)
+        return _restore, ({key: value for key, value in vars(self).items() if key != "meaning"},)
+
+
+def _count(classes: Any) -> Any:
+    """A number of classes as an int, however it was typed. The reading refuses anything else."""
+    if isinstance(classes, str):
+        return int(classes) if re.fullmatch(r"\s*\d{1,9}\s*", classes) else classes.strip().lower()
+    return int(classes) if isinstance(classes, Integral) else classes
 
 
 def _restore(arguments: dict[str, Any]) -> Loss:

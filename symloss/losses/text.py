@@ -47,14 +47,21 @@ def as_text(value: object) -> str:
 def conditions(where: Where | None) -> tuple[str, ...]:
     """One condition, several, or a mapping of names to the values that fix them.
 
-    >>> conditions({"gamma": 2})
-    ('gamma=2',)
+    >>> conditions({"gamma": 2, "w": [1, 0.5]})
+    ('gamma=2', 'w=[1, 0.5]')
     """
     if isinstance(where, Mapping):
-        return tuple(f"{name}={as_text(value)}" for name, value in where.items())
+        return tuple(f"{name}={_value(value)}" for name, value in where.items())
     if isinstance(where, Iterable) and not isinstance(where, str):
         return tuple(map(as_text, where))
     return () if where is None else (as_text(where),)
+
+
+def _value(value: Any) -> str:
+    """A formula, or a list of them with one for each class."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    listed = isinstance(value, list | tuple)
+    return f"[{', '.join(map(as_text, value))}]" if listed else as_text(value)
 
 
 def assumptions(value: Any, besides: Iterable[str] = ()) -> tuple[str, ...]:

@@ -1,0 +1,353 @@
+"""``analyze`` for a loss of N classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from numbers import Number
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symloss.analysis.claims import start_budget
+from symloss.analysis.classes_check import ClassChecker
+from symloss.analysis.domains import notes_on, study_of
+from symloss.analysis.numerics import DIGITS, decimal, evaluate
+from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
+from symloss.kernel import certificate
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.classes.binary import term_of
+from symloss.kernel.classes.model import MAX_CLASSES
+from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
+from symloss.kernel.classes.sums import P, Q
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.kernel.shapes import at
+from symloss.kernel.terms import NIL, ONE, Term, add, call, num, substitute, var
+from symloss.losses.loss import Loss, LossLike, as_loss
+from symloss.losses.text import Formula, Where, as_text
+from symloss.search.budget import TIMED_OUT, OutOfTime, Unknown
+from symloss.search.classes.structure import written
+from symloss.search.classes.study import ClassStudy
+from symloss.search.numbers import precision
+from symloss.search.points import confirmed
+from symloss.search.shaping import shaped
+
+if TYPE_CHECKING:
+    import sympy
+
+Outcome = Theorem | Unknown
+Posterior: TypeAlias = "str | Iterable[Formula]"
+
+_ORDER = ("proper", "strictly_proper", "sigmoid_is_posterior", "calibrated", "convex")
+_BINARY_ONLY = ("rank_preserving", "symmetric")
+_EXAMPLES = {
+    2: "0.8, 0.2",
+    3: "0.6, 0.3, 0.1",
+    4: "0.6, 0.25, 0.1, 0.05",
+    5: "0.5, 0.2, 0.15, 0.1, 0.05",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClassAnalysis:
+    """What a model trained on a loss of N classes learns.
+
+    A formula is a SymPy expression for any one class, in which ``sum`` runs over the classes.
+    Through softmax, the optimum is that of softmax(z).
+    """
+
+    loss: Loss
+    properties: Mapping[str, Verdict]
+    cross_check: CrossCheck
+    notes: tuple[str, ...]
+    _statement: ClassStatement
+    _derived: Mapping[str, str | None]  # risk, slope, hessian and r
+    _formulas: Mapping[str, Outcome]
+    _at: Mapping[str, Outcome]
+    _examples: Mapping[str, Outcome]
+
+    def __getattr__(self, name: str) -> Verdict:
+        if name not in vars(self).get("properties", ()):
+            raise AttributeError(f"a ClassAnalysis has no attribute {name!r}")
+        return self.properties[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.properties]
+
+    @property
+    def risk(self) -> sympy.Expr | None:
+        """The risk as a sum over the classes, or None if the loss couples them."""
+        return symbolic(self._derived["risk"])
+
+    @property
+    def slope(self) -> sympy.Expr | None:
+        """The derivative of one class's term of the risk."""
+        return symbolic(self._derived["slope"])
+
+    @property
+    def hessian(self) -> sympy.Expr | None:
+        """The second derivative of that term: an entry of the diagonal Hessian."""
+        return symbolic(self._derived["hessian"])
+
+    @property
+    def optimum(self) -> sympy.Expr | None:
+        """The proved global minimiser, as a formula in p."""
+        return symbolic(self._formula("optimum"))
+
+    @property
+    def posterior(self) -> sympy.Expr | None:
+        """The map from the outputs back to p, proved to undo every interior minimiser."""
+        return symbolic(self._formula("posterior"))
+
+    def optimum_at(self, p: Posterior, *, timeout: float | None = None) -> sympy.Tuple | None:
+        """The certified minimiser: exact, or to 30 digits. None if not unique or not found."""
+        study = ClassStudy(self._statement, start_budget(timeout))
+        vector = read_posterior(posterior_text(p), study)
+        if missing := _missing(study):
+            raise InputError(missing.reason)
+        outcome = study.optimum_in(vector)
+        if isinstance(outcome, Unknown):
+            return None
+        low, high = outcome.finding["between"]
+        return symbolic(low) if low == high else symbolic(_digits(outcome))
+
+    @property
+    def theorems(self) -> list[Theorem]:
+        """Everything that the kernel has checked."""
+        outcomes = [part for v in self.properties.values() for part in (v.theorem, v.region)]
+        others = [*self._formulas.values(), *self._at.values(), *self._examples.values()]
+        return [outcome for outcome in (*outcomes, *others) if isinstance(outcome, Theorem)]
+
+    @cached_property
+    def certificate(self) -> dict[str, Any] | None:
+        """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
+        return certificate.write(self._statement, self.theorems) if self.theorems else None
+
+    def _formula(self, name: str) -> str | None:
+        outcome = self._formulas[name]
+        if isinstance(outcome, Unknown):
+            return None
+        text: str = outcome.finding[name]
+        return re.sub(r"\bq\b", "softmax(z)", text) if self._statement.loss.softmax else text
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON output of ``symloss analyze``."""
+        loss, outcomes = self._statement.loss, {f"at {p}": x for p, x in self._at.items()}
+        interior = self.properties["hessian_positive"].verdict == "proved" or loss.independent
+        return {
+            "schema": SCHEMA,
+            **self.loss.spec,
+            "independent": loss.independent,
+            "name": self.loss.name,
+            "output": loss.output,
+            "parameters": list(self.loss.parameters),
+            "notes": list(self.notes),
+            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
+            **self._derived,
+            "derived_by": "chain rule",
+            "optimum": {
+                "of": "softmax(z)" if loss.softmax else loss.output,
+                "closed_form": self._formula("optimum"),
+                "at": {p: _digits(found) for p, found in self._at.items()},
+                "examples": {p: _digits(found) for p, found in self._examples.items()},
+            },
+            "posterior": self._formula("posterior"),
+            "posterior_range": ["0", "1"] if interior and self._formula("posterior") else None,
+            "threshold": None,
+            "reasons": {
+                key: x.reason
+                for key, x in {**self._formulas, **outcomes}.items()
+                if isinstance(x, Unknown)
+            },
+            "cross_check": asdict(self.cross_check),
+            "lemmas": sorted({lemma for theorem in self.theorems for lemma in theorem.lemmas}),
+        }
+
+    def __repr__(self) -> str:
+        from symloss.render.classes import report
+
+        return report(self.to_dict())
+
+
+def analyze(
+    loss: LossLike,
+    where: Where = (),
+    *,
+    at: Posterior | Iterable[Posterior] = (),
+    timeout: float | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+) -> ClassAnalysis:
+    """The account of a ``Loss`` that has ``classes``. ``at`` is a posterior vector, or several.
+
+    >>> result = analyze(Loss("-sum(w*y*log(q))", "w=[1, 2, 3]", classes=3))
+    >>> result.optimum, result.optimum_at([0.6, 0.3, 0.1])
+    (p*w/sum(p*w), (2/5, 2/5, 1/5))
+    """
+    budget, loss = start_budget(timeout), as_loss(loss, where)
+    progress("checking that the loss is defined")
+    study = study_of(loss, budget)
+    if not isinstance(study, ClassStudy):
+        raise InputError("the loss is binary: give it classes")
+    posteriors = {text: read_posterior(text, study) for text in map(posterior_text, _several(at))}
+
+    def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
+        progress(step)
+        return TIMED_OUT if budget.remaining() == 0 else question(*args)
+
+    def optimum_at(p: Sequence[Term]) -> Outcome:
+        return _missing(study) or ask("certifying the optimum", study.optimum_in, p)
+
+    verdicts = {}
+    for name in sorted(properties_for(study.classes), key=lambda name: name != "strictly_proper"):
+        outcome = ask(f"deciding {name}", study.verdict, name)
+        verdicts[name] = (
+            Verdict(outcome) if isinstance(outcome, Theorem) else Verdict(reason=outcome.reason)
+        )
+    optima = {text: optimum_at(p) for text, p in posteriors.items()}
+    formulas = {"optimum": ask("finding the optimum", study.closed_form)}
+    formulas["posterior"] = ask("finding the posterior map", study.posterior)
+    truthful = verdicts.get("strictly_proper", Verdict()).verdict == "proved"
+    shown = [] if posteriors or truthful or _missing(study) else _examples(study)
+    examples = {text: optimum_at(read_posterior(text, study)) for text in shown}
+
+    progress("cross-checking with mpmath")
+    checker = ClassChecker(study)
+    outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
+    outcomes += [*optima.values(), *examples.values()]
+    cross_check = checker.check([x.finding for x in outcomes if isinstance(x, Theorem)])
+    for name, verdict in verdicts.items():
+        if verdict.verdict == "unknown":
+            verdicts[name] = replace(verdict, evidence=checker.evidence(name))
+        elif verdict.verdict == "refuted" and set(study.parameters) - {"N"}:
+            region = ask(f"finding where {name} holds", study.region, name)
+            verdicts[name] = replace(
+                verdict, region=region if isinstance(region, Theorem) else None
+            )
+    derived = dict.fromkeys(("risk", "slope", "hessian", "r"))
+    with suppress(Rejected, OutOfTime), precision(), budget.allowance(10**6):
+        derived |= _derivatives(study) if budget.remaining() != 0 else {}
+    notes = (*notes_on(loss), *_notes(study))
+    return ClassAnalysis(
+        loss,
+        _complete(verdicts),
+        cross_check,
+        notes,
+        study.about,
+        derived,
+        formulas,
+        optima,
+        examples,
+    )
+
+
+def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
+    """The verdicts in their usual order, with those that do not apply."""
+    scores = Verdict(reason="z is a score, not a probability", applicable=False)
+    names = [name for name in _ORDER if name in verdicts or "proper" in name]
+    found = {name: verdicts.get(name, scores) for name in (*names, "hessian_positive")}
+    binary = Verdict(reason="it is defined for a binary loss", applicable=False)
+    return found | dict.fromkeys(_BINARY_ONLY, binary)
+
+
+def _missing(study: ClassStudy) -> Unknown | None:
+    names = [name for name in study.parameters if name != "N"] + study.classes.free
+    return Unknown(f"a number needs a value for {', '.join(names)}") if names else None
+
+
+def _examples(study: ClassStudy) -> list[str]:
+    counts = (setting.get("N", study.classes.size).data for setting in study.samples())
+    return [f"[{_EXAMPLES[int(n)]}]" for n in counts if int(n) in _EXAMPLES][:1]
+
+
+def _several(at: Any) -> list[Posterior]:
+    """One posterior or many, as a list. A list of numbers is one."""
+    items = [at] if isinstance(at, str | Number) else list(at)
+    vectors = (x for x in items if ("," in x if isinstance(x, str) else _is_sized(x)))
+    return items if not items or isinstance(at, str) or next(vectors, None) is not None else [items]
+
+
+def _is_sized(value: Any) -> bool:
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def posterior_text(p: Posterior) -> str:
+    """The posterior as it was typed, or as a list."""
+    if isinstance(p, str) or not isinstance(p, Iterable):
+        return as_text(p)
+    return f"[{', '.join(map(as_text, p.tolist() if hasattr(p, 'tolist') else p))}]"
+
+
+def read_posterior(text: str, study: ClassStudy) -> list[Term]:
+    """A point inside the simplex, with an entry for each class."""
+    items = re.split(r"\s*,\s*" if "," in text else r"\s+", text.strip().strip("[]()").strip(", "))
+    size = study.classes.size
+    count = {"N": num(len(items))}
+    fits = size is count["N"] or (size.names and 2 <= len(items) <= MAX_CLASSES)
+    domain = substitute(study.domain, count)
+    if not fits or not (domain.names or confirmed(domain, {})):
+        raise InputError(
+            f"--at takes a probability for each of the {show(size)} classes, not {len(items)}\n"
+            "Separate them by commas, as in --at 0.6,0.3,0.1."
+        )
+    p = [parse_formula(item) for item in items]
+    if any(x.op != "num" or x.data <= 0 for x in p):
+        raise InputError(f"--at takes positive decimals or fractions, not {text:.100}")
+    if add(*p) is not ONE:
+        raise InputError(
+            f"the posterior adds up to {decimal(evaluate(add(*p)), 20)}, not 1\n"
+            "Decimals are exact: write 1/3 for a third."
+        )
+    return p
+
+
+def _digits(outcome: Outcome) -> str | None:
+    if isinstance(outcome, Unknown):
+        return None
+    items = items_of(outcome.finding["between"][0])
+    texts = {item: decimal(evaluate(item), DIGITS) for item in set(items)}
+    return f"[{', '.join(texts[item] for item in items)}]"
+
+
+def _derivatives(study: ClassStudy) -> dict[str, str]:
+    """The risk and the derivatives of one class's term, in the output or else in r."""
+    (region, loss), names = study.plain, study.names()
+    if loss.independent:
+        term = term_of(loss)
+        whole = shaped(region, term)
+        x, piece = var(loss.output), whole.pieces[0]
+        forms = {} if term.slopes else {"risk": Term("sum", (term.risk(P, x),))}
+        if not whole.cuts:
+            forms |= {
+                key: at(whole.formula(piece, P, n), x) for key, n in (("slope", 1), ("hessian", 2))
+            }
+        return {key: show(substitute(form, names)) for key, form in forms.items()}
+    summed = study.summed()
+    if summed is None:
+        return {}
+    found = {}
+    if loss.softmax or not summed.power is summed.tilt is ONE:
+        if loss.softmax:
+            shift = NIL if summed.tilt is ONE else call("log", summed.tilt)
+            r = Term("softmax", (summed.power * var("z") + shift,))
+        else:
+            unit = summed.tilt * (Q if summed.power is ONE else call("pow", Q, summed.power))
+            r = unit / Term("sum", (unit,))
+        found["r"] = show(substitute(r, names))
+        names["q"] = var("r" if "r" not in (*study.parameters, *study.reading.fixed) else "r_")
+    risk, slope, hessian = (written(summed, summed.form(summed.term(n)), names) for n in range(3))
+    return found | {"risk": f"sum({risk})", "slope": slope, "hessian": hessian}
+
+
+def _notes(study: ClassStudy) -> Iterable[str]:
+    reading = study.reading
+    if reading.summed:
+        yield "The loss is the sum of the formula over the classes."
+    for name in reading.loss.free:
+        yield f"{name} has an entry for each class; --where bounds them all."
+    for name in sorted({"w", "weight", "weights"}.intersection(study.parameters)):
+        yield f'{name} is one number here. For class weights, write {name}[i] or --where "{name}=[1, 2, 3]".'
+    for name in sorted({"K", "C", "n"}.intersection(study.parameters)):
+        yield f"{name} is a parameter here; the number of classes is N."

@@ -1,0 +1,329 @@
+"""Compares the theorems about N classes with a numerical minimisation of the loss as typed.
+
+It uses values of the risk only: Newton's method on finite differences, from the centre.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations_with_replacement
+from random import Random
+from typing import Any
+
+from flint import ctx, fmpq
+
+from symloss.analysis.errors import Contradiction
+from symloss.analysis.numerics import DIGITS, Real, compiled, decimal, evaluate, mp
+from symloss.analysis.results import CrossCheck
+from symloss.kernel.balls import decide
+from symloss.kernel.classes.model import Evaluation, rewrite
+from symloss.kernel.classes.statement import items_of
+from symloss.kernel.errors import Rejected
+from symloss.kernel.terms import NIL, Term, add, call, compare, num, substitute, var
+from symloss.losses.text import extended
+from symloss.search.classes.study import ClassStudy, listed
+
+Finding = Mapping[str, Any]
+Vector = Sequence[Term]
+
+MAX_UNKNOWNS = 8  # outputs that differ
+_AGREEMENT = 7  # digits
+_STEP = mp.mpf(10) ** -18
+
+
+class _Unresolved(ArithmeticError):
+    """The numbers do not settle the question."""
+
+
+def _minimise(f: Callable[[list[Real]], Real], size: int, tick: Callable[[], None]) -> list[Real]:
+    """A local minimiser, or a point far out where the function has all but stopped falling."""
+    x = [mp.mpf(k + 1) / 97 for k in range(size)]
+    for _ in range(60):
+        tick()
+        here = f(x)
+
+        def moved(*steps: tuple[int, int], x: list[Real] = x) -> Real:
+            return f([a + _STEP * sum(s for k, s in steps if k == i) for i, a in enumerate(x)])
+
+        up, down = ([moved((i, side)) for i in range(size)] for side in (1, -1))
+        slope = mp.matrix([(a - b) / (2 * _STEP) for a, b in zip(up, down, strict=True)])
+        bend = mp.matrix(size)
+        for i, j in combinations_with_replacement(range(size), 2):
+            gap = (
+                up[i] + down[i] - 2 * here
+                if i == j
+                else moved((i, 1), (j, 1)) - up[i] - up[j] + here
+            )
+            bend[i, j] = bend[j, i] = gap / _STEP**2
+        scales, axes = mp.eigsy(bend)
+        floor = mp.mpf(10) ** -40
+        pull = axes.T * slope
+        step = axes * mp.matrix(
+            [g / max(abs(s), abs(g) / 2, floor) for g, s in zip(pull, scales, strict=True)]
+        )
+        if mp.norm(step) < mp.mpf(10) ** -33 or mp.norm(slope) < floor:
+            return x
+
+        def along(length: Real, x: list[Real] = x, step: Any = step) -> list[Real]:
+            return [a - length * b for a, b in zip(x, step, strict=True)]
+
+        lengths = (mp.mpf(4) ** -k for k in range(12))
+        length = next((t for t in lengths if f(along(t)) < here), None)
+        if length is None:
+            if mp.norm(step) < mp.mpf(10) ** -25:
+                return x
+            raise _Unresolved("the risk has a kink near its minimiser")
+        x = along(length)
+    return x
+
+
+class _Case:
+    """The loss at one setting of its parameters and one posterior."""
+
+    def __init__(self, study: ClassStudy, setting: Mapping[str, Term], p: Vector) -> None:
+        self.study, self.setting, self.p = study, setting, p
+        self.loss = loss = study.specialised(setting)
+        self.groups = (
+            Evaluation(loss.term, {"p": p}).twin if len(loss.bodies) == 1 else [*range(len(p))]
+        )
+        self.distinct = list(dict.fromkeys(self.groups))
+        if len(self.distinct) > MAX_UNKNOWNS:
+            raise _Unresolved(f"it takes at most {MAX_UNKNOWNS} classes that differ")
+
+    def place(self) -> str:
+        values = {**self.setting, "p": Term("list", tuple(self.p))}
+        texts = (f"{k} = {listed(x.args) if x.op == 'list' else x}" for k, x in values.items())
+        return ", ".join(text if len(text) < 80 else text[:76] + " ..." for text in texts)
+
+    def outputs(self, reported: Vector) -> Vector:
+        return self.loss.reporting(reported) if self.loss.softmax else reported
+
+    @cached_property
+    def best(self) -> list[Real]:
+        """The minimiser as findings report it."""
+        loss, free = self.loss, self.distinct[: None if self.loss.independent else -1]
+        scores = [var(f"t{g}") if g in free else NIL for g in self.groups]
+        if loss.independent:
+            reported = scores if loss.output == "z" else [call("sigmoid", t) for t in scores]
+        else:
+            total = add(*(self.groups.count(g) * call("exp", scores[g]) for g in self.distinct))
+            reported = [call("exp", t) / total for t in scores]
+        risk = _shared(loss.risk(self.p, scores if loss.output == "z" else reported))
+        names = [f"t{g}" for g in free]
+
+        def tick() -> None:
+            if self.study.budget.remaining() == 0:
+                raise _Unresolved("the time ran out")
+
+        found = (
+            _minimise(lambda x: risk(dict(zip(names, x, strict=True))), len(free), tick)
+            if free
+            else []
+        )
+        values = {
+            g: evaluate(reported[g], dict(zip(names, found, strict=True))) for g in self.distinct
+        }
+        return [values[g] for g in self.groups]
+
+    def formula(self, text: str, name: str, values: Vector) -> list[Term]:
+        """A finding's formula for each class."""
+        term = self.study.about.entry_formula(text, name)
+        lists = {key: x.args for key, x in self.setting.items() if x.op == "list"}
+        term = substitute(term, {key: x for key, x in self.setting.items() if key not in lists})
+        point = Evaluation(term, {name: values, **lists})
+        return [point.value(term, index) for index in range(len(values))]
+
+    def digits(self, claimed: Vector, finding: Finding, *, exact: bool) -> int:
+        """Raises Contradiction if Arb confirms that the point found beats an exact claim."""
+        found = _agreement(self.best, [evaluate(x) for x in claimed])
+        if found < _AGREEMENT and exact:
+            rival = [_rational(x) for x in self.best]
+            if not self.loss.independent:
+                rival = [x / add(*rival) for x in rival]
+            risks = [self.loss.risk(self.p, self.outputs(x)) for x in (rival, claimed)]
+            _confirm(compare(risks[0], "<", risks[1]), finding, self.place())
+        return found
+
+
+def _shared(term: Term) -> Callable[[Mapping[str, Real]], Real]:
+    """Like ``compiled``, but each function of the term is worked out once at a point."""
+    stages: dict[Term, str] = {}
+
+    def staged(node: Term) -> Term | None:
+        if node.op == "where":
+            return node
+        if not node.args or node.op in ("mul", "ipow"):
+            return None
+        inner = Term(node.op, tuple(rewrite(arg, staged) for arg in node.args), node.data)
+        return var(stages.setdefault(inner, f"${len(stages)}"))
+
+    last = compiled(rewrite(term, staged))
+    steps = [(name, compiled(inner)) for inner, name in stages.items()]
+
+    def value(point: Mapping[str, Real]) -> Real:
+        known = dict(point)
+        for name, step in steps:
+            known[name] = step(known)
+        return last(known)
+
+    return value
+
+
+def _rational(value: Real) -> Term:
+    return num(fmpq(int(mp.nint(value * 10**70)), 10**70))
+
+
+def _agreement(found: Sequence[Real], claimed: Sequence[Real]) -> int:
+    def error(a: Real, b: Real) -> Real:
+        return mp.exp(-a * mp.sign(b)) if mp.isinf(b) else abs(a - b) / max(1, abs(b))
+
+    worst = max(error(a, b) for a, b in zip(found, claimed, strict=True))
+    return DIGITS if worst == 0 else max(0, min(DIGITS, int(-mp.log10(worst))))
+
+
+def _confirm(failure: Term, finding: Finding, place: str) -> None:
+    try:
+        with ctx.workprec(1024):
+            confirmed = decide(failure, {})
+    except Rejected:
+        return
+    if confirmed:
+        raise Contradiction(
+            f"the kernel accepted {dict(finding)}, but it fails at {place}: mpmath found the "
+            "point and Arb confirms it. This is a bug in symloss: do not use this result."
+        )
+
+
+def _vector(text: str) -> list[Term]:
+    read = {item: extended(item) for item in set(items_of(text))}
+    return [read[item] for item in items_of(text)]
+
+
+def sample_posteriors(count: int) -> Iterator[list[Term]]:
+    for sizes in ((6, 3, 1), (5, 7, 4)):
+        row = [*sizes[:2], *[sizes[2]] * (count - 2)]
+        yield [num(fmpq(x, sum(row))) for x in row]
+
+
+class ClassChecker:
+    """The numerical side of one analysis."""
+
+    def __init__(self, study: ClassStudy) -> None:
+        self.study = study
+        self._cases: dict[tuple[object, ...], _Case] = {}
+
+    def _case(self, setting: Mapping[str, Term], p: Vector) -> _Case:
+        key = (*setting.items(), *p)
+        if key not in self._cases:
+            self._cases[key] = _Case(self.study, setting, p)
+        return self._cases[key]
+
+    def _sampled(self) -> Iterator[_Case]:
+        """Two posteriors, at two settings if there are two."""
+        if self.study.budget.remaining() == 0:
+            raise _Unresolved("the time ran out")
+        settings = self.study.samples()[:2]
+        for k, setting in enumerate(settings + settings[: 2 - len(settings)]):
+            count = self.study.specialised(setting).count
+            yield self._case(setting, list(sample_posteriors(count))[k])
+
+    def evidence(self, name: str) -> str | None:
+        """What the samples suggest about a property that is not decided."""
+        try:
+            failing = next((case for case in self._sampled() if self._fails(name, case)), None)
+        except (ArithmeticError, Rejected):
+            return None
+        if failing is not None:
+            return f"it seems to fail at {failing.place()}"
+        return "no failure was seen at a few sampled points"
+
+    def _fails(self, name: str, case: _Case, finding: Finding | None = None) -> bool:
+        loss, p = case.loss, case.p
+        if name == "convex":
+            return self._bulges(case, finding)
+        if name == "calibrated":
+            top = max(range(len(p)), key=lambda i: p[i].data)
+            return any(x > case.best[top] - 1e-20 for i, x in enumerate(case.best) if i != top)
+        if name == "hessian_positive":
+            edge = (
+                abs(x) > 35 if loss.output == "z" and loss.independent else min(x, 1 - x) < 1e-15
+                for x in case.best
+            )
+            return any(edge)
+        truth = p if loss.softmax else loss.reporting(p)
+        far = case.digits(truth, finding or {}, exact=finding is not None) < _AGREEMENT
+        if far and name == "proper":  # another minimiser may be as good
+            risks = (loss.risk(p, case.outputs(x)) for x in ([*map(_rational, case.best)], truth))
+            return bool(evaluate(next(risks)) < evaluate(next(risks)) - mp.mpf(10) ** -40)
+        return far
+
+    def _bulges(self, case: _Case, finding: Finding | None) -> bool:
+        loss, random = case.loss, Random(0)
+        for _ in range(12):
+            ends = []
+            for _ in range(2):
+                sizes = {g: fmpq(random.choice((1, 2, 5, 20, 99)), 100) for g in case.distinct}
+                row = [sizes[g] for g in case.groups]
+                total = 1 if loss.independent else sum(row)
+                ends.append([num(8 * x - 4 if loss.output == "z" else x / total) for x in row])
+            middle = [(a + b) / 2 for a, b in zip(*ends, strict=True)]
+            left, right, centre = (loss.partials(x)[0] for x in (*ends, middle))
+            if evaluate(2 * centre - left - right) > mp.mpf(10) ** -60:
+                if finding is not None:
+                    _confirm(compare(2 * centre, ">", left + right), finding, listed(middle))
+                return True
+        return False
+
+    def check(self, findings: Sequence[Finding]) -> CrossCheck:
+        """Raises Contradiction if a finding is certainly false."""
+        digits: list[int] = []
+        try:
+            for finding in findings:
+                digits += self._agreements(finding)
+        except _Unresolved as error:
+            return CrossCheck("inconclusive", 0, str(error))
+        except (ArithmeticError, Rejected):
+            return CrossCheck("inconclusive", 0, "the loss could not be evaluated everywhere")
+        if not digits:
+            return CrossCheck("inconclusive", 0, "there is no unique optimum to compare")
+        if min(digits) < _AGREEMENT:
+            return CrossCheck("inconclusive", 0, "an optimum was not resolved")
+        return CrossCheck("agrees", min(digits))
+
+    def _agreements(self, finding: Finding) -> Iterator[int]:
+        if "between" in finding:
+            p, (low, high) = _vector(finding["at"]), finding["between"]
+            setting = {"N": num(len(p))} if self.study.classes.size.names else {}
+            yield self._case(setting, p).digits(_vector(low), finding, exact=low == high)
+        elif finding.get("verdict") == "refuted":
+            self._see_margin(finding)
+        for case in () if "between" in finding or "counterexample" in finding else self._sampled():
+            if "optimum" in finding:
+                claimed = case.formula(finding["optimum"], "p", case.p)
+                yield case.digits(claimed, finding, exact=True)
+            elif "posterior" in finding:
+                if not self._fails("hessian_positive", case):
+                    outputs = [_rational(x) for x in case.best]
+                    back = case.formula(finding["posterior"], self.study.about.reported, outputs)
+                    yield _agreement([*map(evaluate, back)], [*map(evaluate, case.p)])
+            elif self._fails(finding["property"], case, finding):
+                raise _Unresolved(f"{finding['property']} seems to fail at {case.place()}")
+
+    def _see_margin(self, finding: Finding) -> None:
+        """Work out the two risks of a counterexample to properness again."""
+        values, loss = finding["counterexample"], self.study.classes
+        if finding["property"] == "proper":
+            keys = (*self.study.parameters, *loss.free)
+            setting = {
+                k: Term("list", tuple(_vector(values[k])))
+                if k in loss.free
+                else extended(values[k])
+                for k in keys
+            }
+            loss, p = self.study.specialised(setting), _vector(values["p"])
+            rival, truth = (
+                loss.risk(p, x) for x in (_vector(values[loss.output]), loss.reporting(p))
+            )
+            if not _shared(rival)({}) < _shared(truth)({}):
+                raise _Unresolved("the margin of the counterexample to proper is too small to see")

@@ -1,0 +1,225 @@
+"""The formula language with vectors. A vector expression is read once for each kind of class."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection, Mapping
+
+from symloss.kernel.classes.model import OTHER, OWN, as_own, combine, entry, over
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import Parser, vanishes
+from symloss.kernel.source import Source
+from symloss.kernel.terms import NIL, ONE, Term, add, all_of, call, num
+
+_REDUCTIONS = frozenset({"sum", "mean", "prod", "logsumexp", "softmax", "log_softmax", "cumsum"})
+_OTHERS = {"len": (1,), "norm": (1, 2), "dot": (2,), "max": (1,), "min": (1,)}  # their arities
+_AXES = frozenset({"dim", "axis", "keepdim", "keepdims"})
+
+
+class IsVector(InputError):
+    """A vector stands where a number is needed."""
+
+
+class VectorParser(Parser):
+    """``side`` is the class at which vectors are being read, if any.
+
+    ``truth`` is the label: a class's number, or OWN to read the formula for any label at once.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        fixed: Mapping[str, Term],
+        size: Term,
+        vectors: Collection[str],
+        truth: int = OWN,
+    ) -> None:
+        super().__init__(source, fixed, "y")
+        self.size, self.vectors, self.truth = size, vectors, truth
+        self.side: int | None = None
+        self._read: dict[tuple[object, ...], Term] = {}
+
+    @property
+    def classes(self) -> range:
+        return range(int(self.size.data.p))
+
+    def at(self, side: int | None, read: Callable[[], Term]) -> Term:
+        outer, self.side = self.side, side
+        try:
+            return read()
+        finally:
+            self.side = outer
+
+    def _side(self, node: ast.expr) -> int:
+        if self.side is None:
+            fix = "Take its sum(...), or one entry, as in q[y]."
+            raise IsVector(*self.source.error("this is a vector, not a number", node, fix).args)
+        return self.side
+
+    def _listed(self, entries: tuple[Term, ...], node: ast.expr) -> Term:
+        side = self._side(node)
+        if side >= 0 or len(set(entries)) == 1:
+            return entries[max(side, 0)]
+        return entry("", side, entries)
+
+    def name(self, name: str, node: ast.expr) -> Term:
+        if name == "y":
+            return ONE if self._side(node) == self.truth else NIL
+        if name == "N":
+            return self.size
+        if name in self.vectors:
+            return entry(name, self._side(node))
+        term = super().name(name, node)
+        return self._listed(term.args, node) if term.op == "list" else term
+
+    def build(self, node: ast.expr) -> Term:
+        key = node, self.side, self._times_zero
+        if key not in self._read:
+            self._read[key] = self._build(node)
+        return self._read[key]
+
+    def _build(self, node: ast.expr) -> Term:
+        match node:
+            case ast.List(elts=[_, _, *_]) | ast.Tuple(elts=[_, _, *_]):
+                return self._listed(self._entries(node).args, node)
+            case ast.Subscript(value=value, slice=index):
+                return self.at(self._index(index), lambda: self.formula(value))
+        return super().build(node)
+
+    def _entries(self, node: ast.List | ast.Tuple) -> Term:
+        if num(len(node.elts)) is not self.size:
+            problem = f"this list has {len(node.elts)} entries, not one for each class"
+            raise self.source.error(problem, node, f"It goes with --classes {len(node.elts)}.")
+        if (node,) not in self._read:
+            if any(
+                isinstance(n, ast.Name) and n.id in ("y", *self.vectors) for n in ast.walk(node)
+            ):
+                raise self.source.error("a list holds numbers and parameters only", node)
+            self._read[node,] = self.at(
+                None, lambda: Term("list", tuple(map(self.formula, node.elts)))
+            )
+        return self._read[node,]
+
+    def _index(self, index: ast.expr) -> int:
+        if isinstance(index, ast.Name):
+            return self.truth if index.id == "y" else self._side(index)
+        place = self.at(None, lambda: self.formula(index))
+        count = len(self.classes)
+        if place.op != "num" or place.data.q != 1 or not -count <= place.data < count:
+            problem = f"an index is y, a letter, or a whole number from 0 to {count - 1}"
+            raise self.source.error(problem, index)
+        return int(place.data.p) % count
+
+    def _product(self, factors: list[tuple[ast.expr, type]]) -> Term:
+        """A factor y[k] picks out one label, and the rest is not read for the others."""
+        for node, op in factors:
+            picks = isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == "y"
+            if picks and op is ast.Mult and self.formula(node) is NIL:
+                return NIL
+        return super()._product(factors)
+
+    def reduce(self, kind: str, read: Callable[[], Term], node: ast.expr) -> Term:
+        """The sum, prod or max of what ``read`` gives at each class."""
+        key = node, kind, self._times_zero
+        if key not in self._read:
+            sides = (OWN, OTHER) if self.truth == OWN else self.classes
+            values = [self.at(side, read) for side in sides]
+            if kind == "sum" and self._uses_label(node):
+                values = [NIL if vanishes(value) else value for value in values]
+            if self.truth == OWN:
+                own, other = values
+                if as_own(other) is own:
+                    self._read[key] = over(kind, other)
+                    return self._read[key]
+                nothing = kind == "sum" and other is NIL
+                values = [own, NIL if nothing else over(kind, other, whole=False)]
+            self._read[key] = combine(kind, [(value, ONE) for value in values])
+        return self._read[key]
+
+    def _is_vector(self, node: ast.expr) -> bool:
+        try:
+            self.at(None, lambda: self.formula(node))
+        except IsVector:
+            return True
+        return False
+
+    def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
+        match name, args:
+            case "log", [ast.Call(func=ast.Name(id="softmax")) as inner]:
+                return self.apply("log_softmax", inner.args, inner)
+        if (
+            name in _REDUCTIONS
+            and len(args) == 2
+            and ast.unparse(args[1]) in ("-'1'", "'1'", "'0'")
+        ):
+            args = args[:1]  # the axis
+        if name not in _REDUCTIONS and (name not in _OTHERS or (name[0] == "m" and len(args) > 1)):
+            return super().apply(name, args, node)
+        if len(args) not in _OTHERS.get(name, (1,)) or any(
+            k.arg not in _AXES for k in node.keywords
+        ):
+            raise self.source.error(f"these are not the arguments of {name}", node)
+        key = args[0], "is a vector"
+        if key not in self._read and not self._is_vector(args[0]):
+            if name in ("sum", "mean"):  # over a batch of one
+                return self.at(None, lambda: self.formula(args[0]))
+            raise self.source.error(f"{name} takes a vector", node)
+        self._read[key] = ONE
+        return self._on_vectors(name, args, node)
+
+    def _on_vectors(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
+        def x() -> Term:
+            return self.formula(args[0])
+
+        match name:
+            case "len":
+                return self.size
+            case "sum" | "prod" | "max":
+                return self.reduce(name, x, node)
+            case "mean":
+                return self.reduce("sum", x, node) / self.size
+            case "min":
+                return -self.reduce("max", lambda: -x(), node)
+            case "dot":
+                return self.reduce("sum", lambda: x() * self.formula(args[1]), node)
+            case "cumsum":
+                return add(*(self.at(side, x) for side in range(self._side(node) + 1)))
+            case "norm":
+                order = self.at(None, lambda: self.formula(args[1])) if args[1:] else num(2)
+                size = x if order is num(2) else lambda: call("abs", x())
+                total = self.reduce("sum", lambda: self.power(size(), order, node), node)
+                return self.power(total, 1 / order, node)
+        total = self.reduce("sum", lambda: call("exp", x()), node)
+        if name == "softmax":
+            return call("exp", x()) / total
+        return call("log", total) if name == "logsumexp" else x() - call("log", total)
+
+
+class RangeParser(VectorParser):
+    """Reads ``--where``. A vector's value is a ``list``, and a condition is on every entry."""
+
+    def _each(self, read: Callable[[], Term]) -> list[Term]:
+        if self.size.op != "num" or not self.source.names.isdisjoint(self.vectors):
+            return [self.at(OWN, read)]
+        self.truth = 0
+        try:
+            return [read()]
+        except IsVector:
+            return [self.at(side, read) for side in self.classes]
+
+    def read_formula(self) -> Term:
+        if not self.source.names.isdisjoint(self.vectors):
+            raise self.source.error("a value cannot use a free vector", self.source.tree)
+        values = self._each(super().read_formula)
+        return values[0] if len(values) == 1 else Term("list", tuple(values))
+
+    def read_condition(self) -> Term:
+        return all_of(*dict.fromkeys(self._each(super().read_condition)))
+
+
+def is_indexed(source: Source) -> bool:
+    """Whether the formula tells the classes apart by their numbers."""
+    return any(token.text == "cumsum" for token in source.tokens) or any(
+        isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Name)
+        for node in ast.walk(source.tree)
+    )

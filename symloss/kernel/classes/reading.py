@@ -1,0 +1,147 @@
+"""What a spec with ``"classes"`` means."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from symloss.kernel.classes.language import IsVector, RangeParser, VectorParser, is_indexed
+from symloss.kernel.classes.model import MAX_CLASSES, OTHER, OWN, Classes, entries_in, entry, over
+from symloss.kernel.classes.shifts import is_shift_invariant
+from symloss.kernel.errors import InputError
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.reading import (
+    ROLES,
+    Spec,
+    output_of,
+    read_loss,
+    read_where,
+    refuse_witness_keys,
+    _text,
+    _texts,
+)
+from symloss.kernel.source import Source
+from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
+
+MAX_INDEXED = 40  # classes of a formula that numbers them
+_PINNED = re.compile(r"\s*(\w+)\s*=")
+
+
+class ShiftMatters(InputError):
+    """A loss in z cannot be read through softmax."""
+
+
+@dataclass(frozen=True)
+class ClassLosses:
+    """``summed`` says that the formula was a vector, and that its sum was taken."""
+
+    loss: Classes
+    domain: Term
+    fixed: Mapping[str, Term]
+    summed: bool
+    soft_targets: str | None = None
+
+    @property
+    def output(self) -> str:
+        return self.loss.output
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The free numbers, with N if it is not given."""
+        return tuple(sorted(self.loss.term.names | self.domain.names))
+
+
+def read_classes(spec: Spec) -> ClassLosses:
+    """The meaning of a loss's spec with ``"classes"``, and perhaps ``"independent"``."""
+    count, independent = spec.get("classes"), spec.get("independent", False)
+    if count != "any" and not (type(count) is int and 2 <= count <= MAX_CLASSES):
+        raise InputError(f"--classes takes 'any' or a number from 2 to {MAX_CLASSES}, not {count}")
+    if type(independent) is not bool:
+        raise InputError("'independent' must be true or false")
+    size = num(count) if type(count) is int else var("N")
+    by_output = any(spec.get(key) for key in ("form", "targets", "soft_targets"))
+    reading = (_from_binary if by_output else _from_vectors)(spec, size, independent)
+    loss = reading.loss
+    refuse_witness_keys([*reading.parameters, *reading.fixed, *loss.free])
+    for name in (*reading.parameters, *loss.free):
+        if name.startswith("_"):
+            raise InputError(f"{name}: a name in a loss of several classes starts with a letter")
+    if loss.softmax and not all(is_shift_invariant(body, size) for body in loss.bodies):
+        raise ShiftMatters("the loss is not seen to depend on softmax(z) alone: add --independent")
+    return reading
+
+
+def _sized(domain: Term, fixed: Mapping[str, Term], size: Term) -> Term:
+    if fixed.get("N", size) is not size:
+        raise InputError("N is the number of classes: set it with --classes, not with --where")
+    return domain if size.op == "num" else all_of(compare(size, ">=", 2), domain)
+
+
+def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
+    """The sum over the classes of a binary loss, as in the papers."""
+    binary = read_loss({key: value for key, value in spec.items() if key != "classes"})
+    if binary.slopes and not independent:
+        raise InputError("a loss that is given by its derivative needs --independent")
+    one, zero = (
+        substitute(part, {binary.output: entry(binary.output, side), "N": size})
+        for part, side in ((binary.one, OWN), (binary.zero, OTHER))
+    )
+    body = one + over("sum", zero, whole=False)
+    loss = Term("classes", (size, TRUE, body), (binary.output, independent, binary.slopes))
+    domain = _sized(substitute(binary.domain, {"N": size}), binary.fixed, size)
+    return ClassLosses(Classes(loss), domain, binary.fixed, True, binary.soft_targets)
+
+
+def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
+    source, where = Source(_text(spec, "loss")), _texts(spec, "where")
+    letters, indexed = _indices(source)
+    output = output_of(source)
+    pinned = {found[1] for text in where if (found := _PINNED.match(Source(text).spelled))}
+    free = indexed - pinned - ROLES.keys()
+    names = source.names - letters - ROLES.keys() | {"N"}
+    fixed, domain = read_where(where, names, ROLES, partial(RangeParser, size=size, vectors=free))
+    labels = [OWN]
+    if is_indexed(source):
+        if size.op != "num" or size.data > MAX_INDEXED:
+            raise InputError(f"a formula that numbers classes needs --classes N <= {MAX_INDEXED}")
+        for name in sorted(free):
+            raise InputError(f'{name} needs its entries, as in --where "{name}=[1, 2, 3]"')
+        labels = list(range(int(size.data.p)))
+    read = [_body(VectorParser(source, fixed, size, {output, *free}, k)) for k in labels]
+    each = all_of(*(part for part in conjuncts(domain) if entries_in(part)))
+    if any(part.op == "over" or (part.op == "entry" and part.args) for part in subterms(each)):
+        raise InputError("a condition on a free vector is about each entry alone, as in w>0")
+    domain = all_of(*(part for part in conjuncts(domain) if not entries_in(part)))
+    loss = Term("classes", (size, each, *(body for body, _ in read)), (output, independent, False))
+    return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, read[0][1])
+
+
+def _indices(source: Source) -> tuple[set[str], set[str]]:
+    """The letter that stands for each class in turn, if any, and the names that are indexed."""
+    for token in source.tokens:
+        if re.fullmatch(r"[qzy]_([a-z]|\d+)", token.text):
+            fix = source.renamed(token.text, f"{token.text[0]}[{token.text[2:]}]")
+            raise source.error("an index goes in square brackets", token, fix)
+    nodes = [node for node in ast.walk(source.tree) if isinstance(node, ast.Subscript)]
+    indices = [node.slice for node in nodes if isinstance(node.slice, ast.Name)]
+    letters = {index.id for index in indices} - {"y"}
+    for node in ast.walk(source.tree):
+        if isinstance(node, ast.Name) and node.id in letters:
+            if node not in indices or node.id != min(letters) or node.id in (*ROLES, "N"):
+                fix = "Use one letter, such as i, for the class that a sum runs over."
+                raise source.error(f"{node.id} cannot be an index here", node, fix)
+    return letters, {node.value.id for node in nodes if isinstance(node.value, ast.Name)} - {"N"}
+
+
+def _body(parser: VectorParser) -> tuple[Term, bool]:
+    """The formula, or if it is a vector in which nothing is summed or picked, its sum."""
+    try:
+        return parser.read_formula(), False
+    except IsVector:
+        if re.search(r"\b(sum|mean|dot) \(|\[ (y|\d+) \]", parser.source.spelled):
+            raise
+    whole = ast.UnaryOp(ast.UAdd(), parser.source.tree)
+    return parser.reduce("sum", parser.read_formula, whole), True

@@ -1,0 +1,242 @@
+"""Rules for a loss on the simplex that is a sum over the classes. They hold for every N.
+
+============================  ===============================================================
+``classes_have``              the loss has the property ``data``; ``classes_lack``: it has not
+``sole_optimum(F)``           for every p the only minimiser is the vector F
+``undone_by(F)``              for every p, F is p at each interior minimiser
+``enclosed(p, low, high)``    at p there is one minimiser, and it lies between the bounds
+``refutes(...)``              the vectors are a counterexample; ``data`` is (property, keys)
+============================  ===============================================================
+
+Each rule's first two arguments are the ``power`` and the ``tilt`` of ``Summed``.
+"""
+
+from __future__ import annotations
+
+from flint import fmpq
+
+from symloss.kernel.calculus import derivative
+from symloss.kernel.classes.model import Classes, about_classes, combine
+from symloss.kernel.classes.sums import P, Q, Summed, opened
+from symloss.kernel.germs import limit
+from symloss.kernel.proofs import Goal, require, rule
+from symloss.kernel.shapes import here, order
+from symloss.kernel.terms import (
+    MINUS_INFINITY,
+    NIL,
+    ONE,
+    TRUE,
+    Term,
+    all_of,
+    any_of,
+    compare,
+    implies,
+    num,
+    substitute,
+)
+
+LINEARITY = "linearity of sums"
+LAGRANGE = (LINEARITY, "Lagrange multipliers", "mean value theorem", "extreme value theorem")
+REARRANGEMENT = (LINEARITY, "rearrangement inequality", "extreme value theorem")
+LOG_SUM_EXP = "convexity of log-sum-exp"
+
+
+def claimed(goal: Goal, op: str, *names: str) -> Classes:
+    """The loss of a claim that it has, or lacks, one of these properties."""
+    loss, _ = about_classes(goal, op)
+    require(goal.claim.data in names, "the claim is about another property")
+    return loss
+
+
+def refuted(goal: Goal, name: str) -> tuple[Classes, tuple[Term, ...]]:
+    """The loss and the posterior of a counterexample that consists of a posterior."""
+    loss, vectors = about_classes(goal, "refutes")
+    require(goal.claim.data == (name, ("p",)), "the claim is about another property")
+    require(not loss.free, "a vector has no value")
+    return loss, vectors[0].args
+
+
+def never(goal: Goal, name: str) -> Classes:
+    """The loss of a claim that follows if the property fails at every posterior."""
+    is_lack = goal.claim.op == "classes_lack"
+    return claimed(goal, "classes_lack", name) if is_lack else refuted(goal, name)[0]
+
+
+@rule("formula", "formula", "formula", "index", lemmas=LAGRANGE)
+def common_slope(goal: Goal, power: Term, tilt: Term, best: Term, convex: int) -> list[Goal]:
+    """Where r is a multiple of ``best``, all terms have one slope, which each passes only there.
+
+    Each term less that slope times r is then least there, and the r have a constant sum.
+    """
+    _, formulas = about_classes(goal, "classes_have", "sole_optimum")
+    name = goal.claim.data
+    require(formulas or name in ("proper", "strictly_proper", "hessian_positive"), "wrong property")
+    loss = Summed(goal, power, tilt)
+    loss.argument(best, *loss.vectors - {"q", "z"})
+    require(loss.evident(compare(best, ">")), "the optimum is not interior")
+    share = loss.form(best / loss.summed(best))
+    loss.assume(compare(share, "<", 1))
+    level = loss.form(substitute(loss.term(1), {"q": share}))
+    require(loss.is_common(level), "the terms have different slopes there")
+    if name != "hessian_positive":
+        target = opened(formulas[0]) if formulas else P
+        require(loss.form(target - loss.output(share)) is NIL, "the optimum is another")
+    below, above = ("<=", ">=") if name == "proper" else ("<", ">")
+    if convex:
+        return loss.every(compare(loss.term(2), above))
+    claims = [
+        implies(compare(Q, side[0], share), compare(loss.term(1), side, level))
+        for side in (below, above)
+    ]
+    if name == "hessian_positive":
+        claims.append(compare(substitute(loss.term(2), {"q": share}), ">"))
+    return [premise for claim in claims for premise in loss.every(claim)]
+
+
+@rule("formula", "formula", lemmas=(*LAGRANGE, "l'Hopital's rule"))
+def steep_at_zero(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
+    """The terms are strictly convex, and fall so steeply from 0 that no output stays there."""
+    claimed(goal, "classes_have", "hessian_positive")
+    loss = Summed(goal, power, tilt)
+    require(loss.limit(loss.term(1), NIL) is MINUS_INFINITY, "the slope at 0 is not infinite")
+    return loss.every(compare(loss.term(2), ">"))
+
+
+@rule("formula", "formula", lemmas=(LINEARITY,))
+def nowhere_curved(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
+    """No term has a positive second derivative."""
+    require(not never(goal, "hessian_positive").free, "a vector's range may be empty")
+    loss = Summed(goal, power, tilt)
+    return loss.every(compare(loss.term(2), "<="))
+
+
+def _alike(goal: Goal, power: Term) -> Summed:
+    """The terms of a loss that treats all classes alike, with a risk that is bounded below."""
+    loss = Summed(goal, power, ONE)
+    require(loss.loss.symmetric, "the classes are not treated alike")
+    ends = [loss.limit(loss.term(), end) for end in (NIL, ONE)]
+    require(MINUS_INFINITY not in ends, "the risk is not bounded below")
+    return loss
+
+
+@rule("formula", lemmas=(*REARRANGEMENT, "Fermat's theorem", "l'Hopital's rule"))
+def swap_outputs(goal: Goal, power: Term) -> list[Goal]:
+    """one - zero falls, so outputs out of order gain by a swap, and tied ones by parting."""
+    claimed(goal, "classes_have", "calibrated")
+    loss = _alike(goal, power)
+    return loss.every(compare(loss.term(1, ONE), "<", loss.term(1, NIL)))
+
+
+@rule("formula", lemmas=(*REARRANGEMENT, "l'Hopital's rule"))
+def reverse_outputs(goal: Goal, power: Term) -> list[Goal]:
+    """one - zero never falls, so some minimiser has its outputs in reverse order."""
+    claimed(goal, "classes_lack", "calibrated")
+    loss = _alike(goal, power)
+    return loss.every(compare(loss.term(1, ONE), ">=", loss.term(1, NIL)))
+
+
+@rule("formula", "formula", lemmas=(LINEARITY, LOG_SUM_EXP, "mean value theorem"))
+def convex_terms(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
+    """Both terms are convex in q, or convex and falling in logit(r), which is concave in z."""
+    softmax = claimed(goal, "classes_have", "convex").softmax
+    require(softmax or power is tilt is ONE, "r is not linear in q")
+    loss, claims = Summed(goal, power, tilt), []
+    for slope in (loss.term(1, ONE), loss.term(1, NIL)):
+        claims.append(compare(derivative(Q * (1 - Q) * slope if softmax else slope, "q"), ">="))
+        claims += [compare(slope, "<=")] * softmax
+    return [premise for claim in claims for premise in loss.every(claim)]
+
+
+@rule("formula", "formula", lemmas=(LINEARITY, "Lagrange multipliers"))
+def solve_for_posterior(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
+    """The slopes fall strictly with p, so one p with sum 1 makes them equal. The formula does."""
+    _, (formula,) = about_classes(goal, "undone_by")
+    loss = Summed(goal, power, tilt)
+    falling = compare(loss.term(1, ONE), "<", loss.term(1, NIL))
+    premises = loss.every(falling)
+    loss.assume(falling)
+    p = loss.form(loss.charted(opened(formula)))
+    require("p" not in p.names and loss.form(loss.summed(p)) is ONE, "the formula's sum is not 1")
+    require(loss.is_common(loss.form(loss.term(1, p))), "the terms have different slopes there")
+    return premises
+
+
+class _Terms:
+    """The convex terms of the risk at one posterior."""
+
+    def __init__(self, goal: Goal, power: Term, tilt: Term, p: tuple[Term, ...]) -> None:
+        self.goal, self.loss, self.p = goal, Summed(goal, power, tilt), p
+        self.derivatives = {n: self.loss.term(n) for n in (1, 2)}
+        self.convex = self.loss.every(compare(self.derivatives[2], ">="))
+
+    def derivative(self, count: int, index: int, x: Term) -> Term:
+        term = substitute(self.derivatives[count], {**self.loss.row(index), "p": self.p[index]})
+        if x in (NIL, ONE):
+            return limit(self.goal.context, term, "q", x, 1 if x is NIL else -1)
+        return substitute(term, {"q": x})
+
+    def curved(self, index: int) -> Term:
+        """Its second derivative is analytic and not always zero, so the term is strictly convex."""
+        return compare(self.derivative(2, index, num(fmpq(13, 29))), ">")
+
+    def passes(self, index: int, x: Term, relation: str, level: Term) -> Term:
+        """The slope is above (>) the level everywhere after x, or below it (<) before x."""
+        if x is (ONE if relation == ">" else NIL):
+            return TRUE
+        slope = self.derivative(1, index, x)
+        touches = all_of(order(slope, "==", level), self.curved(index))
+        return any_of(order(slope, relation, level), touches)
+
+
+def _shares(values: tuple[Term, ...], count: int) -> list[fmpq]:
+    require(len(values) == count, "each class needs one value")
+    require(all(x.op == "num" and 0 <= x.data <= 1 for x in values), "a value is not in [0, 1]")
+    return [x.data for x in values]
+
+
+@rule("formula", "formula", "formula", "formula*", "formula*", "index", lemmas=LAGRANGE)
+def slopes_cross(
+    goal: Goal,
+    power: Term,
+    tilt: Term,
+    level: Term,
+    lows: tuple[Term, ...],
+    highs: tuple[Term, ...],
+    straight: int,
+) -> list[Goal]:
+    """Each slope crosses one level between its bounds on r.
+
+    A minimiser with one r above its bounds and one below would gain by evening them out. It is
+    unique if the bounds meet, or if every term but the ``straight`` one is strictly convex.
+    """
+    loss, (p, least, most) = about_classes(goal, "enclosed")
+    require(not loss.free, "a vector has no value")
+    terms, classes = _Terms(goal, power, tilt, p.args), range(loss.count)
+    first, last = _shares(lows, loss.count), _shares(highs, loss.count)
+    require(all(a <= b for a, b in zip(first, last, strict=True)), "the bounds are out of order")
+    require(sum(first) <= 1 <= sum(last), "the bounds miss the simplex")
+    terms.loss.argument(level)
+    slack = sum(last) - sum(first)
+    claims = [terms.curved(i) for i in classes if slack and i != straight]
+    claims += [terms.passes(i, lows[i], "<", level) for i in classes]
+    claims += [terms.passes(i, highs[i], ">", level) for i in classes]
+    small, large = (
+        [substitute(terms.loss.unscaled(num(x)), terms.loss.row(i)) for i, x in enumerate(side)]
+        for side in ([max(x - slack, 0) for x in first], [x + slack for x in last])
+    )
+    least_total, most_total = (combine("sum", [(x, ONE) for x in side]) for side in (small, large))
+    claims += [compare(least.args[i] * most_total, "<=", small[i]) for i in classes]
+    claims += [compare(most.args[i] * least_total, ">=", large[i]) for i in classes]
+    return [*terms.convex, *here(goal, *dict.fromkeys(claims))]
+
+
+@rule("formula", "formula", "index", "formula*", lemmas=LAGRANGE)
+def starved(goal: Goal, power: Term, tilt: Term, index: int, ends: tuple[Term, ...]) -> list[Goal]:
+    """No minimiser is interior: the other classes take everything at slopes below this one's."""
+    loss, p = refuted(goal, "hessian_positive")
+    require(index < loss.count, "there is no such class")
+    require(sum(_shares(ends, loss.count)) >= 1 and ends[index] is NIL, "something is left over")
+    terms = _Terms(goal, power, tilt, p)
+    least = terms.derivative(1, index, NIL)
+    slopes = (terms.derivative(1, i, x) for i, x in enumerate(ends) if x is not NIL)
+    return [*terms.convex, *here(goal, *dict.fromkeys(order(x, "<", least) for x in slopes))]

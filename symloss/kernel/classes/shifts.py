@@ -1,0 +1,106 @@
+"""Recognises a formula that does not change when every score z moves by the same amount s."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from symloss.kernel import algebra
+from symloss.kernel.classes.model import entries_in
+from symloss.kernel.terms import HALF, NIL, ONE, Term, add, mul, num, var
+
+
+class Response(NamedTuple):
+    """A formula gains rate*s, or if it ``scales`` it is multiplied by exp(rate*s)."""
+
+    rate: Term
+    scales: bool = False
+
+
+_STILL = Response(NIL)
+
+
+class _Varies(Exception):
+    """The response has neither form."""
+
+
+@lru_cache(maxsize=4096)
+def formal(term: Term) -> Term:
+    """A form with a variable for each part that is not arithmetic, equal where that is defined."""
+    if term.op in ("add", "mul"):
+        return (algebra.plus if term.op == "add" else algebra.times)(*map(formal, term.args))
+    if term.op == "div" and formal(term.args[1]) is not NIL:
+        return algebra.quotient(*map(formal, term.args))
+    return term if term.op in ("num", "var") else var(f"${term.digest.hex()}")
+
+
+def _response(rate: Term, *, scales: bool) -> Response:
+    return _STILL if formal(rate) is NIL else Response(rate, scales)
+
+
+def _rate(response: Response, *, scales: bool) -> Term:
+    if response.rate is not NIL and response.scales != scales:
+        raise _Varies
+    return response.rate
+
+
+def _common(responses: list[Response]) -> Response:
+    first = responses[0]
+    if any(formal(_rate(r, scales=first.scales) - first.rate) is not NIL for r in responses):
+        raise _Varies
+    return first
+
+
+def is_shift_invariant(formula: Term, size: Term) -> bool:
+    @cache
+    def moves(term: Term) -> bool:
+        return any(part.data[0] == "z" for part in entries_in(term))
+
+    @cache
+    def respond(term: Term) -> Response:
+        if not moves(term):
+            return _STILL
+        parts = [respond(arg) for arg in term.args]
+        scales = any(part.scales for part in parts)
+        match term.op:
+            case "entry":
+                return Response(ONE)
+            case _ if all(part is _STILL for part in parts):
+                return _STILL
+            case "add" if not scales:
+                return _response(add(*(part.rate for part in parts)), scales=False)
+            case "add" | "max" | "min":
+                return _common(parts)
+            case "over" if not entries_in(parts[0].rate):
+                kind, whole = term.data
+                if kind == "prod" and not scales:
+                    raise _Varies
+                repeats = ONE if kind != ("prod" if scales else "sum") else size - int(not whole)
+                return _response(repeats * parts[0].rate, scales=scales)
+            case "compare":
+                _common(parts)
+                return _STILL
+            case "where":
+                return _common(parts[1:])
+            case "mul" | "div" if scales:
+                rates = [_rate(part, scales=True) for part in parts]
+                total = add(*rates) if term.op == "mul" else rates[0] - rates[1]
+                return _response(total, scales=True)
+            case "mul" if sum(map(moves, term.args)) == 1:
+                pairs = zip(term.args, parts, strict=True)
+                rate = mul(*(part.rate if moves(arg) else arg for arg, part in pairs))
+                return _response(rate, scales=False)
+            case "div" if not moves(term.args[1]):
+                return Response(parts[0].rate / term.args[1])
+            case "exp" | "log":
+                return Response(_rate(parts[0], scales=term.op == "log"), term.op == "exp")
+            case "ipow" | "sqrt" | "pow" if not any(map(moves, term.args[1:])):
+                exponent = term.args[-1] if term.op == "pow" else num(term.data or 0)
+                exponent = HALF if term.op == "sqrt" else exponent
+                return _response(exponent * _rate(parts[0], scales=True), scales=True)
+        raise _Varies
+
+    try:
+        return respond(formula) is _STILL
+    except _Varies:
+        return False

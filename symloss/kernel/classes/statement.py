@@ -1,0 +1,165 @@
+"""What a certificate about a loss of N classes says."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symloss.kernel.classes import coupled  # noqa: F401 (its rules)
+from symloss.kernel.classes.language import VectorParser, is_indexed
+from symloss.kernel.classes.model import OWN, Classes, entry, rewrite, vector
+from symloss.kernel.classes.reading import read_classes
+from symloss.kernel.errors import Rejected
+from symloss.kernel.parser import parse_condition
+from symloss.kernel.proofs import require
+from symloss.kernel.reading import Spec
+from symloss.kernel.source import Source
+from symloss.kernel.statements import (
+    Finding,
+    LossStatement,
+    Statement,
+    end,
+    formula,
+    point_in,
+    throughout,
+)
+from symloss.kernel.terms import TRUE, Term, all_of, implies, negate, substitute, var
+
+CLASS_PROPERTIES = ("proper", "strictly_proper", "calibrated", "convex", "hessian_positive")
+
+
+def properties_for(loss: Classes) -> tuple[str, ...]:
+    """Independent scores are no probabilities, but their sigmoids may be."""
+    if loss.output == "z" and loss.independent:
+        return ("sigmoid_is_posterior", *CLASS_PROPERTIES[2:])
+    return CLASS_PROPERTIES
+
+
+def items_of(text: object) -> list[str]:
+    """The entries of ``"[1/2, 1/4, 1/4]"``. They have no commas of their own."""
+    require(isinstance(text, str) and text[:1] + text[-1:] == "[]", "a vector is malformed")
+    return [item.strip() for item in str(text)[1:-1].split(",")]
+
+
+def _numbers(text: object, count: int, *, infinite: bool = False) -> Term:
+    items = items_of(text)
+    require(len(items) == count, "a vector has the wrong length")
+    read = {item: end(item) if infinite else formula(item) for item in set(items)}
+    return vector([read[item] for item in items])
+
+
+def given(loss: Term, vectors: Mapping[str, Term]) -> Classes:
+    """The loss with lists in place of its free vectors, and no condition on them."""
+
+    def change(node: Term) -> Term | None:
+        if node.op != "entry" or node.data[0] not in vectors:
+            return None
+        return entry("", node.data[1], vectors[node.data[0]].args)
+
+    size, _, *bodies = loss.args
+    return Classes(Term(loss.op, (size, TRUE, *(rewrite(b, change) for b in bodies)), loss.data))
+
+
+class ClassStatement(Statement):
+    """A loss of N classes, with a range for its parameters. For any N, N is one of them."""
+
+    KEYS = LossStatement.KEYS | {"classes", "independent"}
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.reading = read_classes(spec)
+        self.loss = self.reading.loss
+
+    def claim(self, finding: Finding) -> Term:
+        loss, names = self.loss, self.reading.parameters
+        require(finding.get("property", "convex") in properties_for(loss), "no such property")
+        match dict(finding):
+            case {"property": name, "verdict": "refuted", "counterexample": dict(x), **rest} if (
+                not rest
+            ):
+                return self._refutation(name, x)
+            case {"property": name, "verdict": "proved", **rest} if not rest:
+                claim = loss.says("classes_have", data=name)
+            case {"property": name, "holds_iff": str(text), **rest} if not rest:
+                region = parse_condition(text)
+                require(region.names <= set(names), "the condition is not on the parameters")
+                has, lacks = (loss.says(op, data=name) for op in ("classes_have", "classes_lack"))
+                claim = all_of(implies(region, has), implies(negate(region), lacks))
+            case {"optimum": text, **rest} if not rest:
+                claim = loss.says("sole_optimum", self.entry_formula(text, "p"))
+            case {"posterior": text, **rest} if not rest:
+                claim = loss.says("undone_by", self.entry_formula(text, self.reported))
+            case {"at": text, "between": [low, high], **rest} if not rest:
+                p = _numbers(text, len(items_of(text)))
+                sized = {"N": formula(str(len(p.args)))}
+                loss = Classes(substitute(loss.term, sized))
+                bounds = (_numbers(side, loss.count, infinite=True) for side in (low, high))
+                in_range = all_of(substitute(self.reading.domain, sized), loss.is_posterior(p.args))
+                return all_of(in_range, loss.says("enclosed", p, *bounds))
+            case _:
+                raise Rejected("this is no finding about a loss of N classes")
+        return throughout(self.reading.domain, claim)
+
+    @property
+    def reported(self) -> str:
+        """The name of the outputs in findings. Through softmax, q is softmax(z)."""
+        return "q" if self.loss.softmax else self.loss.output
+
+    def entry_formula(self, text: object, name: str) -> Term:
+        """A finding's vector, which is a formula in one other vector and the parameters."""
+        require(isinstance(text, str), "a formula is not a string")
+        source, reading = Source(str(text)), self.reading
+        vectors = {name, *self.loss.free}
+        known = {"N", "pi", "E", *vectors, *reading.parameters, *reading.fixed}
+        require(source.names <= known and not is_indexed(source), "a formula has a stray name")
+        parser = VectorParser(source, reading.fixed, self.loss.size, vectors)
+        return parser.at(OWN, parser.read_formula)
+
+    def _refutation(self, name: str, values: Mapping[str, object]) -> Term:
+        reading = self.reading
+        point, in_range = point_in(reading.domain, reading.parameters, values)
+        whole = Classes(substitute(self.loss.term, point))
+        require(all(key in values for key in whole.free), "a vector has no value")
+        vectors = {key: _numbers(values[key], whole.count) for key in whole.free}
+        rows = dict.fromkeys(zip(*(v.args for v in vectors.values()), strict=True))
+        each = rewrite(whole.each, lambda node: var(node.data[0]) if node.op == "entry" else None)
+        conditions = [substitute(each, dict(zip(vectors, row, strict=True))) for row in rows]
+        loss = given(whole.term, vectors)
+        keys = tuple(sorted(values.keys() - point.keys() - vectors.keys()))
+        shapes = {"convex": ("left", "middle", "right", "y")}
+        shapes |= dict.fromkeys(("calibrated", "hessian_positive"), ("p",))
+        require(keys == shapes.get(name, ("p", loss.output)), f"these keys do not refute {name}")
+        witness = []
+        for key in keys:
+            if key == "y":
+                require(values[key] in map(str, range(loss.count)), "there is no such label")
+                witness.append(formula(values[key]))
+            else:
+                witness.append(x := _numbers(values[key], loss.count))
+                conditions.append((loss.is_posterior if key == "p" else loss.inside)(x.args))
+        return all_of(in_range, *conditions, loss.says("refutes", *witness, data=(name, keys)))
+
+    def describe(self, finding: Finding) -> str:
+        loss = self.loss
+        count = "any number of" if self.spec["classes"] == "any" else self.spec["classes"]
+        space = "through softmax" if loss.softmax else "on the simplex"
+        options = [f"{count} classes", "independent outputs" if loss.independent else space]
+        keys = ("form", "targets", "soft_targets")
+        options += [f"{key} {self.spec[key]}" for key in keys if self.spec.get(key)]
+        output = "softmax(z)" if loss.softmax else loss.output
+        match dict(finding):
+            case {"property": name, "holds_iff": region}:
+                said = f"{name} holds exactly when {region}"
+            case {"property": name, "counterexample": values}:
+                place = ", ".join(f"{key} = {value}" for key, value in values.items())
+                said = f"{name} is refuted at {place}"
+            case {"property": name}:
+                said = f"{name} is proved"
+            case {"optimum": text}:
+                said = f"the only minimiser is {output} = {text}"
+            case {"at": p, "between": [low, high]}:
+                place = f"= {low}" if low == high else f"between {low} and {high}"
+                said = f"at p = {p} the only minimiser has {output} {place}"
+            case _:
+                said = f"every interior minimiser has p = {finding['posterior']}"
+                said += " with q = softmax(z)" * loss.softmax
+        return f"{self.spec['loss']}{self._range()} ({', '.join(options)}): {said}"

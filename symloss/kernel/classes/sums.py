@@ -1,0 +1,254 @@
+"""Algebra with sums over any number of classes on the simplex.
+
+Each vector has two variables: its name for the label's entry, and ``$name`` for the entry that a
+sum runs over. Sums are split by linearity, and each that is left becomes a variable.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+from symloss.kernel import algebra
+from symloss.kernel.calculus import derivative
+from symloss.kernel.classes.model import OTHER, Classes, entries_in, over, rewrite, vector
+from symloss.kernel.errors import Rejected
+from symloss.kernel.germs import limit
+from symloss.kernel.normal import Undecided
+from symloss.kernel.proofs import Goal, conjuncts, require, suppose
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NIL,
+    ONE,
+    POS,
+    TRUE,
+    Term,
+    all_of,
+    between,
+    call,
+    compare,
+    num,
+    substitute,
+    var,
+)
+
+P, Q = var("p"), var("q")
+
+
+def name_of(entry: Term) -> str:
+    name: str = entry.data[0]
+    return name or f"_w{vector(entry.args).digest.hex()}"
+
+
+def opened(term: Term) -> Term:
+    """The term with variables for its entries."""
+
+    def change(node: Term) -> Term | None:
+        if node.op != "entry":
+            return None
+        require(node.data[1] < 0, "the formula numbers its classes")
+        return var("$" * (node.data[1] == OTHER) + name_of(node))
+
+    return rewrite(term, change)
+
+
+class Table:
+    """The vectors of a goal. ``columns`` holds the entries of those that are listed."""
+
+    def __init__(self, goal: Goal) -> None:
+        self.goal, self.loss = goal, Classes(goal.claim.args[0])
+        self.columns = {name_of(e): e.args for e in entries_in(goal.claim) if e.args}
+        self.vectors = frozenset({"p", "q", "z", *self.loss.free, *self.columns})
+        self.facts = list(conjuncts(opened(self.loss.each)))
+
+    def row(self, index: int) -> dict[str, Term]:
+        return {name: column[index] for name, column in self.columns.items()}
+
+    def rows(self, names: frozenset[str]) -> Iterator[tuple[Mapping[str, Term], int]]:
+        """The distinct values of the listed vectors among the names, and how often each occurs."""
+        used = [name for name in self.columns if name in names]
+        found = Counter(zip(*(self.columns[name] for name in used), strict=True)) or {(): 1}
+        return ((dict(zip(used, row, strict=True)), count) for row, count in found.items())
+
+    def every(self, claim: Term) -> list[Goal]:
+        """Goals for a claim about the entries of one class, whichever it is."""
+        known = claim.names | self.goal.claim.names | self.goal.context.names
+        premise = all_of(*(fact for fact in self.facts if fact.names <= known))
+        return [
+            suppose(self.goal.context, substitute(premise, row), substitute(claim, row))
+            for row, _ in self.rows(claim.names)
+        ]
+
+
+class Sums(Table):
+    """p and q are on the simplex. ``bodies`` gives the summand that each sum's variable has."""
+
+    def __init__(self, goal: Goal) -> None:
+        super().__init__(goal)
+        require(not self.loss.independent, "the outputs are not on the simplex")
+        self.region, self.bodies = goal.context, dict[str, Term]()
+        self._to_other = {name: var(f"${name}") for name in self.vectors}
+        self._to_own = {f"${name}": var(name) for name in self.vectors}
+        stated, self.facts = self.facts, []
+        for name, column in self.columns.items():
+            for pivot in (0, 1):
+                self._know(compare(var(name), self._signs(column, pivot), pivot))
+        for fact in (between(NIL, P, ONE), between(NIL, Q, ONE), *stated):
+            self.assume(fact)
+
+    def _signs(self, column: tuple[Term, ...], pivot: int) -> int:
+        found = 0
+        for value in set(column):
+            found |= self.goal.context.signs(self.goal.context.normal(value - pivot))
+        return found or ANY
+
+    def _know(self, fact: Term) -> None:
+        for each in (fact, substitute(fact, self._to_other)):
+            self.region = suppose(self.region, each, TRUE).context
+
+    def assume(self, fact: Term) -> None:
+        """Take it that a condition holds for every class."""
+        self.facts.append(fact)
+        self._know(fact)
+
+    @contextmanager
+    def in_general(self) -> Iterator[None]:
+        """A sign that varies between classes cannot be settled by cases on the parameters."""
+        try:
+            yield
+        except Undecided as error:
+            if any(n in self.vectors or n[0] in "_$" for n in error.factor.names):
+                raise Rejected("a term has a kink, or a sign that is not evident") from None
+            raise
+
+    def form(self, term: Term) -> Term:
+        """The form of an opened term, in the label's entries and the sums."""
+        flat = rewrite(term, lambda node: self._reduced(node) if node.op == "over" else None)
+        with self.in_general():
+            return self.region.normal(flat)
+
+    def evident(self, condition: Term) -> bool:
+        with self.in_general():
+            return self.region.truth(condition)
+
+    def summed(self, term: Term) -> Term:
+        """The sum over the classes of a term in the label's entries."""
+        return over("sum", substitute(term, self._to_other))
+
+    def _reduced(self, node: Term) -> Term:
+        (kind, whole), (body,) = node.data, node.args
+        if kind == "prod":
+            return call("exp", self._reduced(over("sum", call("log", body), whole=whole)))
+        require(kind == "sum", "a maximum is no sum")
+        form = self.form(body)
+        total = self._total(form)
+        if (sign := self.region.signs(form)) in (POS, NEG) and self.is_common(total):
+            self.assume(compare(total, sign))
+        return total if whole else total - substitute(form, self._to_own)
+
+    def is_common(self, term: Term) -> bool:
+        """Whether a form is the same for every class."""
+        return term.names.isdisjoint(self.vectors)
+
+    def _total(self, form: Term) -> Term:
+        constant, parts = algebra.factors(form)
+        moving = [(f, n) for f, n in parts if not f.names.isdisjoint(self._to_own)]
+        scale = algebra.times(num(constant), *(algebra.power(*f) for f in parts if f not in moving))
+        above = algebra.times(*(algebra.power(f, n) for f, n in moving if n > 0))
+        below = algebra.times(*(algebra.power(f, n) for f, n in moving if n < 0))
+        outer = [g for g in algebra.generators(above) if not g.names.isdisjoint(self.bodies)]
+        outer = [g for g in outer if g.names.isdisjoint(self._to_own)]
+        if all(n > 0 or f.op != "poly" for f, n in moving):
+            pieces = [algebra.times(num(c), unit) for c, unit in algebra.monomials(above)]
+        elif outer:
+            row = enumerate(algebra.coefficients(above, outer[0]))
+            pieces = [algebra.times(c, algebra.power(outer[0], n)) for n, c in row if c is not NIL]
+        else:
+            pieces = [above]
+        if len(pieces) < 2:
+            return algebra.times(scale, self._single(algebra.times(above, below)))
+        totals = (self._total(algebra.times(piece, below)) for piece in pieces)
+        return algebra.times(scale, algebra.plus(*totals))
+
+    def _single(self, form: Term) -> Term:
+        require(self.is_common(form), "a sum depends on the label's output")
+        body = substitute(form, self._to_own)
+        if self.is_common(body) or body in (P, Q):
+            return self.form(ONE if body in (P, Q) else self.loss.size * body)
+        if body.names & self.vectors <= self.columns.keys():
+            values = (count * substitute(body, row) for row, count in self.rows(body.names))
+            return algebra.plus(*map(self.form, values))
+        sign = self.region.signs(form)
+        unit = num(-1 if sign == NEG else 1)
+        body = self.form(unit * body)
+        name = next((key for key, known in self.bodies.items() if known is body), None)
+        if name is None:
+            self.bodies[name := f"_sum{len(self.bodies)}"] = body
+            if sign in (POS, NEG):
+                self.assume(compare(var(name), POS))
+        return algebra.times(unit, var(name))
+
+
+class Summed(Sums):
+    """A loss as one(r[y]) + the sum of zero(r[i]) over the other classes.
+
+    r is tilt*q**power, scaled to have sum 1, which maps the closed simplex one to one onto itself.
+    The variable q stands for r here. The risk is the sum of ``term``, which is analytic on (0, 1).
+    """
+
+    def __init__(self, goal: Goal, power: Term, tilt: Term) -> None:
+        super().__init__(goal)
+        require(len(self.loss.bodies) == 1 and not self.loss.slopes, "there is no one formula")
+        self.power, self.tilt = power, self.argument(tilt, *self.loss.free, *self.columns)
+        positive = all_of(compare(self.argument(power), POS), compare(tilt, POS))
+        require(self.evident(positive), "the power and the tilt are not positive")
+        self.whole = self.form(self.charted(opened(self.loss.bodies[0]), self.loss.output))
+
+    def argument(self, term: Term, *allowed: str) -> Term:
+        for name in term.names.difference(allowed):
+            require(name not in self.vectors and name[0] != "_", f"{name} cannot be used here")
+        return term
+
+    def unscaled(self, share: Term) -> Term:
+        """A multiple of the output whose r is this."""
+        return (
+            share / self.tilt
+            if self.power is ONE
+            else call("pow", share / self.tilt, 1 / self.power)
+        )
+
+    def output(self, share: Term) -> Term:
+        return self.unscaled(share) / self.summed(self.unscaled(share))
+
+    def charted(self, term: Term, name: str = "q") -> Term:
+        """A term in the outputs, as one in r."""
+        own = self.form(self.output(Q) if name == "q" else call("log", self.unscaled(Q)))
+        return substitute(term, {name: own, f"${name}": substitute(own, self._to_other)})
+
+    @cached_property
+    def parts(self) -> tuple[Term, Term]:
+        """``one`` and ``zero``."""
+        own, zero = self.whole, NIL
+        for name in sorted(self.whole.names & self.bodies.keys()):
+            scale = self.form(derivative(self.whole, name))
+            require(self.is_common(scale), "the loss is not a sum over the classes")
+            own, zero = own - scale * var(name), zero + scale * self.bodies[name]
+        one, zero = self.form(own + zero), self.form(zero)
+        coupled = (one.names | zero.names) & self.bodies.keys()
+        require(not coupled, "the loss is not a sum over the classes")
+        return one, zero
+
+    def term(self, derivatives: int = 0, p: Term = P) -> Term:
+        """A class's share of the risk, or a derivative of it."""
+        one, zero = self.parts
+        for _ in range(derivatives):
+            one, zero = (self.form(derivative(part, "q")) for part in (one, zero))
+        return p * one + (1 - p) * zero
+
+    def limit(self, term: Term, end: Term) -> Term:
+        """The limit of a term in q at 0 or 1."""
+        with self.in_general():
+            return limit(self.region.without("q"), term, "q", end, 1 if end is NIL else -1)

@@ -1,0 +1,1 @@
+"""The search for verdicts, optima and counterexamples with N classes."""

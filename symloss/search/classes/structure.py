@@ -1,0 +1,111 @@
+"""Finds how a loss is a sum over the classes, and proposes its optimum and its posterior map."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+from symloss.kernel import algebra
+from symloss.kernel.calculus import derivative
+from symloss.kernel.classes.model import Classes
+from symloss.kernel.classes.sums import P, Q, Summed, Sums
+from symloss.kernel.context import Context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.normal import Undecided
+from symloss.kernel.printing import show
+from symloss.kernel.proofs import Goal
+from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, substitute, var
+from symloss.search.optimum import tidy
+from symloss.search.sampling import seen_signs
+from symloss.search.solving import hopeful, roots
+
+_LEVEL = var("_level")
+
+
+def about(region: Context, loss: Classes) -> Goal:
+    """A goal that serves to work with the loss in a region."""
+    return Goal(region, loss.says("classes_have"))
+
+
+@lru_cache(maxsize=256)
+def chart(region: Context, loss: Term) -> tuple[Term, Term] | None:
+    """A power and a tilt that make the loss a sum. Any sum that couples it suggests a pair."""
+    goal = about(region, Classes(loss))
+    try:
+        plain = Summed(goal, ONE, ONE)
+    except Undecided:
+        raise
+    except Rejected:
+        return None
+    for power, tilt in ((ONE, ONE), *_monomials(plain)):
+        try:
+            _ = Summed(goal, power, tilt).parts
+        except Undecided:
+            raise
+        except Rejected:
+            continue
+        return power, tilt
+    return None
+
+
+def _monomials(sums: Sums) -> Iterator[tuple[Term, Term]]:
+    for body in list(sums.bodies.values()):
+        with suppress(Rejected):
+            power = sums.form(Q * derivative(body, "q") / body)
+            if sums.is_common(power) and seen_signs(sums.goal.context, power) == POS:
+                yield power, sums.form(body / call("pow", Q, power))
+
+
+def truth(power: Term, tilt: Term) -> Term:
+    """A multiple of r at q = p."""
+    return tilt * (P if power is ONE else call("pow", P, power))
+
+
+def optima(loss: Summed) -> Iterator[Term]:
+    """Multiples of an r at which the terms have equal slopes."""
+    yield truth(loss.power, loss.tilt)
+    slope = loss.form(loss.term(1))
+    for sign in (POS, NEG):
+        region = loss.region.given(_LEVEL, sign)
+        for solution in roots(region, algebra.split(algebra.plus(slope, _LEVEL))[0], "q"):
+            form = hopeful(region, solution)
+            if form is None:
+                continue
+            moving = [(f, n) for f, n in algebra.factors(form)[1] if not loss.is_common(f)]
+            if all(_LEVEL.data not in f.names for f, _ in moving):
+                best = algebra.times(*(algebra.power(f, n) for f, n in moving))
+                yield algebra.negative(best) if seen_signs(region, best) == NEG else best
+                continue
+            with suppress(Rejected):
+                excess = algebra.split(loss.form(loss.summed(form) - 1))[0]
+                for level in roots(region, excess, _LEVEL.data):
+                    yield loss.form(substitute(form, {_LEVEL.data: level}))
+
+
+def optimum(loss: Summed, best: Term) -> Term:
+    return loss.form(loss.output(loss.form(best / loss.summed(best))))
+
+
+def posterior(loss: Summed) -> tuple[Sums, Term]:
+    """The p at which r is stationary, in the outputs, with the sums that it mentions."""
+    gap, base = loss.form(loss.term(1, ONE) - loss.term(1, NIL)), loss.term(1, NIL)
+    plain = Sums(loss.goal)
+    unit = loss.tilt * (Q if loss.power is ONE else call("pow", Q, loss.power))
+    r = {"q": plain.form(unit / plain.summed(unit))}
+    gap, base = (substitute(part, r) for part in (gap, base))
+    for factor, _ in algebra.factors(plain.form(gap))[1]:
+        if (sign := seen_signs(plain.region, factor)) in (POS, NEG):
+            plain.assume(compare(factor, sign))
+    level = (1 + plain.summed(base / gap)) / plain.summed(1 / gap)
+    return plain, plain.form((level - base) / gap)
+
+
+def written(sums: Sums, form: Term, names: Mapping[str, Term]) -> str:
+    """A form in the formula language. ``names`` stand for the listed vectors."""
+
+    def readable(term: Term) -> Term:
+        inner = {n: Term("sum", (readable(sums.bodies[n]),)) for n in term.names & set(sums.bodies)}
+        return substitute(tidy(sums.region, term), {**names, **inner})
+
+    return show(readable(form))
