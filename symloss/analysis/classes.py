@@ -28,7 +28,7 @@ from symloss.kernel.shapes import at
 from symloss.kernel.terms import NIL, ONE, Term, add, call, num, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text
-from symloss.search.budget import TIMED_OUT, OutOfTime, Unknown
+from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.classes.structure import written
 from symloss.search.classes.study import ClassStudy
 from symloss.search.numbers import precision
@@ -171,6 +171,11 @@ class ClassAnalysis:
 
         return report(self.to_dict())
 
+    def _repr_markdown_(self) -> str:
+        from symloss.render.display import report_markdown
+
+        return report_markdown(self, {})
+
 
 def analyze(
     loss: LossLike,
@@ -188,9 +193,7 @@ def analyze(
     """
     budget, loss = start_budget(timeout), as_loss(loss, where)
     progress("checking that the loss is defined")
-    study = study_of(loss, budget)
-    if not isinstance(study, ClassStudy):
-        raise InputError("the loss is binary: give it classes")
+    study = class_study(loss, budget)
     posteriors = {text: read_posterior(text, study) for text in map(posterior_text, _several(at))}
 
     def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
@@ -243,6 +246,13 @@ def analyze(
     )
 
 
+def class_study(loss: Loss, budget: Budget) -> ClassStudy:
+    study = study_of(loss, budget)
+    if not isinstance(study, ClassStudy):
+        raise InputError("the loss is binary: give it classes")
+    return study
+
+
 def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
     """The verdicts in their usual order, with those that do not apply."""
     scores = Verdict(reason="z is a score, not a probability", applicable=False)
@@ -262,7 +272,7 @@ def _examples(study: ClassStudy) -> list[str]:
     return [f"[{_EXAMPLES[int(n)]}]" for n in counts if int(n) in _EXAMPLES][:1]
 
 
-def _several(at: Any) -> list[Posterior]:
+def _several(at: Any) -> list[Any]:
     """One posterior or many, as a list. A list of numbers is one."""
     items = [at] if isinstance(at, str | Number) else list(at)
     vectors = (x for x in items if ("," in x if isinstance(x, str) else _is_sized(x)))
@@ -348,6 +358,6 @@ def _notes(study: ClassStudy) -> Iterable[str]:
     for name in reading.loss.free:
         yield f"{name} has an entry for each class; --where bounds them all."
     for name in sorted({"w", "weight", "weights"}.intersection(study.parameters)):
-        yield f'{name} is one number here. For class weights, write {name}[i] or --where "{name}=[1, 2, 3]".'
+        yield f'{name} is one number here: class weights are {name}[i] or --where "{name}=[1,2,3]".'
     for name in sorted({"K", "C", "n"}.intersection(study.parameters)):
         yield f"{name} is a parameter here; the number of classes is N."

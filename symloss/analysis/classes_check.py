@@ -14,7 +14,7 @@ from typing import Any
 from flint import ctx, fmpq
 
 from symloss.analysis.errors import Contradiction
-from symloss.analysis.numerics import DIGITS, Real, compiled, decimal, evaluate, mp
+from symloss.analysis.numerics import DIGITS, Real, compiled, evaluate, mp
 from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide
 from symloss.kernel.classes.model import Evaluation, rewrite
@@ -126,14 +126,6 @@ class _Case:
         }
         return [values[g] for g in self.groups]
 
-    def formula(self, text: str, name: str, values: Vector) -> list[Term]:
-        """A finding's formula for each class."""
-        term = self.study.about.entry_formula(text, name)
-        lists = {key: x.args for key, x in self.setting.items() if x.op == "list"}
-        term = substitute(term, {key: x for key, x in self.setting.items() if key not in lists})
-        point = Evaluation(term, {name: values, **lists})
-        return [point.value(term, index) for index in range(len(values))]
-
     def digits(self, claimed: Vector, finding: Finding, *, exact: bool) -> int:
         """Raises Contradiction if Arb confirms that the point found beats an exact claim."""
         found = _agreement(self.best, [evaluate(x) for x in claimed])
@@ -144,6 +136,17 @@ class _Case:
             risks = [self.loss.risk(self.p, self.outputs(x)) for x in (rival, claimed)]
             _confirm(compare(risks[0], "<", risks[1]), finding, self.place())
         return found
+
+
+def entries_of(
+    study: ClassStudy, setting: Mapping[str, Term], text: str, name: str, values: Vector
+) -> list[Term]:
+    """A finding's formula for each class, with values for the vector that it names."""
+    lists = {key: x.args for key, x in setting.items() if x.op == "list"}
+    numbers = {key: x for key, x in setting.items() if key not in lists}
+    term = substitute(study.about.entry_formula(text, name), numbers)
+    point = Evaluation(term, {name: values, **lists})
+    return [point.value(term, index) for index in range(len(values))]
 
 
 def _shared(term: Term) -> Callable[[Mapping[str, Real]], Real]:
@@ -300,12 +303,18 @@ class ClassChecker:
             self._see_margin(finding)
         for case in () if "between" in finding or "counterexample" in finding else self._sampled():
             if "optimum" in finding:
-                claimed = case.formula(finding["optimum"], "p", case.p)
+                claimed = entries_of(self.study, case.setting, finding["optimum"], "p", case.p)
                 yield case.digits(claimed, finding, exact=True)
             elif "posterior" in finding:
                 if not self._fails("hessian_positive", case):
                     outputs = [_rational(x) for x in case.best]
-                    back = case.formula(finding["posterior"], self.study.about.reported, outputs)
+                    back = entries_of(
+                        self.study,
+                        case.setting,
+                        finding["posterior"],
+                        self.study.about.reported,
+                        outputs,
+                    )
                     yield _agreement([*map(evaluate, back)], [*map(evaluate, case.p)])
             elif self._fails(finding["property"], case, finding):
                 raise _Unresolved(f"{finding['property']} seems to fail at {case.place()}")

@@ -5,19 +5,23 @@ from __future__ import annotations
 import click
 
 from symloss.cli.common import json_option, print_json
-from symloss.losses.catalog import CATALOG
-from symloss.losses.loss import Loss
+from symloss.losses.catalog import CATALOG, CLASS_CATALOG
 from symloss.render.terminal import heading
 
 
 @click.command("list")
+@click.option("--classes", is_flag=True, help="Show the losses of several classes.")
 @json_option
-def list_losses(as_json: bool) -> None:
+def list_losses(classes: bool, as_json: bool) -> None:
     """Show the named losses. Any command takes a name in place of a formula."""
+    entries = (CLASS_CATALOG if classes else CATALOG).values()
     if as_json:
-        print_json([entry._asdict() for entry in CATALOG.values()])
+        print_json([entry._asdict() for entry in entries])
         return
-    for entry in CATALOG.values():
+    for entry in entries:
+        spec = {"loss": entry.formula, "where": entry.where, "form": entry.form}
         also = f" (also {', '.join(entry.aliases)})" if entry.aliases else ""
         click.echo(f"{click.style(entry.name, bold=True)}{also}: {entry.title}")
-        click.echo(f"    {heading(Loss(entry.name).spec)}")
+        click.echo(f"    {heading(spec)}")
+    if not classes:
+        click.echo("\n'symloss list --classes' shows the losses of several classes.")

@@ -66,7 +66,7 @@ class Loss:
         name: str | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        text, ranges, classes = as_text(formula), conditions(where), _count(classes)
+        text, ranges, classes = as_text(formula), conditions(where), class_count(classes)
         if entry := look_up(text, several=classes is not None and not independent):
             if entry.classes and classes is None:
                 classes = "any"
@@ -170,7 +170,7 @@ class Loss:
         return _restore, ({key: value for key, value in vars(self).items() if key != "meaning"},)
 
 
-def _count(classes: Any) -> Any:
+def class_count(classes: Any) -> Any:
     """A number of classes as an int, however it was typed. The reading refuses anything else."""
     if isinstance(classes, str):
         return int(classes) if re.fullmatch(r"\s*\d{1,9}\s*", classes) else classes.strip().lower()

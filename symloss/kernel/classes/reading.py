@@ -16,12 +16,12 @@ from symloss.kernel.proofs import conjuncts
 from symloss.kernel.reading import (
     ROLES,
     Spec,
+    _text,
+    _texts,
     output_of,
     read_loss,
     read_where,
     refuse_witness_keys,
-    _text,
-    _texts,
 )
 from symloss.kernel.source import Source
 from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
@@ -130,7 +130,8 @@ def _indices(source: Source) -> tuple[set[str], set[str]]:
     letters = {index.id for index in indices} - {"y"}
     for node in ast.walk(source.tree):
         if isinstance(node, ast.Name) and node.id in letters:
-            if node not in indices or node.id != min(letters) or node.id in (*ROLES, "N"):
+            is_plain = node in indices and node.id == min(letters)
+            if not is_plain or node.id in (*ROLES, "N"):
                 fix = "Use one letter, such as i, for the class that a sum runs over."
                 raise source.error(f"{node.id} cannot be an index here", node, fix)
     return letters, {node.value.id for node in nodes if isinstance(node.value, ast.Name)} - {"N"}

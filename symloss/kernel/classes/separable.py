@@ -222,7 +222,7 @@ def slopes_cross(
     claims += [terms.passes(i, highs[i], ">", level) for i in classes]
     small, large = (
         [substitute(terms.loss.unscaled(num(x)), terms.loss.row(i)) for i, x in enumerate(side)]
-        for side in ([max(x - slack, 0) for x in first], [x + slack for x in last])
+        for side in ([max(x - slack, fmpq(0)) for x in first], [x + slack for x in last])
     )
     least_total, most_total = (combine("sum", [(x, ONE) for x in side]) for side in (small, large))
     claims += [compare(least.args[i] * most_total, "<=", small[i]) for i in classes]

@@ -125,13 +125,13 @@ class ClassStatement(Statement):
         conditions = [substitute(each, dict(zip(vectors, row, strict=True))) for row in rows]
         loss = given(whole.term, vectors)
         keys = tuple(sorted(values.keys() - point.keys() - vectors.keys()))
-        shapes = {"convex": ("left", "middle", "right", "y")}
+        shapes: dict[str, tuple[str, ...]] = {"convex": ("left", "middle", "right", "y")}
         shapes |= dict.fromkeys(("calibrated", "hessian_positive"), ("p",))
         require(keys == shapes.get(name, ("p", loss.output)), f"these keys do not refute {name}")
         witness = []
         for key in keys:
             if key == "y":
-                require(values[key] in map(str, range(loss.count)), "there is no such label")
+                require(values[key] in [*map(str, range(loss.count))], "there is no such label")
                 witness.append(formula(values[key]))
             else:
                 witness.append(x := _numbers(values[key], loss.count))

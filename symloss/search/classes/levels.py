@@ -85,7 +85,9 @@ class Minimiser:
 
         def excess(level: arb) -> tuple[arb, arb]:
             parts = [(n, *self.terms[key].share(level)) for key, n in counts.items()]
-            return sum((n * x for n, x, _ in parts), arb(-1)), sum(n * d for n, _, d in parts)
+            return sum((n * x for n, x, _ in parts), arb(-1)), sum(
+                (n * d for n, _, d in parts), arb(0)
+            )
 
         even = sorted(term.at(arb(1) / len(p))[0] for term in self.terms.values())
         self.level = _zero(excess, even[0], even[-1], ((even[0] + even[-1]) / 2).mid())

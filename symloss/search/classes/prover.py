@@ -75,9 +75,9 @@ class ClassProver(LossProver):
     def _options(self, goal: Goal) -> Iterator[Move]:
         loss, kind = Classes(goal.claim.args[0]), goal.claim.op
         hint = self.hints.get(kind)
-        if len(loss.bodies) > 1 and (hint is None or hint[0] not in _BY_VALUES):
-            if found := recognise(goal.context, loss.term):
-                yield "written_as_sum", *found
+        numbered = len(loss.bodies) > 1 and (hint is None or hint[0] not in _BY_VALUES)
+        if numbered and (found := recognise(goal.context, loss.term)):
+            yield "written_as_sum", *found
         if hint is not None:
             yield hint
             return

@@ -167,7 +167,7 @@ class ClassStudy(Study):
             with suppress(Rejected):
                 search = Witnesses(self.specialised(setting), self.budget, thorough=thorough)
                 for vectors, hints in search.against(name):
-                    values = {key: _text(x) for key, x in {**setting, **vectors}.items()}
+                    values = {key: text_of(x) for key, x in {**setting, **vectors}.items()}
                     finding = {"property": name, "verdict": "refuted", "counterexample": values}
                     if theorem := self._hinted(finding, hints):
                         return theorem
@@ -264,7 +264,7 @@ class ClassStudy(Study):
         return self._guarded(work, what)
 
     def closed_form(self, proposals: Iterable[Term | str] = ()) -> Theorem | Unknown:
-        """A formula for each entry of the only minimiser. Any that are proposed are all it tries."""
+        """A formula for each entry of the only minimiser: one of the proposals, if any."""
         texts = [x if isinstance(x, str) else show(x) for x in proposals]
         return self._formula(
             "optimum", texts or self._proposals("optimum"), "no closed form was found"
@@ -341,7 +341,7 @@ def _succeeds(view: Any, loss: Classes) -> bool:
     return True
 
 
-def _text(value: Term | Sequence[Term] | int) -> str:
+def text_of(value: Term | Sequence[Term] | int) -> str:
     if isinstance(value, Term):
         return listed(value.args) if value.op == "list" else show(value)
     return str(value) if isinstance(value, int) else listed(value)

@@ -72,7 +72,7 @@ class Witnesses:
         if self.plain.symmetric:
             return [(0, 1)]
         extremes = [
-            pick(range(self.count), key=lambda i: rational(_value(listed.args[i])))  # noqa: B023
+            pick(range(self.count), key=lambda i: rational(_value(listed.args[i])))
             for listed in entries_in(self.plain.term)
             if listed.args
             for pick in (min, max)
@@ -270,7 +270,9 @@ class Witnesses:
             if found != pair or not _leads(p, pair[0]):
                 continue
             weights = (*(_value(p[k]) for k in pair), _value(p[third]) * (self.count - 2))
-            risks = [sum(w * x for w, x in zip(weights, row, strict=True)) for row in losses]
+            risks = [
+                sum((w * x for w, x in zip(weights, row, strict=True)), arb(0)) for row in losses
+            ]
             least = min(risks, key=rational)
             for best, risk in zip(grid, risks, strict=True):
                 if sign_of(risk - least) == ZERO and best[pair[0]].data <= best[pair[1]].data:
