@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from symloss.analysis import binary
-from symloss.analysis.properties import PROBABILITY_ONLY, properties_of
+from symloss import api
+from symloss.analysis.properties import decided_for
 from symloss.cli.common import (
     FormulaCommand,
     exit_status,
@@ -19,19 +19,25 @@ from symloss.cli.common import (
 )
 from symloss.cli.losses import build_loss, loss_options
 from symloss.kernel.errors import InputError
+from symloss.losses.loss import Loss, class_count
 from symloss.render import terminal
 
 
 @click.command(cls=FormulaCommand)
 @click.argument("text", metavar="LOSS")
 @loss_options
-@click.option("--at", multiple=True, metavar="P", help="Certify the optimum at this posterior.")
+@click.option("--classes", metavar="N|any", help="The label and the output are vectors.")
+@click.option("--independent", is_flag=True, help="The classes' outputs need not add up to 1.")
+@click.option(
+    "--at", multiple=True, metavar="P", help="Certify the optimum at 0.9, or at 0.6,0.3,0.1."
+)
 @click.option(
     "--require", multiple=True, metavar="PROPERTY,...", help="Exit with 0 only if these are proved."
 )
 @result_options
 def analyze(
     text: str,
+    classes: str | None,
     at: tuple[str, ...],
     require: tuple[str, ...],
     as_json: bool,
@@ -47,16 +53,17 @@ def analyze(
     \b
       symloss analyze focal --where gamma=2 --at 0.9
       symloss analyze "-w*y*log(q) - (1-y)*log(1-q)" --where "w>0"
+      symloss analyze "-sum(y*log(softmax(z)))" --classes any
       symloss analyze "u**2" --form f --require proper,convex
     """
-    loss = build_loss(text, **loss_settings)
-    required = _required(require, loss.output)
+    loss = build_loss(text, classes=class_count(classes), **loss_settings)
+    required = _required(require, loss)
     with terminal.progress(not as_json) as step:
-        analysis = binary.analyze(loss, at=at, timeout=timeout, progress=step)
+        analysis = api.analyze(loss, at=at, timeout=timeout, progress=step)
     if as_json:
         print_json(analysis.to_dict())
     else:
-        terminal.emit(terminal.report(analysis))
+        terminal.emit(repr(analysis))
     if certificate:
         save_certificate(certificate, analysis.certificate)
     verdicts = {name: analysis.properties[name] for name in required}
@@ -66,15 +73,14 @@ def analyze(
     sys.exit(exit_status(verdict.verdict for verdict in verdicts.values()))
 
 
-def _required(lists: tuple[str, ...], output: str) -> list[str]:
-    known = [
-        name for name in properties_of(output) if output == "q" or name not in PROBABILITY_ONLY
-    ]
+def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
+    known = decided_for(loss)
+    kind = f"in {loss.output}" + (loss.classes is not None) * " with several classes"
     names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
     for name in names:
         if name not in known:
             raise InputError(
-                f"--require: {name!r} is not a property of a loss in {output}\n"
+                f"--require: {name!r} is not a property of a loss {kind}\n"
                 f"Choose from {', '.join(known)}."
             )
     return names
