@@ -61,13 +61,23 @@ def exponential(form: Term) -> Term:
 def _exponential(scale: fmpq, unit: Term) -> Term:
     base = radicand(Term("expk", (unit,), scale))
     if base is None:
-        return power(Term("expk", (unit,), abs(scale)), 1 if scale > 0 else -1)
+        rough = _rough_part(scale)
+        atom = Term("expk", (times(num(rough), unit),), abs(scale) / rough)
+        return power(atom, 1 if scale > 0 else -1)
     if scale.q > MAX_ROOT:
         whole = int((scale + fmpq(1, 2)).floor())
         rest = Term("expk", (times(num(abs(scale - whole)), unit),), fmpq(1))
         return times(power(base, whole), power(rest, 1 if scale > whole else -1))
     whole, rest_power = divmod(int(scale.p), int(scale.q))
     return times(power(base, whole), power(Term("expk", (unit,), fmpq(1, scale.q)), rest_power))
+
+
+def _rough_part(scale: fmpq) -> fmpq:
+    """What of a long scale stays in the atom, so that exp(x) is no huge power of exp(scale*x)."""
+    if max(abs(scale.p), scale.q) <= MAX_ROOT:
+        return fmpq(1)
+    above, below = (n // n.gcd(fmpz(2) ** n.bit_length()) for n in (abs(scale.p), scale.q))
+    return abs(scale) if max(above, below) <= MAX_ROOT else fmpq(above, below)
 
 
 @lru_cache(maxsize=1024)

@@ -7,7 +7,10 @@ c does not depend on z and ``g = exp(a*z**2 + b*z) * z**m * log(z)**n``. The *gr
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from typing import TypeVar
 
 from symloss.kernel import algebra
 from symloss.kernel.algebra import minus, plus, power, quotient, times
@@ -37,6 +40,7 @@ Z = var(NAME)
 LOG_Z = Term("log", (Z,))
 MAX_DEPTH = 14  # of repeated uses of l'Hopital's rule
 
+_T = TypeVar("_T")
 Growth = tuple[Term, ...]
 Lead = tuple[Term, Growth]
 FLAT: Growth = (NIL, NIL, NIL, NIL)
@@ -213,34 +217,41 @@ class Germ(Region):
 _germ = lru_cache(maxsize=256)(Germ)
 
 
-def _approach(context: Context, term: Term, name: str, point: Term, side: int) -> tuple[Germ, Term]:
+def _approach(
+    context: Context, term: Term, name: str, point: Term, side: int, ask: Callable[[Germ, Term], _T]
+) -> _T:
+    """Ask about the term along paths to the point, each of which passes every value near it."""
     if name in context.names or name in point.names or side not in (-1, 1):
         raise Rejected(f"{name} is not free to approach the point")
     if point.op == "oo" and point.data == side:
         raise Rejected("nothing lies beyond infinity")
-    path = point.data * Z if point.op == "oo" else context.normal(point) + side / Z
-    return _germ(context), substitute(term, {name: path})
+    for large in (Z, LOG_Z, exponential(Z)):
+        path = point.data * large if point.op == "oo" else context.normal(point) + side / large
+        try:
+            return ask(_germ(context), substitute(term, {name: path}))
+        except NoLimit as error:
+            failure = error
+    raise failure
 
 
 def eventually(context: Context, condition: Term, name: str, point: Term, side: int) -> bool:
     """The value of a condition as the variable nears the point from above (1) or below (-1)."""
-    germ, moved = _approach(context, condition, name, point, side)
-    return germ.truth(moved)
+    return _approach(context, condition, name, point, side, Germ.truth)
+
+
+def one_sided(context: Context, term: Term, name: str, point: Term, side: int) -> Term:
+    """The one-sided limit of any term, which may have a kink or a jump at the point."""
+    return _approach(context, term, name, point, side, lambda germ, t: germ.limit(germ.normal(t)))
 
 
 def limit(context: Context, form: Term, name: str, point: Term, side: int) -> Term:
     """The one-sided limit of a term that has a derivative: a form, or an infinity."""
     derivative(form, name)
-    germ, moved = _approach(context, form, name, point, side)
-    if point.op != "oo":
-        try:  # such a term is continuous wherever it is defined
-            return context.normal(substitute(form, {name: point}))
-        except Undefined:
-            pass
-    return germ.limit(germ.normal(moved))
 
+    def ask(germ: Germ, moved: Term) -> Term:
+        if point.op != "oo":
+            with suppress(Undefined):  # such a term is continuous wherever it is defined
+                return context.normal(substitute(form, {name: point}))
+        return germ.limit(germ.normal(moved))
 
-def one_sided(context: Context, term: Term, name: str, point: Term, side: int) -> Term:
-    """The one-sided limit of any term, which may have a kink or a jump at the point."""
-    germ, moved = _approach(context, term, name, point, side)
-    return germ.limit(germ.normal(moved))
+    return _approach(context, form, name, point, side, ask)

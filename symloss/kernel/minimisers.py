@@ -23,9 +23,12 @@ from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.shapes import BOUND, Shape, X, about, at, for_all, here, order
 from symloss.kernel.terms import (
     FALSE,
+    NEG,
     NIL,
     NONZERO,
     ONE,
+    POS,
+    ZERO,
     Term,
     all_of,
     between,
@@ -155,6 +158,30 @@ def descent(goal: Goal, side: int) -> list[Goal]:
     return here(goal, implies(jump, goal.claim))
 
 
+@rule("side", "end", "end", lemmas=MEAN_VALUE)
+def downhill(goal: Goal, side: int, start: Term, stop: Term) -> list[Goal]:
+    """Going up (1) or down (-1), the risk does not rise before ``start``, and falls to ``stop``."""
+    require(goal.claim.op in ("on_piece", "on_knot"), "the claim is not about a possible minimiser")
+    loss, (p, *_) = about(goal, goal.claim.op)
+    place = goal.claim.data
+    around = loss.knots[place : place + 1 + (goal.claim.op == "on_piece")][::side]
+    outside = Goal(goal.context.without(loss.output), loss.says("change", p, start, stop))
+    onward, last = (NEG, loss.high) if side == 1 else (POS, loss.low)
+    in_order = (
+        order(around[-1], onward | ZERO, start),
+        order(start, onward, stop),
+        order(stop, onward | ZERO, last),
+    )
+    premises = [*here(outside, *in_order), *unbroken(outside, loss)]
+    for first, allowed in ((around[0], onward | ZERO), (start, onward)):
+        passed = all_of(order(first, onward, X), order(X, onward, stop))
+        premises += [
+            loss.every_output(outside, k, implies(passed, compare(loss.formula(k, p, 1), allowed)))
+            for k in loss.pieces
+        ]
+    return premises
+
+
 @rule("formula*", lemmas=("extreme value theorem", *LIMITS))
 def compact(goal: Goal, rivals: tuple[Term, ...]) -> list[Goal]:
     """The risk has limits at the ends, and some output does as well as each limit at a cut."""
@@ -205,6 +232,16 @@ def lowest(goal: Goal) -> list[Goal]:
     loss, (p, best) = about(goal, "minimiser")
     unbeaten = compare(loss.risk(p, X), ">=", loss.risk(p, best))
     return [*here(goal, loss.inside(best)), loss.every_output(goal, None, unbeaten)]
+
+
+@rule(lemmas=LIMITS)
+def lowest_end(goal: Goal) -> list[Goal]:
+    """The output is an end, and no interior one has a risk below the limit there."""
+    loss, (p, best) = about(goal, "minimiser")
+    require(best in (loss.low, loss.high), "the output is not an end")
+    knot, side = (0, 1) if best is loss.low else (len(loss.knots) - 1, -1)
+    unbeaten = order(loss.risk(p, X), ">=", loss.limit(goal.context, knot, side, p))
+    return [loss.every_output(goal, None, unbeaten)]
 
 
 @rule()

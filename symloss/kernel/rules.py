@@ -184,6 +184,29 @@ def exponentials(goal: Goal) -> list[Goal]:
     return [Goal(goal.context, compare(call("exp", form), allowed, 1))]
 
 
+@rule(lemmas=("angle addition formulas",))
+def angles(goal: Goal) -> list[Goal]:
+    """Write each sine and cosine of a sum, or of a small multiple, in those of its parts."""
+    form, allowed = _signed(goal)
+    return [Goal(goal.context, compare(_opened(form), allowed))]
+
+
+@lru_cache(maxsize=1024)
+def _opened(form: Term) -> Term:
+    if form.op in ("poly", "div"):
+        return Term(form.op, tuple(map(_opened, form.args)), form.data)
+    if form.op not in ("sin", "cos") or form.args[0].op != "poly":
+        return form
+    scale, unit = next(algebra.monomials(form.args[0]))
+    first = unit if scale in range(2, 13) else algebra.times(terms.num(scale), unit)
+    if (rest := algebra.minus(form.args[0], first)) is NIL:
+        return form
+    sin, cos = ([_opened(call(name, x)) for x in (first, rest)] for name in ("sin", "cos"))
+    if form.op == "sin":
+        return sin[0] * cos[1] + cos[0] * sin[1]
+    return cos[0] * cos[1] - sin[0] * sin[1]
+
+
 @rule("name", "end", "end", "side", "signs", "signs", lemmas=("mean value theorem",))
 def monotone(
     goal: Goal, name: str, low: Term, high: Term, side: int, start: int, slope: int

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from symloss.kernel import algebra
 from symloss.kernel.context import Context
 from symloss.kernel.terms import (
+    INFINITY,
+    MINUS_INFINITY,
     NEG,
     NONZERO,
     PI,
@@ -161,3 +163,12 @@ def ladder_bounds(region: Context, generator: Term) -> Iterator[Bound]:
         if (form := hopeful(region, special)) is not None:
             strict_seen.add((side, value))
             yield Bound(side, form, fact, general, argument)
+
+
+def extent(region: Context, name: str) -> tuple[Term, Term] | None:
+    """The ends of a variable's range, if they are constants or infinite."""
+    bounds = [b for b in known_bounds(region, var(name)) if not b.value.names]
+    lows, highs = ([b.value for b in tightest(region, bounds, side)] for side in (1, -1))
+    if any(f.names > {name} for f, _ in region.facts):
+        return None
+    return next(iter(lows), MINUS_INFINITY), next(iter(highs), INFINITY)

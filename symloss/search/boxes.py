@@ -10,9 +10,10 @@ from flint import fmpq
 from symloss.kernel import signs
 from symloss.kernel.proofs import Goal
 from symloss.kernel.rules import TextBox, enclosed_signs, halves
-from symloss.kernel.terms import ANY, NONZERO, var
+from symloss.kernel.terms import ANY, NONZERO, POS, Term, compare, var
+from symloss.search.bounds import known_bounds
 from symloss.search.budget import Budget
-from symloss.search.numbers import Point
+from symloss.search.numbers import Point, rational, simplest
 
 MAX_HALVINGS = 150  # of one variable
 
@@ -58,3 +59,26 @@ def bisect(goal: Goal, limit: int, budget: Budget) -> Bisection:
         cuts.append(depth % len(names))
         pending.extend((half, depth + 1) for half in reversed(halves(box, cuts[-1])))
     return Bisection((order, bits, tuple(cuts)))
+
+
+def rational_bound(goal: Goal) -> Term | None:
+    """A rational bound just outside an irrational one, where that would tighten the box."""
+    region, term = goal.context, goal.claim.args[0] - goal.claim.args[1]
+    for name in sorted(term.names):
+        span = region.span(var(name))
+        for bound in known_bounds(region, var(name)):
+            value = None if bound.value.op == "num" else Point({}).value(bound.value)
+            if bound.value.names or value is None:
+                continue
+            edge, known = rational(value), span.low if bound.side == 1 else span.high
+            margin = abs(edge) / 2**40
+            if known is not None and bound.side * (edge - known) <= 2 * margin:
+                continue
+            outer = simplest(*sorted(edge - bound.side * margin * k / 2 for k in (1, 2)))
+            if (
+                not term.names > {name}
+                and not Point({name: outer}).sign(term) & goal.claim.data & NONZERO
+            ):
+                return None
+            return compare(bound.side * (var(name) - outer), POS)
+    return None

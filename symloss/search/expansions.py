@@ -15,6 +15,7 @@ from symloss.kernel.terms import (
     NIL,
     NONNEG,
     NONZERO,
+    PI,
     POS,
     ZERO,
     Term,
@@ -31,7 +32,7 @@ from symloss.kernel.terms import (
 from symloss.search.bounds import Bound, T, known_bounds, ladder_bounds, tightest
 from symloss.search.prover import size
 from symloss.search.sampling import linear_in, plausible, seen_signs
-from symloss.search.solving import two_sides
+from symloss.search.solving import hopeful, two_sides
 
 if TYPE_CHECKING:
     from symloss.search.inequalities import SignProver
@@ -182,6 +183,8 @@ def transform(prover: SignProver, goal: Goal) -> Proof | None:
             ):
                 return proof
             break
+    if (proof := _waves(prover, goal, members)) is not None:
+        return proof
     if sides := two_sides(factor):
         left, right = sides if seen_signs(region, sides[0]) == POS else sides[::-1]
         if (seen_signs(region, left), seen_signs(region, right)) == (POS, NEG):
@@ -192,6 +195,24 @@ def transform(prover: SignProver, goal: Goal) -> Proof | None:
         rows = [algebra.coefficients(factor, g) for g in members]
         if all(len(row) == 2 and row[1].op == "num" and abs(row[1].data) <= 20 for row in rows):
             return prover.apply(goal, "exponentials")
+    return None
+
+
+def _waves(prover: SignProver, goal: Goal, members: list[Term]) -> Proof | None:
+    """Bring sines and cosines to common angles; then a cosine is a square root like any other."""
+    factor = goal.claim.args[0]
+    waves = [g for g in members if g.op in ("sin", "cos")]
+    if len({g.args for g in waves}) > 1:
+        step = prover.step(goal, "angles")
+        opened = step and hopeful(goal.context, step.premises[0].claim.args[0])
+        return prover.close(step) if opened not in (None, factor) else None
+    if (
+        waves
+        and len(waves) == len(members)
+        and (cos := next((g for g in waves if g.op == "cos"), None))
+    ):
+        rest = algebra.coefficients(factor, cos)[0]
+        return _conjugate(prover, goal, rest, minus(rest, factor), 2) if rest is not NIL else None
     return None
 
 
@@ -234,6 +255,23 @@ def change_variable(prover: SignProver, goal: Goal) -> Proof | None:
         special = substitute(general.args[1], {z.data: share})
         step = prover.step(Goal(region, special), "instance", general, (z.data,), (share,))
         if step is not None and plausible(step.premises[0]):
+            with prover.at_depth((prover.depth or 0) + 1):
+                return prover.close(step) and prover.apply(goal, "add", (special,))
+    return None
+
+
+def in_turns(prover: SignProver, goal: Goal) -> Proof | None:
+    """Where an angle is bounded by a multiple of pi, measure it in units of pi."""
+    region, factor = goal.context, goal.claim.args[0]
+    angles = [t.args[0] for t in subterms(factor) if t.op in ("sin", "cos")]
+    for name in sorted(factor.names):
+        x = var(name)
+        bounded = any(f.names == {name} and PI in algebra.generators(f) for f, _ in region.facts)
+        if bounded and any(name in a.names and PI not in algebra.generators(a) for a in angles):
+            facts = all_of(*(compare(*fact) for fact in region.facts))
+            general = substitute(implies(facts, goal.claim), {name: PI * x})
+            special = substitute(general.args[1], {name: x / PI})
+            step = prover.step(Goal(region, special), "instance", general, (name,), (x / PI,))
             with prover.at_depth((prover.depth or 0) + 1):
                 return prover.close(step) and prover.apply(goal, "add", (special,))
     return None

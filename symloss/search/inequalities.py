@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import product
 
 from symloss.kernel import algebra, signs
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare
-from symloss.search import expansions, monotonicity
-from symloss.search.boxes import bisect
+from symloss.search import curves, expansions, monotonicity
+from symloss.search.boxes import bisect, rational_bound
 from symloss.search.budget import Budget
 from symloss.search.linear import combination
 from symloss.search.prover import Prover, closed_end, size
 from symloss.search.sampling import plausible, samples, seen_signs
 
 MAX_SIZE = 1500  # of a factor that is worth any move but intervals
+MAX_TRACED, TRACE_STEPS = 16, 3000  # nested moves and steps, of the plan for one variable
 DEPTHS = (1, 2, 3, 5, 8, 12)  # how many moves may be nested, in successive rounds
 
 
@@ -31,6 +33,8 @@ class SignProver(Prover):
         self.divisors: list[Term] = []
         self._library: dict[Term, list[Proof]] = defaultdict(list)
         self._failed: dict[Goal, int] = {}
+        self._traced: set[Goal] = set()
+        self._tracing = 0
 
     @contextmanager
     def at_depth(self, depth: int | None) -> Iterator[None]:
@@ -41,6 +45,11 @@ class SignProver(Prover):
             self.depth = outer
 
     def enclose(self, goal: Goal, boxes: int) -> Proof | None:
+        if (bound := rational_bound(goal)) is not None:
+            with self.at_depth(1):
+                return self.close(
+                    self.step(goal, "have", bound), self.prove, lambda g: self.enclose(g, boxes)
+                )
         args = bisect(goal, boxes, self.budget).args
         return None if args is None else self.close(self.step(goal, "intervals", *args))
 
@@ -99,38 +108,62 @@ class SignProver(Prover):
         if (parts := combination(region, factor, wanted)) is not None:
             return self.close(self.step(goal, "add", parts))
         harder = [f for f, allowed in region.facts if size(f) > size(factor) or allowed == ZERO]
+        easy, leaning = [], None
         for narrow in _narrower_facts(region, factor):
             general = Goal(narrow, goal.claim)
             if not samples(narrow) or not plausible(general):
                 continue
-            leans = size(factor) <= 3 and any(f in harder and size(f) > 4 for f, _ in narrow.facts)
-            if leans and (proof := self._contrapose(goal, factor)):
+            if size(factor) <= 3 and any(f in harder and size(f) > 4 for f, _ in narrow.facts):
+                leaning = general
+                break
+            if proof := self._deepen(goal, [general], 1):
                 return proof
-            if found := self._deepen(general, 2 if leans else DEPTHS[-1]):
-                self._library[factor].append(found)
-                return found if narrow == region else self._reuse(goal, found)
-            if leans:
-                return None
-        return self._contrapose(goal, factor) if harder else None
+            easy.append(general)
+        proof = self._deepen(goal, easy, DEPTHS[-1])
+        if proof is None and harder:
+            proof = self._contrapose(goal, factor)
+        return proof or (leaning and self._deepen(goal, [leaning], 2))
 
     def _reuse(self, goal: Goal, known: Proof) -> Proof | None:
         step = self.step(goal, "weaken", tuple(compare(*fact) for fact in known.goal.context.facts))
         return self.close(step, lambda g: self.close(self.step(g, "add", (known.goal.claim,))))
 
-    def _deepen(self, goal: Goal, most: int) -> Proof | None:
-        if goal in self.proved:
-            return self.proved[goal]
-        for depth in (
-            [d for d in DEPTHS if d <= most] if self.depth is None else (min(self.depth, most),)
-        ):
-            if depth > self._failed.get(goal, 0):
-                with self.at_depth(depth - 1):
-                    if proof := self._moves(goal, depth):
-                        return proof
-                self._failed[goal] = depth
+    def _deepen(self, goal: Goal, generals: list[Goal], most: int) -> Proof | None:
+        """Prove the same claim from fewer facts, nesting ever more moves."""
+        depths = [d for d in DEPTHS if d <= most] if self.depth is None else [min(self.depth, most)]
+        for depth, general in product(depths, generals):
+            if found := self.proved.get(general) or self._at(general, depth):
+                self._library[goal.claim.args[0]].append(found)
+                return found if general == goal else self._reuse(goal, found)
         return None
 
+    def _at(self, goal: Goal, depth: int) -> Proof | None:
+        is_curve = len(goal.claim.names | goal.context.names) == 1
+        if is_curve and (self._tracing or depth > 1) and goal not in self._traced:
+            self._traced.add(goal)
+            if proof := self._trace(goal):
+                return proof
+        if depth <= self._failed.get(goal, 0) or self._tracing:
+            return None
+        with self.at_depth(depth - 1):
+            proof = self._moves(goal, depth)
+        self._failed[goal] = depth
+        return proof
+
+    def _trace(self, goal: Goal) -> Proof | None:
+        """In one variable there is a plan, which needs no backtracking and so no small depth."""
+        if self._tracing >= MAX_TRACED:
+            return None
+        self._tracing += 1
+        try:
+            with self.budget.allowance(TRACE_STEPS), self.at_depth(1):
+                return self._moves(goal, 0)
+            return None
+        finally:
+            self._tracing -= 1
+
     def _moves(self, goal: Goal, depth: int) -> Proof | None:
+        """Depth 0 stands for the plan for one variable."""
         region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
         if not factor.names:
             return None
@@ -147,6 +180,8 @@ class SignProver(Prover):
             return self.enclose(goal, 30 * depth * depth)
         if proof := expansions.expand(self, goal, ladder=False):
             return proof
+        if not depth:
+            return curves.trace(self, goal)
         if wanted != ZERO and (proof := self.enclose(goal, 30 * depth * depth)):
             return proof
         if closed_end(region) is not None:
@@ -156,6 +191,7 @@ class SignProver(Prover):
             monotonicity.differentiate(self, goal, hinted=True)
             or expansions.transform(self, goal)
             or expansions.change_variable(self, goal)
+            or expansions.in_turns(self, goal)
             or expansions.expand(self, goal, ladder=True)
             or monotonicity.differentiate(self, goal, hinted=False)
             or (monotonicity.subdivide(self, goal) if depth > 1 else None)

@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, fmpq
 
+from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.shapes import BOUND, Shape
-from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, num
-from symloss.search.numbers import Point, rational, recognise, root, sign_of, spread
+from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, num, subterms
+from symloss.search.numbers import (
+    Point,
+    along,
+    rational,
+    recognise,
+    root,
+    sign_changes,
+    sign_of,
+    spread,
+)
 
 _LADDER = (2, 3, 6, 13, 30, 60, 90)
+_ATOMS = ("expk", "log", "atan", "erf")
 
 
 class Best(NamedTuple):
@@ -36,6 +48,25 @@ def close(left: arb, right: arb) -> bool:
     if not (left.is_finite() and right.is_finite()):
         return bool(left == right)
     return not abs(left - right) > (abs(left) + abs(right)) * arb(10) ** -105
+
+
+def _sharp_places(*formulas: Term, line: list[fmpq]) -> Iterator[fmpq]:
+    """Points across each narrow feature: where a function's argument turns or crosses zero fast."""
+    parts = list(subterms(*formulas))
+    inner = [t.data * t.args[0] if t.op == "expk" else t.args[0] for t in parts if t.op in _ATOMS]
+    inner += [t.args[1] for t in parts if t.op == "div"]
+    for argument in dict.fromkeys(a for a in inner if a.names):
+        slope = derivative(argument, BOUND)
+        for level, rate, order in ((argument, slope, 1), (slope, derivative(slope, BOUND), 2)):
+            for x in sign_changes(along(level, BOUND), line[5:-5], 100)[:8]:
+                at_x = Point({BOUND: x})
+                size, speed = at_x.value(argument), at_x.value(rate)
+                if size is None or speed is None or speed.contains(0):
+                    continue
+                for scale in (arb(1), abs(size)):
+                    width = rational((scale / abs(speed)).mid().root(order))
+                    if fmpq(1, 10**25) < width < fmpq(1, 30):
+                        yield from (x + width * k / 2 for k in range(-12, 13))
 
 
 class Landscape:
@@ -61,7 +92,10 @@ class Landscape:
         rows = []
         for piece, ends in enumerate(pairwise(self.knots)):
             low, high = (rational(end) if end.is_finite() else None for end in ends)
-            line = (arb(x).mid() for x in spread(low, high, 24, _LADDER))
+            plain = spread(low, high, 24, _LADDER)
+            formulas = (self.loss.formula(piece, y, self.loss.slopes) for y in (ONE, NIL))
+            extra = [x for x in _sharp_places(*formulas, line=plain) if plain[0] < x < plain[-1]]
+            line = (arb(x).mid() for x in sorted({*plain, *extra}))
             rows.append([(x, *pair) for x in line if (pair := self.partials(piece, x, 1))])
         return rows
 

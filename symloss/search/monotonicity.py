@@ -50,7 +50,7 @@ def _variables(factor: Term) -> list[str]:
     )
 
 
-def _divisors(factor: Term, name: str) -> list[Term]:
+def divisors(factor: Term, name: str, count: int = 3) -> list[Term]:
     """What to divide by, so that differentiating removes an atom."""
     found = []
     for generator in algebra.generators(factor):
@@ -60,7 +60,7 @@ def _divisors(factor: Term, name: str) -> list[Term]:
                 found.append(row[-1])
             elif generator.op == "expk" and algebra.radicand(generator) is None:
                 found += [ONE, algebra.times(row[-1], algebra.power(generator, len(row) - 1))]
-    return list(dict.fromkeys(d if name in d.names else ONE for d in [*found, ONE]))[:3]
+    return list(dict.fromkeys(d if name in d.names else ONE for d in [*found, ONE]))[:count]
 
 
 def ends(region: Context, name: str) -> Iterator[tuple[Term, Term]]:
@@ -76,14 +76,14 @@ def differentiate(prover: SignProver, goal: Goal, *, hinted: bool) -> Proof | No
         hints = [d for d in prover.divisors if set(algebra.generators(d)) <= members]
         choices = [(name, d) for d in hints[-2:] for name in ("q", "z") if name in d.names]
     else:
-        choices = [(name, d) for name in _variables(factor) for d in _divisors(factor, name)]
+        choices = [(name, d) for name in _variables(factor) for d in divisors(factor, name)]
     for name, divisor in choices:
-        if proof := _divided(prover, goal, name, divisor):
+        if proof := divided(prover, goal, name, divisor):
             return proof
     return None
 
 
-def _divided(prover: SignProver, goal: Goal, name: str, divisor: Term) -> Proof | None:
+def divided(prover: SignProver, goal: Goal, name: str, divisor: Term) -> Proof | None:
     region, factor, wanted = goal.context, goal.claim.args[0], goal.claim.data
     if divisor is ONE:
         return follow(prover, goal, factor, name)
@@ -189,9 +189,8 @@ def _stationary_point(region: Context, slope: Term, name: str) -> Term | None:
 def subdivide(prover: SignProver, goal: Goal) -> Proof | None:
     """Cut where the factor touches zero, else near an awkward end, else in the middle."""
     region, factor = goal.context, goal.claim.args[0]
-    touching = next(_touching(prover, goal), None)
-    if touching is not None:
-        return prover.split_at(goal, touching, prover.prove)
+    if (zero := next(touching(prover, goal), None)) is not None:
+        return prover.split_at(goal, zero, prover.prove)
     names = _variables(factor)
     if len(names) == 1 and (cut := _end_cut(region, factor, names[0])) is not None:
         return prover.split_at(goal, var(names[0]) - cut, prover.prove)
@@ -221,7 +220,7 @@ def _middle(region: Context, name: str) -> Term:
     return num(fmpq(3 * high.floor() - 1)) if high is not None and high <= 0 else NIL
 
 
-def _touching(prover: SignProver, goal: Goal) -> Iterator[Term]:
+def touching(prover: SignProver, goal: Goal) -> Iterator[Term]:
     """Distances to the places inside the region where the factor is zero."""
     region, factor = goal.context, goal.claim.args[0]
     names = sorted(factor.names)
@@ -247,7 +246,7 @@ def _end_cut(region: Context, factor: Term, name: str) -> Term | None:
     )
     if not values:
         return None
-    slopes = [derivative(algebra.quotient(factor, d), name) for d in _divisors(factor, name)]
+    slopes = [derivative(algebra.quotient(factor, d), name) for d in divisors(factor, name)]
     centre = _middle(region, name).data
     if seen_signs(region, var(name) - centre) != NONZERO:
         centre = simplest(*sorted(map(rational, (min(values), max(values)))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from itertools import pairwise
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -126,6 +127,17 @@ def root(function: Function, low: arb, high: arb, bits: int = 230) -> arb:
             high, at_high, stuck = guess, value, min(stuck, 0) - 1
             at_low = at_low / 2 if stuck < -1 else at_low
     return ((low + high) / 2).mid()
+
+
+def along(term: Term, name: str) -> Function:
+    return lambda x: Point({name: x}).value(term)
+
+
+def sign_changes(function: Function, line: list[fmpq], bits: int = 230) -> list[fmpq]:
+    """The first few roots that show as a change of sign between neighbours on a line."""
+    found = [(x, sign) for x in line if (sign := sign_of(function(arb(x)))) in (POS, NEG)]
+    changes = [(a, b) for (a, left), (b, right) in pairwise(found) if left != right]
+    return [rational(root(function, arb(a).mid(), arb(b).mid(), bits)) for a, b in changes[:20]]
 
 
 LADDER = (2, 3, 4, 6, 9, 13, 20, 30, 45, 60, 100)  # powers of ten, toward an end

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice, takewhile
 from typing import Any
 
 from flint import arb
@@ -20,6 +20,7 @@ from symloss.kernel.terms import (
     NONZERO,
     POS,
     TRUE,
+    ZERO,
     Term,
     call,
     compare,
@@ -37,7 +38,7 @@ from symloss.search.prover import closed_end, size, undecided
 from symloss.search.sampling import plausible, samples, seen_signs
 from symloss.search.shaping import discover, parameters_only, pieces
 from symloss.search.solving import hopeful
-from symloss.search.witnesses import landscape, simple_between
+from symloss.search.witnesses import Evidence, landscape, simple_between
 
 _LINEAR = ("and", "or", "not", "compare", "var", "num", "add", "mul")
 MAX_SPLITS = 6  # nested, of the outputs or posteriors that one rival does not cover
@@ -46,6 +47,18 @@ ONE_TRY = 6_000  # steps, for one of several ways forward
 
 def parts(goal: Goal) -> tuple[Shape, tuple[Term, ...]]:
     return Shape(goal.claim.args[0]), goal.claim.args[1:]
+
+
+def _violation(step: Step) -> tuple[Goal, ...]:
+    """Goals that say that a condition which every minimiser meets is not met."""
+    region, necessary = step.goal.context, step.premises[-1].claim.args[0].args[0]
+    if step.rule.name == "stationary":
+        side = seen_signs(region, necessary.args[0])
+        return (Goal(region, compare(necessary.args[0], side)),) if side in (POS, NEG) else ()
+    broken = negate(necessary)
+    if necessary.op == "compare":
+        broken = compare(necessary.args[0], ANY & ~necessary.data, necessary.args[1])
+    return *step.premises[:-1], Goal(region, broken)
 
 
 class OptimalityProver(SignProver):
@@ -199,47 +212,73 @@ class OptimalityProver(SignProver):
         ]
 
     def _exclude(self, goal: Goal, splits: int) -> Proof | None:
-        region, tried = goal.context, 0
+        """Try each argument that seems to work briefly, then at length; else cut the region."""
+        region, hopes = goal.context, []
+        if proof := self._downhill(goal):
+            return proof
         for rule, *args in self._exclusions(goal):
             self.budget.spend(2)
             try:
                 step = Step(goal, rule, *args)
             except Undecided as error:
-                if seen_signs(region, error.factor) == NONZERO and not splits:
+                if hopes or (seen_signs(region, error.factor) == NONZERO and not splits):
                     continue
                 return self.settle(
                     goal, error.factor, lambda g: self._exclude(g, max(splits - 1, 0))
                 )
             except Rejected:
                 continue
-            necessary = step.premises[-1].claim.args[0].args[0]
-            broken = (
-                compare(necessary.args[0], ANY & ~necessary.data, necessary.args[1])
-                if necessary.op == "compare"
-                else negate(necessary)
-            )
-            checks = (*step.premises[:-1], Goal(region, broken))
-            if rule == "stationary":
-                if (side := seen_signs(region, necessary.args[0])) not in (POS, NEG):
-                    continue
-                broken = compare(necessary.args[0], side)
-                checks = (Goal(region, broken),)
-                with self.budget.allowance(ONE_TRY // 30):
-                    self.prove(checks[0])
-                if checks[0] not in self.proved:
-                    self._along_slope(checks[0], goal)
-            if all(map(plausible, checks)) and (tried := tried + 1) <= 3:
-                with self.budget.allowance(ONE_TRY):
-                    if all(map(self.prove, checks)) and (
-                        proof := self.close(step, lambda g: self._refute(g, broken, checks))
-                    ):
-                        return proof
+            checks = _violation(step)
+            if checks and all(map(plausible, checks)):
+                hopes.append((step, checks))
+                if proof := self._exclude_by(step, checks, ONE_TRY // 20):
+                    return proof
+                if len(hopes) > 3:
+                    break
+        for step, checks in hopes:
+            if proof := self._exclude_by(step, checks, ONE_TRY):
+                return proof
         gap = self._dividing_line(goal) if splits and samples(region) else None
-        return (
-            None
-            if gap is None
-            else self.split_at(goal, gap, lambda g: self._exclude(g, splits - 1))
-        )
+        return gap and self.split_at(goal, gap, lambda g: self._exclude(g, splits - 1))
+
+    def _exclude_by(self, step: Step, checks: tuple[Goal, ...], steps: int) -> Proof | None:
+        """The last check says that the step's necessary condition fails."""
+        if step.rule.name == "stationary" and checks[0] not in self.proved:
+            with self.budget.allowance(ONE_TRY // 30):
+                self.prove(checks[0])
+            if checks[0] not in self.proved:
+                self._along_slope(checks[0], step.goal)
+        with self.budget.allowance(steps):
+            if all(map(self.prove, checks)):
+                return self.close(step, lambda g: self._refute(g, checks[-1].claim, checks))
+        return None
+
+    def _downhill(self, goal: Goal) -> Proof | None:
+        """Exclude a flat piece, or a knot beside one, by the slope of the next piece."""
+        loss, (p, *_) = parts(goal)
+        every, place = pieces(goal.context, loss), goal.claim.data
+        flat = [seen_signs(piece.inside, piece.formula(p, 1)) == ZERO for piece in every]
+        above = place if goal.claim.op == "on_piece" else place - 1
+        for side, first in ((1, place), (-1, above)):
+            run = list(takewhile(lambda k: k in loss.pieces and flat[k], count(first, side)))
+            if not run or run[-1] + side not in loss.pieces or loss.output in p.names:
+                continue
+            piece = every[run[-1] + side]
+            start, far = (piece.low, piece.high)[::side]
+            stops = (
+                far,
+                loss.centre,
+                piece.middle,
+                *self._best(goal),
+                *self.now(tuple(self.rivals)),
+            )
+            for stop in dict.fromkeys([*stops, p if loss.output == "q" else call("logit", p)]):
+                step = self.step(goal, "downhill", side, start, stop)
+                if step and all(map(plausible, step.premises)):
+                    with self.budget.allowance(ONE_TRY // 3):
+                        if proof := self.close(step):
+                            return proof
+        return None
 
     def _along_slope(self, signed: Goal, goal: Goal) -> None:
         """Where the risk is convex, its slope has the sign that it has at an end."""
@@ -322,23 +361,29 @@ class OptimalityProver(SignProver):
 
     def minimiser(self, goal: Goal) -> Proof | None:
         loss, (_, best) = parts(goal)
-        for rule in (
-            ("valley", "sole") if loss.slopes or best.op == "oo" else ("valley", "lowest", "sole")
-        ):
+        by_values = "lowest_end" if best in (loss.low, loss.high) else "lowest"
+        for rule in ("valley", "sole") if loss.slopes else ("valley", by_values, "sole"):
             with self.budget.allowance(2 * ONE_TRY):
                 if proof := self.use(goal, rule):
                     return proof
         return None
 
     def reaches(self, goal: Goal) -> Proof | None:
-        loss, (_, bound) = parts(goal)
-        with self.budget.allowance(2 * ONE_TRY):
-            if proof := self.use(goal, "all_reach"):
-                return proof
-        outputs = (bound, *loss.knots, *(piece.middle for piece in pieces(goal.context, loss)))
-        return next(
-            filter(None, (self.use(goal, "one_reaches", x) for x in dict.fromkeys(outputs))), None
-        )
+        loss, (p, bound) = parts(goal)
+        outputs = [bound, *loss.knots, *(piece.middle for piece in pieces(goal.context, loss))]
+        several = False
+        if not goal.claim.names:
+            evidence = Evidence(goal.context, loss, [{}], self.budget, thorough=False)
+            row = evidence.minimisers(p)[0][:: -goal.claim.data]
+            outputs = [x for best in row if (x := evidence.place(p, [best])) is not None]
+            several = len(row) > 1
+        tries: list[tuple[Any, ...]] = [("one_reaches", x) for x in dict.fromkeys(outputs)]
+        tries.insert(len(tries) if several else 0, ("all_reach",))
+        for rule, *args in tries:
+            with self.budget.allowance(2 * ONE_TRY):
+                if proof := self.use(goal, rule, *args):
+                    return proof
+        return None
 
     def tied(self, goal: Goal) -> Proof | None:
         return self.use(goal, "mirrored")

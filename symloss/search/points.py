@@ -14,7 +14,7 @@ from symloss.kernel.balls import Unsure, enclose
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import suppose
-from symloss.kernel.terms import NEG, POS, TRUE, Term, num, substitute, subterms, var
+from symloss.kernel.terms import TRUE, Term, num, substitute, subterms, var
 from symloss.search.budget import Budget
 from symloss.search.numbers import (
     LADDER,
@@ -24,8 +24,7 @@ from symloss.search.numbers import (
     complexity,
     precision,
     rational,
-    root,
-    sign_of,
+    sign_changes,
     simplest,
     spread,
 )
@@ -195,8 +194,8 @@ class PointSearch:
                 continue
             value, slope = _functions(term, name)
             self.budget.spend(len(line) // 8)
-            turning = _sign_changes(slope, line)
-            places = _sign_changes(value, sorted({*line, *turning})) + turning
+            turning = sign_changes(slope, line, 480)
+            places = sign_changes(value, sorted({*line, *turning}), 480) + turning
             for place in places[:40]:
                 close = list(approximations(place, 130))
                 special.append(num(min(close[-3:], key=complexity)))
@@ -250,9 +249,3 @@ def _functions(term: Term, name: str) -> tuple[Function, Function]:
         return None if type(series) is arb else series[1]
 
     return lambda x: Point({name: x}).value(term), slope
-
-
-def _sign_changes(function: Function, line: list[fmpq]) -> list[fmpq]:
-    found = [(x, sign) for x in line if (sign := sign_of(function(arb(x)))) in (POS, NEG)]
-    changes = [(a, b) for (a, left), (b, right) in pairwise(found) if left != right]
-    return [rational(root(function, arb(a).mid(), arb(b).mid(), 480)) for a, b in changes[:20]]

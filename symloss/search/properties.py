@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from itertools import islice, product
 
+from flint import fmpq
+
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
@@ -13,9 +15,9 @@ from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape, at
 from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare, num, var
-from symloss.search.numbers import approximations, rational
+from symloss.search.numbers import Point, approximations, rational
 from symloss.search.optimality import ONE_TRY, OptimalityProver, parts
-from symloss.search.sampling import plausible, samples, seen_signs
+from symloss.search.sampling import is_moderate, plausible, samples, seen_signs
 from symloss.search.shaping import Piece, pieces
 from symloss.search.solving import roots
 from symloss.search.witnesses import Evidence, Witness
@@ -24,23 +26,37 @@ MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
 
 
 def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witness]:
-    """Rational points of a context: the extremes of each parameter among the samples, and others."""
-    points = list(samples(region, *map(var, names)))
+    """Rational points of a context: each parameter's extremes among moderate samples, and others."""
+    every = samples(region, *map(var, names))
+    points = [
+        point
+        for point in every
+        if is_moderate(point, region) and all(abs(point.known[var(n)]) < 40 for n in names)
+    ]
     extremes = [
-        pick(points, key=lambda point: point.known[var(n)].mid())
-        for n in sorted(names)
+        pick(points, key=partial(_coordinate, name))
+        for name in sorted(names)
         for pick in (min, max)
         if points
     ]
-    found = []
-    for point in list(dict.fromkeys([*points[:1], *extremes, *points]))[:count]:
-        found.append(
-            {
-                n: num(list(approximations(rational(point.known[var(n)]), 30))[-1])
-                for n in names | region.names
-            }
-        )
-    return found
+    chosen = dict.fromkeys(
+        [*points[:1], *extremes, *points, *(every if count > 3 else ())] or every
+    )
+    return [_rounded(point, names | region.names, region) for point in islice(chosen, count)]
+
+
+def _coordinate(name: str, point: Point) -> fmpq:
+    return rational(point.known[var(name)])
+
+
+def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness:
+    """A rational point near a sample, as short as will stay in the context."""
+    rows = {name: list(approximations(_coordinate(name, point), 30)) for name in sorted(names)}
+    for place in (2, 5, 9, 99):
+        values = {name: row[min(place, len(row) - 1)] for name, row in rows.items()}
+        if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
+            break
+    return {name: num(value) for name, value in values.items()}
 
 
 def live_run(region: Context, loss: Shape) -> list[Piece]:

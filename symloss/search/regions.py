@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations, pairwise, product
+from itertools import combinations, product
 
 from flint import arb
 
@@ -36,7 +36,7 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.search.numbers import Point, recognise, root, sign_of, spread
+from symloss.search.numbers import Point, along, recognise, sign_changes, spread
 from symloss.search.points import Values
 from symloss.search.properties import LossProver
 from symloss.search.prover import Tactic, closed_end, size
@@ -64,8 +64,7 @@ def _indicators(piece: Piece, name: str) -> Iterator[Term]:
         yield piece.weight
         if name == "calibrated":
             yield piece.formula(HALF, 1)
-        else:
-            yield from (piece.formula(label, 1) for label in (ONE, NIL))
+        yield from (piece.formula(label, 1) for label in (ONE, NIL))
         if piece.link is not None:
             yield derivative(piece.link, x.data)
 
@@ -167,21 +166,8 @@ def _may_vanish(region: Context, factor: Term) -> bool:
 def _numerical_roots(region: Context, factor: Term) -> Iterator[Term]:
     if len(factor.names) == 1:
         (name,) = factor.names
-
-        def function(x: arb) -> arb | None:
-            return Point({name: x}).value(factor)
-
-        line = [
-            (x, s)
-            for x in spread(*region.span(var(name))[:2])
-            if (s := sign_of(function(arb(x)))) & NONZERO
-        ]
-        for (a, left), (b, right) in pairwise(line):
-            if (
-                left != right
-                and (exact := recognise(root(function, arb(a).mid(), arb(b).mid()))) is not None
-            ):
-                yield num(exact)
+        places = sign_changes(along(factor, name), spread(*region.span(var(name))[:2]))
+        yield from (num(exact) for x in places if (exact := recognise(arb(x))) is not None)
 
 
 @lru_cache(maxsize=1024)

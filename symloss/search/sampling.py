@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import combinations, islice, product
 from random import Random
 
 from flint import arb
@@ -51,7 +52,7 @@ def _draw(random: Random, low: arb | None, high: arb | None, toward: int | None)
 
 
 def _attempt(
-    region: Context, names: list[str], random: Random, far: tuple[str, int] | None = None
+    region: Context, names: list[str], random: Random, far: Mapping[str, int] | None = None
 ) -> Point | None:
     """Draw the variables in turn, each between the bounds that the earlier ones give it."""
     point, assigned = Point({}), set()
@@ -75,7 +76,7 @@ def _attempt(
                 high = bound if high is None or bound < high else high
         if low is not None and high is not None and not low < high:
             return None
-        point.known[var(name)] = _draw(random, low, high, far and (far[1] if far[0] == name else 0))
+        point.known[var(name)] = _draw(random, low, high, None if far is None else far.get(name, 0))
     return point if all(_meets(point, *fact) for fact in region.facts) else None
 
 
@@ -93,7 +94,12 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
         wider = _samples(context(region.facts[:-1]), names)
         points = [point for point in wider if _meets(point, *region.facts[-1])]
     random, order = Random(len(region.facts)), sorted(names)
-    far = [(name, side) for name in order for side in (1, -1)]
+    far = [
+        dict(zip(pair, sides, strict=True))
+        for pair in islice(combinations(order[::-1], 2), 1)
+        for sides in product((1, -1), repeat=2)
+    ]
+    far += [{name: side} for name in order for side in (1, -1)]
     for turn in range(4 * wanted if names else 1):
         if len(points) >= wanted * (0.7 if not turn else 1):
             break
@@ -150,3 +156,10 @@ def plausible(goal: Goal) -> bool:
     if claim.op == "compare" and claim.data != ANY:
         return signs.within(seen_signs(goal.context, claim.args[0] - claim.args[1]), claim.data)
     return next(failures(goal), None) is None
+
+
+def is_moderate(point: Point, region: Context) -> bool:
+    """Whether a sample is neither huge nor very close to an edge of the context."""
+    values = [*(point.known[var(n)] for n in region.names if var(n) in point.known)]
+    gaps = [point.value(factor) for factor, allowed in region.facts if allowed != ZERO]
+    return all(abs(x) < 40 for x in values) and all(x is None or abs(x) > 1e-3 for x in gaps)

@@ -10,8 +10,22 @@ from symloss.kernel import algebra
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
-from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, PI, POS, Term, call, mul, substitute, var
-from symloss.search.sampling import linear_in, seen_signs
+from symloss.kernel.proofs import Goal, conjuncts
+from symloss.kernel.terms import (
+    NEG,
+    NIL,
+    NONZERO,
+    ONE,
+    PI,
+    POS,
+    Term,
+    call,
+    compare,
+    mul,
+    substitute,
+    var,
+)
+from symloss.search.sampling import linear_in, plausible, seen_signs
 
 _VALUE = var("_value")
 
@@ -161,3 +175,13 @@ def _equal(region: Context, form: Term, value: Term, name: str) -> Iterator[Term
     fresh = var(f"{_VALUE.data}{form.depth}")
     for solution in roots(region, algebra.minus(form, fresh), name):
         yield substitute(solution, {fresh.data: value})
+
+
+def seems_true(region: Context, conjunction: Term) -> bool:
+    """Whether no sample breaks any part, with the branches that numbers cannot choose chosen."""
+    for part in conjuncts(conjunction):
+        if part.op == "compare" and (form := hopeful(region, part.args[0] - part.args[1])):
+            part = compare(form, part.data)
+        if not plausible(Goal(region, part)):
+            return False
+    return True

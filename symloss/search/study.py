@@ -356,13 +356,19 @@ class Study:
         """The posterior at which the minimiser crosses the centre."""
 
         def work() -> Theorem | None:
+            if (
+                goal_of(self.statement, {"property": "calibrated", "verdict": "proved"})
+                in self.prover.proved
+            ):
+                if theorem := self._establish({"threshold": "1/2"}, FIRST_TRY):
+                    return theorem
             region, loss = self._typical()
             settings = settings_in(region, loss.term.names, 2)
             evidence = Evidence(region, loss, settings, self.budget, thorough=False)
             centre = evidence.values(loss.centre)[0]
             for p in evidence.critical:
                 rows = (
-                    (side, evidence.minimisers(p + (end - p) / 1000))
+                    (side, evidence.minimisers(p + (end - p) / 10**50))
                     for side, end in ((NEG, 0), (POS, 1))
                 )
                 if all(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
@@ -10,7 +11,6 @@ from flint import arb, fmpq
 
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.proofs import Goal
 from symloss.kernel.shapes import Shape
 from symloss.kernel.terms import (
     HALF,
@@ -30,9 +30,8 @@ from symloss.kernel.terms import (
 from symloss.search.budget import Budget
 from symloss.search.landscape import Best, Landscape, close, value_of
 from symloss.search.numbers import LADDER, approximations, rational, recognise, sign_of, simplest
-from symloss.search.sampling import plausible
 from symloss.search.shaping import pieces
-from symloss.search.solving import roots
+from symloss.search.solving import roots, seems_true
 
 Witness = dict[str, Term]
 _SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
@@ -47,6 +46,17 @@ def simple_between(low: arb, high: arb) -> Term:
     return num(
         simplest(None if first is None else first + margin, None if last is None else last - margin)
     )
+
+
+def _in_turn(*sources: Iterator[Witness]) -> Iterator[Witness]:
+    """One from each source, and again, so that one kind that cannot be proved blocks no other."""
+    waiting = deque(sources)
+    while waiting:
+        if (witness := next(waiting[0], None)) is None:
+            waiting.popleft()
+        else:
+            waiting.rotate(-1)
+            yield witness
 
 
 class Evidence:
@@ -125,9 +135,21 @@ class Evidence:
             *middles,
             *self.critical,
             *map(num, more),
+            *(p + side * t for p in self._beside_jumps() for t in tiny for side in (1, -1)),
             *(num(x) for t in tiny for x in (t, 1 - t)),
         ]
-        return sorted(dict.fromkeys(found), key=lambda p: not p.names)
+        valid = (p for p in dict.fromkeys(found) if all(0 < v < 1 for v in self.values(p)))
+        return sorted(valid, key=lambda p: not p.names)
+
+    def _beside_jumps(self) -> list[Term]:
+        """The critical posteriors, if the loss jumps: a tiny jump shows only close to one."""
+        try:
+            joins = [
+                self.loss.continuous(self.region, k, y) for k in self.loss.cuts for y in (ONE, NIL)
+            ]
+        except Rejected:
+            return []
+        return [] if seems_true(self.region, all_of(*joins)) else self.critical
 
     def place(self, p: Term, bests: Sequence[Best]) -> Term | None:
         """One output, exactly, given where it is at each setting."""
@@ -155,11 +177,9 @@ class Evidence:
             case "calibrated":
                 yield from self._wrong_side()
             case "rank_preserving":
-                yield from self._out_of_order()
-                yield from self._ties()
+                yield from _in_turn(self._out_of_order(), self._ties())
             case "hessian_positive":
-                yield from self._irregular()
-                yield from self._ties()
+                yield from _in_turn(self._irregular(), self._ties())
             case "proper" | "strictly_proper" | "sigmoid_is_posterior":
                 yield from self._untruthful(strict=name != "proper")
 
@@ -293,9 +313,7 @@ class Evidence:
                 if curvature.op != "oo" and curvature is not NIL
                 else compare(0, POS)
             )
-            return plausible(
-                Goal(region, all_of(loss.continuous(region, knot, p), *joins, positive))
-            )
+            return seems_true(region, all_of(loss.continuous(region, knot, p), *joins, positive))
         except Rejected:
             return False
 
