@@ -72,8 +72,20 @@ def _totals(item: str, premise: str, claim: str) -> Term:
     """A claim about the other classes' total posterior (mass) and their part of C (rest)."""
     summands = Term("list", (var("share"), var("share") * var("value")))
     conclusion = implies(parse_condition(premise), parse_condition(claim))
+    body = Term("list", (parse_condition(item), summands, conclusion))
     names = ("share", "value"), ("mass", "rest")
-    return Term("totals", (parse_condition(item), summands, conclusion), names)
+    for name in names[0] + names[1]:
+        body = bind(name, body)
+    return Term("totals", (body,), names)
+
+
+def parts_of_totals(claim: Term) -> tuple[Term, ...]:
+    """The items' condition, the summands and the conclusion, with the bound names free."""
+    require(claim.op == "totals", "the claim is not about the sums of a list")
+    body = claim.args[0]
+    while body.op == "bind":
+        body = body.args[0]
+    return body.args
 
 
 # A top output leads by d, and its class has the posterior 1 - mass; high and low are s(d) and
@@ -317,8 +329,7 @@ def from_above(goal: Goal) -> list[Goal]:
 @rule("condition", lemmas=("induction",))
 def over_items(goal: Goal, invariant: Term) -> list[Goal]:
     """An invariant holds of the empty sums, survives one more item, and gives the claim."""
-    require(goal.claim.op == "totals", "the claim is not about the sums of a list")
-    (item, summands, claim), (own, totals) = goal.claim.args, goal.claim.data
+    (item, summands, claim), (own, totals) = parts_of_totals(goal.claim), goal.claim.data
     require(goal.context.names.isdisjoint(own + totals), "a bound name is already in use")
     require(invariant.names.isdisjoint(own), "the invariant depends on one item")
     longer = {name: var(name) + term for name, term in zip(totals, summands.args, strict=True)}

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 
 from symloss.analysis.results import assignment
 from symloss.kernel.parser import parse_condition, parse_formula
-from symloss.kernel.printing import show
-from symloss.render.branches import chains
-from symloss.render.escaping import markdown_text, one_line
-from symloss.render.latex import Typesetter
+from symloss.render.escaping import one_line
+from symloss.render.notation import USUAL
+from symloss.render.prose import Writer, in_words, say
 from symloss.render.terminal import Record, Row, columns
 
 _MOVES = {
@@ -42,19 +41,18 @@ class _Text:
 
 
 class _Markdown(_Text):
+    writer = Writer("markdown", USUAL)
+
     def words(self, text: str) -> str:
-        return markdown_text(text)
+        return self.writer.words(text)
 
     def formula(self, text: str) -> str:
-        return f"${Typesetter().inline(parse_formula(text)).tex}$"
+        return self.writer.inline(say("{}", parse_formula(text)))
 
     def condition(self, text: str) -> str:
-        term = parse_condition(text)
         if "." in text:  # a certified decimal stays one
             return self.words(super().condition(text))
-        if term.op == "or":
-            return " or ".join(self.condition(show(part)) for part in term.args)
-        return " and ".join(f"${Typesetter().inline(chain).tex}$" for chain in chains(term))
+        return self.writer.inline(in_words(parse_condition(text)))
 
 
 def report(record: Record) -> str:

@@ -9,7 +9,7 @@ from flint import arb, fmpq
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
-from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, within
+from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, parts_of_totals, within
 from symloss.kernel.parser import parse_condition
 from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof
@@ -66,7 +66,7 @@ class MeritProver(LossProver):
 
     def totals(self, goal: Goal) -> Proof | None:
         """What is known of each value is true of their weighted sum."""
-        relation = "==" if goal.claim.args[0].op == "compare" else "<="
+        relation = "==" if parts_of_totals(goal.claim)[0].op == "compare" else "<="
         invariant = parse_condition(f"rest {relation} mass*low")
         step = self.step(goal, "over_items", invariant)
         return self.close(step, lambda premise: self._besides(premise, invariant))
