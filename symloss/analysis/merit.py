@@ -65,11 +65,11 @@ def cfm(
         progress(step)
         return question(*args) if isinstance(rising, Theorem) else _UNORDERED
 
-    threshold = ask("finding the threshold", study.threshold)
-    bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
     progress("finding the slopes")
     moves = {2: ["down_of_two"], "any": ["down", "down_of_two"]}.get(classes, ["down"])
     slopes = {move: study.slope(move) for move in ("up", *moves)}
+    threshold = ask("finding the threshold", study.threshold)
+    bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
     progress("finding the optimal margins")
     margins: list[tuple[str, Theorem | Unknown]] = [("True", _UNORDERED)]
     if isinstance(rising, Theorem):

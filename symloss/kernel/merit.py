@@ -169,9 +169,7 @@ class MeritStatement(LossStatement):
                 return _tie_is_beaten(sigma, self.chance)
             case {"threshold": [_, _] as texts, **rest} if not rest:
                 low, high = (formula(text, names) for text in texts)
-                below = implies(
-                    all_of(compare(P, ">"), compare(P, "<=", low)), _tie_is_optimal(sigma, P)
-                )
+                below = _tie_is_optimal(sigma, low)  # by REDUCTION, at each lower posterior too
                 ordered = all_of(within(NIL, low, high), compare(high, "<=", 1))
                 return each(ordered, below, _tie_is_beaten(sigma, high))
             case {"at": text, "between": [first, last], **rest} if not rest:

@@ -9,8 +9,9 @@ from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.render.escaping import one_line
 from symloss.render.notation import USUAL
 from symloss.render.prose import Writer, in_words, say
-from symloss.render.terminal import Record, Row, columns
+from symloss.render.terminal import Record, Row
 
+_WIDEST = 40  # label that has its answer on the same line
 _MOVES = {
     "up": "raising it",
     "down": "lowering it, of 3 or more",
@@ -58,11 +59,12 @@ class _Markdown(_Text):
 def report(record: Record) -> str:
     style = _Text()
     sections = list(_sections(record, style))
-    width = max(len(label) + 2 for _, rows in sections for label, _ in rows)
-    blocks = [
-        f"{title}\n{columns([(f'  {label}', text) for label, text in rows], width)}"
-        for title, rows in sections
-    ]
+    width = max(len(label) for _, rows in sections for label, _ in rows if len(label) <= _WIDEST)
+
+    def line(label: str, text: str) -> str:
+        return f"  {label:{width}}  {text}" if len(label) <= width else f"  {label}\n      {text}"
+
+    blocks = ["\n".join([title, *(line(*row) for row in rows)]) for title, rows in sections]
     return "\n\n".join(["\n".join(_heading(record, style)), *blocks, _cross_check(record)])
 
 

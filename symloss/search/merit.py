@@ -36,7 +36,7 @@ from symloss.kernel.terms import (
 from symloss.search import optimum
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.claims import QUICK, attempt, find_point
-from symloss.search.landscape import value_of
+from symloss.search.landscape import close, value_of
 from symloss.search.margins import Regime, Survey, Tie
 from symloss.search.numbers import approximations, rational, simplest
 from symloss.search.optimality import ONE_TRY
@@ -140,13 +140,15 @@ class MeritStudy(Study):
 
     @cached_property
     def cells(self) -> list[tuple[Term, Survey]]:
-        """The parameters' range, cut at one value if the optimum differs on its two sides."""
+        """The parameters' range, cut at one value if the optimum changes its form there."""
         for name in self.parameters:
             ends = self.survey.region.span(var(name))[:2]
             for value in dict.fromkeys(num(x) for x in (*ends, 0, 1, 2) if x is not None):
-                sides = [self._cell(name, relation, value) for relation in ("<", ">")]
-                if len({side[1].pattern for side in sides if side}) == 2:
-                    return list(filter(None, [sides[0], self._cell(name, "==", value), sides[1]]))
+                below, on, above = (self._cell(name, sign, value) for sign in ("<", "==", ">"))
+                sides = list(filter(None, (below, above)))
+                differs = len({cell.pattern for _, cell in sides}) == 2
+                if differs or (on and len(sides) == 1 and not _covers(sides[0][1].threshold, *on)):
+                    return list(filter(None, (below, on, above)))
         return [(TRUE, self.survey)]
 
     def _cell(self, name: str, relation: str, value: Term) -> tuple[Term, Survey] | None:
@@ -210,10 +212,11 @@ class MeritStudy(Study):
             if not self.parameters and (bounds := self._enclosed_threshold(ties)):
                 return self._establish({"threshold": bounds})
             self.prover.ties = [tie for _, cell in self.cells for tie in cell.first_ties]
-            (condition, first), (_, last) = self.cells[0], self.cells[-1]
-            whole = last.threshold
-            if first.threshold is not whole:
-                whole = call("where", condition, first.threshold, whole)
+            cells = sorted(self.cells, key=lambda cell: cell[0].data == ZERO)
+            whole = cells[0][1].threshold
+            for condition, cell in cells[1:]:
+                if not _covers(whole, condition, cell):
+                    whole = call("where", condition, cell.threshold, whole)
             return self._establish({"threshold": [show(whole)] * 2}, tactic=self._by_cell)
 
         return self._guarded(work, "no threshold was established")
@@ -238,8 +241,8 @@ class MeritStudy(Study):
             return None
         whole = int((rational(p) * 10**THRESHOLD_DIGITS).floor())
         low, high = (f"0.{n:0{THRESHOLD_DIGITS}}" for n in (whole - 1, whole + 2))
-        *_, close = approximations(rational(margin), THRESHOLD_DIGITS)
-        self.prover.ties = [Tie(formula(high), num(close))]
+        *_, simple = approximations(rational(margin), THRESHOLD_DIGITS)
+        self.prover.ties = [Tie(formula(high), num(simple))]
         return [low, high]
 
     def calibrated(self, threshold: Term) -> Theorem | Unknown:
@@ -289,3 +292,11 @@ class MeritStudy(Study):
             return next(filter(None, found), None)
 
         return self._guarded(work, _NONE)
+
+
+def _covers(threshold: Term, condition: Term, cell: Survey) -> bool:
+    """Whether a formula seems to give the threshold in a cell as well."""
+    if condition.data == ZERO:
+        threshold = substitute(threshold, {condition.args[0].data: condition.args[1]})
+    pairs = zip(cell.values(threshold), cell.values(cell.threshold), strict=True)
+    return all(a is not None and b is not None and close(a, b) for a, b in pairs)

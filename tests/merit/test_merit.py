@@ -43,7 +43,14 @@ def run(*words):
         ("-exp(-b*d)", "b > 0", "1/2", "d == logit(p)/(2*b)"),
         ("clamp(d/k, -1, 1)", "0 < k < 1", "1/2", "k <= d and d <= 1"),
         ("where(d > 1/4, 1, 0)", (), "0", "1/4 < d and d <= 1"),
-        ("(1 + d)**m", "m > 0", "where(m < 1, 1/2, 1/2**m)", "d == tanh(logit(p)/(2*(1 - m)))"),
+        (
+            "a/(1 + exp(c - b*d))",
+            ["a > 0", "b > 0"],
+            "where(c > 0, (exp(c) + exp(b))/((exp(b) + 1)*(exp(c) + 1)), 1/2)",
+            "d == 1",
+        ),
+        ("sigmoid(b*d)", "b >= 0", "where(b == 0, 1, 1/2)", "d == 1"),
+        ("(1 + d)**m", "m > 0", "where(m > 1, 1/2**m, 1/2)", "d == tanh(logit(p)/(2*(1 - m)))"),
     ],
 )
 def test_everything_is_settled_and_checks_again(sigma, where, threshold, above):
