@@ -100,8 +100,11 @@ def _number(text, **point):
     return None if text.endswith("oo") else exact(oracle.value(text, **point), 110)
 
 
-def _refutes(risk, name, witness, jumps):
-    """True or False if the oracle can tell whether the counterexample is one, and else None."""
+def _refutes(risk, name, witness, reliable):
+    """True or False if the oracle can tell whether the counterexample is one, and else None.
+
+    Its minimisers are ``reliable`` if the loss is continuous, and has a value all over the grid.
+    """
     p, x = witness.get("p"), witness.get(risk.output)
     if name == "convex":
         points = [witness[key] for key in ("left", "middle", "right")]
@@ -112,10 +115,10 @@ def _refutes(risk, name, witness, jumps):
         gap = risk.at(p, risk.report(p)) - risk.at(p, x) + (name != "proper") * 2 * TIE
     elif risk.fails(name, sorted(v for key, v in witness.items() if key.startswith("p"))):
         return True
-    elif name == "calibrated" and not jumps:
+    elif name == "calibrated" and reliable:
         side = oracle.sign(p - Fraction(1, 2))
         return False if risk.best(p, side)[0] < risk.best(p, -side)[0] - MARGIN else None
-    elif name == "rank_preserving" and "p_low" in witness and x is not None and not jumps:
+    elif name == "rank_preserving" and "p_low" in witness and x is not None and reliable:
         low, high = (risk.minimisers(witness[key]) for key in ("p_low", "p_high"))
         return False if max(low) < min(high) - Fraction(1, 1000) else None
     else:
@@ -154,7 +157,8 @@ def check(case, finding, risks):
             witness = {key: _number(text) for key, text in finding["counterexample"].items()}
             setting = {"k": witness.pop("k")} if "k" in witness else {}
             risk = Risk(case.values, case.output, setting) if setting else risks[0]
-            seen = [_refutes(risk, finding["property"], witness, "where" in case.values)]
+            reliable = "where" not in case.values and risk.sees_everywhere()
+            seen = [_refutes(risk, finding["property"], witness, reliable)]
         else:
             seen = [_agrees(risk, finding) for risk in risks]
     except (Unclear, Undefined):

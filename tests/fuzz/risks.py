@@ -68,6 +68,9 @@ class Risk:
             best = lower
         return best
 
+    def sees_everywhere(self):
+        return len(list(self._values(self.centre, self.grid))) == len(self.grid)
+
     def minimisers(self, p):
         least, x = self.best(p)
         return [x, *(x for risk, x in self._values(p, self.plain) if risk <= least + TIE)]

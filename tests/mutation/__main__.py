@@ -53,7 +53,7 @@ def in_child(work, *args):
 
 def passes(item):
     return not any(
-        report.failed for report in runtestprotocol(item, log=False, nextitem=item.nearby)
+        report.failed for report in runtestprotocol(item, log=False, nextitem=item.session)
     )
 
 
@@ -100,8 +100,7 @@ class Runner:
     def pytest_runtestloop(self, session):
         items = session.items
         for item in items:
-            item.nearby = item.parent  # so that nothing but the test itself is torn down
-            item.repr_failure = lambda *args, **options: ""
+            item.repr_failure = lambda error, **options: error.exconly()
         reached, seconds = in_child(self.coverage, items) or pytest.exit("the tests fail", 2)
         live = {
             (f.__code__.co_filename, f.__code__.co_qualname, f.__code__.co_firstlineno): f
@@ -132,7 +131,7 @@ class Runner:
 
 if __name__ == "__main__":
     runner = Runner(sys.argv[1:] or MODULES.split())
-    options = ["-qqs", "--tb=no", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    options = ["-qqs", "--disable-warnings", "--tb=no", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
     files = [Path(__file__).parents[1] / "kernel" / f"test_{name}.py" for name in TESTS.split()]
     status = pytest.main([*options, *map(str, files)], [runner])
     sys.exit(status or runner.counts["SURVIVED"] > 0)
