@@ -31,9 +31,8 @@ _TESTS = np.array([0.013, 0.29, 0.61, 0.987])
 
 
 def sigmoid(t: Any) -> Array:
-    """Accurate in both tails."""
-    small = np.exp(-np.abs(t))
-    return np.asarray(np.where(t < 0, small, 1.0) / (1 + small))
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-t)))
 
 
 def logit(q: Any) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from symloss.analysis.neat import lowest_terms, neat, setting
 from symloss.analysis.pieces import TooManyPieces, piecewise
-from symloss.analysis.slopes import differentiate, has_kinks, mixed, partial_slopes
+from symloss.analysis.slopes import coefficient, differentiate, has_kinks, mixed, partial_slopes
 from symloss.analysis.tidy import is_negative, negated, size
 from symloss.kernel.properties import P
 from symloss.kernel.reading import PartialLosses
@@ -87,4 +87,8 @@ class Forms:
         if max(size(part), size(rest)) < _MAX_SIZE and NIL not in (part, rest):
             for pair in lowest_terms([part, rest], self.region):
                 above, other = map(negated, pair) if is_negative(pair[0]) else pair
+                scale = coefficient(above).gcd(coefficient(other))
+                above, other = (
+                    neat(x / scale, self.region) if scale != 1 else x for x in (above, other)
+                )
                 yield above / add(above, other)

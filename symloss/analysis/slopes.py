@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+
+from flint import fmpq
 
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import (
@@ -71,16 +72,16 @@ def without_zeros(term: Term) -> Term:
         vanishes = (node.op == "mul" and NIL in args) or (node.op == "div" and args[0] is NIL)
         if vanishes or (node.op == "ipow" and node.data == 0):
             done[node] = NIL if vanishes else ONE
-        elif node.op == "div" and _coefficient(args[0]) < 0:
+        elif node.op == "div" and coefficient(args[0]) < 0:
             done[node] = -(-args[0] / args[1])
         else:
             done[node] = rebuild(node, args) if args else node
     return done[term]
 
 
-def _coefficient(term: Term) -> Any:
+def coefficient(term: Term) -> fmpq:
     first = term.args[0] if term.op == "mul" else term
-    return first.data if first.op == "num" else 1
+    return fmpq(first.data if first.op == "num" else 1)
 
 
 def differentiate(term: Term, name: str) -> Term:

@@ -66,10 +66,11 @@ def verdict_markdown(verdict: Verdict) -> str:
 
 def analysis_markdown(analysis: Analysis) -> str:
     record = analysis.to_dict()
+    leads = {"proved": "yes, ", "refuted": "not always; " if record["parameters"] else "no, "}
     rows = [
         (
             QUESTIONS[name],
-            _WRITER.inline(say("{}{}", "yes, " * (x["verdict"] == "proved"), _answer(x))),
+            leads.get(x["verdict"], "") * (not x["holds_iff"]) + _WRITER.inline(_answer(x)),
         )
         for name, x in record["properties"].items()
         if x["verdict"] != "not_applicable"

@@ -118,5 +118,10 @@ def _slider(name: str, domain: Term, start: Term | None) -> Any:
     high -= step * (span.high is not None and not span.high_closed)
     label = GREEK.get(name, name)
     return ipywidgets.FloatSlider(
-        value, min=low, max=high, step=step, description=label, readout_format=".4~g"
+        value,
+        min=low,
+        max=high,
+        step=step,
+        description=label,
+        readout_format=f".{max(0, -math.floor(math.log10(step)))}f",
     )

@@ -281,7 +281,7 @@ class Typesetter:
         if below == "1":
             return Box(above, 0.5 * len(above))
         places = next((n for n in range(1, 40) if 10**n % int(below) == 0), None)
-        if places and int(below) >= 10 and places <= len(below):
+        if places and int(below) % 5 == 0 and places <= len(below) + 1:
             digits = str(int(above) * 10**places // int(below)).rjust(places + 1, "0")
             if above == "1" and places > 4 and int(below) == 10**places:
                 return Box(f"10^{{-{places}}}", 2.6)

@@ -23,7 +23,7 @@ from symloss.analysis.functions import Functions, setting_of
 from symloss.analysis.numerics import evaluate
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
-from symloss.kernel.terms import Term, var
+from symloss.kernel.terms import Term, call, var
 from symloss.losses.text import Formula, as_text
 from symloss.render.escaping import one_line
 from symloss.render.latex import Typesetter, starred
@@ -38,6 +38,8 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (1, 1.2)))
 _TAIL = sigmoid(np.linspace(-16, -5.5, 22))
 _UNIT = np.concatenate([_TAIL, np.linspace(0.005, 0.995, 396), 1 - _TAIL[::-1]])
+_BODY = slice(len(_TAIL), -len(_TAIL))
+_BESIDE = 5  # curves, past which the legend goes beside the axes
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
@@ -91,7 +93,8 @@ def draw(
     if ax is not None and panels > 1:
         raise InputError("the risk of each loss and setting needs axes of its own")
     traces = list(_traces(settings, kind, painter, timeout, named=len(rows) > 1))
-    figure, axes = new_figure(panels) if ax is None else (ax.figure, [ax])
+    width = 6.4 if len(posteriors if kind == "risk" else traces) > _BESIDE else 4.2
+    figure, axes = new_figure(panels, width) if ax is None else (ax.figure, [ax])
     if kind == "risk":
         for panel, trace in zip(axes, traces, strict=True):
             painter.risk(panel, trace, posteriors or ["0.1", "0.3", "0.5", "0.8"])
@@ -186,18 +189,19 @@ class Painter:
 
     def _output_label(self, traces: Sequence[Trace], *, best: bool) -> str:
         outputs = sorted({trace.functions.losses.output for trace in traces})
-        first, *other = (self.symbol(starred(x) if best else var(x)) for x in outputs)
-        return first + "".join(f", or the sigmoid of {name}" for name in other)
+        first, *other = (starred(x) if best else var(x) for x in outputs)
+        return " or ".join(map(self.symbol, [first, *(call("sigmoid", x) for x in other)]))
 
     def optimum(self, ax: Axes, traces: Sequence[Trace]) -> None:
         squash = any(trace.functions.on_unit for trace in traces)
-        curves = []
-        for trace in traces:
-            best = trace.functions.optimum(_UNIT)
-            curves.append(sigmoid(best) if squash and not trace.functions.on_unit else best)
-        limits = (0.0, 1.0) if squash else _limits(np.concatenate([x[22:-22] for x in curves]))
-        lines = [_broken(_UNIT, _pinned(x, limits), limits) for x in curves]
-        self._lines(ax, lines, [trace.label for trace in traces], diagonal=squash)
+        p, curves, labels = np.r_[0, _UNIT, 1] if squash else _UNIT, [], []
+        for label, functions in traces:
+            best = functions.optimum(p)
+            curves.append(sigmoid(best) if squash and not functions.on_unit else best)
+            labels.append(label + ", infinite at the edge" * bool(np.isinf(curves[-1]).any()))
+        limits = (0.0, 1.0) if squash else _limits(np.concatenate([x[_BODY] for x in curves]))
+        lines = [_broken(p, _pinned(x, limits), limits) for x in curves]
+        self._lines(ax, lines, labels, diagonal=squash)
         _frame(ax, (0, 1), limits)
         ax.set_xlabel(f"posterior {self.symbol(var('p'))}")
         ax.set_ylabel(f"optimal output {self._output_label(traces, best=True)}")
@@ -212,7 +216,7 @@ class Painter:
             lines.append((sigmoid(x) if squash and not trace.functions.on_unit else x, p))
         self._lines(ax, lines, [trace.label for trace in traces], diagonal=squash)
         _frame(
-            ax, (0, 1) if squash else _limits(np.concatenate([x[22:-22] for x, _ in lines])), (0, 1)
+            ax, (0, 1) if squash else _limits(np.concatenate([x[_BODY] for x, _ in lines])), (0, 1)
         )
         ax.set_xlabel(f"output {self._output_label(traces, best=False)}")
         ax.set_ylabel(f"recovered posterior {self.symbol(var('p'))}")
@@ -262,10 +266,12 @@ class Painter:
             for n, (line, label) in enumerate(zip(lines, labels, strict=True))
         ]
         # Passed by name, since a legend would skip a label that starts with an underscore.
-        legend = ax.legend(handles, ["label"] * len(handles), frameon=False, fontsize="small")
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > _BESIDE else {}
+        style = {"edgecolor": "none", "fontsize": "small", **beside}
+        legend = ax.legend(handles, ["label"] * len(handles), **style)
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)
-        legend.set_in_layout(False)
+        legend.set_in_layout(bool(beside))
 
 
 def _limits(values: Array, *, centred: bool = True) -> tuple[float, float]:

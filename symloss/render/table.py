@@ -56,7 +56,7 @@ class Table:
                 return " ".join(
                     filter(None, [MARKS[content.mark].sign, writer.inline(content.text)])
                 )
-            return writer.cell(content.math, 24) + writer.inline(content.text)
+            return writer.cell(content.math, 34) + writer.inline(content.text)
 
         rows = [["Loss", "Assumptions", *((FORMULAS | PROPERTIES)[x] for x in self.columns)]]
         rows.append(["---"] * len(rows[0]))
