@@ -15,10 +15,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from symloss.kernel.calculus import derivative
 from symloss.kernel.comparison import each
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.germs import one_sided
-from symloss.kernel.minimisers import LIMITS, all_compare, all_minimisers
+from symloss.kernel.minimisers import LIMITS, MEAN_VALUE, all_compare, all_minimisers
 from symloss.kernel.parser import Parser, parse_condition, settle
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.properties import P, is_posterior
@@ -294,6 +295,30 @@ def best_margin(goal: Goal) -> list[Goal]:
     worse = compare(score(sigma, p, X), "<", score(sigma, p, best))
     others = all_of(within(NIL, X, ONE), compare(X, "!=", best))
     return [*here(goal, within(NIL, best, ONE)), for_all(goal, "q", others, worse)]
+
+
+@rule("formula*", "formula", lemmas=("intermediate value theorem", *MEAN_VALUE))
+def single_peak(goal: Goal, marks: tuple[Term, ...], form: Term) -> list[Goal]:
+    """G is strictly concave from the first mark to the last, and turns between the inner two.
+
+    Outside that interval it is less than at the middle mark.
+    """
+    sigma, p, condition, _ = _about_margin(goal)
+    require(len(marks) == 5 and not any(mark.names for mark in marks), "give five numbers")
+    start, low, middle, high, stop = marks
+    require(condition is between(low, X, high), "the claim is about another interval")
+    form, value = substitute(form, {"q": X}), score(sigma, p, X)
+    slope = derivative(form, BOUND)
+    inside = between(start, X, stop)
+    ordered = (within(NIL, start, stop), compare(stop, "<=", 1), compare(low, "<", high))
+    turning = (compare(at(slope, low), ">"), compare(at(slope, high), "<"))
+    concave = each(compare(value, "==", form), compare(derivative(slope, BOUND), "<"))
+    worse = compare(value, "<", score(sigma, p, middle))
+    return [
+        *here(goal, *ordered, *(at(inside, mark) for mark in marks[1:4]), *turning),
+        for_all(goal, "q", inside, concave),
+        *(for_all(goal, "q", within(a, X, b), worse) for a, b in ((NIL, start), (stop, ONE))),
+    ]
 
 
 @rule(lemmas=LIMITS)

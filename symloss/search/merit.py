@@ -9,10 +9,10 @@ from flint import arb, fmpq
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
-from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, parts_of_totals, within
+from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, parts_of_totals, score, within
 from symloss.kernel.parser import parse_condition
 from symloss.kernel.printing import show
-from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.properties import P
 from symloss.kernel.rules import defined
 from symloss.kernel.shapes import X, at
@@ -25,6 +25,7 @@ from symloss.kernel.terms import (
     ZERO,
     Term,
     all_of,
+    between,
     call,
     compare,
     holds,
@@ -43,6 +44,7 @@ from symloss.search.optimality import ONE_TRY
 from symloss.search.points import PointSearch, Values, confirmed
 from symloss.search.properties import LossProver, settings_in
 from symloss.search.sampling import seen_signs
+from symloss.search.solving import hopeful
 from symloss.search.study import FIRST_TRY, Study
 
 THRESHOLD_DIGITS = 12  # of one that has no closed form
@@ -85,12 +87,35 @@ class MeritProver(LossProver):
         _, p, condition = goal.claim.args
         if proof := self.split_at(goal, 1 - p, self.solve):  # a loss knows nothing of p = 1
             return proof
+        if not goal.claim.names and (proof := self._single_peak(goal)):
+            return proof
         rules = ["best_margin", "margin_as_loss"]
         fixed = "p" in p.names - condition.names or condition.args[0].args[-1] in (NIL, ONE)
         for rule in rules if fixed else reversed(rules):
             with self.budget.allowance(2 * ONE_TRY):
                 if proof := self.use(goal, rule):
                     return proof
+        return None
+
+    def _single_peak(self, goal: Goal) -> Proof | None:
+        """Around the enclosure, look for an interval on which G is concave."""
+        if self.enclosure is None:
+            return None
+        sigma, p = goal.claim.args[0].args[0], goal.claim.args[1]
+        low, high = self.enclosure
+        room = min(low.data, 1 - high.data)
+        for share in (2, 8, 64, 1024):
+            reach = room / share
+            start, middle, stop = (
+                num(simplest(low.data + k * reach - reach / 99, low.data + k * reach))
+                for k in (fmpq(-9, 10), 0, 1)
+            )
+            region = suppose(goal.context, between(start, D, stop), TRUE).context
+            if (form := hopeful(region, score(sigma, p, D))) is not None:
+                with self.budget.allowance(ONE_TRY):
+                    marks = start, low, middle, high, stop
+                    if proof := self.apply(goal, "single_peak", marks, form):
+                        return proof
         return None
 
     def _beat(self, goal: Goal, ties: Sequence[Tie]) -> Proof | None:

@@ -129,16 +129,16 @@ def test_calibration_depends_on_the_classes(sigma, where, classes, verdict):
 
 
 def test_without_closed_forms():
-    result = cfm("atan(5*d - 1)", at=0.3)
+    result = cfm("atan(5*d - 1)", at=0.25)
     d = np.linspace(0.01, 1, 400_001)
     high, low = np.arctan(5 * d - 1), np.arctan(-5 * d - 1)
     assert result.to_dict()["threshold"] is None
     assert float(result.threshold) == pytest.approx(
         min((-np.pi / 4 - low) / (high - low)), abs=1e-9
     )
-    assert float(result.margin_at(0.3)) == pytest.approx(d[(3 * high + 7 * low).argmax()], abs=1e-5)
-    assert result.optimal_margin(0.3) == pytest.approx(float(result.margin_at(0.3)), abs=1e-6)
-    assert len(result.to_dict()["at"]["0.3"]) >= 30
+    assert float(result.margin_at(0.25)) == pytest.approx(d[(high + 3 * low).argmax()], abs=1e-5)
+    assert result.optimal_margin(0.25) == pytest.approx(float(result.margin_at(0.25)), abs=1e-6)
+    assert len(result.to_dict()["at"]["0.25"]) >= 30
     assert symloss.verify(result.certificate)
 
 

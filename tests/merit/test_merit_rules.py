@@ -73,6 +73,28 @@ def test_the_loss_gives_a_true_margin(sigma):
     assert proves(one_margin(sigma, "3/4", "d == 1/2"), "margin_as_loss")
 
 
+@pytest.mark.false_use("single_peak")
+def test_a_peak_must_be_the_only_and_the_highest_one():
+    def peak(sigma, marks="0.3 0.49 0.5 0.51 0.7", form="q - q**2 - 1", low="0.49", high="0.51"):
+        goal = one_margin(sigma, "3/4", "True")
+        between = in_margin(f"d > {low} and d < {high}", parse_condition)
+        goal = goal._replace(claim=Term("one_margin", (*goal.claim.args[:2], between)))
+        numbers = tuple(map(parse_formula, marks.split()))
+        return proves(goal, "single_peak", numbers, parse_formula(form))
+
+    assert peak("-(1 - d)**2")
+    assert not peak("-(1 - d)**2", "0.3 0.51 0.5 0.52 0.7", low="0.51", high="0.52")  # no turn
+    assert not peak("-(1 - d)**2", low="0.6", high="0.61")  # the marks are not the claim's
+    assert not peak("-(1 - d)**2", "0.3 0.49 0.5 0.51")
+    assert not peak("-(1 - d)**2 + where(d == 1, 1, 0)")  # a higher point outside
+    assert not peak("-(1 - d)**2 + where(d == 0.3, 1, 0)")
+    assert not peak("-(1 - d)**2 + where(d == 0.6, 1, 0)")  # and inside
+    assert not peak("-(1 - d)**2 + where(d == 1, 1, 0)", "0.3 0.49 0.5 0.51 2")
+    ripples = "-(1 - d)**2 + 9000*(d**2 - 1/4)**4*(d**2 - 0.09)*(0.49 - d**2)"
+    form = "q - q**2 - 1 + 9000*(q**2 - 1/4)**4*(q**2 - 0.09)*(0.49 - q**2)"
+    assert not peak(ripples, form=form)  # not concave
+
+
 @pytest.mark.false_use("from_above")
 def test_a_limit_is_from_above_and_finite():
     def starts(function, value):
