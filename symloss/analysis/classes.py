@@ -12,28 +12,25 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis.claims import start_budget
 from symloss.analysis.classes_check import ClassChecker
+from symloss.analysis.classes_derivation import derivatives
 from symloss.analysis.domains import notes_on, study_of
+from symloss.analysis.neat import neat
 from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.classes.binary import term_of
 from symloss.kernel.classes.model import MAX_CLASSES
 from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
-from symloss.kernel.classes.sums import P, Q
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.kernel.shapes import at
-from symloss.kernel.terms import NIL, ONE, Term, add, call, num, substitute, var
+from symloss.kernel.terms import ONE, Term, add, num, substitute
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
-from symloss.search.classes.structure import written
 from symloss.search.classes.study import ClassStudy
 from symloss.search.numbers import precision
 from symloss.search.points import confirmed
-from symloss.search.shaping import shaped
 
 if TYPE_CHECKING:
     import sympy
@@ -231,7 +228,7 @@ def analyze(
             )
     derived = dict.fromkeys(("risk", "slope", "hessian", "r"))
     with suppress(Rejected, OutOfTime), precision(), budget.allowance(10**6):
-        derived |= _derivatives(study) if budget.remaining() != 0 else {}
+        derived |= derivatives(study) if budget.remaining() != 0 else {}
     notes = (*notes_on(loss), *_notes(study))
     return ClassAnalysis(
         loss,
@@ -250,6 +247,7 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
     study = study_of(loss, budget)
     if not isinstance(study, ClassStudy):
         raise InputError("the loss is binary: give it classes")
+    study.style = neat
     return study
 
 
@@ -319,36 +317,6 @@ def _digits(outcome: Outcome) -> str | None:
     items = items_of(outcome.finding["between"][0])
     texts = {item: decimal(evaluate(item), DIGITS) for item in set(items)}
     return f"[{', '.join(texts[item] for item in items)}]"
-
-
-def _derivatives(study: ClassStudy) -> dict[str, str]:
-    """The risk and the derivatives of one class's term, in the output or else in r."""
-    (region, loss), names = study.plain, study.names()
-    if loss.independent:
-        term = term_of(loss)
-        whole = shaped(region, term)
-        x, piece = var(loss.output), whole.pieces[0]
-        forms = {} if term.slopes else {"risk": Term("sum", (term.risk(P, x),))}
-        if not whole.cuts:
-            forms |= {
-                key: at(whole.formula(piece, P, n), x) for key, n in (("slope", 1), ("hessian", 2))
-            }
-        return {key: show(substitute(form, names)) for key, form in forms.items()}
-    summed = study.summed()
-    if summed is None:
-        return {}
-    found = {}
-    if loss.softmax or not summed.power is summed.tilt is ONE:
-        if loss.softmax:
-            shift = NIL if summed.tilt is ONE else call("log", summed.tilt)
-            r = Term("softmax", (summed.power * var("z") + shift,))
-        else:
-            unit = summed.tilt * (Q if summed.power is ONE else call("pow", Q, summed.power))
-            r = unit / Term("sum", (unit,))
-        found["r"] = show(substitute(r, names))
-        names["q"] = var("r" if "r" not in (*study.parameters, *study.reading.fixed) else "r_")
-    risk, slope, hessian = (written(summed, summed.form(summed.term(n)), names) for n in range(3))
-    return found | {"risk": f"sum({risk})", "slope": slope, "hessian": hessian}
 
 
 def _notes(study: ClassStudy) -> Iterable[str]:

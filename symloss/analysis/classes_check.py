@@ -19,9 +19,11 @@ from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide
 from symloss.kernel.classes.model import Evaluation, rewrite
 from symloss.kernel.classes.statement import items_of
+from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import NIL, Term, add, call, compare, num, substitute, var
 from symloss.losses.text import extended
+from symloss.search.classes.prover import as_sum
 from symloss.search.classes.study import ClassStudy, listed
 
 Finding = Mapping[str, Any]
@@ -57,8 +59,8 @@ def _minimise(f: Callable[[list[Real]], Real], size: int, tick: Callable[[], Non
             )
             bend[i, j] = bend[j, i] = gap / _STEP**2
         scales, axes = mp.eigsy(bend)
-        floor = mp.mpf(10) ** -40
-        pull = axes.T * slope
+        floor = mp.mpf(10) ** -34
+        pull = [g if abs(g) > floor else 0 for g in axes.T * slope]
         step = axes * mp.matrix(
             [g / max(abs(s), abs(g) / 2, floor) for g, s in zip(pull, scales, strict=True)]
         )
@@ -73,7 +75,7 @@ def _minimise(f: Callable[[list[Real]], Real], size: int, tick: Callable[[], Non
         if length is None:
             if mp.norm(step) < mp.mpf(10) ** -25:
                 return x
-            raise _Unresolved("the risk has a kink near its minimiser")
+            raise _Unresolved("the minimiser was not resolved, as at a kink")
         x = along(length)
     return x
 
@@ -84,9 +86,9 @@ class _Case:
     def __init__(self, study: ClassStudy, setting: Mapping[str, Term], p: Vector) -> None:
         self.study, self.setting, self.p = study, setting, p
         self.loss = loss = study.specialised(setting)
-        self.groups = (
-            Evaluation(loss.term, {"p": p}).twin if len(loss.bodies) == 1 else [*range(len(p))]
-        )
+        plain = as_sum(context(), loss)
+        alike = len(plain.bodies) == 1
+        self.groups = Evaluation(plain.term, {"p": p}).twin if alike else [*range(len(p))]
         self.distinct = list(dict.fromkeys(self.groups))
         if len(self.distinct) > MAX_UNKNOWNS:
             raise _Unresolved(f"it takes at most {MAX_UNKNOWNS} classes that differ")
@@ -280,6 +282,8 @@ class ClassChecker:
 
     def check(self, findings: Sequence[Finding]) -> CrossCheck:
         """Raises Contradiction if a finding is certainly false."""
+        if self.study.classes.slopes:
+            return CrossCheck("inconclusive", 0, "it needs the loss's values, not its derivative")
         digits: list[int] = []
         try:
             for finding in findings:

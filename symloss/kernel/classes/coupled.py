@@ -8,24 +8,17 @@ from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.binary import likeliest
 from symloss.kernel.classes.model import (
-    OTHER,
     OWN,
     Classes,
     about_classes,
-    as_own,
-    entries_in,
     entry,
-    over,
     vector,
 )
-from symloss.kernel.classes.separable import LINEARITY, LOG_SUM_EXP, claimed, never, refuted
-from symloss.kernel.classes.shifts import is_shift_invariant
-from symloss.kernel.classes.sums import Table, opened
+from symloss.kernel.classes.separable import claimed, refuted
+from symloss.kernel.classes.shifts import formal
 from symloss.kernel.context import Context
-from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, require, rule, suppose
-from symloss.kernel.rules import defined
 from symloss.kernel.shapes import here
 from symloss.kernel.terms import (
     NIL,
@@ -39,7 +32,6 @@ from symloss.kernel.terms import (
     call,
     compare,
     substitute,
-    subterms,
     var,
 )
 
@@ -107,13 +99,14 @@ def misplaced(
 def outranked(goal: Goal, rival: int, best: tuple[Term, ...], tied: int) -> list[Goal]:
     """No outputs do better than these, in which a less probable class is level with the likeliest.
 
-    If the loss is convex and symmetric, equally probable classes may be ``tied`` in the rivals.
+    If the loss is convex, and unchanged by a swap of equally probable classes, then the mean of a
+    point's images is as good as the point, so those classes may be ``tied`` in the rivals.
     """
     loss, p = refuted(goal, "calibrated")
     inside = loss.inside(best)
     order = all_of(*(compare(best[i], "<=", best[rival]) for i in likeliest(p, rival)))
-    require(loss.symmetric or not tied, "the classes are not treated alike")
     groups = [p.index(x) if tied else index for index, x in enumerate(p)]
+    require(loss.symmetric or _is_symmetric(loss, p, groups), "the classes are not treated alike")
     outputs, last = [var(f"_x{group}") for group in groups], f"_x{groups[-1]}"
     if not loss.independent:
         rest = 1 - add(*(x for x in outputs if x.data != last))
@@ -124,6 +117,13 @@ def outranked(goal: Goal, rival: int, best: tuple[Term, ...], tied: int) -> list
     convex = [loss.says("classes_have", data="convex")] * bool(tied)
     in_range = TRUE if loss.output == "z" else loss.inside(outputs)
     return [*here(goal, inside, order, *convex), suppose(goal.context, in_range, unbeaten)]
+
+
+def _is_symmetric(loss: Classes, p: tuple[Term, ...], groups: list[int]) -> bool:
+    x = [var(f"_x{i}") for i in range(len(p))]
+    risk = loss.risk(p, x)
+    swaps = ({x[i].data: x[j], x[j].data: x[i]} for i, j in enumerate(groups) if i != j)
+    return all(formal(substitute(risk, swap)) is formal(risk) for swap in swaps)
 
 
 class _Written:
@@ -205,124 +205,3 @@ def convex_pivots(goal: Goal) -> list[Goal]:
         matrix = [written.forms(written.gradient(slope)) for slope in written.gradient(partial)]
         premises += written.definite(matrix, strictly=False)
     return premises
-
-
-def _moves(term: Term) -> bool:
-    return any(part.data[0] in ("q", "z") for part in entries_in(term))
-
-
-def _bends(term: Term, way: int) -> Iterator[Term]:
-    """Conditions on constants under which a term is convex (1), concave (-1) or affine (0)."""
-    op, args = term.data[0] if term.op == "over" else term.op, term.args
-    moving = [arg for arg in args if _moves(arg)]
-    if not _moves(term):
-        yield defined(term)
-    elif op in ("add", "sum") or (op, way) in (("max", 1), ("min", -1)):
-        for arg in args:
-            yield from _bends(arg, way)
-    elif len(moving) == 1 and (op == "mul" or (op == "div" and moving[0] is args[0])):
-        constants = [1 / arg if op == "div" else arg for arg in args if arg is not moving[0]]
-        sign = -1 if constants[0].op == "num" and constants[0].data < 0 else 1
-        straight = all(part.op in _STRAIGHT for part in subterms(moving[0]) if _moves(part))
-        for constant in (sign * constants[0], *constants[1:]):
-            yield defined(constant) if straight else compare(constant, ">=")
-        yield from _bends(moving[0], 0 if straight else way * sign)
-    elif way == 1 and (op == "abs" or (op == "ipow" and term.data > 0)):
-        inner = args[0]
-        clipped = op == "ipow" and (inner.op == "abs" or (inner.op == "max" and NIL in inner.args))
-        require(op == "abs" or clipped or term.data % 2 == 0, "an odd power is not convex")
-        yield from _bends(inner, int(clipped))
-    elif way == 1 and op in ("exp", "softplus"):
-        yield from _bends(args[0], 1)
-    elif (op, way) == ("log", -1) and args[0].op == "entry" and args[0].data[0] == "q":
-        return
-    elif (op, way) == ("log", 1):
-        yield from _log_convex(args[0])
-    elif op != "entry":
-        raise Rejected(f"no rule of composition covers {op}")
-
-
-_STRAIGHT = ("entry", "add", "mul", "div")
-
-
-def _log_convex(term: Term) -> Iterator[Term]:
-    if not _moves(term):
-        yield compare(term, ">")
-    elif term.op == "exp":
-        yield from _bends(term.args[0], 1)
-    else:
-        summed = term.op == "over" and term.data[0] == "sum"
-        require(summed or term.op in ("add", "mul"), "this is no sum of exponentials")
-        for arg in term.args:
-            yield from _log_convex(arg)
-
-
-def _composed(goal: Goal, loss: Classes) -> list[Goal]:
-    require(not loss.slopes, "only the loss's slopes are known")
-    table, premises = Table(goal), []
-    for condition in dict.fromkeys(c for body in loss.bodies for c in _bends(body, 1)):
-        sides = {part.data[1] for part in entries_in(condition)}
-        plain = all(part.op != "over" for part in subterms(condition))
-        require(plain and sides != {OWN, OTHER}, "a coefficient couples the classes")
-        premises += table.every(opened(as_own(condition)))
-    return premises
-
-
-@rule(lemmas=(LINEARITY, LOG_SUM_EXP, "composition of convex functions"))
-def convex_by_parts(goal: Goal) -> list[Goal]:
-    """The loss is built from affine parts by operations that keep convexity."""
-    return _composed(goal, claimed(goal, "classes_have", "convex"))
-
-
-@rule()
-def piecewise_linear(goal: Goal) -> list[Goal]:
-    """Wherever such a risk has a Hessian, it is zero."""
-    loss = never(goal, "hessian_positive")
-    kinds = {part.op for part in subterms(*loss.bodies) if _moves(part)}
-    require(kinds <= {*_STRAIGHT, "over", "max", "min", "abs"}, "the loss is not piecewise linear")
-    require(not loss.free, "a vector's range may be empty")
-    return _composed(goal, loss)
-
-
-def sum_of(loss: Classes, power: Term, tilt: Term, one: Term, zero: Term, columns: Matrix) -> Term:
-    """The loss one(r[y]) + the sum of zero(r[i]) over the others, with r as in ``Summed``.
-
-    The formulas are in the output, or in q for r. Column k is the vector named ``_c{k}`` in them.
-    """
-
-    def at(term: Term, side: int) -> Term:
-        listed = {f"_c{k}": entry("", side, tuple(column)) for k, column in enumerate(columns)}
-        return substitute(term, listed | {loss.output: entry(loss.output, side)})
-
-    if power is tilt is ONE and not loss.softmax:
-        own, other = at(one, OWN), at(zero, OTHER)
-    else:
-        x = var(loss.output)
-        unit = tilt * (call("exp", power * x) if loss.softmax else call("pow", x, power))
-        share = {"q": unit / over("sum", at(unit, OTHER))}
-        own, other = at(substitute(one, share), OWN), at(substitute(zero, share), OTHER)
-    body = own + over("sum", other, whole=False)
-    return Term("classes", (loss.size, TRUE, body), loss.term.data)
-
-
-@rule("formula", "formula", "formula", "formula", "formula*")
-def written_as_sum(
-    goal: Goal, power: Term, tilt: Term, one: Term, zero: Term, entries: tuple[Term, ...]
-) -> list[Goal]:
-    """The loss equals a sum over the classes. ``entries`` lists its columns, one after another."""
-    ops = ("classes_have", "classes_lack", "sole_optimum", "undone_by", "enclosed", "refutes")
-    loss, rest = about_classes(goal, *ops)
-    count = loss.count
-    require(len(entries) % count == 0, "a column is incomplete")
-    columns = [list(entries[k : k + count]) for k in range(0, len(entries), count)]
-    require(power.names.isdisjoint("qz") and tilt.names.isdisjoint("qz"), "r is no such map")
-    other = Classes(sum_of(loss, power, tilt, one, zero, columns))
-    require(other.term.names <= goal.claim.names, "the sum has a stray name")
-    require(not loss.softmax or is_shift_invariant(other.bodies[0], loss.size), "a shift matters")
-    x = [var(f"_x{i}") for i in range(count)]
-    on_simplex = loss.output == "q" and not loss.independent
-    x[-1] = 1 - add(*x[:-1]) if on_simplex else x[-1]
-    in_range = TRUE if loss.output == "z" else loss.inside(x)
-    pairs = zip(loss.partials(x), other.partials(x), strict=True)
-    same = [suppose(goal.context, in_range, compare(a, "==", b)) for a, b in pairs]
-    return [*same, *here(goal, other.says(goal.claim.op, *rest, data=goal.claim.data))]

@@ -66,7 +66,8 @@ def never(goal: Goal, name: str) -> Classes:
 def common_slope(goal: Goal, power: Term, tilt: Term, best: Term, convex: int) -> list[Goal]:
     """Where r is a multiple of ``best``, all terms have one slope, which each passes only there.
 
-    Each term less that slope times r is then least there, and the r have a constant sum.
+    Each term less that slope times r is then least there, and the r have a constant sum. In
+    ``best``, p is the weighted posterior.
     """
     _, formulas = about_classes(goal, "classes_have", "sole_optimum")
     name = goal.claim.data
@@ -74,6 +75,7 @@ def common_slope(goal: Goal, power: Term, tilt: Term, best: Term, convex: int) -
     loss = Summed(goal, power, tilt)
     loss.argument(best, *loss.vectors - {"q", "z"})
     require(loss.evident(compare(best, ">")), "the optimum is not interior")
+    best = substitute(best, {"p": loss.weighted(P)})
     share = loss.form(best / loss.summed(best))
     loss.assume(compare(share, "<", 1))
     level = loss.form(substitute(loss.term(1), {"q": share}))
@@ -98,8 +100,8 @@ def steep_at_zero(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """The terms are strictly convex, and fall so steeply from 0 that no output stays there."""
     claimed(goal, "classes_have", "hessian_positive")
     loss = Summed(goal, power, tilt)
-    require(loss.limit(loss.term(1), NIL) is MINUS_INFINITY, "the slope at 0 is not infinite")
-    return loss.every(compare(loss.term(2), ">"))
+    require(loss.limit(loss.term(1, P), NIL) is MINUS_INFINITY, "the slope at 0 is not infinite")
+    return loss.every(compare(loss.term(2, P), ">"))
 
 
 @rule("formula", "formula", lemmas=(LINEARITY,))
@@ -107,7 +109,7 @@ def nowhere_curved(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """No term has a positive second derivative."""
     require(not never(goal, "hessian_positive").free, "a vector's range may be empty")
     loss = Summed(goal, power, tilt)
-    return loss.every(compare(loss.term(2), "<="))
+    return loss.every(compare(loss.term(2, P), "<="))
 
 
 def _alike(goal: Goal, power: Term) -> Summed:
@@ -157,7 +159,10 @@ def solve_for_posterior(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     loss.assume(falling)
     p = loss.form(loss.charted(opened(formula)))
     require("p" not in p.names and loss.form(loss.summed(p)) is ONE, "the formula's sum is not 1")
-    require(loss.is_common(loss.form(loss.term(1, p))), "the terms have different slopes there")
+    require(
+        loss.is_common(loss.form(loss.term(1, loss.weighted(p)))),
+        "the terms have different slopes there",
+    )
     return premises
 
 
@@ -165,12 +170,12 @@ class _Terms:
     """The convex terms of the risk at one posterior."""
 
     def __init__(self, goal: Goal, power: Term, tilt: Term, p: tuple[Term, ...]) -> None:
-        self.goal, self.loss, self.p = goal, Summed(goal, power, tilt), p
-        self.derivatives = {n: self.loss.term(n) for n in (1, 2)}
-        self.convex = self.loss.every(compare(self.derivatives[2], ">="))
+        self.goal, self.loss = goal, Summed(goal, power, tilt)
+        self.derivatives = {n: self.loss.terms_at(n, p) for n in (1, 2)}
+        self.convex = self.loss.every(compare(self.loss.term(2, P), ">="))
 
     def derivative(self, count: int, index: int, x: Term) -> Term:
-        term = substitute(self.derivatives[count], {**self.loss.row(index), "p": self.p[index]})
+        term = self.derivatives[count][index]
         if x in (NIL, ONE):
             return limit(self.goal.context, term, "q", x, 1 if x is NIL else -1)
         return substitute(term, {"q": x})

@@ -31,7 +31,11 @@ def formal(term: Term) -> Term:
         return (algebra.plus if term.op == "add" else algebra.times)(*map(formal, term.args))
     if term.op == "div" and formal(term.args[1]) is not NIL:
         return algebra.quotient(*map(formal, term.args))
-    return term if term.op in ("num", "var") else var(f"${term.digest.hex()}")
+    if term.op in ("num", "var"):
+        return term
+    args = tuple(map(formal, term.args))
+    ordered = tuple(sorted(args, key=lambda arg: arg.digest)) if term.op in ("max", "min") else args
+    return var(f"${Term(term.op, ordered, term.data).digest.hex()}")
 
 
 def _response(rate: Term, *, scales: bool) -> Response:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from symloss.kernel.classes import coupled  # noqa: F401 (its rules)
+from symloss.kernel.classes import closed, composition, coupled, rewriting  # noqa: F401 (their rules)
 from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes

@@ -7,11 +7,11 @@ sum runs over. Sums are split by linearity, and each that is left becomes a vari
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from symloss.kernel import algebra
+from symloss.kernel import algebra, signs
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import OTHER, Classes, entries_in, over, rewrite, vector
 from symloss.kernel.errors import Rejected
@@ -26,6 +26,7 @@ from symloss.kernel.terms import (
     POS,
     TRUE,
     Term,
+    add,
     all_of,
     between,
     call,
@@ -84,9 +85,12 @@ class Table:
 
 
 class Sums(Table):
-    """p and q are on the simplex. ``bodies`` gives the summand that each sum's variable has."""
+    """p is inside the simplex, and so is q, which may be on its boundary too if it is ``closed``.
 
-    def __init__(self, goal: Goal) -> None:
+    ``bodies`` gives the summand that each sum's variable has.
+    """
+
+    def __init__(self, goal: Goal, *, closed: bool = False) -> None:
         super().__init__(goal)
         require(not self.loss.independent, "the outputs are not on the simplex")
         self.region, self.bodies = goal.context, dict[str, Term]()
@@ -96,7 +100,8 @@ class Sums(Table):
         for name, column in self.columns.items():
             for pivot in (0, 1):
                 self._know(compare(var(name), self._signs(column, pivot), pivot))
-        for fact in (between(NIL, P, ONE), between(NIL, Q, ONE), *stated):
+        inside = all_of(compare(Q, ">="), compare(Q, "<=", 1)) if closed else between(NIL, Q, ONE)
+        for fact in (between(NIL, P, ONE), inside, *stated):
             self.assume(fact)
 
     def _signs(self, column: tuple[Term, ...], pivot: int) -> int:
@@ -111,8 +116,9 @@ class Sums(Table):
 
     def assume(self, fact: Term) -> None:
         """Take it that a condition holds for every class."""
-        self.facts.append(fact)
-        self._know(fact)
+        if fact not in self.facts:
+            self.facts.append(fact)
+            self._know(fact)
 
     @contextmanager
     def in_general(self) -> Iterator[None]:
@@ -187,16 +193,16 @@ class Sums(Table):
         name = next((key for key, known in self.bodies.items() if known is body), None)
         if name is None:
             self.bodies[name := f"_sum{len(self.bodies)}"] = body
-            if sign in (POS, NEG):
-                self.assume(compare(var(name), POS))
+            self.assume(compare(var(name), POS if sign == NEG else signs.total(sign, sign)))
         return algebra.times(unit, var(name))
 
 
 class Summed(Sums):
-    """A loss as one(r[y]) + the sum of zero(r[i]) over the other classes.
+    """A loss as one(r[y]) + the sum of zero(r[i]) over the other classes, times a weight[y] > 0.
 
     r is tilt*q**power, scaled to have sum 1, which maps the closed simplex one to one onto itself.
-    The variable q stands for r here. The risk is the sum of ``term``, which is analytic on (0, 1).
+    The variable q stands for r here. The risk is a positive multiple of the sum of ``term``, which
+    is analytic on (0, 1).
     """
 
     def __init__(self, goal: Goal, power: Term, tilt: Term) -> None:
@@ -229,24 +235,43 @@ class Summed(Sums):
         return substitute(term, {name: own, f"${name}": substitute(own, self._to_other)})
 
     @cached_property
-    def parts(self) -> tuple[Term, Term]:
-        """``one`` and ``zero``."""
-        own, zero = self.whole, NIL
-        for name in sorted(self.whole.names & self.bodies.keys()):
-            scale = self.form(derivative(self.whole, name))
-            require(self.is_common(scale), "the loss is not a sum over the classes")
-            own, zero = own - scale * var(name), zero + scale * self.bodies[name]
+    def parts(self) -> tuple[Term, Term, Term]:
+        """``one``, ``zero`` and the weight."""
+        names = sorted(self.whole.names & self.bodies.keys())
+        scales = [self.form(derivative(self.whole, name)) for name in names]
+        weight = ONE if all(map(self.is_common, scales)) else self.form(call("abs", scales[0]))
+        require(weight.names.isdisjoint({"q", *names}), "the loss is not a sum over the classes")
+        own, zero = self.whole / weight, NIL
+        for name, scale in zip(names, scales, strict=True):
+            share = self.form(scale / weight)
+            require(self.is_common(share), "the loss is not a sum over the classes")
+            own, zero = own - share * var(name), zero + share * self.bodies[name]
         one, zero = self.form(own + zero), self.form(zero)
-        coupled = (one.names | zero.names) & self.bodies.keys()
-        require(not coupled, "the loss is not a sum over the classes")
-        return one, zero
+        require(
+            (one + zero).names.isdisjoint(self.bodies), "the loss is not a sum over the classes"
+        )
+        return one, zero, weight
 
-    def term(self, derivatives: int = 0, p: Term = P) -> Term:
-        """A class's share of the risk, or a derivative of it."""
-        one, zero = self.parts
+    def weighted(self, p: Term) -> Term:
+        """The posterior that the terms see."""
+        weight = self.parts[2]
+        return p if weight is ONE else self.form(weight * p / self.summed(weight * p))
+
+    def term(self, derivatives: int = 0, p: Term | None = None) -> Term:
+        """A class's share of the risk, or a derivative of it. ``p`` is already weighted."""
+        one, zero, _ = self.parts
         for _ in range(derivatives):
             one, zero = (self.form(derivative(part, "q")) for part in (one, zero))
+        if p is None:
+            self.assume(compare(p := self.weighted(P), "<", 1))
         return p * one + (1 - p) * zero
+
+    def terms_at(self, derivatives: int, p: Sequence[Term]) -> list[Term]:
+        """Each class's term, or a derivative of it, at one posterior."""
+        term = self.term(derivatives, P)
+        sizes = [x * substitute(self.parts[2], self.row(i)) for i, x in enumerate(p)]
+        total = add(*sizes)
+        return [substitute(term, self.row(i) | {"p": x / total}) for i, x in enumerate(sizes)]
 
     def limit(self, term: Term, end: Term) -> Term:
         """The limit of a term in q at 0 or 1."""

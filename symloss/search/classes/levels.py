@@ -75,11 +75,7 @@ class Minimiser:
 
     def __init__(self, loss: Summed, p: Sequence[Term], budget: Budget) -> None:
         self.loss, self.classes = loss, range(len(p))
-        forms = loss.term(1), loss.term(2)
-        self.keys = [
-            tuple(substitute(form, {**loss.row(i), "p": p[i]}) for form in forms)
-            for i in self.classes
-        ]
+        self.keys = list(zip(loss.terms_at(1, p), loss.terms_at(2, p), strict=True))
         counts = Counter(self.keys)
         self.terms = {key: _Term(key[0], key[1], budget) for key in counts}
 

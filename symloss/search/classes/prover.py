@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from symloss.kernel.classes.coupled import sum_of
 from symloss.kernel.classes.model import OWN, Classes, entry
+from symloss.kernel.classes.rewriting import addends, sum_of, with_body
 from symloss.kernel.classes.sums import Summed
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
@@ -41,6 +42,22 @@ def notable(loss: Classes) -> list[int]:
     if loss.symmetric or loss.size.op != "num":
         return [0]
     return list(dict.fromkeys([*range(min(loss.count, 4)), loss.count - 1]))
+
+
+def flat_moves(chart: tuple[Term, Term] | None) -> list[Move]:
+    """The ways to show that no posterior has a positive Hessian."""
+    return [("nowhere_curved", *chart)] if chart else [("piecewise_linear",), ("scale_free",)]
+
+
+def _partitions(region: Context, loss: Classes) -> Iterator[Move]:
+    """Part the addends that are a sum in one and the same r from the others."""
+    groups = defaultdict(list)
+    for index, part in enumerate(addends(loss.bodies[0]) if len(loss.bodies) == 1 else ()):
+        with suppress(Rejected):
+            groups[structure.chart(region, with_body(loss, part).term)].append(index)
+    for chart, chosen in groups.items():
+        if chart and len(groups) > 1:
+            yield "add_losses", tuple(chosen)
 
 
 class ClassProver(LossProver):
@@ -116,9 +133,12 @@ class ClassProver(LossProver):
             yield ("convex_by_parts",)
             if chart:
                 yield "convex_terms", *chart
-            yield from (("term_by_term", 0), ("two_classes",), ("convex_pivots",))
+            yield from (("term_by_term", 0), ("two_classes",))
+            yield from () if chart else _partitions(goal.context, loss)
+            yield ("convex_pivots",)
         elif loss.independent:
             yield from (("term_by_term", paired) for paired in (0, 1)[: 1 + (name == "calibrated")])
+            yield ("scale_free",)
         else:
             if chart and name == "calibrated":
                 yield "swap_outputs", chart[0]
@@ -126,6 +146,10 @@ class ClassProver(LossProver):
                 if name == "hessian_positive":
                     yield "steep_at_zero", *chart
                 yield from self._stationary(goal, chart)
+            elif name == "calibrated":
+                yield ("swap_coupled",)
+            else:
+                yield from _partitions(goal.context, loss)
             yield from (("two_classes",), ("tangent_pivots",))
         if name in ("proper", "calibrated"):
             yield ("truthful",)
@@ -136,5 +160,5 @@ class ClassProver(LossProver):
         if chart and goal.claim.data == "calibrated":
             yield "reverse_outputs", chart[0]
         if goal.claim.data == "hessian_positive":
-            yield ("nowhere_curved", *chart) if chart else ("piecewise_linear",)
+            yield from flat_moves(chart)
         yield from (("lacks_on_a_line", index) for index in notable(loss))

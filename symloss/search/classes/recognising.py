@@ -12,6 +12,8 @@ from symloss.kernel.classes.model import Classes
 from symloss.kernel.classes.shifts import formal
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
 from symloss.kernel.proofs import require, suppose
 from symloss.kernel.terms import (
     NIL,
@@ -158,16 +160,15 @@ def _assembled(
     count, columns = len(table), list[tuple[Term, ...]]()
 
     def column(values: list[Term]) -> Term:
-        entries = tuple(hopeful(outputs.region, value) or value for value in values)
-        if len(set(entries)) == 1:
-            return entries[0]
-        if all(x.op == "num" for x in entries):  # proportional columns are one vector
-            for k, known in enumerate(columns):
-                ratio = next(a / b for a, b in zip(entries, known, strict=True) if b is not NIL)
-                if all(a is ratio * b for a, b in zip(entries, known, strict=True)):
-                    return ratio * var(f"_c{k}")
-        columns.append(entries)
-        return var(f"_c{len(columns) - 1}")
+        forms = [hopeful(outputs.region, value) or value for value in values]
+        if len(set(forms)) == 1:
+            return forms[0]
+        unit = next(x for x in forms if x is not NIL)
+        unit = unit if unit.op == "num" else ONE  # so that proportional columns are one vector
+        entries = tuple(parse_formula(show(algebra.quotient(x, unit))) for x in forms)
+        if entries not in columns:
+            columns.append(entries)
+        return unit * var(f"_c{columns.index(entries)}")
 
     def function(rows: list[Combination]) -> Term:
         units = dict.fromkeys(unit for row in rows for unit in row)

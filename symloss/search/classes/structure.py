@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
@@ -65,25 +66,31 @@ def truth(power: Term, tilt: Term) -> Term:
 def optima(loss: Summed) -> Iterator[Term]:
     """Multiples of an r at which the terms have equal slopes."""
     yield truth(loss.power, loss.tilt)
-    slope = loss.form(loss.term(1))
+    slope = loss.form(loss.term(1, P))
     for sign in (POS, NEG):
         region = loss.region.given(_LEVEL, sign)
         for solution in roots(region, algebra.split(algebra.plus(slope, _LEVEL))[0], "q"):
             form = hopeful(region, solution)
             if form is None:
                 continue
-            moving = [(f, n) for f, n in algebra.factors(form)[1] if not loss.is_common(f)]
-            if all(_LEVEL.data not in f.names for f, _ in moving):
-                best = algebra.times(*(algebra.power(f, n) for f, n in moving))
-                yield algebra.negative(best) if seen_signs(region, best) == NEG else best
+            if _LEVEL.data not in (best := varying(loss, form)).names:
+                yield best
                 continue
             with suppress(Rejected):
                 excess = algebra.split(loss.form(loss.summed(form) - 1))[0]
                 for level in roots(region, excess, _LEVEL.data):
-                    yield loss.form(substitute(form, {_LEVEL.data: level}))
+                    yield varying(loss, loss.form(substitute(form, {_LEVEL.data: level})))
+
+
+def varying(sums: Sums, form: Term) -> Term:
+    """The product of the factors that differ between classes, with a positive sign."""
+    parts = algebra.factors(form)[1]
+    product = algebra.times(*(algebra.power(f, n) for f, n in parts if not sums.is_common(f)))
+    return algebra.negative(product) if seen_signs(sums.region, product) == NEG else product
 
 
 def optimum(loss: Summed, best: Term) -> Term:
+    best = substitute(best, {"p": loss.weighted(P)})
     return loss.form(loss.output(loss.form(best / loss.summed(best))))
 
 
@@ -98,14 +105,25 @@ def posterior(loss: Summed) -> tuple[Sums, Term]:
         if (sign := seen_signs(plain.region, factor)) in (POS, NEG):
             plain.assume(compare(factor, sign))
     level = (1 + plain.summed(base / gap)) / plain.summed(1 / gap)
-    return plain, plain.form((level - base) / gap)
+    size = plain.form((level - base) / gap / loss.parts[2])
+    return plain, size if loss.parts[2] is ONE else plain.form(size / plain.summed(size))
 
 
-def written(sums: Sums, form: Term, names: Mapping[str, Term]) -> str:
-    """A form in the formula language. ``names`` stand for the listed vectors."""
+class Writer(NamedTuple):
+    """``names`` stand for the listed vectors, and ``style`` tidies a formula that has no sums."""
 
-    def readable(term: Term) -> Term:
-        inner = {n: Term("sum", (readable(sums.bodies[n]),)) for n in term.names & set(sums.bodies)}
-        return substitute(tidy(sums.region, term), {**names, **inner})
+    names: Mapping[str, Term]
+    style: Callable[[Term, Context], Term]
 
-    return show(readable(form))
+    def term(self, sums: Sums, form: Term) -> Term:
+        used = form.names & sums.bodies.keys()
+        inner = {name: Term("sum", (self.term(sums, sums.bodies[name]),)) for name in used}
+        return substitute(self.style(tidy(sums.region, form), sums.region), {**self.names, **inner})
+
+    def shares(self, sums: Sums, form: Term) -> str:
+        """A vector with sum 1. If it needs sums, it is best shown as something over its own."""
+        size = varying(sums, form)
+        if form.names.isdisjoint(sums.bodies) or not size.names.isdisjoint(sums.bodies):
+            return show(self.term(sums, form))
+        term = self.term(sums, size)
+        return show(term / Term("sum", (term,)))

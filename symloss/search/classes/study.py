@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -12,7 +12,7 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
 from symloss.kernel.classes.model import MAX_CLASSES, Classes, vector
 from symloss.kernel.classes.statement import ClassStatement, given
-from symloss.kernel.classes.sums import Summed, Table, opened
+from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
@@ -26,10 +26,12 @@ from symloss.kernel.terms import (
     NEG,
     NIL,
     NONZERO,
+    ONE,
     POS,
     TRUE,
     Term,
     all_of,
+    between,
     compare,
     num,
     substitute,
@@ -72,6 +74,7 @@ class ClassStudy(Study):
         nothing = Shape(loss_term("q", NIL, NIL, slopes=False))
         super().__init__(_Binary(nothing, self.reading.domain), budget)
         self.statement = statement  # type: ignore[assignment]
+        self.style: Callable[[Term, Context], Term] = lambda term, region: term
         self.prover, self.parameters = ClassProver(budget), self.reading.parameters
 
     def _binary(self, loss: Shape, domain: Term = TRUE) -> Study:
@@ -143,7 +146,8 @@ class ClassStudy(Study):
 
         def work() -> Theorem | None:
             return (
-                self._refute(name, self._settings[:2], thorough=False)
+                (None if name == "convex" else self._establish(proved, FIRST_TRY // 8))
+                or self._refute(name, self._settings[:2], thorough=False)
                 or self._establish(proved, 2 * FULL_TRY)
                 or self._refute(name, self._settings[2:], thorough=False)
                 or self._refute(name, self._settings[:3], thorough=True)
@@ -240,18 +244,22 @@ class ClassStudy(Study):
         strict = self.classes.says("classes_have", data="strictly_proper")
         if any(strict in (goal.claim, *goal.claim.args) for goal in self.prover.proved):
             yield "p" if key == "optimum" else "q"
+        writer = structure.Writer(self.names(), self.style)
         if loss := self.summed():
             if key == "posterior":
-                yield structure.written(*structure.posterior(loss), self.names())
+                yield writer.shares(*structure.posterior(loss))
             for best in islice(structure.optima(loss), 4) if key == "optimum" else ():
                 with suppress(Rejected):
-                    yield structure.written(loss, structure.optimum(loss, best), self.names())
+                    yield writer.shares(loss, structure.optimum(loss, best))
         if self.classes.independent or (self.classes.size is num(2) and key == "optimum"):
             study = self._term_study()
             found = study.closed_form() if key == "optimum" else study.posterior()
             if isinstance(found, Theorem):
                 self.prover.rivals = [proposal := parse_formula(found.finding[key])]
-                yield show(substitute(proposal, self.names()))
+                region = suppose(self.plain[0], between(NIL, P, ONE), TRUE).context
+                region = suppose(region, between(NIL, Q, ONE), TRUE).context
+                for term in (self.style(proposal, region), proposal):
+                    yield show(substitute(term, writer.names))
 
     def _formula(self, key: str, proposals: Iterable[str], what: str) -> Theorem | Unknown:
         def work() -> Theorem | None:
@@ -281,7 +289,7 @@ class ClassStudy(Study):
         def work() -> Theorem | None:
             whole = Classes(substitute(self.classes.term, {"N": num(len(p))}))
             obstacle = "the loss couples the classes"
-            for method in (self._by_truth, self._by_levels, self._by_outputs):
+            for method in (self._by_truth, self._by_levels, self._by_outputs, self._by_corner):
                 try:
                     lows, highs, hints = method(as_sum(context(), whole), p)
                 except Rejected as error:
@@ -309,6 +317,11 @@ class ClassStudy(Study):
             raise Rejected
         found = Minimiser(Summed(structure.about(context(), loss), *chart), p, self.budget).bounds()
         return found.lows, found.highs, {"enclosed": found.move}
+
+    def _by_corner(self, loss: Classes, p: Sequence[Term]) -> _Found:
+        winner = max(range(len(p)), key=lambda i: p[i].data)
+        corner = [num(int(i == winner)) for i in range(len(p))]
+        return corner, corner, {"enclosed": ("takes_all", winner)}
 
     def _by_outputs(self, loss: Classes, p: Sequence[Term]) -> _Found:
         if not loss.independent and len(p) > 2:

@@ -20,7 +20,7 @@ from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, num, substitut
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
-from symloss.search.classes.prover import Move, as_sum, notable
+from symloss.search.classes.prover import Move, as_sum, flat_moves, notable
 from symloss.search.counterexamples import counterexamples
 from symloss.search.numbers import Point, rational, recognise, sign_of, simplest
 from symloss.search.shaping import shaped
@@ -60,7 +60,7 @@ class Witnesses:
         sources = {
             "convex": (self._from_binary, self._chords),
             "calibrated": (self._from_binary, self._from_terms, self._overtaken, self._at_corners),
-            "hessian_positive": (self._from_binary, self._flat, self._from_terms),
+            "hessian_positive": (self._from_binary, self._flat, self._from_terms, self._cornered),
         }
         for source in sources.get(name, (self._from_binary, self._near_truth)):
             with suppress(Rejected):
@@ -181,6 +181,10 @@ class Witnesses:
                 total = fmpq(a + b + 100 * (self.count - 2))
                 if loss.output == "q":
                     points.append(self._vector(pair, a / total, b / total, 100 / total))
+                if loss.output == "q" and loss.independent:
+                    points.append(
+                        self._vector(pair, a / (a + fmpq(5)), b / (b + fmpq(5)), fmpq(1, 9))
+                    )
             scores = product(_SCORES[: 9 if self.thorough else 3], repeat=2)
             points += [self._vector(pair, a, b, fmpq(0)) for a, b in scores if loss.output == "z"]
         labels = list(dict.fromkeys([*self.pairs[0], *notable(loss), self.count - 1]))
@@ -209,8 +213,13 @@ class Witnesses:
     def _flat(self, name: str) -> Iterator[Witness]:
         _, p = next(self.posteriors())
         chart = structure.chart(context(), self.plain.term)
-        move = ("nowhere_curved", *chart) if chart else ("piecewise_linear",)
-        yield Witness({"p": p}, {"refutes": move})
+        yield from (Witness({"p": p}, {"refutes": move}) for move in flat_moves(chart))
+
+    def _cornered(self, name: str) -> Iterator[Witness]:
+        """A coupled loss that is bounded may give everything to a very likely class."""
+        rest = fmpq(1, 100 * self.count)
+        p = self._vector((0, 1), 1 - (self.count - 1) * rest, rest, rest)
+        yield Witness({"p": p}, {"refutes": ("cornered", 0), "enclosed": ("takes_all", 0)})
 
     def _from_terms(self, name: str) -> Iterator[Witness]:
         """Minimise a sum of convex terms, and look at the minimiser."""
@@ -276,7 +285,7 @@ class Witnesses:
             least = min(risks, key=rational)
             for best, risk in zip(grid, risks, strict=True):
                 if sign_of(risk - least) == ZERO and best[pair[0]].data <= best[pair[1]].data:
-                    move = "outranked", pair[1], best, int(loss.symmetric and self.count > 3)
+                    move = "outranked", pair[1], best, int(self.count > 3)
                     yield Witness({"p": p}, {"refutes": move})
                     break
 
