@@ -64,8 +64,7 @@ def limit(rng):
     with mp.workdps(600):
         if all(surely(lambda x=x: _breaks(text, {"x": x}, signs)) for x in path):
             raise Wrong(f"{text} has the signs {signs} near {place} on the side {side}")
-        germ, moved = germs._approach(context(), term, "x", point, side)
-        found = germ.limit(germ.normal(moved))
+        found = germs.one_sided(context(), term, "x", point, side)
         far, near = (real(oracle.value(text, x=x)) for x in path)
         if found.op == "oo":
             closer = found.data * (near - far) > 0

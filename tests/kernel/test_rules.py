@@ -3,9 +3,10 @@
 import pytest
 
 from symloss.kernel.errors import Rejected
-from symloss.kernel.proofs import RULES, Proof, Step, rule
+from symloss.kernel.proofs import RULES, Goal, Proof, Step, rule
 from symloss.kernel.rules import defined, evident
-from tests.kernel.uses import claim, exists, false_use, misuse, term, true_use
+from symloss.kernel.terms import NIL, POS, Term
+from tests.kernel.uses import claim, exists, false_use, misuse, region, term, true_use
 
 UNIT = ("x >= 0", "x <= 1")
 UPWARDS = ("x", "0", "oo", 1)
@@ -75,7 +76,7 @@ USES = [
     misuse("add", claim("x + w != 0", "x > 0", "w < 0"), ["x > 0", "w < 0"]),
     misuse("add", claim("x - 1 > 0", "x > 0"), ["x > 0"]),
     misuse("add", claim("0 > 0"), []),
-    misuse("add", claim("x > 0 or x > 1"), ["x > 0"]),
+    misuse("add", lambda: Goal(region("x > 0"), Term("iid", (term("x"), NIL), POS)), ["x > 0"]),
     true_use("multiply", claim("x/w < 0", "x > 0", "w < 0"), ["x > 0", "w < 0"], (1, -1)),
     false_use("multiply", claim("x*w > 0", "x > 0"), ["x > 0", "w > 0"], (1, 1)),
     misuse("multiply", claim("x**2 > 0", "x >= 0"), ["x >= 0"], (2,)),
@@ -83,12 +84,17 @@ USES = [
     misuse("multiply", claim("-x > 0", "x > 0"), ["x > 0"], (1,)),
     misuse("multiply", claim("w >= 0", "x == 0"), ["x*w >= 0", "x >= 0"], (1, -1)),
     misuse("multiply", claim("1 == 0"), ["0 == 0"], (0,)),
-    misuse("multiply", claim("1 > 0"), ["1 > 0"], (0,)),
+    misuse("multiply", claim("1 > 0"), ["1 > 0", "1 > 0"], (1, 0)),
     misuse("multiply", claim("1 > 0"), ["1 > 0"], (1, 1)),
     true_use("logarithms", claim("x**3 > x", "x > 1"), "x**3", "x"),
     false_use("logarithms", claim("x**3 > x", "x > 0"), "x**3", "x"),
     false_use("logarithms", claim("-2 > -1"), "-2", "-1"),
     misuse("logarithms", claim("1 > 2"), "2", "1"),
+    misuse("logarithms", claim("2 > 1 and 1 > 0"), "2", "1"),
+    true_use("angles", claim("sin(2*x + w) == sin(2*x)*cos(w) + cos(2*x)*sin(w)")),
+    true_use("angles", claim("cos(3*x) == 4*cos(x)**3 - 3*cos(x)")),
+    false_use("angles", claim("cos(x + w) == cos(x)*cos(w) + sin(x)*sin(w)")),
+    false_use("angles", claim("sin(x + w) == sin(x)*cos(w) - cos(x)*sin(w)")),
     true_use("exponentials", claim("log(x) > 0", "x > 1")),
     false_use("exponentials", claim("x > 0", "x >= 0")),
     true_use("monotone", claim("exp(x) > 1 + x", "x > 0"), *UPWARDS, "==", ">"),

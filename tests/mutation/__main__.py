@@ -24,12 +24,16 @@ import symloss.kernel
 from tests.mutation.mutants import mutants
 
 KERNEL = Path(symloss.kernel.__file__).parent
-MODULES = """
-    terms signs algebra atoms normal context balls calculus germs proofs rules shapes minimisers
-    properties statements encoding certificate
-"""
-TESTS = "rules loss_rules evaluation limits certificates hazards"
-MAX_SECONDS = 15  # of processor time in one test, past which a mutant is taken to hang
+# Each module, with the tests that have to kill its mutants.
+TESTS = {
+    **dict.fromkeys(("proofs", "rules"), ("rules",)),
+    **dict.fromkeys(("shapes", "minimisers", "properties"), ("loss_rules",)),
+    **dict.fromkeys(("statements", "encoding", "certificate"), ("certificates",)),
+    **dict.fromkeys(("balls", "germs"), ("limits",)),
+    **dict.fromkeys(("signs", "atoms", "calculus", "normal", "context"), ("evaluation",)),
+    **dict.fromkeys(("terms", "algebra"), ("evaluation", "sizes")),
+}
+MAX_SECONDS = 5  # of processor time in one test, past which a mutant is taken to hang
 MAX_MEMORY = 2**31
 _OUTCOMES = {True: "SURVIVED", False: "killed", None: "killed by a hang or a crash"}
 
@@ -49,6 +53,10 @@ def in_child(work, *args):
         return None
     finally:
         os.waitpid(child, 0)
+
+
+def files_for(module):
+    return [Path(__file__).parents[1] / "kernel" / f"test_{name}.py" for name in TESTS[module]]
 
 
 def passes(item):
@@ -118,6 +126,7 @@ class Runner:
                 function = live[str(path), code.co_qualname, mutant.first_line]
                 tests = set().union(*(reached.get((str(path), n), ()) for n in mutant.lines))
                 chosen = [items[n] for n in sorted(tests, key=seconds.__getitem__)]
+                chosen = [item for item in chosen if item.path in files_for(path.stem)]
                 outcome = (
                     harmless.get(mutant.name)
                     or _OUTCOMES[in_child(self.survives, function, code, chosen)]
@@ -130,8 +139,17 @@ class Runner:
 
 
 if __name__ == "__main__":
-    runner = Runner(sys.argv[1:] or MODULES.split())
-    options = ["-qqs", "--disable-warnings", "--tb=no", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
-    files = [Path(__file__).parents[1] / "kernel" / f"test_{name}.py" for name in TESTS.split()]
+    modules = sys.argv[1:] or list(TESTS)
+    runner = Runner(modules)
+    options = [
+        "-qqs",
+        "--disable-warnings",
+        "--tb=no",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "no:faulthandler",
+    ]
+    files = sorted({path for module in modules for path in files_for(module)})
     status = pytest.main([*options, *map(str, files)], [runner])
     sys.exit(status or runner.counts["SURVIVED"] > 0)

@@ -1,0 +1,46 @@
+"""Arithmetic stops at the kernel's limits on size, with an error that names the limit."""
+
+import pytest
+from flint import fmpq
+
+from symloss.kernel import algebra, terms
+from symloss.kernel.context import context
+from symloss.kernel.errors import TooBig
+from symloss.kernel.terms import num, var
+from tests.kernel.uses import term
+
+LARGE = fmpq(2) ** 60_000
+
+
+def form(text):
+    return context().normal(term(text))
+
+
+def long_sum(name, count):
+    return f"({' + '.join(f'{name}**{n}' for n in range(count))})"
+
+
+@pytest.mark.parametrize(
+    ("work", "limit"),
+    [
+        (lambda: terms.mul(LARGE, LARGE), "bits"),
+        (lambda: terms.add(LARGE, 1 / LARGE), "bits"),
+        (lambda: num(LARGE) ** 2, "bits"),
+        (lambda: terms.mul(*[var("x")] * 5001), "factors"),
+        (lambda: form("x**2001"), "degree"),
+        (lambda: form(f"{long_sum('x', 150)}*{long_sum('w', 150)}"), "terms"),
+        (lambda: form(f"({long_sum('x', 33)}*{long_sum('w', 33)})**2"), "product"),
+        (lambda: form("(x + 1e3999)**8"), "coefficients"),
+        (lambda: form(f"1e3999*{long_sum('x', 40)}*{long_sum('w', 40)}"), "coefficients"),
+        (lambda: algebra.power(form("exp(x)"), 10**20), "exponent"),
+    ],
+)
+def test_a_computation_past_a_limit(work, limit):
+    with pytest.raises(TooBig, match=limit):
+        work()
+
+
+def test_a_polynomial_with_vast_factors_is_left_whole():
+    product = form("(x**47 - 1)*(w**47 - 1)*(v**47 - 1)")
+    assert algebra.factors(product) == (1, ((product, 1),))
+    assert algebra.split(algebra.quotient(product, form("x - 1")))[0] is product

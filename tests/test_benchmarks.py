@@ -1,0 +1,26 @@
+"""The benchmarks put the right question to each peer, and stop one that takes too long."""
+
+import pytest
+
+from benchmarks import peers, timing
+
+
+@pytest.mark.parametrize("tool", peers.PACKAGES)
+def test_each_tool_decides_easy_claims(tool):
+    pytest.importorskip(tool)
+    claims = {"x**2 + sqrt(x) > 0": True, "-1/x > 0": False, "exp(x) > 0": True}
+    found = {text: peers.prepare(tool, {"claim": text, "where": ["x > 0"]})() for text in claims}
+    assert found == claims
+
+
+@pytest.mark.parametrize("tool", ["z3", "cvc5"])
+@pytest.mark.parametrize("claim", ["x/x == 1", "sqrt(x) >= 0", "0*log(x) == 0"])
+def test_a_solver_is_told_about_the_domain(tool, claim):
+    pytest.importorskip(tool)
+    assert peers.prepare(tool, {"claim": claim, "where": []})() is False
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_work_past_the_limit_is_stopped_and_the_rest_goes_on():
+    results = timing.timed(lambda count: sum(range(count)), [3, 10**12, 4], seconds=0.2)
+    assert [result for result, _ in results] == [3, None, 6]
