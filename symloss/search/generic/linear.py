@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from flint import fmpq
@@ -37,6 +38,7 @@ class _Row(NamedTuple):
         return self.plus(-self.entries[unit] / other.entries[unit], other)
 
 
+@lru_cache(maxsize=4096)
 def _row(abstract: Abstraction, fact: Term, allowed: int, number: int) -> _Row:
     side = fmpq(-1 if allowed & NEG else 1)
     gap = abstract.key(fact.args[0] - fact.args[1])
@@ -44,9 +46,11 @@ def _row(abstract: Abstraction, fact: Term, allowed: int, number: int) -> _Row:
     return _Row(entries, signs.flip(allowed) if allowed & NEG else allowed, {number: side})
 
 
-def combinations_for(sequent: Sequent) -> Iterator[tuple[tuple[int, ...], tuple[Term, ...]]]:
+def combinations_for(
+    sequent: Sequent, abstract: Abstraction
+) -> Iterator[tuple[tuple[int, ...], tuple[Term, ...]]]:
     """The numbers of some hypotheses, and weights with which they give the claim."""
-    claim, abstract = sequent.claim, Abstraction(sequent.names)
+    claim = sequent.claim
     if claim.op != "compare" or claim.data == ANY:
         return
     rows = [
@@ -56,12 +60,22 @@ def combinations_for(sequent: Sequent) -> Iterator[tuple[tuple[int, ...], tuple[
     ]
     for wanted in (POS, NEG) if claim.data == NONZERO else (claim.data,):
         denied = _row(abstract, claim, POS if wanted == ZERO else ANY & ~wanted, _CLAIM)
-        usable = [row for row in rows if wanted != ZERO or row.signs == ZERO]
+        usable = _linked(denied, [row for row in rows if wanted != ZERO or row.signs == ZERO])
         for entries, allowed, weights in _eliminated([denied, *usable]):
             if _CLAIM in weights and not signs.of(entries.get(ONE, fmpq(0))) & allowed:
-                scale = weights.pop(_CLAIM)
-                yield tuple(weights), tuple(num(-w / scale) for w in weights.values())
+                used = [number for number in weights if number != _CLAIM]
+                yield tuple(used), tuple(num(-weights[n] / weights[_CLAIM]) for n in used)
                 return
+
+
+def _linked(start: _Row, rows: list[_Row]) -> list[_Row]:
+    """The rows that share an unknown with the first, or with such a row."""
+    units, found = start.entries.keys() - {ONE}, []
+    while new := [row for row in rows if not units.isdisjoint(row.entries)]:
+        rows = [row for row in rows if units.isdisjoint(row.entries)]
+        units = units.union(*(row.entries for row in new)) - {ONE}
+        found += new
+    return found
 
 
 def _eliminated(rows: list[_Row]) -> list[_Row]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import count, islice, product
 from math import prod
 
@@ -15,7 +15,8 @@ from symloss.kernel.terms import ANY, ZERO, Term, compare, subterms, var
 
 Slot = tuple[str, int]  # a function and one of its arguments
 MAX_VALUES = 8  # for one variable
-MAX_BLIND = 16  # instances to try besides those that match a whole formula
+MAX_FACTS = 14  # for one claim about reals, unless the search is thorough
+MAX_BLIND = 4  # instances to try besides those that match a whole formula
 _BOUND = var("#")
 
 
@@ -40,14 +41,16 @@ def _free_arguments(term: Term) -> Iterator[tuple[Slot, Term]]:
     return ((slot, arg) for slot, arg in _arguments(term) if arg.names <= term.names)
 
 
-def candidates(fact: Term, sources: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
+def candidates(
+    fact: Term, sources: Sequence[Term], abstract: Abstraction
+) -> Iterator[tuple[Term, ...]]:
     """Values for a universal fact's variables, at which it speaks of the sources' functions."""
     names, body = [], fact
     while body.op == "forall":
         names.append(body.args[0].data)
         body = body.args[0].args[0].args[1]
     offered = [pair for source in sources for pair in _free_arguments(source)]
-    abstract, choices = Abstraction(frozenset().union(*(s.names for s in sources))), []
+    choices = []
     for name in names:
         uses = [(slot, arg) for slot, arg in _arguments(fact) if arg.names == {name}]
         slots = {slot for slot, arg in uses if arg.op == "var"}
@@ -58,14 +61,15 @@ def candidates(fact: Term, sources: Sequence[Term]) -> Iterator[tuple[Term, ...]
             for other, value in offered
             if other == slot and slot not in slots and (solved := _solved(arg, value))
         ]
+        values = values or [v for _, v in _free_arguments(sources[0]) if v.op == "var"]
         distinct = {abstract.key(value): value for value in sorted(values, key=lambda v: -v.depth)}
         choices.append(sorted(distinct.values(), key=lambda v: v.depth)[:MAX_VALUES])
     matched: list[tuple[Term, ...]] = []
-    for found in _matches(body, set(names), sources) if len(names) > 1 or not all(choices) else ():
+    for found in _matches(body, set(names), sources):
         matched += product(
             *([found[n]] if n in found else c for n, c in zip(names, choices, strict=True))
         )
-    many = matched and prod(map(len, choices)) > MAX_BLIND
+    many = matched and len(names) > 1 and prod(map(len, choices)) > MAX_BLIND
     return iter(dict.fromkeys(matched if many else (*matched, *islice(product(*choices), 600))))
 
 
@@ -108,48 +112,55 @@ def _solved(pattern: Term, value: Term) -> Term | None:
     return _solved(moving[0], value - other if pattern.op == "add" else value / other)
 
 
-def relevant(sequent: Sequent) -> Iterator[tuple[int, ...]]:
-    """Ever larger sets of hypotheses that share variables or atoms with the claim."""
-    abstract = Abstraction(sequent.names)
-    wanted = _names(abstract, sequent.claim)
-    facts: dict[Term, tuple[int, frozenset[str]]] = {}
-    for number, fact in enumerate(sequent.hypotheses):
-        if fact.op == "compare" and fact.data != ANY:
-            gap = abstract.key(fact.args[0] - fact.args[1])
-            if gap.op != "num" and compare(algebra.negative(gap), flip(fact.data)) not in facts:
-                facts.setdefault(compare(gap, fact.data), (number, _names(abstract, fact)))
-        elif fact.op != "compare" and is_plain(fact):
-            facts.setdefault(fact, (number, _names(abstract, fact)))
+class Relevance:
+    """Chooses hypotheses for a claim. It remembers what it has worked out about each."""
 
-    def among(names: frozenset[str], *, equations: bool) -> tuple[int, ...]:
-        def rank(number: int, own: frozenset[str]) -> tuple[bool, int, int]:
-            fact = sequent.hypotheses[number]
-            return fact.op != "compare" or fact.data == ZERO, len(own), number
+    def __init__(self, abstract: Abstraction) -> None:
+        self._abstract = abstract
+        self._names = cache(lambda condition: _live(abstract(condition)))
+        self._meaning = cache(self._canonical)
 
-        ranked = sorted(rank(number, own) for number, own in facts.values() if own and own <= names)
-        return tuple(number for late, _, number in ranked if equations or not late)
+    def _canonical(self, fact: Term) -> frozenset[Term] | None:
+        """The same for facts that say the same, and None for one that is no use in arithmetic."""
+        if fact.op != "compare":
+            return frozenset({fact}) if is_plain(fact) else None
+        gap = self._abstract.key(fact.args[0] - fact.args[1])
+        if fact.data == ANY or gap.op == "num" or fact.args[0].data == "index":
+            return None
+        return frozenset({compare(gap, fact.data), compare(algebra.negative(gap), flip(fact.data))})
 
-    def widened(names: frozenset[str]) -> frozenset[str]:
-        return names.union(*(own for _, own in facts.values() if own & names))
+    def __call__(self, sequent: Sequent, *, thorough: bool) -> Iterator[tuple[int, ...]]:
+        """Ever larger sets of hypotheses that share variables or atoms with the claim."""
+        distinct = {self._meaning(fact): n for n, fact in enumerate(sequent.hypotheses)}
+        facts = {n: self._names(sequent.hypotheses[n]) for key, n in distinct.items() if key}
+        wanted, plain = self._names(sequent.claim), sequent.names
 
-    every = near = widened(wanted)
-    while (wider := widened(every)) != every:
-        every = wider
-    yield from dict.fromkeys(
-        [
-            among(wanted, equations=False),
-            *(among(names, equations=True) for names in (wanted, near, every)),
-        ]
-    )
+        def among(names: frozenset[str], *, equations: bool = True) -> tuple[int, ...]:
+            def rank(number: int) -> tuple[bool, int, int]:
+                fact = sequent.hypotheses[number]
+                return fact.op != "compare" or fact.data == ZERO, len(facts[number]), number
 
+            ranked = sorted(rank(n) for n, own in facts.items() if own and own <= names)
+            return tuple(number for late, _, number in ranked if equations or not late)
 
-def _names(abstract: Abstraction, condition: Term) -> frozenset[str]:
-    """The variables that matter: not those of a product with zero, which only has to exist."""
-    return _live(abstract(condition))
+        def linked(names: frozenset[str], among: Iterable[frozenset[str]]) -> frozenset[str]:
+            return wanted.union(names, *(own for own in among if own & names))
+
+        ranges = [own for own in facts.values() if own <= plain]
+        near = linked(wanted - plain, facts.values())
+        sets = [among(wanted, equations=False), among(wanted), among(near)]
+        sets.append(among(linked(linked(near, ranges), ranges)))
+        if thorough:
+            every = linked(near, facts.values())
+            while (wider := linked(every, facts.values())) != every:
+                every = wider
+            sets.append(among(every))
+        yield from dict.fromkeys(x for x in sets if thorough or len(x) <= MAX_FACTS)
 
 
 @lru_cache(maxsize=16384)
 def _live(term: Term) -> frozenset[str]:
+    """The variables that matter: not those of a product with zero, which only has to exist."""
     if term.op == "mul" and term.args[0].op == "num" and term.args[0].data == 0:
         return frozenset().union(*map(_risky, term.args))
     return frozenset().union(*map(_live, term.args)) if term.args else term.names

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from symloss.kernel import algebra
 from symloss.kernel.errors import Rejected
 from symloss.kernel.generic.language import is_plain, order_of
 from symloss.kernel.generic.logic import (
@@ -18,19 +19,31 @@ from symloss.kernel.generic.logic import (
 )
 from symloss.kernel.generic.reading import Slope
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
-from symloss.kernel.terms import ANY, NONNEG, NONPOS, ZERO, Term, compare, substitute, var
+from symloss.kernel.terms import (
+    ANY,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    ZERO,
+    Term,
+    compare,
+    substitute,
+    subterms,
+    var,
+)
 from symloss.search.budget import Budget
 from symloss.search.claims import FULL, attempt
 from symloss.search.generic.linear import combinations_for
-from symloss.search.generic.matching import candidates, relevant, unused_name
+from symloss.search.generic.matching import Relevance, candidates, unused_name
 from symloss.search.inequalities import SignProver
 
 Tactic = Callable[[Goal], Proof | None]
 Chain = list[tuple[Step, list[Proof]]]  # steps that each wait for their last premise
 
-GUARD, EASY, HARD = 150, 600, 12_000  # steps for one claim about reals
+GUARD, EASY, HARD = 100, 400, 4_000  # steps for one claim about reals
 ROUNDS = ((2, EASY), (4, EASY), (2, HARD))  # of depth and effort
 SPARE = "t\N{MIDDLE DOT}"  # a name that is never free
+_LONG = "_" * 64  # than any name in use
 MAX_INSTANCES = 80  # in one round
 
 
@@ -44,6 +57,8 @@ class Reasoner:
         self._proved: dict[Goal, Proof] = {}
         self._tried: dict[Goal, int] = {}
         self._effort = EASY
+        self.abstract = Abstraction(frozenset({_LONG}))  # the kernel makes its own, for each step
+        self._relevant = Relevance(self.abstract)
 
     def search(self, goal: Goal) -> Proof | None:
         """Try ever more nested lemmas, and only then work hard on the arithmetic."""
@@ -128,13 +143,15 @@ class Reasoner:
             return self._exists(goal, atom, depth)
         if not is_plain(sequent.claim):
             return None
-        for numbers, weights in combinations_for(sequent):
+        for numbers, weights in combinations_for(sequent, self.abstract):
             step = self.step(goal, "combine", numbers, weights)
             if proof := self.close(step, self.within(depth)):
                 return proof
         if proof := self._squeezed(goal):
             return proof
-        for numbers in relevant(sequent):
+        if steps == GUARD and _is_linear(sequent.claim, self.abstract):
+            return None
+        for numbers in self._relevant(sequent, thorough=steps == HARD):
             step = self.step(goal, "arithmetic", numbers)
             if step is not None and self.real(step.premises[0], steps):
                 return self.close(step, lambda g: self.prover.proved.get(g) or self.prove(g, depth))
@@ -149,7 +166,7 @@ class Reasoner:
             Sequent.of(goal).need(compare(claim.args[0], s, claim.args[1]))
             for s in (NONNEG, NONPOS)
         ]
-        if not all(any(combinations_for(Sequent.of(side))) for side in sides):
+        if not all(any(combinations_for(Sequent.of(side), self.abstract)) for side in sides):
             return None
         return self.close(self.step(goal, "squeeze"), self.within(0))
 
@@ -165,11 +182,10 @@ class Reasoner:
 
     def _exists(self, goal: Goal, atom: Term, depth: int) -> Proof | None:
         sequent, name = Sequent.of(goal), unused_name(goal.claim, "i")
-        abstract = Abstraction(sequent.names)
         total = atom.op == "sum" or (atom.op == "apply" and order_of(atom) == 0)
         known = [(n, k) for n, fact in enumerate(sequent.hypotheses) for k in evaluated(fact)]
         for number, other in sorted(known, key=lambda pair: pair[1] is not atom):
-            if other is atom or (not total and vouches(other, atom, abstract)):
+            if other is atom or (not total and vouches(other, atom, self.abstract)):
                 step = self.step(goal, "mentioned", number, other, name)
                 if proof := self.close(step, self.within(depth)):
                     return proof
@@ -220,13 +236,22 @@ class Reasoner:
         ground = [fact for fact in sequent.hypotheses if is_plain(fact)]
         sources = [sequent.claim, *(ground if widely else ())]
         for number, fact in enumerate(sequent.hypotheses):
-            for values in candidates(fact, sources) if fact.op == "forall" else ():
+            for values in candidates(fact, sources, self.abstract) if fact.op == "forall" else ():
                 try:
                     asked, _ = instance_of(fact, values)
                 except Rejected:
                     continue
                 if all(part in ground for part in conjuncts(asked) if _is_membership(part)):
                     yield number, values
+
+
+def _is_linear(claim: Term, abstract: Abstraction) -> bool:
+    """Whether a comparison is of the first degree, and so a matter for ``combinations_for``."""
+    if claim.op != "compare" or claim.data in (ANY, NONZERO):
+        return False
+    gap = claim.args[0] - claim.args[1]
+    simple = all(t.op in ("add", "mul", "num", "var") for t in subterms(abstract(gap)))
+    return simple and algebra.expanded(abstract.key(gap)).total_degree() <= 1
 
 
 def _is_membership(part: Term) -> bool:

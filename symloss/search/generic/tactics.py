@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, islice, product, repeat
+from itertools import combinations, islice, permutations, product, repeat
 from typing import Any
 
 from symloss.kernel import atoms, signs
 from symloss.kernel.errors import Rejected
 from symloss.kernel.generic.language import TOTALS, at, atoms_in, is_plain, order_of
-from symloss.kernel.generic.logic import Abstraction, Sequent, sought
+from symloss.kernel.generic.logic import Sequent, evaluated, sought
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import (
     ANY,
@@ -93,11 +93,13 @@ class LemmaReasoner(Reasoner):
     def _totals(self, sequent: Sequent, name: str) -> Iterator[Move]:
         claim = sequent.claim
         gap, totals = claim.args[0] - claim.args[1], [a for a in atoms_in(claim) if a.op in TOTALS]
+        existing = {self.abstract.key(a) for fact in sequent.hypotheses for a in evaluated(fact)}
         weak = (NONNEG, NONPOS) if claim.data == NONZERO else (claim.data | ZERO,)
         for kind in dict.fromkeys((atom.op, atom.args[0]) for atom in totals):
             factors, rest = linear(gap, kind)
+            order = tuple(sorted(factors, key=lambda atom: self.abstract.key(atom) in existing))
             for wanted in weak if factors else ():
-                start = (tuple(factors.values()), tuple(factors), wanted, name)
+                start = (tuple(factors[atom] for atom in order), order, wanted, name)
                 yield ("termwise", *start)
                 if kind[0] != "sum":
                     continue
@@ -108,18 +110,22 @@ class LemmaReasoner(Reasoner):
                     yield ("telescope", *start, bind(kind[1].data, rest))
 
     def _swapped(self, goal: Goal, depth: int) -> Proof | None:
-        """Take a sum inside the total that it adds up, and prove the claim in that form."""
+        """Take a sum into or out of another total, and prove the claim in that form."""
         sequent = Sequent.of(goal)
-        done = {x for fact in sequent.hypotheses if fact.op == "compare" for x in fact.args[:1]}
         for atom in dict.fromkeys(atoms_in(sequent.claim)):
-            nested = atom.op == "sum" and atom.args[1].args[0].op in TOTALS
-            step = self.step(goal, "interchange", atom) if nested and atom not in done else None
-            if step is None or step.premises[1] == goal:
+            if atom.op not in TOTALS or (inner := atom.args[1].args[0]).op not in TOTALS:
                 continue
-            swapped = Sequent.of(step.premises[1]).hypotheses[-1].args[0]
-            restated = _replaced(sequent.claim, atom, swapped)
-            rest = self.step(step.premises[1], "interpose", restated)
-            if proof := self.close(rest, self.within(depth), self.within(1)):
+            body = Term(atom.op, (atom.args[0], bind(atom.args[1].data, inner.args[1].args[0])))
+            other = Term(inner.op, (inner.args[0], bind(inner.args[1].data, body)))
+            if any(
+                compare(a, "==", b) in sequent.hypotheses for a, b in permutations((atom, other))
+            ):
+                continue
+            step = self.step(goal, "interchange", atom if atom.op == "sum" else other)
+            rest = step and self.step(
+                step.premises[1], "interpose", _replaced(sequent.claim, atom, other)
+            )
+            if step and (proof := self.close(rest, self.within(depth + 1), self.within(1))):
                 exists = self.prove(step.premises[0], depth)
                 return exists and step.close([exists, proof])
         return None
@@ -148,7 +154,7 @@ class LemmaReasoner(Reasoner):
         return self.close(self.step(goal, "squeeze"), self.within(depth + 1))
 
     def _congruences(self, sequent: Sequent, name: str) -> Iterator[Move]:
-        abstract = Abstraction(sequent.names)
+        abstract = self.abstract
         own = [a for a in dict.fromkeys(atoms_in(sequent.claim)) if a.op == "apply"]
         pairs = (
             (a, b)
@@ -162,17 +168,18 @@ class LemmaReasoner(Reasoner):
     def _along(self, goal: Goal, depth: int) -> Proof | None:
         """Follow a variable from a point at which the two sides are equal."""
         sequent = Sequent.of(goal)
-        claim, abstract = sequent.claim, Abstraction(sequent.names)
+        claim, abstract = sequent.claim, self.abstract
         gap = claim.args[0] - claim.args[1]
-        values = [atom for atom in atoms_in(claim) if atom.op == "apply"]
-        moving = sorted(frozenset().union(*(atom.args[1].names for atom in values)))
+        values = [part for part in subterms(claim) if part.op == "apply"]
+        inside, outside = frozenset().union(*(x.args[1].names for x in values)), abstract(gap).names
+        moving = sorted(inside & claim.names, key=lambda name: (name in outside, name))
         known = {(x.data, order_of(x)) for x in subterms(*sequent.hypotheses) if x.op == "apply"}
         for name in moving:
             if any((x.data, order_of(x) + 1) not in known for x in values if name in x.names):
                 continue  # nothing is said of a derivative that would be needed
             others = (var(other) for other in sorted(sequent.names) if other != name)
             anchors = (*others, NIL, ONE, HALF, *(atom.args[1] for atom in values))
-            for anchor in dict.fromkeys(a for a in anchors if name not in a.names):
+            for anchor in dict.fromkeys(a for a in anchors if a.names <= sequent.names - {name}):
                 try:
                     start = substitute(gap, {name: anchor})
                     level = abstract.key(start) is NIL

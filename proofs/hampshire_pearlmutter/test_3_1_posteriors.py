@@ -1,0 +1,111 @@
+"""The main theorem: minimising (9) gives the posteriors, and so the Bayes decision."""
+
+import pytest
+
+from symloss.testing import assert_proved, assert_refuted, assert_unproved
+
+from ..setting import (
+    ANY_F,
+    CONDITION_13,
+    CONTINUOUS,
+    INCREASING,
+    SQUARED,
+    by_class,
+    each,
+    from_strict_increase,
+)
+
+SQUARE = "0 <= q <= 1 and 0 <= p <= 1"
+PROPER = f"forall(q, p, {SQUARE}, risk(q, p) >= risk(p, p))"
+ONLY_AT_P = f"forall(q, p, {SQUARE}, q == p or risk(q, p) > risk(p, p))"
+NINE = (
+    "P(x)",
+    "cost(x, i) = P(x)*risk(q(x, i), p(x, i))",
+    "least(x, i) = P(x)*risk(p(x, i), p(x, i))",
+    "error(i) = sum(x, M, cost(x, i))",
+    "floor(i) = sum(x, M, least(x, i))",
+)
+RANGES = [each("P(x) >= 0 and 0 <= q(x, i) <= 1 and 0 <= p(x, i) <= 1"), "index(a, M)", "P(a) > 0"]
+NO_WORSE = "sum(i, N, error(i)) <= sum(i, N, floor(i))"
+# The whole excess is at least that of one output at one prototype.
+TO_THE_POSTERIOR = [
+    each("cost(x, i) >= least(x, i)"),
+    by_class("error(i) - floor(i) >= cost(a, i) - least(a, i)"),
+    by_class("error(i) >= floor(i)"),
+    by_class("sum(j, N, error(j)) - sum(j, N, floor(j)) >= error(i) - floor(i)"),
+    by_class("cost(a, i) <= least(a, i)"),
+    by_class("risk(q(a, i), p(a, i)) <= risk(p(a, i), p(a, i))"),
+]
+POSTERIOR = by_class("q(a, i) == p(a, i)")
+
+
+@pytest.mark.claim("HP-13-proper")
+def test_the_posterior_is_the_only_minimiser_of_the_risk():
+    theory = ANY_F.extend(given=CONDITION_13)
+    steps = from_strict_increase("f", "<=")
+    assert_proved(theory.prove(ONLY_AT_P, [INCREASING, CONTINUOUS], steps=steps))
+    # If f(1) is infinite, so is the risk at the ends, and this is all there is to show.
+    inside = [INCREASING.replace("<= 1", "< 1")]
+    assert_proved(
+        theory.prove(ONLY_AT_P.replace("<=", "<"), inside, steps=from_strict_increase("f"))
+    )
+    assert_unproved(theory.prove(steps[0], CONTINUOUS))
+
+
+@pytest.mark.claim("HP-13-proper", "HP-5-case1")
+def test_free_outputs_that_minimise_9_are_the_posteriors_and_decide_as_bayes():
+    theory = ANY_F.extend("q(x, i)", "p(x, i)", *NINE, given=[PROPER, ONLY_AT_P, *RANGES])
+    top = ["index(m, N)", by_class("q(a, i) <= q(a, m)")]
+    bayes = by_class("p(a, i) <= p(a, m)")
+    steps = [*TO_THE_POSTERIOR, POSTERIOR]
+    assert_proved(theory.prove(f"{POSTERIOR} and {bayes}", [NO_WORSE, *top], steps=steps))
+    assert_unproved(theory.prove(POSTERIOR))
+
+
+MODEL = ANY_F.extend(
+    "output(x, i, theta)",
+    "q(x, i) = output(x, i, fitted)",
+    "p(x, i) = output(x, i, true)",
+    *NINE,
+    given=[PROPER, ONLY_AT_P, *RANGES],
+)
+
+
+@pytest.mark.claim("HP-capacity", "GMS-model")
+def test_any_model_that_contains_the_posterior_is_fitted_to_it():
+    assert_proved(MODEL.prove(POSTERIOR, NO_WORSE, steps=TO_THE_POSTERIOR))
+    assert_unproved(MODEL.prove(POSTERIOR))
+
+
+# One output for two equally likely prototypes, whose posteriors are a and b.
+CONSTANT = SQUARED.extend(
+    "error(q) = risk(q, a)/2 + risk(q, b)/2", given="forall(r, error(r) >= error(q))"
+)
+TOO_SMALL = {"a": "3/5", "b": "4/5", "q": "7/10"}
+
+
+@pytest.mark.claim("GMS-model", corrected=True)
+def test_a_constant_model_learns_the_mean_posterior():
+    assert_refuted(CONSTANT.refute("q == a", at=TOO_SMALL))
+    assert_proved(CONSTANT.prove("q == (a + b)/2", steps="error'(q) == 0"))
+    assert_unproved(CONSTANT.prove("q == a", steps="error'(q) == 0"))
+
+
+@pytest.mark.claim("HP-5-case2", "HP-6-nec", corrected=True)
+def test_capacity_is_not_needed_for_the_bayes_decision():
+    misses = "(q - 1/2)*(a - 1/2) <= 0 or (q - 1/2)*(b - 1/2) <= 0"
+    assert_refuted(CONSTANT.refute(misses, "a != b", at=TOO_SMALL))
+    assert_proved(CONSTANT.prove("q > 1/2", ["a > 1/2", "b > 1/2"], steps="error'(q) == 0"))
+    assert_unproved(CONSTANT.prove("q > 1/2", "a > 1/2", steps="error'(q) == 0"))
+
+
+@pytest.mark.claim("HP-6-nec", corrected=True)
+def test_nor_are_simple_densities_or_many_samples():
+    # Two classes that share a density, however rough, have a constant posterior.
+    shared = ANY_F.extend("rho(x)", given=["0 < prior < 1", "rho(x) > 0"])
+    posterior = "prior*rho(x)/(prior*rho(x) + (1 - prior)*rho(x))"
+    assert_proved(shared.prove(f"{posterior} == prior"))
+    # One sample with y = 1 is fitted by q = 1, which is the Bayes decision at p = 3/4.
+    one_sample = ["forall(r, risk(r, 1) >= risk(q, 1))", "p > 1/2"]
+    assert_refuted(SQUARED.refute("q <= 1/2", one_sample, at={"q": 1, "p": "3/4"}))
+    assert_unproved(shared.prove(f"{posterior} == 1/2"))
