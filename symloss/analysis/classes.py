@@ -15,11 +15,11 @@ from symloss.analysis.classes_check import ClassChecker
 from symloss.analysis.classes_derivation import derivatives
 from symloss.analysis.domains import notes_on, study_of
 from symloss.analysis.neat import neat
-from symloss.analysis.numerics import DIGITS, decimal, evaluate
+from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.classes.model import MAX_CLASSES
+from symloss.kernel.classes.model import MAX_CLASSES, each_once
 from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_formula
@@ -300,7 +300,7 @@ def read_posterior(text: str, study: ClassStudy) -> list[Term]:
             f"--at takes a probability for each of the {show(size)} classes, not {len(items)}\n"
             "Separate them by commas, as in --at 0.6,0.3,0.1."
         )
-    p = [parse_formula(item) for item in items]
+    p = each_once(parse_formula, items)
     if any(x.op != "num" or x.data <= 0 for x in p):
         raise InputError(f"--at takes positive decimals or fractions, not {text:.100}")
     if add(*p) is not ONE:
@@ -315,8 +315,7 @@ def _digits(outcome: Outcome) -> str | None:
     if isinstance(outcome, Unknown):
         return None
     items = items_of(outcome.finding["between"][0])
-    texts = {item: decimal(evaluate(item), DIGITS) for item in set(items)}
-    return f"[{', '.join(texts[item] for item in items)}]"
+    return f"[{', '.join(each_once(lambda item: decimal(evaluate(item)), items))}]"
 
 
 def _notes(study: ClassStudy) -> Iterable[str]:

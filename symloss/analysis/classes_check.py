@@ -17,7 +17,7 @@ from symloss.analysis.errors import Contradiction
 from symloss.analysis.numerics import DIGITS, Real, compiled, evaluate, mp
 from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide
-from symloss.kernel.classes.model import Evaluation, rewrite
+from symloss.kernel.classes.model import Evaluation, each_once, rewrite
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
@@ -101,16 +101,26 @@ class _Case:
     def outputs(self, reported: Vector) -> Vector:
         return self.loss.reporting(reported) if self.loss.softmax else reported
 
+    def random_outputs(self, random: Random) -> dict[int, Term]:
+        """An output for each group of classes."""
+        sizes = {g: fmpq(random.choice((1, 2, 5, 20, 99)), 100) for g in self.distinct}
+        if self.loss.output == "z":
+            return {g: num(8 * x - 4) for g, x in sizes.items()}
+        total = (
+            1 if self.loss.independent else sum(x * self.groups.count(g) for g, x in sizes.items())
+        )
+        return {g: num(x / total) for g, x in sizes.items()}
+
     @cached_property
     def best(self) -> list[Real]:
         """The minimiser as findings report it."""
         loss, free = self.loss, self.distinct[: None if self.loss.independent else -1]
-        scores = [var(f"t{g}") if g in free else NIL for g in self.groups]
+        scores = each_once(lambda g: var(f"t{g}") if g in free else NIL, self.groups)
         if loss.independent:
             reported = scores if loss.output == "z" else [call("sigmoid", t) for t in scores]
         else:
             total = add(*(self.groups.count(g) * call("exp", scores[g]) for g in self.distinct))
-            reported = [call("exp", t) / total for t in scores]
+            reported = each_once(lambda t: call("exp", t) / total, scores)
         risk = _shared(loss.risk(self.p, scores if loss.output == "z" else reported))
         names = [f"t{g}" for g in free]
 
@@ -130,11 +140,12 @@ class _Case:
 
     def digits(self, claimed: Vector, finding: Finding, *, exact: bool) -> int:
         """Raises Contradiction if Arb confirms that the point found beats an exact claim."""
-        found = _agreement(self.best, [evaluate(x) for x in claimed])
+        found = _agreement(self.best, each_once(evaluate, claimed))
         if found < _AGREEMENT and exact:
-            rival = [_rational(x) for x in self.best]
+            rival = each_once(_rational, self.best)
             if not self.loss.independent:
-                rival = [x / add(*rival) for x in rival]
+                total = add(*rival)
+                rival = [x / total for x in rival]
             risks = [self.loss.risk(self.p, self.outputs(x)) for x in (rival, claimed)]
             _confirm(compare(risks[0], "<", risks[1]), finding, self.place())
         return found
@@ -147,8 +158,7 @@ def entries_of(
     lists = {key: x.args for key, x in setting.items() if x.op == "list"}
     numbers = {key: x for key, x in setting.items() if key not in lists}
     term = substitute(study.about.entry_formula(text, name), numbers)
-    point = Evaluation(term, {name: values, **lists})
-    return [point.value(term, index) for index in range(len(values))]
+    return Evaluation(term, {name: values, **lists}).values_of(term)
 
 
 def _shared(term: Term) -> Callable[[Mapping[str, Real]], Real]:
@@ -183,7 +193,7 @@ def _agreement(found: Sequence[Real], claimed: Sequence[Real]) -> int:
     def error(a: Real, b: Real) -> Real:
         return mp.exp(-a * mp.sign(b)) if mp.isinf(b) else abs(a - b) / max(1, abs(b))
 
-    worst = max(error(a, b) for a, b in zip(found, claimed, strict=True))
+    worst = max(error(a, b) for a, b in set(zip(found, claimed, strict=True)))
     return DIGITS if worst == 0 else max(0, min(DIGITS, int(-mp.log10(worst))))
 
 
@@ -201,14 +211,13 @@ def _confirm(failure: Term, finding: Finding, place: str) -> None:
 
 
 def _vector(text: str) -> list[Term]:
-    read = {item: extended(item) for item in set(items_of(text))}
-    return [read[item] for item in items_of(text)]
+    return each_once(extended, items_of(text))
 
 
 def sample_posteriors(count: int) -> Iterator[list[Term]]:
-    for sizes in ((6, 3, 1), (5, 7, 4)):
-        row = [*sizes[:2], *[sizes[2]] * (count - 2)]
-        yield [num(fmpq(x, sum(row))) for x in row]
+    for a, b, c in ((6, 3, 1), (5, 7, 4)):
+        first, second, rest = (num(fmpq(x, a + b + c * (count - 2))) for x in (a, b, c))
+        yield [first, second, *[rest] * (count - 2)]
 
 
 class ClassChecker:
@@ -259,24 +268,24 @@ class ClassChecker:
         truth = p if loss.softmax else loss.reporting(p)
         far = case.digits(truth, finding or {}, exact=finding is not None) < _AGREEMENT
         if far and name == "proper":  # another minimiser may be as good
-            risks = (loss.risk(p, case.outputs(x)) for x in ([*map(_rational, case.best)], truth))
+            risks = (
+                loss.risk(p, case.outputs(x)) for x in (each_once(_rational, case.best), truth)
+            )
             return bool(evaluate(next(risks)) < evaluate(next(risks)) - mp.mpf(10) ** -40)
         return far
 
     def _bulges(self, case: _Case, finding: Finding | None) -> bool:
         loss, random = case.loss, Random(0)
         for _ in range(12):
-            ends = []
-            for _ in range(2):
-                sizes = {g: fmpq(random.choice((1, 2, 5, 20, 99)), 100) for g in case.distinct}
-                row = [sizes[g] for g in case.groups]
-                total = 1 if loss.independent else sum(row)
-                ends.append([num(8 * x - 4 if loss.output == "z" else x / total) for x in row])
-            middle = [(a + b) / 2 for a, b in zip(*ends, strict=True)]
-            left, right, centre = (loss.partials(x)[0] for x in (*ends, middle))
+            ends = [case.random_outputs(random) for _ in range(2)]
+            middle = {g: (ends[0][g] + ends[1][g]) / 2 for g in case.distinct}
+            points = ([x[g] for g in case.groups] for x in (*ends, middle))
+            left, right, centre = (loss.partials(x)[0] for x in points)
             if evaluate(2 * centre - left - right) > mp.mpf(10) ** -60:
                 if finding is not None:
-                    _confirm(compare(2 * centre, ">", left + right), finding, listed(middle))
+                    _confirm(
+                        compare(2 * centre, ">", left + right), finding, listed(middle.values())
+                    )
                 return True
         return False
 
@@ -311,7 +320,7 @@ class ClassChecker:
                 yield case.digits(claimed, finding, exact=True)
             elif "posterior" in finding:
                 if not self._fails("hessian_positive", case):
-                    outputs = [_rational(x) for x in case.best]
+                    outputs = each_once(_rational, case.best)
                     back = entries_of(
                         self.study,
                         case.setting,
@@ -319,7 +328,7 @@ class ClassChecker:
                         self.study.about.reported,
                         outputs,
                     )
-                    yield _agreement([*map(evaluate, back)], [*map(evaluate, case.p)])
+                    yield _agreement(each_once(evaluate, back), each_once(evaluate, case.p))
             elif self._fails(finding["property"], case, finding):
                 raise _Unresolved(f"{finding['property']} seems to fail at {case.place()}")
 

@@ -133,8 +133,7 @@ def two_classes(goal: Goal) -> list[Goal]:
     line = _own_term(goal, 0)
     if not formulas:
         return here(goal, line.says("has", data=goal.claim.data))
-    point = Evaluation(formulas[0], {"p": (P, 1 - P)})
-    first, second = (point.value(formulas[0], index) for index in (0, 1))
+    first, second = Evaluation(formulas[0], {"p": (P, 1 - P)}).values_of(formulas[0])
     total = implies(is_posterior(P), compare(first + second, "==", 1))
     return here(goal, total, _for_every_posterior(line, goal.claim.op, first))
 

@@ -49,7 +49,7 @@ def swap_coupled(goal: Goal) -> list[Goal]:
 
 @rule("index", lemmas=("mean value theorem",))
 def takes_all(goal: Goal, winner: int) -> list[Goal]:
-    """The risk falls whenever some of another class's output goes to this one, so it gets it all."""
+    """The risk falls whenever output moves from another class to this one, which so gets it all."""
     loss, (p, lows, highs) = about_classes(goal, "enclosed")
     require(winner < loss.count <= MAX_VARIABLES, "there is no such class, or there are too many")
     corner = vector([num(int(i == winner)) for i in range(loss.count)])

@@ -20,7 +20,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
 
 from symloss.kernel.meter import tick
 from symloss.kernel.parser import fold
@@ -44,6 +45,7 @@ from symloss.kernel.terms import (
 OWN, OTHER = -1, -2
 MAX_CLASSES = 10_000
 Vector = Sequence[Term]
+_Item, _Image = TypeVar("_Item"), TypeVar("_Image")
 
 
 def entry(name: str, side: int, listed: tuple[Term, ...] = ()) -> Term:
@@ -56,6 +58,12 @@ def over(kind: str, body: Term, *, whole: bool = True) -> Term:
 
 def vector(entries: Vector) -> Term:
     return Term("list", tuple(entries))
+
+
+def each_once(function: Callable[[_Item], _Image], items: Sequence[_Item]) -> list[_Image]:
+    """``map`` for long vectors, whose entries mostly repeat."""
+    images = {item: function(item) for item in dict.fromkeys(items)}
+    return [images[item] for item in items]
 
 
 def rewrite(term: Term, change: Callable[[Term], Term | None]) -> Term:
@@ -134,7 +142,7 @@ class Classes:
     def reporting(self, shares: Vector) -> list[Term]:
         """The outputs that report these probabilities."""
         link = "log" if self.softmax else "logit"
-        return [x if self.output == "q" else call(link, x) for x in shares]
+        return list(shares) if self.output == "q" else each_once(partial(call, link), shares)
 
     def inside(self, outputs: Vector) -> Term:
         """The condition that the outputs are in their open range."""
@@ -153,8 +161,9 @@ class Classes:
         require(not self.slopes and not self.free, "the loss has no value here")
         require(self.symmetric if counts else len(outputs) == self.count, "the sizes differ")
         point = Evaluation(self.term, {self.output: outputs}, counts)
-        bodies = self.bodies * (len(outputs) // len(self.bodies))
-        return [point.value(body, label) for label, body in enumerate(bodies)]
+        if len(self.bodies) == 1:
+            return point.values_of(self.bodies[0])
+        return [point.value(body, label) for label, body in enumerate(self.bodies)]
 
     def risk(self, p: Vector, outputs: Vector) -> Term:
         parts = Counter(zip(p, self.partials(outputs), strict=True))
@@ -170,10 +179,14 @@ class Evaluation:
         rows = list(zip(*values.values(), *listed, strict=True))
         first: dict[tuple[Term, ...], int] = {}
         self.twin = [first.setdefault(row, index) for index, row in enumerate(rows)]
-        self.counts = dict.fromkeys(self.twin, NIL)
-        for twin, count in zip(self.twin, counts or [ONE] * len(rows), strict=True):
+        self.counts = {twin: num(0 if counts else n) for twin, n in Counter(self.twin).items()}
+        for twin, count in zip(self.twin, counts or (), strict=False):
             self.counts[twin] += count
         self._done: dict[tuple[Term, int, int], Term] = {}
+
+    def values_of(self, term: Term) -> list[Term]:
+        """The term with each class in turn as the label."""
+        return each_once(partial(self.value, term), self.twin)
 
     def value(self, term: Term, own: int, other: int = 0) -> Term:
         key = term, self.twin[own] if depends_on_label(term) else 0, other

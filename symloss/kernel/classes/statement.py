@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from symloss.kernel.classes import closed, composition, coupled, rewriting  # noqa: F401 (their rules)
 from symloss.kernel.classes.language import VectorParser, is_indexed
-from symloss.kernel.classes.model import OWN, Classes, entry, rewrite, vector
+from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes
 from symloss.kernel.errors import Rejected
 from symloss.kernel.parser import parse_condition
@@ -43,8 +43,7 @@ def items_of(text: object) -> list[str]:
 def _numbers(text: object, count: int, *, infinite: bool = False) -> Term:
     items = items_of(text)
     require(len(items) == count, "a vector has the wrong length")
-    read = {item: end(item) if infinite else formula(item) for item in set(items)}
-    return vector([read[item] for item in items])
+    return vector(each_once(end if infinite else formula, items))
 
 
 def given(loss: Term, vectors: Mapping[str, Term]) -> Classes:

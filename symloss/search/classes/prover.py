@@ -37,6 +37,11 @@ def as_sum(region: Context, loss: Classes) -> Classes:
     return Classes(sum_of(loss, formulas[0], formulas[1], formulas[2], formulas[3], columns))
 
 
+def distinct_classes(loss: Classes) -> int:
+    """How many classes may need a proof of their own."""
+    return 1 if loss.symmetric or loss.size.op != "num" else loss.count
+
+
 def notable(loss: Classes) -> list[int]:
     """A few classes that stand for all."""
     if loss.symmetric or loss.size.op != "num":
@@ -80,14 +85,12 @@ class ClassProver(LossProver):
 
     def _first(self, goal: Goal, moves: Iterable[Move]) -> Proof | None:
         for move in moves:
-            with self.budget.allowance(3 * ONE_TRY + 40 * self._classes(goal)):
+            with self.budget.allowance(
+                3 * ONE_TRY + 100 * distinct_classes(Classes(goal.claim.args[0]))
+            ):
                 if proof := self.use(goal, *move):
                     return proof
         return None
-
-    def _classes(self, goal: Goal) -> int:
-        loss = Classes(goal.claim.args[0])
-        return 0 if loss.symmetric or loss.size.op != "num" else loss.count
 
     def _options(self, goal: Goal) -> Iterator[Move]:
         loss, kind = Classes(goal.claim.args[0]), goal.claim.op

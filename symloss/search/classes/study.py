@@ -10,7 +10,7 @@ from typing import Any
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
-from symloss.kernel.classes.model import MAX_CLASSES, Classes, vector
+from symloss.kernel.classes.model import MAX_CLASSES, Classes, each_once, vector
 from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
@@ -40,8 +40,8 @@ from symloss.kernel.terms import (
 from symloss.search.budget import Budget, Unknown
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
-from symloss.search.classes.prover import ClassProver, Move, as_sum
-from symloss.search.classes.witnesses import Witnesses
+from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
+from symloss.search.classes.witnesses import Witnesses, is_cornered
 from symloss.search.points import Values, confirmed
 from symloss.search.prover import closed_end
 from symloss.search.sampling import seen_signs
@@ -51,8 +51,7 @@ _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
 
 
 def listed(values: Iterable[Term]) -> str:
-    texts: dict[Term, str] = {}
-    return f"[{', '.join(texts.get(x) or texts.setdefault(x, show(x)) for x in values)}]"
+    return f"[{', '.join(each_once(show, list(values)))}]"
 
 
 class _Binary(LossStatement):
@@ -143,12 +142,13 @@ class ClassStudy(Study):
 
     def verdict(self, name: str) -> Theorem | Unknown:
         proved = {"property": name, "verdict": "proved"}
+        quick = FIRST_TRY // 8 + 20 * distinct_classes(self.classes)
 
         def work() -> Theorem | None:
             return (
-                (None if name == "convex" else self._establish(proved, FIRST_TRY // 8))
+                (None if name == "convex" else self._establish(proved, quick))
                 or self._refute(name, self._settings[:2], thorough=False)
-                or self._establish(proved, 2 * FULL_TRY)
+                or self._establish(proved, 2 * FULL_TRY + 5 * quick)
                 or self._refute(name, self._settings[2:], thorough=False)
                 or self._refute(name, self._settings[:3], thorough=True)
                 or self._by_cells(name, proved)
@@ -246,7 +246,7 @@ class ClassStudy(Study):
             yield "p" if key == "optimum" else "q"
         writer = structure.Writer(self.names(), self.style)
         if loss := self.summed():
-            if key == "posterior":
+            if key == "posterior" and loss.form(loss.term(2, P)) is not NIL:
                 yield writer.shares(*structure.posterior(loss))
             for best in islice(structure.optima(loss), 4) if key == "optimum" else ():
                 with suppress(Rejected):
@@ -320,6 +320,8 @@ class ClassStudy(Study):
 
     def _by_corner(self, loss: Classes, p: Sequence[Term]) -> _Found:
         winner = max(range(len(p)), key=lambda i: p[i].data)
+        if not is_cornered(loss, p, winner):
+            raise Rejected
         corner = [num(int(i == winner)) for i in range(len(p))]
         return corner, corner, {"enclosed": ("takes_all", winner)}
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from symloss.kernel.classes.binary import line_for, term_of
+from symloss.kernel.classes.closed import MAX_VARIABLES
 from symloss.kernel.classes.model import Classes, entries_in
 from symloss.kernel.classes.sums import Summed, Table
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.shapes import Shape
-from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, num, substitute
+from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, add, num, substitute
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
@@ -80,8 +81,9 @@ class Witnesses:
         return list(permutations(list(dict.fromkeys([*extremes, *notable(self.plain)]))[:5], 2))
 
     def _vector(self, pair: tuple[int, int], first: fmpq, second: fmpq, rest: fmpq) -> Vector:
-        special = dict(zip(pair, map(num, (first, second)), strict=True))
-        return tuple(special.get(i) or num(rest) for i in range(self.count))
+        entries = [num(rest)] * self.count
+        entries[pair[0]], entries[pair[1]] = num(first), num(second)
+        return tuple(entries)
 
     def posteriors(self) -> Iterator[tuple[tuple[int, int], Vector]]:
         """Points of the simplex, in which the first class of the pair is at least the second."""
@@ -219,7 +221,8 @@ class Witnesses:
         """A coupled loss that is bounded may give everything to a very likely class."""
         rest = fmpq(1, 100 * self.count)
         p = self._vector((0, 1), 1 - (self.count - 1) * rest, rest, rest)
-        yield Witness({"p": p}, {"refutes": ("cornered", 0), "enclosed": ("takes_all", 0)})
+        if is_cornered(self.loss, p, 0):
+            yield Witness({"p": p}, {"refutes": ("cornered", 0), "enclosed": ("takes_all", 0)})
 
     def _from_terms(self, name: str) -> Iterator[Witness]:
         """Minimise a sum of convex terms, and look at the minimiser."""
@@ -288,6 +291,20 @@ class Witnesses:
                     move = "outranked", pair[1], best, int(self.count > 3)
                     yield Witness({"p": p}, {"refutes": move})
                     break
+
+
+def is_cornered(loss: Classes, p: Sequence[Term], winner: int) -> bool:
+    """Whether the risk seems to rise on leaving a corner of the simplex along each edge."""
+    if loss.independent or loss.count > MAX_VARIABLES:
+        return False
+    tiny = num(fmpq(1, 10**20))
+
+    def risk(rival: int) -> arb:
+        shares = [tiny * (2 if i == rival else 1) for i in range(loss.count)]
+        shares[winner] += 1 - add(*shares)
+        return _value(loss.risk(p, loss.reporting(shares)))
+
+    return all(risk(rival) > risk(winner) for rival in range(loss.count) if rival != winner)
 
 
 def _leads(p: Sequence[Term], index: int) -> bool:
