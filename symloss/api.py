@@ -58,7 +58,9 @@ def compare(
     where: Where = (),
     *,
     output: str | None = None,
-    at: Formula | None = None,
+    classes: int | None = None,
+    independent: bool = False,
+    at: Any = None,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
 ) -> Comparison:
@@ -73,7 +75,10 @@ def compare(
     """
     from symloss.analysis.comparing import compare_losses
 
-    pair = as_pair(first, second, conditions(where), [output] if output else [])
+    outputs = [output] if output else []
+    pair = as_pair(
+        first, second, conditions(where), outputs, classes=classes, independent=independent
+    )
     return compare_losses(*pair, at=at, timeout=timeout, progress=progress)
 
 
@@ -132,6 +137,8 @@ def export(
     *,
     to: str = "numpy",
     output: str | None = None,
+    classes: int | str | None = None,
+    independent: bool = False,
     timeout: float | None = None,
 ) -> str:
     """Python source for ``to_probability``, which turns the model's outputs into posteriors.
@@ -145,4 +152,7 @@ def export(
     """
     from symloss.render import export as writer
 
-    return writer.export(resolve(loss, conditions(where), output=output), to, timeout)
+    subject = resolve(
+        loss, conditions(where), output=output, classes=classes, independent=independent
+    )
+    return writer.export(subject, to, timeout)

@@ -11,6 +11,7 @@ from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, Status, symbolic
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.classes.statement import items_of
 from symloss.kernel.errors import InputError
 from symloss.kernel.statements import Statement
 
@@ -56,19 +57,19 @@ class Comparison:
         return {name: symbolic(text) for name, text in self.to_dict()["matched"].items()}
 
     @property
-    def counterexample(self) -> dict[str, sympy.Expr] | None:
+    def counterexample(self) -> dict[str, Any] | None:
         """The parameters and the posterior at which the optima differ."""
         point = self.to_dict()["counterexample"]
-        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+        return None if point is None else {name: _in_sympy(text) for name, text in point.items()}
 
     @property
-    def optima(self) -> tuple[sympy.Expr | None, ...] | None:
+    def optima(self) -> tuple[Any, ...] | None:
         """A's and B's minimisers at the counterexample, to 30 digits.
 
         Where a loss has several, this is one of them, and None for the loss that it does not suit.
         """
         optima = self.to_dict()["optima"]
-        return optima and tuple(text and symbolic(text).evalf(DIGITS) for text in optima)
+        return optima and tuple(text and _decimals(_in_sympy(text)) for text in optima)
 
     @property
     def theorems(self) -> list[Theorem]:
@@ -108,6 +109,7 @@ class Comparison:
             "matched": {} if different else values,
             "counterexample": {**values, "p": main["p"]} if different else None,
             "optima": _optima(main) if different else None,
+            "better": main.get("better"),
             "thresholds": [thresholds.get(side) for side in ("first", "second")],
             "unequal": next((_point(f, "unequal") for f in self._found("unequal")), None),
             "unscaled": next((_point(f, "unscaled") for f in self._found("unscaled")), None),
@@ -135,6 +137,10 @@ def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:
     return {**finding.get("with", {}), "output": finding[key], **label}
 
 
+def _decimals(value: Any) -> Any:
+    return tuple(map(_decimals, value)) if isinstance(value, tuple) else value.evalf(DIGITS)
+
+
 def _optima(finding: Mapping[str, Any]) -> list[Any]:
     if "optima" in finding:
         return [_digits(low) for low, _ in finding["optima"]]
@@ -142,5 +148,12 @@ def _optima(finding: Mapping[str, Any]) -> list[Any]:
     return [x, None] if finding["only"] == "first" else [None, x]
 
 
-def _digits(text: Any) -> Any:
-    return [*map(_digits, text)] if isinstance(text, list) else decimal(evaluate(text))
+def _digits(text: str) -> str:
+    if text.startswith("["):
+        return f"[{', '.join(map(_digits, items_of(text)))}]"
+    return decimal(evaluate(text))
+
+
+def _in_sympy(text: str) -> Any:
+    """A number, or a vector as a tuple."""
+    return tuple(map(symbolic, items_of(text))) if text.startswith("[") else symbolic(text)

@@ -20,7 +20,7 @@ from symloss.cli.common import (
     result_options,
     save_certificate,
 )
-from symloss.cli.losses import build_loss, loss_options
+from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.lift.operands import as_pair
 from symloss.render import terminal
 
@@ -29,6 +29,7 @@ from symloss.render import terminal
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
 @loss_options
+@class_options
 @click.option("--at", metavar="P", help="Try this posterior as the counterexample.")
 @click.option(
     "--require",
@@ -59,7 +60,8 @@ def compare(
     """
     level = require and level_named(require)
     reading = {key: settings.pop(key) for key in ("form", "targets", "soft_targets")}
-    other = build_loss(second, **reading) if any(reading.values()) else second
+    several = {key: settings[key] for key in ("classes", "independent")}
+    other = build_loss(second, **reading, **several) if any(reading.values()) else second
     with terminal.progress(not as_json) as step:
         step("reading the losses")
         pair = as_pair(first, other, where, output, **lift_settings(**settings))

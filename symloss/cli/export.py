@@ -10,7 +10,7 @@ import click
 
 from symloss.analysis.errors import Undecided
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, timeout_option
-from symloss.cli.losses import build_loss, loss_options
+from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.render import export as writer
 from symloss.render.files import write_file
 from symloss.render.source import DIALECTS
@@ -19,6 +19,7 @@ from symloss.render.source import DIALECTS
 @click.command(cls=FormulaCommand)
 @click.argument("text", metavar="LOSS")
 @loss_options
+@class_options
 @click.option("--to", type=click.Choice(list(DIALECTS)), default="numpy", show_default=True)
 @click.option("-o", "--file", type=OutputFile(), help="Write the code here, not to stdout.")
 @timeout_option

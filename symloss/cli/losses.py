@@ -11,7 +11,7 @@ from symloss.cli.common import options, where_option
 from symloss.kernel.errors import InputError
 from symloss.kernel.reading import FORMS, SOFT_TARGETS
 from symloss.lift.operands import is_code, resolve
-from symloss.losses.loss import Loss
+from symloss.losses.loss import Loss, class_count
 
 loss_options = options(
     where_option,
@@ -27,6 +27,15 @@ loss_options = options(
         help="Put each target in place of the label, or mix the two labels' losses by it.",
     ),
     code_options,
+)
+class_options = options(
+    click.option(
+        "--classes",
+        metavar="N|any",
+        type=class_count,
+        help="The label and the output are vectors.",
+    ),
+    click.option("--independent", is_flag=True, help="The classes' outputs need not add up to 1."),
 )
 
 

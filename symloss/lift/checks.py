@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -137,8 +138,13 @@ def _jumps(value: Term, line: Line) -> list[float]:
     return found
 
 
-def mismatch(paths: Mapping[int, Path], along: Mapping[int, Sequence[Line]]) -> Mismatch | None:
-    """The plainest input at which the lifted gradient is not the lifted value's derivative."""
+def mismatch(
+    paths: Mapping[int, Path], along: Mapping[int, Sequence[Line]], off: Sequence[numeric.Point]
+) -> Mismatch | None:
+    """The plainest input at which the lifted gradient is not the lifted value's derivative.
+
+    It is sought on the lines, and then at the points ``off`` them.
+    """
     witnesses: list[tuple[int, float, int, float, tuple[float, float], Line]] = []
     low, high = -math.inf, math.inf
     for label, path in paths.items():
@@ -163,10 +169,20 @@ def mismatch(paths: Mapping[int, Path], along: Mapping[int, Sequence[Line]]) -> 
             low = max([low, *(t for t in edges if t <= 0)])
             high = min([high, *(t for t in edges if t >= 0)])
     if not witnesses:
-        return None
+        return next(_off_the_lines(paths, along[0][0].names, off), None)
     *_, label, t, (gradient, derivative), line = min(witnesses, key=lambda item: item[:3])
     between = (line.describe(low), line.describe(high)) if low < -2 and high > 2 else None
     return Mismatch(label, line.name, line.describe(t), gradient, derivative, between)
+
+
+def _off_the_lines(
+    paths: Mapping[int, Path], names: Sequence[str], points: Sequence[numeric.Point]
+) -> Iterator[Mismatch]:
+    for (label, path), point in product(paths.items(), points):
+        for name, entry in zip(names, path.gradient or (), strict=True):
+            pair = numeric.value(entry, point), numeric.slope(path.value, point, name)
+            if not (math.isnan(pair[1]) or numeric.close(*pair, _SAME_SLOPE, 1e-140)):
+                yield Mismatch(label, name, f"{float(point[name]):.4g}", *pair, None)
 
 
 def _edge(path: Path, line: Line, wrong: float) -> float:

@@ -21,7 +21,8 @@ class Lifted:
     """The formula that some code computes, with the evidence for it and what else was found.
 
     ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
-    ``mismatch`` is set when the gradient is not the value's derivative. ``hazards`` were seen by
+    ``mismatch`` is set when the gradient is not the value's derivative; with classes,
+    ``potential`` is then a loss that has that gradient, if one is found. ``hazards`` were seen by
     running the original in ``dtype``.
     """
 
@@ -33,6 +34,7 @@ class Lifted:
     value: str
     gradient: tuple[str, ...] | None
     mismatch: Mismatch | None
+    potential: str | None
     check: Check
     roundings: tuple[str, ...]
     dtype: str
@@ -46,11 +48,11 @@ class Lifted:
             formula, form = self.value, None
         elif self.classes is None:
             formula, form = self.gradient[0], "gradient"
+        elif self.potential is not None:
+            formula, form = self.potential, None
         else:
-            raise LiftError(
-                f"the gradient of {self.name} is not the derivative of its value, and with "
-                "several classes only a value is analysed. 'symloss lift' shows both."
-            )
+            problem = f"no formula was found for a loss that has the gradient of {self.name}."
+            raise LiftError("\n".join([problem, *self.sentences()]))
         notes = self.sentences()
         return Loss(
             formula, self.where, form=form, classes=self.classes, name=self.name, notes=notes
@@ -83,6 +85,8 @@ class Lifted:
         lines = [f"{self.name}: {self.value}{where}"]
         if self.mismatch is not None and self.gradient is not None and self.classes is None:
             lines.append(f"gradient: {self.gradient[0]}")
+        if self.potential is not None:
+            lines.append(f"the loss that has its gradient: {self.potential}")
         return "\n".join([*lines, *self.sentences()])
 
     def _repr_markdown_(self) -> str:
@@ -114,7 +118,7 @@ def _mismatch(mismatch: Mismatch, value: str) -> Iterator[str]:
     if mismatch.agrees_between is not None:
         low, high = mismatch.agrees_between
         yield f"  The two agree for {low} < {mismatch.name} < {high}."
-    yield "  Training follows the gradient, so that is what is analysed."
+    yield "  Training follows the gradient, so the loss that has it is the one to analyse."
     if len(value) <= 400:
         yield f"  The value is {value}."
 

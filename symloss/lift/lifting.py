@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.printing import show
 from symloss.kernel.terms import NIL, Term, subterms
 from symloss.lift import checks, probes
 from symloss.lift.branches import explore, ordinary_points
@@ -17,9 +16,11 @@ from symloss.lift.coupling import Batches, coupled
 from symloss.lift.errors import LiftError
 from symloss.lift.lifted import Lifted
 from symloss.lift.options import Arguments, check_options, output_name, sort_arguments
+from symloss.lift.potential import potentials
 from symloss.lift.sampling import Line, lines
 from symloss.lift.subject import Path, Subject, bindings
 from symloss.lift.tidying import TAIL, without_clamps, without_repeats, without_shifts
+from symloss.lift.writing import by_label
 from symloss.losses.text import Where, conditions
 
 _POINTS = 40  # for each label of a binary loss
@@ -57,8 +58,6 @@ def from_code(
     """
     variable = output_name(output)
     check_options(classes, labels, dtype)
-    if ignore_clamps and classes is not None:
-        raise InputError("--ignore-clamps is for a binary loss")
     given = sort_arguments(as_callable(code), arguments or {}, conditions(where))
     reading = read(given, variable, classes, (labels[0], labels[1]), dtype)
     subject, paths, along = reading.subject, reading.paths, reading.along
@@ -68,7 +67,8 @@ def from_code(
             f"what {subject.name} returns does not depend on its output. If it takes a row of "
             "scores for each example, add --classes N."
         )
-    mismatch = checks.mismatch(paths, along)
+    ordinary = ordinary_points(subject, given.samples, 6)
+    mismatch = checks.mismatch(paths, along, ordinary)
     first = {
         label: [x for x in along[label] if x.parameters is given.samples[0]] for label in paths
     }
@@ -77,11 +77,13 @@ def from_code(
         raise LiftError(f"{subject.name} does not run in {probed}")
     hazards = probes.probe(subject, paths, first, probed, by_value=mismatch is None)
     notes = list(_notes(given, reading, mismatch is not None, first))
-    if classes is None:
-        paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
-        notes += note
-        if ignore_clamps and note:
-            mismatch = checks.mismatch(paths, along)
+    paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
+    if ignore_clamps and note:
+        mismatch = checks.mismatch(paths, along, ordinary)
+    found = None
+    if classes is not None and mismatch is not None:
+        tails = [line.at(t) for line in along[0] for t in (-90.1, -20.1, 20.1, 90.1)]
+        found = potentials(subject, paths, given.domain, [*ordinary, *tails])
     gradient = None
     if paths[0].gradient is not None:
         gradient = tuple(
@@ -97,11 +99,12 @@ def from_code(
         value=by_label(subject, {label: path.value for label, path in paths.items()}),
         gradient=gradient,
         mismatch=mismatch,
+        potential=by_label(subject, found) if found else None,
         check=reading.check,
         roundings=reading.roundings,
         dtype=probed,
         hazards=hazards,
-        notes=tuple(notes),
+        notes=(*notes, *note),
     )
 
 
@@ -186,13 +189,6 @@ def _refuse_unwritable(subject: Subject, label: int, path: Path) -> None:
                 raise LiftError(f"the {what} of {subject.name} is too long to write as a formula")
 
 
-def by_label(subject: Subject, terms: Mapping[int, Term]) -> str:
-    """One formula from a term for each label."""
-    if subject.classes is None:
-        return f"where(y == 1, {show(terms[1])}, {show(terms[0])})"
-    return " + ".join(f"y[{label}]*({show(term)})" for label, term in terms.items())
-
-
 def _notes(
     given: Arguments, reading: Reading, mismatched: bool, along: Mapping[int, Sequence[Line]]
 ) -> Iterable[str]:
@@ -222,18 +218,22 @@ def _offer_unclamped(
 ) -> tuple[Mapping[int, Path], list[str]]:
     """The paths to analyse, and a note if clamps act in the tails."""
     simpler, cuts = {}, []
+    every = [replace(line, index=index) for index in range(len(line.names))]
     for label, path in paths.items():
-        gradient = path.gradient and tuple(without_clamps(s, line) for s in path.gradient)
-        simpler[label] = replace(path, value=without_clamps(path.value, line), gradient=gradient)
+        gradient = path.gradient and tuple(without_clamps(s, every) for s in path.gradient)
+        simpler[label] = replace(path, value=without_clamps(path.value, every), gradient=gradient)
         pairs = [(path.value, simpler[label].value)]
         pairs += zip(path.gradient or (), gradient or (), strict=True) if mismatched else ()
-        cuts += [t for old, new in pairs if old is not new for t in line.crossings([old])]
+        changed = [old for old, new in pairs if old is not new]
+        cuts += [t for each in every for t in each.crossings(changed)]
     cuts = [t for t in cuts if abs(t) > TAIL]
     if not cuts:
         return paths, []
     low = line.describe(max((t for t in cuts if t < 0), default=-math.inf))
     high = line.describe(min((t for t in cuts if t > 0), default=math.inf))
     interval = f"{low} < {line.name} < {high}"
+    if len(every) > 1:
+        interval = f"outputs that are not extreme (with the others equal, {interval})"
     if accepted:
         return simpler, [f"Clamps were left out, as asked: this is the code only for {interval}."]
     return paths, [f"Its clamps are idle for {interval}; --ignore-clamps leaves them out."]

@@ -62,6 +62,7 @@ def as_pair(
 ) -> list[Loss]:
     """Two losses, each with the conditions and the arguments that concern it."""
     codes = sum(map(is_code, (first, second)))
+    several: dict[str, Any] = {key: options.pop(key, None) for key in ("classes", "independent")}
     if not codes:
         _refuse_code_options({"output": outputs, **options})
     if len(outputs) > max(codes, 1):
@@ -72,7 +73,7 @@ def as_pair(
     passed: set[str] = set()
     for operand in (first, second):
         if not is_code(operand):
-            losses.append(resolve(operand, ()))
+            losses.append(resolve(operand, (), **several))
             continue
         from symloss.lift.lifting import as_callable
         from symloss.lift.options import own_conditions
@@ -81,7 +82,7 @@ def as_pair(
         taken = {k: v for k, v in arguments.items() if codes == 1 or Code(function).accepts(k)}
         own = own_conditions(function, taken, where)
         output = remaining.pop(0) if remaining else None
-        losses.append(resolve(function, own, output=output, arguments=taken, **options))
+        losses.append(resolve(function, own, output=output, arguments=taken, **several, **options))
         used.update(own)
         passed.update(taken)
     for name in arguments.keys() - passed:

@@ -56,14 +56,18 @@ def _assuming(term: Term, test: Term) -> Term:
     return al.replace(term, chosen) if chosen else term
 
 
-def without_clamps(term: Term, line: Line) -> Term:
+def without_clamps(term: Term, along: Sequence[Line]) -> Term:
     """Resolve each switch that changes sides only in the tails, as it is in the middle."""
-    middle = line.at(0.0)
+    middle = along[0].at(0.0)
     chosen: dict[Term, Term] = {}
     for part in _outermost(term, ("max", "min", "compare")):
-        if part.names == {line.name}:
+        if part.names and part.names <= set(along[0].names):
             own = switches([part])[-1]
-            crossings = line.zeros(own, sorted({*line.grid(), *line.crossings(part.args)}))
+            crossings = [
+                t
+                for line in along
+                for t in line.zeros(own, sorted({*line.grid(), *line.crossings(part.args)}))
+            ]
             if min(map(abs, crossings), default=0.0) > TAIL:
                 if part.op == "compare":
                     chosen[part] = TRUE if numeric.is_true(part, middle) else FALSE

@@ -4,26 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Protocol, Self, TypeVar
 
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import CONSTANTS
 from symloss.kernel.source import Source
+from symloss.losses.loss import Loss
 
 _PIN = re.compile(r"^(\s*(\w+)\s*)=(?!=)")
-
-
-class Parametrised(Protocol):
-    @property
-    def parameters(self) -> tuple[str, ...]: ...
-
-    @property
-    def where(self) -> tuple[str, ...]: ...
-
-    def given(self, where: Sequence[str]) -> Self: ...
-
-
-Each = TypeVar("Each", bound=Parametrised)
 
 
 def names_in(condition: str) -> set[str]:
@@ -35,13 +23,15 @@ def names_in(condition: str) -> set[str]:
     return Source(_PIN.sub(r"\1==", condition)).names - CONSTANTS.keys()
 
 
-def _concerns(condition: str, loss: Parametrised) -> bool:
+def _concerns(condition: str, loss: Loss) -> bool:
     pin = _PIN.match(condition)
     names = names_in(condition)
-    return pin[2] in loss.parameters if pin else bool(names) and names <= set(loss.parameters)
+    vectors = loss.meaning.loss.free if isinstance(loss.meaning, ClassLosses) else ()
+    own = {*loss.parameters, *vectors}
+    return pin[2] in own if pin else bool(names) and names <= own
 
 
-def share(losses: Sequence[Each], where: Sequence[str], used: Collection[str] = ()) -> list[Each]:
+def share(losses: Sequence[Loss], where: Sequence[str], used: Collection[str] = ()) -> list[Loss]:
     """A name is one parameter, so one loss's bounds on it hold for the others too.
 
     Every condition must concern some loss, unless it is among those already ``used``.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from symloss.analysis.numerics import evaluate
 from symloss.analysis.results import assignment
+from symloss.kernel.classes.statement import items_of
 from symloss.render.terminal import Record, Row, columns, heading
 
 if TYPE_CHECKING:
@@ -27,8 +28,13 @@ def report(comparison: Comparison) -> str:
     for letter, loss in zip("AB", record["losses"], strict=True):
         lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in loss["notes"])]
     if len({loss["output"] for loss in record["losses"]}) == 2:
-        lines.append("One is in a score and one in a probability, so q is read as sigmoid(z).")
+        link = "softmax" if _through_softmax(record["losses"][0]) else "sigmoid"
+        lines.append(f"One is in a score and one in a probability, so q is read as {link}(z).")
     return "\n".join([*lines, "", columns(list(_rows(record)))])
+
+
+def _through_softmax(loss: Record) -> bool:
+    return "classes" in loss and "independent" not in loss
 
 
 def _rows(record: Record) -> Iterator[Row]:
@@ -62,8 +68,31 @@ def _rescaling(record: Record) -> str:
     return f"{text} + a shift for each label: {', '.join(shifts)}"
 
 
+def _floats(text: str) -> list[float]:
+    return [float(evaluate(item)) for item in items_of(text)]
+
+
+def _rounded(text: str) -> str:
+    return f"[{', '.join(f'{x:.4g}' for x in _floats(text))}]"
+
+
+def _moved_classes(record: Record) -> Iterator[Row]:
+    names = [loss["output"] if "independent" in loss else "q" for loss in record["losses"]]
+    for letter, name, text in zip("AB", names, record["optima"], strict=True):
+        if text is None:
+            yield f"    {letter} does better at", f"q = {_rounded(record['better'])}"
+        else:
+            yield f"    {letter} learns", f"{name}* = {_rounded(text)}"
+    if names == ["q", "q"] and None not in record["optima"]:
+        gap = max(abs(a - b) for a, b in zip(*map(_floats, record["optima"]), strict=True))
+        yield "    the optimum moves", f"by up to {gap:.3g} in one class"
+
+
 def _moved(record: Record) -> Iterator[Row]:
     yield "  counterexample", assignment(record["counterexample"])
+    if "classes" in record["losses"][0]:
+        yield from _moved_classes(record)
+        return
     if None in record["optima"]:
         index = int(record["optima"][0] is None)
         name = "q" if all(loss["output"] == "q" for loss in record["losses"]) else "z"
@@ -72,18 +101,11 @@ def _moved(record: Record) -> Iterator[Row]:
         return
     shares = []
     for letter, loss, text in zip("AB", record["losses"], record["optima"], strict=True):
-        if isinstance(text, list):
-            yield f"    {letter} learns", f"q* = ({', '.join(f'{float(x):.4g}' for x in text)})"
-            continue
         value = float(evaluate(text))
         shares.append(value if loss["output"] == "q" else (1 + math.tanh(value / 2)) / 2)
         also = f", so sigmoid(z*) = {shares[-1]:.6g}" if loss["output"] == "z" else ""
         yield f"    {letter} learns", f"{loss['output']}* = {value:.6g}{also}"
-    if shares:
-        yield (
-            "    the optimum moves",
-            f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability",
-        )
+    yield "    the optimum moves", f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability"
     if all(record["thresholds"]) and len(set(record["thresholds"])) == 2:
         first, second = (f"{float(evaluate(text)):.4g}" for text in record["thresholds"])
         yield "    the decision flips", f"at p = {first} for A, and at p = {second} for B"

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from symloss.analysis.account import Analysis
 from symloss.analysis.binary import analyze
 from symloss.analysis.errors import Undecided
 from symloss.analysis.slopes import partial_slopes
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError, SymlossError
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.terms import Term
@@ -21,16 +21,24 @@ from symloss.lift import algebra as al
 from symloss.lift import numeric
 from symloss.lift.sampling import Line
 from symloss.losses.loss import Loss
-from symloss.render.source import DIALECTS, Writer, literal
+from symloss.render.export_classes import export_classes
+from symloss.render.source import (
+    DIALECTS,
+    GOOD,
+    Writer,
+    accuracy,
+    compiled,
+    literal,
+    module,
+    quietly,
+)
 
-FUNCTION = "to_probability"
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
 _SATURATED = 1e-200
-_GOOD = 5e-7  # an absolute error that float32 can hardly better
 
 
 class NoPosteriorMap(SymlossError):
-    """It is proved that the loss's optimum does not determine the posterior."""
+    """The optimum is proved not to rise strictly with the posterior, and no map was found."""
 
 
 class _Clip(NamedTuple):
@@ -56,9 +64,7 @@ class _Plan:
         lines = [f"{given} = {dialect.to_float.format(x)}"]
         limits = [literal(clip.limit) for clip in self.clips]
         lines.append(f"{x} = {writer.call('clip', given, *limits)}")
-        steps = [*writer.statements, f"p = {writer.result}"]
-        if to == "numpy":
-            steps = ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
+        steps = quietly([*writer.statements, f"p = {writer.result}"], to)
         for clip, test, end in zip(self.clips, ("<= 0", ">= 1"), self.posteriors, strict=True):
             if clip.apart:
                 steps.append(f"p = {writer.call('where', f'output {test}', literal(end), 'p')}")
@@ -68,27 +74,19 @@ class _Plan:
             f"return {writer.call('clip', 'p', *map(literal, self.posteriors))}",
         ]
 
-    def source(self, to: str, docstring: list[str], comments: list[str]) -> str:
-        body = self.body(to)
-        imports = list(DIALECTS[to].imports)
-        if any("math." in line for line in body):
-            imports[:0] = ["import math", ""]
-        inside = textwrap.indent("\n".join([*docstring, *comments, *body]), "    ")
-        return "\n".join([*imports, "", "", f"def {FUNCTION}({self.name}):", inside, ""])
-
-    def compiled(self) -> Callable[[Any], Any]:
-        namespace: dict[str, Any] = {}
-        exec(self.source("numpy", [], []), namespace)  # our own text: numbers and operators
-        return namespace[FUNCTION]  # type: ignore[no-any-return]
-
 
 def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
     """Python source for ``to_probability``, which turns the model's outputs into posteriors."""
     if to not in DIALECTS:
         raise InputError(f"--to must be one of {', '.join(DIALECTS)}, not {to!r}")
-    if loss.parameters:
-        flags = " ".join(f"--where {name}=VALUE" for name in loss.parameters)
+    missing = [f"{name}=VALUE" for name in loss.parameters if name != "N" or not loss.classes]
+    if isinstance(loss.meaning, ClassLosses):
+        missing += [f'"{name}=[...]"' for name in loss.meaning.loss.free]
+    if missing:
+        flags = " ".join(f"--where {pin}" for pin in missing)
         raise InputError(f"an exported map needs the values that training used: add {flags}")
+    if loss.classes is not None:
+        return export_classes(loss, to, timeout)
     analysis = analyze(loss, timeout=timeout)
     record, name = analysis.to_dict(), loss.output
     if record["posterior"] is None:
@@ -109,8 +107,9 @@ def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
     ends = _end(posterior, line, start, -1, low), _end(posterior, line, start, 1, high)
     forms = [al.replace(posterior, {}), *_from_slopes(analysis)]
     plan, error = _most_accurate(posterior, forms, line, ends, (low, high))
-    comments = [f"# {key}: {record[key]!a}" for key in ("name", "loss", "where") if record[key]]
-    return plan.source(to, _docstring(record, line, ends, error), comments)
+    kind = "output q in [0, 1]" if line.is_probability else "raw score z"
+    summary = f"Turn the model's {kind} into the posterior P(y = 1 | x)."
+    return module(to, loss, summary, _sentences(record, line, ends, error), plan.body(to))
 
 
 def _from_slopes(analysis: Analysis) -> Iterator[Term]:
@@ -183,17 +182,15 @@ def _most_accurate(
                 trial = replace(
                     plan, clips=(plan.clips[0], clip) if index else (clip, plan.clips[1])
                 )
-                got = trial.compiled()(points)
+                got = compiled(line.name, trial.body("numpy"))(points)
                 errors = np.abs(got - np.where(known, truth, posteriors[index]))[half]
                 trials.append((float(np.nan_to_num(errors, nan=1).max(initial=0)), trial))
             least = min(error for error, _ in trials)
-            error, plan = next(t for t in trials if t[0] <= max(2 * least, _GOOD))
+            error, plan = next(t for t in trials if t[0] <= max(2 * least, GOOD))
             worst = max(worst, error)
-        if best is None or (best[1] > _GOOD and worst < best[1] / 2):
+        if best is None or (best[1] > GOOD and worst < best[1] / 2):
             best = plan, worst
     assert best is not None
-    if best[1] > 0.01:
-        raise Undecided("no way was found to evaluate the posterior map accurately in float32")
     return best
 
 
@@ -212,11 +209,10 @@ def _clips(line: Line, end: float, side: int) -> Iterator[_Clip]:
             yield _Clip(gap if side < 0 else 1 - max(gap, 2.0**-24), apart=True)
 
 
-def _docstring(
+def _sentences(
     record: dict[str, Any], line: Line, ends: tuple[float, float], error: float
 ) -> list[str]:
     name, (low, high) = line.name, record["posterior_range"]
-    kind = "output q in [0, 1]" if line.is_probability else "raw score z"
     text = [
         "symloss proved that this map undoes the loss's optimum for "
         f"{low} < p < {high}. It assumes that training reached that optimum."
@@ -229,12 +225,4 @@ def _docstring(
     if any(map(math.isfinite, ends)):
         first, last = (f"{_output(line, t):.6g}".replace("inf", "oo") for t in ends)
         text.append(f"Those optima lie between {first} and {last}, and {name} is clipped to that.")
-    text.append(
-        f"In float32 with NumPy, ends included, its error measured at most {max(error, 1e-7):.0e}."
-    )
-    return [
-        f'"""Turn the model\'s {kind} into the posterior P(y = 1 | x).',
-        "",
-        *textwrap.wrap(" ".join(text), 84),
-        '"""',
-    ]
+    return [*text, accuracy(error)]

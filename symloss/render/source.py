@@ -1,14 +1,22 @@
-"""Writes a term in one variable as Python source for NumPy, PyTorch or JAX."""
+"""Writes terms, and the function that holds them, as Python source for NumPy, PyTorch or JAX."""
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from symloss.analysis.errors import Undecided
 from symloss.kernel.terms import ANY, ONE, RELATIONS, Term, subterms
 from symloss.lift import algebra as al
 from symloss.lift import numeric
+from symloss.losses.loss import Loss
 
+FUNCTION = "to_probability"
+GOOD = 5e-7  # an absolute error that float32 can hardly better
+_USELESS = 0.01
 _OR, _AND, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 _SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
 
@@ -20,6 +28,8 @@ class Dialect:
     imports: tuple[str, ...]
     module: str
     to_float: str
+    like: str  # an array of these numbers, beside another
+    softmax: str
     spellings: dict[str, str]
 
 
@@ -29,6 +39,8 @@ DIALECTS = {
         ("import numpy as np",),
         "np",
         "np.asarray({0}, dtype=np.result_type(np.asarray({0}), np.float32))",
+        "np.asarray({}, dtype={}.dtype)",
+        "q = np.exp(z - z.max(-1, keepdims=True))\nq = q / q.sum(-1, keepdims=True)",
         {
             "sigmoid": "np.exp(-np.logaddexp(0, -({})))",
             "softplus": "np.logaddexp(0, {})",
@@ -40,6 +52,8 @@ DIALECTS = {
         ("import torch",),
         "torch",
         "{0}.to(torch.promote_types({0}.dtype, torch.float32))",
+        "{1}.new_tensor({0})",
+        "q = z.softmax(-1)",
         {
             "softplus": "-torch.nn.functional.logsigmoid(-({}))",
             "maximum": "torch.clamp({}, min={})",
@@ -50,6 +64,8 @@ DIALECTS = {
         ("import jax", "import jax.numpy as jnp"),
         "jnp",
         "jnp.asarray({0}, dtype=jnp.result_type(jnp.asarray({0}), jnp.float32))",
+        "jnp.asarray({}, dtype={}.dtype)",
+        "q = jax.nn.softmax(z)",
         {
             "sigmoid": "jax.nn.sigmoid({})",
             "softplus": "jax.nn.softplus({})",
@@ -64,10 +80,48 @@ def literal(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e9 else repr(number)
 
 
+def quietly(steps: Sequence[str], to: str) -> list[str]:
+    """NumPy warns of an infinity even in a branch that is not chosen."""
+    if to != "numpy":
+        return list(steps)
+    return ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
+
+
+def accuracy(error: float) -> str:
+    """A docstring's sentence on the measured error, which must be small."""
+    if error > _USELESS:
+        raise Undecided("no way was found to evaluate the posterior map accurately in float32")
+    shown = max(error, 1e-7)
+    return f"In float32 with NumPy, ends included, its error measured about {shown:.0e} at most."
+
+
+def _text(to: str, argument: str, body: Sequence[str]) -> str:
+    imports = list(DIALECTS[to].imports)
+    if any("math.erf" in line for line in body):
+        imports[:0] = ["import math", ""]
+    inside = textwrap.indent("\n".join(body), "    ")
+    return "\n".join([*imports, "", "", f"def {FUNCTION}({argument}):", inside, ""])
+
+
+def module(to: str, loss: Loss, summary: str, sentences: Sequence[str], body: Sequence[str]) -> str:
+    """The whole file. The user's text appears only in comments, escaped."""
+    docstring = [f'"""{summary}', "", *textwrap.wrap(" ".join(sentences), 84), '"""']
+    comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
+    return _text(to, loss.output, [*docstring, *comments, *body])
+
+
+def compiled(argument: str, body: Sequence[str]) -> Callable[[Any], Any]:
+    """The NumPy function with this body, which is our own text: numbers and operators."""
+    namespace: dict[str, Any] = {}
+    exec(_text("numpy", argument, body), namespace)
+    function: Callable[[Any], Any] = namespace[FUNCTION]
+    return function
+
+
 class Writer:
     """Statements that compute a term. Each part that recurs gets a name, as does a softplus."""
 
-    def __init__(self, dialect: Dialect, term: Term) -> None:
+    def __init__(self, dialect: Dialect, term: Term, prefix: str = "t") -> None:
         self.dialect = dialect
         self.names: dict[Term, str] = {}
         self.statements: list[str] = []
@@ -75,8 +129,8 @@ class Writer:
         for part in subterms(term):
             recurs = uses[part] > 1 and (part.op != "mul" or part.depth > 2)
             if part.names and part.args and (recurs or part.op == "softplus"):
-                self.statements.append(f"t{len(self.names)} = {self.text(part)}")
-                self.names[part] = f"t{len(self.names)}"
+                self.statements.append(f"{prefix}{len(self.names)} = {self.text(part)}")
+                self.names[part] = f"{prefix}{len(self.names)}"
         self.result = self.text(term)
 
     def text(self, term: Term, level: int = _OR) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 from flint import arb, fmpq
 
 from symloss.kernel.certificate import Theorem, goal_of
-from symloss.kernel.comparison import Pair
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.pairs import BinaryPair, Pair
 from symloss.kernel.printing import plain, show
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.statements import Finding, Statement, end, formula
@@ -28,6 +29,10 @@ STEPS = 12_000  # for one finding
 
 
 class _Tactics(OptimalityProver):
+    def statement(self, goal: Goal) -> Proof | None:
+        """What is claimed of a loss of N classes has to come from a known theorem."""
+        return None if goal.claim.args[0].op == "classes" else super().statement(goal)
+
     def proportional(self, goal: Goal) -> Proof | None:
         """The first loss has its shape by now."""
         return self.use(goal, "swap" if goal.claim.args[1].op == "loss" else "same_slopes")
@@ -58,9 +63,9 @@ def simplified(term: Term, domain: Term) -> Term | None:
         return form if form is None or form is NIL else plain(tidy(region, form))
 
 
-def _on_scale(pair: Pair, index: int, x: arb) -> arb:
+def _on_scale(pair: Pair[Any], index: int, x: arb) -> arb:
     """One loss's output as the pair's."""
-    if pair.sides[index].reading.output == pair.output:
+    if pair.scales[index] == pair.output:
         return x
     return arb.neg_inf() if x == 0 else arb.pos_inf() if x == 1 else (x / (1 - x)).log()
 
@@ -77,7 +82,7 @@ def _simplest_between(low: arb, high: arb) -> fmpq | None:
     return next((x for x in rounded if low < x < high), None)
 
 
-def cut_between(pair: Pair, optima: Sequence[Sequence[str]]) -> str | None:
+def cut_between(pair: Pair[Any], optima: Sequence[Sequence[str]]) -> str | None:
     """A simple output that separates the intervals in which the two minimisers lie."""
     with precision():
         found = [value_of(end(low)) for low, _ in optima]
@@ -95,7 +100,7 @@ def _exactly(view: Landscape, best: Best) -> Term | None:
     return None if exact is None else num(exact)
 
 
-def _unshared(pair: Pair, p: str) -> Iterator[dict[str, str]]:
+def _unshared(pair: BinaryPair, p: str) -> Iterator[dict[str, str]]:
     views = [landscape(shaped(context(), side.loss).term) for side in pair.sides]
     posterior = value_of(formula(p))
     rows = [[] if posterior is None else view.minimisers(posterior) for view in views]
@@ -103,7 +108,7 @@ def _unshared(pair: Pair, p: str) -> Iterator[dict[str, str]]:
         other = views[1 - index]
         for best in rows[index]:
             x = _exactly(views[index], best)
-            if x is not None and pair.sides[index].reading.output != pair.output:
+            if x is not None and pair.scales[index] != pair.output:
                 x = {NIL: MINUS_INFINITY, ONE: INFINITY}.get(x) or call("logit", x)
             place = None if x is None else value_of(pair.own(1 - index, x))
             if x is None or place is None:
@@ -114,7 +119,7 @@ def _unshared(pair: Pair, p: str) -> Iterator[dict[str, str]]:
 
 
 def unshared_minimisers(
-    pair: Pair, posteriors: Iterable[str], budget: Budget
+    pair: BinaryPair, posteriors: Iterable[str], budget: Budget
 ) -> Iterator[dict[str, str]]:
     """Findings that name an output which seems to minimise one loss's risk and not the other's."""
     for p in posteriors:

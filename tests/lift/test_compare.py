@@ -45,6 +45,28 @@ def test_relations_and_their_certificates(first, second, relation):
     assert checked[0].finding["relation"] == relation
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "relation"),
+    [
+        ("logsumexp(z) - z[y]", "cross-entropy", "identical"),
+        ("mae", "1 - q[y]", "rescaled"),
+        ("mse", "cross-entropy", "same_optimum"),
+        ("focal", "cross-entropy", "different"),
+        ("logsumexp(q) - q[y]", "cross-entropy", "different"),
+    ],
+)
+def test_relations_between_losses_of_several_classes(first, second, relation):
+    result = symloss.compare(first, second, classes=3)
+    assert result.relation == relation
+    assert symloss.verify(result.certificate)[0].finding["relation"] == relation
+
+
+def test_class_weights_move_the_optimum():
+    options = ["--classes", "3", "--where", "w=[1,2,3]", "--at", "0.6,0.3,0.1", "--json"]
+    record = json.loads(run("weighted-cross-entropy", "cross-entropy", *options).stdout)
+    assert record["optima"] == ["[0.4, 0.4, 0.2]", "[0.6, 0.3, 0.1]"]
+
+
 def test_the_factor_may_be_a_parameter():
     result = symloss.compare("k*(q-y)**2 - 1", "mse", "k > 0")
     assert (result.relation, str(result.factor)) == ("rescaled", "k")
@@ -128,6 +150,9 @@ def test_the_command_compares_code_and_writes_a_certificate(tmp_path):
     [
         (["mse", "mse", "--where", "k>0"], "not about the parameters"),
         (["mse", "mse", "--output", "logit"], "given as code"),
+        (["mse", "ce", "--classes", "any"], "at one --classes N"),
+        (["categorical-cross-entropy", "mse"], "add --classes N"),
+        (["weighted-cross-entropy", "ce", "--classes", "3"], "each vector its entries"),
         (["mse", "fokal"], "Did you mean focal"),
         (["focal", "mse", "--where", "gamma<0"], "range is empty"),
         (["mse", "log(z) + y"], "undefined"),

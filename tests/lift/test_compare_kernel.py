@@ -118,6 +118,58 @@ def test_a_true_finding_is_proved_and_its_false_twin_is_not(first, second, true,
     assert not established(first, second, false)
 
 
+def of_three(formula, *where):
+    return Loss(formula, where, classes=3)
+
+
+P, MOVED = "[3/5, 3/10, 1/10]", "[2/5, 2/5, 1/5]"
+SMOOTHED = "label-smoothing"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "true", "false"),
+    [
+        (
+            "-2*log(q[y]) + y[2]",
+            "ce",
+            rescaled("2", shifts=["0", "0", "1"]),
+            rescaled("2", shifts=["0", "0"]),
+        ),
+        ("-log(q[y]) + y[2]", "ce", {"unequal": P, "y": "2"}, IDENTICAL),
+        ("mse", "ce", {"unequal": P, "y": "0"}, {"unequal": "[1/2, 1/2, 1/2]", "y": "0"}),
+        ("mse", "ce", {"unscaled": [P, MOVED]}, rescaled("1")),
+        (  # the texts are equal, but each loss has its own eps
+            of_three(SMOOTHED, "eps=0.1"),
+            of_three(SMOOTHED, "eps=0.2"),
+            {"unequal": P, "y": "0"},
+            {"relation": "same_optimum", "optima": ["(1 - eps)*p + eps/3"] * 2},
+        ),
+    ],
+)
+def test_twins_with_several_classes(first, second, true, false):
+    first, second = (x if isinstance(x, Loss) else of_three(x) for x in (first, second))
+    assert established(first, second, true)
+    assert not established(first, second, false)
+
+
+@pytest.mark.parametrize(
+    ("first", "changes"),
+    [
+        (of_three("-w[y]*log(q[y])", "w=[1,2,3]"), {"class": "1"}),
+        (of_three("-w[y]*log(q[y])", "w=[1,2,3]"), {"cut": "0.7"}),
+        (of_three("logsumexp(q) - q[y]"), {"better": "[1/10, 3/10, 3/5]"}),
+        (of_three("logsumexp(q) - q[y]"), {"better": "[6, 1/10, 1/10]"}),
+        (of_three("logsumexp(q) - q[y]"), {"only": "first"}),
+    ],
+)
+def test_an_altered_counterexample_with_classes_is_rejected(first, changes):
+    saved = symloss.compare(first, of_three("ce"), at=P).certificate
+    assert changes.keys() <= symloss.verify(saved)[0].finding.keys()
+    saved["findings"][0].update(changes)
+    with pytest.raises(Rejected):
+        symloss.verify(saved)
+
+
 @pytest.mark.false_use("swap", "same_slopes")
 @pytest.mark.parametrize(
     ("loss", "factor"),

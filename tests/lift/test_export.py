@@ -57,6 +57,24 @@ def test_the_map_undoes_the_optimum_and_is_safe_at_the_ends(loss, where, to):
     assert np.all((ends >= 0) & (ends <= 1))
 
 
+@pytest.mark.parametrize("to", ["numpy", "torch", "jax"])
+@pytest.mark.parametrize(
+    ("formula", "where", "classes"),
+    [
+        ("focal", "gamma=2", 3),
+        ("weighted-cross-entropy", "w=[1, 2, 7]", 3),
+        ("-sum((y*(1-eps) + eps/N)*log_softmax(z))", "eps=0.1", "any"),
+    ],
+)
+def test_maps_of_several_classes(formula, where, classes, to):
+    convert = pytest.importorskip({"jax": "jax.numpy"}.get(to, to)).asarray
+    loss, posterior = symloss.Loss(formula, where, classes=classes), [0.6, 0.3, 0.1]
+    best = np.array(symloss.analyze(loss).optimum_at(posterior), dtype=float)
+    rows = [best, [1, 0, 0]] if loss.output == "q" else [np.log(best) + 5, [1e4, 0, -np.inf]]
+    found = np.asarray(exported(loss, to=to)(convert(np.array(rows, dtype=np.float32))))
+    assert found == pytest.approx(np.array([posterior, [1, 0, 0]]), abs=1e-5)
+
+
 def test_the_range_that_cannot_be_recovered_is_stated():
     function = exported("(q - 2*y + 1/2)**2")
     assert function(np.array([0, 0.5, 1])).tolist() == [0.25, 0.5, 0.75]
@@ -91,6 +109,7 @@ def test_the_written_file_needs_no_symloss(tmp_path):
     ("arguments", "status", "words"),
     [
         (["focal"], 2, "--where gamma=VALUE"),
+        (["weighted-cross-entropy", "--classes", "3"], 2, '--where "w=[...]"'),
         (["hinge"], 1, "there is no map"),
         (["mse", "--timeout", "1e-9"], 3, "time ran out"),
     ],

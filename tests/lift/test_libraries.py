@@ -52,6 +52,15 @@ def test_bce_with_logits_as_an_instance(nn):
     assert symloss.compare(loss, "weighted-bce", output="logit").matched == {"w": 3}
 
 
+def test_cross_entropy_with_label_smoothing(nn):
+    lifted = symloss.from_code(nn.CrossEntropyLoss(label_smoothing=0.1), output="logit", classes=3)
+    analysis = symloss.analyze(lifted)
+    assert verdicts(analysis, "proper", "calibrated", "convex") == ["refuted", "proved", "proved"]
+    assert analysis.optimum.equals(sympy.sympify("9*p/10 + 1/30"))
+    matched = symloss.compare(lifted, "label-smoothing", classes=3).matched
+    assert matched == {"eps": sympy.Rational(1, 10)}
+
+
 def test_soft_margin(nn):
     lifted = symloss.from_code(nn.SoftMarginLoss(), output="logit", labels=(1, -1))
     assert symloss.analyze(lifted).sigmoid_is_posterior

@@ -2,6 +2,7 @@
 
 import pytest
 
+from symloss import compare
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifting import from_code
 
@@ -205,6 +206,36 @@ def test_an_epsilon_that_float32_loses_is_found_by_the_probe():
     found = {(h.kind, h.label, h.output) for h in from_code(clamped, output="probability").hazards}
     assert {("infinite", 0, 1.0), ("nan", 1, 1.0)} <= found
     assert not from_code(clamped, output="probability", dtype="float64").hazards
+
+
+def detached_focal(z, y, gamma=2):
+    hit = z.log_softmax(1).gather(1, y[:, None])
+    return -((1 - hit.detach().exp()) ** gamma) * hit
+
+
+def test_with_classes_a_detached_weight_gives_the_loss_that_has_its_gradient():
+    lifted = from_code(detached_focal, output="logit", classes=3)
+    assert lifted.value == "-(1 - softmax(z)[y])**2*(z[y] - logsumexp(z))"
+    integral = "2*q[y] - q[y]**2/2 - log(q[y])"  # of -(1 - t)**2/t
+    assert compare(lifted, integral, classes=3).relation == "identical"
+
+
+def test_with_classes_a_gradient_that_no_loss_has_is_refused():
+    def skewed(z, y):
+        return F.cross_entropy(z, y, reduction="sum") + (z[:, 0].detach() * z[:, 1]).sum()
+
+    lifted = from_code(skewed, output="logit", classes=3)
+    with pytest.raises(LiftError, match="No function has this gradient"):
+        _ = lifted.loss
+
+
+def test_with_classes_a_clamp_can_be_left_out():
+    def clamped(z, y):
+        return -z.softmax(1).clamp(min=1e-7).log().gather(1, y[:, None])
+
+    assert "max(" in from_code(clamped, output="logit", classes=3).value
+    plain = from_code(clamped, output="logit", classes=3, ignore_clamps=True)
+    assert plain.value == "logsumexp(z) - z[y]"
 
 
 def test_sorting_the_classes_is_followed_down_every_order():

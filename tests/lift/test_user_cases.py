@@ -66,6 +66,35 @@ def test_03_one_alpha_for_both_classes():
     assert (*shares(balanced.optima[0]), float(balanced.optima[1])) == near(0.5, 0.399)
 
 
+def test_04_log_softmax_twice_is_harmless():
+    def twice(z, y):
+        return F.cross_entropy(F.log_softmax(z, dim=1), y)
+
+    assert (
+        symloss.compare(twice, F.cross_entropy, output="logit", classes=4).relation == "identical"
+    )
+
+
+@pytest.mark.parametrize(
+    ("smoothed", "relation", "factor", "eps"),
+    [
+        ("-(1 - a - a/N)*log(q[y]) - a/N*sum(log(q))", "rescaled", "1 - a/4", "a/(1 - a/4)"),
+        ("-(1 - a)*log(q[y]) - a/(N-1)*sum((1-y)*log(q))", "identical", "1", "4*a/3"),
+    ],
+)
+def test_05_smoothing_conventions_differ_by_their_parameter(smoothed, relation, factor, eps):
+    result = symloss.compare(smoothed, "label-smoothing", "0 < a < 1/2", classes=4)
+    assert result.relation == relation
+    assert sympy.sympify(factor).equals(result.factor or 1)
+    assert sympy.sympify(eps).equals(result.matched["eps"])
+
+
+def test_05_standard_smoothing_mixes_in_the_uniform_distribution():
+    p, eps, count = sympy.symbols("p eps N")
+    optimum = symloss.analyze("label-smoothing", classes="any").optimum
+    assert optimum.equals((1 - eps) * p + eps / count)
+
+
 def test_06_detector_scores_are_low():
     to_probability = exported("alpha-focal", ["alpha=0.25", "gamma=2"])
     assert tuple(to_probability([0.2, 0.3, 0.5, 0.7])) == near(0.068, 0.236, 0.750, 0.967)
@@ -80,6 +109,18 @@ def test_07_a_positive_weight_inflates_probabilities():
         assert sympy.sympify(str(found)).equals(sympy.sympify(expected))
     shifted = symloss.compare("weighted-cross-entropy", "softplus((1-2*y)*(z - log(w)))", "w>0")
     assert shifted.relation == "same_optimum"
+
+
+def test_08_softmax_twice_has_a_floor_and_learns_a_corner():
+    lifted = symloss.from_code(
+        lambda z, y: F.cross_entropy(z.softmax(1), y), output="logit", classes=4
+    )
+    assert symloss.compare(lifted, "logsumexp(q) - q[y]", classes=4).relation == "identical"
+    floor = "log(exp(a) + exp(b) + exp(c) + exp(d)) - a >= log(1 + 3/E)"  # 0.7437
+    assert symloss.prove(floor, ["a <= 1", "b >= 0", "c >= 0", "d >= 0"])
+    result = symloss.compare(lifted, "cross-entropy", classes=4, at=[0.6, 0.25, 0.1, 0.05])
+    assert result.relation == "different"
+    assert tuple(map(float, sympy.sympify(result.to_dict()["better"]))) == near(1, 0, 0, 0)
 
 
 def test_09_class_weights_vanish_at_batch_size_1():
