@@ -17,17 +17,16 @@ from symloss.cli.common import (
     result_options,
     save_certificate,
 )
-from symloss.cli.losses import build_loss, loss_options
+from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
-from symloss.losses.loss import Loss, class_count
+from symloss.losses.loss import Loss
 from symloss.render import terminal
 
 
 @click.command(cls=FormulaCommand)
 @click.argument("text", metavar="LOSS")
 @loss_options
-@click.option("--classes", metavar="N|any", help="The label and the output are vectors.")
-@click.option("--independent", is_flag=True, help="The classes' outputs need not add up to 1.")
+@class_options
 @click.option(
     "--at", multiple=True, metavar="P", help="Certify the optimum at 0.9, or at 0.6,0.3,0.1."
 )
@@ -37,7 +36,6 @@ from symloss.render import terminal
 @result_options
 def analyze(
     text: str,
-    classes: str | None,
     at: tuple[str, ...],
     require: tuple[str, ...],
     as_json: bool,
@@ -56,7 +54,7 @@ def analyze(
       symloss analyze "-sum(y*log(softmax(z)))" --classes any
       symloss analyze "u**2" --form f --require proper,convex
     """
-    loss = build_loss(text, classes=class_count(classes), **loss_settings)
+    loss = build_loss(text, **loss_settings)
     required = _required(require, loss)
     with terminal.progress(not as_json) as step:
         analysis = api.analyze(loss, at=at, timeout=timeout, progress=step)
