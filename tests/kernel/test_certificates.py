@@ -39,6 +39,9 @@ def test_a_theorem_says_what_it_establishes():
     assert theorem.lemmas == ("mean value theorem",)
     (theorem,) = certificate.verify(stored("claim-undefined"))
     assert theorem.describe() == "refuted: (9*x**2 - 1)/(3*x - 1) > 0 where 0<x<1, at x = 1/3"
+    said = [theorem.describe() for theorem in certificate.verify(stored("loss-squared-error"))]
+    assert said[0] == "(q-y)**2: proper is proved"
+    assert said[-1] == "(q-y)**2: at p = 0.3 the only minimiser is q = 3/10"
 
 
 @pytest.mark.parametrize(
@@ -205,8 +208,11 @@ def test_well_formed_terms_are_read():
         *(["num", value, []] for value in (1, "1.5", "1/0", "1/-2", " 1", "9" * 4001, None)),
         *(["var", name, []] for name in ("$z", "$x", "", 1)),
         *(["ipow", n, [0]] for n in (True, 1.0, "2", 10**6)),
-        *(["exp", None, args] for args in ([], [0, 0], [9], [-1], [True], "0", [1], [2])),
-        *(["poly", rows, [0]] for rows in ([["1"]], [["1", -1]], [["1", 2001]], [[1, 1]], 0)),
+        *(["exp", None, args] for args in ([], [0, 0], [3], [-1], [True], "0", [1], [2])),
+        *(
+            ["poly", rows, [0]]
+            for rows in ([["1"]], [["1", -1]], [["1", 0], ["1", 2001]], [[1, 1]], 0)
+        ),
         ["poly", [["1", 1]] * 20_001, [0]],
         ["poly", [["1", *[1] * 201]], [0] * 201],
         ["exp", 1, [0]],
@@ -305,7 +311,9 @@ def test_work_and_size_are_limited(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "{}", "null", b"\xff", "[" * 100_000, "9" * 5000], ids=lambda t: repr(t[:5])
+    "text",
+    ["", "[]", '{"certificate": 1, "claim": "1 > 0"}', "null", b"\xff", "[" * 100_000, "9" * 5000],
+    ids=lambda t: repr(t[:5]),
 )
 def test_a_file_that_is_no_certificate(text):
     with pytest.raises(Rejected):

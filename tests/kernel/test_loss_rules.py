@@ -2,6 +2,8 @@
 
 import pytest
 
+from symloss.kernel.errors import Rejected
+from symloss.kernel.shapes import Shape, X
 from symloss.kernel.terms import NEG, NONPOS, NONZERO, POS
 from tests.kernel.uses import claim, false_use, misuse, says, slopes, true_use
 
@@ -18,6 +20,7 @@ PEAK = "-abs(q - 1/2) + 0*y"
 PIT = "where(q == 1/2, -1, (q - y)**2)"  # its minimiser is always 1/2
 HOLE = "where(q > 1/2, q, 2) + 0*y"  # it has no minimiser
 JOINED = "where(q < 1/2, (q - 1/2)**2, (q - 1/2)**2 + (q - 1/2)**4) + 0*y"
+NOTCHED = "(q - y)**2 + abs(q - 1/2)/9"
 TRUNCATED = "min(abs(q - y), 2/3)**2"
 LOGISTIC = "softplus(z) - y*z"
 NOWHERE = "where(y == 2, z, y)"  # it never looks at z
@@ -51,6 +54,7 @@ def unshaped(loss):
 
 SHAPES = [
     true_use("shape", unshaped(VEE), ["1/2"], ["1/2 - q", "q - 1/2"], ["1/2 - q", "q - 1/2"]),
+    true_use("shape", unshaped("y*q"), [], "q", "0"),
     false_use("shape", unshaped("-y*q**2"), [], ["0"], ["0"]),
     false_use("shape", unshaped("(y - 1)*q**2"), [], ["0"], ["0"]),
     false_use("shape", unshaped("-q**2 + 0*y"), [], ["-q**2"], ["-q**2"]),
@@ -73,6 +77,7 @@ SHAPES = [
     misuse("shape", claim("True"), [], "0", "0"),
     misuse("shape", unshaped(slopes("y/(2*q - 1)")), ["1/2"], ["1/(2*q - 1)"] * 2, "00"),
     misuse("locate", says(SQUARE, "minimisers", "1/3", "False", "False", "False", plain=True)),
+    misuse("shape", unshaped(slopes("y*q")), ["1/2"], ["0", "1/(2*q - 1)"], "00"),
     misuse("locate", says(SQUARE, "unique", "1/3")),
     misuse("locate", says(SQUARE, "minimisers", "1/3", "X == q", "False", "False")),
     misuse("lowest", says(SQUARE, "minimiser", "1/3", "1/3", facts=["q == 1/3"])),
@@ -198,6 +203,7 @@ MINIMISERS = [
         "single_root", says(SQUARE, "unique", "1/3"), ["0", "1/2", "1/2", "1"], ["q - 1/3"] * 3
     ),
     misuse("single_root", says(FLAT, "unique", "1/3"), "01", ["q", "q"]),
+    false_use("single_root", says(WELLS, "unique", "1/3"), ["0", "1/5", "1"], ["q - 1/5"] * 2),
     misuse("single_root", says(FLAT, "unique", "1/3"), "0", []),
     misuse("single_root", says(FLAT, "unique", "1/3"), ["0", "2*q"], ["q"]),
     misuse("single_root", says(FLAT, "unique", "1/3"), ["0", "oo", "1"], ["0", "0"]),
@@ -223,6 +229,7 @@ MINIMISERS = [
     false_use("one_reaches", says(SQUARE, "reaches", "1/3", "1/2", data=1), "1/3"),
     false_use("one_reaches", says(SQUARE, "reaches", "1/3", "1/4", data=-1), "1/3"),
     false_use("one_reaches", says(SQUARE, "reaches", "1/3", "1/2", data=1), "1/2"),
+    false_use("one_reaches", says(NOWHERE, "reaches", "1/3", "1/0", data=1), "oo", kind="and"),
     true_use("change_by_values", says(SQUARE, "change", "1/3", "1/2", "1/3", data=NEG)),
     false_use("change_by_values", says(SQUARE, "change", "1/3", "1/3", "1/2", data=NONPOS)),
     true_use("change_by_slopes", says(SQUARE, "change", "1/3", "1/2", "1/3", data=NEG), -1),
@@ -260,7 +267,9 @@ PROPERTIES = [
             "(q - y)**2 + 2*max(1/2 - q, 0)",
         )
     ),
-    *(false_use("definition", has(loss, "hessian_positive")) for loss in (HOLE, WELLS, VEE)),
+    false_use("definition", has(HOLE, "hessian_positive"), kind="attained"),
+    false_use("definition", has(WELLS, "hessian_positive"), kind="unique"),
+    false_use("definition", has(VEE, "hessian_positive"), kind="regular"),
     false_use("definition", has("(q - y)**2 + y", "symmetric")),
     false_use("definition", has("(q - y)**2 - y", "symmetric")),
     false_use("definition", has(slopes("(1 + y)*(q - y)"), "symmetric")),
@@ -288,7 +297,8 @@ PROPERTIES = [
     true_use("ranked_by_weight", has(SQUARE, "rank_preserving")),
     false_use("ranked_by_weight", has("(q + y - 1)**2", "rank_preserving")),
     false_use("ranked_by_weight", has("(q - 1/3)**2 + 0*y", "rank_preserving")),
-    false_use("ranked_by_weight", has("(q - y)**2 + abs(q - 1/2)/9", "rank_preserving")),
+    false_use("ranked_by_weight", has(NOTCHED, "rank_preserving"), kind="minimisers"),
+    false_use("ranked_by_weight", has(PIT, "rank_preserving"), kind="and"),
     false_use("ranked_by_weight", has("(q - y)**2 + q", "rank_preserving")),
     false_use("ranked_by_weight", has("where(q == 1/2, 9, (q - y)**2)", "rank_preserving")),
     misuse("ranked_by_weight", has(QUARTIC, "proper")),
@@ -344,7 +354,7 @@ COUNTEREXAMPLES = [
     witness(misuse, FLAT, "convex", p="1/2", q="1/3"),
     witness(misuse, WEIGHTED, "convex", q="1/3"),
     witness(misuse, WEIGHTED, "symmetric", x="1/3"),
-    witness(misuse, WEIGHTED, "symmetric", **{"": "1/3"}),
+    witness(misuse, WEIGHTED, "symmetric", q="1/3", **{"": "1/3"}),
     misuse("counterexample", lacks(WEIGHTED, "symmetric"), "q", []),
     misuse("counterexample", has(WEIGHTED, "symmetric"), "q", ["1/3"]),
 ]
@@ -405,3 +415,10 @@ FAILURES = [
 )
 def test_use(check):
     check()
+
+
+def test_a_shape_has_only_its_own_pieces():
+    loss = Shape(has(VEE, "convex")().claim.args[0])
+    for attempt in (lambda: loss.inside(X, 2), lambda: loss.beside(0, -1), lambda: Shape(X)):
+        with pytest.raises(Rejected):
+            attempt()

@@ -108,11 +108,12 @@ def true_use(rule, goal, *args):
     return pytest.param(check, id=f"{rule}-true")
 
 
-def false_use(rule, goal, *args):
-    """The step is well formed, but leaves a premise that cannot be proved."""
+def false_use(rule, goal, *args, kind=None):
+    """The step is well formed, but leaves a premise, of this kind if given, that has no proof."""
 
     def check():
-        assert not all(map(provable, _step(rule, goal, args)().premises))
+        premises = _step(rule, goal, args)().premises
+        assert not all(provable(p) for p in premises if kind in (None, p.claim.op))
 
     return pytest.param(check, id=f"{rule}-false", marks=pytest.mark.false_use(rule))
 

@@ -5,6 +5,8 @@ the edited lines, the quickest first. No file is changed. A mutant that survives
 harmless.toml says why it weakens no check.
 """
 
+from __future__ import annotations
+
 import gc
 import multiprocessing
 import os
@@ -120,7 +122,9 @@ class Runner:
         gc.freeze()
         for path in self.paths:
             for mutant in mutants(path):
-                code = compile(mutant.source, str(path), "exec")
+                code = compile(
+                    mutant.source, str(path), "exec"
+                )  # inherits the import of annotations
                 while code.co_qualname != mutant.function.partition(".")[2]:
                     code = [c for c in code.co_consts if isinstance(c, CodeType)][-1]
                 function = live[str(path), code.co_qualname, mutant.first_line]
