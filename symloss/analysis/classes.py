@@ -21,10 +21,13 @@ from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.model import MAX_CLASSES, each_once
 from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
+from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.kernel.terms import ONE, Term, add, num, substitute
+from symloss.kernel.proofs import suppose
+from symloss.kernel.reading import empty_range
+from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
@@ -39,6 +42,7 @@ Outcome = Theorem | Unknown
 Posterior: TypeAlias = "str | Iterable[Formula]"
 
 _ORDER = ("proper", "strictly_proper", "sigmoid_is_posterior", "calibrated", "convex")
+_ROUNDING = 10**6  # a posterior whose sum is off by one part in this is rescaled
 _BINARY_ONLY = ("rank_preserving", "symmetric")
 _EXAMPLES = {
     2: "0.8, 0.2",
@@ -247,6 +251,9 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
     study = study_of(loss, budget)
     if not isinstance(study, ClassStudy):
         raise InputError("the loss is binary: give it classes")
+    low, high, *_ = suppose(context(), study.domain, TRUE).context.span(var("N"))
+    if low is not None and high is not None and high - low <= 1 and not study.samples():
+        raise empty_range([*loss.where, "N a whole number"])
     study.style = neat
     return study
 
@@ -290,7 +297,8 @@ def posterior_text(p: Posterior) -> str:
 
 def read_posterior(text: str, study: ClassStudy) -> list[Term]:
     """A point inside the simplex, with an entry for each class."""
-    items = re.split(r"\s*,\s*" if "," in text else r"\s+", text.strip().strip("[]()").strip(", "))
+    inner = text.strip().strip("[]()").strip(", ")
+    items = inner.split("," if "," in inner else None)
     size = study.classes.size
     count = {"N": num(len(items))}
     fits = size is count["N"] or (size.names and 2 <= len(items) <= MAX_CLASSES)
@@ -303,12 +311,13 @@ def read_posterior(text: str, study: ClassStudy) -> list[Term]:
     p = each_once(parse_formula, items)
     if any(x.op != "num" or x.data <= 0 for x in p):
         raise InputError(f"--at takes positive decimals or fractions, not {text:.100}")
-    if add(*p) is not ONE:
+    total = add(*p)
+    if abs(total.data - 1) * _ROUNDING > 1:
         raise InputError(
-            f"the posterior adds up to {decimal(evaluate(add(*p)), 20)}, not 1\n"
-            "Decimals are exact: write 1/3 for a third."
+            f"the posterior adds up to {decimal(evaluate(total), 20)}, not 1\n"
+            "Give more digits, or fractions such as 1/3."
         )
-    return p
+    return [x / total for x in p]
 
 
 def _digits(outcome: Outcome) -> str | None:
@@ -326,5 +335,5 @@ def _notes(study: ClassStudy) -> Iterable[str]:
         yield f"{name} has an entry for each class; --where bounds them all."
     for name in sorted({"w", "weight", "weights"}.intersection(study.parameters)):
         yield f'{name} is one number here: class weights are {name}[i] or --where "{name}=[1,2,3]".'
-    for name in sorted({"K", "C", "n"}.intersection(study.parameters)):
+    for name in sorted({"C", "n"}.intersection(study.parameters)):
         yield f"{name} is a parameter here; the number of classes is N."

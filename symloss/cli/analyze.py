@@ -21,6 +21,7 @@ from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.render import terminal
+from symloss.render.classes import abridged
 
 
 @click.command(cls=FormulaCommand)
@@ -67,7 +68,7 @@ def analyze(
     verdicts = {name: analysis.properties[name] for name in required}
     for name, verdict in verdicts.items():
         if verdict.verdict != "proved":
-            click.echo(f"required {name}: {verdict}", err=True)
+            click.echo(abridged(f"required {name}: {verdict}"), err=True)
     sys.exit(exit_status(verdict.verdict for verdict in verdicts.values()))
 
 

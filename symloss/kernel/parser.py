@@ -175,6 +175,9 @@ class Parser:
             case ast.Compare() | ast.BoolOp() | ast.Constant(value=bool()):
                 fix = "Write where(condition, 1, 0) for its value as a number."
                 raise self.source.error("this is a condition, not a formula", node, fix)
+            case ast.List(elts=[_, _, *_]):
+                fix = f"It goes with --classes {len(node.elts)}."
+                raise self.source.error("a list has an entry for each class", node, fix)
             case ast.Subscript():
                 fix = "Write a*(b) for a product. A loss of several classes needs --classes N."
                 raise self.source.error("indexing is not part of the formula language", node, fix)

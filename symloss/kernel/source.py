@@ -24,7 +24,7 @@ _SPELLINGS = {
     "\N{ASTERISK OPERATOR}": "*", "\N{BULLET OPERATOR}": "*", "÷": "/", "\N{DIVISION SLASH}": "/",
     "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=",
 }  # fmt: skip
-_SIGNS = {"√": "sqrt", "∞": "oo"}
+_SIGNS = {"√": "sqrt", "∞": "oo", "∑": "sum", "∏": "prod"}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹]"
 _TOKEN = re.compile(
@@ -33,7 +33,7 @@ _TOKEN = re.compile(
              (?:(?:nn|functional|numpy|special|math|lax|scipy)\.)*)(?P<constant>(?=e\b))?)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?)
     | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
-    | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*'* | [√∞])
+    | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*'* | [√∞∑∏])
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE,
 )
@@ -179,6 +179,8 @@ class Source:
                 fix = self.rewritten((left.end, left.end + _blanks(self.text[left.end :]), "*"))
                 if left.kind == "name":
                     fix = "Write a*b for a product, and log(q) for a function."
+                elif left.kind == right.kind and self.tokens[0].text == "[":
+                    fix = "Put commas between the entries of a list."
                 raise self.error("an operator or a bracket is missing here", gap, fix)
 
     def _at(self, column: int) -> Token:

@@ -67,7 +67,7 @@ class Loss:
         notes: Iterable[str] = (),
     ) -> None:
         text, ranges, classes = as_text(formula), conditions(where), class_count(classes)
-        if entry := look_up(text, several=classes is not None and not independent):
+        if entry := look_up(text, several=classes is not None and not (independent or targets)):
             if entry.classes and classes is None:
                 classes = "any"
             if form not in (None, entry.form):
@@ -80,6 +80,8 @@ class Loss:
             raise InputError(f"targets is a pair, such as (0.9, 0.1), not {targets!r}")
         if independent and classes is None:
             raise InputError("--independent is for several classes: add --classes N, or any")
+        if classes is not None and _counts_by_k(text, ranges):
+            ranges += ("K=N",)
         vars(self).update(
             formula=text,
             where=tuple(dict.fromkeys(assumptions(formula, besides="ypqzu") + ranges)),
@@ -175,6 +177,12 @@ def class_count(classes: Any) -> Any:
     if isinstance(classes, str):
         return int(classes) if re.fullmatch(r"\s*\d{1,9}\s*", classes) else classes.strip().lower()
     return int(classes) if isinstance(classes, Integral) else classes
+
+
+def _counts_by_k(text: str, where: tuple[str, ...]) -> bool:
+    """Whether the formula has a K that no condition mentions: many papers' name for N."""
+    tokens = (token.text for condition in where for token in Source(condition).tokens)
+    return "K" in Source(text).names and "K" not in tokens
 
 
 def _restore(arguments: dict[str, Any]) -> Loss:

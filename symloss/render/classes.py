@@ -76,11 +76,11 @@ def _what_it_learns(record: Record) -> Iterator[Row]:
 
 
 def _derivation(record: Record) -> Iterator[Row]:
-    common = "0" if record["independent"] else "the same for every class"
+    common = " = 0" if record["independent"] else " is the same for every class"
     for label, key, layout in (
         ("in terms of", "r", "r = {}"),
         ("risk", "risk", "C = {}"),
-        ("f' condition", "slope", "C' = {} = " + common),
+        ("f' condition", "slope", "C' = {}" + common),
         ("Hessian", "hessian", "C'' = diag({})"),
     ):
         if (formula := record[key]) is not None:

@@ -145,6 +145,8 @@ class VectorParser(Parser):
 
     def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
         match name, args:
+            case "Sigma", _:
+                name = "sum"
             case "log", [ast.Call(func=ast.Name(id="softmax")) as inner]:
                 return self.apply("log_softmax", inner.args, inner)
         if (

@@ -27,6 +27,7 @@ from symloss.kernel.source import Source
 from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
 
 MAX_INDEXED = 40  # classes of a formula that numbers them
+_COMBINES = re.compile(r"\b(sum|Sigma|mean|dot) \(|\[ (y|\d+) \]")
 _PINNED = re.compile(r"\s*(\w+)\s*=")
 
 
@@ -82,6 +83,10 @@ def _sized(domain: Term, fixed: Mapping[str, Term], size: Term) -> Term:
 
 def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     """The sum over the classes of a binary loss, as in the papers."""
+    if _COMBINES.search(Source(_text(spec, "loss")).spelled):
+        raise InputError(
+            "--form and --targets go with one class's term, such as (q-y)**2"
+        )
     binary = read_loss({key: value for key, value in spec.items() if key != "classes"})
     if binary.slopes and not independent:
         raise InputError("a loss that is given by its derivative needs --independent")
@@ -121,10 +126,9 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
 
 def _indices(source: Source) -> tuple[set[str], set[str]]:
     """The letter that stands for each class in turn, if any, and the names that are indexed."""
-    for token in source.tokens:
-        if re.fullmatch(r"[qzy]_([a-z]|\d+)", token.text):
-            fix = source.renamed(token.text, f"{token.text[0]}[{token.text[2:]}]")
-            raise source.error("an index goes in square brackets", token, fix)
+    if low := [t for t in source.tokens if re.fullmatch(r"[qzy]_([a-z]|\d+)", t.text)]:
+        fix = source.rewritten(*((t.start, t.end, f"{t.text[0]}[{t.text[2:]}]") for t in low))
+        raise source.error("an index goes in square brackets", low[0], fix)
     nodes = [node for node in ast.walk(source.tree) if isinstance(node, ast.Subscript)]
     indices = [node.slice for node in nodes if isinstance(node.slice, ast.Name)]
     letters = {index.id for index in indices} - {"y"}
@@ -142,7 +146,7 @@ def _body(parser: VectorParser) -> tuple[Term, bool]:
     try:
         return parser.read_formula(), False
     except IsVector:
-        if re.search(r"\b(sum|mean|dot) \(|\[ (y|\d+) \]", parser.source.spelled):
+        if _COMBINES.search(parser.source.spelled):
             raise
     whole = ast.UnaryOp(ast.UAdd(), parser.source.tree)
     return parser.reduce("sum", parser.read_formula, whole), True

@@ -1,0 +1,121 @@
+"""The formula language with vectors, against NumPy, and its errors."""
+
+import numpy as np
+import pytest
+
+from symloss import InputError, Loss, analyze
+from symloss.analysis.numerics import evaluate
+from symloss.kernel.parser import parse_formula
+
+X, W = np.array([0.5, 0.125, 0.125, 0.25]), np.array([1, 2, 3, 1])
+
+
+def softmax(z):
+    return np.exp(z) / np.exp(z).sum()
+
+
+@pytest.mark.parametrize(
+    ("formula", "function"),
+    [
+        ("-sum(w*y*log(q))", lambda q, y: -(W * y) @ np.log(q)),
+        ("-∑(w[i]*y[i]*log(q[i]))", lambda q, y: -(W * y) @ np.log(q)),
+        ("-w[y]*log(q[y])", lambda q, y: -(W * y) @ np.log(q)),
+        ("-w*y*log(q)", lambda q, y: -(W * y) @ np.log(q)),
+        ("-np.dot(w*y, np.log(q))", lambda q, y: -(W * y) @ np.log(q)),
+        ("(w*(q - y)**2).sum(dim=-1).mean()", lambda q, y: W @ (q - y) ** 2),
+        ("mean(w*abs(q - y))/len(q)*N", lambda q, y: np.mean(W * abs(q - y))),
+        ("sum(w*y*log(y/q))/K", lambda q, y: -(W * y) @ np.log(q) / 4),
+        (
+            "prod(q**y)*norm(w*q) + norm(q, 3)",
+            lambda q, y: y @ q * (W**2 @ q**2) ** 0.5 + sum(q**3) ** (1 / 3),
+        ),
+        ("max(w*(1 - y) + z) - min(z + y)", lambda z, y: max(W * (1 - y) + z) - min(z + y)),
+        (
+            "sum(w*(1-y)*max(0, 1 + z - z[y]))",
+            lambda z, y: (W * (1 - y)) @ np.maximum(0, 1 + z - y @ z),
+        ),
+        ("softmax(w*softmax(z - y))[y]", lambda z, y: softmax(W * softmax(z - y)) @ y),
+        (
+            "logsumexp(w*z) - log_softmax(z)[y]",
+            lambda z, y: np.log(np.exp(W * z).sum() / (softmax(z) @ y)),
+        ),
+        ("sum(w*cumsum(q - y)**2)", lambda q, y: W @ np.cumsum(q - y) ** 2),
+        ("y[1]*q[-1] + w[2]*q[y] + sum(y*q)", lambda q, y: y[1] * q[-1] + 4 * y @ q),
+    ],
+)
+def test_values(formula, function):
+    loss = Loss(formula, "w=[1, 2, 3, 1]", classes=4).meaning.loss
+    partials = loss.partials([parse_formula(str(x)) for x in X])
+    expected = [function(X, y) for y in np.eye(4)]
+    assert [float(evaluate(term)) for term in partials] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "invariant"),
+    [
+        ("logsumexp(z) - z[y]", True),
+        ("logsumexp(z/T) - (0.9*z[y] + 0.1*mean(z))/T", True),
+        ("sum(exp(z))/exp(z[y])", True),
+        ("max(z + 1 - y) - z[y]", True),
+        ("where(z[y] >= max(z), 0, 1)", True),
+        ("logsumexp(z) - 0.9*z[y]", False),
+        ("logsumexp(z) - z[y] + logsumexp(z)**2", False),
+        ("sum(z) - z[y]", False),
+        ("log(1 + sum(exp(z))) - z[y]", False),
+        ("max(0, z[y]) - mean(z)", False),
+        ("logsumexp([1, 2, 3]*z) - ([1, 2, 3]*z)[y]", False),
+    ],
+)
+def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
+    assert Loss(formula, classes=3).independent != invariant
+
+
+@pytest.mark.parametrize(
+    ("formula", "where", "options", "message"),
+    [
+        ("-sum(y*log(q))", (), {}, "add --classes N"),
+        ("-sum(y*log(q))", (), {"classes": 1}, "from 2 to 10000"),
+        ("-sum(y*log(q))", (), {"classes": 10**12}, "from 2 to 10000"),
+        ("-sum(y*log(q))", (), {"classes": True}, "from 2 to 10000"),
+        ("(q-y)**2", (), {"independent": True}, "add --classes"),
+        ("-sum(y*log(p))", (), {"classes": 3}, r"Write: -sum\(y\*log\(q\)\)"),
+        ("-sum(y_i*log(q_i))", (), {"classes": 3}, r"Write: -sum\(y\[i\]\*log\(q\[i\]\)\)"),
+        ("-sum(y[i]*log(q[j]))", (), {"classes": 3}, "one letter"),
+        ("-y[0]*log(q[3])", (), {"classes": 3}, "from 0 to 2"),
+        ("-y[0]*log(q[0])", (), {"classes": "any"}, "needs --classes N"),
+        ("-w*log(q[y])", "w=[1,2,3]", {"classes": 3}, "a vector, not a number"),
+        ("-w[y]*log(q[y])", "w=[1,2]", {"classes": 3}, "2 entries"),
+        ("-w[y]*log(q[y])", "w=[1,2]", {"classes": "any"}, "--classes 2"),
+        ("-w[y]*log(q[y])", "w=[1 2 3]", {"classes": 3}, "commas"),
+        ("-w[y]*log(q[y])", "sum(w)==1", {"classes": 3}, "each entry alone"),
+        ("-w[y]*log(q[y])", ["w>1", "w<0"], {"classes": 3}, "empty"),
+        ("weighted-cross-entropy", "w=[1,-2,3]", {"classes": 3}, "empty"),
+        ("weighted-cross-entropy", "w=[1,2,3]", {}, "--classes 3"),
+        ("mmi", "N=3", {}, "with --classes"),
+        ("mmi", "2<N<3", {}, "empty"),
+        ("-log(softmax(z/T)[y])", (), {"classes": "any"}, '--where "T>0"'),
+        ("-sum(y*log(q - 0.1))", (), {"classes": 3}, "undefined at q = "),
+        ("ce", (), {"classes": 3, "at": 0.3}, "each of the 3 classes"),
+        ("ce", (), {"classes": 3, "at": [0.33] * 3}, "adds up to 0.99"),
+        ("ce", (), {"classes": 3, "at": [0.5, 0.5, 0]}, "positive"),
+    ],
+)
+def test_bad_input(formula, where, options, message):
+    with pytest.raises(InputError, match=message):
+        analyze(formula, where, **options)
+
+
+def test_what_was_assumed_is_said():
+    scalar = analyze("-sum(w*y*log(q))", "w>0", classes=3)
+    assert any("w is one number" in note for note in scalar.notes)
+    assert any("sum of the formula" in note for note in analyze("-y*log(q)", classes=3).notes)
+    assert any("independent" in note for note in analyze("one-vs-all").notes)
+
+
+def test_the_papers_forms_are_summed_over_the_classes():
+    loss = Loss("u**2", form="f", targets=(0.9, 0.1), classes=3, independent=True)
+    assert [float(x) for x in analyze(loss).optimum_at([0.5, 0.25, 0.25])] == [0.5, 0.3, 0.3]
+    with pytest.raises(InputError, match="needs --independent"):
+        Loss("u", form="f-prime", classes=3)
+    with pytest.raises(InputError, match="one class's term"):
+        Loss("sum((q-y)**2)", targets=(0.9, 0.1), classes=3)
