@@ -86,8 +86,7 @@ def test_h_has_to_increase_strictly_and_its_slope_may_vanish():
     theory = Theory("risk(q, p)", "h(u)", given=THREE.replace("L'", "risk'"))
     increasing = "forall(u, v, 0 < u < v < 1, h(u) < h(v))"
     steps = ["forall(u, 0 < u < 1, risk'(u, 0) == h'(u))", *from_strict_increase("h")]
-    assert_proved(theory.prove(STRICTLY_PROPER.replace("q != p", "q > p"), increasing, steps=steps))
-    assert_proved(theory.prove(STRICTLY_PROPER.replace("q != p", "q < p"), increasing, steps=steps))
+    assert_proved(theory.prove(STRICTLY_PROPER, increasing, steps=steps))
 
     theory = FORM.extend("risk(q, p) = p*L(q, 1) + (1 - p)*L(q, 0)", given="0 < a < b < 1")
     steps = [

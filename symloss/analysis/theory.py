@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from symloss.analysis.claims import refuse_empty, start_budget
 from symloss.analysis.results import Verdict
@@ -24,7 +25,11 @@ from symloss.search.claims import attempt
 from symloss.search.generic.tactics import LemmaReasoner
 from symloss.search.inequalities import SignProver
 
+if TYPE_CHECKING:
+    import sympy
+
 _PIN = re.compile(r"\s*\w+\s*=(?!=)")
+_CALL = re.compile(r"(\w+)'*\s*\(")
 
 Witness = Mapping[str, "Formula | Sequence[Formula]"]
 
@@ -45,7 +50,9 @@ class Theory:
 
     def __init__(self, *functions: str, given: Where = ()) -> None:
         vars(self).update(functions=conditions(functions), given=conditions(given))
-        self._statement("True", ())
+        statement = self._statement("True", ())
+        for text in self.functions:  # so that a mistake in a definition shows at once
+            statement.read_formula(text.partition("=")[0])
 
     def extend(self, *functions: str, given: Where = ()) -> Theory:
         """The theory with more functions and more hypotheses."""
@@ -62,10 +69,12 @@ class Theory:
         facts = [(text, statement.read(text)) for text in conditions(steps)]
         parts = conjuncts(all_of(*statement.given))
         ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
-        refuse_empty(ranges, statement.spec["where"], budget)  # type: ignore[arg-type]
+        refuse_empty(ranges, statement.hypotheses, budget)
         finding = {"verdict": "proved"}
         goal, done = goal_of(statement, finding), []
         reasoner = LemmaReasoner(budget, statement.slopes)
+        if reasoner.is_contradictory(goal):
+            raise InputError("the hypotheses contradict one another, so everything would follow")
         for text, fact in (*facts, (as_text(claim), statement.conclusion)):
             step, proof = Step(goal, "interpose", fact), None
             try:
@@ -101,7 +110,7 @@ class Theory:
             parts = statement.counterexample(values)
         except Rejected as error:
             raise InputError(str(error)) from None
-        prover, reasons = SignProver(budget), [f"meets {text}" for text in statement.spec["where"]]  # type: ignore[attr-defined]
+        prover, reasons = SignProver(budget), [f"meets {text}" for text in statement.hypotheses]
         try:
             for part, reason in zip(parts, [*reasons, "breaks the claim"], strict=True):
                 if attempt(prover, Goal(context(), part)) is None:
@@ -114,12 +123,24 @@ class Theory:
             return Verdict(reason="the counterexample was not confirmed", subject=as_text(claim))
         return _verdict(statement, finding, proof)
 
+    def derive(self, formula: Formula) -> sympy.Expr:
+        """A formula with its definitions and derivatives worked out, as a SymPy expression.
+
+        >>> Theory("f(u)", "risk(q, p) = p*f(1 - q) + (1 - p)*f(q)").derive("risk'(p, p)")
+        -p*f'(1 - p) + (1 - p)*f'(p)
+        """
+        from symloss.analysis.unknowns import with_unknowns
+
+        return with_unknowns(self._statement("True", ()).read_formula(as_text(formula)))
+
     def _statement(self, claim: Formula, where: Where) -> GenericStatement:
         given = self.given + conditions(where)
         pins = [text for text in given if _PIN.match(text)]
+        declared = {text.partition("(")[0].strip() for text in self.functions}
+        early = [text for text in pins if declared.isdisjoint(_CALL.findall(text))]
         spec = {
             "theorem": as_text(claim),
-            "functions": [*pins, *self.functions],
+            "functions": [*early, *self.functions, *(text for text in pins if text not in early)],
             "where": [text for text in given if text not in pins],
         }
         return GenericStatement(spec)

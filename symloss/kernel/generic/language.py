@@ -43,12 +43,14 @@ from symloss.kernel.terms import (
     mul,
     num,
     substitute,
+    subterms,
     var,
 )
 
 TOTALS = ("sum", "integral", "limit")
 ATOMS = ("apply", *TOTALS)
 CONTINUOUS = -1
+MAX_PARTS = 20_000  # of a sum that is written out
 MAX_WRITTEN_OUT = 100  # terms of a sum whose length is a number
 
 SIGNATURES.update(
@@ -102,7 +104,9 @@ def index(value: Term, size: Term) -> Term:
 def total(op: str, size: Term, binder: Term) -> Term:
     """A sum, integral or limit. A sum of a few terms is written out."""
     if op == "sum" and (members := _counted(size)) is not None:
-        tick(1000 * len(members))
+        parts = len(members) * sum(1 for _ in subterms(binder))
+        require(parts <= MAX_PARTS, f"written out, a sum has more than {MAX_PARTS} parts")
+        tick(100 * parts)
         return add(*(at(binder, member) for member in members))
     return Term(op, (size, binder))
 
@@ -166,8 +170,12 @@ def _chain(term: Term, name: str) -> Term:
     op, args = term.op, term.args
     if op == "var":
         return ONE
-    if op == "where" and name not in args[0].names:
-        return call("where", args[0], _chain(args[1], name), _chain(args[2], name))
+    if op == "where" and (name not in args[0].names or args[0].op == "compare"):
+        branch = call("where", args[0], _chain(args[1], name), _chain(args[2], name))
+        if name not in args[0].names:
+            return branch
+        gap = args[0].args[0] - args[0].args[1]  # while it is not zero, the branch stays the same
+        return branch + 0 * (_chain(gap, name) / gap)
     if op == "sum" and name not in args[0].names:
         return Term(op, (args[0], bind(args[1].data, _chain(args[1].args[0], name))))
     moving = [place for place, arg in enumerate(args) if name in arg.names]

@@ -82,14 +82,15 @@ def read_functions(texts: Iterable[str]) -> dict[str, Function]:
     functions: dict[str, Function] = {}
     pieces = (text.partition("=") for text in texts)
     parts = [(*read_head(head), equals, body) for head, equals, body in pieces]
-    for name, parameters, equals, body in sorted(parts, key=lambda part: bool(part[1])):
+    for name, parameters, equals, body in parts:
         if not parameters and not equals:
             raise InputError(f"{name} needs its parameters, as in {name}(u)")
         key = name if parameters else f"{name}="
         if key in functions:
             raise InputError(f"{name} is declared twice")
         functions[key] = Function(parameters, Source(body) if equals else None, dict(functions))
-        if not parameters and any(f.body and name in f.body.names for f in functions.values()):
+        free = (f.body.names - set(f.parameters) for f in functions.values() if f.body)
+        if not parameters and any(name in names for names in free):
             raise InputError(f"{name} is used before it is given its value")
     return functions
 
@@ -208,10 +209,10 @@ class GenericParser(Parser):
         match node.func.id if not node.keywords else None, node.args:
             case "forall", [_, *_, claim]:
                 return self._forall(node.args[:-1], claim, node)
-            case "index", [value, size]:
-                return index(self.formula(value), self.formula(size))
-            case "defined", [value]:
-                return defined(self.formula(value))
+            case "index", [member, size]:
+                return index(self.formula(member), self.formula(size))
+            case "defined", [part]:
+                return defined(self.formula(part))
             case "continuous", [ast.Call(func=ast.Name(id=name)) as call] if name in self.functions:
                 variable, value, point = self._curve(name, call.args, call)
                 if self.functions[name].body is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from symloss.kernel.errors import InputError, Rejected
@@ -54,13 +54,21 @@ class GenericStatement(Statement):
         self.conclusion = self.read(_text(spec, "theorem"))
 
     def read(self, text: str, *, draws: bool = False) -> Term:
-        parser = GenericParser(
-            Source(text), self.functions, Scope(self.slopes, []), {}, draws=draws
-        )
+        return self._read(text, GenericParser.read_sentence, draws=draws)
+
+    def read_formula(self, text: str) -> Term:
+        return self._read(text, GenericParser.read_formula, draws=False)
+
+    def _read(self, text: str, how: Callable[[GenericParser], Term], *, draws: bool) -> Term:
+        scope = Scope(self.slopes, [])
         try:
-            return parser.read_sentence()
+            return how(GenericParser(Source(text), self.functions, scope, {}, draws=draws))
         except Rejected as error:
             raise InputError(f"{text:.60} cannot be read: {error}") from None
+
+    @property
+    def hypotheses(self) -> list[str]:
+        return _texts(self.spec, "where")
 
     def claim(self, finding: Finding) -> Term:
         match dict(finding):

@@ -93,7 +93,7 @@ def _eliminated(rows: list[_Row]) -> list[_Row]:
             return rows
         unit = min(sides, key=lambda u: len(sides[u][0]) * len(sides[u][1]))
         above, below = sides[unit]
-        if len(above) * len(below) > MAX_ROWS:
+        if len(above) * len(below) + len(rows) > MAX_ROWS:
             break
         mixed = [a.without(unit, b) for a in above for b in below]
         rows = [row for row in rows if unit not in row.entries] + mixed

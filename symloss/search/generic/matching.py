@@ -80,7 +80,8 @@ def _matches(body: Term, names: set[str], sources: Sequence[Term]) -> list[dict[
     signed = [arg.args[-1] for arg in inner if arg.op == "mul"]
     found = []
     for pattern in dict.fromkeys((*sides, *inner, *signed)):
-        for source in sources if pattern.depth > 1 and pattern.names & names else ():
+        telling = len(pattern.names & names) > (pattern.depth <= 1)
+        for source in sources if telling else ():
             for part in _parts(source):
                 values: dict[str, Term] = {}
                 if _match(pattern, part, names, values) and all(
@@ -148,7 +149,14 @@ class Relevance:
 
         ranges = [own for own in facts.values() if own <= plain]
         near = linked(wanted - plain, facts.values())
-        sets = [among(wanted, equations=False), among(wanted), among(near)]
+        sets = [among(wanted, equations=False)]
+        joint = [n for n, own in facts.items() if len(own) > 1 and own - plain]
+        fitting = [n for n in joint if wanted - plain <= facts[n]] if wanted - plain else []
+        for number in [n for n in fitting if sequent.hypotheses[n].op == "compare"][:3]:
+            # One fact alone, with the ranges.
+            around = among(linked(facts[number], ranges))
+            sets.append(tuple(n for n in around if n == number or n not in joint))
+        sets += [among(wanted), among(near)]
         sets.append(among(linked(linked(near, ranges), ranges)))
         if thorough:
             every = linked(near, facts.values())

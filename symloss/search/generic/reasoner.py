@@ -8,7 +8,7 @@ from typing import Any
 
 from symloss.kernel import algebra
 from symloss.kernel.errors import Rejected
-from symloss.kernel.generic.language import is_plain, order_of
+from symloss.kernel.generic.language import atoms_in, is_plain, order_of
 from symloss.kernel.generic.logic import (
     Abstraction,
     Sequent,
@@ -31,7 +31,7 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.search.budget import Budget
+from symloss.search.budget import Budget, OutOfTime
 from symloss.search.claims import FULL, attempt
 from symloss.search.generic.linear import combinations_for
 from symloss.search.generic.matching import Relevance, candidates, unused_name
@@ -40,7 +40,7 @@ from symloss.search.inequalities import SignProver
 Tactic = Callable[[Goal], Proof | None]
 Chain = list[tuple[Step, list[Proof]]]  # steps that each wait for their last premise
 
-GUARD, EASY, HARD = 100, 400, 4_000  # steps for one claim about reals
+GUARD, EASY, HARD = 100, 900, 5_000  # steps for one claim about reals
 ROUNDS = ((2, EASY), (4, EASY), (2, HARD))  # of depth and effort
 SPARE = "t\N{MIDDLE DOT}"  # a name that is never free
 _LONG = "_" * 64  # than any name in use
@@ -69,6 +69,22 @@ class Reasoner:
                     return proof
         return None
 
+    def is_contradictory(self, goal: Goal) -> bool:
+        """Whether a hypothesis is denied by a linear combination of others and their instances."""
+        with suppress(OutOfTime, Rejected), self.budget.allowance(EASY):
+            sequent = Sequent.of(self._instances(goal, [], widely=True))
+            for fact in Sequent.of(goal).hypotheses:
+                if any(atoms_in(fact)) and self.is_denied(sequent, fact):
+                    return True
+        return False
+
+    def is_denied(self, sequent: Sequent, fact: Term) -> bool:
+        """Whether a linear combination of the hypotheses shows a comparison to be false."""
+        possible = fact.op != "compare" or fact.data == ANY
+        return not possible and any(
+            combinations_for(sequent._replace(claim=denial(fact)), self.abstract)
+        )
+
     def by_lemma(self, goal: Goal, depth: int) -> Proof | None:
         raise NotImplementedError
 
@@ -92,6 +108,7 @@ class Reasoner:
         """At depth 0 only arithmetic is used, at 1 instances too, and each lemma takes one more."""
         if goal not in self._proved and self._tried.get(goal, -1) < depth:
             self._tried[goal] = depth
+            self.budget.spend(len(goal.claim.args) // 4)
             if (proof := self._prove(goal, depth)) is not None:
                 self._proved[goal] = proof
         return self._proved.get(goal)
@@ -243,6 +260,10 @@ class Reasoner:
                     continue
                 if all(part in ground for part in conjuncts(asked) if _is_membership(part)):
                     yield number, values
+
+
+def denial(comparison: Term) -> Term:
+    return compare(comparison.args[0], ANY & ~comparison.data, comparison.args[1])
 
 
 def _is_linear(claim: Term, abstract: Abstraction) -> bool:

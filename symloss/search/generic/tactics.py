@@ -35,8 +35,9 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
+from symloss.search.generic.cases import CaseReasoner
 from symloss.search.generic.matching import unused_name
-from symloss.search.generic.reasoner import SPARE, Reasoner
+from symloss.search.generic.reasoner import SPARE
 from symloss.search.numbers import precision
 
 Move = tuple[Any, ...]  # a rule's name and its arguments
@@ -64,16 +65,20 @@ def linear(term: Term, kind: tuple[str, Term]) -> tuple[dict[Term, Term], Term]:
     return {atom: scale * f for atom, f in found.items()}, NIL if rest is NIL else scale * rest
 
 
-class LemmaReasoner(Reasoner):
+class LemmaReasoner(CaseReasoner):
     def by_lemma(self, goal: Goal, depth: int) -> Proof | None:
         sequent = Sequent.of(goal)
-        if sequent.claim.op != "compare" or sought(sequent.claim):
+        if sought(sequent.claim):
             return None
+        if proof := self.by_elimination(goal, depth):
+            return proof
+        if sequent.claim.op != "compare":
+            return self.by_alternative(goal, depth)
         for finder in (self._limits, self._totals, self._derivatives, self._congruences):
             for move in finder(sequent, unused_name(goal.claim, "t")):
                 if proof := self._use(goal, move, 1 if move[0] == "one_sided" else depth):
                     return proof
-        tactics = (self._swapped, self._both_ways, self._along, self._branch)
+        tactics = (self._swapped, self._both_ways, self._along, self.by_cases)
         return next((proof for tactic in tactics if (proof := tactic(goal, depth))), None)
 
     def _use(self, goal: Goal, move: Move, depth: int) -> Proof | None:
@@ -216,22 +221,6 @@ class LemmaReasoner(Reasoner):
                 return None
             proofs.append(proof)
         return step.close(proofs)
-
-    def _branch(self, goal: Goal, depth: int) -> Proof | None:
-        """Take the cases of a ``where`` that tests one variable against another."""
-        sequent = Sequent.of(goal)
-        for part in subterms(sequent.claim):
-            test = part.args[0] if part.op == "where" else part
-            if part.op == "where" and test.op == "compare" and test.data == ZERO:
-                options = (test, compare(test.args[0], NONZERO, test.args[1]))
-                if test.names <= sequent.claim.names and not set(options) & set(sequent.hypotheses):
-                    step = self.step(goal, "alternatives", options)
-                    return (
-                        self.close(step, self.within(depth + 1))
-                        if test.args[0] is not test.args[1]
-                        else None
-                    )
-        return None
 
 
 def _replaced(term: Term, old: Term, new: Term) -> Term:

@@ -1,0 +1,92 @@
+"""Builds the proper loss that has a given weight function, or a given h'."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from symloss.analysis.claims import start_budget
+from symloss.analysis.neat import neat, setting
+from symloss.analysis.results import Verdict
+from symloss.analysis.slopes import has_kinks
+from symloss.analysis.symbolic import PATIENCE
+from symloss.analysis.theory import Theory
+from symloss.analysis.worker import Job, WorkerFailed
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
+from symloss.kernel.reading import PartialLosses
+from symloss.kernel.terms import TRUE, substitute, var
+from symloss.losses.loss import Loss
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.search.budget import Budget
+
+_INTEGRATE = "symloss.analysis.antiderivatives:antiderivatives"
+
+
+@dataclass(frozen=True)
+class Construction:
+    """``verdict`` is proved if ``loss`` is in closed form and has the slopes that were asked for.
+
+    Otherwise it is unknown, and ``loss`` is given by those slopes. ``analyze`` takes either.
+    """
+
+    loss: Loss
+    verdict: Verdict
+
+
+def construct(
+    formula: Formula, where: Where = (), *, form: str = "weight", timeout: float | None = None
+) -> Construction:
+    """The loss whose slope is w(q)*(q - y), from the ``"weight"`` w or the ``"h-prime"`` u*w(u).
+
+    The formula is in u or in q. The loss is strictly proper if the weight is positive.
+
+    >>> construct("1/(u*(1 - u))").loss.formula
+    'where(y == 1, -log(q), -log(1 - q))'
+    """
+    if form not in ("weight", "h-prime"):
+        raise InputError(f"form must be 'weight' or 'h-prime', not {form!r}")
+    text = as_text(formula)
+    term = parse_formula(text)
+    if "q" in term.names and "u" not in term.names:
+        text = show(substitute(term, {"q": var("u")}))
+    ranges = assumptions(formula, besides="qu") + conditions(where)
+    slopes = Loss(f"u*({text})" if form == "weight" else text, ranges, form="h-prime")
+    return integrated(slopes, timeout)
+
+
+def range_of(losses: PartialLosses) -> list[str]:
+    """The free parameters' range, as hypotheses."""
+    return [] if losses.domain is TRUE else [show(losses.domain)]
+
+
+def time_left(budget: Budget) -> float | None:
+    """What remains, as a timeout, which has to be positive."""
+    remaining = budget.remaining()
+    return None if remaining is None else max(remaining, 0.001)
+
+
+def integrated(loss: Loss, timeout: float | None) -> Construction:
+    """A closed form for a loss in q that is given by its slopes."""
+    budget, losses, found = start_budget(timeout), loss.reading, []
+    if has_kinks(losses.one, losses.zero):
+        return Construction(loss, Verdict(reason="a slope with kinks is not integrated"))
+    region = setting(losses.domain)
+    for label, slope in ((1, losses.one), (0, losses.zero)):
+        try:
+            with Job(_INTEGRATE, neat(slope, region, cancel=True), label) as job:
+                terms = job.result(min(PATIENCE, time_left(budget) or PATIENCE))
+        except WorkerFailed as error:
+            return Construction(loss, Verdict(reason=str(error)))
+        if not terms:
+            return Construction(loss, Verdict(reason="no elementary integral was found"))
+        found.append(show(neat(terms[0], region, cancel=True)))
+    theory = Theory(f"one(q) = {found[0]}", f"zero(q) = {found[1]}", given=range_of(losses))
+    claim = f"one'(q) == {show(losses.one)} and zero'(q) == {show(losses.zero)}"
+    verdict = theory.prove(claim, "0 < q < 1", timeout=time_left(budget))
+    if verdict.theorem is None:
+        reason = "SymPy's integral was not confirmed; a narrower range of the parameters may help"
+        return Construction(loss, Verdict(reason=reason))
+    return Construction(
+        Loss.from_partials(found[0], found[1], range_of(losses), name=loss.name), verdict
+    )
