@@ -148,8 +148,6 @@ class Region:
         if self.choose(form, POS, NONPOS) != POS:
             raise Undefined("a logarithm's argument is not positive")
         constant, parts = algebra.factors(form)
-        if constant == 0:
-            raise Rejected("the region is empty")
         total = [atoms.rational_logarithm(abs(constant))]
         for factor, exponent in parts:
             scale = fmpq(exponent)

@@ -89,6 +89,10 @@ def test_every_step_is_needed_and_checked(name):
             assert_rejected(content)
 
 
+def test_a_step_cannot_be_its_own_premise():
+    assert_rejected(claiming("1 < 0") | {"steps": [["weaken", [[]], [0]]]}, "reference to a step")
+
+
 def test_a_theorem_needs_a_proof_of_its_own_goal():
     (theorem,) = certificate.verify(stored("claim-log-tangent"))
     with pytest.raises(Rejected, match="something else"):

@@ -12,7 +12,23 @@ from symloss.kernel.context import Span, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided, Undefined
 from symloss.kernel.printing import show
-from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, bind, holds, negate, substitute, var
+from symloss.kernel.terms import (
+    ANY,
+    FALSE,
+    NEG,
+    NONZERO,
+    POS,
+    TRUE,
+    ZERO,
+    between,
+    bind,
+    holds,
+    implies,
+    negate,
+    substitute,
+    subterms,
+    var,
+)
 from tests.fuzz import oracle
 from tests.kernel.uses import region, term
 
@@ -108,6 +124,27 @@ def test_evident_signs_in_one_variable(text):
 def test_evident_signs_in_two_variables(text):
     for first, second in product(RANGES, RANGES[::2]):
         assert_encloses(text, x=first, w=second)
+
+
+@pytest.mark.parametrize("fact", ["x**2 > 1", "x + w > 0"])
+def test_only_a_linear_fact_bounds_a_variable(fact):
+    assert region(fact).span(var("x")) == region(fact).span(var("w")) == Span()
+
+
+def test_a_root_at_an_end_is_not_missed():
+    place = region("x >= 0", "x <= 1")
+    assert place.factor_signs(place.normal(term("x*(x**2 - x + 0.3)"))) & (ZERO | POS) == ZERO | POS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("sqrt(x)**2 == x", "sin(x)**2 + cos(x)**2 == 1", "log(x) > 0", "(x - x)**0 == 1"),
+        *("(x**(1/3))**2 == x**(2/3)", "exp(x)**2 == exp(2*x)", "exp(exp(x)**2) == exp(exp(2*x))"),
+    ],
+)
+def test_an_evident_claim(text):
+    assert region("x > 1").truth(term(text))
 
 
 def test_a_sum_of_many_weakly_signed_terms_can_be_zero():
@@ -231,6 +268,8 @@ def test_only_formulas_have_forms_and_only_conditions_have_truth_values():
         lambda: context().normal(term("oo")),
         lambda: context().truth(term("x")),
         lambda: algebra.power(term("0"), -1),
+        lambda: context().normal(term("0") ** -1),
+        lambda: context().choose(term("1"), NEG),
         lambda: context().given(context().normal(term("1/(1 + x**2)")), POS),
     ):
         with pytest.raises(Rejected):
@@ -242,6 +281,36 @@ def test_substitution_respects_bound_variables():
     assert substitute(function, {"t": term("1"), "x": var("w")}) is bind("t", term("t + w"))
     with pytest.raises(Rejected, match="capture"):
         substitute(function, {"x": var("t")})
+
+
+def test_the_constructors_of_conditions():
+    for x, inside in zip("01234", (False, False, True, False, False), strict=True):
+        assert context().truth(between(term("1"), term(x), term("3"))) is inside
+    assert between(term("-oo"), var("x"), term("oo")) is TRUE
+    assert context().truth(implies(FALSE, FALSE))
+    assert not context().truth(implies(TRUE, FALSE))
+
+
+def test_a_shared_part_is_listed_once():
+    assert list(subterms(term("exp(x) + x"))) == [var("x"), term("exp(x)"), term("exp(x) + x")]
+
+
+@pytest.mark.parametrize("values", [("w", "x"), ("x", "w"), ("x", "x"), ("x + 1", "1/w")])
+def test_a_polynomial_at_other_arguments(values):
+    polynomial = around().normal(term("x**2*w + 3*x"))
+    moved = substitute(polynomial, dict(zip("xw", map(term, values), strict=True)))
+    assert around().normal(moved) is around().normal(
+        term("({0})**2*({1}) + 3*({0})".format(*values))
+    )
+
+
+def test_a_polynomial_is_factored():
+    assert len(algebra.factors(context().normal(term("x**2 - 1")))[1]) == 2
+
+
+def test_polynomials_are_equal_by_value():
+    first, second = (context().normal(term(text)).data for text in ("x + 1", "x + 2"))
+    assert first != second
 
 
 def test_contexts_with_other_facts_differ():

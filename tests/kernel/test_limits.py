@@ -1,7 +1,7 @@
 """Enclosures and limits."""
 
 import pytest
-from flint import arb, fmpq
+from flint import arb, arb_series, fmpq
 
 from symloss.kernel import balls, germs
 from symloss.kernel.context import context
@@ -40,6 +40,9 @@ def test_no_sign_is_claimed_for_what_changes_sign_or_is_undefined(text, order):
         ("where(x > 0 or x > 2, 1, -1)*where(not x > 0, -1, 1)", POS),
         ("max(x, 3) - 2", POS),
         ("min(x, 3) - 2", NEG),
+        ("max(x, 3) - 2.99", POS),
+        ("max(3, x) - 2.99", POS),
+        ("max(x, 0) - 1.02", None),
         ("abs(-x) - 1/2", POS),
         ("x**(-2) - 1.1", NEG),
         ("x**0 - 1/2", POS),
@@ -58,6 +61,26 @@ def test_the_signs_of_a_ball():
     assert found == [POS, NEG, ZERO, ANY, ANY]
     weak = arb(0, 1).nonnegative_part()
     assert (balls.ball_signs(weak), balls.ball_signs(-weak)) == (NONNEG, NONPOS)
+    assert balls.ball_signs(arb_series([0, 1])) == ANY
+
+
+@pytest.mark.parametrize("text", ["1/x", "x**(-1)", "log(x)", "x**(1/3)"])
+def test_each_operation_checks_its_domain(text):
+    weak = arb(0, 1).nonnegative_part()
+    for ball in (arb(0, 1), weak, -weak):
+        with pytest.raises(balls.Unsure, match="domain"):
+            balls.enclose(term(text), {var("x"): ball})
+    assert balls.enclose(term("x**0"), {var("x"): arb(0, 1)}) == 1
+
+
+def test_an_enclosure_that_is_not_finite_is_refused():
+    for value in (arb.nan(), arb_series([1, arb.nan()])):
+        with pytest.raises(balls.Unsure, match="not finite"):
+            balls.enclose(term("x + 1"), {var("x"): value})
+
+
+def test_a_series_that_was_cut_short_is_not_used():
+    assert box_signs("exp(x)", 20, x="0 1") == ANY
 
 
 def test_a_variable_without_a_ball_has_no_enclosure():
@@ -68,6 +91,8 @@ def test_a_variable_without_a_ball_has_no_enclosure():
 def test_a_constant_has_a_sign_only_once_it_is_resolved():
     assert balls.constant_signs(term("exp(1e-100) - 1 - 1e-100")) == POS
     assert balls.constant_signs(term("log(2) + log(3) - log(6)")) == ANY
+    assert balls.constant_signs(term("3 - pi")) == NEG
+    assert balls.rational_bounds(term("exp(-9999)")) is None
     low, high = balls.rational_bounds(term("sqrt(2)"))
     assert low**2 < 2 < high**2
 
@@ -106,6 +131,7 @@ def limit(text, point, side, *facts):
         ("(exp(x + 1/x) - exp(x))/x", "oo", -1, "oo"),
         ("(exp(x + 1/x) - exp(x) + 1)*x/exp(x)", "oo", -1, "1"),
         ("x**2*(atan(x) - pi/2) + x", "oo", -1, "0"),
+        ("(x**2*(exp(1/x) - 1) + x*atan(x) + 1)/x", "oo", -1, "1 + pi/2"),
         ("abs(x)/x", "0", -1, "-1"),
     ],
 )
@@ -141,6 +167,17 @@ def test_no_limit_is_given_where_none_is_established(text, fact):
 def test_a_limit_is_not_the_value_at_a_jump():
     with pytest.raises(Rejected, match="no derivative"):
         germs.limit(context(), term("where(x > 0, 1, 0)"), "x", term("0"), 1)
+
+
+def test_a_leading_term_has_to_be_there():
+    with pytest.raises(germs.NoLimit, match="vanishes"):
+        limit("1/(a*x + 1)", "oo", -1, "a == 0")
+
+
+def test_infinity_is_approached_from_one_side():
+    assert germs.limit(context(), term("1/x"), "x", term("oo"), -1) is term("0")
+    with pytest.raises(Rejected, match="beyond infinity"):
+        limit("x", "oo", 1)
 
 
 def test_the_variable_of_a_limit_is_free():

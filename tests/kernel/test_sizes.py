@@ -10,6 +10,7 @@ from symloss.kernel.terms import num, var
 from tests.kernel.uses import term
 
 LARGE = fmpq(2) ** 60_000
+ROOT = "sqrt(" + "**2 + ".join("abcdefghijklmnopqrstuvw") + "**2 + 1)"
 
 
 def form(text):
@@ -32,6 +33,7 @@ def long_sum(name, count):
         (lambda: form(f"({long_sum('x', 33)}*{long_sum('w', 33)})**2"), "product"),
         (lambda: form("(x + 1e3999)**8"), "coefficients"),
         (lambda: form(f"1e3999*{long_sum('x', 40)}*{long_sum('w', 40)}"), "coefficients"),
+        (lambda: algebra.compose(form("x**60"), (form(ROOT),)), "terms|product"),
         (lambda: algebra.power(form("exp(x)"), 10**20), "exponent"),
     ],
 )

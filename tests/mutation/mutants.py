@@ -1,6 +1,7 @@
 """Small edits to the kernel's source, each of which may weaken one check."""
 
 import ast
+from collections import Counter
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -117,6 +118,7 @@ def mutants(path):
     for name, function, holder in _functions(ast.parse(path.read_text(encoding="utf-8"))):
         in_rule = "Goal" in ast.unparse(function.returns or ast.Constant(None))
         first_line = min(node.lineno for node in (function, *function.decorator_list))
+        seen = Counter()
         for parent in ast.walk(function):
             for node in ast.iter_child_nodes(parent):
                 for edit, new in _edits(node, parent, in_rule):
@@ -126,4 +128,6 @@ def mutants(path):
                         ast.copy_location(part, place)
                     source = ast.Module([_Replace(old, new).visit(copy)], [])
                     lines = range(place.lineno, place.end_lineno + 1)
-                    yield Mutant(f"{path.stem}.{name}", edit[:110], lines, source, first_line)
+                    seen[edit := edit[:80].strip()] += 1
+                    edit += f" ({seen[edit]})" * (seen[edit] > 1)
+                    yield Mutant(f"{path.stem}.{name}", edit, lines, source, first_line)
