@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
     from symloss.analysis.classes import ClassAnalysis as ClassAnalysis
+    from symloss.analysis.construction import Construction as Construction
+    from symloss.analysis.construction import construct as construct
+    from symloss.analysis.decomposition import Decomposition as Decomposition
+    from symloss.analysis.decomposition import decompose as decompose
     from symloss.analysis.errors import Contradiction as Contradiction
     from symloss.analysis.errors import Undecided as Undecided
     from symloss.analysis.figure import FigureOfMerit as FigureOfMerit
@@ -68,6 +72,10 @@ _HOMES = {
     "Lifted": "lift.lifted",
     "LiftError": "lift.errors",
     "BatchCoupled": "lift.errors",
+    "construct": "analysis.construction",
+    "Construction": "analysis.construction",
+    "decompose": "analysis.decomposition",
+    "Decomposition": "analysis.decomposition",
     "Theory": "analysis.theory",
     "Verdict": "analysis.results",
     "SymlossError": "kernel.errors",
