@@ -21,6 +21,7 @@ from symloss.analysis.objective import ByLabel, Objective, ObjectiveCheck, writt
 from symloss.analysis.results import Verdict
 from symloss.analysis.slopes import KINKS, branches, differentiate, partial_slopes, without_zeros
 from symloss.kernel import certificate
+from symloss.kernel.classes.model import rewrite
 from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
@@ -77,7 +78,14 @@ class _Checker:
         else:
             whole = all_of(*(any_of(compare(var("y"), "!=", y), c) for y, c in claims.items()))
         mention = [compare(zero, "==") for zero in self._padding() if not zero.names <= whole.names]
-        statement = ClaimStatement({"claim": show(all_of(whole, *mention)), "where": self._where()})
+        whole = all_of(whole, *mention)
+        lifted, slacks = _above_floors(whole) if len(self.objective.scores) > 1 else (whole, [])
+        if slacks and (verdict := self._decide(lifted, slacks)).verdict == "proved":
+            return verdict
+        return self._decide(whole, [])
+
+    def _decide(self, claim: Term, where: list[str]) -> Verdict:
+        statement = ClaimStatement({"claim": show(claim), "where": self._where() + where})
         outcome = decide(statement, self.budget)
         if isinstance(outcome, Unknown):
             return Verdict(reason=outcome.reason)
@@ -133,6 +141,26 @@ class _Checker:
             return None
         scaled = _mapped(right, lambda term: ratio * term)
         return ratio if self.relates(left, "==", scaled).verdict == "proved" else None
+
+
+def _above_floors(claim: Term) -> tuple[Term, list[str]]:
+    """A stronger claim, with a + s for each max(a, constant), and the conditions s >= 0.
+
+    It has no case for each class whose Hessian rests on its floor.
+    """
+    slacks: dict[Term, Term] = {}
+
+    def change(node: Term) -> Term | None:
+        moving = [arg for arg in node.args if arg.op != "num"]
+        if node.op != "max" or len(moving) != 1:
+            return None
+        slack = slacks.setdefault(node, var(f"slack{len(slacks)}"))
+        return moving[0] + slack
+
+    lifted = rewrite(claim, change)
+    if not claim.names.isdisjoint(slack.data for slack in slacks.values()):
+        return claim, []
+    return lifted, [f"{slack.data} >= 0" for slack in slacks.values()]
 
 
 def _mapped(terms: ByLabel, change: Callable[[Term], Term]) -> dict[int, list[Term]]:

@@ -79,8 +79,8 @@ class _Binary(Comparer[BinaryPair]):
                         return [theorem, *self._thresholds(studies, given)]
         for pair, given in self.points():
             posteriors = [*filter(None, [at]), *_POSTERIORS, *_TAILS]
-            for finding in islice(unshared_minimisers(pair, posteriors, self.budget), 6):
-                if theorem := self.prover.establish(finding | given):
+            for unshared in islice(unshared_minimisers(pair, posteriors, self.budget), 6):
+                if theorem := self.prover.establish(unshared | given):
                     return [theorem]
         return []
 

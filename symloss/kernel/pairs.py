@@ -38,7 +38,7 @@ from symloss.kernel.terms import (
 
 MAX_COMPARED = 20  # classes
 OTHER = var("right")  # a second output, under a name that no parameter may have
-Side = TypeVar("Side", LossStatement, ClassStatement)
+Side = TypeVar("Side", bound=LossStatement | ClassStatement)
 
 
 def no_finding() -> Rejected:

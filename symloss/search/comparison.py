@@ -76,9 +76,9 @@ def _simplest_between(low: arb, high: arb) -> fmpq | None:
         return None
     if not (low.is_finite() and high.is_finite()):
         near = low + 1 if low.is_finite() else high - 1 if high.is_finite() else arb(0)
-        return fmpq(rational(near).round())
+        return fmpq(rational(near).floor())
     middle = rational((low + high) / 2)
-    rounded = (fmpq((middle * 2**bits).round(), 2**bits) for bits in range(120))
+    rounded = (fmpq((middle * 2**bits + fmpq(1, 2)).floor(), 2**bits) for bits in range(120))
     return next((x for x in rounded if low < x < high), None)
 
 
