@@ -42,6 +42,7 @@ MAX_PARTS = 100_000  # once fixed names are written out
 _MAX_BITS = MAX_DIGITS * 10 // 3
 
 NOTHING: Mapping[str, Term] = MappingProxyType({})
+NOT_REAL = frozenset({"oo", "inf", "nan"})
 CONSTANTS = {"pi": PI, "E": call("exp", 1)}
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 _SYNONYMS = {
@@ -59,6 +60,7 @@ _SHORTHANDS: dict[str, Callable[[Term], Term]] = {
     "logsigmoid": lambda x: -call("softplus", -x),
     "erfc": lambda x: 1 - call("erf", x),
     "relu": lambda x: call("max", 0, x),
+    "sign": lambda x: call("where", compare(x, ">"), 1, call("where", compare(x, "<"), -1, 0)),
     "rsqrt": lambda x: 1 / call("sqrt", x),
 }
 _ARITY = {"where": 3, "pow": 2, "xlogy": 2, "square": 1} | dict.fromkeys(
@@ -178,6 +180,9 @@ class Parser:
             case ast.List(elts=[_, _, *_]):
                 fix = f"It goes with --classes {len(node.elts)}."
                 raise self.source.error("a list has an entry for each class", node, fix)
+            case ast.Tuple():
+                fix = "Write decimals with a point, and a list in square brackets."
+                raise self.source.error("a comma cannot stand here", node, fix)
             case ast.Subscript():
                 fix = "Write a*(b) for a product. A loss of several classes needs --classes N."
                 raise self.source.error("indexing is not part of the formula language", node, fix)
@@ -217,7 +222,7 @@ class Parser:
             return CONSTANTS[name]
         if name in self.fixed:
             return self.fixed[name]
-        if name in ("oo", "inf", "nan"):
+        if name in NOT_REAL:
             fix = "Leave out an infinite bound: x > 0 says it all."
             raise self.source.error(f"{name} is not a real number", node, fix)
         if name in FUNCTIONS or name in ("max", "min", "where", "ln") or "'" in name:
@@ -237,14 +242,21 @@ class Parser:
     def _uses_label(self, node: ast.expr) -> bool:
         return any(isinstance(part, ast.Name) and part.id == self.label for part in ast.walk(node))
 
+    def _factor(self, node: ast.expr) -> Term:
+        """In a product, a comparison is 1 or 0, as it is in NumPy."""
+        if not isinstance(node, ast.Compare):
+            return self.formula(node)
+        test = settle(self.condition(node))
+        return ONE if test is TRUE else NIL if test is FALSE else call("where", test, 1, 0)
+
     def _product(self, factors: list[tuple[ast.expr, type]]) -> Term:
-        terms = [self.formula(node) for node, _ in factors]
+        terms = [self._factor(node) for node, _ in factors]
         if self.label is not None and not self._times_zero:
             above = [(i, node) for i, (node, op) in enumerate(factors) if op is ast.Mult]
             if any(vanishes(terms[i]) and self._uses_label(node) for i, node in above):
                 self._times_zero = True
                 for i, node in above:
-                    terms[i] = self.formula(node)
+                    terms[i] = self._factor(node)
                 self._times_zero = False
         product = ONE
         for term, (node, op) in zip(terms, factors, strict=True):
@@ -320,6 +332,8 @@ class Parser:
             fix = "It is for a loss of several classes: add --classes N, or --classes any."
         elif close and isinstance(node.func, ast.Name):
             fix = self.source.rewritten((start, end, close[0]))
+        elif name.endswith(("loss", "Loss", "entropy", "logits")):
+            fix = "Give a name from 'symloss list', or code in a file, as file.py:name."
         elif len(name) == 1 or self.source.names & {name} or name in self.fixed:
             fix = self.source.rewritten((end, end, "*"))
         else:

@@ -10,7 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import CONSTANTS, Parser, settle
+from symloss.kernel.parser import CONSTANTS, NOT_REAL, Parser, settle
 from symloss.kernel.source import Source
 from symloss.kernel.terms import FALSE, NIL, ONE, Term, all_of, call, compare, var
 
@@ -23,6 +23,14 @@ ROLES = {
     "p": "the true posterior",
     "q": "the model's output",
     "z": "the model's output",
+}
+_USUAL_NAMES = {
+    "qz": dict.fromkeys(
+        ("x", "s", "Q", "y_pred", "yhat", "y_hat", "pred", "input", "prob", "probs"), "q"
+    )
+    | dict.fromkeys(("Z", "logits", "score"), "z")
+    | dict.fromkeys(("p_t", "pt"), "(y*q + (1-y)*(1-q))"),
+    "y": dict.fromkeys(("t", "Y", "y_true", "target", "targets", "label", "labels"), "y"),
 }
 _WITNESS_KEYS = frozenset(
     {"left", "middle", "right", "p_low", "p_high", "q_other", "z_other", "q_skipped", "z_skipped"}
@@ -63,6 +71,7 @@ def read_claim(spec: Spec) -> Claim:
     """The meaning of ``{"claim": text, "where": [text, ...]}``."""
     source = Source(_text(spec, "claim"))
     fixed, domain = read_where(_texts(spec, "where"), source.names)
+    refuse_plain_e(source, {*fixed, *domain.names})
     return Claim(Parser(source, fixed).read_condition(), domain, fixed)
 
 
@@ -82,6 +91,7 @@ def read_loss(spec: Spec) -> PartialLosses:
         _refuse(target, reserved, "a target cannot depend on it")
     names = source.names.union(*(target.names for target in targets)) - reserved.keys()
     fixed, domain = read_where(_texts(spec, "where"), names, reserved)
+    refuse_plain_e(source, {*fixed, *domain.names})
 
     def at(label: Term) -> Term:
         return _at_label(source, form, fixed, label)
@@ -103,6 +113,22 @@ def read_loss(spec: Spec) -> PartialLosses:
     losses = PartialLosses(output, one, zero, form not in (None, "f"), domain, fixed, reading)
     refuse_witness_keys([*losses.parameters, *fixed])
     return losses
+
+
+def refuse_plain_e(source: Source, bounded: set[str]) -> None:
+    """An unbounded e that is only ever raised to a variable power was surely meant as Euler's."""
+    nodes = list(ast.walk(source.tree))
+    raised = {
+        node.left
+        for node in nodes
+        if isinstance(node, ast.BinOp)
+        and isinstance(node.op, ast.Pow)
+        and any(isinstance(part, ast.Name) for part in ast.walk(node.right))
+    }
+    uses = {node for node in nodes if isinstance(node, ast.Name) and node.id == "e"}
+    if uses and uses <= raised and "e" not in bounded:
+        problem = "e is a parameter with no range; Euler's number is E"
+        raise source.error(problem, source.find("e"), source.renamed("e", "E"))
 
 
 def several_classes() -> InputError:
@@ -137,7 +163,7 @@ def read_where(
             pins[name] = value
     known = names.union(*(value.names for value in pins.values())) - CONSTANTS.keys()
     for source, mentioned in mentions:
-        for name in sorted(mentioned - known - CONSTANTS.keys()):
+        for name in sorted(mentioned - known - CONSTANTS.keys() - NOT_REAL):
             close = [other for other in sorted(known) if other.lower() == name.lower()]
             close += get_close_matches(name, sorted(known), 1, 0.5)
             fix = (
@@ -171,6 +197,9 @@ def _pin(source: Source) -> tuple[str, Source | None]:
     """``name=value``, or ``name == constant``, split in two."""
     tokens = source.tokens
     if len(tokens) > 2 and tokens[0].kind == "name":
+        if tokens[1].text == "=" and tokens[2].text in ("<", ">"):
+            fix = source.rewritten((tokens[1].start, tokens[2].end, tokens[2].text + "="))
+            raise source.error("the = comes second", tokens[1], fix)
         if tokens[1].text == "=":
             if all(token.text != "=" for token in tokens[2:]):
                 return tokens[0].text, Source(source.text[tokens[1].end :].strip())
@@ -223,19 +252,21 @@ def output_of(source: Source) -> str:
     if "u" in names and not outputs and "y" not in names:
         fix = "For an error function f(u), add --form f (or f-prime, or h-prime)."
         raise source.error("the loss has no output q or z, and no label y", source.find("u"), fix)
-    if not outputs:
-        raise _missing(source, "output q or z", "q", "x s y_pred yhat y_hat pred input prob probs")
-    if "y" not in names:
-        raise _missing(source, "label y", "y", "t y_true target targets label labels")
+    if not outputs or "y" not in names:
+        raise _missing(source, "label y" if outputs else "output q or z")
     return outputs[0]
 
 
-def _missing(source: Source, what: str, name: str, usual: str) -> InputError:
-    for other in usual.split():
-        if other in source.names:
-            return source.error(
-                f"the loss has no {what}", source.find(other), source.renamed(other, name)
-            )
+def _missing(source: Source, what: str) -> InputError:
+    """The error, with the names that usually stand for the output and the label put right."""
+    names, meant = source.names, {}
+    for own, usual in _USUAL_NAMES.items():
+        if names.isdisjoint(own):
+            meant |= next(({x: new} for x, new in usual.items() if x in names), {})
+    tokens = [token for token in source.tokens if token.text in meant]
+    if tokens:
+        fix = source.rewritten(*((t.start, t.end, meant[t.text]) for t in tokens))
+        return source.error(f"the loss has no {what}", tokens[0], fix)
     fix = "Write the loss for both labels, 1 and 0, as in -y*log(q) - (1-y)*log(1-q)."
     return source.error(f"the loss has no {what}", source.tree, fix)
 

@@ -24,14 +24,23 @@ _SPELLINGS = {
     "\N{ASTERISK OPERATOR}": "*", "\N{BULLET OPERATOR}": "*", "÷": "/", "\N{DIVISION SLASH}": "/",
     "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=",
 }  # fmt: skip
+_INSTEAD = {
+    "\\": "LaTeX is not read: write log(q), a/b and gamma.",
+    "#": "Leave out the comment.",
+    "$": "Leave out the dollar signs.",
+    "@": "Write dot(a, b), with --classes N.",
+    ";": "Give one formula, and repeat --where for each condition.",
+    ":": "Give the expression alone; code goes in a file, as file.py:name.",
+}
 _SIGNS = {"√": "sqrt", "∞": "oo", "∑": "sum", "∏": "prod"}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹]"
+_LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹¼-¾⅐-⅞]"
 _TOKEN = re.compile(
-    rf"""(?P<skip>[\s\u200b\u2061\ufeff]+ | \\\r?\n
-        | (?:(?:np|numpy|torch|math|F|jnp|jax|tf|sp|sympy|mp|mpmath|scipy|nn)\.
-             (?:(?:nn|functional|numpy|special|math|lax|scipy)\.)*)(?P<constant>(?=e\b))?)
+    rf"""(?P<skip>[\s\u200b\u2061\ufeff]+ | \\\r?\n | \breturn\b
+        | (?:(?:np|numpy|torch|math|F|jnp|jax|tf|sp|sympy|mp|mpmath|scipy|nn|keras|self)\.
+             (?:(?:nn|functional|numpy|special|math|lax|scipy|keras|backend|ops)\.)*)(?P<constant>(?=e\b))?)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?)
+    | (?P<fraction>[¼-¾⅐-⅞])
     | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
     | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*'* | [√∞∑∏])
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
@@ -133,6 +142,12 @@ class Source:
                 if power.startswith("-"):
                     yield Token("operator", "-", start, end)
                 yield Token("number", power.lstrip("-"), start, end)
+            elif kind == "fraction":
+                above, _, below = unicodedata.normalize("NFKC", text).partition(
+                    "\N{FRACTION SLASH}"
+                )
+                for part in ("(", above, "/", below, ")"):
+                    yield Token("number" if part.isdigit() else "operator", part, start, end)
             elif kind == "number":
                 yield Token(kind, text.replace("_", "").replace("\N{MINUS SIGN}", "-"), start, end)
             elif kind == "name":
@@ -142,9 +157,10 @@ class Source:
                     raise self.error(f"{text} cannot be a name", Token(kind, text, start, end), fix)
                 yield Token("operator" if name in _KEYWORDS else kind, name, start, end)
             elif kind == "operator":
-                token = Token(kind, _SPELLINGS.get(text, text), start, end)
+                plain = unicodedata.normalize("NFKC", text)  # as for full-width brackets
+                token = Token(kind, _SPELLINGS.get(plain, plain), start, end)
                 if token.text not in _OPERATORS:
-                    fix = "LaTeX is not read: write log(q), a/b and gamma." if text == "\\" else ""
+                    fix = _INSTEAD.get(plain, "")
                     raise self.error(f"{text!r} has no meaning in a formula", token, fix)
                 yield token
             eulers = match["constant"] is not None
@@ -177,7 +193,9 @@ class Source:
             if right.kind != "operator" or (left.kind != "name" and right.text in opens):
                 gap = Token("operator", "", left.end, right.start)
                 fix = self.rewritten((left.end, left.end + _blanks(self.text[left.end :]), "*"))
-                if left.kind == "name":
+                if "in" in (left.text, right.text):
+                    fix = "Write a range as 1<=R<=2."
+                elif left.kind == "name":
                     fix = "Write a*b for a product, and log(q) for a function."
                 elif left.kind == right.kind and self.tokens[0].text == "[":
                     fix = "Put commas between the entries of a list."

@@ -241,5 +241,11 @@ _NAMES_FOR_CLASSES = NAMES | _by_name(_SEVERAL)
 
 
 def look_up(name: str, *, several: bool = False) -> Entry | None:
-    """The entry with this name or alias. Case does not matter, and ``_`` is ``-``."""
-    return (_NAMES_FOR_CLASSES if several else NAMES).get(name.strip().lower().replace("_", "-"))
+    """The entry with this name or alias, in any case, with ``_`` or a space for ``-``.
+
+    >>> look_up("Focal Loss").name
+    'focal'
+    """
+    names = _NAMES_FOR_CLASSES if several else NAMES
+    key = "-".join(name.lower().replace("_", " ").split())
+    return names.get(key) or names.get(key.removesuffix("-loss"))

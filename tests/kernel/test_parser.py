@@ -166,3 +166,19 @@ def test_any_text_is_read_or_refused(text):
         except InputError:
             continue
         assert parse(show(term)).names == term.names
+
+
+@pytest.mark.parametrize(
+    ("pasted", "clean"),
+    [
+        ("½*(q-y)²", "(1/2)*(q-y)**2"),
+        ("return (q-y)**2", "(q-y)**2"),
+        ("\uff08q\uff0dy\uff09**2", "(q-y)**2"),
+        ("self.alpha*tf.keras.backend.log(q)", "alpha*log(q)"),
+        ("(x > 0)*a", "where(x > 0, 1, 0)*a"),
+        ("(1 > 0)*a + (1 < 0)*b", "a + 0*b"),
+        ("sign(x)", "where(x > 0, 1, where(x < 0, -1, 0))"),
+    ],
+)
+def test_more_pasted_text(pasted, clean):
+    assert parse_formula(pasted) is parse_formula(clean)

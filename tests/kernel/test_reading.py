@@ -116,3 +116,28 @@ def test_errors(spec, message):
     with pytest.raises(InputError) as caught:
         read_loss(spec)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "fix"),
+    [
+        ("(y_pred - y_true)**2", [], "Write: (q - y)**2"),
+        ("-Y*log(Q)", [], "Write: -y*log(q)"),
+        ("-log(p_t)", [], "Write: -log((y*q + (1-y)*(1-q)))"),
+        ("e^(-(2*y-1)*z)", [], "Write: E^(-(2*y-1)*z)"),
+        ("F.binary_cross_entropy(q, y)", [], "symloss list"),
+        ("abs(q-y)**R", ["R=>2"], "Write: R>=2"),
+        ("abs(q-y)**R", ["R=1,5"], "decimals with a point"),
+        ("abs(q-y)**R", ["R in [1, 2]"], "1<=R<=2"),
+        ("abs(q-y)**R", ["1<R<inf"], "Leave out an infinite bound"),
+    ],
+)
+def test_an_error_shows_what_was_probably_meant(loss, where, fix):
+    with pytest.raises(InputError) as error:
+        read_loss({"loss": loss, "where": where})
+    assert fix in str(error.value)
+
+
+def test_e_is_a_parameter_when_it_is_bounded_or_used_as_one():
+    assert read_loss({"loss": "e**(y*z)", "where": ["e>1"]}).parameters == ("e",)
+    assert read_loss({"loss": "(q - y)**2 + e**2", "where": []}).parameters == ("e",)

@@ -21,6 +21,7 @@ from symloss.kernel.reading import (
     output_of,
     read_loss,
     read_where,
+    refuse_plain_e,
     refuse_witness_keys,
 )
 from symloss.kernel.source import Source
@@ -84,9 +85,7 @@ def _sized(domain: Term, fixed: Mapping[str, Term], size: Term) -> Term:
 def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     """The sum over the classes of a binary loss, as in the papers."""
     if _COMBINES.search(Source(_text(spec, "loss")).spelled):
-        raise InputError(
-            "--form and --targets go with one class's term, such as (q-y)**2"
-        )
+        raise InputError("--form and --targets go with one class's term, such as (q-y)**2")
     binary = read_loss({key: value for key, value in spec.items() if key != "classes"})
     if binary.slopes and not independent:
         raise InputError("a loss that is given by its derivative needs --independent")
@@ -108,6 +107,7 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     free = indexed - pinned - ROLES.keys()
     names = source.names - letters - ROLES.keys() | {"N"}
     fixed, domain = read_where(where, names, ROLES, partial(RangeParser, size=size, vectors=free))
+    refuse_plain_e(source, {*fixed, *domain.names})
     labels = [OWN]
     if is_indexed(source):
         if size.op != "num" or size.data > MAX_INDEXED:
