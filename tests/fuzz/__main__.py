@@ -10,7 +10,7 @@ import time
 import traceback
 from collections import Counter
 
-FUZZERS = ("claims", "losses", "evaluation", "forgeries", "certificates", "texts")
+FUZZERS = ("claims", "losses", "classes", "evaluation", "forgeries", "certificates", "texts")
 MAX_MEMORY = 2**31  # bytes of address space
 MAX_SECONDS = 120  # of processor time for one case
 

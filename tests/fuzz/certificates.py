@@ -16,13 +16,13 @@ _JUNK = [None, True, -1, 0, 1, 7, 10**30, 1.5, "", "x", "$z", "1/0", "oo", "9" *
 _JUNK += [[[]], {"": "1"}, "proved", "refuted", json.loads("[" * 200 + "]" * 200)]
 
 
-def _places(content):
+def places(content):
     """Each container inside, with each of its keys."""
     keys = content if isinstance(content, dict) else range(len(content))
     for key in keys:
         yield content, key
         if isinstance(content[key], dict | list):
-            yield from _places(content[key])
+            yield from places(content[key])
 
 
 def _reworded(rng, text):
@@ -52,7 +52,7 @@ def alter_domain(rng, content):
 
 
 def alter_finding(rng, content):
-    holder, key = rng.choice(list(_places(content["findings"])))
+    holder, key = rng.choice(list(places(content["findings"])))
     if key in ("property", "verdict"):
         holder[key] = rng.choice([*losses.PROPERTIES, "proved", "refuted"])
     elif isinstance(holder[key], str):
@@ -60,8 +60,8 @@ def alter_finding(rng, content):
 
 
 def alter_constant(rng, content):
-    places = list(_places([content["terms"], content["steps"]]))
-    holder, key = rng.choice([p for p in places if isinstance(p[0][p[1]], int | str)])
+    found = places([content["terms"], content["steps"]])
+    holder, key = rng.choice([p for p in found if isinstance(p[0][p[1]], int | str)])
     if isinstance(holder[key], int):
         holder[key] += rng.choice([-2, -1, 1, 2, 2000, 999_000])
     else:
@@ -87,7 +87,7 @@ def alter_steps(rng, content):
 
 
 def add_junk(rng, content):
-    holder, key = rng.choice(list(_places(content)))
+    holder, key = rng.choice(list(places(content)))
     holder[key] = deepcopy(rng.choice(_JUNK))
 
 

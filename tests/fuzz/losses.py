@@ -49,7 +49,7 @@ class Case(NamedTuple):
     output: str
 
 
-def _put(text, **parts):
+def put(text, **parts):
     return re.sub(r"\b\w\b", lambda n: f"({parts[n[0]]})" if n[0] in parts else n[0], text)
 
 
@@ -57,16 +57,16 @@ def generate(rng):
     constant = "k" if rng.random() < 0.25 else rng.choice(NUMBERS[:6])
     kind = rng.choices(["error", "slope", "margin", "link", "any"], [5, 1, 4, 1, 2])[0]
     output = "z" if kind in ("margin", "link") or (kind == "any" and rng.random() < 0.4) else "q"
-    error, slope = (_put(text, K=constant) for text in rng.choice(ERRORS))
+    error, slope = (put(text, K=constant) for text in rng.choice(ERRORS))
     if kind == "margin":
-        margin = _put(rng.choice(MARGINS.split(";")).strip(), K=constant)
-        one, zero = _put(margin, u="z"), _put(margin, u="-z")
+        margin = put(rng.choice(MARGINS.split(";")).strip(), K=constant)
+        one, zero = put(margin, u="z"), put(margin, u="-z")
     elif kind == "any":
         safe = ["exp", "abs", "atan", "sigmoid", *["log", "sqrt"] * (output == "q")]
         one, zero = (formula(rng, [output], rng.randint(1, 2), safe) for _ in "10")
     else:
         x = "q" if output == "q" else "sigmoid(z)"
-        one, zero = _put(error, u=f"1 - {x}"), _put(error, u=x)
+        one, zero = put(error, u=f"1 - {x}"), put(error, u=x)
     if kind != "slope":
         size, x = rng.choice([tiny(rng), constant, "1/10"]), output
         bump = rng.choice([x, f"{x}**2", f"abs({x} - 1/3)", f"where({x} > 1/2, 1, 0)", "1"])
@@ -137,9 +137,11 @@ def _agrees(risk, finding):
         case {"optimum": text}:
             found = [(p, _number(text, p=p, **setting)) for p in POSTERIORS]
             return not any(risk.beaten(p, x) for p, x in found if risk.grid[0] < x < risk.grid[-1])
-        case {"at": text, "between": [low, high]}:
-            best, x = risk.best(Fraction(text))[1], _number(low)
-            return None if x is None else abs(best - x) < 1e-6 or not risk.beaten(Fraction(text), x)
+        case {"at": text, "between": ends}:
+            p, (low, high) = Fraction(text), map(_number, ends)
+            if low is None or high is None:
+                return None
+            return low - 1e-6 < risk.best(p)[1] < high + 1e-6 or not risk.beaten(p, low)
         case {"posterior": text, "on": ends}:
             low, high = (_number(end, **setting) for end in ends)
             among = [low + (high - low) * p for p in POSTERIORS[1:-1]]

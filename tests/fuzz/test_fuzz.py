@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.fuzz import certificates, claims, evaluation, forgeries, losses, oracle, texts
+from tests.fuzz import certificates, claims, classes, evaluation, forgeries, losses, oracle, texts
 
 
 @pytest.mark.parametrize(
@@ -14,12 +14,17 @@ from tests.fuzz import certificates, claims, evaluation, forgeries, losses, orac
     [
         (claims, 100, {"proved", "refuted"}),
         (losses, 3, {"theorems agreed"}),
+        (classes, 2, {"theorems agreed"}),
         (evaluation, 300, {"limits", "derivatives", "enclosures"}),
         (forgeries, 8, {"false goals resisted", "random steps"}),
         (certificates, 25, {"mutants rejected"}),
-        (texts, 600, {"formulas read", "formulas refused", "statements read", "files refused"}),
+        (
+            texts,
+            600,
+            {"formulas read", "formulas refused", "statements read", "certificates refused"},
+        ),
     ],
-    ids=["claims", "losses", "evaluation", "forgeries", "certificates", "texts"],
+    ids=["claims", "losses", "classes", "evaluation", "forgeries", "certificates", "texts"],
 )
 def test_a_seeded_sample_finds_nothing_wrong(fuzzer, cases, expected):
     counts = Counter(label for seed in range(cases) for label in fuzzer.run(random.Random(seed)))

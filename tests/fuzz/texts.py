@@ -1,5 +1,6 @@
 """Garbled formulas and certificate files. Each is read, or refused with symloss's own error."""
 
+import json
 from pathlib import Path
 
 from symloss.kernel import certificate
@@ -7,10 +8,13 @@ from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.printing import show
 from symloss.kernel.reading import FORMS, read_claim, read_loss
-from tests.fuzz import claims, losses
+from tests.fuzz import certificates, claims, losses
 from tests.fuzz.formulas import formula
 
-SAMPLES = sorted((Path(__file__).parents[1] / "kernel" / "certificates").glob("*.json"))
+_STORED = sorted(Path(__file__).parents[1].rglob("*v1*.json"))
+SAMPLES = [
+    text for path in _STORED if b'"steps"' in (text := path.read_bytes()) and len(text) < 6000
+]
 _WORDS = """
     x y q z p u k E pi oo 0 1 2 0.5 .5 1. 1e9 1e-4000 1e99999 1_0 007 9**9**9 + - * / ** ^ // % @
     ( ) [ ] { } , . : ; = == != < <= > >= & | ~ && || ! ? # $ \\ ' " ` and or not if else in is
@@ -20,6 +24,7 @@ _WORDS = """
 _WORDS += list(
     "\0\n\r\t\x1b\x85\xa0\u200b\u202e\ud800\ufeff\U0001f600\u0663\xb2\u207b\u221a\u03c3\u2212"
 )
+_BINDERS = ["forall(", "integral(", "limit(", "index(", "softmax(", "[y]", "[0]", "[1, 2]", "N"]
 
 
 def _garbled(rng, text, pieces):
@@ -53,19 +58,34 @@ def _statement(rng):
 
 def _file(rng):
     pieces = [b"[", b"]", b"{", b'"', b",", b"9", b"-", b"\xff", b"\0", b"null", b"1e999", b"NaN"]
-    sample = rng.choice([path for path in SAMPLES if path.stat().st_size < 5000]).read_bytes()
-    certificate.verify_json(_garbled(rng, sample, pieces))
+    certificate.verify_json(_garbled(rng, rng.choice(SAMPLES), pieces))
+
+
+def _contents(rng):
+    """Well-formed JSON, for every kind of statement."""
+    content = json.loads(rng.choice(SAMPLES))
+    statement = {key: part for key, part in content.items() if key not in ("terms", "steps")}
+    holder, key = rng.choice(list(certificates.places(statement)))
+    if rng.random() < 0.3:
+        rng.choice([certificates.alter_constant, certificates.alter_steps])(rng, content)
+        statement = {}
+    elif isinstance(holder[key], str) and rng.random() < 0.7:
+        holder[key] = _garbled(rng, holder[key], _WORDS + _BINDERS)
+    else:
+        certificates.add_junk(rng, statement)
+    certificate.verify(content | statement)
+
+
+_READERS = [
+    *[(_formula, "formulas", InputError)] * 3,
+    *[(_statement, "statements", InputError)] * 2,
+    (_file, "certificates", Rejected),
+    (_contents, "certificates", Rejected),
+]
 
 
 def run(rng):
-    read, kind, error = rng.choices(
-        [
-            (_formula, "formulas", InputError),
-            (_statement, "statements", InputError),
-            (_file, "files", Rejected),
-        ],
-        [3, 2, 1],
-    )[0]
+    read, kind, error = rng.choice(_READERS)
     try:
         read(rng)
     except error:
