@@ -161,7 +161,7 @@ class Curve:
     def _fit(self, edge: float) -> Callable[[Array], Array]:
         if self._is_good(edge):
             return self._rounded
-        signs = set()
+        signs = set[int]()
 
         def logarithms(logits: Array) -> Array:
             values = [self._exact(t, is_logit=True) for t in logits.tolist()]

@@ -74,7 +74,7 @@ def neat(term: Term, region: Context | None = None, *, cancel: bool = False) -> 
     >>> show(neat(parse_formula("-(log(1 - p) - log(p))/2")))
     'log(p/(1 - p))/2'
     >>> show(neat(parse_formula("q/(w - w*q + q)")))
-    'q/(q + w*(1 - q))'
+    'q/(w*(1 - q) + q)'
     """
     writer = _writer(region or setting(TRUE))
     term = without_zeros(plain(term))
@@ -119,9 +119,13 @@ class _Writer:
                 return self.product(fmpq(1), [(term, ONE)])
             case "abs" if self._is_forwards(term.args[0]):
                 return term.args[0]
-            case op if op in _PARITY and (is_negative(term.args[0]) or self._is_backwards(*term.args)):
+            case op if op in _PARITY and (
+                is_negative(term.args[0]) or self._is_backwards(*term.args)
+            ):
                 turned = _ordered(summands(negated(term.args[0])))
-                return _PARITY[op] * (turned if op == "abs" and self._is_forwards(turned) else call(op, turned))
+                return _PARITY[op] * (
+                    turned if op == "abs" and self._is_forwards(turned) else call(op, turned)
+                )
             case "log":
                 constant, powers = self._merged(fmpq(1), [(term.args[0], ONE)])
                 growth = [x.args[0] * powers.pop(x) for x in list(powers) if x.op == "exp"]
@@ -241,7 +245,9 @@ class _Writer:
         count, ring = len(polynomial), polynomial.context()
         if count <= 4 or not depth:
             rows = ((c, zip(atoms, row, strict=True)) for row, c in polynomial.terms())
-            yield _ordered([self.product(c, [(x, num(int(n))) for x, n in row if n]) for c, row in rows])
+            yield _ordered(
+                [self.product(c, [(x, num(int(n))) for x, n in row if n]) for c, row in rows]
+            )
         present = [index for index, degree in enumerate(polynomial.degrees()) if degree]
         present.sort(key=lambda index: (not atoms[index].args, _rank(atoms[index])))
         if count > 4:  # only a function or a parameter, and the posterior
@@ -317,7 +323,7 @@ class _Writer:
             return negated(top[0])
         if not bottom:
             return mul(constant, *top)
-        return mul(constant.p, *top) / mul(constant.q, *bottom)
+        return mul(int(constant.p), *top) / mul(int(constant.q), *bottom)
 
     def _opposite(self, factor: Term) -> Term | None:
         """Minus the factor, if that reads as well."""
@@ -325,7 +331,9 @@ class _Writer:
             above, below = factor.args[0].args
             return call("log", below / above) if above is 1 - below else None
         mixed = factor.op == "add" and any(map(is_negative, factor.args))
-        return _ordered(summands(negated(factor))) if mixed and not self._is_forwards(factor) else None
+        return (
+            _ordered(summands(negated(factor))) if mixed and not self._is_forwards(factor) else None
+        )
 
     def _is_forwards(self, total: Term) -> bool:
         signs = known_signs(total, self.region) if size(total) < 12 else None

@@ -26,7 +26,8 @@ def size(term: Term) -> float:
     if term is _ERROR or (len(term.names) == 1 == term.depth - 1 and term is 1 - var(*term.names)):
         return 1.2
     if term.op == "num":
-        return 0.1 if term.data == -1 else 1 + (term.data.q != 1 != abs(term.data.p))
+        digits = int(term.data.height_bits()) // 16
+        return 0.1 if term.data == -1 else 1 + digits + (term.data.q != 1 != abs(term.data.p))
     own = {"mul": 0, "add": 0.3 * len(term.args), "ipow": 0.6, "pow": 0}.get(term.op, 1)
     if term.op == "div":
         above, below = term.args

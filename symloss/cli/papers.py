@@ -251,7 +251,7 @@ def _symbols(notation: str | None, symbol: Sequence[str]) -> dict[str, str]:
 
 
 def _style(style: str | None, file: Path | None, needs_latex: bool, styles: Sequence[str]) -> str:
-    implied = _SUFFIXES.get(file.suffix.lower()) if file else None
+    implied = _SUFFIXES.get(file.suffix.lower() if file else "", "")
     style = style or (implied if implied in styles else "latex" if needs_latex else styles[0])
     if needs_latex and style != "latex":
         raise InputError(f"--standalone and --width are for LaTeX, and the format is {style}")

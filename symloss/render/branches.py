@@ -142,7 +142,7 @@ def chains(condition: Term) -> list[Chain | Term]:
         if part.data & NONZERO in (POS, NEG) and ways.keys() >= {POS, NEG}:
             low, high = ways[POS], ways[NEG]
             pending.remove(high if part is low else low)
-            lower = [low.args[1], SYMBOLS[signs.flip(low.data)]]
+            lower: Chain = [low.args[1], SYMBOLS[signs.flip(low.data)]]
             parts.append([*lower, subject, SYMBOLS[high.data], high.args[1]])
         else:
             parts.append([subject, SYMBOLS[part.data], part.args[1]])

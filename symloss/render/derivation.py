@@ -84,7 +84,7 @@ class Derivation:
     def to_latex(self, *, standalone: bool = False) -> str:
         """A proposition and its proof; with ``standalone``, a whole document."""
         writer = Writer("latex", self._notation)
-        write, loose = writer.paragraph, r"\emergencystretch=5em"
+        write, loose = writer.paragraph, r"\emergencystretch=12em"
         claims = [rf"\item {write(claim)}" for claim in self._claims]
         steps = [rf"\emph{{{x.title}.}} {write(x.text)}" for x in self._steps]
         body = [
@@ -181,7 +181,7 @@ class _Author:
         proper, strictly = (
             self.analysis.properties[x].to_dict() for x in ("proper", "strictly_proper")
         )
-        return proper["verdict"] == "refuted" and proper["holds_iff"] == strictly["holds_iff"]
+        return bool(proper["verdict"] == "refuted" and proper["holds_iff"] == strictly["holds_iff"])
 
     def _risk(self) -> Text:
         mixture = P * applied(LOSS, self.x, ONE) + (1 - P) * applied(LOSS, self.x, NIL)
@@ -278,10 +278,11 @@ class _Author:
             return
         point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
         yield say("Take {}.", listed((var(key), "=", value) for key, value in point.items()))
-        yield from self._told(verdict.theorem, compare(P, "==", point.get("p", P)))
+        sentences = list(self._told(verdict.theorem, compare(P, "==", point.get("p", P))))
+        yield from sentences
         setting = [(var(key), "=", point[key]) for key in self.loss.parameters]
         claim = say("{} when {}", lacks, listed(setting)) if setting else lacks
-        yield say("So {}.", claim)
+        yield say("So {}." if sentences else "By the same steps, {}.", claim)
         if verdict.region is None:
             self.claims.append(say("{}.", capital(claim)))
             return

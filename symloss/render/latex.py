@@ -11,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
+from symloss.analysis.tidy import is_negative, negated, summands
 from symloss.kernel.properties import P
 from symloss.kernel.terms import FALSE, HALF, ONE, TRUE, Term, mul, num, subterms
 from symloss.render.branches import Chain, chains, rows
-from symloss.analysis.tidy import is_negative, negated, summands
 from symloss.render.notation import COMPLEMENT, USUAL, Notation
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "in": r"\in", "~": r"\approx"}
@@ -107,7 +107,7 @@ class Typesetter:
             chunks = self._chain(chain, limit - _INDENT - 1.3)
         best: list[tuple[float, list[Box]]] = [(0, [])]
         for stop in range(1, len(chunks) + 1):
-            options, width = [], 0.0
+            options, width = list[tuple[float, int]](), 0.0
             for start in reversed(range(stop)):
                 width += chunks[start].box.width
                 room = limit - width - (_INDENT + chunks[start].lead.width) * bool(start)
@@ -143,7 +143,9 @@ class Typesetter:
             if isinstance(item, str):
                 relation = Box(f" {_RELATIONS.get(item, item)} ", 1.35)
             else:
-                taken = sum(chunk.box.width for chunk in chunks) if item.op in ("where", "cases") else 0
+                taken = (
+                    sum(chunk.box.width for chunk in chunks) if item.op in ("where", "cases") else 0
+                )
                 part = self._chunks(item, limit - taken * (taken < limit / 3), 1)
                 chunks += _after(relation, part, 0.5) if relation else part
         return chunks
@@ -191,10 +193,12 @@ class Typesetter:
             case "where" | "cases":
                 chunks = [_Chunk(self._cases(term, limit))]
             case "and" | "or" | "compare":
-                for part in self._clauses(term):
-                    joint = _words(f" {term.op} " if term.op == "or" else " and ")
-                    grouped = isinstance(part, Term) and part.op == "or"
-                    inner = enclosed(part) if grouped else self._chain(part, limit - 2)  # type: ignore[arg-type]
+                for clause in self._clauses(term):
+                    joint = _words(" or " if term.op == "or" else " and ")
+                    if isinstance(clause, Term) and clause.op == "or":
+                        inner = enclosed(clause)
+                    else:
+                        inner = self._chain(clause, limit - 2)
                     chunks += _after(joint, inner, 0) if chunks else inner
             case "list":
                 for part in args:
@@ -223,7 +227,8 @@ class Typesetter:
                 tex = f"{{{name.tex}}}" if "^" in name.tex else name.tex
                 return Box(rf"{tex}^{{\ast}}", name.width + 0.5)
             case "decimal":
-                return Box(term.data, 0.52 * len(term.data))
+                tex = re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", term.data)
+                return Box(tex, 0.52 * len(term.data) + 2 * ("e" in term.data))
             case "pi" | "oo" | "reals":
                 return Box({"pi": r"\pi", "oo": r"\infty", "reals": r"\mathbb{R}"}[term.op], 1)
             case "add":
@@ -310,14 +315,8 @@ class Typesetter:
         boxes: list[Box] = []
         for before, factor in zip((None, *factors), factors, strict=False):
             box = self._factor(factor)
-            if before is not None and (box.tex[0].isdigit() or box.tex.startswith(r"\tfrac")):
-                boxes.append(Box(r" \cdot ", 0.75))
-            elif before is not None and before.op == "log" and not box.tex.startswith(r"\log"):
-                boxes.append(Box(r" \cdot ", 0.75))
-            elif before is not None and r"\mathrm" in boxes[-1].tex + box.tex[:8]:
-                boxes.append(Box(r"\,", 0.17))
-            elif before is not None and box.tex[0].isalpha():
-                boxes.append(Box(" " * (before.op != "num"), 0))
+            if before is not None:
+                boxes.append(_between(before, boxes[-1], box))
             boxes.append(box)
         return _join(*boxes)
 
@@ -326,6 +325,8 @@ class Typesetter:
             under = self._factor(below)
             grouped = below.op == "mul" and under.tex == self.box(below).tex
             over = self._factor(above, bare=True)
+            if re.search(r"\\log [^()]*$", over.tex):  # or the slash would seem to be inside it
+                over = _fenced(over)
             return _join(over, Box("/", 0.5), _fenced(under) if grouped else under)
         inner = self if _fractions(above, below) > 4 else Typesetter(self.notation, script=True)
         over, under = inner.box(above), inner.box(below)
@@ -378,6 +379,16 @@ class Typesetter:
             for part in clauses
         ]
         return _separated(_words(" or " if term.op == "or" else " and "), boxes)
+
+
+def _between(before: Term, left: Box, right: Box) -> Box:
+    """What keeps two factors apart."""
+    numeric = right.tex[0].isdigit() or right.tex.startswith(r"\tfrac")
+    if numeric or (before.op == "log" and not right.tex.startswith(r"\log")):
+        return Box(r" \cdot ", 0.75)
+    if r"\mathrm" in left.tex + right.tex[:8]:
+        return Box(r"\,", 0.17)
+    return Box(" " * (right.tex[0].isalpha() and before.op != "num"), 0)
 
 
 def _fractions(*terms: Term) -> int:

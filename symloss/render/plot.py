@@ -116,7 +116,7 @@ def _settings(
             raise InputError(f"--vary {name}: no loss has a free parameter of that name")
         if not values:
             raise InputError(f"--vary {name} needs at least one value")
-    settings = []
+    settings: list[tuple[Row, dict[str, str]]] = []
     for row in rows:
         refuse_classes(row.loss, "plot")
         names = row.loss.parameters
@@ -226,7 +226,7 @@ class Painter:
         best = functions.optimum(values)
         reach = max([3, *(1.4 * abs(x) for x in best if np.isfinite(x))])
         span = (0.0, 1.0) if functions.on_unit else (-reach, reach)
-        x = _UNIT if functions.on_unit else np.linspace(*span, 401)
+        x = _UNIT if functions.on_unit else np.linspace(-reach, reach, 401)
         best = np.clip(best, x[0], x[-1])
         risks = [functions.risk(p, x) for p in values]
         lowest = [float(functions.risk(p, best[n : n + 1])[0]) for n, p in enumerate(values)]

@@ -19,6 +19,7 @@ Chain: TypeAlias = tuple[Term | str, ...]
 Math: TypeAlias = Term | Chain
 
 MAX_SIZE = 600  # of a formula that is printed
+_MAX_BITS = 170  # of a number that fits on a line
 TOO_LONG = "[a formula too long to print]"
 LINE = 30.0  # ems: a line of an article, inside a list
 _INLINE = 17.0  # ems, past which a formula gets a line of its own
@@ -70,7 +71,10 @@ def terms_in(math: Math) -> list[Term]:
 
 
 def is_too_long(math: Math) -> bool:
-    return sum(map(size, terms_in(math))) > MAX_SIZE
+    terms = terms_in(math)
+    if sum(map(size, terms)) > MAX_SIZE:
+        return True
+    return any(x.op == "num" and x.data.height_bits() > _MAX_BITS for x in subterms(*terms))
 
 
 def plain_math(math: Math, notation: Notation) -> str:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 from symloss.analysis.forms import Forms
 from symloss.analysis.neat import known_signs, neat
-from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.slopes import differentiate, has_kinks
 from symloss.analysis.tidy import size
 from symloss.kernel.context import Context
-from symloss.kernel.printing import plain, show
+from symloss.kernel.printing import plain
 from symloss.kernel.proofs import RULES, Proof, conjuncts
 from symloss.kernel.properties import P
 from symloss.kernel.shapes import Shape, at
@@ -33,7 +32,7 @@ from symloss.render.latex import applied
 from symloss.render.narration import PLACES, Note, solved, steps_of
 from symloss.render.notation import LOSS
 from symloss.render.prose import Chain, Math, Text, in_words, listed, say
-from symloss.render.statement import risk_of
+from symloss.render.statement import risk_of, valued
 
 Told = Iterator[Note | Proof]
 
@@ -116,7 +115,7 @@ class Reasons:
 
     def _because(self, proof: Proof, shown: Term | None = None) -> Text:
         """Why a sign is what it is: at a glance if it can be seen so, or by the proof's methods."""
-        needs = shown and _evident(shown, proof.goal.context)
+        needs = None if shown is None else _evident(shown, proof.goal.context)
         if shown is not None and not shown.names:
             return Text()
         if needs is not None:
@@ -235,6 +234,18 @@ class Reasons:
         yield _note("a minimiser's risk is at most its limit at {}", PLACES, place=place)
         yield from self._onward(proof)
 
+    def rule_downhill(self, proof: Proof) -> Told:
+        loss, claim = self._loss(proof), proof.goal.claim
+        piece = claim.op == "on_piece"
+        place = self._piece(loss, claim.data) if piece else self._output(loss.knots[claim.data])
+        way = "right" if proof.args[0] == 1 else "left"
+        text = f"from {{}} the risk falls to the {way} before it rises, so no minimiser is there"
+        yield _note(text, PLACES, place=place)
+
+    def rule_lowest_end(self, proof: Proof) -> Told:
+        end = self._output(proof.goal.claim.args[2])
+        yield _note("no output's risk is below the limit at {}, so that end is a minimiser", end)
+
     def rule_valley(self, proof: Proof) -> Told:
         yield _note(
             "the risk is continuous, does not rise before {} and does not fall after it, "
@@ -335,16 +346,9 @@ class Reasons:
             self._output(skipped),
         )
 
-    def _value(self, name: Term, value: Term) -> Chain:
-        """Exactly if that is short, and otherwise rounded."""
-        exact = neat(value, self.forms.region, cancel=True)
-        if exact.names or len(show(exact)) <= 12:
-            return name, "=", exact
-        return name, "~", Term("decimal", (), decimal(evaluate(exact), 6))
-
     def rule_change_by_values(self, proof: Proof) -> Told:
-        loss, (p, start, end) = self._loss(proof), proof.goal.claim.args[1:]
-        first, last = (self._value(risk_of(plain(x)), loss.risk(p, x)) for x in (start, end))
+        loss, (p, *outputs) = self._loss(proof), proof.goal.claim.args[1:]
+        first, last = valued([(risk_of(plain(x)), loss.risk(p, x)) for x in outputs])
         relation = "is below" if proof.goal.claim.data == NEG else "is not above"
         yield _note(f"the risk {{}} {relation} {{}}", last, first)
 
@@ -360,15 +364,13 @@ class Reasons:
             yield _note("the slopes of the two sides of the symmetry differ there")
             return
         sides = ((x, ONE), (loss.mirror(x), NIL))
-        values = (self._value(applied(LOSS, plain(x), y), loss.risk(y, x)) for x, y in sides)
+        values = valued([(applied(LOSS, plain(x), y), loss.risk(y, x)) for x, y in sides])
         yield _note("the value {} differs from {}", *values)
 
     def rule_above_chord(self, proof: Proof) -> Told:
         loss, label = self._loss(proof), num(proof.goal.claim.data)
         outputs = proof.goal.claim.args[1:]
-        a, b, c = (
-            self._value(applied(LOSS, plain(x), label), loss.risk(label, x)) for x in outputs
-        )
+        a, b, c = valued([(applied(LOSS, plain(x), label), loss.risk(label, x)) for x in outputs])
         yield _note("the value {} is above the chord between {} and {}", b, a, c)
 
     def rule_slope_drops(self, proof: Proof) -> Told:

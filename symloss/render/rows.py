@@ -132,6 +132,7 @@ def _read_row(table: Any, folder: Path) -> Row:
     elif options:
         raise InputError(f"{next(iter(options))} is for formulas, not code")
     else:
-        code = str(folder / text) if text.rpartition(":")[0].endswith(".py") else text
+        code = str(text)
+        code = str(folder / code) if code.rpartition(":")[0].endswith(".py") else code
         loss = resolve(code, where, output=table.get("output"))
     return Row(table.get("label"), loss)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 
 from symloss.analysis.forms import Forms
+from symloss.analysis.neat import neat
+from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.pieces import TooManyPieces, piecewise
 from symloss.analysis.slopes import has_kinks
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import Parser, parse_formula
+from symloss.kernel.printing import show
 from symloss.kernel.properties import P
 from symloss.kernel.source import Source
 from symloss.kernel.terms import HALF, NIL, NONZERO, ONE, TRUE, Term, call, compare, subterms, var
@@ -50,6 +53,20 @@ def hypotheses(loss: Loss) -> list[Text]:
 
 def risk_of(output: Term, primes: int = 0) -> Term:
     return applied(RISK, output, primes=primes)
+
+
+def valued(pairs: list[tuple[Term, Term]]) -> list[Chain]:
+    """Each name with its value: exactly if that is short, or to as many digits as set it apart."""
+    exact = [neat(value, cancel=True) for _, value in pairs]
+    numbers = [evaluate(value) for value in exact if not value.names]
+    counts = {digits: len({decimal(x, digits) for x in numbers}) for digits in (6, 12, 24, 48)}
+    digits = max(counts, key=counts.__getitem__)
+    return [
+        (name, "=", value)
+        if value.names or len(show(value)) <= 12
+        else (name, "~", Term("decimal", (), decimal(evaluate(value), digits)))
+        for (name, _), value in zip(pairs, exact, strict=True)
+    ]
 
 
 def in_rows(term: Term, forms: Forms) -> Term:

@@ -24,13 +24,13 @@ from symloss.render.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
 from symloss.render.escaping import csv_text, markdown_text, one_line
 from symloss.render.latex import starred
 from symloss.render.notation import Notation, Symbols, notation_for
-from symloss.render.prose import Writer, in_words, is_too_long, joined, plain_math, say
+from symloss.render.prose import Writer, in_words, is_too_long, joined, plain_math, say, terms_in
 from symloss.render.rows import Row
 from symloss.render.statement import definition, hypotheses, in_rows, refuse_classes, risk_of
 from symloss.render.tabular import latex_table
 
 COLUMNS = (*FORMULAS, *PROPERTIES)
-_DEFAULT = ("formula", "optimum", "posterior", "proper", "sigmoid_is_posterior")
+_DEFAULT: tuple[str, ...] = ("formula", "optimum", "posterior", "proper", "sigmoid_is_posterior")
 _DEFAULT += ("rank_preserving", "calibrated", "convex")
 _OUTPUTS = {"proper": "q", "sigmoid_is_posterior": "z"}  # that a default column is shown for
 
@@ -174,7 +174,7 @@ def _formulas(
         term = terms.get("slope" if name == "condition" else name)
         if name == "formula":
             chain = definition(loss)
-            cell = Cell(math=chain, plain=None if loss.form else chain[-1])
+            cell = Cell(math=chain, plain=None if loss.form else terms_in(chain)[-1])
         elif term is None:
             implicit = name == "optimum" and ranks and "posterior" in terms
             cell = Cell("implicit" if implicit else "missing")

@@ -196,6 +196,6 @@ def _heading(name: str) -> str:
 
 def _breakable(word: str, ems: float) -> str:
     """The word as text. If it is wider than its column, it can break anywhere."""
-    if all(_text_width(part) < ems - 1 for part in word.split("-")):
+    if all(_text_width(part) < ems - 0.2 for part in word.split("-")):
         return latex_text(word)
     return r"\allowbreak{}".join(map(latex_text, word))

@@ -1,0 +1,101 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import symloss
+from symloss.search.study import Study
+
+pytest.importorskip("matplotlib")
+
+
+def curves(axes):
+    return [line.get_data() for line in axes.lines if not line.get_label().startswith("_child")]
+
+
+def legend(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()]
+
+
+def test_the_optimum_for_several_values(analysed):
+    (axes,) = symloss.plot(analysed("minkowski"), vary={"R": [1.125, 2, 9]}).axes
+    assert legend(axes) == ["$R$ = 1.125", "$R$ = 2", "$R$ = 9"]
+    for (p, q), k in zip(curves(axes), (8, 1, 1 / 8), strict=True):
+        assert np.allclose(q, p**k / (p**k + (1 - p) ** k))
+
+
+def test_the_posterior_map_of_a_score_beside_a_probability(analysed):
+    losses = [analysed("weighted-cross-entropy", "w=3"), analysed("exponential")]
+    (q, first), (s, second) = curves(symloss.plot(losses, kind="posterior").axes[0])
+    assert np.allclose(first, q / (3 - 2 * q)) and np.allclose(second, s**2 / (s**2 + (1 - s) ** 2))
+
+
+def test_risks_are_drawn_with_their_minima(analysed):
+    (axes,) = symloss.plot(analysed("mse"), kind="risk", at=[0.2, "1/2"]).axes
+    q, risk = curves(axes)[0]
+    assert np.allclose(risk, (q - 0.2) ** 2 + 0.16)
+    dots = [line.get_xydata()[0] for line in axes.lines if line.get_marker() == "o"]
+    assert np.allclose(dots, [[0.2, 0.16], [0.5, 0.25]])
+
+
+def test_a_jump_is_a_gap_and_an_unproved_curve_says_so(analysed):
+    (axes,) = symloss.plot(analysed("mae")).axes
+    ((_, q),) = curves(axes)
+    assert np.isnan(q).sum() == 1 and set(q[~np.isnan(q)]) == {0, 1}
+    assert legend(axes) == ["mae (numerical)"]
+
+
+def test_labels_stay_text(analysed):
+    figure = symloss.plot({r"_a $\bad$": analysed("mse")})
+    assert legend(figure.axes[0]) == [r"_a \$\bad\$"] and figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.pdf", b"%PDF"), ("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG")]
+)
+def test_files_are_the_same_each_time(run, name, start):
+    contents = set()
+    for _ in range(2):
+        assert run("plot", "mse", "-o", name).exit_code == 0
+        contents.add(Path(name).read_bytes())
+    assert len(contents) == 1 and contents.pop().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["focal"], 2, "needs a value for gamma"),
+        (["focal", "--vary", "gamma=1,-1"], 2, "gamma = -1 is outside"),
+        (["focal", "--vary", "gamma=x"], 2, "must be a number"),
+        (["focal", "--vary", "gamma=" + "1," * 25], 2, "at most 24"),
+        (["mse", "--vary", "R=2"], 2, "no loss has a free parameter"),
+        (["mse", "--at", "0.3"], 2, "--kind risk"),
+        (["mse", "-o", "a.jpg"], 2, "must end in"),
+        (["mae", "--kind", "posterior"], 3, "no posterior map"),
+    ],
+)
+def test_bad_commands(run, arguments, status, message):
+    result = run("plot", "-o", "a.png", *arguments)
+    assert result.exit_code == status and message in result.stderr and not os.listdir()
+
+
+def test_sliders_change_the_picture_and_the_verdicts_without_a_search(analysed, monkeypatch):
+    pytest.importorskip("ipywidgets")
+    panel = symloss.explore(analysed("minkowski"))
+    monkeypatch.delattr(Study, "__init__")
+    assert panel.sliders["R"].min > 1
+    seen = set()
+    for name, value, refuted in (("R", 3, 2), ("R", 2, 0), ("p", 0.8, 0)):
+        panel.sliders[name].value = value
+        assert panel.verdicts.value.count(">no<") == refuted
+        seen.add(bytes(panel.picture.value))
+    assert len(seen) == 3
+
+
+def test_sliders_outside_the_range_claim_nothing(analysed):
+    pytest.importorskip("ipywidgets")
+    panel = symloss.explore(analysed("a*y*(1-q)**2 + b*(1-y)*q**2", "a > 0", "b > 0", "a < b"))
+    panel.sliders["a"].value = panel.sliders["a"].max
+    panel.sliders["b"].value = panel.sliders["b"].min
+    assert "outside" in panel.verdicts.value and "yes" not in panel.verdicts.value
