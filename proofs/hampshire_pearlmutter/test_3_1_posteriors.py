@@ -50,6 +50,8 @@ def test_the_posterior_is_the_only_minimiser_of_the_risk():
         theory.prove(ONLY_AT_P.replace("<=", "<"), inside, steps=from_strict_increase("f"))
     )
     assert_unproved(theory.prove(steps[0], CONTINUOUS))
+    at = {"f(u)": "u**2", "p": "1/4", "q": "1/2"}
+    assert_refuted(theory.refute("risk(q, p) <= risk(p, p)", [INCREASING, CONTINUOUS], at=at))
 
 
 @pytest.mark.claim("HP-13-proper", "HP-5-case1")

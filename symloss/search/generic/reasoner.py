@@ -40,7 +40,7 @@ from symloss.search.inequalities import SignProver
 Tactic = Callable[[Goal], Proof | None]
 Chain = list[tuple[Step, list[Proof]]]  # steps that each wait for their last premise
 
-GUARD, EASY, HARD = 100, 900, 5_000  # steps for one claim about reals
+GUARD, EASY, HARD = 100, 2_000, 8_000  # steps for one claim about reals
 ROUNDS = ((2, EASY), (4, EASY), (2, HARD))  # of depth and effort
 SPARE = "t\N{MIDDLE DOT}"  # a name that is never free
 _LONG = "_" * 64  # than any name in use
