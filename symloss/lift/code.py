@@ -27,8 +27,16 @@ _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "sci
 
 def is_reference(text: str) -> bool:
     """Whether the text names code, as ``file.py:name`` or ``package.module:name``."""
-    source, colon, name = text.rpartition(":")
-    return bool(colon) and (source.endswith(".py") or (_is_dotted(source) and _is_dotted(name)))
+    source, name = _split(text)
+    return source.endswith(".py") or (_is_dotted(source) and _is_dotted(name))
+
+
+def _split(reference: str) -> tuple[str, str]:
+    """The file or module, and the name in it. pytest's ``::`` is as good as a colon."""
+    source, _, name = reference.strip().rpartition(":")
+    if name.endswith(".py") and not source.rstrip(":").endswith(".py"):
+        return reference.strip(), ""
+    return source.removesuffix(":"), name
 
 
 def _is_dotted(text: str) -> bool:
@@ -37,7 +45,7 @@ def _is_dotted(text: str) -> bool:
 
 def load(reference: str) -> Callable[..., Any]:
     """Import, and so run, the file or module of ``file.py:name``, and return the callable."""
-    source, _, name = reference.rpartition(":")
+    source, name = _split(reference)
     if source.endswith(".py") and not Path(source).is_file():
         raise InputError(f"there is no file {source}")
     try:
@@ -54,7 +62,8 @@ def load(reference: str) -> Callable[..., Any]:
                 if callable(item) and getattr(item, "__module__", None) == module.__name__
             ]
             listing = f" It defines {', '.join(own[:12])}." if own else ""
-            raise InputError(f"{source} has nothing named {name!r}.{listing}")
+            problem = f"has nothing named {name!r}" if name else f"needs a name: {source}:NAME"
+            raise InputError(f"{source} {problem}.{listing}")
         found = getattr(found, part)
     if not callable(found):
         raise InputError(f"{reference} is a {type(found).__name__}, which cannot be called")

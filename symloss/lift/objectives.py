@@ -39,7 +39,7 @@ def _as_dataset(target: Any) -> Any:
 
 def _column(part: int, score: int | None, result: Any, output: Any) -> Any:
     if not isinstance(result, tuple | list) or len(result) != 2:
-        raise TypeError(f"it returned a {type(result).__name__}, not the pair (gradient, hessian)")
+        raise TypeError("what it returned is not the pair (gradient, hessian)")
     values = result[part]
     if np.ndim(values) == 0:
         values = np.zeros(output.shape) + values

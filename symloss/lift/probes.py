@@ -100,7 +100,8 @@ class _Probe:
                 found.append(
                     Hazard(kind, "gradient", self.label, name, output, actual, slopes[0], "kink")
                 )
-        return found
+        # At an end, the formula is evaluated a tiny step inside.
+        return [replace(h, expected=0.0) if abs(h.expected) < 1e-80 else h for h in found]
 
     def kinks(self) -> Iterator[Hazard]:
         terms: list[Term] = [self.path.value, *(self.path.gradient or ())]

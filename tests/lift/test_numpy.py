@@ -192,6 +192,8 @@ def test_bad_options(options, words):
     [
         (None, "f", "there is no file"),
         ("def f(q, y): ...", "g", "nothing named 'g'. It defines f"),
+        ("def f(q, y): ...", ":g", "nothing named 'g'"),
+        ("def f(q, y): ...", "", "losses.py:NAME. It defines f"),
         ("f = 3", "f", "cannot be called"),
         ("import absent_module", "f", r"ModuleNotFoundError.*losses.py, line 1"),
         ("def f(:", "f", "SyntaxError"),
@@ -202,4 +204,4 @@ def test_bad_files(tmp_path, source, name, words):
     if source is not None:
         (tmp_path / "losses.py").write_text(source)
     with pytest.raises(InputError, match=words):
-        from_code(f"{tmp_path / 'losses.py'}:{name}", output="logit")
+        from_code(f"{tmp_path / 'losses.py'}:{name}".rstrip(":"), output="logit")
