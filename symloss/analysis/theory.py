@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from symloss.analysis.claims import refuse_empty, start_budget
@@ -18,10 +20,11 @@ from symloss.kernel.generic.reading import read_head
 from symloss.kernel.generic.statement import GenericStatement
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
 from symloss.kernel.statements import Finding
-from symloss.kernel.terms import all_of
+from symloss.kernel.terms import Term, all_of
 from symloss.losses.text import Formula, Where, as_text, conditions
-from symloss.search.budget import TIMED_OUT, OutOfTime
-from symloss.search.claims import attempt
+from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
+from symloss.search.claims import FULL, QUICK, attempt
+from symloss.search.generic.examples import counterexamples
 from symloss.search.generic.tactics import LemmaReasoner
 from symloss.search.inequalities import SignProver
 
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 _PIN = re.compile(r"\s*\w+\s*=(?!=)")
 _CALL = re.compile(r"(\w+)'*\s*\(")
 
-Witness = Mapping[str, "Formula | Sequence[Formula]"]
+Values = Mapping[str, "Formula | Sequence[Formula]"]
 
 
 @dataclass(frozen=True, init=False)
@@ -63,40 +66,24 @@ class Theory:
     ) -> Verdict:
         """Prove the claim for all functions and values that meet the hypotheses and ``where``.
 
-        ``steps`` are claims to prove first, in turn. The verdict is proved or unknown.
+        ``steps`` are claims to prove first, in turn. A few familiar functions are tried as
+        counterexamples; ``refute`` takes your own.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         facts = [(text, statement.read(text)) for text in conditions(steps)]
         parts = conjuncts(all_of(*statement.given))
         ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
         refuse_empty(ranges, statement.hypotheses, budget)
-        finding = {"verdict": "proved"}
-        goal, done = goal_of(statement, finding), []
-        reasoner = LemmaReasoner(budget, statement.slopes)
-        if reasoner.is_contradictory(goal):
-            raise InputError("the hypotheses contradict one another, so everything would follow")
-        for text, fact in (*facts, (as_text(claim), statement.conclusion)):
-            step, proof = Step(goal, "interpose", fact), None
-            try:
-                proof = reasoner.search(step.premises[0])
-            except OutOfTime:
-                return Verdict(reason=TIMED_OUT.reason, subject=as_text(claim))
-            except (Rejected, RecursionError):
-                pass
-            if proof is None:
-                advice = "Give smaller steps, or a counterexample to refute()"
-                return Verdict(
-                    reason=f"no proof was found of {text}. {advice}", subject=as_text(claim)
-                )
-            done.append((step, proof))
-            goal = step.premises[1]
-        _, proof = done.pop()
-        for step, side in reversed(done):
-            proof = step.close([side, proof])
-        return _verdict(statement, finding, proof)
+        try:
+            verdict = _proof(statement, facts, budget)
+            examples = () if verdict.theorem else islice(counterexamples(statement, budget), 6)
+            tried = (_refutation(statement, values, budget, QUICK) for values in examples)
+            return next((other for other in tried if other.theorem), verdict)
+        except OutOfTime:
+            return _unknown(statement, TIMED_OUT.reason)
 
     def refute(
-        self, claim: Formula, where: Where = (), *, at: Witness, timeout: float | None = None
+        self, claim: Formula, where: Where = (), *, at: Values, timeout: float | None = None
     ) -> Verdict:
         """Check that the hypotheses hold and the claim fails at these functions and values.
 
@@ -105,23 +92,10 @@ class Theory:
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         values = {head: _tabulated(head, value) for head, value in at.items()}
-        finding = {"verdict": "refuted", "counterexample": values}
         try:
-            parts = statement.counterexample(values)
-        except Rejected as error:
-            raise InputError(str(error)) from None
-        prover, reasons = SignProver(budget), [f"meets {text}" for text in statement.hypotheses]
-        try:
-            for part, reason in zip(parts, [*reasons, "breaks the claim"], strict=True):
-                if attempt(prover, Goal(context(), part)) is None:
-                    problem = f"it was not shown that the counterexample {reason}"
-                    return Verdict(reason=problem, subject=as_text(claim))
-            proof = attempt(prover, goal_of(statement, finding))
+            return _refutation(statement, values, budget, FULL)
         except OutOfTime:
-            return Verdict(reason=TIMED_OUT.reason, subject=as_text(claim))
-        if proof is None:
-            return Verdict(reason="the counterexample was not confirmed", subject=as_text(claim))
-        return _verdict(statement, finding, proof)
+            return _unknown(statement, TIMED_OUT.reason)
 
     def derive(self, formula: Formula) -> sympy.Expr:
         """A formula with its definitions and derivatives worked out, as a SymPy expression.
@@ -144,6 +118,48 @@ class Theory:
             "where": [text for text in given if text not in pins],
         }
         return GenericStatement(spec)
+
+
+def _proof(statement: GenericStatement, steps: list[tuple[str, Term]], budget: Budget) -> Verdict:
+    finding = {"verdict": "proved"}
+    goal, done = goal_of(statement, finding), []
+    reasoner = LemmaReasoner(budget, statement.slopes)
+    if reasoner.is_contradictory(goal):
+        raise InputError("the hypotheses contradict one another, so everything would follow")
+    for text, fact in (*steps, (statement.spec["theorem"], statement.conclusion)):
+        step, proof = Step(goal, "interpose", fact), None
+        with suppress(Rejected, RecursionError):
+            proof = reasoner.search(step.premises[0])
+        if proof is None:
+            advice = "Give smaller steps, or a counterexample to refute()"
+            return _unknown(statement, f"no proof was found of {text}. {advice}")
+        done.append((step, proof))
+        goal = step.premises[1]
+    _, proof = done.pop()
+    for step, side in reversed(done):
+        proof = step.close([side, proof])
+    return _verdict(statement, finding, proof)
+
+
+def _refutation(
+    statement: GenericStatement, values: dict[str, str], budget: Budget, effort: int
+) -> Verdict:
+    try:
+        parts = statement.counterexample(values)
+    except Rejected as error:
+        raise InputError(str(error)) from None
+    prover, tasks = SignProver(budget), [f"meets {text}" for text in statement.hypotheses]
+    for part, task in zip(parts, [*tasks, "breaks the claim"], strict=True):
+        if attempt(prover, Goal(context(), part), effort) is None:
+            return _unknown(statement, f"it was not shown that the counterexample {task}")
+    finding = {"verdict": "refuted", "counterexample": values}
+    if (proof := attempt(prover, goal_of(statement, finding))) is None:
+        return _unknown(statement, "the counterexample was not confirmed")
+    return _verdict(statement, finding, proof)
+
+
+def _unknown(statement: GenericStatement, reason: str) -> Verdict:
+    return Verdict(reason=reason, subject=str(statement.spec["theorem"]))
 
 
 def _verdict(statement: GenericStatement, finding: Finding, proof: Proof) -> Verdict:

@@ -33,6 +33,20 @@ SAMPLE = Path(__file__).with_name("theorem-v1.json")
         ("limit(x, 0, sin(x)/x) == 1", [], "l'Hopital's rule"),
         ("sum(i, N, f(i)) == f(1) + f(2)", {"N": 2}, None),
         ("f(abs(x)) == f(-x)", "x < 0", None),
+        ("f(x) - f(z) >= f'(z)*(x - z)", "forall(u, f''(u) >= 0)", "mean value theorem"),
+        ("f(2*x) > f(x)", [RISING, "x > 0"], "mean value theorem"),
+        ("f'(x) == f'(-x)", ["forall(u, f(-u) == -f(u))", RISING], "Fermat's theorem"),
+        ("sum(i, N, exp(f(i))) > 0", "index(N, N)", None),
+        (
+            "sum(i, N, g(i)*f(i)) <= 1",
+            ["sum(i, N, g(i)) == 1", "forall(i, g(i) >= 0 and f(i) <= 1)"],
+            None,
+        ),
+        (
+            "sum(i, N, f(i)*log(f(i)/g(i))) >= 0",
+            ["sum(i, N, f(i)) == 1", "sum(i, N, g(i)) == 1", "forall(i, f(i) > 0 and g(i) > 0)"],
+            None,
+        ),
     ],
 )
 def test_a_theorem_is_proved_and_its_certificate_verifies(claim, where, lemma):
@@ -60,11 +74,18 @@ def test_a_theorem_is_proved_and_its_certificate_verifies(claim, where, lemma):
     ],
 )
 def test_what_does_not_follow_is_not_proved(claim, where):
-    assert ANY.prove(claim, where).verdict == "unknown"
+    assert ANY.prove(claim, where).verdict != "proved"
+
+
+def test_a_familiar_counterexample_is_found():
+    verdict = ANY.prove("f(x) < f(z)", [RISING, "x <= z"])
+    assert verdict.verdict == "refuted"
+    assert verdict.counterexample["x"] == verdict.counterexample["z"]
+    assert symloss.verify(verdict.certificate)
 
 
 def test_a_step_has_to_be_proved_too_and_is_named_if_it_is_not():
-    verdict = ANY.prove("f(x) > 0", steps=["f(x) > 1"])
+    verdict = ANY.prove("f(x)**2 >= 0", steps=["f(x) > 1"])
     assert verdict.verdict == "unknown"
     assert "f(x) > 1" in verdict.reason
 

@@ -81,7 +81,7 @@ class GenericStatement(Statement):
     def counterexample(self, values: Mapping[str, object]) -> list[Term]:
         """Each hypothesis at the values, then the claim's negation, as claims about reals."""
         require(is_plain(self.conclusion), "to refute a forall, leave its variables free")
-        witness = _Witness(values)
+        witness = Witness(values)
         parts = [*self.given, negate(self.conclusion)]
         for name in sorted(all_of(*parts).names - witness.point.keys()):
             raise Rejected(f"the counterexample gives {name} no value")
@@ -99,7 +99,7 @@ class GenericStatement(Statement):
         )
 
 
-class _Witness:
+class Witness:
     """Puts formulas in place of the unknown functions, and frees the quantified variables.
 
     Where a formula is undefined its function may be anything, so what is then defined and true

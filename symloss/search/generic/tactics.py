@@ -65,6 +65,31 @@ def linear(term: Term, kind: tuple[str, Term]) -> tuple[dict[Term, Term], Term]:
     return {atom: scale * f for atom, f in found.items()}, NIL if rest is NIL else scale * rest
 
 
+def _restatements(
+    sequent: Sequent, gap: Term, kind: tuple[str, Term]
+) -> Iterator[tuple[dict[Term, Term], Term]]:
+    """The claim as it is, then with multiples of totals whose values are given, such as sum(p)."""
+    factors, rest = linear(gap, kind)
+    if not factors:
+        return
+    yield factors, rest
+    given = [
+        (fact.args[0], fact.args[1])
+        for fact in sequent.hypotheses
+        if fact.op == "compare"
+        and fact.data == ZERO
+        and (fact.args[0].op, *fact.args[0].args[:1]) == kind
+    ]
+    given = [
+        (atom, value) for atom, value in given if atom not in factors and not any(atoms_in(value))
+    ]
+    for atom, value in given[:2] if rest is not NIL else ():
+        yield factors | {atom: rest / value}, NIL
+    for (first, a), (second, b) in permutations(given[:2], 2) if rest is NIL else ():
+        if a is b:
+            yield factors | {first: ONE, second: -ONE}, NIL
+
+
 class LemmaReasoner(CaseReasoner):
     def by_lemma(self, goal: Goal, depth: int) -> Proof | None:
         sequent = Sequent.of(goal)
@@ -74,11 +99,12 @@ class LemmaReasoner(CaseReasoner):
             return proof
         if sequent.claim.op != "compare":
             return self.by_alternative(goal, depth)
-        for finder in (self._limits, self._totals, self._derivatives, self._congruences):
+        finders = (self._limits, self._totals, self._derivatives, self._congruences)
+        for finder in finders:
             for move in finder(sequent, unused_name(goal.claim, "t")):
                 if proof := self._use(goal, move, 1 if move[0] == "one_sided" else depth):
                     return proof
-        tactics = (self._swapped, self._both_ways, self._along, self.by_cases)
+        tactics = (self._swapped, self._both_ways, self._along, self._between, self.by_cases)
         return next((proof for tactic in tactics if (proof := tactic(goal, depth))), None)
 
     def _use(self, goal: Goal, move: Move, depth: int) -> Proof | None:
@@ -101,9 +127,8 @@ class LemmaReasoner(CaseReasoner):
         existing = {self.abstract.key(a) for fact in sequent.hypotheses for a in evaluated(fact)}
         weak = (NONNEG, NONPOS) if claim.data == NONZERO else (claim.data | ZERO,)
         for kind in dict.fromkeys((atom.op, atom.args[0]) for atom in totals):
-            factors, rest = linear(gap, kind)
-            order = tuple(sorted(factors, key=lambda atom: self.abstract.key(atom) in existing))
-            for wanted in weak if factors else ():
+            for (factors, rest), wanted in product(_restatements(sequent, gap, kind), weak):
+                order = tuple(sorted(factors, key=lambda atom: self.abstract.key(atom) in existing))
                 start = (tuple(factors[atom] for atom in order), order, wanted, name)
                 yield ("termwise", *start)
                 if kind[0] != "sum":
@@ -150,6 +175,18 @@ class LemmaReasoner(CaseReasoner):
             if known.value is claim.args[0]:
                 for there, side in product(_bounds(sequent, known.point), (1, -1)):
                     yield "one_sided", known.curve, known.point, there, side, claim.data, name
+        # An identity in one variable may be differentiated, at the claim's points.
+        slopes = [a for a in atoms_in(claim) if a.op == "apply" and order_of(a) > 0]
+        for fact in sequent.hypotheses if slopes else ():
+            identity = fact.args[0].args[0].args[1] if fact.op == "forall" else fact
+            if fact.op != "forall" or identity.op != "compare" or identity.data != ZERO:
+                continue
+            orders = _highest(identity)
+            curve = bind(fact.args[0].data, identity.args[0] - identity.args[1])
+            points = (a.args[1] for a in slopes if orders.get(a.data) == order_of(a) - 1)
+            for point in islice(dict.fromkeys(points), 2):
+                for there in _bounds(sequent, point):
+                    yield "one_sided", curve, point, there, 1, ZERO, name
 
     def _both_ways(self, goal: Goal, depth: int) -> Proof | None:
         """A derivative is zero because it is neither positive nor negative."""
@@ -178,9 +215,9 @@ class LemmaReasoner(CaseReasoner):
         values = [part for part in subterms(claim) if part.op == "apply"]
         inside, outside = frozenset().union(*(x.args[1].names for x in values)), abstract(gap).names
         moving = sorted(inside & claim.names, key=lambda name: (name in outside, name))
-        known = {(x.data, order_of(x)) for x in subterms(*sequent.hypotheses) if x.op == "apply"}
+        known = _highest(*sequent.hypotheses)
         for name in moving:
-            if any((x.data, order_of(x) + 1) not in known for x in values if name in x.names):
+            if any(known.get(x.data, 0) <= order_of(x) for x in values if name in x.names):
                 continue  # nothing is said of a derivative that would be needed
             others = (var(other) for other in sorted(sequent.names) if other != name)
             anchors = (*others, NIL, ONE, HALF, *(atom.args[1] for atom in values))
@@ -194,6 +231,23 @@ class LemmaReasoner(CaseReasoner):
                 anchored = level or (not anchor.names and self.prove(sequent.need(fixed), 0))
                 if anchored and (proof := self._from(goal, name, anchor, depth)):
                     return proof
+        return None
+
+    def _between(self, goal: Goal, depth: int) -> Proof | None:
+        """Compare two values of one function, whose slope keeps its sign between them."""
+        sequent, name = Sequent.of(goal), unused_name(goal.claim, "t")
+        values, known = list(dict.fromkeys(atoms_in(sequent.claim))), _highest(*sequent.hypotheses)
+        for a, b in permutations(values) if len(values) == 2 else ():
+            if a.op != "apply" or known.get(a.data, 0) <= order_of(a):
+                continue
+            curve = bind(name, Term("apply", (a.args[0], var(name), *a.args[2:]), a.data))
+            if at(curve, b.args[1] if b.op == "apply" else b) is b and self.prove(
+                sequent.need(compare(a.args[1], NEG, b.args[1])), 0
+            ):
+                for wanted in (sequent.claim.data, signs.flip(sequent.claim.data)):
+                    move = ("mean_value", curve, a.args[1], b.args[1], wanted, name)
+                    if proof := self._use(goal, move, depth):
+                        return proof
         return None
 
     def _from(self, goal: Goal, name: str, anchor: Term, depth: int) -> Proof | None:
@@ -223,6 +277,12 @@ class LemmaReasoner(CaseReasoner):
         return step.close(proofs)
 
 
+def _highest(*terms: Term) -> dict[str, int]:
+    """The order of the highest derivative of each function."""
+    values = (part for part in subterms(*terms) if part.op == "apply")
+    return {value.data: order_of(value) for value in sorted(values, key=order_of)}
+
+
 def _replaced(term: Term, old: Term, new: Term) -> Term:
     if term is old or term.op in TOTALS or not term.args:
         return new if term is old else term
@@ -233,7 +293,8 @@ def _members(sequent: Sequent, size: Term) -> list[Term]:
     """The terms that are known to be indices of a sum."""
     tests = (fact.args[0] for fact in sequent.hypotheses if fact.op == "compare")
     found = (test for test in tests if test.op == "apply" and test.data == "index")
-    return [test.args[1] for test in found if test.args[2] is size and test.args[1] is not size]
+    members = [test.args[1] for test in found if test.args[2] is size]
+    return [member for member in members if member is not size] or members
 
 
 def _bounds(sequent: Sequent, point: Term) -> list[Term]:
