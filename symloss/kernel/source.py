@@ -42,7 +42,7 @@ _TOKEN = re.compile(
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?)
     | (?P<fraction>[¼-¾⅐-⅞])
     | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
-    | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*'* | [√∞∑∏])
+    | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*['\u2019\u2032\u2033]* | [√∞∑∏])
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE,
 )
@@ -64,7 +64,7 @@ def _latin(name: str) -> str:
         if len(words) == 4 and words[0] == "GREEK":
             letter = words[3].lower() if words[1] == "SMALL" else words[3].title()
         letters.append(letter)
-    return "".join(letters)
+    return re.sub("[\u2019\u2032]", "'", "".join(letters))
 
 
 class Source:
