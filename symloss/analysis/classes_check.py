@@ -1,27 +1,29 @@
 """Compares the theorems about N classes with a numerical minimisation of the loss as typed.
 
-It uses values of the risk only: Newton's method on finite differences, from the centre.
+It starts from the centre. Where many classes differ, it starts from the claimed optimum instead,
+and moves one output against the rest.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import combinations_with_replacement
 from random import Random
 from typing import Any
 
 from flint import ctx, fmpq
 
+from symloss.analysis.descent import Unresolved, minimise, shared
 from symloss.analysis.errors import Contradiction
-from symloss.analysis.numerics import DIGITS, Real, compiled, evaluate, mp
+from symloss.analysis.numerics import DIGITS, Real, evaluate, mp
 from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide
-from symloss.kernel.classes.model import Evaluation, each_once, rewrite
+from symloss.kernel.classes.model import Evaluation, each_once
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.terms import NIL, Term, add, call, compare, num, substitute, var
+from symloss.kernel.terms import HALF, NIL, ONE, Term, add, call, compare, num, substitute, var
 from symloss.losses.text import extended
 from symloss.search.classes.prover import as_sum
 from symloss.search.classes.study import ClassStudy, listed
@@ -31,53 +33,6 @@ Vector = Sequence[Term]
 
 MAX_UNKNOWNS = 8  # outputs that differ
 _AGREEMENT = 7  # digits
-_STEP = mp.mpf(10) ** -18
-
-
-class _Unresolved(ArithmeticError):
-    """The numbers do not settle the question."""
-
-
-def _minimise(f: Callable[[list[Real]], Real], size: int, tick: Callable[[], None]) -> list[Real]:
-    """A local minimiser, or a point far out where the function has all but stopped falling."""
-    x = [mp.mpf(k + 1) / 97 for k in range(size)]
-    for _ in range(60):
-        tick()
-        here = f(x)
-
-        def moved(*steps: tuple[int, int], x: list[Real] = x) -> Real:
-            return f([a + _STEP * sum(s for k, s in steps if k == i) for i, a in enumerate(x)])
-
-        up, down = ([moved((i, side)) for i in range(size)] for side in (1, -1))
-        slope = mp.matrix([(a - b) / (2 * _STEP) for a, b in zip(up, down, strict=True)])
-        bend = mp.matrix(size)
-        for i, j in combinations_with_replacement(range(size), 2):
-            gap = (
-                up[i] + down[i] - 2 * here
-                if i == j
-                else moved((i, 1), (j, 1)) - up[i] - up[j] + here
-            )
-            bend[i, j] = bend[j, i] = gap / _STEP**2
-        scales, axes = mp.eigsy(bend)
-        floor = mp.mpf(10) ** -34
-        pull = [g if abs(g) > floor else 0 for g in axes.T * slope]
-        step = axes * mp.matrix(
-            [g / max(abs(s), abs(g) / 2, floor) for g, s in zip(pull, scales, strict=True)]
-        )
-        if mp.norm(step) < mp.mpf(10) ** -33 or mp.norm(slope) < floor:
-            return x
-
-        def along(length: Real, x: list[Real] = x, step: Any = step) -> list[Real]:
-            return [a - length * b for a, b in zip(x, step, strict=True)]
-
-        lengths = (mp.mpf(4) ** -k for k in range(12))
-        length = next((t for t in lengths if f(along(t)) < here), None)
-        if length is None:
-            if mp.norm(step) < mp.mpf(10) ** -25:
-                return x
-            raise _Unresolved("the minimiser was not resolved, as at a kink")
-        x = along(length)
-    return x
 
 
 class _Case:
@@ -90,8 +45,7 @@ class _Case:
         alike = len(plain.bodies) == 1
         self.groups = Evaluation(plain.term, {"p": p}).twin if alike else [*range(len(p))]
         self.distinct = list(dict.fromkeys(self.groups))
-        if len(self.distinct) > MAX_UNKNOWNS:
-            raise _Unresolved(f"it takes at most {MAX_UNKNOWNS} classes that differ")
+        self.crowded = len(self.distinct) > MAX_UNKNOWNS
 
     def place(self) -> str:
         values = {**self.setting, "p": Term("list", tuple(self.p))}
@@ -114,35 +68,48 @@ class _Case:
     @cached_property
     def best(self) -> list[Real]:
         """The minimiser as findings report it."""
-        loss, free = self.loss, self.distinct[: None if self.loss.independent else -1]
-        scores = each_once(lambda g: var(f"t{g}") if g in free else NIL, self.groups)
-        if loss.independent:
-            reported = scores if loss.output == "z" else [call("sigmoid", t) for t in scores]
-        else:
-            total = add(*(self.groups.count(g) * call("exp", scores[g]) for g in self.distinct))
-            reported = each_once(lambda t: call("exp", t) / total, scores)
-        risk = _shared(loss.risk(self.p, scores if loss.output == "z" else reported))
-        names = [f"t{g}" for g in free]
-
-        def tick() -> None:
-            if self.study.budget.remaining() == 0:
-                raise _Unresolved("the time ran out")
-
-        found = (
-            _minimise(lambda x: risk(dict(zip(names, x, strict=True))), len(free), tick)
-            if free
-            else []
+        if self.crowded:
+            raise Unresolved(f"more than {MAX_UNKNOWNS} classes differ")
+        loss = self.loss
+        centre = HALF if loss.output == "q" or loss.softmax else NIL
+        return self._descend(
+            [centre] * len(self.p), self.distinct[: None if loss.independent else -1]
         )
-        values = {
-            g: evaluate(reported[g], dict(zip(names, found, strict=True))) for g in self.distinct
-        }
+
+    def _descend(self, start: Vector, free: Sequence[int]) -> list[Real]:
+        """The best outputs that moving some groups of classes reaches."""
+        loss, names = self.loss, [f"t{g}" for g in free]
+        moves = {g: var(f"t{g}") if g in free else NIL for g in self.distinct}
+        if loss.independent and loss.output == "z":
+            reported = {g: start[g] + t for g, t in moves.items()}
+        elif loss.independent:
+            reported = {g: call("sigmoid", call("logit", start[g]) + t) for g, t in moves.items()}
+        else:
+            sizes = {g: start[g] * (ONE if t is NIL else call("exp", t)) for g, t in moves.items()}
+            total = add(*(count * sizes[g] for g, count in Counter(self.groups).items()))
+            reported = {g: size / total for g, size in sizes.items()}
+        risk = shared(loss.risk(self.p, self.outputs([reported[g] for g in self.groups])))
+
+        def value(x: list[Real]) -> Real:
+            if self.study.budget.remaining() == 0:
+                raise Unresolved("the time ran out")
+            return risk(dict(zip(names, x, strict=True)))[0]
+
+        point = dict(zip(names, minimise(value, len(free)) if free else (), strict=True))
+        values = dict(zip(reported, shared(*reported.values())(point), strict=True))
         return [values[g] for g in self.groups]
 
     def digits(self, claimed: Vector, finding: Finding, *, exact: bool) -> int:
         """Raises Contradiction if Arb confirms that the point found beats an exact claim."""
-        found = _agreement(self.best, each_once(evaluate, claimed))
+        values = _values(claimed)
+        if self.crowded:
+            largest = max(self.distinct, key=values.__getitem__)
+            best = self._descend(each_once(_rational, values), [largest])
+        else:
+            best = self.best
+        found = _agreement(best, values)
         if found < _AGREEMENT and exact:
-            rival = each_once(_rational, self.best)
+            rival = each_once(_rational, best)
             if not self.loss.independent:
                 total = add(*rival)
                 rival = [x / total for x in rival]
@@ -161,28 +128,11 @@ def entries_of(
     return Evaluation(term, {name: values, **lists}).values_of(term)
 
 
-def _shared(term: Term) -> Callable[[Mapping[str, Real]], Real]:
-    """Like ``compiled``, but each function of the term is worked out once at a point."""
-    stages: dict[Term, str] = {}
-
-    def staged(node: Term) -> Term | None:
-        if node.op == "where":
-            return node
-        if not node.args or node.op in ("mul", "ipow"):
-            return None
-        inner = Term(node.op, tuple(rewrite(arg, staged) for arg in node.args), node.data)
-        return var(stages.setdefault(inner, f"${len(stages)}"))
-
-    last = compiled(rewrite(term, staged))
-    steps = [(name, compiled(inner)) for inner, name in stages.items()]
-
-    def value(point: Mapping[str, Real]) -> Real:
-        known = dict(point)
-        for name, step in steps:
-            known[name] = step(known)
-        return last(known)
-
-    return value
+def _values(terms: Vector) -> list[Real]:
+    """Entries that share a long sum share the work."""
+    distinct = list(dict.fromkeys(terms))
+    known = dict(zip(distinct, shared(*distinct)({}), strict=True))
+    return [known[term] for term in terms]
 
 
 def _rational(value: Real) -> Term:
@@ -236,7 +186,7 @@ class ClassChecker:
     def _sampled(self) -> Iterator[_Case]:
         """Two posteriors, at two settings if there are two."""
         if self.study.budget.remaining() == 0:
-            raise _Unresolved("the time ran out")
+            raise Unresolved("the time ran out")
         settings = self.study.samples()[:2]
         for k, setting in enumerate(settings + settings[: 2 - len(settings)]):
             count = self.study.specialised(setting).count
@@ -297,12 +247,12 @@ class ClassChecker:
         try:
             for finding in findings:
                 digits += self._agreements(finding)
-        except _Unresolved as error:
+        except Unresolved as error:
             return CrossCheck("inconclusive", 0, str(error))
         except (ArithmeticError, Rejected):
             return CrossCheck("inconclusive", 0, "the loss could not be evaluated everywhere")
         if not digits:
-            return CrossCheck("inconclusive", 0, "there is no unique optimum to compare")
+            return CrossCheck("inconclusive", 0, "no optimum was certified, so none is compared")
         if min(digits) < _AGREEMENT:
             return CrossCheck("inconclusive", 0, "an optimum was not resolved")
         return CrossCheck("agrees", min(digits))
@@ -318,6 +268,8 @@ class ClassChecker:
             if "optimum" in finding:
                 claimed = entries_of(self.study, case.setting, finding["optimum"], "p", case.p)
                 yield case.digits(claimed, finding, exact=True)
+            elif case.crowded:
+                continue
             elif "posterior" in finding:
                 if not self._fails("hessian_positive", case):
                     outputs = each_once(_rational, case.best)
@@ -330,7 +282,7 @@ class ClassChecker:
                     )
                     yield _agreement(each_once(evaluate, back), each_once(evaluate, case.p))
             elif self._fails(finding["property"], case, finding):
-                raise _Unresolved(f"{finding['property']} seems to fail at {case.place()}")
+                raise Unresolved(f"{finding['property']} seems to fail at {case.place()}")
 
     def _see_margin(self, finding: Finding) -> None:
         """Work out the two risks of a counterexample to properness again."""
@@ -347,5 +299,6 @@ class ClassChecker:
             rival, truth = (
                 loss.risk(p, x) for x in (_vector(values[loss.output]), loss.reporting(p))
             )
-            if not _shared(rival)({}) < _shared(truth)({}):
-                raise _Unresolved("the margin of the counterexample to proper is too small to see")
+            lower, higher = shared(rival, truth)({})
+            if not lower < higher:
+                raise Unresolved("the margin of the counterexample to proper is too small to see")

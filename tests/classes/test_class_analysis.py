@@ -94,6 +94,7 @@ def test_with_independent_outputs(loss, classes, expected):
     [
         (Loss("softmax-focal"), "convex", "gamma == 0"),
         (Loss("label-smoothing", classes="any"), "proper", "eps == 0"),
+        (Loss("weighted-cross-entropy", "w=[1,a,b]", classes=3), "calibrated", "a == 1 and b == 1"),
         (Loss("gce", classes=3), "hessian_positive", "a < 1"),
         (Loss("-log_softmax(z/T)[y]", "T>0", classes=3), "strictly_proper", "T == 1"),
         (Loss("r-family", classes="any", independent=True), "convex", "r <= 1 and r >= 0"),
@@ -133,6 +134,21 @@ def test_a_certified_optimum_is_stationary():
 def test_ways_to_write_a_posterior(p):
     result = analyze("-sum(w*y*log(q))", {"w": np.array([1, 2, 4])}, classes=3, at=p)
     assert list(result.to_dict()["optimum"]["at"].values()) == ["[0.25, 0.25, 0.5]"]
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "count"),
+    [
+        ("focal", {"gamma": 0.5}, 5),
+        ("-y*(1-q)**2*log(q) - (1-y)*q**2*log(1-q)", {}, 3),
+        ("alpha-focal", {"gamma": 2, "alpha": list(range(1, 13))}, 12),
+        ("-log_softmax(z/2 + b)[y]", {"b": [0, 1, -1]}, 3),
+    ],
+)
+def test_mpmath_agrees_with_certified_optima(loss, where, count):
+    p = [Fraction(2 * k, count * (count + 1)) for k in range(1, count + 1)]
+    record = checked(loss, where, classes=count, at=p).to_dict()
+    assert all(record["optimum"]["at"].values()) and record["cross_check"]["digits"] == 30
 
 
 def test_optima_on_the_boundary_and_ties():
@@ -184,6 +200,9 @@ def test_the_cross_check_catches_planted_errors():
         with pytest.raises(Contradiction):
             checker.check([finding])
     assert checker.check([{"posterior": "q"}]).status == "inconclusive"
+    many = Loss("weighted-cross-entropy", {"w": list(range(1, 13))}, classes=12)
+    with pytest.raises(Contradiction):
+        ClassChecker(class_study(many, Budget())).check([{"optimum": "p"}])
     checker = ClassChecker(class_study(Loss("spherical", classes=3), Budget()))
     with pytest.raises(Contradiction):
         checker.check([{"property": "convex", "verdict": "proved"}])

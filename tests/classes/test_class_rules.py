@@ -177,6 +177,14 @@ def test_slopes_cross():
     assert not tries("0*q[y]", ("[0, 0, 0]", "[1000, 1000, 1000]"), "0", everything)
 
 
+@pytest.mark.false_use("uneven")
+def test_uneven():
+    for name in ("proper", "calibrated"):
+        assert accepts(lacks(WEIGHTED, name), "uneven", *PLAIN, 0, 1)
+        assert not accepts(lacks("sum([1,2,3]*(q-y)**2)", name), "uneven", *PLAIN, 0, 1)
+    assert not accepts(lacks(WEIGHTED, "convex"), "uneven", *PLAIN, 0, 1)
+
+
 @pytest.mark.false_use("starved")
 def test_starved():
     def tries(formula, index, ends):

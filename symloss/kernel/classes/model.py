@@ -125,7 +125,8 @@ class Classes:
         self.independent: bool = term.data[1]
         self.slopes: bool = term.data[2]
         self.softmax = self.output == "z" and not self.independent
-        others = [part for part in entries_in(term) if part.data[0] != self.output]
+        varying = (part for part in entries_in(term) if len(set(part.args)) != 1)
+        others = [part for part in varying if part.data[0] != self.output]
         self.free = sorted({part.data[0] for part in others} - {""})
         self.symmetric = len(self.bodies) == 1 and not others
 
@@ -175,7 +176,7 @@ class Evaluation:
 
     def __init__(self, term: Term, values: Mapping[str, Vector], counts: Vector | None = None):
         self.values = values
-        listed = dict.fromkeys(part.args for part in entries_in(term) if part.args)
+        listed = dict.fromkeys(part.args for part in entries_in(term) if len(set(part.args)) > 1)
         rows = list(zip(*values.values(), *listed, strict=True))
         first: dict[tuple[Term, ...], int] = {}
         self.twin = [first.setdefault(row, index) for index, row in enumerate(rows)]

@@ -27,6 +27,7 @@ from symloss.kernel.terms import (
     ONE,
     TRUE,
     Term,
+    add,
     all_of,
     any_of,
     compare,
@@ -191,6 +192,23 @@ class _Terms:
         slope = self.derivative(1, index, x)
         touches = all_of(order(slope, "==", level), self.curved(index))
         return any_of(order(slope, relation, level), touches)
+
+
+@rule("formula", "formula", "index", "index", lemmas=(*LAGRANGE, "maximum theorem"))
+def uneven(goal: Goal, power: Term, tilt: Term, first: int, second: int) -> list[Goal]:
+    """At the uniform posterior, equal outputs give two terms different slopes.
+
+    So they are not optimal. If the minimiser is unique it moves continuously with p, and a small
+    change of p makes the class with the least output the most probable.
+    """
+    loss = claimed(goal, "classes_lack", "proper", "strictly_proper", "calibrated")
+    require(not loss.free and max(first, second) < loss.count, "there is no such class")
+    summed, classes = Summed(goal, power, tilt), range(loss.count)
+    tilts = [substitute(tilt, summed.row(i)) for i in classes]
+    slopes, total = summed.terms_at(1, [1 / loss.size for _ in classes]), add(*tilts)
+    left, right = (substitute(slopes[i], {"q": tilts[i] / total}) for i in (first, second))
+    unique = summed.every(compare(summed.term(2, P), ">")) * (goal.claim.data == "calibrated")
+    return [*here(goal, compare(left, "!=", right)), *unique]
 
 
 def _shares(values: tuple[Term, ...], count: int) -> list[fmpq]:

@@ -50,6 +50,8 @@ def opened(term: Term) -> Term:
     def change(node: Term) -> Term | None:
         if node.op != "entry":
             return None
+        if len(set(node.args)) == 1:
+            return node.args[0]
         require(node.data[1] < 0, "the formula numbers its classes")
         return var("$" * (node.data[1] == OTHER) + name_of(node))
 

@@ -14,7 +14,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import NIL, Term, num, substitute
 from symloss.search.budget import Budget
 from symloss.search.classes.prover import Move
-from symloss.search.numbers import Point, rational, recognise, simplest
+from symloss.search.numbers import Point, precision, rational, recognise, simplest
 
 _DIGITS, _SHOWN = 70, 40  # decimal places of the bounds on r, and of those on the outputs
 
@@ -47,7 +47,8 @@ class _Term:
     def __init__(self, slope: Term, curvature: Term, budget: Budget) -> None:
         self.formulas, self.budget, self.x = (slope, curvature), budget, arb(1) / 3
         self.edge = arb(10) ** -100
-        self.ends = self.at(self.edge)[0], self.at(1 - self.edge)[0]
+        with precision(4000):  # a multiplied-out power of 1 - q cancels there
+            self.ends = self.at(self.edge)[0], self.at(1 - self.edge.mid())[0]
 
     def at(self, x: arb) -> tuple[arb, arb]:
         self.budget.spend(0)

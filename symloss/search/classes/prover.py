@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 from symloss.kernel.classes.model import OWN, Classes, entry
@@ -160,6 +160,8 @@ class ClassProver(LossProver):
     def _against_property(
         self, goal: Goal, loss: Classes, chart: tuple[Term, Term] | None
     ) -> Iterator[Move]:
+        if chart and not loss.symmetric:
+            yield from (("uneven", *chart, *pair) for pair in combinations(notable(loss), 2))
         if chart and goal.claim.data == "calibrated":
             yield "reverse_outputs", chart[0]
         if goal.claim.data == "hessian_positive":

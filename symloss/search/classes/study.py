@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
+from symloss.kernel import algebra
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
-from symloss.kernel.classes.model import MAX_CLASSES, Classes, each_once, vector
+from symloss.kernel.classes.model import MAX_CLASSES, Classes, each_once, entries_in, vector
 from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
@@ -18,9 +19,10 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.kernel.proofs import Goal, suppose
+from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.shapes import Shape, at, loss_term
+from symloss.kernel.signs import is_single
 from symloss.kernel.statements import LossStatement, end
 from symloss.kernel.terms import (
     NEG,
@@ -43,7 +45,8 @@ from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
 from symloss.search.classes.witnesses import Witnesses, is_cornered
 from symloss.search.points import Values, confirmed
-from symloss.search.prover import closed_end
+from symloss.search.prover import Tactic, closed_end
+from symloss.search.regions import in_cells
 from symloss.search.sampling import seen_signs
 from symloss.search.study import FIRST_TRY, FULL_TRY, Study
 
@@ -184,8 +187,25 @@ class ClassStudy(Study):
             loss = self.plain[1]
             row = Table(structure.about(context(), loss)).row(0)
             guide = term_of(loss) if loss.independent else line_for(loss, name)
-            self.loss = Shape(substitute(guide.term, row))
+            if not any(entry.names for entry in entries_in(loss.term)):
+                self.loss = Shape(substitute(guide.term, row))
         return super()._survey(name)
+
+    def _cellwise(self, name: str, leaf: Tactic, cuts: list[Term]) -> Tactic:
+        """Where a list has parameters, cut at the differences of its entries first."""
+        lists = (part.args for part in entries_in(self.classes.term))
+        gaps = [a - b for row in lists if len(row) <= 4 for a, b in combinations(row, 2)]
+
+        def inside(goal: Goal) -> Proof | None:
+            for gap in gaps:
+                parts = algebra.factors(goal.context.normal(self.prover.now(gap)))[1]
+                for factor, _ in parts:
+                    if not is_single(goal.context.factor_signs(factor)):
+                        cuts.append(factor)
+                        return self.prover.cases(goal, factor, inside)
+            return in_cells(self.prover, goal, self.loss.term, name, leaf, cuts)
+
+        return lambda goal: self.prover.under(goal, self.domain, inside)
 
     def _label(self, region: Context, loss: Shape, name: str, point: Values) -> bool | None:
         classes = Classes(self.prover.now(self.classes.term))
@@ -246,7 +266,7 @@ class ClassStudy(Study):
             yield "p" if key == "optimum" else "q"
         writer = structure.Writer(self.names(), self.style)
         if loss := self.summed():
-            if key == "posterior" and loss.form(loss.term(2, P)) is not NIL:
+            if key == "posterior" and seen_signs(loss.region, loss.form(loss.term(2, P))) & POS:
                 yield writer.shares(*structure.posterior(loss))
             for best in islice(structure.optima(loss), 4) if key == "optimum" else ():
                 with suppress(Rejected):
