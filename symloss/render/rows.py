@@ -99,8 +99,8 @@ def read_rows(path: Path) -> list[Row]:
             f"{path} is not TOML: {error}\n"
             "Text goes in straight quotes: 'single' ones if it has a backslash."
         ) from None
-    if content.pop("version", VERSION) != VERSION:
-        raise InputError(f"{path}: this release reads row files of version = {VERSION}")
+    if (version := content.pop("version", VERSION)) != VERSION:
+        raise InputError(f"{path}: this release reads row files of version = {VERSION}, not {version!r}")
     tables = content.pop("row", None)
     if content or not isinstance(tables, list) or not tables:
         stray = f"has the key {next(iter(content))!r}, but " if content else ""
