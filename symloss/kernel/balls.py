@@ -6,12 +6,13 @@ finite is refused at once, because Arb's NaN makes every comparison False and ca
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
-from flint import arb, arb_series, ctx, fmpq
+from flint import arb, arb_series, ctx, fmpq, fmpq_mpoly
 
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.errors import Rejected
@@ -173,15 +174,20 @@ def constant_signs(term: Term) -> int:
     return ANY
 
 
-def rational_bounds(constant: Term) -> tuple[fmpq, fmpq] | None:
-    """Close rationals on either side of a constant of ordinary size."""
-    try:
-        with ctx.workprec(64):
-            value = enclose(constant, {})
-            ordinary = abs(value) < arb(2) ** 1000 and abs(value) > arb(2) ** -1000
-            return (value.lower().fmpq(), value.upper().fmpq()) if ordinary else None
-    except Unsure:
-        return None
+def coefficient_signs(value: fmpq_mpoly, constants: dict[int, Term]) -> set[int]:
+    """The signs of a polynomial's coefficients, with constants put for some of its variables."""
+    tick(30 * len(value) * len(constants))
+    rows: dict[tuple[int, ...], arb] = defaultdict(arb)
+    with ctx.workprec(PRECISIONS[1]):
+        try:
+            known = {index: enclose(constant, {}) for index, constant in constants.items()}
+        except Unsure:
+            return {ANY}
+        for powers, coefficient in value.terms():
+            parts = (_power(ball, int(powers[index])) for index, ball in known.items())
+            others = tuple(int(n) for index, n in enumerate(powers) if index not in known)
+            rows[others] += reduce(mul, parts, arb(coefficient))
+    return set(map(ball_signs, rows.values()))
 
 
 def box_signs(term: Term, box: Box, order: int, bits: int) -> int:

@@ -91,8 +91,6 @@ class Context(Region):
         return self._spans[generator]
 
     def _natural_span(self, generator: Term) -> Span:
-        if not generator.names and (bounds := balls.rational_bounds(generator)):
-            return Span(*bounds, True, True)
         span = _RANGES.get(generator.op, Span())
         match generator.op:
             case "log":
@@ -149,12 +147,13 @@ def _box_signs(factor: Term, keys: tuple[_SpanKey, ...]) -> int:
     spans = [Span(k[0] and fmpq(*k[0]), k[1] and fmpq(*k[1]), k[2], k[3]) for k in keys]
     value = algebra.expanded(factor)
     degrees, own_bits = [int(degree) for degree in value.degrees()], algebra.height(value)
-    count = prod(degree + 1 for degree in degrees)
+    fixed = {k: g for k, g in enumerate(algebra.generators(factor)) if not g.names}
+    count = prod(degree + 1 for k, degree in enumerate(degrees) if k not in fixed)
     bits = own_bits + sum(n * _bits(span) for n, span in zip(degrees, spans, strict=True))
     if count > MAX_COEFFICIENTS or bits > MAX_BITS or count * bits > algebra.MAX_SIZE:
         spans = [_half_line(span) for span in spans]
     tick(50 * min(count * (1 + bits // 200), 10 * MAX_COEFFICIENTS))
-    result = _coefficient_signs(value, spans)
+    result = _coefficient_signs(value, spans, fixed)
     isolable = len(spans) == 1 and 1 < degrees[0] <= 100 and degrees[0] * own_bits <= MAX_ISOLATED
     return _rootless_sign(value, spans[0]) if result == ANY and isolable else result
 
@@ -171,13 +170,18 @@ def _half_line(span: Span) -> Span:
     return Span()
 
 
-def _coefficient_signs(value: fmpq_mpoly, spans: list[Span]) -> int:
-    """Map each span onto t > 0, and see whether the coefficients then share a sign."""
+def _coefficient_signs(value: fmpq_mpoly, spans: list[Span], fixed: dict[int, Term]) -> int:
+    """Map each span onto t > 0, and see whether the coefficients then share a sign.
+
+    The generators in ``fixed`` are constants, and count as part of the coefficients.
+    """
     ring, degrees = value.context(), [int(degree) for degree in value.degrees()]
     images, bounded, faces = [], [], []  # faces: the powers of t that survive at a closed end
     for index, (t, span) in enumerate(zip(ring.gens(), spans, strict=True)):
         ends: list[int | None] = []
-        if span.low is not None and span.high is not None:
+        if index in fixed:
+            images.append(t)
+        elif span.low is not None and span.high is not None:
             images.append(span.low + (span.high - span.low) * t)
             bounded.append(index)
             ends = [degrees[index]] * span.low_closed + [0] * span.high_closed  # type: ignore[assignment]
@@ -202,8 +206,8 @@ def _coefficient_signs(value: fmpq_mpoly, spans: list[Span]) -> int:
         value = ring.from_dict(mirrored).compose(
             *(t + int(i in bounded) for i, t in enumerate(ring.gens()))
         )
-    found = {signs.of(c) for c in value.coeffs()}
-    if len(found) != 1:
+    found = balls.coefficient_signs(value, fixed) if fixed else set(map(signs.of, value.coeffs()))
+    if found not in ({POS}, {NEG}):
         return ANY if found else ZERO
     strict = prod(map(len, faces)) <= 256 and all(
         _survives(value.monoms(), face) for face in product(*faces)

@@ -275,6 +275,15 @@ def kinked(goal: Goal, cut: int, label: int) -> list[Goal]:
     return here(goal, negate(_convex_join(goal, loss, cut, num(label))))
 
 
+@rule("index", lemmas=MEAN_VALUE)
+def off_centre(goal: Goal, piece: int) -> list[Goal]:
+    """A convex risk that slopes at the centre for p = 1/2 does so for p on both sides of 1/2."""
+    loss, _ = about(goal, "lacks")
+    require(goal.claim.data == "calibrated", "the claim is about another property")
+    slopes = compare(at(loss.formula(piece, HALF, 1), loss.centre), "!=")
+    return here(goal, loss.inside(loss.centre, piece), slopes, loss.says("has", data="convex"))
+
+
 @rule("formula")
 def irregular(goal: Goal, p: Term) -> list[Goal]:
     """At this posterior no minimiser is interior with a positive second derivative."""

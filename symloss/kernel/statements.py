@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
+from symloss.kernel import sigmoid  # noqa: F401 (registers its rule)
 from symloss.kernel.errors import Rejected
 from symloss.kernel.minimisers import all_compare, all_minimisers
 from symloss.kernel.parser import parse_condition, parse_formula

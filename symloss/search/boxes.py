@@ -64,6 +64,7 @@ def bisect(goal: Goal, limit: int, budget: Budget) -> Bisection:
 def rational_bound(goal: Goal) -> Term | None:
     """A rational bound just outside an irrational one, where that would tighten the box."""
     region, term = goal.context, goal.claim.args[0] - goal.claim.args[1]
+    allowed = goal.claim.data & NONZERO
     for name in sorted(term.names):
         span = region.span(var(name))
         for bound in known_bounds(region, var(name)):
@@ -71,14 +72,10 @@ def rational_bound(goal: Goal) -> Term | None:
             if bound.value.names or value is None:
                 continue
             edge, known = rational(value), span.low if bound.side == 1 else span.high
-            margin = abs(edge) / 2**40
-            if known is not None and bound.side * (edge - known) <= 2 * margin:
-                continue
-            outer = simplest(*sorted(edge - bound.side * margin * k / 2 for k in (1, 2)))
-            if (
-                not term.names > {name}
-                and not Point({name: outer}).sign(term) & goal.claim.data & NONZERO
-            ):
-                return None
-            return compare(bound.side * (var(name) - outer), POS)
+            for margin in (abs(edge) / 2**40, abs(edge) / 2**200):
+                outer = simplest(*sorted(edge - bound.side * margin * k / 2 for k in (1, 2)))
+                if term.names > {name} or Point({name: outer}).sign(term) & allowed:
+                    if known is None or bound.side * (outer - known) > 0:
+                        return compare(bound.side * (var(name) - outer), POS)
+                    break
     return None

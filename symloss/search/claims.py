@@ -5,13 +5,12 @@ from __future__ import annotations
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.inequalities import SignProver
-from symloss.search.numbers import precision
+from symloss.search.numbers import precision, spell
 from symloss.search.points import PointSearch, Values
 
 QUICK, FULL = 1_500, 40_000  # steps
@@ -48,7 +47,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
         return Unknown("the search found neither a proof nor a counterexample")
     refuted = {
         "verdict": "refuted",
-        "counterexample": {name: show(value) for name, value in point.items()},
+        "counterexample": {name: spell(value) for name, value in point.items()},
     }
     try:
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))

@@ -11,10 +11,10 @@ from symloss.kernel.context import context
 from symloss.kernel.shapes import Shape, at
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, num
 from symloss.search.budget import Budget
-from symloss.search.landscape import Landscape
+from symloss.search.landscape import Landscape, simple_between
 from symloss.search.numbers import LADDER, approximations, complexity, rational, sign_of
 from symloss.search.shaping import pieces, shaped
-from symloss.search.witnesses import Evidence, Witness, exact_sign, landscape, simple_between
+from symloss.search.witnesses import Evidence, Witness, exact_sign, landscape
 
 _OUTPUTS = {"q": "1/2 1/4 3/4 1/10 9/10", "z": "0 1 -1 2 -2 -5 5"}
 

@@ -10,8 +10,9 @@ from flint import fmpq
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, var
+from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, num, var
 from symloss.search.bounds import extent
+from symloss.search.expansions import change_variable
 from symloss.search.monotonicity import divided, divisors, touching
 from symloss.search.numbers import Point, rational, sign_of, simplest
 from symloss.search.prover import closed_end, size
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from symloss.search.inequalities import SignProver
 
 BOXES = 2000
+_NEAR = num(fmpq(1, 10**12))
 _HALVINGS = (*range(13), 15, 18, 22, 27, 33, 40, 50, 64, 80, 100)  # of the distance to an end
 
 
@@ -36,6 +38,8 @@ def trace(prover: SignProver, goal: Goal) -> Proof | None:
         return prover.split_at(goal, gap, prover.prove)
     if not awkward:
         return prover.enclose(goal, BOXES)
+    if proof := change_variable(prover, goal):
+        return proof
     low, high = (None if end.op == "oo" else _value(end) for end in ends)
     ladders = [_ladder(low, high, side) for side in awkward]
     if len(ladders) == 2:
@@ -53,7 +57,7 @@ def trace(prover: SignProver, goal: Goal) -> Proof | None:
             return prover.split_at(goal, var(name) - cut, prover.prove)
         if proof := divided(prover, goal, name, divisor):
             return proof
-    return None
+    return prover.enclose(goal, BOXES)
 
 
 def _value(constant: Term) -> fmpq:
@@ -67,8 +71,10 @@ def _at(term: Term, end: Term) -> int:
 
 
 def _is_clear(factor: Term, end: Term) -> bool:
-    """Whether intervals will work up to the end."""
-    return _at(factor, end) in (POS, NEG)
+    """Whether intervals will work up to the end without many halvings."""
+    return _at(factor, end) in (POS, NEG) and all(
+        _at(factor, end + side * _NEAR * end) in (0, _at(factor, end)) for side in (1, -1)
+    )
 
 
 def _ladder(low: fmpq | None, high: fmpq | None, side: int) -> list[fmpq]:

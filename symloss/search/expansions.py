@@ -245,10 +245,15 @@ def change_variable(prover: SignProver, goal: Goal) -> Proof | None:
             continue
         share = line[1] * inner[0] / atom.args[0]
         back = {z.data: call("log", line[0] * z / (line[1] * (1 - z))) / inner[0].data}
-        centre, kept = line[1] / (line[0] + line[1]), [compare(z, POS), compare(z, NEG, 1)]
+        kept = [compare(z, POS), compare(z, NEG, 1)]
         for fact, allowed in region.facts:
-            if fact is z:
-                kept.append(compare(z, allowed, centre))
+            if (
+                fact.names == z.names
+                and (own := linear_in(fact, z))
+                and own[0].op == own[1].op == "num"
+            ):
+                edge = substitute(share, {z.data: -own[0] / own[1]})
+                kept.append(compare(own[1] * (z - edge), allowed))
             elif z.data not in fact.names:
                 kept.append(compare(fact, allowed))
         general = implies(all_of(*kept), substitute(goal.claim, back))

@@ -61,6 +61,7 @@ class SignProver(Prover):
 
     def _product(self, goal: Goal, form: Term) -> Proof | None:
         region, wanted = goal.context, goal.claim.data
+        self.budget.spend(size(form) // 12)
         constant, parts = algebra.factors(form)
         if goal.claim is compare(form, wanted) and parts == ((form, 1),):
             return self._factor(goal)
@@ -138,9 +139,10 @@ class SignProver(Prover):
         return None
 
     def _at(self, goal: Goal, depth: int) -> Proof | None:
+        if not self.unbroken(goal):
+            return None
         is_curve = len(goal.claim.names | goal.context.names) == 1
         if is_curve and (self._tracing or depth > 1) and goal not in self._traced:
-            self._traced.add(goal)
             if proof := self._trace(goal):
                 return proof
         if depth <= self._failed.get(goal, 0) or self._tracing:
@@ -154,11 +156,12 @@ class SignProver(Prover):
         """In one variable there is a plan, which needs no backtracking and so no small depth."""
         if self._tracing >= MAX_TRACED:
             return None
-        self._tracing += 1
+        self._tracing, proof = self._tracing + 1, None
         try:
             with self.budget.allowance(TRACE_STEPS), self.at_depth(1):
-                return self._moves(goal, 0)
-            return None
+                proof = self._moves(goal, 0)
+            self._traced.add(goal)
+            return proof
         finally:
             self._tracing -= 1
 

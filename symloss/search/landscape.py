@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from flint import arb, fmpq
@@ -18,11 +18,13 @@ from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, num, subterm
 from symloss.search.numbers import (
     Point,
     along,
+    approximations,
     rational,
     recognise,
     root,
     sign_changes,
     sign_of,
+    simplest,
     spread,
 )
 
@@ -48,6 +50,15 @@ def close(left: arb, right: arb) -> bool:
     if not (left.is_finite() and right.is_finite()):
         return bool(left == right)
     return not abs(left - right) > (abs(left) + abs(right)) * arb(10) ** -105
+
+
+def simple_between(low: arb, high: arb) -> Term:
+    """A simple rational well inside an interval."""
+    first, last = (rational(end) if end.is_finite() else None for end in (low, high))
+    margin = fmpq(0) if first is None or last is None else (last - first) / 20
+    return num(
+        simplest(None if first is None else first + margin, None if last is None else last - margin)
+    )
 
 
 def _sharp_places(*formulas: Term, line: list[fmpq]) -> Iterator[fmpq]:
@@ -161,7 +172,34 @@ class Landscape:
             self._minimisers[key] = self._search(p)
         return self._minimisers[key]
 
+    def close_to_best(self, p: arb) -> fmpq | None:
+        """A simple output near a minimiser, whose risk is well below that of any other valley."""
+        best = next((b for b in self.minimisers(p) if b.piece is not None), None)
+        if best is None or best.piece is None or (least := self.at(best.piece, best.x, p)) is None:
+            return None
+        others = [value for value, _ in self._candidates(p) if not close(value, least)]
+        for x in islice(approximations(rational(best.x)), 1, None):
+            value = self.at(best.piece, arb(x), p) if self.piece_of(arb(x)) == best.piece else None
+            if value is not None and all(4 * (value - least) < v - least for v in others):
+                return x
+        return None
+
+    def shoulders(self, piece: int, p: arb) -> Iterator[Term]:
+        """Outputs on each side of a minimiser, well short of the next turn or knot."""
+        marks = [self.knots[piece], *self.stationary(piece, p), self.knots[piece + 1]]
+        for best in self.minimisers(p):
+            below, above = ([x for x in marks if side * (x - best.x) > 1e-60] for side in (-1, 1))
+            for x in (*below[-1:], *above[:1]) if best.x.is_finite() else ():
+                reach = x - best.x if x.is_finite() else arb(3 if x > 0 else -3)
+                yield simple_between(*sorted((best.x + reach * k / 3).mid() for k in (1, 2)))
+
     def _search(self, p: arb) -> list[Best]:
+        known = self._candidates(p)
+        least = min((value for value, _ in known), key=lambda value: value.mid(), default=arb(0))
+        return [best for value, best in known if best is not None and close(value, least)]
+
+    def _candidates(self, p: arb) -> list[tuple[arb, Best | None]]:
+        """The local minima, and with None the limits that are not attained."""
         found: list[tuple[arb | None, Best | None]] = []
         last = len(self.knots) - 1
         rows = [self.slope_signs(piece, p) for piece in self.loss.pieces]
@@ -199,9 +237,7 @@ class Landscape:
                 found += [
                     (self.at(knot, x, p), Best(x, None, knot, not rows[knot])) for x in places
                 ]
-        known = [(value, best) for value, best in found if value is not None and not value.is_nan()]
-        least = min((value for value, _ in known), key=lambda value: value.mid(), default=arb(0))
-        return [best for value, best in known if best is not None and close(value, least)]
+        return [(value, best) for value, best in found if value is not None and not value.is_nan()]
 
     def _end(self, p: arb, knot: int, side: int) -> tuple[arb | None, Best]:
         """An end that the grid slopes down to, or a minimiser beyond the grid."""

@@ -74,6 +74,7 @@ def differentiate(prover: SignProver, goal: Goal, *, hinted: bool) -> Proof | No
     if hinted:
         members = set(algebra.generators(factor))
         hints = [d for d in prover.divisors if set(algebra.generators(d)) <= members]
+        hints = [d for d in hints if size(d) < size(factor)]
         choices = [(name, d) for d in hints[-2:] for name in ("q", "z") if name in d.names]
     else:
         choices = [(name, d) for name in _variables(factor) for d in divisors(factor, name)]
@@ -104,6 +105,7 @@ def divided(prover: SignProver, goal: Goal, name: str, divisor: Term) -> Proof |
         return when_defined(prover, premise, name)
 
     inner = Goal(region, facts[1])
+    prover.budget.spend(size(ratio) // 4)
     if not _promising(region, ratio, name) or not prover.prove(Goal(region, facts[0])):
         return None
     if prover.proved.get(inner) or follow_ratio(inner):
@@ -149,7 +151,7 @@ def follow(prover: SignProver, goal: Goal, form: Term, name: str) -> Proof | Non
     """Use the monotone rule on a goal whose form this is, cutting at a turning point if need be."""
     region, wanted = goal.context, goal.claim.data
     slope = derivative(form, name)
-    prover.budget.spend(2)
+    prover.budget.spend(2 + size(form) // 4)
     direction = seen_signs(region, slope)
     if direction == NONZERO or (direction == ZERO and wanted != ZERO):
         gap = _turning_point(region, slope, name)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
 from symloss.kernel.balls import Unsure, ball_signs, decide, enclose
+from symloss.kernel.printing import show
 from symloss.kernel.terms import NEG, POS, ZERO, Term, var
 
 BITS = 384
@@ -99,6 +100,26 @@ def recognise(value: arb, digits: int = 60) -> fmpq | None:
     margin = max(abs(exact), fmpq(1, 10**digits)) / fmpq(10) ** digits
     guess = simplest(exact - margin, exact + margin)
     return guess if guess.height_bits() < 1.3 * digits else None
+
+
+def nudged(value: fmpq) -> Iterator[tuple[fmpq, int, int]]:
+    """Ways to come close to a value as base + digit/10**places, with a short base."""
+    for base in (fmpq(0), *islice(approximations(value, 13), 8)):
+        if base.height_bits() < 24 and (gap := value - base) != 0:
+            places = len(str(gap.q)) - len(str(abs(gap.p)))
+            for count in (places + 1, places):
+                if 0 < abs(digit := int((gap * fmpq(10) ** count + fmpq(1, 2)).floor())) <= 10:
+                    yield base, digit, count
+
+
+def spell(value: Term) -> str:
+    """A number as text, with a long one as in ``1/2 + 1e-40`` if it is such."""
+    text = show(value)
+    for base, digit, places in nudged(value.data) if value.op == "num" and len(text) > 12 else ():
+        if base + digit / fmpq(10) ** places == value.data and abs(digit) < 10:
+            start = f"{base} {'+' if digit > 0 else '-'} " if base else "-" * (digit < 0)
+            return f"{start}{abs(digit)}e{-places}"
+    return text
 
 
 def complexity(value: fmpq) -> int:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count, islice, takewhile
+from itertools import count, takewhile
 from typing import Any
-
-from flint import arb
 
 from symloss.kernel import algebra
 from symloss.kernel.errors import Rejected
@@ -14,6 +12,7 @@ from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.properties import P
 from symloss.kernel.shapes import Shape
+from symloss.kernel.sigmoid import probability
 from symloss.kernel.terms import (
     ANY,
     NEG,
@@ -31,14 +30,13 @@ from symloss.kernel.terms import (
 )
 from symloss.search.budget import Budget
 from symloss.search.inequalities import SignProver
-from symloss.search.landscape import value_of
+from symloss.search.landscape import simple_between, value_of
 from symloss.search.monotonicity import when_defined
-from symloss.search.numbers import approximations, rational
-from symloss.search.prover import closed_end, size, undecided
+from symloss.search.prover import closed_end, is_implication, is_ordinary, size, undecided
 from symloss.search.sampling import plausible, samples, seen_signs
-from symloss.search.shaping import discover, parameters_only, pieces
+from symloss.search.shaping import discover, is_simpler, parameters_only, pieces
 from symloss.search.solving import hopeful
-from symloss.search.witnesses import Evidence, landscape, simple_between
+from symloss.search.witnesses import Evidence, landscape
 
 _LINEAR = ("and", "or", "not", "compare", "var", "num", "add", "mul")
 MAX_SPLITS = 6  # nested, of the outputs or posteriors that one rival does not cover
@@ -85,7 +83,7 @@ class OptimalityProver(SignProver):
         if not samples(goal.context) and (proof := self.absurd(goal)):
             return proof
         if claim.args[0].op == "loss" and not self._needs_no_shape(claim):
-            return self._with_shape(goal)
+            return self._as_probability(goal) or self._with_shape(goal)
         tactic = getattr(self, claim.op)
         proof: Proof | None = tactic(goal)
         return proof
@@ -96,6 +94,21 @@ class OptimalityProver(SignProver):
             "symmetric",
         )
         return by_values and not Shape(claim.args[0]).slopes
+
+    def _as_probability(self, goal: Goal) -> Proof | None:
+        """Many a loss in z is a simpler one in sigmoid(z)."""
+        step = self.step(goal, "through_sigmoid") if parts(goal)[0].output == "z" else None
+        if step is None or closed_end(region := parameters_only(goal.context)) is not None:
+            return None
+        if not is_simpler(region, step.premises[0].claim.args[0], goal.claim.args[0]):
+            return None
+        rivals, enclosure = self.rivals, self.enclosure
+        self.rivals = list(map(probability, rivals))
+        self.enclosure = enclosure and (probability(enclosure[0]), probability(enclosure[1]))
+        try:
+            return self.close(step, self.solve)
+        finally:
+            self.rivals, self.enclosure = rivals, enclosure
 
     def _with_shape(self, goal: Goal) -> Proof | None:
         region = parameters_only(goal.context)
@@ -120,6 +133,8 @@ class OptimalityProver(SignProver):
         """Rule out the outputs that break the condition, or solve C' = 0 for the posterior."""
         loss, (p, x, condition) = parts(goal)
         if undecided(goal.context, condition) is None and (proof := self._anyway(goal)):
+            return proof
+        if self._is_slope(goal) and (proof := self._by_fermat(goal)):
             return proof
         piece = pieces(goal.context, loss)[goal.claim.data]
         forms = (piece.form(piece.formula(P, 1)), piece.link)
@@ -170,6 +185,25 @@ class OptimalityProver(SignProver):
             return self.apply(goal, "stationary", then=self._anyway)
         return self.settle(goal, factor, self._judge)
 
+    def _by_fermat(self, goal: Goal) -> Proof | None:
+        """Assume that the slope is zero, without solving for anything."""
+
+        def assumed(premise: Goal) -> Proof | None:
+            if is_implication(premise.claim):
+                step = self.step(premise, "assume")
+                if step is not None and step.premises != (premise,):
+                    return self.close(step, assumed)
+                factor = self._easiest(premise.context, premise.claim.args[0].args[0])
+                possible = factor and premise.context.factor_signs(factor) & NONZERO
+                step = factor and self.step(premise, "cases", factor, (possible, ZERO))
+                return self.close(step, assumed)
+            rule = "evident" if is_ordinary(premise.claim) else "anyway"
+            return self.close(self.step(premise, rule), assumed)
+
+        with self.budget.allowance(ONE_TRY // 20):
+            return self.close(self.step(goal, "stationary"), assumed)
+        return None
+
     def _is_slope(self, goal: Goal) -> bool:
         """Whether the claim asks only that the slope be zero."""
         loss, (p, _, condition) = parts(goal)
@@ -202,14 +236,12 @@ class OptimalityProver(SignProver):
         yield from (("rival_limit", cut, side) for cut in loss.cuts for side in (1, -1))
 
     def _best(self, goal: Goal) -> list[Term]:
-        """Simple outputs close to the minimiser, if nothing is left to vary."""
+        """A simple output that beats every other valley, if nothing is left to vary."""
         loss, (p, *_) = parts(goal)
         if loss.term.names or p.names or (value := value_of(p)) is None:
             return []
-        found = [b.x for b in landscape(loss.term).minimisers(value) if b.knot is None][:1]
-        return [
-            num(x) for best in found for x in islice(approximations(rational(best)), 1, None, 3)
-        ]
+        found = landscape(loss.term).close_to_best(value)
+        return [] if found is None else [num(found)]
 
     def _exclude(self, goal: Goal, splits: int) -> Proof | None:
         """Try each argument that seems to work briefly, then at length; else cut the region."""
@@ -246,9 +278,9 @@ class OptimalityProver(SignProver):
         if step.rule.name == "stationary" and checks[0] not in self.proved:
             with self.budget.allowance(ONE_TRY // 30):
                 self.prove(checks[0])
-            if checks[0] not in self.proved:
-                self._along_slope(checks[0], step.goal)
-        with self.budget.allowance(steps):
+        with self.budget.allowance(2 * steps):
+            if step.rule.name == "stationary" and checks[0] not in self.proved:
+                self._along_slope(checks[0], step.goal, steps)
             if all(map(self.prove, checks)):
                 return self.close(step, lambda g: self._refute(g, checks[-1].claim, checks))
         return None
@@ -280,7 +312,7 @@ class OptimalityProver(SignProver):
                             return proof
         return None
 
-    def _along_slope(self, signed: Goal, goal: Goal) -> None:
+    def _along_slope(self, signed: Goal, goal: Goal, steps: int) -> None:
         """Where the risk is convex, its slope has the sign that it has at an end."""
         loss, (p, x, _) = parts(goal)
         piece, region = pieces(goal.context, loss)[goal.claim.data], goal.context
@@ -288,7 +320,7 @@ class OptimalityProver(SignProver):
         if x is piece.x and form is not None and size(form) > 12 and closed_end(region) is None:
             whole = suppose(region.without(x.data), loss.inside(x, piece.index), TRUE).context
             if seen_signs(whole, piece.formula(p, 2)) == POS:
-                with self.budget.allowance(ONE_TRY):
+                with self.budget.allowance(steps):
                     when_defined(self, signed, x.data)
 
     def _refute(self, goal: Goal, broken: Term, checks: tuple[Goal, ...]) -> Proof | None:
@@ -304,28 +336,12 @@ class OptimalityProver(SignProver):
         if name is None:
             return None
         x = var(name)
+        value = None if loss.term.names or p.names else value_of(p)
+        if goal.claim.op == "on_piece" and value is not None:
+            gaps = (x - cut for cut in landscape(loss.term).shoulders(goal.claim.data, value))
+            if gap := next((gap for gap in gaps if seen_signs(region, gap) == NONZERO), None):
+                return gap
         values = sorted((point.known[x] for point in samples(region)), key=lambda v: v.mid())
-        low, high = values[0], values[-1]
-        if (
-            not loss.term.names
-            and not p.names
-            and goal.claim.op == "on_piece"
-            and (value := value_of(p)) is not None
-        ):
-            inner = [
-                v for v in landscape(loss.term).stationary(goal.claim.data, value) if low < v < high
-            ]
-            for centre in inner[:1]:
-                before, after = centre - low, high - centre
-                reach = min(
-                    arb(1) + abs(centre), before if before > after else after, key=lambda v: v.mid()
-                )
-                low, high = (
-                    (centre - reach / 3, centre - reach / 6)
-                    if before > after
-                    else (centre + reach / 6, centre + reach / 3)
-                )
-                return x - simple_between(low, high)
         low, high = values[len(values) // 3], values[2 * len(values) // 3]
         return x - simple_between(low, high) if low < high else None
 

@@ -11,17 +11,21 @@ from flint import arb, arb_series, fmpq
 from symloss.kernel import algebra
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.balls import Unsure, enclose
+from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import suppose
-from symloss.kernel.terms import TRUE, Term, num, substitute, subterms, var
+from symloss.kernel.rules import defined
+from symloss.kernel.terms import TRUE, Term, all_of, num, substitute, subterms, var
 from symloss.search.budget import Budget
+from symloss.search.descent import stationary_point
 from symloss.search.numbers import (
     LADDER,
     Function,
     Point,
     approximations,
     complexity,
+    nudged,
     precision,
     rational,
     sign_changes,
@@ -32,33 +36,8 @@ from symloss.search.sampling import samples
 from symloss.search.solving import hopeful, roots
 
 Values = dict[str, Term]
-_SIMPLE = [
-    fmpq(text)
-    for text in [
-        "0",
-        "1",
-        "-1",
-        "2",
-        "1/2",
-        "3",
-        "-2",
-        "1/3",
-        "2/3",
-        "3/2",
-        "-1/2",
-        "1/4",
-        "3/4",
-        "4",
-        "5",
-        "-3",
-        "1/5",
-        "4/5",
-        "10",
-        "1/10",
-        "9/10",
-        "-10",
-    ]
-]
+_PLAIN = "0 1 -1 2 1/2 3 -2 1/3 2/3 3/2 -1/2 1/4 3/4 4 5 -3 1/5 4/5 10 1/10 9/10 -10"
+_SIMPLE = [fmpq(text) for text in _PLAIN.split()]
 _FAR = (*LADDER, 150, 300)
 BITS = 2200  # enough to tell 1 - 10**-300 from 1, and its square from 0
 
@@ -130,7 +109,8 @@ class PointSearch:
         if point.truth(self.domain) is False or point.truth(self.condition) is False:
             return False
         self.budget.spend()
-        return confirmed(self.domain, values) and confirmed(self.condition, values)
+        exists = all_of(*(defined(var(name)) for name in self.names))
+        return all(confirmed(part, values) for part in (exists, self.domain, self.condition))
 
     def _values(self, numbers: Iterable[fmpq]) -> Values:
         return dict(zip(self.names, map(num, numbers), strict=True))
@@ -165,6 +145,12 @@ class PointSearch:
             yield self._values(
                 random.choice(lines[n] + 3 * row) for n, row in zip(self.names, rows, strict=True)
             )
+        for term, base in product(_switches(self.condition)[:4], bases[:4] + bases[6:]):
+            self.budget.spend(30)
+            if len(term.names) > 1 and (place := stationary_point(term, base)) is not None:
+                rows = [list(approximations(place[name], 100)) for name in self.names]
+                for digits in (2, 5, 9, 14, 99):
+                    yield self._values(row[min(digits, len(row) - 1)] for row in rows)
         for base in bases[: 1 if len(self.names) == 1 else None]:
             for name in self.names:
                 yield from self._descend(base, name, lines)
@@ -204,20 +190,34 @@ class PointSearch:
                     num(close[-1] + side * fmpq(1, 10**k)) for k in _FAR[:-1] for side in (1, -1)
                 )
             if (form := hopeful(self.region, term)) is not None:
-                yield from islice(roots(self.region, algebra.split(form)[0], name), 20)
+                for level in (form, hopeful(self.region, derivative(form, name)) or form):
+                    yield from islice(roots(self.region, algebra.split(level)[0], name), 20)
 
     def _simplified(self, values: Values) -> Values:
+        """Replace each value by the simplest, or failing that the roundest, that works too."""
         for name in self.names:
-            if values[name].op != "num":
+            if (ball := Point({}).value(values[name])) is None:
                 continue
-            exact = values[name].data
-            options = [*simple_values(self.region, name), *approximations(exact, 130)]
+            is_number = values[name].op == "num"
+            exact = values[name].data if is_number else rational(ball)
+            options = [*simple_values(self.region, name), *_round_numbers(exact)]
+            options += approximations(exact, 130 if is_number else 6)
             self._tried.clear()
-            simpler = (num(x) for x in options if complexity(x) < complexity(exact))
-            values[name] = next(
-                (x for x in simpler if self._holds(values | {name: x})), values[name]
-            )
+            simpler = (x for x in options if not is_number or len(str(x)) < len(str(exact)) + 3)
+            found = (x for x in map(num, simpler) if self._holds(values | {name: x}))
+            values[name] = next(found, values[name])
         return values
+
+
+def _round_numbers(value: fmpq) -> Iterator[fmpq]:
+    """Short numbers that differ from a simple one in the same direction as a long value does."""
+    if complexity(value) < 100:
+        return
+    yield from islice(approximations(value), 2 * (complexity(value) < 10**6))
+    for base, digit, places in nudged(value):
+        powers = range(1, places + 2) if places > 0 else range(-1, places - 2, -1)
+        short = (k for k in powers if abs(k) < 13 or k % 5 == 0 or abs(k - places) < 2)
+        yield from (base + (1 if digit > 0 else -1) / fmpq(10) ** k for k in short)
 
 
 def _switches(*conditions: Term) -> list[Term]:

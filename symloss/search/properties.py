@@ -28,11 +28,7 @@ MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
 def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witness]:
     """Rational points of a context: each parameter's extremes among moderate samples, and others."""
     every = samples(region, *map(var, names))
-    points = [
-        point
-        for point in every
-        if is_moderate(point, region) and all(abs(point.known[var(n)]) < 40 for n in names)
-    ]
+    points = [point for point in every if is_moderate(point, region, names)]
     extremes = [
         pick(points, key=partial(_coordinate, name))
         for name in sorted(names)
@@ -138,6 +134,8 @@ class LossProver(OptimalityProver):
         local = name not in ("rank_preserving", "calibrated", "hessian_positive")
         if local and (proof := self._fails_locally(goal)):
             return proof
+        if name == "calibrated" and (proof := self._off_centre(goal)):
+            return proof
         settings = settings_in(goal.context, loss.term.names, 3)
         evidence = Evidence(goal.context, loss, settings, self.budget, thorough=not loss.term.names)
         for witness in islice(evidence.against(name), MAX_WITNESSES) if settings else ():
@@ -149,6 +147,16 @@ class LossProver(OptimalityProver):
                         goal, "counterexample", tuple(witness), tuple(witness.values())
                     )
                 if proof:
+                    return proof
+        return None
+
+    def _off_centre(self, goal: Goal) -> Proof | None:
+        loss, _ = parts(goal)
+        every = pieces(goal.context, loss)
+        bends = (seen_signs(k.inside, k.formula(num(y), 2)) for k in every for y in (1, 0))
+        for index in () if any(found & NEG for found in bends) else loss.pieces:
+            with self.budget.allowance(ONE_TRY):
+                if proof := self.use(goal, "off_centre", index):
                     return proof
         return None
 

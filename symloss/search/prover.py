@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from symloss.kernel import algebra, signs
@@ -28,7 +30,15 @@ from symloss.kernel.terms import (
 )
 from symloss.search.budget import Budget
 from symloss.search.linear import combination
-from symloss.search.sampling import linear_in_variable, plausible, samples, seen_signs
+from symloss.search.numbers import Point
+from symloss.search.sampling import (
+    failures,
+    is_inside,
+    linear_in_variable,
+    plausible,
+    samples,
+    seen_signs,
+)
 from symloss.search.solving import hopeful, roots
 
 Tactic = Callable[[Goal], Proof | None]
@@ -74,6 +84,7 @@ class Prover:
         self.budget = budget
         self.proved: dict[Goal, Proof] = {}
         self._open: set[Goal] = set()
+        self._broken: dict[Term, list[Point]] = defaultdict(list)
         self._substituted: list[dict[str, Term]] = []
 
     def sign(self, goal: Goal) -> Proof | None:
@@ -167,7 +178,7 @@ class Prover:
             return self._structure(goal, None)
         if not samples(region) and (proof := self.absurd(goal)):
             return proof
-        if not plausible(goal) and not self._equations(region):
+        if not self.unbroken(goal) and not self._equations(region):
             return None
         if claim.op == "compare" and defined:
             return self.sign(goal)
@@ -178,6 +189,16 @@ class Prover:
                 return proof
         proof = self.settle(goal, self._easiest(region, claim) or factor, self.prove)
         return proof or (self.enclose(goal, 3000) if claim.op == "compare" else None)
+
+    def unbroken(self, goal: Goal) -> bool:
+        """Whether no sample breaks the claim, counting those of narrower contexts tried earlier."""
+        broken = self._broken[goal.claim]
+        if any(is_inside(point, goal.context) for point in broken):
+            return False
+        if plausible(goal):
+            return True
+        broken.extend(islice(failures(goal), len(broken) < 4))
+        return False
 
     def enclose(self, goal: Goal, boxes: int) -> Proof | None:
         """Prove a comparison by interval arithmetic, on at most this many boxes."""

@@ -139,7 +139,8 @@ def _boundary(region: Context, probe: Term) -> Term | None:
         if seen_signs(region, factor) != NONZERO:
             continue
         for name in sorted(factor.names):
-            for solution in (*_numerical_roots(region, factor), *roots(region, factor, name)):
+            found = (*_numerical_roots(region, factor), *_guessed_roots(region, factor, name))
+            for solution in (*found, *roots(region, factor, name)):
                 gap = hopeful(region, var(name) - solution)
                 mixed = (
                     [f for f, _ in algebra.factors(gap)[1] if seen_signs(region, f) == NONZERO]
@@ -168,6 +169,15 @@ def _numerical_roots(region: Context, factor: Term) -> Iterator[Term]:
         (name,) = factor.names
         places = sign_changes(along(factor, name), spread(*region.span(var(name))[:2]))
         yield from (num(exact) for x in places if (exact := recognise(arb(x))) is not None)
+
+
+def _guessed_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
+    """Where one parameter equals or mirrors another, or has a plain value."""
+    others = [var(other) for other in sorted(factor.names - {name})]
+    guesses = [x for other in others for x in (other, 1 - other, -other)]
+    for guess in (*guesses, NIL, HALF, ONE, num(2)) if others else ():
+        if seen_signs(region, substitute(factor, {name: guess})) == ZERO:
+            yield guess
 
 
 @lru_cache(maxsize=1024)

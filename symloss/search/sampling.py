@@ -15,7 +15,7 @@ from symloss.kernel.proofs import Goal
 from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term, var
 from symloss.search.numbers import Point
 
-_EXTREMES = (1, 1, 1, 2, 2, 3, 5, 9, 14)  # powers of ten
+_EXTREMES, _FAR, _FURTHEST = (1, 1, 1, 2, 2, 3, 5, 9, 14), 14, 55  # powers of ten
 
 
 @lru_cache(maxsize=4096)
@@ -38,17 +38,22 @@ def linear_in_variable(polynomial: Term, name: str) -> tuple[Term, Term] | None:
 
 
 def _draw(random: Random, low: arb | None, high: arb | None, toward: int | None) -> arb:
-    """A value anywhere; or an ordinary one (``toward`` 0), or one far toward an end (1 or -1)."""
+    """A value anywhere; an ordinary one (``toward`` 0); or one within 10**-|toward| of an end."""
     unit = arb(random.uniform(0.03, 0.97))
-    if toward or (toward is None and random.random() < 0.4):
-        tiny = unit / 10 ** (_EXTREMES[-1] if toward else random.choice(_EXTREMES))
-        unit = tiny if (toward or random.choice((-1, 1))) < 0 else 1 - tiny
+    if toward is None and random.random() < 0.4:
+        toward = random.choice(_EXTREMES) * random.choice((-1, 1))
+    if toward:
+        tiny = unit / 10 ** abs(toward)
+        unit = tiny if toward < 0 else 1 - tiny
     if low is not None and high is not None:
         return (low + (high - low) * unit).mid()
-    length = 2 * unit / (1 - unit)
-    if low is not None:
-        return (low + length).mid()
-    return (length * random.choice((-1, 1)) if high is None else high - length).mid()
+    end = high if low is None else low
+    if end is None:
+        if toward and abs(toward) >= _FAR:
+            return ((2 * unit - 1) / (unit * (1 - unit))).mid()
+        return (2 * random.choice((-1, 1)) * unit / (1 - unit)).mid()
+    length = (1 + abs(end) if abs(end) > 1 else 2) * unit / (1 - unit)
+    return (end - length if low is None else end + length).mid()
 
 
 def _attempt(
@@ -88,7 +93,7 @@ def _meets(point: Point, factor: Term, allowed: int) -> bool:
 
 @lru_cache(maxsize=1024)
 def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
-    wanted = min(14 * len(names), 36) or 1
+    wanted = min(16 * len(names), 36) or 1
     points: list[Point] = []
     if region.facts and len(region.facts) < 40:
         wider = _samples(context(region.facts[:-1]), names)
@@ -97,9 +102,10 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
     far = [
         dict(zip(pair, sides, strict=True))
         for pair in islice(combinations(order[::-1], 2), 1)
-        for sides in product((1, -1), repeat=2)
+        for sides in product((_FAR, -_FAR), repeat=2)
     ]
-    far += [{name: side} for name in order for side in (1, -1)]
+    depths = (_FAR, _FURTHEST)[: 1 + (len(order) < 3)]
+    far += [{name: side * depth} for name in order for side in (1, -1) for depth in depths]
     for turn in range(4 * wanted if names else 1):
         if len(points) >= wanted * (0.7 if not turn else 1):
             break
@@ -158,8 +164,15 @@ def plausible(goal: Goal) -> bool:
     return next(failures(goal), None) is None
 
 
-def is_moderate(point: Point, region: Context) -> bool:
-    """Whether a sample is neither huge nor very close to an edge of the context."""
-    values = [*(point.known[var(n)] for n in region.names if var(n) in point.known)]
+def is_moderate(point: Point, region: Context, names: frozenset[str]) -> bool:
+    """Whether a sample is neither huge, for its range, nor very close to an edge of it."""
+    for x in map(var, names):
+        scale = max((abs(end) for end in region.span(x)[:2] if end is not None), default=0)
+        if not abs(point.known[x]) < 30 + 4 * arb(scale):
+            return False
     gaps = [point.value(factor) for factor, allowed in region.facts if allowed != ZERO]
-    return all(abs(x) < 40 for x in values) and all(x is None or abs(x) > 1e-3 for x in gaps)
+    return all(gap is None or abs(gap) > 1e-3 for gap in gaps)
+
+
+def is_inside(point: Point, region: Context) -> bool:
+    return all(point.sign(factor) & allowed & NONZERO for factor, allowed in region.facts)

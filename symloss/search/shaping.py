@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from math import inf
 
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
@@ -28,6 +29,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.numbers import rational, simplest
+from symloss.search.prover import size
 from symloss.search.sampling import linear_in_variable, samples, seen_signs
 from symloss.search.solving import hopeful, roots
 
@@ -129,6 +131,22 @@ def _flat_point(
                 except Undecided:
                     pass
     return None
+
+
+@lru_cache(maxsize=512)
+def is_simpler(region: Context, loss: Term, other: Term) -> bool:
+    """Whether a loss's slopes are clearly smaller than those of another way to write it."""
+
+    def cost(term: Term) -> float:
+        try:
+            every = pieces(region, shaped(region, Shape(term)))
+        except Rejected:
+            return inf
+        slopes = (piece.form(piece.formula(y, 1)) for piece in every for y in (ONE, NIL))
+        knots = sum(size(piece.low) for piece in every if piece.low.op != "oo")
+        return knots + sum(inf if form is None else size(form) for form in slopes)
+
+    return cost(other) > 30 and 1.3 * cost(loss) < cost(other)
 
 
 def shaped(region: Context, loss: Shape) -> Shape:

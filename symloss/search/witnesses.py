@@ -28,24 +28,15 @@ from symloss.kernel.terms import (
     substitute,
 )
 from symloss.search.budget import Budget
-from symloss.search.landscape import Best, Landscape, close, value_of
-from symloss.search.numbers import LADDER, approximations, rational, recognise, sign_of, simplest
+from symloss.search.landscape import Best, Landscape, close, simple_between, value_of
+from symloss.search.numbers import LADDER, approximations, rational, recognise, sign_of
 from symloss.search.shaping import pieces
-from symloss.search.solving import roots, seems_true
+from symloss.search.solving import hopeful, roots, seems_true
 
 Witness = dict[str, Term]
 _SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
 
 landscape = lru_cache(maxsize=128)(lambda term: Landscape(Shape(term)))
-
-
-def simple_between(low: arb, high: arb) -> Term:
-    """A simple rational well inside an interval."""
-    first, last = (rational(end) if end.is_finite() else None for end in (low, high))
-    margin = fmpq(0) if first is None or last is None else (last - first) / 20
-    return num(
-        simplest(None if first is None else first + margin, None if last is None else last - margin)
-    )
 
 
 def _in_turn(*sources: Iterator[Witness]) -> Iterator[Witness]:
@@ -105,6 +96,11 @@ class Evidence:
                 and self.views[0].piece_of(self.values(self.loss.centre)[0]) == piece.index
             ):
                 found.append(piece.form(substitute(piece.link, {self.key: self.loss.centre})))
+        level = [] if self.loss.slopes else [k for k in self.pieces if k.link is None]
+        for first, second in pairwise(level):
+            one, zero = (first.formula(y, 0) - second.formula(y, 0) for y in (ONE, NIL))
+            if self.key not in (one - zero).names:
+                found.append(hopeful(self.region, zero / (zero - one)))
         inner = [
             p
             for p in dict.fromkeys([*found, HALF])
@@ -174,6 +170,9 @@ class Evidence:
 
     def against(self, name: str) -> Iterator[Witness]:
         match name:
+            case "symmetric":
+                cuts = self.loss.knots[1:-1]
+                yield from ({self.key: x} for cut in cuts for x in (cut, self.loss.mirror(cut)))
             case "calibrated":
                 yield from self._wrong_side()
             case "rank_preserving":

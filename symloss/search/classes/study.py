@@ -49,6 +49,7 @@ from symloss.search.prover import Tactic, closed_end
 from symloss.search.regions import in_cells
 from symloss.search.sampling import seen_signs
 from symloss.search.study import FIRST_TRY, FULL_TRY, Study
+from symloss.search.verdicts import Cell, Survey
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
 
@@ -180,9 +181,9 @@ class ClassStudy(Study):
                         return theorem
         return None
 
-    def _survey(self, name: str) -> tuple[list[Term], list[tuple[Values, bool | None]]]:
+    def _survey(self, name: str) -> Survey:
         if self.classes.free:
-            return [], []
+            return Survey([], [], complete=False)
         with suppress(Rejected):
             loss = self.plain[1]
             row = Table(structure.about(context(), loss)).row(0)
@@ -207,11 +208,11 @@ class ClassStudy(Study):
 
         return lambda goal: self.prover.under(goal, self.domain, inside)
 
-    def _label(self, region: Context, loss: Shape, name: str, point: Values) -> bool | None:
-        classes = Classes(self.prover.now(self.classes.term))
+    def _decide(self, cell: Cell, name: str) -> bool | None:
+        classes = Classes(substitute(self.classes.term, cell.solved))
         for label, op in ((True, "classes_have"), (False, "classes_lack")):
             with self.budget.allowance(FULL_TRY // 2):
-                if self.prover.solve(Goal(region, classes.says(op, data=name))):
+                if self.prover.solve(Goal(cell.region, classes.says(op, data=name))):
                     return label
         return None
 
