@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from itertools import takewhile
 
 from symloss.analysis.account import Analysis, Outcome, posterior_text
@@ -26,6 +27,7 @@ from symloss.search.budget import TIMED_OUT, Unknown
 from symloss.search.study import Study
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
+_FORMULAS = ("posterior", "optimum", "threshold")
 _SHORT = 15  # the size of a closed form that SymPy need not try to improve
 _SLACK = 1  # by which a rewriting may be larger, for having its signs and its order right
 
@@ -58,17 +60,6 @@ def analyze(
         progress(step)
         return TIMED_OUT if budget.remaining() == 0 else question(*args)
 
-    def verdict_on(name: str) -> Verdict:
-        if loss.output == "z" and name in PROBABILITY_ONLY:
-            return Verdict(reason="z is a score, not a probability", applicable=False)
-        outcome = ask(f"deciding {name}", study.verdict, name)
-        return Verdict(reason=outcome.reason) if isinstance(outcome, Unknown) else Verdict(outcome)
-
-    def optimum_at(p: str) -> Outcome:
-        if loss.parameters:
-            return Unknown(f"a number needs a value for {', '.join(loss.parameters)}")
-        return ask(f"certifying the optimum at p = {p}", study.optimum_at, p)
-
     def improve(name: str, question: Callable[..., Outcome], proposals: list[Term]) -> None:
         """Have the kernel check the best way to write a formula, or a better one of SymPy's."""
         known = _known(formulas, name)
@@ -86,15 +77,15 @@ def analyze(
         study = Study(statement, budget)
         refuse_undefined(loss, study, budget)
 
-        verdicts = {name: verdict_on(name) for name in properties_of(loss.output)}
-        optima = {p: optimum_at(p) for p in posteriors}
-        formulas = {
-            "posterior": ask("finding the posterior map", study.posterior),
-            "optimum": ask("finding the optimum", study.closed_form),
-            "threshold": ask("finding where the decision flips", study.threshold),
-        }
-        wanted = not posteriors and not loss.parameters and _known(formulas, "optimum") != [P]
-        examples = {p: optimum_at(p) for p in _EXAMPLES if wanted}
+        with budget.keeping_some_time():
+            answers = study.in_rounds(_questions(study, posteriors, progress))
+            verdicts = {name: _verdict(name, answers) for name in properties_of(loss.output)}
+            optima = {p: answers["at", p] for p in posteriors}
+            formulas = {name: answers["formula", name] for name in _FORMULAS}
+            plain = posteriors or loss.parameters or _known(formulas, "optimum") == [P]
+            examples = study.in_rounds(
+                {} if plain else {p: partial(study.optimum_at, p) for p in _EXAMPLES}, briefly=True
+            )
 
         progress("deriving with SymPy")
         settings = study.samples()
@@ -112,15 +103,57 @@ def analyze(
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown":
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
-    for name, verdict in verdicts.items():
-        if verdict.verdict == "refuted" and loss.parameters:
-            region = ask(f"finding where {name} holds", study.region, name)
-            if isinstance(region, Theorem):
-                verdicts[name] = replace(verdict, region=region)
     notes = notes_on(loss)
     return Analysis(
         loss, verdicts, cross_check, notes, statement, derivation, formulas, optima, examples
     )
+
+
+def _questions(
+    study: Study, posteriors: list[str], progress: Callable[[str], object]
+) -> dict[tuple[str, str], Callable[[], Outcome]]:
+    """What to ask the search, the most valuable first."""
+    verdict = cache(study.verdict)
+
+    def region(name: str) -> Outcome:
+        found = verdict(name)
+        refuted = isinstance(found, Theorem) and found.finding["verdict"] == "refuted"
+        return study.region(name) if refuted else Unknown("the property is not refuted")
+
+    def announced(step: str, question: Callable[..., Outcome], *args: str) -> Callable[[], Outcome]:
+        def ask() -> Outcome:
+            progress(step)
+            return question(*args)
+
+        return ask
+
+    output = study.loss.output
+    names = [
+        name for name in properties_of(output) if output == "q" or name not in PROBABILITY_ONLY
+    ]
+    return {
+        **{("verdict", name): announced(f"deciding {name}", verdict, name) for name in names},
+        **{
+            ("at", p): announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
+            for p in posteriors
+        },
+        ("formula", "posterior"): announced("finding the posterior map", study.posterior),
+        ("formula", "optimum"): announced("finding the optimum", study.closed_form),
+        **{
+            ("region", name): announced(f"finding where {name} holds", region, name)
+            for name in (names if study.parameters else ())
+        },
+        ("formula", "threshold"): announced("finding where the decision flips", study.threshold),
+    }
+
+
+def _verdict(name: str, answers: Mapping[tuple[str, str], Outcome]) -> Verdict:
+    outcome, region = answers.get(("verdict", name)), answers.get(("region", name))
+    if outcome is None:
+        return Verdict(reason="z is a score, not a probability", applicable=False)
+    if isinstance(outcome, Unknown):
+        return Verdict(reason=outcome.reason)
+    return Verdict(outcome, region=region if isinstance(region, Theorem) else None)
 
 
 def _listed(values: Formula | Iterable[Formula]) -> Iterable[Formula]:

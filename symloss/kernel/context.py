@@ -14,7 +14,7 @@ from symloss.kernel import algebra, balls, signs
 from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
 from symloss.kernel.normal import Region
-from symloss.kernel.terms import ANY, MAX_BITS, NEG, ONE, POS, ZERO, Term
+from symloss.kernel.terms import ANY, HALF, MAX_BITS, NEG, NIL, ONE, PI, POS, ZERO, Term
 
 MAX_COEFFICIENTS = 20_000  # of a polynomial mapped to its box
 MAX_STURM = 3_000_000  # cubed degree times digits
@@ -101,6 +101,11 @@ class Context(Region):
                 )
             case "atan" | "erf":
                 return span.meet(fmpq(0), self._rough(generator.args[0]))
+            case "sin" | "cos":
+                quarter = algebra.times(HALF if generator.op == "cos" else NIL, PI)
+                angle = algebra.plus(generator.args[0], quarter)
+                if self._rough(angle) == self._rough(algebra.minus(PI, angle)) == POS:
+                    return span.meet(fmpq(0), POS)
         return span
 
     def _rough(self, form: Term) -> int:

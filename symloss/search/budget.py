@@ -50,6 +50,16 @@ class Budget:
             raise OutOfTime
 
     @contextmanager
+    def keeping_some_time(self) -> Iterator[None]:
+        """Bring the deadline forward for the block, so that what follows it can still run."""
+        deadline = self._deadline
+        self._deadline -= min(2.0, (self.remaining() or 0.0) / 6)
+        try:
+            yield
+        finally:
+            self._deadline = deadline
+
+    @contextmanager
     def allowance(self, steps: int) -> Iterator[None]:
         """Leave the block quietly once it has used this many steps."""
         outer = self._limit

@@ -10,7 +10,7 @@ from flint import fmpq
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, num, var
+from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, num, subterms, var
 from symloss.search.bounds import extent
 from symloss.search.expansions import change_variable
 from symloss.search.monotonicity import divided, divisors, touching
@@ -47,10 +47,11 @@ def trace(prover: SignProver, goal: Goal) -> Proof | None:
     far = high if awkward == [-1] else low
     rungs = [*([] if far is None else [far]), *ladders[0]]
     points = [x for a, b in pairwise(rungs) for x in ((7 * a + b) / 8, (a + b) / 2, b)]
+    waves = any(term.op in ("sin", "cos") for term in subterms(factor))
     for divisor in _best_divisors(goal, name, ends[awkward == [1]]):
         slope = derivative(algebra.quotient(factor, divisor), name)
         steady = max(_steady_from(term, name, points) for term in (slope, divisor))
-        if steady >= len(points) - 3:
+        if steady >= (len(points) - 3 if ends[awkward == [1]].op != "oo" or not waves else 24):
             continue
         if steady:
             cut = rungs[min(steady // 3 + 2, len(rungs) - 1)]

@@ -54,10 +54,12 @@ def expand(prover: SignProver, goal: Goal, *, ladder: bool) -> Proof | None:
         for bounds in _bound_choices(region, generator, row, ladder=ladder):
             prover.budget.spend()
             parts = _about(row, bounds)
-            if all(seen_signs(region, c) == wanted & NONZERO for c, _ in parts):
-                if all(_establish(prover, region, bound) for bound in bounds):
-                    if proof := _sum(prover, goal, parts):
-                        return proof
+            if (
+                all(seen_signs(region, c) == wanted & NONZERO for c, _ in parts)
+                and all(_establish(prover, region, bound) for bound in bounds)
+                and (proof := _sum(prover, goal, parts))
+            ):
+                return proof
         if (
             len(row) == 3
             and not ladder

@@ -21,6 +21,7 @@ from symloss.search.sampling import plausible, samples, seen_signs
 
 MAX_SIZE = 1500  # of a factor that is worth any move but intervals
 MAX_TRACED, TRACE_STEPS = 16, 3000  # nested moves and steps, of the plan for one variable
+MANY_BOXES = 6000
 DEPTHS = (1, 2, 3, 5, 8, 12)  # how many moves may be nested, in successive rounds
 
 
@@ -72,7 +73,7 @@ class SignProver(Prover):
                 seen = seen_signs(region, factor)
                 if seen == ZERO:
                     known = ZERO
-                elif wanted == ZERO or exponent % 2 == 0 or wanted == NONZERO:
+                elif wanted in (ZERO, NONZERO) or exponent % 2 == 0:
                     known = known & NONZERO if strict else known
                 elif seen in (POS, NEG):
                     known = seen if strict else seen | ZERO
@@ -133,6 +134,8 @@ class SignProver(Prover):
         """Prove the same claim from fewer facts, nesting ever more moves."""
         depths = [d for d in DEPTHS if d <= most] if self.depth is None else [min(self.depth, most)]
         for depth, general in product(depths, generals):
+            if self.depth is None and depth == DEPTHS[2] and general.claim.data != ZERO:
+                self.enclose(general, MANY_BOXES)
             if found := self.proved.get(general) or self._at(general, depth):
                 self._library[goal.claim.args[0]].append(found)
                 return found if general == goal else self._reuse(goal, found)
@@ -142,9 +145,9 @@ class SignProver(Prover):
         if not self.unbroken(goal):
             return None
         is_curve = len(goal.claim.names | goal.context.names) == 1
-        if is_curve and (self._tracing or depth > 1) and goal not in self._traced:
-            if proof := self._trace(goal):
-                return proof
+        fresh = is_curve and (self._tracing or depth > 1) and goal not in self._traced
+        if fresh and (proof := self._trace(goal)):
+            return proof
         if depth <= self._failed.get(goal, 0) or self._tracing:
             return None
         with self.at_depth(depth - 1):
@@ -202,7 +205,7 @@ class SignProver(Prover):
 
 
 def _narrower_facts(region: Context, factor: Term) -> Iterator[Context]:
-    """Contexts with ever more of the facts: simple ones, those on its variables, then all linked."""
+    """Contexts with ever more facts: simple ones, those on its variables, then all linked."""
     linked = factor.names
     for _ in region.facts:
         linked = linked.union(*(f.names for f, _ in region.facts if f.names & linked))

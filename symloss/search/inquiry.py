@@ -35,7 +35,8 @@ from symloss.search.prover import closed_end
 from symloss.search.sampling import seen_signs
 from symloss.search.shaping import shaped
 
-BRIEF, FIRST_TRY, FULL_TRY = 5_000, 8_000, 40_000  # steps
+FIRST_TRY, FULL_TRY = 8_000, 40_000  # steps
+ROUNDS = (4_000, 16_000, 120_000)  # steps for each question
 Outcome = Theorem | Unknown
 _Key = TypeVar("_Key")
 
@@ -48,14 +49,15 @@ class Inquiry:
         self.loss, self.domain = statement.loss, statement.reading.domain
         self.parameters = statement.reading.parameters
 
-    def in_rounds(self, questions: Mapping[_Key, Callable[[], Outcome]]) -> dict[_Key, Outcome]:
+    def in_rounds(
+        self, questions: Mapping[_Key, Callable[[], Outcome]], *, briefly: bool = False
+    ) -> dict[_Key, Outcome]:
         """Ask everything briefly before anything at length, so that a hard question blocks none."""
         answers: dict[_Key, Outcome] = {}
-        for steps in (BRIEF, 4 * BRIEF, 20 * FULL_TRY):
-            for key, question in questions.items():
-                if key not in answers:
-                    with self.budget.allowance(steps):
-                        answers[key] = question()
+        for steps in ROUNDS[: 1 if briefly else None]:
+            for key in (key for key in questions if key not in answers):
+                with self.budget.allowance(steps):
+                    answers[key] = questions[key]()
         return {key: answers.get(key, Unknown("the search ran out of steps")) for key in questions}
 
     def _guarded(
@@ -81,7 +83,7 @@ class Inquiry:
         with self.budget.allowance(steps):
             try:
                 proof = (tactic or self.prover.solve)(goal_of(self.statement, finding))
-                return proof and Theorem(self.statement, finding, proof)
+                return None if proof is None else Theorem(self.statement, finding, proof)
             except (Rejected, InputError) as error:
                 self.prover.obstacle = str(error)
         return None

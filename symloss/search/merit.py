@@ -37,15 +37,16 @@ from symloss.kernel.terms import (
 from symloss.search import optimum
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.claims import QUICK, attempt, find_point
+from symloss.search.exclusion import ONE_TRY
+from symloss.search.inquiry import FIRST_TRY
 from symloss.search.landscape import close, value_of
 from symloss.search.margins import Regime, Survey, Tie
 from symloss.search.numbers import approximations, rational, simplest
-from symloss.search.optimality import ONE_TRY
 from symloss.search.points import PointSearch, Values, confirmed
 from symloss.search.properties import LossProver, settings_in
 from symloss.search.sampling import seen_signs
 from symloss.search.solving import hopeful
-from symloss.search.study import FIRST_TRY, Study
+from symloss.search.study import Study
 
 THRESHOLD_DIGITS = 12  # of one that has no closed form
 _NONE = "the optimal margins were not established"

@@ -14,6 +14,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.terms import (
+    HALF,
     INFINITY,
     MINUS_INFINITY,
     NEG,
@@ -137,14 +138,31 @@ def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
     """The distance to a simple root of the derivative."""
     form = hopeful(region, slope)
     for factor, exponent in algebra.factors(form)[1] if form is not None else ():
-        if exponent > 0 and size(factor) < 30 and seen_signs(region, factor) == NONZERO:
-            if name not in factor.names or linear_in_variable(factor, name):
+        if exponent > 0 and size(factor) < 60 and seen_signs(region, factor) == NONZERO:
+            if name not in factor.names:
                 return factor
-            for solution in roots(region, factor, name) if factor.names == {name} else ():
+            if (gap := next(_plain_zeros(region, factor, [name]), None)) is not None:
+                return gap
+            if linear_in_variable(factor, name):
+                return factor if size(factor) < 30 else None
+            for solution in roots(region, factor, name) if size(factor) < 30 else ():
                 gap = hopeful(region, var(name) - solution)
-                if gap is not None and seen_signs(region, gap) == NONZERO:
+                simple = gap is not None and (factor.names == {name} or size(gap) < 7)
+                if gap is not None and simple and seen_signs(region, gap) == NONZERO:
                     return gap
     return None
+
+
+def _plain_zeros(region: Context, factor: Term, names: list[str], *more: Term) -> Iterator[Term]:
+    """Distances to the plain values, and the other variables, at which a factor is zero."""
+    for name in names:
+        for value in (NIL, ONE, HALF, *map(var, sorted(factor.names - {name})), *more):
+            gap = var(name) - value
+            if (
+                seen_signs(region, gap) == NONZERO
+                and seen_signs(region, substitute(factor, {name: value})) == ZERO
+            ):
+                yield gap
 
 
 def follow(prover: SignProver, goal: Goal, form: Term, name: str) -> Proof | None:
@@ -224,20 +242,12 @@ def _middle(region: Context, name: str) -> Term:
 
 def touching(prover: SignProver, goal: Goal) -> Iterator[Term]:
     """Distances to the places inside the region where the factor is zero."""
-    region, factor = goal.context, goal.claim.args[0]
-    names = sorted(factor.names)
-    places = [(name, num(fmpq(*pair))) for name in names for pair in ((0, 1), (1, 1), (1, 2))]
-    places += [(a, var(b)) for a, b in combinations(names, 2)]
+    region, factor, names = goal.context, goal.claim.args[0], sorted(goal.claim.names)
+    yield from _plain_zeros(region, factor, names)
     if len(names) == 1 and (stuck := bisect(goal, 300, prover.budget).stuck):
         low, high = stuck[names[0]]
-        places.append((names[0], num(simplest(low - 8 * (high - low), high + 8 * (high - low)))))
-    for name, value in places:
-        gap = var(name) - value
-        if (
-            seen_signs(region, gap) == NONZERO
-            and seen_signs(region, substitute(factor, {name: value})) == ZERO
-        ):
-            yield gap
+        place = simplest(low - 8 * (high - low), high + 8 * (high - low))
+        yield from _plain_zeros(region, factor, names, num(place))
 
 
 def _end_cut(region: Context, factor: Term, name: str) -> Term | None:

@@ -44,7 +44,7 @@ def tidy(region: Context, form: Term) -> Term:
         if seen_signs(region, factor) == NEG:
             factor, constant = algebra.negative(factor), constant * (-1) ** (exponent % 2)
         sides[exponent > 0].append(factor ** abs(exponent))
-    return mul(constant.p, *sides[True]) / mul(constant.q, *sides[False])
+    return mul(int(constant.p), *sides[True]) / mul(int(constant.q), *sides[False])
 
 
 def _with_posterior(region: Context) -> Context:

@@ -14,6 +14,7 @@ from symloss.kernel.balls import Unsure, enclose
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.printing import show
 from symloss.kernel.proofs import suppose
 from symloss.kernel.rules import defined
 from symloss.kernel.terms import TRUE, Term, all_of, num, substitute, subterms, var
@@ -168,7 +169,7 @@ class PointSearch:
     def _along(
         self, base: Values, name: str, line: list[fmpq], special: list[Term]
     ) -> Iterator[Term]:
-        """Values of one variable that are worth trying. Roots and turning points go in ``special``."""
+        """Values of one variable to try. Roots and turning points go in ``special`` too."""
         yield from map(num, sorted(line, key=complexity))
         others = {key: value for key, value in base.items() if key != name}
         for term in _switches(self.domain, self.condition):
@@ -205,8 +206,12 @@ class PointSearch:
             self._tried.clear()
             simpler = (x for x in options if not is_number or len(str(x)) < len(str(exact)) + 3)
             found = (x for x in map(num, simpler) if self._holds(values | {name: x}))
-            values[name] = next(found, values[name])
+            values[name] = next(found, _plainer(values[name]))
         return values
+
+
+def _plainer(constant: Term) -> Term:
+    return min(hopeful(context(), constant) or constant, constant, key=lambda x: len(show(x)))
 
 
 def _round_numbers(value: fmpq) -> Iterator[fmpq]:

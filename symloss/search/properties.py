@@ -15,8 +15,9 @@ from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape, at
 from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare, num, var
+from symloss.search.exclusion import ONE_TRY, parts
 from symloss.search.numbers import Point, approximations, rational
-from symloss.search.optimality import ONE_TRY, OptimalityProver, parts
+from symloss.search.optimality import OptimalityProver
 from symloss.search.sampling import is_moderate, plausible, samples, seen_signs
 from symloss.search.shaping import Piece, pieces
 from symloss.search.solving import roots
@@ -26,7 +27,7 @@ MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
 
 
 def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witness]:
-    """Rational points of a context: each parameter's extremes among moderate samples, and others."""
+    """Rational points of a context, with each parameter's moderate extremes among the first."""
     every = samples(region, *map(var, names))
     points = [point for point in every if is_moderate(point, region, names)]
     extremes = [
@@ -38,21 +39,22 @@ def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witn
     chosen = dict.fromkeys(
         [*points[:1], *extremes, *points, *(every if count > 3 else ())] or every
     )
-    return [_rounded(point, names | region.names, region) for point in islice(chosen, count)]
+    found = (_rounded(point, names | region.names, region) for point in chosen)
+    return list(islice((setting for setting in found if setting is not None), count))
 
 
 def _coordinate(name: str, point: Point) -> fmpq:
     return rational(point.known[var(name)])
 
 
-def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness:
+def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness | None:
     """A rational point near a sample, as short as will stay in the context."""
-    rows = {name: list(approximations(_coordinate(name, point), 30)) for name in sorted(names)}
+    rows = {name: list(approximations(_coordinate(name, point))) for name in sorted(names)}
     for place in (2, 5, 9, 99):
         values = {name: row[min(place, len(row) - 1)] for name, row in rows.items()}
         if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
-            break
-    return {name: num(value) for name, value in values.items()}
+            return {name: num(value) for name, value in values.items()}
+    return None
 
 
 def live_run(region: Context, loss: Shape) -> list[Piece]:

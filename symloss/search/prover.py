@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from symloss.kernel import algebra, signs
-from symloss.kernel.context import Context, context
+from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
@@ -342,7 +342,7 @@ class Prover:
         return assumed(goal)
 
     def _vanishing(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
-        """Go on in the case that a factor is zero, by solving for a variable if that is possible."""
+        """Go on in the case that a factor is zero, by solving for a variable if possible."""
         solution, lines = self.solved(goal), _lines(factor)
         if solution is not None and (solution[0] == "p" or "p" not in dict(lines)):
             return self.eliminate(goal, then)
@@ -386,31 +386,22 @@ class Prover:
     def absurd(self, goal: Goal) -> Proof | None:
         """Show that the context is empty, if it seems to be."""
         region = goal.context
-        equations = self._equations(region)
-        if samples(region) and not equations:
-            return None
-        suspects = [
-            i for i, (f, _) in enumerate(region.facts) if f in equations or not samples(region)
-        ]
-        tried = 0
-        for index in suspects[-2:]:
-            step = Step(goal, "absurd", index)
+        equations, seems_empty = self._equations(region), not samples(region)
+        suspects = [i for i, (f, _) in enumerate(region.facts) if f in equations or seems_empty]
+        steps = [Step(goal, "absurd", index) for index in reversed(suspects)]
+        for step in steps[:2]:
             others, claim = step.premises[0]
-            if (parts := combination(others, claim.args[0], claim.data)) and (
-                proof := self.close(
-                    step, lambda g, parts=parts: self.close(self.step(g, "add", parts))
-                )
-            ):
+            parts = combination(others, claim.args[0], claim.data)
+            if parts and self.close(self.step(step.premises[0], "add", parts)):
+                return self.close(step)
+        steps.sort(key=lambda step: -size(step.premises[0].claim.args[0]))
+        likely = (s for s in steps if samples(s.premises[0].context) and plausible(s.premises[0]))
+        tried = False
+        for step in islice(likely, 3):
+            if proof := self.close(step):
                 return proof
-        for index in sorted(reversed(suspects), key=lambda i: -size(region.facts[i][0])):
-            others = context(region.facts[:index] + region.facts[index + 1 :])
-            step = Step(goal, "absurd", index)
-            if samples(others) and plausible(step.premises[0]) and (tried := tried + 1) <= 3:
-                if proof := self.close(step):
-                    return proof
-        if not samples(region) and closed_end(region) is not None:
-            return None
-        if not tried and not samples(region) and len(region.facts) > 1:
+            tried = True
+        if not tried and seems_empty and len(region.facts) > 1 and closed_end(region) is None:
             return self.close(self.step(goal, "absurd", len(region.facts) - 1))
         return None
 

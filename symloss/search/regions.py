@@ -110,7 +110,6 @@ def _threshold(piece: Piece, term: Term) -> Iterator[Term]:
         or seen_signs(piece.inside, term) != NONZERO
     ):
         return
-    (name,) = term.names - {piece.x.data}
     form = piece.form(term)
     for factor, _ in algebra.factors(form)[1] if form is not None else ():
         if (
@@ -246,7 +245,8 @@ def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> Term | No
             literals.append(
                 (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
             )
-    clauses, covered = [], set()
+    clauses: list[Term] = []
+    covered: set[int] = set()
     while covered != wanted:
         options = [
             (chosen, points)

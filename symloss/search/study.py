@@ -24,9 +24,7 @@ from symloss.kernel.terms import (
 )
 from symloss.search import optimum
 from symloss.search.budget import Unknown
-from symloss.search.inquiry import FIRST_TRY as FIRST_TRY
-from symloss.search.inquiry import FULL_TRY as FULL_TRY
-from symloss.search.inquiry import Outcome
+from symloss.search.inquiry import FIRST_TRY, Outcome
 from symloss.search.landscape import Best, Landscape, value_of
 from symloss.search.numbers import rational, recognise, sign_of
 from symloss.search.points import Values
@@ -42,7 +40,7 @@ class Study(Verdicts):
     def optimum_at(self, text: str) -> Outcome:
         """The only minimiser at one posterior, exactly or between two close decimals."""
         if self.loss.term.names:
-            return Unknown("the optimum depends on parameters that are not fixed")
+            return Unknown(f"a number needs a value for {', '.join(sorted(self.loss.term.names))}")
 
         def work() -> Theorem | None:
             view, p = landscape(shaped(context(), self.loss).term), value_of(formula(text))

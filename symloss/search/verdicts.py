@@ -105,7 +105,7 @@ class Verdicts(Inquiry):
         cells: list[Cell] = []
 
         def leaf(goal: Goal) -> Proof | None:
-            cells.append(self._cell(goal.context))
+            cells.append(self._sampled(goal.context))
             return Step(goal, "evident").close([])
 
         anything = throughout(self.domain, Term("or", (TRUE, self.loss.says("has", data=name))))
@@ -119,7 +119,7 @@ class Verdicts(Inquiry):
                     del self.prover.proved[goal]
         return self._surveys.setdefault(name, Survey(cuts, cells, complete))
 
-    def _cell(self, region: Context) -> Cell:
+    def _sampled(self, region: Context) -> Cell:
         values = {name: self.prover.now(var(name)) for name in self.parameters}
         free = frozenset().union(*(value.names for value in values.values()))
         facts = all_of(*(compare(*fact) for fact in region.facts))

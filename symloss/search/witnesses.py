@@ -270,7 +270,7 @@ class Evidence:
             yield from self._skipped()
 
     def _skipped(self) -> Iterator[Witness]:
-        """An output at which the risk is concave when it is stationary, with minimisers each side."""
+        """An output where the risk is concave when stationary, with minimisers on each side."""
         view = self.views[0]
         places = [self.loss.knots[cut] for cut in self.loss.cuts]
         for piece, grid in enumerate(view.grids):

@@ -409,9 +409,56 @@ FAILURES = [
     misuse("jumps_over", says("(1 - y)*log(q) + y*q", "skips", "1/3", "2/3", "1/2")),
 ]
 
+CLAMPED = "(max(q, 1/4) - y)**2"
+LEDGE = "where(q <= 1/4, 0, 1 - q) + 0*y"  # it jumps up, then falls to the same level
+SHORTCUTS = [
+    true_use("lowest_end", says(RISING, "minimiser", "1/3", "0")),
+    true_use("lowest_end", says("-z**2 + 0*y", "minimiser", "1/3", "oo")),
+    false_use("lowest_end", says(RISING, "minimiser", "1/3", "1")),
+    false_use("lowest_end", says(FALLING, "minimiser", "1/3", "0")),
+    false_use("lowest_end", says("z**2 + 0*y", "minimiser", "1/3", "oo")),
+    misuse("lowest_end", says(FALLING, "minimiser", "1/3", "1/2")),
+    true_use("downhill", on_piece(CLAMPED, "False"), 1, "1/4", "1/3"),
+    true_use("downhill", beaten(CLAMPED, 0), 1, "1/4", "1/3"),
+    true_use("downhill", beaten(RISING, 1), -1, "1", "1/2"),
+    false_use("downhill", on_piece(FLAT, "False"), 1, "1", "1"),
+    false_use("downhill", on_piece(FLAT, "False"), 1, "1", "2"),
+    false_use("downhill", on_piece(SQUARE, "False"), 1, "1/10", "1/5"),
+    false_use("downhill", on_piece(LEDGE, "False"), 1, "1/4", "1/2"),
+    false_use("downhill", beaten(FLAT, 0), 1, "1/4", "1/2"),
+    false_use("downhill", beaten(RISING, 0), 1, "1/2", "1/4"),
+    false_use("downhill", beaten(RISING, 0), -1, "1/2", "1/4"),
+    false_use("downhill", beaten(PEAK, 0), 1, "1/2", "1"),
+    misuse("downhill", says(FALLING, "attained", "1/3"), 1, "1/4", "1/2"),
+    true_use("off_centre", lacks(WEIGHTED, "calibrated"), 0),
+    false_use("off_centre", lacks(SQUARE, "calibrated"), 0),
+    false_use("off_centre", lacks("(max(q, 3/4) - 3/4)**2 + (q - y)**2", "calibrated"), 1),
+    false_use("off_centre", lacks("abs(q - y) - q*(1 - q)*(q - 1)", "calibrated"), 0),
+    misuse("off_centre", lacks(WEIGHTED, "convex"), 0),
+    true_use("through_sigmoid", has(LOGISTIC, "sigmoid_is_posterior", plain=True)),
+    true_use("through_sigmoid", has(slopes("sigmoid(z) - y"), "hessian_positive", plain=True)),
+    true_use("through_sigmoid", says(LOGISTIC, "minimiser", "1/3", "-log(2)", plain=True)),
+    true_use("through_sigmoid", says("exp(z) + 0*y", "minimiser", "1/3", "-oo", plain=True)),
+    false_use("through_sigmoid", says(LOGISTIC, "minimiser", "1/3", "1/3", plain=True)),
+    false_use("through_sigmoid", says("exp(z) + 0*y", "minimiser", "1/3", "oo", plain=True)),
+    false_use("through_sigmoid", has("exp(z - 2*y*z)", "sigmoid_is_posterior", plain=True)),
+    false_use(
+        "through_sigmoid",
+        says(LOGISTIC, "minimisers", "1/3", "X > 1/4", "False", "False", plain=True),
+    ),
+    false_use(
+        "through_sigmoid",
+        says(LOGISTIC, "minimisers", "1/3", "3*X == 1", "False", "False", plain=True),
+    ),
+    misuse("through_sigmoid", unshaped("(sigmoid(z) - y)**2")),
+    misuse("through_sigmoid", has(SQUARE, "calibrated", plain=True)),
+    misuse("through_sigmoid", has(LOGISTIC, "calibrated")),
+    misuse("through_sigmoid", says(LOGISTIC, "skew", "1/3", plain=True)),
+]
+
 
 @pytest.mark.parametrize(
-    "check", SHAPES + PLACES + MINIMISERS + PROPERTIES + COUNTEREXAMPLES + FAILURES
+    "check", SHAPES + PLACES + MINIMISERS + PROPERTIES + COUNTEREXAMPLES + FAILURES + SHORTCUTS
 )
 def test_use(check):
     check()

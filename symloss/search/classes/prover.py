@@ -19,7 +19,7 @@ from symloss.kernel.terms import Term
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.recognising import recognise
-from symloss.search.optimality import ONE_TRY
+from symloss.search.exclusion import ONE_TRY
 from symloss.search.properties import LossProver
 from symloss.search.sampling import samples
 

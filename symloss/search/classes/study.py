@@ -44,11 +44,12 @@ from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
 from symloss.search.classes.witnesses import Witnesses, is_cornered
+from symloss.search.inquiry import FIRST_TRY, FULL_TRY
 from symloss.search.points import Values, confirmed
 from symloss.search.prover import Tactic, closed_end
 from symloss.search.regions import in_cells
 from symloss.search.sampling import seen_signs
-from symloss.search.study import FIRST_TRY, FULL_TRY, Study
+from symloss.search.study import Study
 from symloss.search.verdicts import Cell, Survey
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
