@@ -149,7 +149,7 @@ class Study(Verdicts):
         def work() -> Theorem | None:
             for p in filter(self._flips, self._thresholds()):
                 finding = {"threshold": show(p)}
-                tactics = (None, self._cellwise("calibrated")) if self.parameters else (None,)
+                tactics = (None, self._solving_cells("calibrated")) if self.parameters else (None,)
                 for tactic in tactics:
                     if theorem := self._establish(finding, FIRST_TRY // 3, tactic):
                         return theorem

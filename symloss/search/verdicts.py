@@ -86,14 +86,12 @@ class Verdicts(Inquiry):
             self._unrefuted.add((loss.term, name, thorough))
         return None
 
-    def _cellwise(
-        self, name: str, leaf: Tactic | None = None, cuts: list[Term] | None = None
-    ) -> Tactic:
+    def _solving_cells(self, name: str) -> Tactic:
+        return self._cellwise(name, self.prover.solve, [])
+
+    def _cellwise(self, name: str, leaf: Tactic, cuts: list[Term]) -> Tactic:
         def inside(goal: Goal) -> Proof | None:
-            found = [] if cuts is None else cuts
-            return in_cells(
-                self.prover, goal, self.loss.term, name, leaf or self.prover.solve, found
-            )
+            return in_cells(self.prover, goal, self.loss.term, name, leaf, cuts)
 
         return lambda goal: self.prover.under(goal, self.domain, inside)
 
@@ -165,7 +163,9 @@ class Verdicts(Inquiry):
         if doubtful is not None:
             points = ({n: context().normal(v) for n, v in x.items()} for x in doubtful.points[:4])
             return self._refute(name, points, thorough=True)
-        return self._establish(proved, tactic=self._cellwise(name)) if survey.complete else None
+        return (
+            self._establish(proved, tactic=self._solving_cells(name)) if survey.complete else None
+        )
 
     def region(self, name: str) -> Outcome:
         """The exact condition on the parameters under which a property holds."""
@@ -179,6 +179,6 @@ class Verdicts(Inquiry):
             if not labelled or (condition := describe(survey.cuts, labelled)) is None:
                 return None
             finding = {"property": name, "holds_iff": show(condition)}
-            return self._establish(finding, 2 * FULL_TRY, self._cellwise(name))
+            return self._establish(finding, 2 * FULL_TRY, self._solving_cells(name))
 
         return self._guarded(work, "the property was not decided on every part of the range")

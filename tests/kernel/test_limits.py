@@ -91,6 +91,7 @@ def test_a_variable_without_a_ball_has_no_enclosure():
 def test_a_constant_has_a_sign_only_once_it_is_resolved():
     assert balls.constant_signs(term("exp(1e-100) - 1 - 1e-100")) == POS
     assert balls.constant_signs(term("log(2) + log(3) - log(6)")) == ANY
+    assert balls.constant_signs(term("3 - pi")) == NEG
     for text, signs in (("x - log(2)", ANY), ("x - log(2) + 7/10", POS), ("x*log(3) - x", POS)):
         inside = region("x > 0")
         assert inside.signs(inside.normal(term(text))) == signs

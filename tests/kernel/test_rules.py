@@ -145,6 +145,13 @@ USES = [
     misuse("near", exists("x", "x > 0"), "x", 1),
     misuse("near", exists("x", "x == 0"), "0", 0),
     misuse("near", claim("not not x > 0"), "0", 1),
+    true_use("angles", claim("sin(2*x) == 2*sin(x)*cos(x)")),
+    true_use("angles", claim("cos(x + w) == cos(x)*cos(w) - sin(x)*sin(w)")),
+    true_use("angles", claim("sin(x - w) == sin(x)*cos(w) - cos(x)*sin(w)")),
+    false_use("angles", claim("sin(2*x) == sin(x)*cos(x)")),
+    false_use("angles", claim("cos(x + w) == cos(x)*cos(w) + sin(x)*sin(w)")),
+    false_use("angles", claim("sin(2*x) < 2*sin(x)*cos(x)")),
+    misuse("angles", claim("sin(2*x)/x == 2*sin(x)*cos(x)/x")),
 ]
 
 
