@@ -259,7 +259,7 @@ def output_of(source: Source) -> str:
 
 def _missing(source: Source, what: str) -> InputError:
     """The error, with the names that usually stand for the output and the label put right."""
-    names, meant = source.names, {}
+    names, meant = source.names, dict[str, str]()
     for own, usual in _USUAL_NAMES.items():
         if names.isdisjoint(own):
             meant |= next(({x: new} for x, new in usual.items() if x in names), {})

@@ -30,7 +30,7 @@ def on_closure(goal: Goal) -> tuple[Sums, Term]:
     """The loss as a form in the label's q and in sums. Through softmax, q is softmax(z)."""
     inner, closed = Summed(goal, ONE, ONE), Sums(goal, closed=True)
     require(inner.loss.symmetric, "the classes are not treated alike")
-    needed, totals = set(inner.whole.names), {}
+    needed, totals = set(inner.whole.names), dict[str, Term]()
     for name, body in reversed(inner.bodies.items()):  # a sum comes after those inside it
         needed |= body.names if name in needed else set()
     for name, body in inner.bodies.items():

@@ -45,7 +45,8 @@ from symloss.kernel.terms import (
 OWN, OTHER = -1, -2
 MAX_CLASSES = 10_000
 Vector = Sequence[Term]
-_Item, _Image = TypeVar("_Item"), TypeVar("_Image")
+_Item = TypeVar("_Item")
+_Image = TypeVar("_Image")
 
 
 def entry(name: str, side: int, listed: tuple[Term, ...] = ()) -> Term:

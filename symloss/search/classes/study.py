@@ -32,6 +32,7 @@ from symloss.kernel.terms import (
     POS,
     TRUE,
     Term,
+    add,
     all_of,
     between,
     compare,
@@ -75,8 +76,9 @@ class ClassStudy(Study):
 
     def __init__(self, statement: ClassStatement, budget: Budget) -> None:
         self.about, self.classes, self.reading = statement, statement.loss, statement.reading
-        nothing = Shape(loss_term("q", NIL, NIL, slopes=False))
-        super().__init__(_Binary(nothing, self.reading.domain), budget)
+        constant = add(*map(var, self.reading.parameters))  # tells the cells apart, and cuts none
+        guide = Shape(loss_term("q", constant, constant, slopes=False))
+        super().__init__(_Binary(guide, self.reading.domain), budget)
         self.statement = statement  # type: ignore[assignment]
         self.style: Callable[[Term, Context], Term] = lambda term, region: term
         self.prover, self.parameters = ClassProver(budget), self.reading.parameters
