@@ -44,8 +44,22 @@ class Derivatives:
     by: str
 
 
+class Verdicts:
+    """Gives each of the ``properties`` as an attribute."""
+
+    properties: Mapping[str, Verdict]
+
+    def __getattr__(self, name: str) -> Verdict:
+        if name not in vars(self).get("properties", ()):
+            raise AttributeError(f"an Analysis has no attribute {name!r}")
+        return self.properties[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.properties]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Analysis:
+class Analysis(Verdicts):
     """What a model trained on a loss learns. Formulas are SymPy expressions, or None if unknown.
 
     ``properties`` maps each property to its ``Verdict``; so do attributes such as ``proper``.
@@ -60,14 +74,6 @@ class Analysis:
     _formulas: Mapping[str, Outcome]  # optimum, posterior and threshold
     _at: Mapping[str, Outcome]
     _examples: Mapping[str, Outcome]
-
-    def __getattr__(self, name: str) -> Verdict:
-        if name not in vars(self).get("properties", ()):
-            raise AttributeError(f"an Analysis has no attribute {name!r}")
-        return self.properties[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.properties]
 
     @property
     def risk(self) -> sympy.Expr | None:
