@@ -123,6 +123,7 @@ def test_the_slope_vanishes_at_zero_or_is_unbounded_at_one():
     root = Theory("h(u) = 2*sqrt(u/(1 - u))")
     assert_proved(root.prove(f"{FIVE} and forall(u, 0 < u < 1, h'(u) > 1)"))
     assert_proved(root.prove("limit(e, 0, e**(3/2)*h'(1 - e)) == 1"))
+    # So it is neither small near 0 nor, like a simple pole, bounded by a multiple of 1/(1 - q).
     assert_refuted(root.refute("h'(e) <= 1 or e*h'(1 - e) <= 10", "0 < e < 1", at={"e": "1/400"}))
 
     theory = Theory("h(u)", given=[FOUR, "0 < q < d <= 1/2"])

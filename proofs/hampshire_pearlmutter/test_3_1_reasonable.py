@@ -192,7 +192,8 @@ def test_13_characterises_only_the_symmetric_proper_losses():
 
 @pytest.mark.claim("HP-mlp", corrected=True)
 def test_a_network_reaches_the_posteriors_to_any_tolerance():
-    assert_proved("sigmoid(z) < 1")
+    # A logistic output lies strictly inside (0, 1), and a posterior need not.
+    assert_proved("0 < sigmoid(z) < 1")
     assert_refuted("0 < p < 1", "0 <= p <= 1", at={"p": 1})
     assume(
         "a hidden layer of sigmoid units approximates any continuous function on a compact set",

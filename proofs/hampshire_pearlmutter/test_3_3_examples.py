@@ -13,6 +13,7 @@ FROM_ZERO = ["f(0) == 0", "continuous(f(0))", "0 < q < 1"]
 
 @pytest.mark.claim("HP-22", corrected=True)
 def test_the_family_is_reasonable_and_finite_at_zero_above_minus_one():
+    # At r = -1 the integral lies below log(q) + 3, so no constant makes f(0) zero.
     at = {"f(u)": "logit(u) + 1/(1 - u)", "r": -1, "q": "1/1000"}
     assert_refuted(FAMILY.refute("f(q) >= 0", "0 < q < 1", at=at))
     assert_proved("logit(q) + 1/(1 - q) < log(q) + 3", "0 < q < 1/2")

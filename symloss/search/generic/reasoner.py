@@ -40,7 +40,7 @@ from symloss.search.inequalities import SignProver
 Tactic = Callable[[Goal], Proof | None]
 Chain = list[tuple[Step, list[Proof]]]  # steps that each wait for their last premise
 
-GUARD, EASY, HARD = 100, 2_000, 8_000  # steps for one claim about reals
+GUARD, EASY, HARD = 100, 1_000, 8_000  # steps for one claim about reals
 ROUNDS = ((2, EASY), (4, EASY), (2, HARD))  # of depth and effort
 SPARE = "t\N{MIDDLE DOT}"  # a name that is never free
 _LONG = "_" * 64  # than any name in use
@@ -212,7 +212,7 @@ class Reasoner:
     def _with_instances(self, goal: Goal, depth: int) -> Proof | None:
         """Instances for the claim's own terms; then the lemmas; then for every term in sight."""
         chain: Chain = []
-        near = self._instances(goal, chain, widely=False)
+        near = self._instances(self._bounded(goal, chain), chain, widely=False)
         proof = self.directly(near, depth, EASY) if near != goal else None
         if proof is None:
             wide = self._instances(near, longer := list(chain), widely=True)
@@ -225,6 +225,24 @@ class Reasoner:
         for step, sides in reversed(chain):
             proof = proof and step.close([*sides, proof])
         return proof
+
+    def _bounded(self, goal: Goal, chain: Chain) -> Goal:
+        """Spell out that a variable between others is positive, or below 1. Signs then show."""
+        sequent = Sequent.of(goal)
+        pairs = (fact for fact in sequent.hypotheses if fact.op == "compare")
+        linked = (f.names for f in pairs if all(side.op == "var" for side in f.args))
+        for name in sorted(sequent.claim.names & frozenset().union(*linked)):
+            for bound in (compare(var(name), ">", 0), compare(var(name), "<", 1)):
+                if self.is_denied(sequent, denial(bound)):
+                    step = self.step(goal, "interpose", bound)
+                    if (
+                        step
+                        and step.premises[1] != goal
+                        and (side := self.prove(step.premises[0], 0))
+                    ):
+                        chain.append((step, [side]))
+                        goal = step.premises[1]
+        return goal
 
     def _instances(self, goal: Goal, chain: Chain, *, widely: bool) -> Goal:
         """Add the instances whose guards can be proved. A guard may need another instance."""
