@@ -22,6 +22,7 @@ from symloss.kernel.terms import (
     ZERO,
     Term,
     add,
+    call,
     all_of,
     num,
     substitute,
@@ -48,7 +49,7 @@ _METHODS = {
 }
 _ONWARD = frozenset(
     {"locate", "locate_regular", "definition", "sole", "attained_at", "all_reach", "one_reaches"}
-    | {"single_value", "irregular"}
+    | {"single_value", "irregular", "split", "assume", "substitute", "weaken"}
 )  # rules that only say what has to be shown
 
 
@@ -79,19 +80,16 @@ class Reasons:
             yield from proof.premises if proof.rule in ("add", "multiply") else ()
         elif teller := getattr(self, f"rule_{proof.rule}", None):
             yield from teller(proof)
-        else:
-            if proof.rule not in _ONWARD and proof.goal.claim.op not in ("and", "or"):
-                yield from self._unworded(proof)
+        elif proof.rule in _ONWARD:
             yield from self._onward(proof)
+        elif proof.rule not in ("evident", "absurd"):  # its premises may be about another loss
+            lemmas = "".join(f", {lemma}" for lemma in RULES[proof.rule].lemmas)
+            yield _fact(
+                "the certificate applies its rule {}{}", proof.rule.replace("_", " "), lemmas
+            )
 
     def _onward(self, proof: Proof) -> Told:
         return (premise for premise in proof.premises if _about_a_loss(premise.goal.claim))
-
-    def _unworded(self, proof: Proof) -> Told:
-        """A rule without words of its own is named, if it rests on a theorem."""
-        if lemmas := RULES[proof.rule].lemmas:
-            name = proof.rule.replace("_", " ")
-            yield _fact("the rule '{}' applies ({})", name, listed(lemmas))
 
     def _loss(self, proof: Proof) -> Shape:
         return Shape(proof.goal.claim.args[0])
@@ -329,6 +327,21 @@ class Reasons:
             fails = say("the risk is not least for the posterior that it reports")
         span = self._piece(self._loss(proof), piece)
         yield _note("there is an output with {} at which {}", span, fails)
+
+    def rule_through_sigmoid(self, proof: Proof) -> Told:
+        yield _fact(
+            "the sigmoid is smooth and increasing, so it keeps the minimisers and their order, "
+            "and the certificate argues about the same loss as a function of {}",
+            call("sigmoid", self.x),
+        )
+
+    def rule_off_centre(self, proof: Proof) -> Told:
+        yield _note(
+            "the risk is convex and its slope at {} is not zero for {}, so the minimiser stays "
+            "on one side for posteriors just above and just below",
+            self._output(self._loss(proof).centre),
+            (P, "=", HALF),
+        )
 
     def rule_kinked(self, proof: Proof) -> Told:
         cut, label = proof.args

@@ -89,6 +89,11 @@ def test_what_was_not_proved_is_not_claimed():
     assert "It was not decided whether the loss is proper" in text
 
 
+def test_a_proof_about_the_sigmoid_is_not_told_as_one_about_the_score(analysed):
+    text = words(analysed("y*(1 - sigmoid(z)**(1/4))**2*softplus(-z) + (1-y)*softplus(z)"))
+    assert "as a function of sigmoid(z)" in text and "leaving z = 0" not in text
+
+
 def test_a_loss_given_by_its_slope(analysed):
     text = words(analysed("r-family"))
     assert "C'(q) = q**(r - 1)*(1 - q)**(r - 1)*(q - p)" in text
