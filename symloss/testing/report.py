@@ -16,7 +16,8 @@ _TEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "'": r"\textquotesingle{}",
     '"': r"\textquotesingle{}\textquotesingle{}", "`": r"\textasciigrave{}",
-    "[": "{[}", "]": "{]}", "-": "-{}", "*": r"{*}\allowbreak{}",
+    "[": "{[}", "]": "{]}", "*": r"{*}\allowbreak{}",
+    **{mark: mark + r"\allowbreak{}" for mark in "-+/,"},
     **{special: "\\" + special for special in "#$%&_{}"},
 }  # fmt: skip
 
@@ -98,17 +99,26 @@ def as_latex(report: Report) -> str:
             _TEX.get(c, c) if " " <= c <= "~" else f"{{[}}U+{ord(c):04X}{{]}}" for c in line
         )
 
-    shares = (0.12, 0.09, 0.3, 0.2, 0.12)
-    columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{x}\linewidth}}" for x in shares)
-    rows = [
-        " & ".join(r" \newline ".join(map(text, cell)) for cell in row) + r" \\"
-        for row in _rows(report)
-    ]
+    def chunks(name: str) -> list[str]:
+        """Parts of a claim's name that fit its column."""
+        return re.findall(r"[^-]{1,6}-*|-+", name)
+
+    shares = (0.17, 0.15, 0.679)  # of the line, with the space between the columns
+    column = r">{\footnotesize\raggedright\arraybackslash}p{\dimexpr %s\linewidth-2\tabcolsep}"
+    columns = "".join(column % share for share in shares)
+    rows = []
+    for (claim,), (status,), checked, *lists in _rows(report):
+        named = zip(_COLUMNS[3:], lists, strict=True)
+        details = [*checked, *(f"{name}: {'; '.join(items)}" for name, items in named if items)]
+        for index, line in enumerate(details or [""]):  # a page can break only between rows
+            cells = ("", "") if index else (r"\penalty500{}".join(map(text, chunks(claim))), status)
+            rows.append(" & ".join([*cells, text(line)]) + r" \\")
+        rows.append(r"\addlinespace")
     lines = [
         r"% Needs \usepackage{array,booktabs,longtable}.",
         rf"\begin{{longtable}}{{{columns}}}",
         r"\toprule",
-        " & ".join(_COLUMNS) + r" \\",
+        " & ".join(_COLUMNS[:3]) + r" \\",
         r"\midrule",
         r"\endhead",
         *rows,
