@@ -65,7 +65,7 @@ def summary(tool, results, ours, cases):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", nargs="*", default=list(PACKAGES), help="beside symloss")
-    parser.add_argument("--seconds", type=float, default=3, help="of processor time for each claim")
+    parser.add_argument("--seconds", type=float, default=2, help="of processor time for each claim")
     options = parser.parse_args()
     cases = json.loads(CORPUS.read_text(encoding="utf-8"))
     tools = list(dict.fromkeys([*options.tools, "symloss"]))

@@ -37,7 +37,9 @@ def enclosure(rng):
         for _ in range(12)
     ]
     if rng.random() < 0.7:
-        level = oracle.exact(oracle.value(text, **trials[0]), 8)
+        level = oracle.exact(real(oracle.value(text, **trials[0])), 8)
+        if not 1e-99 < abs(level) < 1e99:
+            level = 0
         text += f" - ({level + width * Fraction(rng.randint(-9, 9), 10)})"
     box = {name: (fmpq(str(low)), fmpq(str(low + width))) for name, low in corner.items()}
     found = balls.box_signs(parse_formula(text), box, rng.randint(0, 5), 64)

@@ -1,5 +1,7 @@
 """Tries to prove what is false, by random steps with the real search to finish them off."""
 
+from contextlib import suppress
+
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_formula
@@ -13,7 +15,8 @@ from tests.fuzz import claims, losses
 from tests.fuzz.formulas import formula, number
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, surely
 
-SECONDS = 0.4
+SECONDS = 0.4  # for deciding a property
+STEPS = 1500  # for one forgery
 _KINDS = {"formula", "end", "condition", "name", "side", "signs", "index", "integer"}
 _CONDITIONS = ("compare", "and", "or", "not", "holds")
 _ARITHMETIC = ("num", "var", "add", "mul", "div", "ipow", "log", "exp", "sqrt")
@@ -21,7 +24,7 @@ _ARITHMETIC = ("num", "var", "add", "mul", "div", "ipow", "log", "exp", "sqrt")
 
 class Forger:
     def __init__(self, rng):
-        self.rng, self.prover, self.accepted = rng, LossProver(Budget(SECONDS)), []
+        self.rng, self.prover, self.accepted = rng, LossProver(Budget(20)), []
 
     def formula(self, goal):
         rng, names = self.rng, sorted(goal.claim.names | goal.context.names) or ["x"]
@@ -111,12 +114,9 @@ def run(rng):
             pass
     except (InputError, Unclear, Undefined):
         return ["refused"]
-    forger = Forger(rng)
-    try:
-        with precision():
-            proof = forger.forge(goal_of(*target), 4)
-    except OutOfTime:
-        proof = None
+    forger, proof = Forger(rng), None
+    with suppress(OutOfTime), precision(), forger.prover.budget.allowance(STEPS):
+        proof = forger.forge(goal_of(*target), 4)
     if proof is not None:
         raise Wrong(f"forged: {Theorem(*target, proof).describe()}")
     return ["false goals resisted", *["random steps"] * len(forger.accepted)]

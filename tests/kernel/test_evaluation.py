@@ -131,6 +131,20 @@ def test_only_a_linear_fact_bounds_a_variable(fact):
     assert region(fact).span(var("x")) == region(fact).span(var("w")) == Span()
 
 
+@pytest.mark.parametrize("wave", ["sin(x)", "cos(x - pi/2)", "cos(x)", "sin(x + pi/2)"])
+def test_a_wave_is_positive_only_within_its_half_turn(wave):
+    low, high = ("0", "pi") if wave in ("sin(x)", "cos(x - pi/2)") else ("-pi/2", "pi/2")
+
+    def signs_where(*facts):
+        return region(*facts).signs(context().normal(term(wave)))
+
+    assert signs_where(f"x > {low} + 1", f"x < {high} - 1") & POS
+    for facts in ((f"x >= {low}", f"x < {high}"), (f"x > {low}", f"x <= {high}")):
+        assert signs_where(*facts) & ZERO
+    for fact in (f"x > {low}", f"x < {high}", "x > 0", "x < 1"):
+        assert signs_where(fact) == ANY
+
+
 def test_a_root_at_an_end_is_not_missed():
     place = region("x >= 0", "x <= 1")
     assert place.factor_signs(place.normal(term("x*(x**2 - x + 0.3)"))) & (ZERO | POS) == ZERO | POS

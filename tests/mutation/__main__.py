@@ -29,7 +29,7 @@ KERNEL = Path(symloss.kernel.__file__).parent
 # Each module, with the tests that have to kill its mutants.
 TESTS = {
     **dict.fromkeys(("proofs", "rules"), ("rules",)),
-    **dict.fromkeys(("shapes", "minimisers", "properties"), ("loss_rules",)),
+    **dict.fromkeys(("shapes", "minimisers", "properties", "sigmoid"), ("loss_rules",)),
     **dict.fromkeys(("statements", "encoding", "certificate"), ("certificates",)),
     **dict.fromkeys(("balls", "germs"), ("limits",)),
     **dict.fromkeys(("signs", "atoms", "calculus", "normal", "context"), ("evaluation",)),
