@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Number
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from symloss.analysis.account import Verdicts
 from symloss.analysis.claims import start_budget
 from symloss.analysis.classes_check import ClassChecker
 from symloss.analysis.classes_derivation import derivatives
@@ -30,7 +31,7 @@ from symloss.kernel.reading import empty_range
 from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text
-from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
+from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes.study import ClassStudy
 from symloss.search.numbers import precision
 from symloss.search.points import confirmed
@@ -53,7 +54,7 @@ _EXAMPLES = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ClassAnalysis:
+class ClassAnalysis(Verdicts):
     """What a model trained on a loss of N classes learns.
 
     A formula is a SymPy expression for any one class, in which ``sum`` runs over the classes.
@@ -69,14 +70,6 @@ class ClassAnalysis:
     _formulas: Mapping[str, Outcome]
     _at: Mapping[str, Outcome]
     _examples: Mapping[str, Outcome]
-
-    def __getattr__(self, name: str) -> Verdict:
-        if name not in vars(self).get("properties", ()):
-            raise AttributeError(f"a ClassAnalysis has no attribute {name!r}")
-        return self.properties[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.properties]
 
     @property
     def risk(self) -> sympy.Expr | None:
@@ -195,41 +188,48 @@ def analyze(
     budget, loss = start_budget(timeout), as_loss(loss, where)
     progress("checking that the loss is defined")
     study = class_study(loss, budget)
-    posteriors = {text: read_posterior(text, study) for text in map(posterior_text, _several(at))}
+    posteriors = [posterior_text(p) for p in _several(at)]
+    for text in posteriors:
+        read_posterior(text, study)
 
-    def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
-        progress(step)
-        return TIMED_OUT if budget.remaining() == 0 else question(*args)
+    def asking(step: str, question: Callable[..., Outcome], *args: object) -> Callable[[], Outcome]:
+        def ask() -> Outcome:
+            progress(step)
+            return question(*args)
 
-    def optimum_at(p: Sequence[Term]) -> Outcome:
-        return _missing(study) or ask("certifying the optimum", study.optimum_in, p)
+        return ask
 
-    verdicts = {}
-    for name in sorted(properties_for(study.classes), key=lambda name: name != "strictly_proper"):
-        outcome = ask(f"deciding {name}", study.verdict, name)
-        verdicts[name] = (
-            Verdict(outcome) if isinstance(outcome, Theorem) else Verdict(reason=outcome.reason)
-        )
-    optima = {text: optimum_at(p) for text, p in posteriors.items()}
-    formulas = {"optimum": ask("finding the optimum", study.closed_form)}
-    formulas["posterior"] = ask("finding the posterior map", study.posterior)
-    truthful = verdicts.get("strictly_proper", Verdict()).verdict == "proved"
-    shown = [] if posteriors or truthful or _missing(study) else _examples(study)
-    examples = {text: optimum_at(read_posterior(text, study)) for text in shown}
+    def optima_at(texts: Iterable[str]) -> dict[str, Callable[[], Outcome]]:
+        def optimum(text: str) -> Outcome:
+            return _missing(study) or study.optimum_in(read_posterior(text, study))
+
+        return {text: asking("certifying the optimum", optimum, text) for text in texts}
+
+    names = sorted(properties_for(study.classes), key=lambda name: name != "strictly_proper")
+    questions = {name: asking(f"deciding {name}", study.verdict, name) for name in names}
+    questions |= optima_at(posteriors)
+    questions["optimum"] = asking("finding the optimum", study.closed_form)
+    questions["posterior"] = asking("finding the posterior map", study.posterior)
+    with budget.keeping_some_time():
+        answers = study.in_rounds(questions)
+        verdicts = {name: _verdict(answers[name]) for name in names}
+        truthful = verdicts.get("strictly_proper", Verdict()).verdict == "proved"
+        shown = [] if posteriors or truthful or _missing(study) else _examples(study)
+        examples = study.in_rounds(optima_at(shown), briefly=True)
+    optima = {text: answers[text] for text in posteriors}
+    formulas = {name: answers[name] for name in ("optimum", "posterior")}
 
     progress("cross-checking with mpmath")
     checker = ClassChecker(study)
-    outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
-    outcomes += [*optima.values(), *examples.values()]
+    outcomes = [*answers.values(), *examples.values()]
     cross_check = checker.check([x.finding for x in outcomes if isinstance(x, Theorem)])
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown":
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
         elif verdict.verdict == "refuted" and set(study.parameters) - {"N"}:
-            region = ask(f"finding where {name} holds", study.region, name)
-            verdicts[name] = replace(
-                verdict, region=region if isinstance(region, Theorem) else None
-            )
+            region = asking(f"finding where {name} holds", study.region, name)()
+            if isinstance(region, Theorem):
+                verdicts[name] = replace(verdict, region=region)
     derived = dict.fromkeys(("risk", "slope", "hessian", "r"))
     with suppress(Rejected, OutOfTime), precision(), budget.allowance(10**6):
         derived |= derivatives(study) if budget.remaining() != 0 else {}
@@ -256,6 +256,10 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
         raise empty_range([*loss.where, "N a whole number"])
     study.style = neat
     return study
+
+
+def _verdict(outcome: Outcome) -> Verdict:
+    return Verdict(outcome) if isinstance(outcome, Theorem) else Verdict(reason=outcome.reason)
 
 
 def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:

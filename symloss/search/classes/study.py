@@ -253,8 +253,6 @@ class ClassStudy(Study):
         """The binary loss of an independent output, or of the first of two classes."""
         loss = self.plain[1]
         if not loss.independent:
-            if loss.count != 2:
-                raise Rejected("the loss couples the classes")
             return self._binary(line_of(loss, 0, "q"), self.domain)
         columns = Table(structure.about(context(), loss)).columns
         signs = (
@@ -275,7 +273,9 @@ class ClassStudy(Study):
             for best in islice(structure.optima(loss), 4) if key == "optimum" else ():
                 with suppress(Rejected):
                     yield writer.shares(loss, structure.optimum(loss, best))
-        if self.classes.independent or (self.classes.size is num(2) and key == "optimum"):
+        by_terms = self.classes.independent and _succeeds(term_of, self.plain[1])
+        is_pair = self.classes.size is num(2) and not self.classes.independent
+        if by_terms or (is_pair and key == "optimum"):
             study = self._term_study()
             found = study.closed_form() if key == "optimum" else study.posterior()
             if isinstance(found, Theorem):
