@@ -1,8 +1,14 @@
 """The ``false_use`` mark, which ties each of the kernel's rules to a test that misuses it."""
 
+from pkgutil import resolve_name
+
 import pytest
 
+from symloss.kernel.certificate import STATEMENTS
 from symloss.kernel.proofs import RULES
+
+for statement in STATEMENTS.values():
+    resolve_name(statement)  # registers its rules
 
 
 def pytest_configure(config):

@@ -6,16 +6,13 @@ from collections.abc import Iterator, Mapping
 
 from symloss.analysis.claims import refuse_empty
 from symloss.analysis.results import assignment
-from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.classes.sums import opened
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
-from symloss.kernel.terms import Term, all_of
+from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.search.budget import Budget
 from symloss.search.claims import find_point
-from symloss.search.classes.study import ClassStudy
 from symloss.search.study import Study
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
@@ -28,8 +25,7 @@ _READINGS = {
 def study_of(loss: Loss, budget: Budget) -> Study:
     """The search for a binary loss or one of N classes, once its range is seen to make sense."""
     study = _study(loss, budget)
-    each = [opened(study.classes.each)] if isinstance(study, ClassStudy) else []
-    refuse_empty(all_of(study.domain, *each), list(loss.where), budget)
+    refuse_empty(study.conditions(), list(loss.where), budget)
     refuse_undefined(loss, study, budget)
     return study
 
@@ -37,6 +33,9 @@ def study_of(loss: Loss, budget: Budget) -> Study:
 def _study(loss: Loss, budget: Budget) -> Study:
     if loss.classes is None:
         return Study(LossStatement(loss.spec), budget)
+    from symloss.kernel.classes.statement import ClassStatement
+    from symloss.search.classes.study import ClassStudy
+
     return ClassStudy(ClassStatement(loss.spec), budget)
 
 

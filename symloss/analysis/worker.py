@@ -70,6 +70,11 @@ def _running() -> Process:
         return _current
 
 
+def warm_up() -> None:
+    """Have the worker import SymPy while this process is busy with its own imports."""
+    _running().gateway.remote_exec("import sympy")
+
+
 class Job:
     """A call of ``"module:function"`` in the worker. It starts at once.
 

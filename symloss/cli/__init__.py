@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 import traceback
@@ -29,6 +30,7 @@ COMMANDS = {
     "verify": ("claims:verify", "Check a certificate."),
     "list": ("catalog:list_losses", "Show the catalog of named losses."),
 }
+_DERIVING = ("analyze", "derive")
 
 
 class _Main(click.Group):
@@ -40,6 +42,14 @@ class _Main(click.Group):
             return None
         command: click.Command = resolve_name(f"symloss.cli.{COMMANDS[cmd_name][0]}")
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        gc.set_threshold(100_000)  # terms hold no cycles, so collecting often only costs time
+        if args[0] in _DERIVING and not {"-h", "--help"} & set(args):
+            resolve_name("symloss.analysis.worker:warm_up")()
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -5,18 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from copy import deepcopy
+from pkgutil import resolve_name
 from typing import Any
 
-from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.comparison import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.generic.statement import GenericStatement
-from symloss.kernel.merit import MeritStatement
 from symloss.kernel.meter import metered
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
-from symloss.kernel.statements import ClaimStatement, Finding, LossStatement, Statement
+from symloss.kernel.statements import Finding, Statement
 
 VERSION = 1
 MAX_BYTES = 50_000_000
@@ -24,13 +21,14 @@ MAX_WORK = 600_000_000  # about a minute of checking
 MAX_USES = 20  # of each step, on average: a shared step is checked once for each goal
 
 # The first of these keys that a certificate has says what kind of statement it makes.
-STATEMENTS: dict[str, type[Statement]] = {
-    "claim": ClaimStatement,
-    "cfm": MeritStatement,
-    "classes": ClassStatement,
-    "loss": LossStatement,
-    "compare": ComparisonStatement,
-    "theorem": GenericStatement,
+# Each is imported when it is needed, which registers its rules.
+STATEMENTS = {
+    "claim": "symloss.kernel.statements:ClaimStatement",
+    "cfm": "symloss.kernel.merit:MeritStatement",
+    "classes": "symloss.kernel.classes.statement:ClassStatement",
+    "loss": "symloss.kernel.statements:LossStatement",
+    "compare": "symloss.kernel.comparison:ComparisonStatement",
+    "theorem": "symloss.kernel.generic.statement:GenericStatement",
 }
 _BODY = ("certificate", "findings", "terms", "steps")
 
@@ -108,7 +106,7 @@ def verify(content: object) -> list[Theorem]:
         f"this release reads certificates of version {VERSION}",
     )
     spec = {key: value for key, value in content.items() if key not in _BODY}
-    kind = next((kind for key, kind in STATEMENTS.items() if key in spec), None)
+    kind = next((resolve_name(name) for key, name in STATEMENTS.items() if key in spec), None)
     if kind is None or not spec.keys() <= kind.KEYS:
         raise Rejected("the certificate's statement is missing or has unknown options")
     try:

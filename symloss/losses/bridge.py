@@ -13,7 +13,6 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from symloss.kernel.classes.statement import items_of
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import Parser, parse_condition, parse_formula
 from symloss.kernel.printing import plain
@@ -91,6 +90,8 @@ def to_sympy(term: Term, builders: Mapping[str, Callable[..., Any]] | None = Non
 def expression(text: str) -> Any:
     """A formula, a list, ``oo`` or ``-oo`` in SymPy. Unlike ``sympify``, this runs nothing."""
     if text.startswith("[") and text.index("]") == len(text) - 1:
+        from symloss.kernel.classes.statement import items_of
+
         return sympy.Tuple(*map(expression, items_of(text)))
     if "[" in text or "sum(" in text or "softmax(" in text:
         builders = {name: sympy.Function(name) for name in ("sum", "softmax", "vector")}

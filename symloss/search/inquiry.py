@@ -88,6 +88,10 @@ class Inquiry:
                 self.prover.obstacle = str(error)
         return None
 
+    def conditions(self) -> Term:
+        """Everything that the parameters are given to satisfy."""
+        return self.domain
+
     def undefined_point(self) -> Values | None:
         """Parameters and an output at which the loss is undefined, if some are found."""
         reading = self.statement.reading

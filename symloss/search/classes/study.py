@@ -88,9 +88,12 @@ class ClassStudy(Study):
         study.prover = self.prover
         return study
 
+    def conditions(self) -> Term:
+        return all_of(self.domain, opened(self.classes.each))
+
     def undefined_point(self) -> Values | None:
         """Parameters and one output at which the loss is undefined, if some are found."""
-        loss, domain = self.classes, all_of(self.domain, opened(self.classes.each))
+        loss, domain = self.classes, self.conditions()
         views = [term_of(loss)] if _succeeds(term_of, loss) else []
         for setting in self._settings[:1] if not views else ():
             fixed = {name: x for name, x in setting.items() if name == "N" or x.op == "list"}
