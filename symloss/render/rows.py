@@ -100,7 +100,9 @@ def read_rows(path: Path) -> list[Row]:
             "Text goes in straight quotes: 'single' ones if it has a backslash."
         ) from None
     if (version := content.pop("version", VERSION)) != VERSION:
-        raise InputError(f"{path}: this release reads row files of version = {VERSION}, not {version!r}")
+        raise InputError(
+            f"{path}: this release reads row files of version = {VERSION}, not {version!r}"
+        )
     tables = content.pop("row", None)
     if content or not isinstance(tables, list) or not tables:
         stray = f"has the key {next(iter(content))!r}, but " if content else ""

@@ -188,9 +188,9 @@ class Witnesses:
                         self._vector(pair, a / (a + fmpq(5)), b / (b + fmpq(5)), fmpq(1, 9))
                     )
             scores = product(_SCORES[: 9 if self.thorough else 3], repeat=2)
-            for (a, b), shift in product(scores, (0, -4) if loss.independent else (0,)):
+            for (first, second), shift in product(scores, (0, -4) if loss.independent else (0,)):
                 if loss.output == "z":
-                    points.append(self._vector(pair, a + shift, b + shift, fmpq(shift)))
+                    points.append(self._vector(pair, first + shift, second + shift, fmpq(shift)))
         labels = list(dict.fromkeys([*self.pairs[0], *notable(loss), self.count - 1]))
         known: dict[Vector, list[arb]] = {}
 
