@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis.claims import prove, start_budget
 from symloss.analysis.domains import study_of
@@ -161,12 +161,12 @@ def _status(verdict: Verdict) -> str:
 
 def _record(outcome: Outcome, theorem: Theorem) -> None:
     statement = theorem.statement
-    hypotheses = getattr(statement, "hypotheses", statement.spec.get("where") or ())
+    hypotheses: Any = getattr(statement, "hypotheses", statement.spec.get("where") or ())
     note(
         {
             "outcome": outcome,
             "statement": _said(theorem),
-            "hypotheses": list(map(str, hypotheses)),  # type: ignore[arg-type]
+            "hypotheses": list(map(str, hypotheses)),
             "lemmas": list(theorem.lemmas),
         }
     )
