@@ -75,7 +75,8 @@ def _bulges(view: Landscape, label: Term, a: Term, b: Term, c: Term) -> bool:
 
 def _around(view: Landscape, label: Term) -> Iterator[tuple[Term, Term, Term]]:
     """Ever narrower triples, about the concave places of the pieces and about each cut."""
-    loss, middles = view.loss, []
+    loss = view.loss
+    middles: list[Term] = []
     for piece, grid in enumerate(view.grids):
         concave = [
             (a[0], b[0])

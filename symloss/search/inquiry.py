@@ -20,6 +20,7 @@ from symloss.kernel.terms import (
     NONZERO,
     POS,
     TRUE,
+    Term,
     all_of,
     holds,
     negate,

@@ -72,6 +72,7 @@ def ends(region: Context, name: str) -> Iterator[tuple[Term, Term]]:
 
 def differentiate(prover: SignProver, goal: Goal, *, hinted: bool) -> Proof | None:
     factor = goal.claim.args[0]
+    choices: list[tuple[str, Term]]
     if hinted:
         members = set(algebra.generators(factor))
         hints = [d for d in prover.divisors if set(algebra.generators(d)) <= members]
@@ -173,7 +174,9 @@ def follow(prover: SignProver, goal: Goal, form: Term, name: str) -> Proof | Non
     direction = seen_signs(region, slope)
     if direction == NONZERO or (direction == ZERO and wanted != ZERO):
         gap = _turning_point(region, slope, name)
-        return gap and prover.split_at(goal, gap, lambda g: when_defined(prover, g, name))
+        if gap is None:
+            return None
+        return prover.split_at(goal, gap, lambda g: when_defined(prover, g, name))
     weak, strict = wanted | ZERO, wanted & NONZERO
     for low, high in ends(region, name):
         if not direction or seen_signs(_inner(region, name, low, high), slope) != direction:
@@ -220,7 +223,7 @@ def subdivide(prover: SignProver, goal: Goal) -> Proof | None:
         key=lambda gap: _times_cut(region, gap),
     )
     gap = next((gap for gap in gaps if seen_signs(region, gap) == NONZERO), None)
-    return gap and prover.split_at(goal, gap, prover.prove)
+    return None if gap is None else prover.split_at(goal, gap, prover.prove)
 
 
 def _times_cut(region: Context, gap: Term) -> int:

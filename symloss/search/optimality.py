@@ -21,7 +21,7 @@ from symloss.kernel.terms import (
 )
 from symloss.search.budget import Budget
 from symloss.search.exclusion import MAX_SPLITS, ONE_TRY, Excluder, parts
-from symloss.search.prover import closed_end, is_implication, is_ordinary, undecided
+from symloss.search.prover import Tactic, closed_end, is_implication, is_ordinary, undecided
 from symloss.search.sampling import plausible, samples, seen_signs
 from symloss.search.shaping import discover, is_simpler, parameters_only, pieces
 from symloss.search.solving import hopeful
@@ -53,9 +53,8 @@ class OptimalityProver(Excluder):
             return proof
         if claim.args[0].op == "loss" and not self._needs_no_shape(claim):
             return self._as_probability(goal) or self._with_shape(goal)
-        tactic = getattr(self, claim.op)
-        proof: Proof | None = tactic(goal)
-        return proof
+        tactic: Tactic = getattr(self, claim.op)
+        return tactic(goal)
 
     def _needs_no_shape(self, claim: Term) -> bool:
         by_values = claim.op in ("change", "bulges", "skew") or (claim.op, claim.data) == (

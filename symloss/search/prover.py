@@ -366,8 +366,8 @@ class Prover:
             ):
                 return self._known_zero(goal, offset, then)
         for name in _by_preference(factor.names):
-            for solution in roots(region, factor, name):
-                gap = hopeful(region, var(name) - solution)
+            for root in roots(region, factor, name):
+                gap = hopeful(region, var(name) - root)
                 if gap is not None and seen_signs(region, gap) == NONZERO:
                     return self.split_at(goal, gap, again) or then(goal)
         return then(goal)

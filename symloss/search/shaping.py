@@ -198,7 +198,9 @@ class Piece:
     def link_at(self, side: int) -> Term | None:
         """The link's limit at the low (1) or the high (-1) end."""
         region = self.region
-        for _ in range(6 if self.link is not None else 0):
+        if self.link is None:
+            return None
+        for _ in range(6):
             try:
                 return limit(
                     region, self.link, self.x.data, self.low if side == 1 else self.high, side

@@ -366,9 +366,10 @@ class Evidence:
             if self.loss.slopes:
                 path = [start + (end - start) * k / 16 for k in range(1, 16)]
                 found = {
-                    sign_of(view.at(k, v, value, 1) * (end - start))
+                    sign_of(slope * (end - start))
                     for v in path
                     if (k := view.piece_of(v)) is not None
+                    and (slope := view.at(k, v, value, 1)) is not None
                 }
             else:
                 found = {
