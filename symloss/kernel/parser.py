@@ -289,10 +289,12 @@ class Parser:
             raise self.source.error(problem, node)
         if name == "where":
             return self._choice(*args)
-        if name == "xlogy":
+        if name == "xlogy" and self.label is not None:
             logarithm = ast.copy_location(ast.Call(ast.Name("log", ast.Load()), args[1:], []), node)
             return self._product([(args[0], ast.Mult), (logarithm, ast.Mult)])
         terms = [self.formula(arg) for arg in args]
+        if name == "xlogy":
+            return call("where", compare(terms[0], "=="), 0, terms[0] * call("log", terms[1]))
         if name in ("pow", "square"):
             return self.power(terms[0], terms[1] if name == "pow" else num(2), node)
         if self._times_zero and name.startswith("log") and self._uses_label(node):

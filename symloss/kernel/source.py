@@ -36,9 +36,9 @@ _SIGNS = {"√": "sqrt", "∞": "oo", "∑": "sum", "∏": "prod"}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹¼-¾⅐-⅞]"
 _TOKEN = re.compile(
-    rf"""(?P<skip>[\s\u200b\u2061\ufeff]+ | \\\r?\n | \breturn\b
-        | (?:(?:np|numpy|torch|math|F|jnp|jax|tf|sp|sympy|mp|mpmath|scipy|nn|keras|self)\.
-             (?:(?:nn|functional|numpy|special|math|lax|scipy|keras|backend|ops)\.)*)(?P<constant>(?=e\b))?)
+    rf"""(?P<skip>[\s\u200b\u2061\ufeff]+ | \\\r?\n | \breturn\b)
+    | (?P<prefix>(?:np|numpy|torch|math|F|jnp|jax|tf|sp|sympy|mp|mpmath|scipy|nn|keras|self)\.
+        (?:(?:nn|functional|numpy|special|math|lax|scipy|keras|backend|ops)\.)*)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?)
     | (?P<fraction>[¼-¾⅐-⅞])
     | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
@@ -46,6 +46,8 @@ _TOKEN = re.compile(
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE,
 )
+_CALLED = re.compile(r"\s*[({\uff08]")
+_LIBRARY_VALUES = {"e": "E", **{name: name for name in ("E", "pi", "inf", "nan", "oo")}}
 _OPERATORS = frozenset("+ - * / ** < <= == != >= > = ( ) [ ] , . & | ~ and or".split())  # noqa: SIM905
 
 
@@ -67,6 +69,12 @@ def _latin(name: str) -> str:
     return re.sub("[\u2019\u2032]", "'", "".join(letters))
 
 
+def _is_off_line(token: Token) -> bool:
+    """Whether it is a raised letter or sign, or a lowered sign, which plain text would misplace."""
+    kinds = {"name": ("<super>",), "operator": ("<super>", "<sub>")}.get(token.kind, ())
+    return any(unicodedata.decomposition(letter).startswith(kinds) for letter in token.text)
+
+
 class Source:
     """A formula's text and tokens. Python parses only a skeleton of it, and nothing is run."""
 
@@ -74,6 +82,7 @@ class Source:
         if len(text) > MAX_LENGTH:
             raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
         self.text = text
+        self._attributes: dict[str, bool] = {"pi": False, "E": False}  # whether after ``self.``
         self.tokens = list(self._scan())
         if not self.tokens:
             raise InputError("the formula is empty")
@@ -133,9 +142,18 @@ class Source:
         return {node.id for node in nodes if isinstance(node, ast.Name) and node not in called}
 
     def _scan(self) -> Iterator[Token]:
-        eulers = False  # after a prefix, as in math.e
+        prefix, raised = "", False  # of the match before
         for match in _TOKEN.finditer(self.text):
             kind, text, (start, end) = match.lastgroup or "", match[0], match.span()
+            if kind == "skip":
+                continue
+            typed = Token(kind, text, start, end)
+            plain = unicodedata.normalize("NFKC", text)  # as for full-width brackets
+            if _is_off_line(typed) or (raised and (kind == "raised" or plain in ("**", "^", "."))):
+                fix = "Write a power as x**(a - 1) or (x**2)**3, and a positive part as max(x, 0)."
+                raise self.error(
+                    "of raised or lowered text, only x², x⁻¹ and x₁ are read", typed, fix
+                )
             if kind == "raised":
                 power = text.translate(_RAISED)
                 yield Token("operator", "**", start, end)
@@ -143,27 +161,39 @@ class Source:
                     yield Token("operator", "-", start, end)
                 yield Token("number", power.lstrip("-"), start, end)
             elif kind == "fraction":
-                above, _, below = unicodedata.normalize("NFKC", text).partition(
-                    "\N{FRACTION SLASH}"
-                )
+                above, _, below = plain.partition("\N{FRACTION SLASH}")
                 for part in ("(", above, "/", below, ")"):
                     yield Token("number" if part.isdigit() else "operator", part, start, end)
             elif kind == "number":
                 yield Token(kind, text.replace("_", "").replace("\N{MINUS SIGN}", "-"), start, end)
             elif kind == "name":
-                name = "E" if eulers else _latin(text)
+                name = _latin(text)
                 if not name.isascii() or not name.rstrip("'").isidentifier():
                     fix = "Use Latin or Greek letters. The model's output is q, or z for a score."
-                    raise self.error(f"{text} cannot be a name", Token(kind, text, start, end), fix)
+                    raise self.error(f"{text} cannot be a name", typed, fix)
+                if not _CALLED.match(self.text, end):
+                    name = self._value(prefix, name, typed)
                 yield Token("operator" if name in _KEYWORDS else kind, name, start, end)
             elif kind == "operator":
-                plain = unicodedata.normalize("NFKC", text)  # as for full-width brackets
                 token = Token(kind, _SPELLINGS.get(plain, plain), start, end)
                 if token.text not in _OPERATORS:
                     fix = _INSTEAD.get(plain, "")
                     raise self.error(f"{text!r} has no meaning in a formula", token, fix)
                 yield token
-            eulers = match["constant"] is not None
+            prefix, raised = text if kind == "prefix" else "", kind == "raised"
+
+    def _value(self, prefix: str, name: str, place: Token) -> str:
+        """The name of a value without its prefix, which must not turn it into another value."""
+        attribute = prefix.startswith("self.")
+        if prefix and not attribute:
+            if name not in _LIBRARY_VALUES:
+                fix = "The constants are pi and E. Write a parameter without a prefix."
+                raise self.error(f"{prefix}{name} is not a known constant", place, fix)
+            return _LIBRARY_VALUES[name]
+        if self._attributes.setdefault(name, attribute) != attribute:
+            problem = f"self.{name} would be read as {name}, which has a meaning already"
+            raise self.error(problem, place, f"Give self.{name} another name.")
+        return name
 
     def _check_brackets(self) -> None:
         opened: list[Token] = []
