@@ -280,6 +280,7 @@ def _one_margin(sigma: Term, p: Term, condition: Term) -> Term:
 def _about_margin(goal: Goal) -> tuple[Term, Term, Term, Term | None]:
     """Sigma, the posterior, the condition, and the margin if the condition names it."""
     require(goal.claim.op == "one_margin", "the claim is not about an optimal margin")
+    require("q" not in goal.claim.names, "q is already in use")
     sigma, p, condition = goal.claim.args[0].args[0], goal.claim.args[1], goal.claim.args[2].args[0]
     value = condition.args[-1] if condition.op == "compare" else X
     named = BOUND not in value.names and condition is compare(X, "==", value)

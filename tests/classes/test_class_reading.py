@@ -40,6 +40,9 @@ def softmax(z):
             lambda z, y: np.log(np.exp(W * z).sum() / (softmax(z) @ y)),
         ),
         ("sum(w*cumsum(q - y)**2)", lambda q, y: W @ np.cumsum(q - y) ** 2),
+        ("sum(y[0]*q + q[1]**2) + w[0]", lambda q, y: y[0] + 4 * q[1] ** 2 + 1),
+        ("-sum(w[i]*y*log(softmax(z)[i]))", lambda z, y: -(W * y) @ np.log(softmax(z))),
+        ("sum(w[i]*y[i]*(logsumexp(z) - z[i]))", lambda z, y: -(W * y) @ np.log(softmax(z))),
         ("y[1]*q[-1] + w[2]*q[y] + sum(y*q)", lambda q, y: y[1] * q[-1] + 4 * y @ q),
     ],
 )
@@ -88,6 +91,11 @@ def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
         ("-w[y]*log(q[y])", "w=[1,2]", {"classes": "any"}, "--classes 2"),
         ("-w[y]*log(q[y])", "w=[1 2 3]", {"classes": 3}, "commas"),
         ("-w[y]*log(q[y])", "sum(w)==1", {"classes": 3}, "each entry alone"),
+        ("-w[y]*log(q[y])", "w[0]==w[1]", {"classes": 2}, "each entry alone"),
+        ("-w[y]*log(q[y])", "w[0]>0", {"classes": "any"}, "each entry alone"),
+        ("-w[y]*log(q[y])", "cumsum(w)<1", {"classes": 2}, "each entry alone"),
+        ("sum(y[i]*logsumexp(z - z[i]))", (), {"classes": 3}, "either sum"),
+        ("sum(y[i]*log((z - z[i]).exp().sum()))", (), {"classes": 3}, "either sum"),
         ("-w[y]*log(q[y])", ["w>1", "w<0"], {"classes": 3}, "empty"),
         ("weighted-cross-entropy", "w=[1,-2,3]", {"classes": 3}, "empty"),
         ("weighted-cross-entropy", "w=[1,2,3]", {}, "--classes 3"),
@@ -103,6 +111,10 @@ def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
 def test_bad_input(formula, where, options, message):
     with pytest.raises(InputError, match=message):
         analyze(formula, where, **options)
+
+
+def test_a_choice_of_values_is_open_to_each_entry():
+    assert analyze("-w[y]*log(q[y])", "w == 1 or w == 2", classes=2).proper.verdict == "refuted"
 
 
 def test_what_was_assumed_is_said():

@@ -137,6 +137,15 @@ def test_a_witness_that_is_undefined_refutes_nothing():
     assert ANY.refute("False", guarded, at={"f(u)": "log(-1 - u**2)"}).verdict == "unknown"
 
 
+def test_a_theorem_states_what_its_hypotheses_imply():
+    theory = ANY.extend("gap(u) = f(u) - g(u)")
+    chained = theory.prove("f'(x) == g'(x)", "gap'(x) == 0")
+    assert "each part of gap has a derivative" in chained.theorem.describe()
+    assert "each part" not in theory.prove("gap'(x) == 0", "f'(x) == g'(x)").theorem.describe()
+    average = ANY.prove("limit(n, oo, sum(t, n, f(t))/n) == m", "iid(t, f(t), m)")
+    assert average.theorem.describe().startswith("proved almost surely")
+
+
 def test_a_table_of_values():
     at = {"N": 2, "a(i, j)": [[1, 2], ["3", 4]]}
     assert ANY.refute("sum(i, N, a(i, 1)) != 4", at=at).verdict == "refuted"
@@ -166,6 +175,13 @@ def test_a_table_of_values():
         (lambda: ANY.prove("f(1) > 5", ["forall(u, f(u) > 1)", "f(1) < 0"]), "contradict"),
         (lambda: ANY.extend("F(u) = a(1, u)").prove("F'(0) > 0"), "later argument"),
         (lambda: ANY.extend("F(u) = integral(x, X, f(u*x))").prove("F'(0) > 0"), "this integral"),
+        (lambda: ANY.prove("1 == 2", "not defined(f'(0))"), "cannot deny"),
+        (lambda: ANY.prove("continuous(f(x))", "continuous(f(x)) or x > 0"), "cannot deny"),
+        (lambda: ANY.prove("forall(x, not continuous(f(x)), False)"), "cannot deny"),
+        (lambda: Theory("k(u) = where(defined(1/u), 0, 1)", given="k(x) == c"), "cannot deny"),
+        (lambda: Theory("f(u)", "k(u) = exp(f(u))", given="continuous(k(x))"), "has a formula"),
+        (lambda: ANY.extend("k(u) = 0*f(u)").prove("forall(x, continuous(k(x)), True)"), "formula"),
+        (lambda: Theory("c = 3").refute("c > 4", at={"c": 5}), "already has a definition"),
         (lambda: ANY.refute("f(x) > 0", at={"x": 1}), "gives f no formula"),
         (lambda: ANY.refute("f(x) > 0", at={"f(u)": 0}), "gives x no value"),
         (lambda: ANY.refute("forall(u, f(u) > 0)", at={"f(u)": 0}), "leave its variables free"),

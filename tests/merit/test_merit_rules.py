@@ -178,3 +178,9 @@ def test_the_stored_certificate():
 def test_a_changed_certificate(change):
     with pytest.raises(Rejected):
         verify(json.loads(SAMPLE.read_text()) | change)
+
+
+def test_a_parameter_cannot_become_the_margin():
+    """Where q != 1/4 this sigma is d, but with q read as the margin it peaks at 1/4."""
+    with pytest.raises(Rejected, match="q is already in use"):
+        Step(one_margin("where(q == 1/4, 100, 1)*d", "3/4", "d == 1/4"), "margin_as_loss")

@@ -91,7 +91,7 @@ def _own_term(goal: Goal, index: int) -> Shape:
     loss = Classes(goal.claim.args[0])
     require(not loss.free, "a vector has no value")
     if loss.independent:
-        require(loss.symmetric or index < loss.count, "there is no such class")
+        require(index == 0 or index < loss.count, "there is no such class")
         return Shape(substitute(term_of(loss).term, Table(goal).row(index)))
     require(loss.count == 2 and index < 2, "the outputs are tied to one another")
     name = goal.claim.data[0] if goal.claim.op == "refutes" else goal.claim.data

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from symloss.kernel.classes.model import OTHER, OWN, as_own, combine, entry, over
 from symloss.kernel.errors import InputError
@@ -14,6 +14,7 @@ from symloss.kernel.terms import NIL, ONE, Term, add, all_of, call, num
 _REDUCTIONS = frozenset({"sum", "mean", "prod", "logsumexp", "softmax", "log_softmax", "cumsum"})
 _OTHERS = {"len": (1,), "norm": (1, 2), "dot": (2,), "max": (1,), "min": (1,)}  # their arities
 _AXES = frozenset({"dim", "axis", "keepdim", "keepdims"})
+EACH_ALONE = "a condition on a free vector is about each entry alone, as in w>0"
 
 
 class IsVector(InputError):
@@ -37,6 +38,7 @@ class VectorParser(Parser):
         super().__init__(source, fixed, "y")
         self.size, self.vectors, self.truth = size, vectors, truth
         self.side: int | None = None
+        self._probing = False  # for a vector, which may stand in any factor
         self._read: dict[tuple[object, ...], Term] = {}
 
     @property
@@ -112,7 +114,7 @@ class VectorParser(Parser):
 
     def _product(self, factors: list[tuple[ast.expr, type]]) -> Term:
         """A factor y[k] picks out one label, and the rest is not read for the others."""
-        for node, op in factors:
+        for node, op in () if self._probing and self.side is None else factors:
             picks = isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == "y"
             if picks and op is ast.Mult and self.formula(node) is NIL:
                 return NIL
@@ -137,10 +139,13 @@ class VectorParser(Parser):
         return self._read[key]
 
     def _is_vector(self, node: ast.expr) -> bool:
+        outer, self._probing = self._probing, True
         try:
             self.at(None, lambda: self.formula(node))
         except IsVector:
             return True
+        finally:
+            self._probing = outer
         return False
 
     def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
@@ -202,6 +207,8 @@ class RangeParser(VectorParser):
 
     def _each(self, read: Callable[[], Term]) -> list[Term]:
         if self.size.op != "num" or not self.source.names.isdisjoint(self.vectors):
+            if is_indexed(self.source):
+                raise InputError(f"{self.source.text:.60} numbers the classes, but {EACH_ALONE}")
             return [self.at(OWN, read)]
         self.truth = 0
         try:
@@ -217,6 +224,41 @@ class RangeParser(VectorParser):
 
     def read_condition(self) -> Term:
         return all_of(*dict.fromkeys(self._each(super().read_condition)))
+
+
+def refuse_two_indices(source: Source, vectors: Collection[str]) -> None:
+    """In sum(y[i]*logsumexp(z - z[i])), z and z[i] are meant to run over the classes apart."""
+    nodes = list(ast.walk(source.tree))
+    lettered = {
+        node
+        for node in nodes
+        if isinstance(node, ast.Subscript) and getattr(node.slice, "id", "y") != "y"
+    }
+
+    def entries(node: ast.AST) -> Iterator[ast.AST]:
+        if isinstance(node, ast.Subscript) or getattr(node, "id", None) in vectors:
+            yield node
+        elif _reduction(node) in (None, "softmax", "log_softmax", "cumsum"):
+            for child in ast.iter_child_nodes(node):
+                yield from entries(child)
+
+    for call_ in filter(_reduction, nodes):
+        found = [node for child in ast.iter_child_nodes(call_) for node in entries(child)]
+        mixed = [node for node in found if node in lettered]
+        whole = any(isinstance(node, ast.Name) for node in found)
+        if mixed and whole and not lettered <= set(ast.walk(call_)):
+            fix = "Write z[y] for the label's entry, or give every vector in this sum the index."
+            raise source.error("this index could belong to either sum", mixed[0], fix)
+
+
+def _reduction(node: ast.AST) -> str | None:
+    """The name of the function, if the node is a call that runs over the classes."""
+    if not isinstance(node, ast.Call):
+        return None
+    name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+    count = len(node.args) + isinstance(node.func, ast.Attribute)
+    each = name.lower() in ("max", "min", "maximum", "minimum")
+    return name if (count == 1 if each else name in (*_REDUCTIONS, *_OTHERS, "Sigma")) else None
 
 
 def is_indexed(source: Source) -> bool:

@@ -8,7 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from symloss.kernel.classes.language import IsVector, RangeParser, VectorParser, is_indexed
+from symloss.kernel.classes.language import (
+    EACH_ALONE,
+    IsVector,
+    RangeParser,
+    VectorParser,
+    is_indexed,
+    refuse_two_indices,
+)
 from symloss.kernel.classes.model import MAX_CLASSES, OTHER, OWN, Classes, entries_in, entry, over
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.errors import InputError
@@ -16,6 +23,7 @@ from symloss.kernel.proofs import conjuncts
 from symloss.kernel.reading import (
     ROLES,
     Spec,
+    _pin,
     _text,
     _texts,
     output_of,
@@ -29,7 +37,6 @@ from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, s
 
 MAX_INDEXED = 40  # classes of a formula that numbers them
 _COMBINES = re.compile(r"\b(sum|Sigma|mean|dot) \(|\[ (y|\d+) \]")
-_PINNED = re.compile(r"\s*(\w+)\s*=")
 
 
 class ShiftMatters(InputError):
@@ -103,11 +110,13 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     source, where = Source(_text(spec, "loss")), _texts(spec, "where")
     letters, indexed = _indices(source)
     output = output_of(source)
-    pinned = {found[1] for text in where if (found := _PINNED.match(Source(text).spelled))}
+    pinned = {_pin(Source(text))[0] for text in where}
     free = indexed - pinned - ROLES.keys()
     names = source.names - letters - ROLES.keys() | {"N"}
     fixed, domain = read_where(where, names, ROLES, partial(RangeParser, size=size, vectors=free))
     refuse_plain_e(source, {*fixed, *domain.names})
+    lists = {name for name, value in fixed.items() if value.op == "list"}
+    refuse_two_indices(source, {output, "y", *free, *lists})
     labels = [OWN]
     if is_indexed(source):
         if size.op != "num" or size.data > MAX_INDEXED:
@@ -118,7 +127,7 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     read = [_body(VectorParser(source, fixed, size, {output, *free}, k)) for k in labels]
     each = all_of(*(part for part in conjuncts(domain) if entries_in(part)))
     if any(part.op == "over" or (part.op == "entry" and part.args) for part in subterms(each)):
-        raise InputError("a condition on a free vector is about each entry alone, as in w>0")
+        raise InputError(EACH_ALONE)
     domain = all_of(*(part for part in conjuncts(domain) if not entries_in(part)))
     loss = Term("classes", (size, each, *(body for body, _ in read)), (output, independent, False))
     return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, read[0][1])

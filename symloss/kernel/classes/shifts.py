@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symloss.kernel import algebra
 from symloss.kernel.classes.model import entries_in
-from symloss.kernel.terms import HALF, NIL, ONE, Term, add, mul, num, var
+from symloss.kernel.terms import HALF, NIL, ONE, Term, add, mul, num
 
 
 class Response(NamedTuple):
@@ -26,7 +26,7 @@ class _Varies(Exception):
 
 @lru_cache(maxsize=4096)
 def formal(term: Term) -> Term:
-    """A form with a variable for each part that is not arithmetic, equal where that is defined."""
+    """A form with a generator for each part that is not arithmetic, equal where that is defined."""
     if term.op in ("add", "mul"):
         return (algebra.plus if term.op == "add" else algebra.times)(*map(formal, term.args))
     if term.op == "div" and formal(term.args[1]) is not NIL:
@@ -35,7 +35,7 @@ def formal(term: Term) -> Term:
         return term
     args = tuple(map(formal, term.args))
     ordered = tuple(sorted(args, key=lambda arg: arg.digest)) if term.op in ("max", "min") else args
-    return var(f"${Term(term.op, ordered, term.data).digest.hex()}")
+    return Term("opaque", ordered, (term.op, term.data))
 
 
 def _response(rate: Term, *, scales: bool) -> Response:

@@ -63,7 +63,9 @@ class Table:
 
     def __init__(self, goal: Goal) -> None:
         self.goal, self.loss = goal, Classes(goal.claim.args[0])
-        self.columns = {name_of(e): e.args for e in entries_in(goal.claim) if e.args}
+        listed = [part for part in entries_in(goal.claim) if part.args]
+        self.columns = {name_of(part): part.args for part in listed}
+        require(len(self.columns) == len({part.args for part in listed}), "two lists share a name")
         self.vectors = frozenset({"p", "q", "z", *self.loss.free, *self.columns})
         self.facts = list(conjuncts(opened(self.loss.each)))
 

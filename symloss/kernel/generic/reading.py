@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError, Rejected
@@ -96,10 +96,33 @@ def read_functions(texts: Iterable[str]) -> dict[str, Function]:
 
 
 class Scope(NamedTuple):
-    """What is shared by the parsers of a condition and of the definitions that it uses."""
+    """What is shared by the parsers of a condition and of the definitions that it uses.
+
+    ``assumed`` says that the part being read is a hypothesis. ``chained`` collects the definitions
+    that such a part differentiates, and ``required`` holds the conditions that have to be true.
+    """
 
     slopes: list[Slope]
+    chained: set[str]
+    assumed: bool
     expansions: list[str]
+    required: set[ast.expr]
+
+
+def _required(node: ast.expr) -> Iterator[ast.expr]:
+    """The parts of a condition that make it fail, whether they are false or undefined."""
+    yield node
+    match node:
+        case ast.BoolOp(op=ast.And(), values=parts) | ast.Call(ast.Name("forall"), parts):
+            pass
+        case ast.BoolOp(values=[*_, last]):
+            parts = [last]
+        case ast.BinOp(op=ast.BitAnd()):
+            parts = [node.left, node.right]
+        case _:
+            parts = []
+    for part in parts:
+        yield from _required(part)
 
 
 class GenericParser(Parser):
@@ -119,6 +142,7 @@ class GenericParser(Parser):
         self.functions, self.scope, self.level, self.draws = functions, scope, level, draws
 
     def read_sentence(self) -> Term:
+        self.scope.required.update(_required(self.source.tree))
         sentence = self.read_condition()
         if not is_sentence(sentence):
             problem = "forall and iid stand alone, or inside 'and' or the claim of another forall"
@@ -190,6 +214,8 @@ class GenericParser(Parser):
         if order > MAX_ORDER:
             raise self.source.error(f"the limit on derivatives is {MAX_ORDER} primes", node.func)
         variable, value, point = self._curve(stem, args, node)
+        if self.scope.assumed and function.body is not None:
+            self.scope.chained.add(stem)
         try:
             for rank in range(order):
                 curve = value
@@ -206,6 +232,10 @@ class GenericParser(Parser):
     def _build_condition(self, node: ast.expr) -> Term:
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
             return super()._build_condition(node)
+        never_false = node.func.id in ("defined", "continuous")
+        if never_false and self.scope.assumed and node not in self.scope.required:
+            problem = f"a hypothesis can require {node.func.id}(...), but cannot deny or test it"
+            raise self.source.error(problem, node)
         match node.func.id if not node.keywords else None, node.args:
             case "forall", [_, *_, claim]:
                 return self._forall(node.args[:-1], claim, node)
@@ -217,6 +247,11 @@ class GenericParser(Parser):
                 variable, value, point = self._curve(name, call.args, call)
                 if self.functions[name].body is None:
                     return defined(applied(name, CONTINUOUS, point, *value.args[2:]))
+                if self.scope.assumed:  # the condition below is sufficient, and not necessary
+                    fix = f"Assume that the unknown functions in {name} are continuous."
+                    raise self.source.error(
+                        f"{name} has a formula, which says where it is continuous", node, fix
+                    )
                 return substitute(continuity(value, variable), {variable: point})
             case "iid", [time, draw, mean]:
                 if not self.draws:
@@ -231,7 +266,9 @@ class GenericParser(Parser):
     def _forall(self, head: list[ast.expr], claim: ast.expr, node: ast.Call) -> Term:
         guarded = not isinstance(head[-1], ast.Name)
         variables, inner = self._inside(head[:-1] if guarded else head, node)
+        inner.scope = self.scope._replace(assumed=not self.scope.assumed)
         guard = inner.condition(head[-1]) if guarded else TRUE
+        inner.scope = self.scope
         if not is_plain(guard):
             raise self.source.error("a guard cannot hold a forall", head[-1])
         # "Almost surely" survives countably many claims, and no more.

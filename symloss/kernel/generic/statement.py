@@ -50,19 +50,21 @@ class GenericStatement(Statement):
         super().__init__(spec)
         self.functions = read_functions(_texts(spec, "functions"))
         self.slopes: list[Slope] = []
-        self.given = tuple(self.read(text, draws=True) for text in _texts(spec, "where"))
+        self._chained: set[str] = set()
+        self.given = tuple(self.read(text, assumed=True) for text in _texts(spec, "where"))
         self.conclusion = self.read(_text(spec, "theorem"))
+        self.chained = sorted(self._chained)
 
-    def read(self, text: str, *, draws: bool = False) -> Term:
-        return self._read(text, GenericParser.read_sentence, draws=draws)
+    def read(self, text: str, *, assumed: bool = False) -> Term:
+        return self._read(text, GenericParser.read_sentence, assumed=assumed)
 
     def read_formula(self, text: str) -> Term:
-        return self._read(text, GenericParser.read_formula, draws=False)
+        return self._read(text, GenericParser.read_formula, assumed=False)
 
-    def _read(self, text: str, how: Callable[[GenericParser], Term], *, draws: bool) -> Term:
-        scope = Scope(self.slopes, [])
+    def _read(self, text: str, how: Callable[[GenericParser], Term], *, assumed: bool) -> Term:
+        scope = Scope(self.slopes, self._chained, assumed, [], set())
         try:
-            return how(GenericParser(Source(text), self.functions, scope, {}, draws=draws))
+            return how(GenericParser(Source(text), self.functions, scope, {}, draws=assumed))
         except Rejected as error:
             raise InputError(f"{text:.60} cannot be read: {error}") from None
 
@@ -81,6 +83,9 @@ class GenericStatement(Statement):
     def counterexample(self, values: Mapping[str, object]) -> list[Term]:
         """Each hypothesis at the values, then the claim's negation, as claims about reals."""
         require(is_plain(self.conclusion), "to refute a forall, leave its variables free")
+        for name, parameters in map(read_head, values):
+            known = self.functions.get(name if parameters else f"{name}=")
+            require(known is None or known.body is None, f"{name} already has a definition")
         witness = Witness(values)
         parts = [*self.given, negate(self.conclusion)]
         for name in sorted(all_of(*parts).names - witness.point.keys()):
@@ -92,9 +97,16 @@ class GenericStatement(Statement):
     def describe(self, finding: Finding) -> str:
         functions = ", ".join(_texts(self.spec, "functions"))
         point = _listed(finding.get("counterexample", {}))
+        chained = ", ".join(self.chained)
+        random = any(part.op == "iid" for part in subterms(*self.given))
+        verdict = f"{finding['verdict']} almost surely" if random else finding["verdict"]
         return (
-            f"{finding['verdict']}: {self.spec['theorem']}{self._range()}"
+            f"{verdict}: {self.spec['theorem']}{self._range()}"
             + (functions and f", for {functions}")
+            + (
+                chained
+                and f", if each part of {chained} has a derivative where the whole is given one"
+            )
             + (point and f", at {point}")
         )
 
