@@ -22,6 +22,7 @@ Function = Callable[[ArrayLike], Any]
 
 _CORE = 14.0  # the logit within which floats can compare risks
 _FAR = np.geomspace(_CORE, 700, 40)[1:]
+_REMOTE = np.array([1e4, 1e8, 1e16, 1e32, 1e64, 1e128, 1e256])  # scores past any sigmoid's reach
 
 
 def setting_of(losses: PartialLosses, values: Mapping[str, Formula]) -> dict[str, Term]:
@@ -80,13 +81,16 @@ class Functions:
 
     @cached_property
     def posterior(self) -> Function:
-        """The proved map. Beyond the outputs that are ever optimal, it is constant."""
+        """The proved map. Beyond it: constant where no output is optimal, and otherwise NaN."""
         curve = self._curve(self.terms["posterior"])
         low, high = self.span
         inner = self.optimum(
             [max(low * (1 + 1e-15), TINY), high * (1 - 1e-15) if high < 1 else BELOW_ONE]
         )
-        (first, before), (last, after) = sorted(zip(inner.tolist(), (low, high), strict=True))
+        whole = np.array([low == 0, high == 1])
+        stays = whole | np.isclose(self.optimum([TINY, BELOW_ONE]), inner, 1e-6, 1e-9)
+        beyond = np.where(stays, (low, high), np.nan)
+        (first, before), (last, after) = sorted(zip(inner.tolist(), beyond.tolist(), strict=True))
 
         def recovered(x: Array) -> Array:
             p = np.clip(curve(np.clip(x, first, last)), low, high)
@@ -119,9 +123,11 @@ class Functions:
         return [self._curve(term) for term in partial_slopes(self.losses)]
 
     @cached_property
+    @np.errstate(all="ignore")
     def _table(self) -> tuple[Array, Array, Array, list[Array]]:
         """A grid of outputs, its core, and each label's slope and loss on it."""
-        logits = np.concatenate([-_FAR[::-1], np.linspace(-_CORE, _CORE, 1401), _FAR])
+        far = _FAR if self.on_unit else np.r_[_FAR, _REMOTE]
+        logits = np.concatenate([-far[::-1], np.linspace(-_CORE, _CORE, 1401), far])
         grid = np.unique(np.minimum(sigmoid(logits), BELOW_ONE)) if self.on_unit else logits
         slopes = np.array([slope(grid) for slope in self._slopes])
         edge = float(sigmoid(np.array(_CORE))) if self.on_unit else _CORE
@@ -179,9 +185,11 @@ class Functions:
             here += way * moving
         ahead = np.clip(here + way, 0, len(grid) - 1)
         falling, rising = grid[here], grid[ahead]
-        for _ in range(54):
-            wide = (falling > 4 * rising) | (rising > 4 * falling) if self.on_unit else False
-            middle = np.where(wide, np.sqrt(falling) * np.sqrt(rising), (falling + rising) / 2)
+        for _ in range(62):
+            ratio = falling / rising
+            wide = (ratio > 0) & (ratio < np.inf) & ((ratio > 4) | (ratio < 1 / 4))
+            mean = np.sign(rising) * np.sqrt(np.abs(falling)) * np.sqrt(np.abs(rising))
+            middle = np.where(wide, mean, (falling + rising) / 2)
             falls = way * slope(*(curve(middle) for curve in self._slopes)) < 0
             falling, rising = np.where(falls, middle, falling), np.where(falls, rising, middle)
         if not self.losses.slopes:  # the slope does not see a jump

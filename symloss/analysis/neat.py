@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 from flint import fmpq
 
+from symloss.analysis.folding import gather_sigmoids, joined_exponentials, settled
 from symloss.analysis.slopes import without_zeros
 from symloss.analysis.tidy import COMPLEMENTS, is_negative, negated, size, summands
 from symloss.kernel import algebra
@@ -78,18 +79,32 @@ def neat(term: Term, region: Context | None = None, *, cancel: bool = False) -> 
     """
     writer = _writer(region or setting(TRUE))
     term = without_zeros(plain(term))
-    best = writer.term(term)
-    return min([best, *writer.cancelled(term)], key=size) if cancel else best
+    best = writer.shortest(term) if cancel else writer.term(term)
+    return min(best, joined_exponentials(best, writer.term), key=size)
 
 
 def lowest_terms(terms: Sequence[Term], region: Context) -> Iterator[list[Term]]:
     """Ways to write the terms, all times one factor, with no denominator and nothing in common."""
     writer = _writer(region)
     written = [writer.term(without_zeros(plain(term))) for term in terms]
-    yield writer.without_common(written, clear=False)[1]
-    yield writer.without_common([writer.together(term) for term in written], clear=True)[1]
-    factored = [next(writer.cancelled(term), term) for term in written]
-    yield writer.without_common(factored, clear=True)[1]
+
+    def reduced(row: list[Term], *, clear: bool = True) -> list[Term]:
+        return [
+            joined_exponentials(x, writer.term) for x in writer.without_common(row, clear=clear)[1]
+        ]
+
+    yield reduced(written, clear=False)
+    yield reduced([writer.together(term) for term in written])
+    yield reduced([next(writer.cancelled(term), term) for term in written])
+
+
+def without_shared(terms: Sequence[Term], region: Context) -> list[Term]:
+    """The terms, each divided by those of their common factors that are seen to be positive."""
+    writer = _writer(region)
+    common, _ = writer.without_common(terms, clear=False)
+    inverse = [(x, -n) for x, n in common.items() if known_signs(x, region) == POS]
+    scale = reduce(fmpq.gcd, (writer.constant(term) for term in terms)) or fmpq(1)
+    return [writer.product(1 / scale, [(term, ONE), *inverse]) for term in terms]
 
 
 @lru_cache(maxsize=64)
@@ -111,8 +126,22 @@ class _Writer:
                 self._done[node] = self._node(new)
         return self._done[term]
 
+    def shortest(self, term: Term) -> Term:
+        """Over one denominator if that is shorter; or else in each branch, or in a logarithm."""
+        if term.op == "where":
+            return self.term(call("where", term.args[0], *map(self.shortest, term.args[1:])))
+        inside = [self.term(call("log", self.shortest(*term.args)))] if term.op == "log" else []
+        return min([self.term(term), *self.cancelled(term), *inside], key=size)
+
+    def constant(self, term: Term) -> fmpq:
+        return self._merged(fmpq(1), [(term, ONE)])[0]
+
     def _node(self, term: Term) -> Term:
         match term.op:
+            case "max" | "min" | "where":
+                return settled(term, lambda gap: known_signs(gap, self.region))
+            case "exp" if term.args[0].op == "log":
+                return term.args[0].args[0]
             case "add":
                 return self._sum(term)
             case "mul" | "div" | "ipow" | "pow":
@@ -303,6 +332,7 @@ class _Writer:
     def _fraction(self, constant: fmpq, powers: Powers) -> Term:
         if not constant:
             return NIL
+        gather_sigmoids(powers)
         for (above, below), name in _QUOTIENTS.items():
             for base in [x for x in powers if x.op == above]:
                 if powers.get(call(below, *base.args)) is -powers[base]:

@@ -8,24 +8,27 @@ from typing import NamedTuple
 
 from symloss.analysis.account import Analysis, terms_of
 from symloss.analysis.forms import Forms
+from symloss.analysis.neat import without_shared
+from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.slopes import has_kinks
 from symloss.analysis.tidy import size
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.parser import parse_condition
 from symloss.kernel.properties import P
-from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, compare, substitute, var
+from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, call, compare, substitute, var
 from symloss.losses.text import extended
 from symloss.render.latex import applied, document, starred
 from symloss.render.narration import Narrator, steps_of
 from symloss.render.notation import LOSS, Notation
+from symloss.render.piecewise import derivatives_by_cases
 from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
 from symloss.render.reasons import Reasons
+from symloss.render.refutation import refutation
 from symloss.render.statement import (
     capital,
     clause,
     definition,
     hypotheses,
-    in_rows,
     meaning,
     risk_of,
 )
@@ -123,9 +126,11 @@ class _Author:
         self.analysis, self.loss, self.terms = analysis, analysis.loss, terms_of(analysis)
         self.forms = Forms(self.loss.reading)
         self.x, self.best = var(self.loss.output), starred(self.loss.output)
-        self.narrator = Narrator(self.forms, Reasons(self.forms, self.terms["hessian"]))
+        self.slope, self.hessian = derivatives_by_cases(analysis)
         kinked = has_kinks(self.terms["slope"], self.terms.get("risk", NIL))
         self.away = ", away from kinks," if kinked else ""
+        self.at_best = self._hessian_at_best()
+        self.narrator = Narrator(self.forms, Reasons(self.forms, self.hessian, self.at_best))
         self.claims: list[Text] = []
 
     def _theorem(self, key: str) -> Theorem | None:
@@ -141,9 +146,10 @@ class _Author:
         name = f" ({loss.name})" if loss.name else ""
         what = say("Consider the {}{}", given.get(loss.form, "loss that is given by"), name)
         scope = say(", with {}", listed(found)) if (found := hypotheses(loss)) else Text()
+        logistic = (call("sigmoid", self.x), "=", 1 / (1 + call("exp", -self.x)))
         return say(
             "{} {} of {} and a label {} that is 1 with probability {} and otherwise 0{}. "
-            "Write {} for the expected loss, or risk, and {} for a global minimiser of it.",
+            "Write {} for the expected loss, or risk, and {} for a global minimiser of it.{}",
             what,
             Display(definition(loss)),
             kind if loss.output == "q" else say("a real score {}", self.x),
@@ -152,11 +158,12 @@ class _Author:
             scope,
             risk_of(self.x),
             self.best,
+            say(" Let {}.", logistic) if loss.output == "z" else Text(),
         )
 
     def steps(self) -> Iterator[_Step]:
         yield _Step("The risk", self._risk())
-        slope = Display((risk_of(self.x, 1), "=", in_rows(self.terms["slope"], self.forms)))
+        slope = Display((risk_of(self.x, 1), "=", self.slope))
         text = say("The slope of the risk in {}{} is {}.", self.x, self.away, slope)
         yield _Step("The derivative", text)
         yield _Step("The f' condition", self._condition())
@@ -172,8 +179,8 @@ class _Author:
                 HALF if self.x is var("q") else NIL,
                 self.forms.written(self.terms["threshold"]),
             )
-            sides = ((self.best, s, centre) if k else (P, s, cut) for s in "><" for k in (1, 0))
-            claim = say("the decision is {} if {}, and {} if {}", *sides)
+            flips = "the decision flips at {}: above that {}, and below it {}"
+            claim = say(flips, (P, "=", cut), *((self.best, side, centre) for side in "><"))
             yield _Step("The threshold", joined(self._argued(theorem, claim)))
 
     def _fails_alike(self) -> bool:
@@ -199,10 +206,16 @@ class _Author:
 
     def _condition(self) -> Text:
         one, zero = self.forms.slopes
-        parts = ((1 - P, zero), (P, -one))
-        left, right = (x * self.forms.by_pieces(slope) for x, slope in parts)
-        sides = (self.forms.written(side) if size(side) < 60 else side for side in (left, right))
-        text = say("The slope is zero exactly when {}.", Display((next(sides), "=", next(sides))))
+        if has_kinks(one, zero):
+            one, zero = (applied(LOSS, self.x, label, primes=1) for label in (ONE, NIL))
+            left, right = (1 - P) * zero, -(P * one)
+        else:
+            parts = without_shared([zero, -one], self.forms.region)
+            sides = (
+                x * self.forms.written(part) for x, part in zip((1 - P, P), parts, strict=True)
+            )
+            left, right = (self.forms.written(side) if size(side) < 60 else side for side in sides)
+        text = say("The slope{} is zero exactly when {}.", self.away, Display((left, "=", right)))
         if self.loss.output != "q" or not self._is_proved("symmetric"):
             return text
         own, mirrored = applied("f", self.x, primes=1), applied("f", 1 - self.x, primes=1)
@@ -231,22 +244,47 @@ class _Author:
             yield from self._argued(
                 optimum, claim, say("Solving this for {}", self.x) if posterior else None
             )
+        elif posterior:
+            yield say("No closed form was found for the inverse of this map.")
         else:
-            yield say("No closed form was found for a unique minimiser.")
+            yield say("No formula was proved to be the only minimiser at every posterior.")
+            yield from self._examples()
+
+    def _examples(self) -> Iterator[Text]:
+        """The minimisers that were certified at single posteriors."""
+        found = []
+        for finding in (x.finding for x in self.analysis.theorems if "between" in x.finding):
+            low, high = map(extended, finding["between"])
+            digits = (
+                ("=", low) if low is high else ("~", Term("decimal", (), decimal(evaluate(low), 6)))
+            )
+            found.append(say("{} at {}", (self.best, *digits), (P, "=", extended(finding["at"]))))
+        if found:
+            yield say("The certificate shows that the only one is {}.", listed(found))
+
+    def _hessian_at_best(self) -> Term | None:
+        """With the optimum or the posterior map put in, if that is no longer."""
+        hessian, output, terms = self.hessian, self.loss.output, self.terms
+        if self.away or not self._is_proved("hessian_positive") or output not in hessian.names:
+            return None
+        values = []
+        if "optimum" in terms:
+            values.append(substitute(hessian, {output: terms["optimum"]}))
+        if "p" in hessian.names and (terms.get("low"), terms.get("high")) == (NIL, ONE):
+            values.append(substitute(hessian, {"p": terms["posterior"]}))
+        short = (x for x in map(self.forms.written, values) if size(x) <= size(hessian))
+        return next((x for x in short if not has_kinks(x, outputs="pqz")), None)
 
     def _hessian(self) -> Text:
-        hessian = in_rows(self.terms["hessian"], self.forms)
-        shown = Display((risk_of(self.x, 2), "=", hessian))
+        shown = Display((risk_of(self.x, 2), "=", self.hessian))
         text = say("The second derivative{} is {}.", self.away, shown)
-        if self._is_proved("hessian_positive") and "optimum" in self.terms and not self.away:
-            value = self.forms.written(
-                substitute(hessian, {self.loss.output: self.terms["optimum"]})
-            )
-            if self.loss.output in hessian.names and size(value) <= size(hessian):
-                return say(
-                    "{} At the minimiser it is {}.", text, (risk_of(self.best, 2), "=", value)
-                )
-        return text
+        if self.at_best is None:
+            return text
+        if self.loss.output in self.at_best.names:
+            value = (risk_of(self.x, 2), "=", self.at_best)
+            return say("{} At a minimiser, where {} is as above, it is {}.", text, P, value)
+        value = (risk_of(self.best, 2), "=", self.at_best)
+        return say("{} At the minimiser it is {}.", text, value)
 
     def _told(self, theorem: Theorem, example: Term | None = None) -> Iterator[Text]:
         sentences = self.narrator.sentences(theorem.proof, example)
@@ -257,6 +295,13 @@ class _Author:
                 f"The other cases are in the certificate, whose proof of this has {count} steps."
             )
 
+    def _link(self, theorem: Theorem) -> Text:
+        """What leads to a conclusion whose proof has nothing new to tell."""
+        if any(step.rule == "through_sigmoid" for step in steps_of(theorem.proof)):
+            return say("By the certificate's argument in {}", call("sigmoid", self.x))
+        told = self.narrator.has_notes(theorem.proof)
+        return say("By the same steps" if told else "By the certificate")
+
     def _argued(self, theorem: Theorem, claim: Text, link: Text | None = None) -> Iterator[Text]:
         """A proof and then what it shows, which becomes a part of the conclusion."""
         sentences = list(self._told(theorem))
@@ -264,7 +309,7 @@ class _Author:
         yield (
             say("Hence {}.", claim)
             if sentences
-            else say("{}, {}.", link or "By the same steps", claim)
+            else say("{}, {}.", link or self._link(theorem), claim)
         )
         self.claims.append(say("{}.", capital(claim)))
 
@@ -277,12 +322,14 @@ class _Author:
             yield from self._argued(verdict.theorem, say("{}: {}", has, meaning(name, output)))
             return
         point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
-        yield say("Take {}.", listed((var(key), "=", value) for key, value in point.items()))
+        chosen, shown = refutation(self.loss, name, point)
+        yield say("Take {}.", chosen)
         sentences = list(self._told(verdict.theorem, compare(P, "==", point.get("p", P))))
         yield from sentences
         setting = [(var(key), "=", point[key]) for key in self.loss.parameters]
         claim = say("{} when {}", lacks, listed(setting)) if setting else lacks
-        yield say("So {}." if sentences else "By the same steps, {}.", claim)
+        lead = say("So") if sentences else say("{},", self._link(verdict.theorem))
+        yield say("{} {}. Hence {}.", lead, shown, claim) if shown else say("{} {}.", lead, claim)
         if verdict.region is None:
             self.claims.append(say("{}.", capital(claim)))
             return
@@ -298,9 +345,7 @@ class _Author:
     def remarks(self) -> Text:
         theorems = self.analysis.theorems
         lemmas = sorted({lemma for theorem in theorems for lemma in theorem.lemmas})
-        remarks = [
-            say("The displayed derivatives are derived, and are not part of the certificate.")
-        ]
+        remarks = [say("The rewriting of the derivatives for display is not checked.")]
         if self.claims:
             trusted = say(", relying on: {}", joined(lemmas, "; ")) if lemmas else Text()
             remarks.insert(0, say("The symloss kernel has checked each conclusion{}.", trusted))

@@ -78,6 +78,18 @@ def symbol_width(tex: str) -> float:
     )
 
 
+def in_decimals(number: Term) -> str | None:
+    """A positive fraction as a decimal, if it looks as if it was typed as one."""
+    above, below = int(number.data.p), int(number.data.q)
+    places = next((n for n in range(1, 40) if 10**n % below == 0), None)
+    if not places or below % 5 or places > len(str(below)) + 1:
+        return None
+    if above == 1 and places > 4 and below == 10**places:
+        return f"1e-{places}"
+    digits = str(above * 10**places // below).rjust(places + 1, "0")
+    return f"{digits[:-places]}.{digits[-places:]}"
+
+
 def _words(text: str) -> Box:
     return Box(rf"\text{{{text}}}", 0.47 * len(text))
 
@@ -274,8 +286,9 @@ class Typesetter:
             name, primes = self._name(term.data[0]), term.data[1]
             tex = f"{{{name.tex}}}" if primes and "^" in name.tex else name.tex
             return Box(tex + "'" * primes, name.width + 0.3 * primes)
-        tex = _FUNCTIONS.get(term.op, rf"\operatorname{{{term.op}}}")
-        return Box(tex, 0.65 if term.op == "sigmoid" else 0.5 * len(term.op) + 1)
+        spelt = term.op == "sigmoid" and self.notation.has_sigma
+        tex = (not spelt and _FUNCTIONS.get(term.op)) or rf"\operatorname{{{term.op}}}"
+        return Box(tex, 0.65 if tex == r"\sigma" else 0.5 * len(term.op) + 1)
 
     def _name(self, name: str) -> Box:
         tex = self.notation[name].tex
@@ -285,12 +298,10 @@ class Typesetter:
         above, below = str(term.data.p), str(term.data.q)
         if below == "1":
             return Box(above, 0.5 * len(above))
-        places = next((n for n in range(1, 40) if 10**n % int(below) == 0), None)
-        if places and int(below) % 5 == 0 and places <= len(below) + 1:
-            digits = str(int(above) * 10**places // int(below)).rjust(places + 1, "0")
-            if above == "1" and places > 4 and int(below) == 10**places:
-                return Box(f"10^{{-{places}}}", 2.6)
-            return Box(f"{digits[:-places]}.{digits[-places:]}", 0.5 * len(digits) + 0.3)
+        if (digits := in_decimals(term)) is not None:
+            if digits.startswith("1e"):
+                return Box(f"10^{{{digits[2:]}}}", 2.6)
+            return Box(digits, 0.5 * len(digits) - 0.2)
         if self._script:
             return Box(f"{above}/{below}", 0.5 * (len(above) + len(below) + 1))
         return Box(rf"\tfrac{{{above}}}{{{below}}}", 0.4 * max(len(above), len(below)) + 0.25, 1)

@@ -43,6 +43,7 @@ class Note(NamedTuple):
     text: Text
     place: Math | None = None
     general: bool = False  # a textbook fact, which needs no case
+    stationarity: bool = False  # it says that the slope is zero at a minimiser, or is not somewhere
 
 
 PLACES = Term("places")
@@ -73,6 +74,12 @@ def solved(term: Term, allowed: int) -> Term:
     parts = summands(term)
     left, right = [x for x in parts if not is_negative(x)], [x for x in parts if is_negative(x)]
     return compare(neat(add(*left)), allowed, neat(add(*map(negated, right))))
+
+
+def assumed(proof: Proof) -> tuple[Term, ...]:
+    """What a step of the rule ``assume`` takes for granted."""
+    premise = proof.goal.claim.args[0].args[0]
+    return conjuncts(premise.args[0] if premise.op == "holds" else premise)
 
 
 def _both(first: Term, second: Term) -> Term:
@@ -109,7 +116,11 @@ class Narrator:
     def sentences(self, proof: Proof, example: Term | None = None) -> list[Text]:
         """For a counterexample, which fixes the parameters, ``example`` is its posterior."""
         groups: dict[tuple[Text, Term], list[Math]] = {}
-        for note, condition in self._read(proof).items():
+        notes = self._read(proof)
+        fermat = any(note.stationarity and note.general for note in notes)
+        for note, condition in notes.items():
+            if fermat and note.stationarity and self._only_solves(condition):
+                continue
             condition = simplest(condition, all_of(*self._standing))
             if self._told.isdisjoint({(note, TRUE), (note, condition)}):
                 shown = all_of(*(x for x in conjuncts(condition) if x is not example))
@@ -117,14 +128,27 @@ class Narrator:
                 places += [] if note.place is None else [note.place]
                 if example is None or note.general or not self._parameters:
                     self._told.add((note, condition))
-        return [self._sentence(*key, places) for key, places in groups.items()]
+        before = (None, *(condition for _, condition in groups))
+        return [
+            self._sentence(text, condition, places, again=condition is last)
+            for ((text, condition), places), last in zip(groups.items(), before, strict=False)
+        ]
 
-    def _sentence(self, text: Text, condition: Term, places: list[Math]) -> Text:
+    def has_notes(self, proof: Proof) -> bool:
+        return bool(self._read(proof))
+
+    def _only_solves(self, condition: Term) -> bool:
+        """Whether the case is just that the output is on one side of a zero of the slope."""
+        return any({"p", self._output} <= x.names for x in subterms(condition) if x.op == "compare")
+
+    def _sentence(self, text: Text, condition: Term, places: list[Math], *, again: bool) -> Text:
         text = Text(x for span in text for x in (listed(places) if span is PLACES else [span]))
         if condition is TRUE:
             return say("{}.", capital(text))
         if condition is SOMETIMES or size(condition) > _MAX_CONDITION:
             return say("In some of the cases, {}.", text)
+        if again:
+            return say("In that case, {}.", text)
         return say("Where {}, {}.", in_words(condition), text)
 
     def _read(self, proof: Proof) -> Notes:
@@ -172,11 +196,9 @@ class Narrator:
             return compare(P, "==", neat(claim.args[1]))
         if proof.rule != "assume":
             return TRUE
-        premise, conclusion = claim.args[0].args[0], claim.args[1]
-        if conclusion.op == "on_piece":  # the premise is something that every minimiser meets
+        if claim.args[1].op == "on_piece":  # the premise is something that every minimiser meets
             return compare(var(self._output), "==", starred(self._output))
-        parts = conjuncts(premise.args[0] if premise.op == "holds" else premise)
-        parts = tuple(opposite(x.args[0]) if x.op == "not" else x for x in parts)
+        parts = tuple(opposite(x.args[0]) if x.op == "not" else x for x in assumed(proof))
         wanted = all_of(
             *(plain(part) for part in parts if part.names and part not in self._standing)
         )

@@ -72,6 +72,7 @@ class Notation:
     """Gives each name its symbol, in plain text and in TeX."""
 
     renamed: Mapping[str, Symbol] = field(default_factory=dict)
+    has_sigma: bool = False  # as a name, so that the letter cannot stand for the sigmoid
 
     def __getitem__(self, name: str) -> Symbol:
         return self.renamed.get(name) or _USUAL.get(name) or Symbol(name, name_in_tex(name))
@@ -96,7 +97,8 @@ def notation_for(symbols: Symbols, parameters: Collection[str] = ()) -> Notation
         renamed[name] = _symbol(name, value)
     if RISK not in renamed and "C" in parameters and "C" not in renamed:
         renamed[RISK] = Symbol("Risk", r"\mathcal{R}")
-    notation = Notation(renamed)
+    letters = {Notation(renamed)[name].tex for name in (*_ROLES, *parameters)}
+    notation = Notation(renamed, r"\sigma" in letters)
     _refuse_clashes(notation, sorted({*_ROLES - {"u", "z"}, *parameters}))
     return notation
 

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 from symloss.analysis.tidy import size
 from symloss.kernel.printing import show
-from symloss.kernel.terms import FALSE, TRUE, Term, rebuild, subterms, var
+from symloss.kernel.terms import FALSE, TRUE, Term, num, rebuild, subterms, var
 from symloss.render.branches import chains
 from symloss.render.escaping import latex_text, markdown_text
-from symloss.render.latex import Typesetter
+from symloss.render.latex import Typesetter, in_decimals
 from symloss.render.notation import USUAL, Notation
 
 Chain: TypeAlias = tuple[Term | str, ...]
@@ -20,6 +20,7 @@ Math: TypeAlias = Term | Chain
 
 MAX_SIZE = 600  # of a formula that is printed
 _MAX_BITS = 170  # of a number that fits on a line
+_FINE = 1000  # the denominator from which plain text prefers a decimal
 TOO_LONG = "[a formula too long to print]"
 LINE = 30.0  # ems: a line of an article, inside a list
 _INLINE = 17.0  # ems, past which a formula gets a line of its own
@@ -91,6 +92,12 @@ def plain_math(math: Math, notation: Notation) -> str:
             done[node] = var(f"{name}{primes}({', '.join(map(show, args))})")
         elif node.op in ("var", "star"):
             done[node] = var(notation[node.data].text + "*" * (node.op == "star"))
+        elif (
+            node.op == "num"
+            and node.data.q >= _FINE
+            and (digits := in_decimals(num(abs(node.data))))
+        ):
+            done[node] = var(digits) if node.data > 0 else -var(digits)
         elif node.op == "cases":
             rows = zip(args[::2], args[1::2], strict=True)
             texts = (f"{show(x)} if {Writer('text', USUAL).inline(in_words(c))}" for x, c in rows)

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from symloss.analysis.forms import Forms
-from symloss.analysis.neat import known_signs, neat
+from symloss.analysis.neat import neat
 from symloss.analysis.slopes import differentiate, has_kinks
 from symloss.analysis.tidy import size
-from symloss.kernel.context import Context
 from symloss.kernel.printing import plain
 from symloss.kernel.proofs import RULES, Proof, conjuncts
 from symloss.kernel.properties import P
@@ -29,24 +28,16 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.render.branches import SYMBOLS
-from symloss.render.latex import applied
+from symloss.render.latex import applied, starred
 from symloss.render.narration import PLACES, Note, solved, steps_of
 from symloss.render.notation import LOSS
 from symloss.render.prose import Chain, Math, Text, in_words, listed, say
+from symloss.render.signs import at_a_glance, by_method
 from symloss.render.statement import risk_of, valued
 
 Told = Iterator[Note | Proof]
 
 _READABLE = 45  # the size of a formula that is worth quoting from a proof
-_METHODS = {
-    "monotone": "monotonicity from a known value",
-    "intervals": "interval arithmetic",
-    "logarithms": "taking logarithms",
-    "exponentials": "taking exponentials",
-    "instance": "a general inequality",
-    "add": "splitting it into terms of known sign",
-    "multiply": "splitting it into factors of known sign",
-}
 _ONWARD = frozenset(
     {"locate", "locate_regular", "definition", "sole", "attained_at", "all_reach", "one_reaches"}
     | {"single_value", "irregular", "split", "assume", "substitute", "weaken"}
@@ -68,10 +59,14 @@ def _about_a_loss(claim: Term) -> bool:
 
 
 class Reasons:
-    """Called with a step of a proof, it gives notes on it and the premises that need more."""
+    """Called with a step of a proof, it gives notes on it and the premises that need more.
 
-    def __init__(self, forms: Forms, hessian: Term) -> None:
-        self.forms, self.hessian, self.x = forms, hessian, var(forms.losses.output)
+    ``hessian`` is the one on the page, and ``at_best`` its value at the minimiser, if that is too.
+    """
+
+    def __init__(self, forms: Forms, hessian: Term, at_best: Term | None) -> None:
+        self.forms, self.x = forms, var(forms.losses.output)
+        self.hessian, self.at_best = hessian, at_best
 
     def __call__(self, proof: Proof) -> Told:
         if not _about_a_loss(proof.goal.claim):
@@ -108,21 +103,16 @@ class Reasons:
     def _piece(self, loss: Shape, piece: int) -> Chain:
         return self._span(*loss.knots[piece : piece + 2])
 
-    def _throughout(self, loss: Shape, piece: int) -> Text:
-        return say(" for {}", self._piece(loss, piece)) if loss.cuts else Text()
+    def _throughout(self, loss: Shape, piece: int, sign: Chain, rest: Text) -> Note:
+        if not loss.cuts:
+            return _note("we have {}{}", sign, rest)
+        return _note("we have {} for {}{}", sign, PLACES, rest, place=self._piece(loss, piece))
 
-    def _because(self, proof: Proof, shown: Term | None = None) -> Text:
-        """Why a sign is what it is: at a glance if it can be seen so, or by the proof's methods."""
-        needs = None if shown is None else _evident(shown, proof.goal.context)
-        if shown is not None and not shown.names:
-            return Text()
-        if needs is not None:
-            since = [(term, ">", NIL) for term in dict.fromkeys(needs)]
-            words = say(", because each of its terms and factors is positive")
-            return say("{}, given {}", words, listed(since)) if since else words
-        rules = {step.rule for step in steps_of(proof)}
-        methods = [words for rule, words in _METHODS.items() if rule in rules][:2]
-        return say(", by {}", listed(methods)) if methods else say(", as its factored form shows")
+    def _because(self, proof: Proof, *shown: Term) -> Text:
+        """Why a sign is what it is, given that these formulas, on the page, have that sign."""
+        regions = (self.forms.region, proof.goal.context) if shown else ()
+        glances = (at_a_glance(shown, region) for region in regions)
+        return next((words for words in glances if words is not None), by_method(proof))
 
     def _monotone(self, proof: Proof) -> Told:
         name, low, high, side, start, slope = proof.args
@@ -158,12 +148,16 @@ class Reasons:
                     yield _fact("one step is that {} whenever {}", inequality, in_words(scope))
 
     def rule_shape(self, proof: Proof) -> Told:
-        for cut in proof.args[0]:
-            yield _note("the loss changes its formula at {}", PLACES, place=self._output(cut))
+        cuts, ones, zeros = proof.args
+        for k, cut in enumerate(cuts):
+            smooth = (ones[k], zeros[k]) == (ones[k + 1], zeros[k + 1])
+            text = "cut the range at {}" + ", where the loss changes its formula" * (not smooth)
+            note = _note(text, PLACES, place=self._output(cut))
+            yield note._replace(general=not self.forms.losses.parameters)
         yield proof.premises[-1]
 
     def rule_compact(self, proof: Proof) -> Told:
-        kinks = ", and no limit at a kink is below all of its values" if proof.args[0] else ""
+        kinks = ", and no limit at a cut is below all of its values" if proof.args[0] else ""
         yield _note(
             f"the risk has a limit at each end of the range{kinks}, so by the extreme value "
             "theorem it has a minimiser, possibly at an end"
@@ -185,7 +179,8 @@ class Reasons:
 
     def rule_stationary(self, proof: Proof) -> Told:
         slope = (risk_of(self.x, 1), "=", NIL)
-        yield _fact("by Fermat's theorem, a smooth minimum has {}, which is linear in {}", slope, P)
+        text = "by Fermat's theorem, a smooth minimum has {}, which is linear in {}"
+        yield _fact(text, slope, P)._replace(stationarity=True)
         yield from self._onward(proof)
 
     def rule_curved(self, proof: Proof) -> Told:
@@ -207,8 +202,9 @@ class Reasons:
             order = self._order(fact.args[0], claim)
             if order and fact.data in ((POS, NEG) if order == 1 else (NEG,)):
                 sign = (risk_of(self.x, order), SYMBOLS[fact.data], NIL)
-                span = self._throughout(Shape(claim.args[0]), claim.data)
-                yield _note("we have {}{}, which rules out a minimiser", sign, span)
+                rest = say(", which rules out a minimiser")
+                note = self._throughout(Shape(claim.args[0]), claim.data, sign, rest)
+                yield note._replace(stationarity=order == 1)
         yield from self._onward(proof)
 
     def rule_anyway(self, proof: Proof) -> Told:
@@ -217,14 +213,24 @@ class Reasons:
         if fact.op == "compare" and fact.data == POS and self._order(fact.args[0], claim) == 2:
             loss = self._loss(proof)
             plainly = not loss.cuts and claim.args[1] is P
-            why = self._because(premise, self.hessian if plainly else None)
-            positive = (risk_of(self.x, 2), ">", NIL)
-            yield _note("we have {}{}{}", positive, self._throughout(loss, claim.data), why)
+            why = self._because(premise, *[self.hessian] * plainly)
+            if self.at_best is not None and why == by_method(premise):
+                glance = at_a_glance([self.at_best], self.forms.region)
+                if glance is not None:
+                    yield _fact(
+                        "we have {}{}", (risk_of(starred(self.x.data), 2), ">", NIL), glance
+                    )
+                    return
+            yield self._throughout(loss, claim.data, (risk_of(self.x, 2), ">", NIL), why)
             yield premise
 
     def rule_rival(self, proof: Proof) -> Told:
         rival = self.forms.written(plain(proof.args[0]))
-        yield _note("a minimiser's risk is at most that at {}", PLACES, place=(self.x, "=", rival))
+        if self.x.data in rival.names:
+            yield _note("a minimiser {} has {}", self.x, (risk_of(self.x), "<=", risk_of(rival)))
+        else:
+            place = (self.x, "=", rival)
+            yield _note("a minimiser's risk is at most that at {}", PLACES, place=place)
         yield from self._onward(proof)
 
     def rule_rival_limit(self, proof: Proof) -> Told:
@@ -300,17 +306,23 @@ class Reasons:
         curved = (applied(LOSS, self.x, var("y"), primes=2), ">=", NIL)
         more = kinks if self._loss(proof).cuts else ""
         both = [self.forms.written(differentiate(x, self.x.data)) for x in self.forms.slopes]
-        if not has_kinks(*self.forms.slopes) and max(map(size, both)) < _READABLE:
+        shown = not has_kinks(*self.forms.slopes) and max(map(size, both)) < _READABLE
+        if shown:
             names = (applied(LOSS, self.x, label, primes=2) for label in (ONE, NIL))
             equations = ((name, "=", x) for name, x in zip(names, both, strict=True))
             yield _fact("the loss has {} and {}", *equations)
-        yield _note("each label's loss has {}{}{}", curved, self._because(proof), more)
+        yield _note(
+            "each label's loss has {}{}{}", curved, self._because(proof, *both * shown), more
+        )
 
     def rule_definition(self, proof: Proof) -> Told:
         if proof.goal.claim.data == "symmetric":
             sides = "slopes of the two sides" if self._loss(proof).slopes else "two sides"
             yield _note(f"the {sides} of the symmetry are equal for every {{}}", self.x)
-        yield from self._onward(proof)
+        parts = list(self._onward(proof))
+        if proof.goal.claim.data == "hessian_positive":  # its sign, before what follows from that
+            parts[1:] = reversed(parts[1:])
+        yield from parts
 
     def rule_counterexample(self, proof: Proof) -> Told:
         values = (self.forms.written(plain(value)) for value in proof.args[1])
@@ -324,9 +336,11 @@ class Reasons:
         elif name == "symmetric":
             fails = say("the two sides of the symmetry differ")
         else:
-            fails = say("the risk is not least for the posterior that it reports")
-        span = self._piece(self._loss(proof), piece)
-        yield _note("there is an output with {} at which {}", span, fails)
+            reported = (P, "=", self.x if self.x is var("q") else call("sigmoid", self.x))
+            fails = say("the risk for {} has no local minimum", reported)
+        loss = self._loss(proof)
+        span = say(" with {}", self._piece(loss, piece)) if loss.cuts else say(" {}", self.x)
+        yield _note("there is an output{} at which {}", span, fails)
 
     def rule_through_sigmoid(self, proof: Proof) -> Told:
         yield _fact(
@@ -388,17 +402,3 @@ class Reasons:
 
     def rule_slope_drops(self, proof: Proof) -> Told:
         yield _note("the slope of the loss is greater before the middle output than after it")
-
-
-def _evident(term: Term, region: Context) -> list[Term] | None:
-    """If the term is built from positive parts: those that are so by the hypotheses."""
-    if term.op in ("exp", "sigmoid", "softplus", "cosh"):
-        return []
-    if term.op in ("add", "mul", "div", "pow", "ipow", "sqrt"):
-        args = term.args[:1] if term.op == "pow" else term.args
-        needs = [_evident(arg, region) for arg in args]
-        if None not in needs:
-            return [part for row in needs for part in row or ()]
-    if size(term) > 6 or known_signs(term, region) != POS:
-        return None
-    return [term] if term.args and term.names - {"p", "q"} else []

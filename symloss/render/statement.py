@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from symloss.analysis.forms import Forms
 from symloss.analysis.neat import neat
 from symloss.analysis.numerics import decimal, evaluate
-from symloss.analysis.pieces import TooManyPieces, piecewise
-from symloss.analysis.slopes import has_kinks
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import Parser, parse_formula
 from symloss.kernel.printing import show
 from symloss.kernel.properties import P
 from symloss.kernel.source import Source
-from symloss.kernel.terms import HALF, NIL, NONZERO, ONE, TRUE, Term, call, compare, subterms, var
+from symloss.kernel.terms import HALF, NIL, ONE, TRUE, Term, call, var
 from symloss.losses.loss import Loss
-from symloss.render.branches import rows
 from symloss.render.latex import applied, starred
 from symloss.render.notation import LOSS, RISK
 from symloss.render.prose import Chain, Text, in_words, joined, say
@@ -67,27 +61,6 @@ def valued(pairs: list[tuple[Term, Term]]) -> list[Chain]:
         else (name, "~", Term("decimal", (), decimal(evaluate(value), digits)))
         for (name, _), value in zip(pairs, exact, strict=True)
     ]
-
-
-def in_rows(term: Term, forms: Forms) -> Term:
-    """A derivative as one definition by cases, away from its kinks, if that is short."""
-    with suppress(TooManyPieces):
-        merged = piecewise(term, forms.losses.output, forms.written) if has_kinks(term) else term
-        if merged.op == "where" and len(table := rows(merged)) <= 5:
-            cuts = [part for _, test in table if test for part in subterms(test)]
-            if all(test for _, test in table) and all(len(x.names) < 2 for x in cuts):
-                return _table([(value, _strict(test)) for value, test in table if test])
-    return term
-
-
-def _strict(condition: Term) -> Term:
-    if condition.op == "compare":
-        return compare(condition.args[0], condition.data & NONZERO, condition.args[1])
-    return Term(condition.op, tuple(map(_strict, condition.args)))
-
-
-def _table(table: list[tuple[Term, Term]]) -> Term:
-    return Term("cases", tuple(part for row in table for part in row))
 
 
 def clause(name: str, output: str, *, holds: bool) -> Text:

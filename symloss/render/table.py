@@ -13,7 +13,6 @@ from symloss.analysis import pool
 from symloss.analysis.account import Analysis, terms_of
 from symloss.analysis.binary import analyze
 from symloss.analysis.claims import start_budget
-from symloss.analysis.forms import Forms
 from symloss.analysis.properties import QUESTIONS
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_condition
@@ -24,9 +23,10 @@ from symloss.render.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
 from symloss.render.escaping import csv_text, markdown_text, one_line
 from symloss.render.latex import starred
 from symloss.render.notation import Notation, Symbols, notation_for
+from symloss.render.piecewise import derivatives_by_cases
 from symloss.render.prose import Writer, in_words, is_too_long, joined, plain_math, say, terms_in
 from symloss.render.rows import Row
-from symloss.render.statement import definition, hypotheses, in_rows, refuse_classes, risk_of
+from symloss.render.statement import definition, hypotheses, refuse_classes, risk_of
 from symloss.render.tabular import latex_table
 
 COLUMNS = (*FORMULAS, *PROPERTIES)
@@ -95,13 +95,14 @@ class _Findings(NamedTuple):
     """What a table needs of an analysis. Unlike that, it can pass between processes."""
 
     terms: dict[str, Term]
+    derivatives: tuple[Term, Term]
     verdicts: dict[str, tuple[str, str | None]]  # each with its condition
 
 
 def _findings(analysis: Analysis) -> _Findings:
     records = {name: verdict.to_dict() for name, verdict in analysis.properties.items()}
     verdicts = {name: (x["verdict"], x["holds_iff"]) for name, x in records.items()}
-    return _Findings(terms_of(analysis), verdicts)
+    return _Findings(terms_of(analysis), derivatives_by_cases(analysis), verdicts)
 
 
 def _analysed(task: tuple[Loss, float | None]) -> _Findings:
@@ -168,7 +169,7 @@ def _columns(columns: str | Iterable[str] | None, outputs: set[str]) -> tuple[st
 def _formulas(
     loss: Loss, findings: _Findings, columns: Sequence[str]
 ) -> Iterator[tuple[str, Cell]]:
-    terms, x, forms = findings.terms, var(loss.output), Forms(loss.reading)
+    terms, (slope, hessian), x = findings.terms, findings.derivatives, var(loss.output)
     ranks = findings.verdicts["rank_preserving"][0] == "proved"
     for name in (name for name in columns if name in FORMULAS):
         term = terms.get("slope" if name == "condition" else name)
@@ -179,11 +180,10 @@ def _formulas(
             implicit = name == "optimum" and ranks and "posterior" in terms
             cell = Cell("implicit" if implicit else "missing")
         elif name == "condition":
-            slope = in_rows(term, forms)
             equation = (NIL, "=", slope) if slope.op == "cases" else (slope, "=", NIL)
             cell = Cell(math=equation, plain=(term, "==", NIL))
         elif name == "hessian":
-            cell = Cell(math=(risk_of(x, 2), "=", in_rows(term, forms)), plain=term)
+            cell = Cell(math=(risk_of(x, 2), "=", hessian), plain=term)
         else:
             subject = starred(loss.output) if name == "optimum" else P
             cell = Cell(math=(subject, "=", term), plain=term)

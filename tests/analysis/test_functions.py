@@ -87,6 +87,19 @@ def test_ends_shapes_and_outputs_that_are_never_optimal():
     np.testing.assert_allclose(to_probability(many), (many - 0.1) / 0.8, atol=1e-14)
 
 
+def test_a_score_far_beyond_any_sigmoid():
+    find = symloss.analyze("sqrt(1 + z**2) - (2*y - 1)*z", timeout=1e-6).optimum_function()
+    p = np.array([1e-200, 1e-12, 1 - 1e-9])
+    np.testing.assert_allclose(find(p), (2 * p - 1) / (2 * np.sqrt(p * (1 - p))), rtol=1e-10)
+
+
+def test_optimal_outputs_that_the_proved_map_does_not_cover():
+    result = symloss.analyze("softplus(z) - y*z + abs(z)/4")
+    p, (low, high) = np.array([0.1, 0.9]), result.posterior_range
+    found = result.posterior_function()(result.optimum_function()(p))
+    np.testing.assert_allclose(found, [x if low < x < high else np.nan for x in p])
+
+
 def test_a_map_that_falls():
     to_probability = symloss.analyze(symloss.Loss("mse", targets=(0.2, 0.8))).posterior_function()
     np.testing.assert_allclose(to_probability([0, 0.35, 1]), [1, 0.75, 0])

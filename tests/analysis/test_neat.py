@@ -21,6 +21,7 @@ PATTERNS = [
     "({})**a",
 ]
 PATTERNS += [f"{name}({{}})" for name in ("log", "exp", "sqrt", "abs", "tanh", "cosh", "sigmoid")]
+PATTERNS += ["max({}, {})", "min({}, {})", "where({} > 1/2, {}, q)", "(exp({0})/(exp({0}) + 1)**2)"]
 FORMULAS = st.recursive(
     st.sampled_from(
         ["q", "p", "(1 - q)", "(q - 1)", "(1 - p)", "z", "a", "2", "(1/3)", "q**(a - 1)"]
@@ -43,6 +44,19 @@ def test_the_value_is_kept(text, cancel):
             continue
         found = evaluate(show(neat(parse_formula(text), cancel=cancel)), point)
         assert mp.almosteq(found, expected, 1e-25, 1e-25)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("max(2*(1 - q), q - 1)", "2*(1 - q)"),
+        ("where(z > a, where(z > a, 1, 2), where(1 <= 0, 3, 4))", "where(z > a, 1, 4)"),
+        ("exp(log(p))*exp(a)*exp(z)", "p*exp(a + z)"),
+        ("exp(z)/(exp(z) + 1)**3", "sigmoid(z)*sigmoid(-z)**2"),
+    ],
+)
+def test_kinks_and_exponentials_are_folded(text, expected):
+    assert show(neat(parse_formula(text))) == expected
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,33 @@ def test_a_proof_about_the_sigmoid_is_not_told_as_one_about_the_score(analysed):
     assert "as a function of sigmoid(z)" in text and "leaving z = 0" not in text
 
 
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (("minkowski",), "exactly when (1 - p)*q**(R - 1) = p*(1 - q)**(R - 1)"),
+        (("(sigmoid(z) - y)**2",), "exactly when (1 - p)*sigmoid(z) = p*sigmoid(-z)"),
+        (("max(0, m - (2*y-1)*z)**2", "m>0"), "C''(z) = 2*p if z < -m; 2 if -m < z < m; 2*(1 - p)"),
+        (("max(t*(y - q), (t - 1)*(y - q))", "0<t<1"), "C'(q) = 1 - p - t 3."),
+        (("(2*atan((2*y-1)*z) - 1)**2",), "is as above, it is C''(z) = 8/(z**2 + 1)**2"),
+        (("hinge",), "the only one is z* = -1 at p = 1/10"),
+        (("mae",), "can be a minimiser, and that is an end of the range"),
+        (("-y*log(q + 1e-7) - (1-y)*log(1 - q)",), "-y*log(q + 1e-7)"),
+    ],
+)
+def test_formulas_are_as_an_author_writes_them(analysed, loss, expected):
+    assert expected in words(analysed(*loss))
+
+
+def test_a_smooth_loss_is_not_said_to_change_its_formula(analysed):
+    assert "changes its formula" not in words(analysed("1 - exp(-2*(q - y)**2)"))
+    assert "z = -1 and z = 1, where the loss changes its formula" in words(analysed("hinge"))
+
+
+def test_sigma_as_a_name_is_not_also_the_sigmoid(analysed):
+    latex = symloss.derive(analysed("(z - y)**2/sigma", "sigma > 0")).to_latex()
+    assert r"\operatorname{sigmoid}(z)" in latex and r"\sigma(" not in latex
+
+
 def test_a_loss_given_by_its_slope(analysed):
     text = words(analysed("r-family"))
     assert "C'(q) = q**(r - 1)*(1 - q)**(r - 1)*(q - p)" in text
