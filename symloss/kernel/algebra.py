@@ -202,7 +202,9 @@ _ring = lru_cache(maxsize=2048)(Ring)
 
 
 def ring_of(*forms: Term) -> Ring:
-    return _ring(frozenset(g for form in forms for g in generators(form)))
+    members = frozenset(g for form in forms for g in generators(form))
+    tick(len(forms) * (100 + len(members) ** 2 // 10))
+    return _ring(members)
 
 
 def _bounded(value: fmpq_mpoly) -> fmpq_mpoly:

@@ -21,6 +21,7 @@ from symloss.kernel.algebra import (
     split,
     times,
 )
+from symloss.kernel.meter import tick
 from symloss.kernel.terms import HALF, NIL, ONE, PI, Term, call, num
 
 MAX_ROOT = 200  # a root of higher order is an exponential that keeps no relation to its base
@@ -83,6 +84,7 @@ def _rough_part(scale: fmpq) -> fmpq:
 @lru_cache(maxsize=1024)
 def rational_logarithm(value: fmpq) -> Term:
     """The logarithm of a positive rational, in those of its small prime factors."""
+    tick(100 + 10 * value.height_bits())
     return plus(
         *(
             times(num(side * int(count)), Term("log", (num(fmpq(prime)),)))

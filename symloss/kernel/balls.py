@@ -127,7 +127,7 @@ def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
             return reduce(_larger, args)
         case "min":
             return -reduce(_larger, [-arg for arg in args])
-    raise Unsure(f"{term!r:.40} has no value")
+    raise Unsure(f"this {op} has no value")
 
 
 def _larger(left: Ball, right: Ball) -> Ball:
@@ -138,6 +138,7 @@ def _larger(left: Ball, right: Ball) -> Ball:
 
 def decide(condition: Term, known: dict[Term, Ball]) -> bool:
     """The condition's value at every point of the balls."""
+    tick(20)
     match condition.op:
         case "compare":
             left, right = (enclose(arg, known) for arg in condition.args)

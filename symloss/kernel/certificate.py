@@ -11,7 +11,7 @@ from typing import Any
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, listed
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.meter import metered
+from symloss.kernel.meter import metered, tick
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
 from symloss.kernel.statements import Finding, Statement
 
@@ -152,6 +152,7 @@ class _Replay:
 
     def prove(self, goal: Goal, number: Any, before: int) -> Proof:
         """Check a step against a goal. Its premises come before it, so there is no cycle."""
+        tick(50)
         require(type(number) is int and 0 <= number < before, "a reference to a step is wrong")
         if (goal, number) not in self._proofs:
             require(len(self._proofs) <= MAX_USES * len(self._steps), "steps are reused too often")

@@ -59,6 +59,7 @@ class Context(Region):
 
     def __init__(self, facts: tuple[Fact, ...]) -> None:
         super().__init__()
+        tick(10 * len(facts))
         self.facts, self._hash = facts, hash(facts)
         self.names: frozenset[str] = frozenset().union(*(factor.names for factor, _ in facts))
         self._known: dict[Term, int] = {}
@@ -75,6 +76,7 @@ class Context(Region):
         return isinstance(other, Context) and self.facts == other.facts
 
     def given(self, factor: Term, allowed: int) -> Context:
+        tick(2 * len(self.facts))
         return context((*self.facts, (factor, allowed)))
 
     def without(self, name: str) -> Context:
@@ -83,6 +85,7 @@ class Context(Region):
     def span(self, generator: Term) -> Span:
         """An interval that holds every value of a generator."""
         if generator not in self._spans:
+            tick(10 * len(self.facts))
             span = self._natural_span(generator)
             for factor, allowed in self.facts:
                 if (line := _line(factor)) and line[0] is generator:
@@ -236,7 +239,7 @@ def _rootless_sign(value: fmpq_mpoly, span: Span) -> int:
         return ANY
     tick(work)
     chain = [line, line.derivative()]
-    while (rest := chain[-2] % chain[-1]) != 0:
+    while not (rest := chain[-2] % chain[-1]).is_zero():
         chain.append(-rest / abs(rest.leading_coefficient()))
     low, high = (
         [f.leading_coefficient() * side ** f.degree() if end is None else f(end) for f in chain]

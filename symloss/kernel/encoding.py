@@ -8,6 +8,7 @@ from typing import Any
 from flint import fmpq
 
 from symloss.kernel.algebra import MAX_DEGREE, MAX_TERMS, from_rows
+from symloss.kernel.meter import tick
 from symloss.kernel.proofs import require
 from symloss.kernel.terms import ANY, FUNCTIONS, Term, subterms
 
@@ -81,6 +82,7 @@ class TermReader:
                 require(listed(numbers) or result == "condition", "a term has no arguments")
                 kinds = (kinds,) * len(numbers)
             args = tuple(map(self.read, kinds, listed(numbers, len(kinds))))
+            tick((50 + len(args) // 10) * sum(len(arg.names) for arg in args))  # to join the names
             if data_kind == "rows":
                 data = self._polynomial(data, len(args))
             elif data_kind is None:
@@ -103,6 +105,7 @@ class TermReader:
         return from_rows(size, parts)
 
     def read(self, kind: str, value: Any) -> Any:
+        tick(20)
         if kind.endswith("*"):
             return tuple(self.read(kind[:-1], item) for item in listed(value))
         if kind in _INTEGERS:

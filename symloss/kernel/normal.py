@@ -62,6 +62,7 @@ class Region:
     def signs(self, form: Term) -> int:
         """A set that holds every sign that a form, defined on the region, takes there."""
         constant, parts = algebra.factors(form)
+        tick(30 + 10 * len(parts))
         result = signs.of(constant)
         for factor, exponent in parts:
             result = signs.product(result, signs.power(self.factor_signs(factor), exponent))
@@ -94,6 +95,7 @@ class Region:
             return self.normal(term.args[1 if self._decided(term.args[0]) else 2])
         if op in atoms.DEFINITIONS:
             return self.normal(atoms.DEFINITIONS[op](*term.args))
+        tick(20 + 10 * len(term.args))
         args = tuple(map(self.normal, term.args))
         match op:
             case "add":
@@ -192,6 +194,7 @@ class Region:
 
     def _connective(self, parts: tuple[Term, ...], *, decisive: bool) -> bool:
         waiting: Undecided | None = None  # the first part that is defined but has either value
+        tick(10 * len(parts))
         for part in parts:
             try:
                 if self.truth(part) == decisive:

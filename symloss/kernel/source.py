@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
+from symloss.kernel.meter import tick
 
 MAX_LENGTH = 20_000  # characters
 MAX_DEPTH = 100  # operations inside one another
@@ -38,7 +39,7 @@ _LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹¼-¾⅐-⅞]"
 _TOKEN = re.compile(
     rf"""(?P<skip>[\s\u200b\u2061\ufeff]+ | \\\r?\n | \breturn\b)
     | (?P<prefix>(?:np|numpy|torch|math|F|jnp|jax|tf|sp|sympy|mp|mpmath|scipy|nn|keras|self)\.
-        (?:(?:nn|functional|numpy|special|math|lax|scipy|keras|backend|ops)\.)*)
+        (?:(?:nn|functional|numpy|special|math|lax|scipy|keras|backend|ops)\.)*(?=\w))
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?)
     | (?P<fraction>[¼-¾⅐-⅞])
     | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
@@ -81,6 +82,7 @@ class Source:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
+        tick(500 + 200 * len(text))
         self.text = text
         self._attributes: dict[str, bool] = {"pi": False, "E": False}  # whether after ``self.``
         self.tokens = list(self._scan())

@@ -264,7 +264,7 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
         return done[node]
 
     result = visit(term)
-    tick(20 + 50 * len(done))
+    tick(20 + sum(40 + 5 * len(node.args) for node in done))
     return result
 
 

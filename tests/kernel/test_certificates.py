@@ -306,6 +306,53 @@ def test_shared_steps_cannot_multiply_the_work():
     assert_rejected(content | {"findings": [{"verdict": "proved", "proof": 40}]}, "reused")
 
 
+def numbers(count, first=2):
+    return [["num", str(first + n), []] for n in range(count)]
+
+
+def ending(rows, steps):
+    findings = [{"verdict": "proved", "proof": len(steps) - 1}]
+    return with_terms([ONE]) | {"terms": rows, "steps": steps, "findings": findings}
+
+
+LONG_TRUTH = tower(["and", None, []], "and", 12)
+EVIDENT = ["evident", [], []]
+LABORIOUS = {
+    "many names": lambda: with_terms(
+        [*(["var", f"x{n}", []] for n in range(4000)), ["add", None, [*range(4000)]], ONE]
+    ),
+    "shared condition": lambda: with_terms(
+        [
+            *LONG_TRUTH,
+            *numbers(20),
+            *(["where", None, [12, n, n]] for n in range(13, 33)),
+            ["add", None, [*range(33, 53)]],
+        ]
+    ),
+    "long sum": lambda: with_terms([X, ["add", None, [0] * 9000]]),
+    "many logarithms": lambda: with_terms(
+        [
+            *numbers(9, 10**3999),
+            *(["log", None, [n]] for n in range(9)),
+            ["add", None, [*range(9, 18)]],
+        ]
+    ),
+    "many facts and cases": lambda: ending(
+        [X, ["num", "0", []], ["compare", 7, [0, 1]]],
+        [EVIDENT, ["cases", [0, [7] * 900], [0] * 900], ["weaken", [[2] * 900], [1]]],
+    ),
+    "long statement": lambda: claiming("x > 0", *(f"x > {n}" + " + 0" * 99 for n in range(20))),
+}
+
+
+@pytest.mark.parametrize("name", LABORIOUS)
+def test_every_kind_of_work_is_counted(name, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(certificate, "MAX_WORK", 1_000_000)
+        assert_rejected(LABORIOUS[name](), "more work")
+    assert certificate.verify(LABORIOUS[name]())
+
+
 def test_work_and_size_are_limited(monkeypatch):
     monkeypatch.setattr(certificate, "MAX_WORK", 100)
     assert_rejected(stored("claim-pinsker"), "more work")

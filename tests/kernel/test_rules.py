@@ -59,6 +59,7 @@ USES = [
     misuse("weaken", claim("x > 0", "x < 0"), ["x < 0 and x < 1"]),
     true_use("substitute", claim("x**2 == 4", "x == 2"), "x", "2"),
     false_use("substitute", claim("x > 0"), "x", "1"),
+    false_use("substitute", claim("x > 0"), "x", "x"),
     false_use("substitute", claim("x >= 1", "x <= 1"), "x", "1"),
     false_use("substitute", claim("x <= 1", "x >= 1"), "x", "1"),
     false_use("substitute", claim("x > 2", "x == 2"), "x", "2"),
