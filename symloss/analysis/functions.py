@@ -14,6 +14,7 @@ from symloss.analysis.numerics import evaluate
 from symloss.analysis.slopes import partial_slopes, without_zeros
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula
+from symloss.kernel.printing import show
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import Term, substitute
 from symloss.losses.text import Formula, as_text
@@ -40,7 +41,7 @@ def setting_of(losses: PartialLosses, values: Mapping[str, Formula]) -> dict[str
     except (ArithmeticError, KeyError):
         raise InputError(f"a parameter's value must be a number, unlike {shown}") from None
     if not inside:
-        raise InputError(f"{shown} is outside the loss's range")
+        raise InputError(f"{shown} is outside the loss's range, {show(losses.domain)}")
     return setting
 
 

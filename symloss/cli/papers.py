@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import sys
 from collections.abc import Sequence
 from itertools import islice
@@ -79,6 +80,7 @@ def derive(
       symloss derive focal --where gamma=2 --notation hp -o focal.tex
     """
     style = _style(style, file, standalone, ("text", "markdown", "latex"))
+    _spare_the_inputs([text], file)
     loss, symbols = build_loss(text, **settings), _symbols(notation, symbol)
     with terminal.progress() as step:
         result = api.derive(loss, symbols=symbols, timeout=timeout, progress=step)
@@ -132,6 +134,7 @@ def table(
       symloss table rows.toml --columns optimum,proper -o losses.tex --check
     """
     style = _style(style, file, standalone or width is not None, ("latex", "markdown", "csv"))
+    _spare_the_inputs(texts, file)
     if check and file is None:
         raise InputError("--check compares the table with a file: name it with -o")
     layout = {"standalone": standalone, "width": check_width(width)} if style == "latex" else {}
@@ -252,10 +255,23 @@ def _symbols(notation: str | None, symbol: Sequence[str]) -> dict[str, str]:
 
 def _style(style: str | None, file: Path | None, needs_latex: bool, styles: Sequence[str]) -> str:
     implied = _SUFFIXES.get(file.suffix.lower() if file else "", "")
+    if style is None and file and file.suffix and implied not in styles:
+        known = ", ".join(suffix for suffix, name in _SUFFIXES.items() if name in styles)
+        raise InputError(
+            f"{file} should end in one of {known}\n"
+            "For another suffix, give --format. For a PDF, compile the LaTeX of --standalone."
+        )
     style = style or (implied if implied in styles else "latex" if needs_latex else styles[0])
     if needs_latex and style != "latex":
         raise InputError(f"--standalone and --width are for LaTeX, and the format is {style}")
     return style
+
+
+def _spare_the_inputs(texts: Sequence[str], file: Path | None) -> None:
+    for text in texts:
+        source = text if is_row_file(text) else text.rpartition(":")[0]
+        if file and source and os.path.realpath(source) == os.path.realpath(file):
+            raise InputError(f"{file} is an input, so it cannot be the output too")
 
 
 def _deliver(content: str, file: Path | None) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import math
+import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -28,9 +30,9 @@ from symloss.losses.text import Formula, as_text
 from symloss.render.escaping import one_line
 from symloss.render.latex import Typesetter, starred
 from symloss.render.notation import USUAL, Notation, Symbols, notation_for
-from symloss.render.prose import plain_math
+from symloss.render.prose import plain_math, terms_in
 from symloss.render.rows import Row
-from symloss.render.statement import refuse_classes, risk_of
+from symloss.render.statement import definition, refuse_classes, risk_of
 
 KINDS = ("optimum", "posterior", "risk")
 MAX_CURVES = 24
@@ -40,6 +42,8 @@ _TAIL = sigmoid(np.linspace(-16, -5.5, 22))
 _UNIT = np.concatenate([_TAIL, np.linspace(0.005, 0.995, 396), 1 - _TAIL[::-1]])
 _BODY = slice(len(_TAIL), -len(_TAIL))
 _BESIDE = 5  # curves, past which the legend goes beside the axes
+_INSIDE, _LINE = 30, 46  # characters of a label inside the axes, and of a line of one below them
+_FORMULA = 22  # ems
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
@@ -94,7 +98,10 @@ def draw(
         raise InputError("the risk of each loss and setting needs axes of its own")
     traces = list(_traces(settings, kind, painter, timeout, named=len(rows) > 1))
     width = 6.4 if len(posteriors if kind == "risk" else traces) > _BESIDE else 4.2
-    figure, axes = new_figure(panels, width) if ax is None else (ax.figure, [ax])
+    labels = [] if kind == "risk" else [trace.label for trace in traces]
+    below = labels and len(labels) <= _BESIDE and _legend_place(labels)
+    height = 3.6 + (0.22 * sum(1 + _wrapped(x).count("\n") for x in labels) if below else 0)
+    figure, axes = new_figure(panels, width, height) if ax is None else (ax.figure, [ax])
     if kind == "risk":
         for panel, trace in zip(axes, traces, strict=True):
             painter.risk(panel, trace, posteriors or ["0.1", "0.3", "0.5", "0.8"])
@@ -157,7 +164,10 @@ def _traces(
         if kind == "posterior" and "posterior" not in found:
             raise Undecided(f"no posterior map was proved for {name}, so there is none to draw")
         fixed = {key: _number(value) for key, value in loss.reading.fixed.items() if label is None}
-        parts = [name.replace("$", r"\$")] if named or label or not values else []
+        shown = name.replace("$", r"\$")
+        if label is None and not loss.name and not loss.form:
+            shown = painter.formula(terms_in(definition(loss))[-1])
+        parts = [shown] if named or label or not values else []
         parts += [f"{painter.symbol(var(key))} = {text}" for key, text in (fixed | values).items()]
         note = " (numerical)" * found.keys().isdisjoint({"posterior", "optimum"})
         yield Trace(", ".join(parts) + note, Functions(loss.reading, found, values))
@@ -181,11 +191,17 @@ class Painter:
 
     def symbol(self, term: Term) -> str:
         tex = f"${Typesetter(self.notation).inline(term).tex}$"
+        tex = re.sub(r"\\[lr]vert ?", "|", re.sub(r"\\big[lr]", "", tex))
         try:
             MathTextParser("path").parse(tex)
         except ValueError:  # matplotlib knows only a part of TeX
             return plain_math(term, self.notation)
         return tex
+
+    def formula(self, term: Term) -> str:
+        """Typeset if it fits on a line, and otherwise as text, which can be broken."""
+        fits = Typesetter(self.notation).inline(term).width <= _FORMULA
+        return self.symbol(term) if fits else plain_math(term, self.notation)
 
     def _output_label(self, traces: Sequence[Trace], *, best: bool) -> str:
         outputs = sorted({trace.functions.losses.output for trace in traces})
@@ -203,6 +219,8 @@ class Painter:
         lines = [_broken(p, _pinned(x, limits), limits) for x in curves]
         self._lines(ax, lines, labels, diagonal=squash)
         _frame(ax, (0, 1), limits)
+        if not any(np.isfinite(x).sum() > 1 for x in curves):  # so the axis has no scale
+            ax.set_yticks(limits, [r"$-\infty$", r"$\infty$"])
         ax.set_xlabel(f"posterior {self.symbol(var('p'))}")
         ax.set_ylabel(f"optimal output {self._output_label(traces, best=True)}")
 
@@ -243,7 +261,7 @@ class Painter:
         ax.set_ylabel(
             f"risk {self.symbol(risk_of(output))}" + ", up to a constant" * functions.losses.slopes
         )
-        ax.set_title(trace.label, fontsize="medium", wrap=True)
+        ax.set_title(_wrapped(trace.label), fontsize="medium")
 
     def _lines(
         self,
@@ -266,12 +284,33 @@ class Painter:
             for n, (line, label) in enumerate(zip(lines, labels, strict=True))
         ]
         # Passed by name, since a legend would skip a label that starts with an underscore.
-        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > _BESIDE else {}
-        style = {"edgecolor": "none", "fontsize": "small", **beside}
+        place = _legend_place(labels)
+        style = {"edgecolor": "none", "fontsize": "small", **place}
         legend = ax.legend(handles, ["label"] * len(handles), **style)
         for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
-        legend.set_in_layout(bool(beside))
+            text.set_text(_wrapped(label))
+        legend.set_in_layout(bool(place))
+
+
+def _length(label: str) -> int:
+    return len(re.sub(r"\\[A-Za-z]+", "x", re.sub(r"[${}^_]", "", label)))
+
+
+def _legend_place(labels: Sequence[str]) -> dict[str, Any]:
+    """Nothing, for the best place inside the axes."""
+    if len(labels) > _BESIDE:
+        return {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    if max(map(_length, labels)) > _INSIDE:
+        return {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
+    return {}
+
+
+def _wrapped(label: str) -> str:
+    """Broken at spaces, but never inside a formula."""
+    glued = re.sub(r"(?<!\\)\$.*?\$", lambda found: found[0].replace(" ", "\0"), label)
+    width = _LINE + len(label) - _length(label)
+    lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines).replace("\0", " ")
 
 
 def _limits(values: Array, *, centred: bool = True) -> tuple[float, float]:

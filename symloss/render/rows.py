@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -89,14 +90,17 @@ def _narrowed(rows: list[Row], where: Sequence[str]) -> list[Row]:
 def read_rows(path: Path) -> list[Row]:
     """The ``[[row]]`` tables of a file."""
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        content = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not in UTF-8, as TOML has to be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = ascii(text.split("\n")[int(place[1]) - 1][:80]) if place else "unfinished"
         raise InputError(
-            f"{path} is not TOML: {error}\n"
+            f"{path} is not TOML: {error}\nThat line is {line}.\n"
             "Text goes in straight quotes: 'single' ones if it has a backslash."
         ) from None
     if (version := content.pop("version", VERSION)) != VERSION:

@@ -1,3 +1,4 @@
+import io
 import os
 from pathlib import Path
 
@@ -83,7 +84,7 @@ def test_bad_commands(run, arguments, status, message):
 def test_sliders_change_the_picture_and_the_verdicts_without_a_search(analysed, monkeypatch):
     pytest.importorskip("ipywidgets")
     panel = symloss.explore(analysed("minkowski"))
-    monkeypatch.delattr(Study, "__init__")
+    monkeypatch.setattr(Study, "__init__", None)
     assert panel.sliders["R"].min > 1
     seen = set()
     for name, value, refuted in (("R", 3, 2), ("R", 2, 0), ("p", 0.8, 0)):
@@ -99,3 +100,18 @@ def test_sliders_outside_the_range_claim_nothing(analysed):
     panel.sliders["a"].value = panel.sliders["a"].max
     panel.sliders["b"].value = panel.sliders["b"].min
     assert "outside" in panel.verdicts.value and "yes" not in panel.verdicts.value
+
+
+def test_a_long_label_covers_nothing(analysed):
+    long = "(q - y)**2 + (q - y)**4/3 + y*(1 - q)/10 + y*(1 - q)**2/7 + (1 - y)*q**3/5 + q**5/9"
+    figure = symloss.plot([symloss.analyze(long, timeout=1e-6), analysed("abs(q - y)**3")])
+    figure.savefig(io.BytesIO())
+    (ax,) = figure.axes
+    box = ax.get_legend().get_window_extent()
+    assert not box.overlaps(ax.bbox) and 0 <= box.x0 < box.x1 <= figure.bbox.x1 and box.y0 >= 0
+    assert ax.get_legend().get_texts()[1].get_text() == "$|q - y|^{3}$"
+
+
+def test_an_axis_of_infinite_optima_shows_no_numbers(analysed):
+    (ax,) = symloss.plot(analysed("sigmoid-loss")).axes
+    assert [x.get_text() for x in ax.get_yticklabels()] == [r"$-\infty$", r"$\infty$"]

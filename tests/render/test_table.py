@@ -144,3 +144,24 @@ def test_the_pool_keeps_order_uses_another_process_and_raises(monkeypatch):
     assert list(map(int, numbers)) == list(range(24)) and len(set(processes)) == 2
     with pytest.raises(symloss.InputError):
         pool.each(parse_formula, ["1", "2", "3", "(", "5"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("table", "rows.toml", "-o", "./rows.toml", "--format", "csv"), "is an input"),
+        (("derive", "mine.py:loss", "-o", "mine.py", "--format", "text"), "is an input"),
+        (("table", "mse", "-o", "paper.pdf"), "should end in one of .tex, .md, .csv"),
+        (("derive", "mse", "-o", "paper.pdf"), "should end in one of .tex, .md, .txt"),
+    ],
+)
+def test_a_slip_in_the_output_name_costs_no_file(run, arguments, message):
+    Path(arguments[3]).write_text("mine")
+    result = run(*arguments)
+    assert result.exit_code == 2 and message in result.stderr
+    assert Path(arguments[3]).read_text() == "mine"
+
+
+def test_an_invisible_fault_in_a_row_file_is_shown(run):
+    Path("rows.toml").write_text('[[row]]\nloss\N{NO-BREAK SPACE}= "mse"\n', encoding="utf-8")
+    assert r"loss\xa0=" in run("table", "rows.toml").stderr
