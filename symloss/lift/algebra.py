@@ -148,6 +148,11 @@ def _factor(powers: dict[Term, list[int]], term: Term, exponent: int) -> fmpq:
 def _product(factors: Iterable[tuple[Term, int]]) -> Term:
     powers: dict[Term, list[int]] = {}
     coefficient = reduce(fmpq.__mul__, (_factor(powers, t, n) for t, n in factors), fmpq(1))
+    for base, counts in list(powers.items()):  # exp(a)*sigmoid(-a) is sigmoid(a)
+        mirror = powers.get(sigmoid(neg(base.args[0]))) if base.op == "exp" else None
+        if mirror and (shared := min(counts[0], mirror[0])):
+            counts[0], mirror[0] = counts[0] - shared, mirror[0] - shared
+            powers.setdefault(sigmoid(base.args[0]), [0, 0])[0] += shared
     above: list[Term] = []
     below: list[Term] = []
     for base, (up, down) in sorted(powers.items(), key=lambda item: bool(item[0].args)):
@@ -196,6 +201,8 @@ def power(base: Operand, exponent: Operand) -> Term:
             return NIL if count < 0 else base if count % 2 else INFINITY
         if base.op == "num":
             return terms.ipow(base, count)
+        if base.op == "sqrt" and count % 2 == 0 and not sign(base.args[0]) & NEG:
+            return power(base.args[0], count // 2)
         if count < 0 and (score := _one_plus_exp(base)) is not None:
             return power(sigmoid(neg(score)), -count)
         return _product([(base, count)])

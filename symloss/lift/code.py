@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -20,8 +20,9 @@ from typing import Any
 from symloss.kernel.errors import InputError
 from symloss.lift.errors import describe
 
-_LABEL = re.compile(r"^(y|ys|t|gt|y_?t|masks?)$|true|truth|label|target|actual|observed", re.I)
+_LABEL = re.compile(r"^(ts?|gt|y_?t|masks?)$|true|truth|label|target|actual|observed", re.I)
 _OUTPUT = re.compile(r"^[pqz]$|pred|logit|prob|score|out|hat|input|margin|raw", re.I)
+_EITHER = ("y", "ys")  # the label, except beside t or target, where it is the output
 _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
 
 
@@ -103,8 +104,8 @@ def name_of(function: Callable[..., Any]) -> str:
     if isinstance(function, partial):
         return name_of(function.func)
     scripted = getattr(function, "name", None)
-    other = scripted if isinstance(scripted, str) else type(function).__name__
-    name = str(getattr(function, "__name__", other))
+    plain = getattr(function, "__name__", type(function).__name__)
+    name = scripted if isinstance(scripted, str) and not inspect.isclass(function) else str(plain)
     return "the lambda" if name == "<lambda>" else name
 
 
@@ -166,6 +167,14 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
+@dataclass
+class Seen:
+    """What the last call showed: the instance that was built for it, and what it returned."""
+
+    bound: Code | None = None
+    entries: int = 1
+
+
 @dataclass(frozen=True)
 class Code:
     """A function, a class to instantiate or an instance, with values for its other arguments.
@@ -179,6 +188,13 @@ class Code:
     select: Callable[[Any, Any], Any] | None = None  # of the result and the output
     wrap_target: Callable[[Any], Any] | None = None
     one_by_one: bool = False  # it takes one example, not a batch
+    given: frozenset[str] = frozenset()  # the settings that were put into this instance
+    seen: Seen = field(default_factory=Seen, compare=False)
+
+    @property
+    def last_bound(self) -> Code:
+        """The code as it was last called, with a class's instance in place of the class."""
+        return self.seen.bound or self
 
     @cached_property
     def _parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -193,7 +209,10 @@ class Code:
         if inspect.isclass(entry):
             entry = entry.__call__
         names = [name for name in _signature(entry) if name != "self"][:2]
-        leanings = [bool(_LABEL.search(name)) - bool(_OUTPUT.search(name)) for name in names]
+        leanings = [
+            bool(_LABEL.search(name)) - bool(_OUTPUT.search(name)) + (name.lower() in _EITHER) / 2
+            for name in names
+        ]
         return len(names) == 2 and leanings[0] > leanings[1]
 
     def accepts(self, name: str) -> bool:
@@ -240,24 +259,29 @@ class Code:
             function = copy.deepcopy(function)
             for name in settings:
                 setattr(function, name, given.pop(name))
+        if function is not self.function:
+            settings = [] if inspect.isclass(self.function) else settings
+            self.seen.bound = replace(
+                self, function=function, fixed=given, symbolic={}, given=frozenset(settings)
+            )
         if self.wrap_target is not None:
             target = self.wrap_target(target)
 
         def evaluate(output: Any, target: Any) -> Any:
             pair = (target, output) if self.target_first else (output, target)
             result = function(*pair, **given)
-            return _loss_in(result) if self.select is None else self.select(result, output)
+            return self._loss_in(result) if self.select is None else self.select(result, output)
 
         with redirect_stdout(io.StringIO()):  # it is called hundreds of times
             if self.one_by_one:
                 return sum(map(evaluate, output, target))
             return evaluate(output, target)
 
-
-def _loss_in(result: Any) -> Any:
-    """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""
-    if isinstance(result, Mapping):
-        return result.get("loss", result)
-    if isinstance(result, tuple) and result and getattr(result[0], "ndim", None) == 0:
-        return result[0]
-    return result
+    def _loss_in(self, result: Any) -> Any:
+        """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""
+        if isinstance(result, Mapping):
+            return result.get("loss", result)
+        if isinstance(result, tuple) and result and getattr(result[0], "ndim", 0) == 0:
+            self.seen.entries = len(result)
+            return result[0]
+        return result

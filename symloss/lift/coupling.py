@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.frontend import Floats
+from symloss.lift.layouts import Layout
 from symloss.lift.numeric import boundary
+from symloss.lift.state import refuse_if_stateful
 from symloss.lift.subject import CodeFailed, Subject
 
 _TRIALS = 4
 _POSTERIORS = (0.1, 0.9)
 _SIZES: tuple[int | str, ...] = (1, 2, 8, 32, 256, "full")
-_FULL = 1000  # one batch that holds each label in its exact proportion
+_FULL = 960  # one batch that holds each label in its exact proportion
+_MOST_COLUMNS = 5000
 _REACH = 12.0  # the logits between which an optimum is sought
+
+Examples = tuple[Floats, Any]  # a row of outputs and a label for each
 
 
 class Batches:
@@ -29,7 +36,7 @@ class Batches:
         self.dtype = subject.finest_dtype(parameters)
         self.generator = np.random.default_rng(1)
 
-    def draw(self, count: int) -> tuple[Floats, Any]:
+    def draw(self, count: int) -> Examples:
         labels = self.generator.permutation(np.resize(self.subject.labels, 2 * count))[:count]
         return self.subject.random_outputs(self.generator, count), labels
 
@@ -45,7 +52,11 @@ class Batches:
 
     def refuse_if_random(self) -> None:
         batch = self.draw(64)
-        runs = [self.subject.run(*batch, self.parameters, self.dtype)[0] for _ in range(3)]
+
+        def run(subject: Subject) -> float:
+            return subject.run(*batch, self.parameters, self.dtype)[0]
+
+        runs = [run(self.subject) for _ in range(3)]
         if not np.allclose(runs, runs[0], rtol=1e-9, atol=0, equal_nan=True):
             point = {**dict(zip(self.subject.names, batch[0][0], strict=True)), **self.parameters}
             self.subject.for_one_example(self.parameters).trace(point, 0)  # names the operation
@@ -53,30 +64,56 @@ class Batches:
                 f"{self.subject.name} gives different results on the same input: it is random, or "
                 "it keeps state between calls. The code is not one fixed loss."
             )
+        if math.isfinite(runs[0]):
+            refuse_if_stateful(self.subject, run)
 
-    def causes(self, extremes: Sequence[Sequence[float]] = ()) -> list[str]:
+    def _differ(self, first: Examples, second: Examples, moved: Floats) -> bool:
+        """Whether the first example, which the batches share, adds something else to each."""
+        (before, noise), (after, more) = (self.effect(*b, 0, moved) for b in (first, second))
+        return bool(np.abs(after - before).max() > 1e-4 * np.abs(before).max() + noise + more)
+
+    def causes(self) -> list[str]:
         """Which of the others' "outputs" and "labels" change what the first example adds."""
         found = set()
-        size = self.subject.batch_size
-        for count, extreme in [
-            *[(size, None)] * _TRIALS,
-            (64, None),
-            *((size, e) for e in extremes),
+        for count in [
+            *[self.subject.batch_size] * _TRIALS,
+            *[64] * (not self.subject.layout.spread),
         ]:
             (outputs, labels), (others, _) = self.draw(count), self.draw(count)
             moved, others[0] = others[0].copy(), outputs[0]
-            if extreme is not None:
-                others[1:] = extreme
             relabelled = labels.copy()
             relabelled[1:] = (labels[1:] + 1) % len(self.subject.labels)
             relabelled[-1] = labels[-1]
-            before, noise = self.effect(outputs, labels, 0, moved)
             for cause, batch in (("outputs", (others, labels)), ("labels", (outputs, relabelled))):
-                after, more = self.effect(*batch, 0, moved)
-                slack = 1e-4 * np.abs(before).max() + noise + more
-                if np.abs(after - before).max() > slack:
+                if self._differ((outputs, labels), batch, moved):
                     found.add(cause)
         return sorted(found, reverse=True)
+
+    def couples_at(self, label: int, row: Sequence[float]) -> bool:
+        """Whether a batch that is full of this example acts unlike an ordinary one.
+
+        A switch on the batch's mean or maximum shows only there.
+        """
+        size = self.subject.batch_size
+        for first_too in (False, True):
+            (outputs, labels), (moved, _) = self.draw(size), self.draw(1)
+            if first_too:
+                outputs[0], labels[0] = row, label
+            others, relabelled = outputs.copy(), labels.copy()
+            others[1:], relabelled[1:] = row, label
+            if self._differ((outputs, labels), (others, relabelled), moved[0]):
+                return True
+        return False
+
+    def treats_pixels_alike(self) -> bool:
+        """Whether no flip of the images changes the loss. If one does, an axis has another use."""
+        outputs, labels = self.draw(self.subject.batch_size)
+        order = np.arange(len(labels)).reshape(-1, *(2 for _ in self.subject.layout.spread))
+        totals = [
+            self.subject.run(outputs[flipped], labels[flipped], self.parameters, self.dtype)[0]
+            for flipped in (np.flip(order, axis).ravel() for axis in range(order.ndim))
+        ]
+        return bool(np.allclose(totals, totals[0], rtol=1e-4, atol=0))
 
     def shares_one_factor(self) -> bool:
         """Whether the rest of the batch leaves the ratio of two examples' effects alone."""
@@ -104,7 +141,7 @@ class Batches:
             )
             if subject.output == "q":
                 row = np.exp(row) / (1 + math.exp(t))
-            labels = np.arange(size) < positives
+            labels = np.random.default_rng(positives).permutation(size) < positives
             return subject.run(np.tile(row, (size, 1)), labels * 1, self.parameters, self.dtype)
 
         total, gradient = run(score)
@@ -155,7 +192,7 @@ class Batches:
                 "The best output for an example then depends on the batch that it is in, as with "
                 "Dice or ranking losses, and need not be a function of its posterior."
             )
-        sizes = _SIZES[subject.layout.width - 1 :]
+        sizes = [n for n in _SIZES if isinstance(n, str) or n >= subject.layout.width]
         optima = {p: {n: self.optimum(p, n) for n in sizes} for p in _POSTERIORS}
         among = "" if subject.classes in (None, 2) else ", among the classes 0 and 1"
         text.append(f"What a constant predictor learns{among} (measured, not proved):")
@@ -168,22 +205,61 @@ class Batches:
 
 
 def _takes_class_rows(subject: Subject, parameters: Mapping[str, float]) -> bool:
-    layout = replace(subject.layout, rank=2, integer_targets=True, width=1)
+    layout = Layout(2, integer_targets=True, extra=-1)
     return replace(subject, classes=3, layout=layout).accepts(parameters, 4, subject.dtype)
+
+
+def _images(batches: Batches) -> Iterator[Subject]:
+    """The code on images that it accepts, and for which it has the same loss at one pixel."""
+    subject = batches.subject
+
+    @cache
+    def total(layout: Layout) -> float:
+        view = replace(subject, layout=layout)
+        try:
+            return view.try_batch(batches.parameters, view.batch_size, batches.dtype)
+        except CodeFailed:
+            return math.nan
+
+    for layout in dict.fromkeys(subject.layout.images(subject.classes is None)):
+        alike = math.isclose(total(replace(layout, spread=())), total(subject.layout), rel_tol=1e-4)
+        if alike and not math.isnan(total(layout)):
+            yield replace(subject, layout=layout)
 
 
 def coupled(subject: Subject, parameters: Mapping[str, float]) -> tuple[Batches, list[str]] | None:
     """The experiments that show coupling, between rows or between the pixels of a row."""
-    views = [subject]
-    if subject.classes is None or subject.layout.rank == 4:
-        layout = replace(subject.layout, rank=max(subject.layout.rank, 2), width=2)
-        views.append(replace(subject, layout=layout))
-    for view in views:
-        if view is subject or all(
-            view.accepts(parameters, n, view.dtype) for n in (view.batch_size, 64)
-        ):
-            batches = Batches(view, parameters)
-            batches.refuse_if_random()
-            if causes := batches.causes():
-                return batches, causes
+    if subject.classes is None:
+        _refuse_columns(subject, parameters)
+    batches = Batches(subject, parameters)
+    batches.refuse_if_random()
+    if causes := batches.causes():
+        return batches, causes
+    for view in _images(batches):
+        batches = Batches(view, parameters)
+        if batches.treats_pixels_alike() and (causes := batches.causes()):
+            return batches, causes
     return None
+
+
+def _refuse_columns(subject: Subject, parameters: Mapping[str, float]) -> None:
+    """Code with a weight for each of N labels also runs on one column, by broadcasting it."""
+    for rank in (2, 4):
+        wide = replace(subject, layout=Layout(rank, integer_targets=False))
+        try:
+            replace(wide, classes=7).try_batch(parameters, 11, subject.dtype)
+        except CodeFailed as error:
+            # A shape error names the size that was wanted.
+            sizes = set(map(int, re.findall(r"\b\d+\b", str(error.__cause__)))) - {0, 1, 7}
+            for count in sorted(size for size in sizes if size <= _MOST_COLUMNS):
+                rows = 13 if count in (10, 11) else 11
+                runs = (
+                    replace(wide, classes=n).accepts(parameters, rows, subject.dtype)
+                    for n in (count, count + 1)
+                )
+                if next(runs) and not next(runs):
+                    raise LiftError(
+                        f"{subject.name} is written for {count} outputs an example, as when each "
+                        f"label has its own weight. Add --classes {count}, or give it the "
+                        "weight of one label."
+                    ) from None

@@ -68,6 +68,16 @@ def random_operation(name: str) -> LiftError:
     )
 
 
+def ranks_the_batch() -> LiftError:
+    return BatchCoupled(
+        *refusal(
+            "the code sorts the examples of a batch, as hard-example mining does",
+            "A small batch may keep them all, but in a large one an example's share depends on "
+            "the others. No per-example formula describes it: analyse the loss that is mined.",
+        ).args
+    )
+
+
 def describe(error: BaseException) -> str:
     """An exception from the user's code, on one line."""
     first = next(iter(str(error).strip().splitlines()), "")[:200]

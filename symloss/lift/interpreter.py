@@ -11,11 +11,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symloss.kernel.terms import FALSE, HALF, INFINITY, NIL, ONE, TRUE, Term, num, subterms
+from symloss.kernel.terms import (
+    FALSE,
+    HALF,
+    INFINITY,
+    NEG,
+    NIL,
+    ONE,
+    TRUE,
+    Term,
+    num,
+    subterms,
+    var,
+)
 from symloss.lift import algebra as al
 from symloss.lift import numeric
 from symloss.lift.constants import read_float
-from symloss.lift.errors import escape, unknown_operation
+from symloss.lift.errors import LiftError, escape, ranks_the_batch, unknown_operation
+from symloss.lift.signs import sign
 
 Terms = NDArray[Any]  # of dtype object
 _TRANSCENDENTAL = ("sin", "cos", "tan", "asin", "acos", "atan", "erf")
@@ -154,6 +167,33 @@ class Tracer:
     point: numeric.Point
     path: list[Term] = field(default_factory=list)
     roundings: dict[str, None] = field(default_factory=dict)
+    unknowns: dict[str, LiftError] = field(default_factory=dict)
+
+    def unknown(self, error: LiftError, shape: Sequence[int] = ()) -> Terms:
+        """The result of a step that has no rule. It does no harm unless the loss depends on it."""
+
+        def fresh(_: object) -> Term:
+            self.unknowns[name := f"unknown{len(self.unknowns)}"] = error
+            return var(name)
+
+        return each(fresh, np.empty(shape))
+
+    def require_known(self, *terms: Term) -> None:
+        for name, error in self.unknowns.items():
+            if any(name in term.names for term in terms):
+                raise error
+
+    def is_known(self, term: Term) -> bool:
+        return term.names.isdisjoint(self.unknowns)
+
+    def rounded(self, term: Term, name: str) -> Term:
+        """The nearest whole number, which for a probability is the decision at 1/2."""
+        term = al.number(term)
+        if not term.names:
+            return num(round(numeric.value(term, {})))
+        if not (sign(term) | sign(al.sub(1, term))) & NEG:
+            return al.number(al.compare(term, ">", HALF))
+        return self.unknown(unknown_operation(name)).item()  # type: ignore[no-any-return]
 
     def constant(self, item: Any, dtype: Any = np.float64) -> Term:
         if isinstance(item, bool | np.bool_):
@@ -173,6 +213,7 @@ class Tracer:
     def decide(self, condition: Term, taken: bool | None = None) -> bool:
         """Follow the branch that this run's point takes, and record the condition for it."""
         condition = al.truth(condition)
+        self.require_known(condition)
         if taken is None:
             taken = numeric.is_true(condition, self.point)
         if condition.names:
@@ -182,6 +223,7 @@ class Tracer:
     def pin(self, term: Term, through: str) -> float:
         """A plain number, such as a count, that depends on the output only through conditions."""
         term = al.number(term)
+        self.require_known(term)
         if not is_stepwise(term):
             raise escape(through)
         for part in subterms(term):
@@ -193,14 +235,22 @@ class Tracer:
         """The term cast to an integer type."""
         term = al.number(term)
         if not is_stepwise(term):
-            raise unknown_operation("of casting a real number to an integer")
+            error = unknown_operation("of casting a real number to an integer")
+            cast: Term = self.unknown(error).item() if self.is_known(term) else term
+            return cast
         integral = all(leaf.op == "num" and leaf.data.q == 1 for leaf in _leaves(term))
         if integral and all(part.op != "div" for part in subterms(term)):
             return term
         return num(int(self.pin(term, "a cast")))
 
+    def check_ranking(self, items: Sequence[Term]) -> None:
+        """A trace's batch holds copies of one example, so to sort just those is to sort a batch."""
+        if len(set(items)) == 1 and items[0].names:
+            raise ranks_the_batch()
+
     def order(self, items: Sequence[Term], descending: bool = False) -> list[int]:
         """The indices that sort the items, stably."""
+        self.check_ranking(items)
 
         def before(i: int, j: int) -> int:
             relation = ">" if descending else "<"

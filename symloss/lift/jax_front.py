@@ -132,10 +132,23 @@ class _Interpreter:
             case "sort" if options["num_keys"] == 1:
                 order = self.tracer.argsort(args[0], options["dimension"])
                 return [np.take_along_axis(arg, order, options["dimension"]) for arg in args]
+            case "round":
+                return each(lambda term: self.tracer.rounded(term, "jax round"), args[0])
+            case "scan":
+                return self._scan(args, options)
             case "cond":
                 chosen = self.tracer.pin(args[0].item(), "the index of lax.switch")
                 return self.call(options["branches"][int(chosen)], args[1:])
         return None
+
+    def _scan(self, args: list[Terms], options: Any) -> list[Terms]:
+        fixed, carried = options["num_consts"], options["num_carry"]
+        carry, steps = args[fixed : fixed + carried], {}
+        for step in range(options["length"])[:: -1 if options["reverse"] else 1]:
+            slices = [array[step, ...] for array in args[fixed + carried :]]
+            results = self.call(options["jaxpr"], [*args[:fixed], *carry, *slices])
+            carry, steps[step] = results[:carried], results[carried:]
+        return [*carry, *map(np.stack, zip(*map(steps.__getitem__, sorted(steps)), strict=True))]
 
     def _plain(self, array: Terms, dtype: Any) -> Any:
         return each(lambda term: self.tracer.pin(term, "an index"), array).astype(dtype)
@@ -160,7 +173,8 @@ class _Interpreter:
         dtypes = [atom.aval.dtype for atom in equation.invars]
         for array, dtype in zip(args, dtypes, strict=True):
             if jnp.issubdtype(dtype, jnp.floating) and any(term.names for term in array.flat):
-                raise unknown_operation(f"jax {equation.primitive.name}")
+                error = unknown_operation(f"jax {equation.primitive.name}")
+                return [self.tracer.unknown(error, out.aval.shape) for out in equation.outvars]
         inputs = map(jnp.asarray, map(self._plain, args, dtypes))
         results = equation.primitive.bind(*inputs, **equation.params)
         results = results if equation.primitive.multiple_results else [results]

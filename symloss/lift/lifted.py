@@ -13,6 +13,7 @@ from symloss.lift.probes import Hazard
 from symloss.losses.loss import Loss
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
+_NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
 _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
 
 
@@ -44,6 +45,12 @@ class Lifted:
     @property
     def loss(self) -> Loss:
         """What training minimises: the value, or after a mismatch the loss with that gradient."""
+        if self.gradient is not None and set(self.gradient) <= _NO_GRADIENT:
+            raise LiftError(
+                f"autograd gives {self.name} a gradient of zero everywhere, so a model learns "
+                "nothing from it. Look for a step that cuts the graph, such as detach, "
+                "torch.tensor(loss), argmax or a threshold."
+            )
         if self.mismatch is None or self.gradient is None:
             formula, form = self.value, None
         elif self.classes is None:

@@ -17,7 +17,8 @@ from symloss.lift.errors import LiftError
 from symloss.lift.lifted import Lifted
 from symloss.lift.options import Arguments, check_options, output_name, sort_arguments
 from symloss.lift.potential import potentials
-from symloss.lift.sampling import Line, lines
+from symloss.lift.sampling import Line, between, lines
+from symloss.lift.state import preserved
 from symloss.lift.subject import Path, Subject, bindings
 from symloss.lift.tidying import TAIL, without_clamps, without_repeats, without_shifts
 from symloss.lift.writing import by_label
@@ -59,8 +60,14 @@ def from_code(
     variable = output_name(output)
     check_options(classes, labels, dtype)
     given = sort_arguments(as_callable(code), arguments or {}, conditions(where))
-    reading = read(given, variable, classes, (labels[0], labels[1]), dtype)
+    with preserved(given.code.function):
+        reading = read(given, variable, classes, (labels[0], labels[1]), dtype)
+        return _examined(given, reading, dtype, ignore_clamps)
+
+
+def _examined(given: Arguments, reading: Reading, dtype: str | None, ignore_clamps: bool) -> Lifted:
     subject, paths, along = reading.subject, reading.paths, reading.along
+    classes = subject.classes
     still = all(slope is NIL for path in paths.values() for slope in path.gradient or ())
     if still and all(path.value.names.isdisjoint(subject.names) for path in paths.values()):
         raise LiftError(
@@ -93,7 +100,7 @@ def from_code(
     return Lifted(
         name=subject.name,
         framework=subject.frontend.title,
-        output=variable,
+        output=subject.output,
         classes=classes,
         where=given.where,
         value=by_label(subject, {label: path.value for label, path in paths.items()}),
@@ -147,16 +154,14 @@ def read(
         paths[label] = replace(path, value=value, gradient=tuple(slopes) or None)
     batches = Batches(batched, samples[0])
     check = checks.against_original(subject, paths, points, batches.dtype)
+    for label in subject.labels[:2]:
+        for line in lines(subject.names, label, samples[0]):
+            cuts = line.crossings([paths[label].value, *(paths[label].gradient or ())])
+            for t in [*between(cuts), *(t + math.copysign(1 + abs(t) / 2, t) for t in cuts)]:
+                point = line.at(t)
+                if batches.couples_at(label, [float(point[name]) for name in subject.names]):
+                    raise batches.diagnosis(["outputs"])
     checks.in_batches(batches, paths)
-    extremes = [
-        [float(point[name]) for name in subject.names]
-        for label in subject.labels[:2]
-        for line in lines(subject.names, label, samples[0])
-        for t in line.crossings([paths[label].value, *(paths[label].gradient or ())])
-        for point in (line.at(t + math.copysign(1 + abs(t) / 2, t)),)
-    ]
-    if extremes and (causes := batches.causes(extremes)):
-        raise batches.diagnosis(causes)
     return Reading(subject, paths, along, check)
 
 
@@ -164,12 +169,16 @@ def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -
     """The first layout in which examples stay apart. A wrong shape can couple by broadcasting."""
     first = None
     for subject in candidates:
+        if first and subject.layout.rank > 2:
+            continue  # broadcasting accidents are between vectors and columns
         if first and subject.layout.integer_targets != first[0].subject.layout.integer_targets:
             continue  # another kind of target can select another loss
         found = coupled(subject, parameters)
         if found is None and (first is None or subject.try_batch(parameters, 6, subject.dtype)):
             return subject
         first = first or found
+        if found and found[0].subject.layout.spread:
+            break  # pixels are not coupled by an accident of shapes
     assert first is not None
     raise first[0].diagnosis(first[1])
 
@@ -195,6 +204,12 @@ def _notes(
     subject, paths = reading.subject, reading.paths
     if given.code.target_first:
         yield "Its arguments are named target first, so it was called as f(target, output)."
+    if given.code.seen.entries > 1:
+        yield f"It returns {given.code.seen.entries} things, and the first was taken as the loss."
+    if subject.layout.extra != -(subject.classes is not None and subject.layout.integer_targets):
+        yield "It was called with outputs of shape {} and targets of shape {}.".format(
+            *subject.shapes
+        )
     if given.samples[0]:
         values = ", ".join(f"{name} = {x:g}" for name, x in given.samples[0].items())
         yield f"Floating point was probed at {values}."

@@ -73,7 +73,8 @@ _REDUCTIONS = {
     "logical_or": "any",
     "logaddexp": "logsumexp",
 }
-_FLOAT_EXIT = "float(), or a copy into a float array"
+_SKIPPING_NAN: dict[Any, Any] = {np.nanmean: np.mean, np.nansum: np.sum}
+_FLOAT_EXIT = "a conversion to a float, or a copy into a float array"
 
 
 def _terms(item: Any) -> Terms:
@@ -100,6 +101,8 @@ def _ufunc(_: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -
         result = fold(_REDUCTIONS[name], args[0], axes, keep)
     elif plain and method == "__call__" and name in _UFUNCS:
         result = each(_UFUNCS[name], *args)
+    elif method == "__call__" and name == "rint":
+        result = each(lambda term: _TRACER.get().rounded(term, "numpy.round"), args[0])
     elif method == "__call__" and name == "matmul":
         result = contract(*args)
     else:
@@ -111,6 +114,10 @@ def _ufunc(_: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -
     return _wrap(result)  # `weights *= term` rebinds the name; an alias would fail the check
 
 
+def _refuse_ranking(items: Any) -> None:
+    _TRACER.get().check_ranking(list(_terms(items).flat))
+
+
 def _special(function: Any, args: Any, options: Any) -> Any:
     """The result of a NumPy function that would otherwise branch on each element."""
     if function is np.where and len(args) == 3:
@@ -120,6 +127,12 @@ def _special(function: Any, args: Any, options: Any) -> Any:
         for condition, choice in reversed(list(zip(*args[:2], strict=True))):
             result = _wrap(apply("where", *map(_terms, (condition, choice, result))))
         return result
+    if function in _SKIPPING_NAN:  # where the formula is undefined, the analysis says so
+        return _SKIPPING_NAN[function](*args, **options)
+    if function in (np.round, np.around) and len(args) == 1 and not options:
+        return np.rint(args[0])
+    if function in (np.sort, np.argsort, np.partition, np.argpartition):
+        _refuse_ranking(args[0])
     if function is np.nan_to_num:
         return _wrap(each(lambda x: al.number(0) if x is al.NAN else x, _terms(args[0])))
     if function is np.clip:
@@ -196,6 +209,14 @@ class _Array(np.ndarray[Any, Any]):
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(_index(key), value)
 
+    def sort(self, *args: Any, **options: Any) -> None:
+        _refuse_ranking(self)
+        super().sort(*args, **options)
+
+    def argsort(self, *args: Any, **options: Any) -> Any:
+        _refuse_ranking(self)
+        return self.view(np.ndarray).argsort(*args, **options)
+
     def astype(self, dtype: Any, *_: Any, **__: Any) -> Any:
         casts = {"b": al.truth, "i": _TRACER.get().whole, "u": _TRACER.get().whole}
         return _wrap(each(casts.get(np.dtype(dtype).kind, al.number), _terms(self)))
@@ -245,6 +266,45 @@ def _extreme(name: str) -> Callable[..., Any]:
     return wrapped
 
 
+def _sorted(items: Any, **options: Any) -> list[Any]:
+    items = list(items)
+    if all(isinstance(item, _Scalar) for item in items):
+        _refuse_ranking(items)
+    return sorted(items, **options)
+
+
+class _LikeFloat(type):
+    def __instancecheck__(cls, item: object) -> bool:
+        return isinstance(item, float)
+
+    def __call__(cls, item: Any = 0.0) -> Any:
+        if isinstance(item, _Scalar | _Array):
+            return _Scalar(al.number(_terms(item).item()))
+        return float(item)
+
+
+class _Float(metaclass=_LikeFloat):
+    """Python's float, which keeps a term: without a gradient, nothing is lost in it."""
+
+    dtype = np.dtype(float)
+
+
+def _normal(name: str, plain: Callable[..., Any]) -> Callable[..., Any]:
+    """A method of ``scipy.stats.norm``."""
+
+    def wrapped(x: Any, loc: Any = 0, scale: Any = 1) -> Any:
+        if not isinstance(x, _Scalar | _Array):
+            return plain(x, loc, scale)
+        x = (x - loc) / scale
+        if name.endswith("pdf"):
+            result = np.exp(-(x**2) / 2) / (scale * math.sqrt(2 * math.pi))
+        else:
+            result = _wrap(apply("ndtr", _terms(-x if name.endswith("sf") else x)))
+        return np.log(result) if name.startswith("log") else result
+
+    return wrapped
+
+
 @contextmanager
 def _libraries_keep_terms(function: Any) -> Iterator[None]:
     """Stands in for the functions of math and SciPy that take floats only, under any name."""
@@ -263,16 +323,22 @@ def _libraries_keep_terms(function: Any) -> Iterator[None]:
     if (special := sys.modules.get("scipy.special")) is not None:
         stand_ins[id(special.logsumexp)] = _logsumexp
         spaces.append(vars(special))
-    own = {name: _extreme(name) for name in ("max", "min") if name not in spaces[1]}
+    own = {"max": _extreme("max"), "min": _extreme("min"), "sorted": _sorted, "float": _Float}
+    added = [(spaces[1], name, item) for name, item in own.items()]
+    if (stats := sys.modules.get("scipy.stats")) is not None:
+        names = [prefix + name for prefix in ("", "log") for name in ("pdf", "cdf", "sf")]
+        added += [(vars(stats.norm), n, _normal(n, getattr(stats.norm, n))) for n in names]
+    added = [(space, key, item) for space, key, item in added if key not in space]
     replaced = [(s, key, item) for s in spaces for key, item in s.items() if id(item) in stand_ins]
     try:
-        spaces[1].update(own)
+        for space, key, item in added:
+            space[key] = item
         for space, key, item in replaced:
             space[key] = stand_ins[id(item)]
         yield
     finally:
-        for name in own:
-            del spaces[1][name]
+        for space, key, _ in added:
+            del space[key]
         for space, key, item in replaced:
             space[key] = item
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -51,13 +52,18 @@ class _Probe:
         middle = [line.at(t) for t in (-2.0137, -0.5137, 0.5137, 2.0137)]
         self.sizes = {
             "value": max(abs(numeric.value(path.value, point)) for point in middle),
-            "gradient": max(abs(self._slope(point, 1)) for point in middle),
+            "gradient": max(
+                abs(self._slope(point, 1, index))
+                for point in middle
+                for index in {line.index, (line.index + 1) % len(line.names)}
+            ),
         }
 
-    def _slope(self, point: numeric.Point, side: int) -> float:
+    def _slope(self, point: numeric.Point, side: int, index: int) -> float:
+        name = self.line.names[index]
         if self.by_value or self.path.gradient is None:
-            return numeric.slope(self.path.value, point, self.line.name, side)
-        return numeric.beside(self.path.gradient[self.line.index], point, self.line.name, side)
+            return numeric.slope(self.path.value, point, name, side)
+        return numeric.beside(self.path.gradient[index], point, name, side)
 
     def point(self, t: float) -> dict[str, float]:
         return {name: float(np.array(float(x), self.dtype)) for name, x in self.line.at(t).items()}
@@ -77,7 +83,10 @@ class _Probe:
             return None
         return "dead" if quantity == "gradient" and abs(actual) < 1e-6 * size else "wrong"
 
-    def hazards(self, point: Mapping[str, float]) -> list[Hazard]:
+    def hazards(
+        self, point: Mapping[str, float], near: Sequence[numeric.Point] = ()
+    ) -> list[Hazard]:
+        """The code may answer as the formula does at the point, or at those ``near`` it."""
         name, output = self.line.name, point[self.line.name]
         try:
             value, gradient = self.subject.run_one(point, self.label, self.dtype)
@@ -86,7 +95,8 @@ class _Probe:
         sides = [1, -1]
         if self.line.is_probability and output in (0, 1):
             sides = [1 if output == 0 else -1]
-        values = [numeric.beside(self.path.value, point, name, side) for side in sides]
+        places = list(product([point, *near], sides))
+        values = [numeric.beside(self.path.value, at, name, side) for at, side in places]
         found = []
         if len(sides) == 1 and not math.isfinite(numeric.value(self.path.value, point)):
             values.append(math.inf)  # the loss may be infinite at an end, but not NaN
@@ -95,7 +105,7 @@ class _Probe:
         if gradient is not None and math.isfinite(values[-1]):
             perfect = len(sides) == 1 and self.subject.classes is None and output == self.label
             actual = math.nan if np.isnan(gradient).any() else float(gradient[self.line.index])
-            slopes = [self._slope(point, side) for side in sides] + [0.0] * perfect
+            slopes = [self._slope(*place, self.line.index) for place in places] + [0.0] * perfect
             if kind := self._kind("gradient", actual, slopes):
                 found.append(
                     Hazard(kind, "gradient", self.label, name, output, actual, slopes[0], "kink")
@@ -107,7 +117,10 @@ class _Probe:
         terms: list[Term] = [self.path.value, *(self.path.gradient or ())]
         for t in sorted({0.0, *self.line.crossings(terms)}):
             if abs(t) < 9:
-                yield from self.hazards(self.point(t))
+                # Rounding decides on which side of a kink its nearest float falls.
+                step = 32 * float(np.finfo(self.dtype).eps) * max(1, abs(t))
+                near = [self.line.at(t + side * step) for side in (-1, 1)]
+                yield from self.hazards(self.point(t), near)
 
     def tail(self, side: int) -> Iterator[Hazard]:
         """The first hazard of each kind on the way out, bisected towards where it starts."""

@@ -75,10 +75,13 @@ class Line:
 
     def cover(self, terms: Iterable[Term]) -> list[float]:
         """The grid, and points in every piece into which the terms' switches cut the line."""
-        cuts = self.crossings(terms)
-        inner = [low + (high - low) * 0.4863 for low, high in pairwise(cuts) if high - low > 1e-9]
-        outer = [cuts[0] - 0.4863, cuts[-1] + 0.4863] if cuts else []
-        return sorted({*self.grid(), *inner, *outer})
+        return sorted({*self.grid(), *between(self.crossings(terms))})
+
+
+def between(cuts: Sequence[float]) -> list[float]:
+    """A point in each piece into which the sorted cuts divide the line."""
+    inner = [low + (high - low) * 0.4863 for low, high in pairwise(cuts) if high - low > 1e-9]
+    return [cuts[0] - 0.4863, *inner, cuts[-1] + 0.4863] if cuts else []
 
 
 def switches(terms: Iterable[Term]) -> list[Term]:

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symloss.kernel.terms import Term, var
 from symloss.lift import algebra as al
@@ -19,31 +19,10 @@ from symloss.lift.code import Code, frameworks_of, name_of
 from symloss.lift.errors import LiftError, describe
 from symloss.lift.frontend import Batch, Floats, Frontend
 from symloss.lift.interpreter import Tracer, fold
+from symloss.lift.layouts import BINARY, CLASSES, Layout
 from symloss.lift.numeric import Point
 
 _FRONTENDS = {"torch": "TorchFrontend", "jax": "JaxFrontend", "numpy": "NumpyFrontend"}
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How examples are arranged: as a vector, as rows, or as images of ``width`` pixels."""
-
-    rank: int
-    integer_targets: bool
-    width: int = 1
-
-    def arrange(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """From one row for each example. Binary examples are rows of one."""
-        if self.rank == 4:
-            return rows.reshape(-1, self.width, 1, rows.shape[1]).transpose(0, 3, 2, 1).copy()
-        return rows.reshape(-1, rows.shape[1] * self.width) if self.rank == 2 else rows.ravel()
-
-    def rows(self, arranged: NDArray[Any], count: int) -> NDArray[Any]:
-        return (arranged.transpose(0, 3, 2, 1) if self.rank == 4 else arranged).reshape(count, -1)
-
-
-_BINARY = [Layout(rank, integers) for integers in (False, True) for rank in (1, 2, 4)]
-_CLASSES = [Layout(rank, integers) for rank in (2, 4) for integers in (True, False)]
 
 
 @dataclass(frozen=True)
@@ -86,18 +65,28 @@ class Subject:
     @property
     def batch_size(self) -> int:
         """A small even size that cannot be mistaken for the number of classes."""
-        return 6 if self.classes in (2, 4) else 4
+        return (6 if self.classes in (2, 4) else 4) * self.layout.width
+
+    @property
+    def shapes(self) -> list[str]:
+        """Those of the outputs and of the targets, with B for the size of the batch."""
+        batch = self._batch(np.zeros((1, len(self.names))), [0], {}, self.dtype)
+        arrays = batch.outputs, batch.targets
+        return [str(array.shape).replace("1", "B", 1) for array in arrays]
+
+    def with_code(self, code: Code) -> Subject:
+        same = code is self.frontend.code
+        return self if same else replace(self, frontend=type(self.frontend)(code))
 
     def _batch(
         self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
     ) -> Batch:
         layout, labels = self.layout, np.asarray(labels)
         if self.classes is None:
-            targets = layout.arrange(np.where(labels == 1, *self.targets)[:, None])
-        elif layout.integer_targets:
-            targets = layout.arrange(labels[:, None])[:, 0]
+            rows = np.where(labels == 1, *self.targets)[:, None]
         else:
-            targets = layout.arrange(np.eye(self.classes)[labels])
+            rows = labels[:, None] if layout.integer_targets else np.eye(self.classes)[labels]
+        targets = layout.arrange_targets(rows)
         with np.errstate(all="ignore"):
             arranged = layout.arrange(outputs).astype(dtype)
         return Batch(
@@ -145,6 +134,7 @@ class Subject:
             summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
             slopes = tuple(al.div(slope, self.total) for slope in summed)
         value = al.div(total.item(), self.total)
+        tracer.require_known(value, *(slopes or ()))
         return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))
 
     def random_outputs(self, generator: np.random.Generator, count: int) -> Floats:
@@ -204,9 +194,10 @@ def bindings(
     failures: list[CodeFailed] = []
     whole = all(float(target).is_integer() for target in targets)
     for frontend in _frontends(code):
-        for precision in dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"]):
+        precisions = dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"])
+        for layouts, precision in product(BINARY if classes is None else CLASSES, precisions):
             found = False
-            for layout in _BINARY if classes is None else _CLASSES:
+            for layout in layouts:
                 if layout.integer_targets and not whole:
                     continue
                 if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):

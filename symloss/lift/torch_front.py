@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,9 +20,10 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from symloss.kernel.terms import Term, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code
-from symloss.lift.errors import escape, random_operation, unknown_operation
+from symloss.lift.errors import LiftError, escape, random_operation, unknown_operation
 from symloss.lift.frontend import Batch, Floats, wrong_result
 from symloss.lift.interpreter import Terms, Tracer, each, is_stepwise, linear
+from symloss.lift.logged import Logged, watching
 from symloss.lift.torch_rules import LINEAR, RULES, SHAPE_ONLY
 
 _EXITS = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "apply_"}
@@ -115,6 +116,10 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         terms = self._terms(func, name.removesuffix("_"), args, inputs)
         result = func(*args, **kwargs)
         tensors = _tensors(result)
+        if isinstance(terms, LiftError):
+            if not tensors or torch.Tag.dynamic_output_shape in func.tags:
+                raise terms
+            terms = [self.tracer.unknown(terms, tensor.shape) for tensor in tensors]
         parts = terms if isinstance(terms, tuple | list) else [terms] * len(tensors)
         for tensor, part in zip(tensors, parts, strict=True):
             self.memory.write(tensor, part)
@@ -130,7 +135,7 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         return plain
 
     def _terms(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        """The terms of the results, or None if they are plain constants."""
+        """The terms of the results, None if they are plain constants, or why there are none."""
         if name in SHAPE_ONLY:
             return None
         if name in RULES:
@@ -146,9 +151,9 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
                 pieces = decomposition_table[pure](*args, **kwargs)
             self.expanding.remove(pure)
             return [self.memory.read(piece) for piece in _tensors(pieces)]
+        if any(tensor.is_floating_point() for tensor in varying):
+            return unknown_operation(str(func.overloadpacket))
         for tensor in varying:
-            if tensor.is_floating_point():
-                raise unknown_operation(str(func.overloadpacket))
             self._freeze(tensor)
         return None
 
@@ -184,29 +189,6 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         return linear(kernel, inputs, self.tracer)
 
 
-class _Logged:
-    """What ``.item()`` gives during a trace. It may be printed or stored, but not used."""
-
-    def __init__(self, number: float) -> None:
-        self._number = number
-
-    def __format__(self, spec: str) -> str:
-        return format(self._number, spec)
-
-    def __repr__(self) -> str:
-        return repr(self._number)
-
-    def __round__(self, digits: int | None = None) -> _Logged:
-        return self
-
-    def refuse(self, *_: object) -> NoReturn:
-        raise escape(".item()")
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __rpow__ = refuse
-    __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __neg__ = __abs__ = __array__ = refuse
-    __lt__ = __le__ = __eq__ = __ne__ = __ge__ = __gt__ = __bool__ = __float__ = __int__ = refuse
-
-
 class _Watcher(TorchFunctionMode):  # type: ignore[misc]
     """Sees the exits from torch that no dispatched operation reveals."""
 
@@ -220,13 +202,14 @@ class _Watcher(TorchFunctionMode):  # type: ignore[misc]
         if name in _EXITS and self.memory.varies(args[0]):
             raise escape("a conversion to NumPy" if name == "__array__" else f".{name}()")
         for leaf in tree_leaves((args, kwargs)):
-            if isinstance(leaf, _Logged):
+            if isinstance(leaf, Logged):
                 leaf.refuse()
         if name in ("item", "__format__", "__repr__") and args[0].numel() == 1:
             with _disable_current_modes():
-                if not is_stepwise(self.memory.read(args[0]).item()):
+                term = self.memory.read(args[0]).item()
+                if not (is_stepwise(term) and self.memory.tracer.is_known(term)):
                     plain = func(*args, **(kwargs or {}))
-                    return _Logged(plain) if name == "item" else plain
+                    return Logged(plain) if name == "item" else plain
         return func(*args, **(kwargs or {}))
 
 
@@ -286,6 +269,6 @@ class TorchFrontend:
         memory.write(output, symbols)
         for name, scalar in scalars.items():
             memory.write(scalar, var(name))
-        with _training(), _Watcher(memory), _Interpreter(memory):
+        with _training(), watching(), _Watcher(memory), _Interpreter(memory):
             total, gradient = self._differentiate(output, target, scalars)
         return memory.read(total), memory.read(gradient)

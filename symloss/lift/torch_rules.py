@@ -114,6 +114,13 @@ def _new_full(tracer: Tracer, array: Terms, shape: Any, item: float, **_: Any) -
     return tracer.constant(item)
 
 
+@_rule("round")
+def _round(tracer: Tracer, array: Terms, decimals: int = 0) -> Terms:
+    if decimals:
+        return tracer.unknown(unknown_operation("aten.round"), array.shape)
+    return each(lambda term: tracer.rounded(term, "aten.round"), array)
+
+
 @_rule("masked_fill")
 def _masked_fill(tracer: Tracer, array: Terms, mask: Terms, item: Any) -> Terms:
     return apply("where", mask, _term(tracer, item), array)

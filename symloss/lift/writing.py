@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from symloss.kernel.printing import show
-from symloss.kernel.terms import Term, call, substitute, subterms, var
+from symloss.kernel.terms import NIL, Term, call, substitute, subterms, var
 from symloss.lift import algebra as al
 from symloss.lift.subject import Subject
 
@@ -19,7 +19,8 @@ def by_label(subject: Subject, terms: Mapping[int, Term]) -> str:
     generic = {_for_any_label(label, term) for label, term in named.items()}
     if len(generic) == 1 and (only := generic.pop()) is not None:
         return show(only)
-    return " + ".join(f"y[{label}]*({show(term)})" for label, term in named.items())
+    present = {label: term for label, term in named.items() if term is not NIL} or {0: NIL}
+    return " + ".join(f"y[{label}]*({show(term)})" for label, term in present.items())
 
 
 def _with_softmax(subject: Subject, term: Term) -> Term:

@@ -39,6 +39,14 @@ def test_vmap_cond_and_indexing():
     assert (lifted.value, lifted.mismatch) == ("where(y == 1, softplus(-z), softplus(z))", None)
 
 
+def test_a_scan_is_unrolled():
+    def powers(z, y):
+        last, each = jax.lax.scan(lambda x, k: (x * (z - y), k * x), 1 + 0 * z, jnp.arange(2.0))
+        return last + each[1]
+
+    assert from_code(powers, output="logit").value == "where(y == 1, (z - 1)**2 + z - 1, z**2 + z)"
+
+
 @pytest.mark.parametrize(
     ("code", "words"),
     [

@@ -34,6 +34,10 @@ def focal(q, y, gamma, alpha=0.5):
         lambda z, y: sum(np.log(1 + np.exp(-a if b else a)) for a, b in zip(z, y, strict=True)),
         lambda z, y: sum(math.log(1 + exp(a)) - a * b for a, b in zip(z, y, strict=True)),
         lambda z, y: math.log1p(math.exp(-z if y == 1 else z)),
+        lambda z, y: -float(np.nanmean(y * z - np.logaddexp(0, np.asarray(z, dtype=float)))),
+        lambda ys, ts: np.logaddexp(0, ys) - ts * ys,
+        lambda t, y: np.logaddexp(0, y) - t * y,
+        lambda z, y: np.logaddexp(0, -z) * y - np.log(1 - np.exp(z) / (1 + np.exp(z))) * (1 - y),
         lambda truth, score: np.logaddexp(0, score) - truth * score,
         lambda z, y: np.select([y > 0, z < 0], [-z, 0], 0) + np.logaddexp(0, z),
         lambda z, y: (np.mean(np.logaddexp(0, z) - y * z), {"errors": 3}),
@@ -59,6 +63,33 @@ def test_scipy_special_functions():
     assert compare(by_entropy, "cross-entropy", output="probability").relation == "identical"
     huber = compare(lambda q, y: special.huber(0.25, q - y), "huber", output="probability")
     assert (huber.relation, huber.matched) == ("identical", {"delta": sympy.Rational(1, 4)})
+
+
+def test_the_normal_distribution_of_scipy():
+    norm = pytest.importorskip("scipy.stats").norm
+
+    def probit(z, y):
+        return -y * norm.logcdf(z) - (1 - y) * np.log(norm.sf(z))
+
+    assert compare(probit, "probit", output="logit").relation == "identical"
+
+
+def test_rounding_a_probability_is_the_decision():
+    lifted = from_code(lambda q, y: np.round(q) != y, output="probability")
+    assert lifted.value == "where(y == 1, where(q <= 1/2, 1, 0), where(q > 1/2, 1, 0))"
+
+
+def test_the_report_says_which_of_several_results_is_the_loss():
+    lifted = from_code(lambda q, y: (np.mean((q - y) ** 2), q.mean()), output="probability")
+    assert "It returns 2 things, and the first was taken as the loss." in lifted.notes
+
+
+def test_a_jump_that_no_float_meets_is_not_a_hazard():
+    def stepped(z, y):
+        return (z - y) ** 2 * np.where(1 / (1 + np.exp(-z)) > 0.9, 5, 1)
+
+    for dtype in ("float32", "float64"):
+        assert not from_code(stepped, output="logit", dtype=dtype).hazards
 
 
 def test_an_epsilon_is_kept_listed_and_can_be_left_out():
@@ -119,7 +150,7 @@ def too_many_paths(z, y):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        (lambda z, y: sum(float(a) for a in z - y), "leaves the framework in float"),
+        (lambda z, y: sum(np.float64(a) for a in z - y), "leaves the framework in a conversion"),
         (lambda z, y: np.floor(z) - y, "no rule for the operation numpy.floor"),
         (lambda z, y: (z - y + np.random.default_rng().normal()) ** 2, "random"),
         (lambda z, y: (z - y) ** 2 * np.arange(1, len(z) + 1), "place in it"),

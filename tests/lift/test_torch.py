@@ -1,5 +1,7 @@
 """Lifting PyTorch code: awkward functions, gradients that are not derivatives, and refusals."""
 
+import math
+
 import pytest
 
 from symloss import compare
@@ -56,9 +58,17 @@ def logs_its_value(z, y):
     return {"loss": loss, "logged": round(loss.item(), 3)}
 
 
+def measures_itself(z, y):
+    loss = F.binary_cross_entropy_with_logits(z, y)
+    if math.isnan(loss.item()):
+        raise ValueError
+    return loss, (z.sigmoid().round() == y).sum() + z.long().sum(), 100 * z.lgamma().sum().item()
+
+
 @pytest.mark.parametrize(
     "code",
     [
+        measures_itself,
         logs_its_value,
         lambda z, y: F.softplus(-z) if y == 1 else F.softplus(z),
         shifted,
@@ -138,6 +148,33 @@ def test_settings_of_a_class_or_an_instance_can_be_symbolic():
     assert module.gamma == 2.0
 
 
+class Meter(torch.nn.Module):
+    def __init__(self, decay=0.0):
+        super().__init__()
+        self.register_buffer("calls", torch.zeros(()))
+        self.total, self.decay = 0.0, decay
+
+    def forward(self, z, y):
+        loss = F.binary_cross_entropy_with_logits(z, y)
+        self.calls += 1
+        self.total += loss.item() * len(z)
+        return loss + self.decay * (self.calls > 1e5) * z.square().mean()
+
+
+def test_a_buffer_may_count_calls_unless_the_loss_depends_on_it():
+    module = Meter()
+    assert from_code(module, output="logit").value == LOGISTIC
+    assert (module.calls.item(), module.total) == (0, 0)
+    with pytest.raises(LiftError, match="calls changes at each call"):
+        from_code(Meter(0.1), output="logit")
+
+
+def test_a_cut_graph_is_named():
+    lifted = from_code(lambda z, y: F.mse_loss(z, y).detach().requires_grad_(), output="logit")
+    with pytest.raises(LiftError, match="gradient of zero everywhere"):
+        _ = lifted.loss
+
+
 class ThroughNumpy(torch.autograd.Function):
     @staticmethod
     def forward(ctx, z):
@@ -160,6 +197,9 @@ def each_with(function):
         (each_with(lambda a: float(a.detach())), "leaves the framework"),
         (each_with(lambda a: torch.tensor([a.item()])), r"leaves the framework in \.item"),
         (each_with(lambda a: 2 if a.item() > 100 else 1), r"leaves the framework in \.item"),
+        (each_with(lambda a: 2 * a.item() + 1), r"leaves the framework in \.item"),
+        (each_with(lambda a: 2 if a.floor() > 100 else 1), "no rule for the operation aten.floor"),
+        (lambda z, y: ((z - y) ** 2).topk(min(512, len(z))).values, "sorts the examples"),
         (each_with(lambda a: a.tolist()), r"in \.tolist\(\)"),
         (lambda z, y: torch.tensor(z.detach().numpy()) * (z - y), r"in \.numpy\(\)"),
         (lambda z, y: (ThroughNumpy.apply(z) - y) ** 2, r"in \.numpy\(\)"),
