@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from symloss.analysis.account import Analysis, terms_of
 from symloss.analysis.properties import QUESTIONS
@@ -13,13 +13,16 @@ from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.properties import P
 from symloss.kernel.terms import NIL, ONE, Term, var
 from symloss.losses.text import extended
-from symloss.render.latex import starred
-from symloss.render.notation import USUAL
+from symloss.render.latex import applied, starred
+from symloss.render.notation import RISK, USUAL
 from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
 from symloss.render.statement import definition, hypotheses, risk_of
+from symloss.render.verbatim import Verbatim
 
 if TYPE_CHECKING:
+    from symloss.analysis.classes import ClassAnalysis
     from symloss.analysis.results import Verdict
+    from symloss.kernel.certificate import Theorem
     from symloss.losses.loss import Loss
 
 _WRITER = Writer("markdown", USUAL)
@@ -27,11 +30,58 @@ _WRITER = Writer("markdown", USUAL)
 
 def loss_markdown(loss: Loss) -> str:
     if "classes" in loss.spec:
-        return _code(repr(loss))
+        return _class_formulas(loss, {})
     name = f"**{_WRITER.words(loss.name)}**" if loss.name else ""
     scope = [say("with {}", listed(found))] if (found := hypotheses(loss)) else []
     formula = _WRITER.paragraph(joined([Display(definition(loss)), *scope]))
     return "\n\n".join(filter(None, [name, formula]))
+
+
+def _class_formulas(loss: Loss, formulas: Mapping[str, tuple[Term, str]]) -> str:
+    """A loss of N classes, and then formulas in vectors: by label, each with its left side."""
+    typed = Verbatim()
+    formula, count = typed.formula(loss.formula), loss.spec["classes"]
+    head = Display(formula) if not isinstance(formula, str) else formula
+    scope = [say("{} classes", "any number of" if count == "any" else str(count))]
+    scope += map(typed.sentence, loss.where)
+    lines = [say("{} with {}", head, listed(scope))]
+    for label, (subject, text) in formulas.items():
+        if not isinstance(value := typed.formula(text), str):
+            lines.append(say("{}: {}", label, (subject, "=", value)))
+    return "\n\n".join(map(typed.writer.paragraph, lines))
+
+
+def classes_markdown(result: ClassAnalysis) -> str:
+    """The formulas, typeset above the text report."""
+    record = result.to_dict()
+    best = starred(record["output"])
+    best = applied("softmax", best) if record["optimum"]["of"] == "softmax(z)" else best
+    formulas = {
+        "The optimal output": (best, record["optimum"]["closed_form"]),
+        "In terms of": (var("r"), record["r"]),
+        "The risk": (var(RISK), record["risk"]),
+    }
+    shown = {label: pair for label, pair in formulas.items() if pair[1]}
+    return f"{_class_formulas(result.loss, shown)}\n\n{_code(repr(result))}"
+
+
+def _theorem_markdown(verdict: Verdict, theorem: Theorem) -> str:
+    """A verdict about unknown functions, with everything that it supposes."""
+    typed, spec = Verbatim(), theorem.statement.spec
+    status, _, _ = theorem.describe().partition(":")
+    lines = [say("{}: {}", status, typed.sentence(str(spec["theorem"])))]
+    functions, where = (cast("list[str]", spec.get(key) or []) for key in ("functions", "where"))
+    point = [f"{k} = {v}" for k, v in (verdict.to_dict()["counterexample"] or {}).items()]
+    chained = (
+        f"each part of {name} has a derivative where the whole is given one"
+        for name in getattr(theorem.statement, "chained", ())
+    )
+    lines += [say("where {}", typed.sentence(text)) for text in functions if "=" in text]
+    lines += [say("given that {}", typed.sentence(text)) for text in where]
+    lines += [say("given that {}", text) for text in chained]
+    lines += [say("at {}", joined(map(typed.sentence, point), ", "))] if point else []
+    first, *rest = map(typed.writer.inline, lines)
+    return f"{first}\n" + "".join(f"\n- {line}" for line in rest)
 
 
 def _answer(record: Mapping[str, Any]) -> Text:
@@ -51,6 +101,8 @@ def _answer(record: Mapping[str, Any]) -> Text:
 
 def verdict_markdown(verdict: Verdict) -> str:
     """With the claim, if it is one of ``prove``."""
+    if verdict.theorem and "theorem" in verdict.theorem.statement.spec:
+        return _theorem_markdown(verdict, verdict.theorem)
     try:
         answer = _WRITER.inline(_answer(verdict.to_dict()))
         spec = verdict.theorem.statement.spec if verdict.theorem else {}

@@ -4,6 +4,7 @@ import symloss
 from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.printing import show
 from symloss.render.branches import rows, simplest
+from symloss.render.display import classes_markdown
 from symloss.render.latex import Typesetter
 from symloss.render.notation import notation_for
 
@@ -88,3 +89,22 @@ def test_results_are_typeset_in_notebooks(analysed):
 def test_a_name_stays_text_in_a_notebook():
     shown = symloss.Loss("(q-y)**2", name="<b>$x$ | *a*")._repr_markdown_()
     assert "<b>" not in shown and "$x$" not in shown and "|" not in shown
+
+
+def test_a_theorem_about_unknown_functions_is_typeset_with_its_hypotheses():
+    theory = symloss.Theory("f(u)", "g(i) = 2*f(i)", given="forall(u, u > 0, f(u) >= 0)")
+    shown = theory.prove("sum(i, N, g(i)) >= 0")._repr_markdown_()
+    assert shown.splitlines() == [
+        r"proved: $\sum_{i=1}^{N}\bigl(g(i)\bigr) \ge 0$",
+        "",
+        "- where $g(i) = 2f(i)$",
+        r"- given that for all $u$ such that $u \gt 0$, $f(u) \ge 0$",
+    ]
+    assert "at $f(u) = u$" in theory.refute("g(1) == 0", at={"f(u)": "u"})._repr_markdown_()
+
+
+def test_a_loss_of_several_classes_is_typeset():
+    loss = symloss.Loss("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)
+    assert r"$$-{w}_{y}\log {q}_{y}$$" in loss._repr_markdown_()
+    assert "3 classes and $w = (1, 2, 3)$" in loss._repr_markdown_()
+    assert r"$q^{\ast} = " in classes_markdown(symloss.analyze(loss))
