@@ -52,6 +52,8 @@ class Theory:
     given: tuple[str, ...]
 
     def __init__(self, *functions: str, given: Where = ()) -> None:
+        if not all(isinstance(text, str) for text in functions):
+            raise InputError('give each function as an argument: Theory("f(u)", "g(u)", given=...)')
         vars(self).update(functions=conditions(functions), given=conditions(given))
         statement = self._statement("True", ())
         for text in self.functions:  # so that a mistake in a definition shows at once
@@ -76,7 +78,7 @@ class Theory:
         refuse_empty(ranges, statement.hypotheses, budget)
         try:
             verdict = _proof(statement, facts, budget)
-            examples = () if verdict.theorem else islice(counterexamples(statement, budget), 6)
+            examples = () if verdict.theorem else islice(counterexamples(statement, budget), 12)
             tried = (_refutation(statement, values, budget, QUICK) for values in examples)
             return next((other for other in tried if other.theorem), verdict)
         except OutOfTime:
@@ -91,7 +93,9 @@ class Theory:
         The verdict is refuted or unknown.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
-        values = {head: _tabulated(head, value) for head, value in at.items()}
+        if not isinstance(at, Mapping):
+            raise InputError('at maps names to values, as in at={"f(u)": "u**2", "x": 1}')
+        values = {str(head): _tabulated(str(head), value) for head, value in at.items()}
         try:
             return _refutation(statement, values, budget, FULL)
         except OutOfTime:

@@ -62,6 +62,9 @@ def checked(loss, where=(), **options):
         ("rps", (), 3, "+++++"),
         ("-log(q[y]) - q[y]/norm(q)", (), "any", "+++-+"),
         ("-log(softmax(softmax(z))[y])", (), 4, "--+--"),
+        ("sum(log(cosh(q-y)))", (), 3, "--+++"),
+        ("sum(abs(q-y)**1.5)", (), "any", "--+++"),
+        ("logsumexp(z - m*y) - z[y]", "m>0", "any", "--+++"),
         ("dice", (), 2, "--+-+"),
         ("crammer-singer", (), 5, "---+-"),
         ("weston-watkins", (), 3, "---+-"),
@@ -82,6 +85,7 @@ def test_on_the_simplex_or_through_softmax(loss, where, classes, expected):
         ("mae", 3, "---+-"),
         ("one-vs-all", "any", "..+++"),
         ("hinge", 3, "..-+-"),
+        ("logsumexp(z) - z[y] + logsumexp(z)**2/10000", 2, "..?-?"),
         ("1 - sum(y*q)/sqrt(sum(q**2))", 3, "+-?--"),
     ],
 )

@@ -109,6 +109,18 @@ def test_rules_on_curvature():
     assert not accepts(lacks(CE, name), "nowhere_curved", *PLAIN)
 
 
+@pytest.mark.false_use("none_left_out", "curved_in_scores")
+def test_rules_that_keep_the_minimiser_inside():
+    name, quartic = "hessian_positive", "sum((q-y)**4)"
+    assert accepts(has(quartic, name), "none_left_out", ONE)
+    assert not accepts(has(quartic, name, classes=4), "none_left_out", ONE)
+    for formula in ("sum(q**2) - 3*q[y]", "sum(q**2 + q) - 3*q[y]", "sum([1,1,9]*(q-y)**4)", MAE):
+        assert not accepts(has(formula, name), "none_left_out", ONE)
+    assert accepts(has("logsumexp(z - 3*y) - z[y]", name), "curved_in_scores", *PLAIN)
+    for formula in (CE, "1 - softmax(z)[y]", "log(1/softmax(z)[y] - 1)", "sum(z) - 3*z[y]"):
+        assert not accepts(has(formula, name), "curved_in_scores", *PLAIN)
+
+
 @pytest.mark.false_use("swap_outputs", "reverse_outputs", "swap_coupled")
 def test_rules_on_order():
     name = "calibrated"
@@ -117,11 +129,14 @@ def test_rules_on_order():
         assert not accepts(has(formula, name), "swap_outputs", ONE)
     assert accepts(lacks("q[y]", name), "reverse_outputs", ONE)
     assert not accepts(lacks(CE, name), "reverse_outputs", ONE)
-    assert accepts(has("-q[y]/(1 + sum(q**2))", name), "swap_coupled")
-    assert not accepts(has("q[y]/(1 + sum(q**2))", name), "swap_coupled")
-    assert not accepts(has("-([1,2,3]*q)[y]/(1 + sum(q**2))", name), "swap_coupled")
+    assert accepts(has("-q[y]/sum(q**2)", name), "swap_coupled", NIL)
+    assert not accepts(has("q[y]/(1 + sum(q**2))", name), "swap_coupled", NIL)
+    assert not accepts(has("-([1,2,3]*q)[y]/(1 + sum(q**2))", name), "swap_coupled", NIL)
+    assert accepts(has("log(sum(q**2)/q[y])", name), "swap_coupled", term("-log(q)"))
+    assert not accepts(has("log(sum(q**2)/q[y])", name), "swap_coupled", NIL)
+    assert not accepts(has("log(sum(q**2)*(1-q[y]))", name), "swap_coupled", term("log(1-q)"))
     ties_at_corners = "(2 - q[y])*sum(q**2*(1-q)**2)"
-    assert not accepts(has(ties_at_corners, name), "swap_coupled")
+    assert not accepts(has(ties_at_corners, name), "swap_coupled", NIL)
 
 
 @pytest.mark.false_use("convex_terms", "convex_pivots", "convex_by_parts")

@@ -12,6 +12,7 @@ from symloss.kernel.terms import FUNCTIONS
 
 ANY = Theory("f(u)", "g(u)", "a(i, j)")
 RISING = "forall(u, f'(u) > 0)"
+LAWS = ["sum(i, N, f(i)) == 1", "sum(i, N, g(i)) == 1", "forall(i, f(i) > 0 and g(i) > 0)"]
 SAMPLE = Path(__file__).with_name("theorem-v1.json")
 
 
@@ -37,16 +38,17 @@ SAMPLE = Path(__file__).with_name("theorem-v1.json")
         ("f(2*x) > f(x)", [RISING, "x > 0"], "mean value theorem"),
         ("f'(x) == f'(-x)", ["forall(u, f(-u) == -f(u))", RISING], "Fermat's theorem"),
         ("sum(i, N, exp(f(i))) > 0", "index(N, N)", None),
+        ("log(sum(i, N, exp(f(i)))) >= f(k)", "index(k, N)", None),
+        ("abs(sum(i, N, f(i))) <= sum(i, N, abs(f(i)))", [], None),
+        ("sum(i, N, f(i)*log(f(i))) <= 0", LAWS, None),
+        ("sum(i, N, sqrt(f(i)*g(i))) <= 1", LAWS, None),
+        ("sum(i, N, f(i)**2/g(i)) >= 1", LAWS, None),
         (
             "sum(i, N, g(i)*f(i)) <= 1",
             ["sum(i, N, g(i)) == 1", "forall(i, g(i) >= 0 and f(i) <= 1)"],
             None,
         ),
-        (
-            "sum(i, N, f(i)*log(f(i)/g(i))) >= 0",
-            ["sum(i, N, f(i)) == 1", "sum(i, N, g(i)) == 1", "forall(i, f(i) > 0 and g(i) > 0)"],
-            None,
-        ),
+        ("sum(i, N, f(i)*log(f(i)/g(i))) >= 0", LAWS, None),
     ],
 )
 def test_a_theorem_is_proved_and_its_certificate_verifies(claim, where, lemma):
@@ -82,6 +84,10 @@ def test_a_familiar_counterexample_is_found():
     assert verdict.verdict == "refuted"
     assert verdict.counterexample["x"] == verdict.counterexample["z"]
     assert symloss.verify(verdict.certificate)
+
+
+def test_a_sum_of_one_term_is_tried_as_a_counterexample():
+    assert ANY.prove("sum(i, N, f(i)*g(i)) <= 1/2", LAWS).counterexample["N"] == 1
 
 
 def test_a_step_has_to_be_proved_too_and_is_named_if_it_is_not():
@@ -182,6 +188,10 @@ def test_a_table_of_values():
         (lambda: Theory("f(u)", "k(u) = exp(f(u))", given="continuous(k(x))"), "has a formula"),
         (lambda: ANY.extend("k(u) = 0*f(u)").prove("forall(x, continuous(k(x)), True)"), "formula"),
         (lambda: Theory("c = 3").refute("c > 4", at={"c": 5}), "already has a definition"),
+        (lambda: Theory(["f(u)", "g(u)"]), "as an argument"),
+        (lambda: ANY.refute("f(1) > 0", at=["u"]), "maps names to values"),
+        (lambda: ANY.refute("f(1) > 0", at={"f": "u"}), "give its parameters"),
+        (lambda: ANY.refute("f(1) > 0", at={"f(u)": "x"}), "cannot depend on x"),
         (lambda: ANY.refute("f(x) > 0", at={"x": 1}), "gives f no formula"),
         (lambda: ANY.refute("f(x) > 0", at={"f(u)": 0}), "gives x no value"),
         (lambda: ANY.refute("forall(u, f(u) > 0)", at={"f(u)": 0}), "leave its variables free"),

@@ -10,6 +10,7 @@ from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.rules import defined
 from symloss.kernel.shapes import here
 from symloss.kernel.terms import (
+    MINUS_INFINITY,
     NIL,
     ONE,
     Term,
@@ -26,24 +27,31 @@ from symloss.kernel.terms import (
 MAX_VARIABLES = 8
 
 
-def on_closure(goal: Goal) -> tuple[Sums, Term]:
-    """The loss as a form in the label's q and in sums. Through softmax, q is softmax(z)."""
+def on_closure(goal: Goal, alone: Term = NIL) -> tuple[Sums, Term]:
+    """The loss as a form in the label's q and in sums. Through softmax, q is softmax(z).
+
+    ``alone`` is a part in the label's q only, which may rise to infinity at 0 or 1.
+    """
     inner, closed = Summed(goal, ONE, ONE), Sums(goal, closed=True)
     require(inner.loss.symmetric, "the classes are not treated alike")
-    needed, totals = set(inner.whole.names), dict[str, Term]()
+    alone = inner.form(inner.argument(alone, "q"))
+    ends = [inner.limit(alone, end) for end in (NIL, ONE)]
+    require(MINUS_INFINITY not in ends, "the risk is not bounded below")
+    rest = inner.form(inner.whole - alone)
+    needed, totals = set(rest.names), dict[str, Term]()
     for name, body in reversed(inner.bodies.items()):  # a sum comes after those inside it
         needed |= body.names if name in needed else set()
     for name, body in inner.bodies.items():
         if name in needed:
             totals[name] = closed.form(closed.summed(substitute(body, totals)))
-    return closed, closed.form(substitute(inner.whole, totals))
+    return closed, closed.form(substitute(rest, totals)) + alone
 
 
-@rule(lemmas=(*REARRANGEMENT, "Fermat's theorem"))
-def swap_coupled(goal: Goal) -> list[Goal]:
+@rule("formula", lemmas=(*REARRANGEMENT, "Fermat's theorem"))
+def swap_coupled(goal: Goal, alone: Term) -> list[Goal]:
     """The loss falls with the label's output while the sums, which a swap keeps, are held."""
     claimed(goal, "classes_have", "calibrated")
-    sums, loss = on_closure(goal)
+    sums, loss = on_closure(goal, alone)
     return sums.every(implies(between(NIL, Q, ONE), compare(derivative(loss, "q"), "<")))
 
 

@@ -22,6 +22,7 @@ from symloss.kernel.germs import limit
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.shapes import here, order
 from symloss.kernel.terms import (
+    INFINITY,
     MINUS_INFINITY,
     NIL,
     ONE,
@@ -105,6 +106,30 @@ def steep_at_zero(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     return loss.every(compare(loss.term(2, P), ">"))
 
 
+@rule("formula", lemmas=(*LAGRANGE, "l'Hopital's rule"))
+def none_left_out(goal: Goal, power: Term) -> list[Goal]:
+    """The terms are strictly convex, and start with slopes below one level.
+
+    Beside an output of 0, every other's slope would be below it too, so that p > eta(r). But
+    their r add up to 1, and then their eta to at least 1, which their p do not.
+    """
+    size = claimed(goal, "classes_have", "hessian_positive").size
+    loss = _alike(goal, power)
+    weight = loss.term(1, NIL) - loss.term(1, ONE)
+    level = loss.limit(loss.term(1, NIL), NIL)
+    require(level.op != "oo", "the level is infinite")
+    eta = (loss.term(1, NIL) - level) / weight
+    claims = [
+        compare(loss.term(2, P), ">"),
+        order(loss.limit(loss.term(1, P), NIL), "<", level),
+        compare(weight, ">"),
+        compare(eta + substitute(eta, {"q": 1 - Q}), ">=", 1),
+    ]
+    if size not in (num(2), num(3)):  # splitting a small r does not lower the total of eta
+        claims.append(implies(compare(2 * Q, "<", 1), compare(derivative(eta / Q, "q"), "<=")))
+    return [premise for claim in claims for premise in loss.every(claim)]
+
+
 @rule("formula", "formula", lemmas=(LINEARITY,))
 def nowhere_curved(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """No term has a positive second derivative."""
@@ -143,11 +168,29 @@ def convex_terms(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """Both terms are convex in q, or convex and falling in logit(r), which is concave in z."""
     softmax = claimed(goal, "classes_have", "convex").softmax
     require(softmax or power is tilt is ONE, "r is not linear in q")
-    loss, claims = Summed(goal, power, tilt), []
-    for slope in (loss.term(1, ONE), loss.term(1, NIL)):
-        claims.append(compare(derivative(Q * (1 - Q) * slope if softmax else slope, "q"), ">="))
+    return _convex_terms(Summed(goal, power, tilt), ">=")
+
+
+def _convex_terms(loss: Summed, own: str) -> list[Goal]:
+    softmax, claims = loss.loss.softmax, []
+    for slope, relation in ((loss.term(1, ONE), own), (loss.term(1, NIL), ">=")):
+        claims.append(compare(derivative(Q * (1 - Q) * slope if softmax else slope, "q"), relation))
         claims += [compare(slope, "<=")] * softmax
     return [premise for claim in claims for premise in loss.every(claim)]
+
+
+@rule("formula", "formula", lemmas=(*LAGRANGE, LOG_SUM_EXP, "l'Hopital's rule"))
+def curved_in_scores(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
+    """As in ``convex_terms``, and ``one`` is strictly convex, and infinite where r is 0.
+
+    Only a shift of z leaves every logit(r) stationary, so the Hessian is positive across shifts.
+    """
+    require(claimed(goal, "classes_have", "hessian_positive").softmax, "the outputs are no scores")
+    loss = Summed(goal, power, tilt)
+    one, zero, _ = loss.parts
+    require(loss.limit(one, NIL) is INFINITY, "the loss is finite on the boundary")
+    require(all(loss.limit(part, ONE).op != "oo" for part in (one, zero)), "a term is unbounded")
+    return _convex_terms(loss, ">")
 
 
 @rule("formula", "formula", lemmas=(LINEARITY, "Lagrange multipliers"))

@@ -22,6 +22,8 @@ from symloss.kernel.terms import (
     ANY,
     NEG,
     NIL,
+    NONNEG,
+    NONPOS,
     ONE,
     POS,
     TRUE,
@@ -192,6 +194,9 @@ class Sums(Table):
             values = (count * substitute(body, row) for row, count in self.rows(body.names))
             return algebra.plus(*map(self.form, values))
         sign = self.region.signs(form)
+        if sign in (NONNEG, NONPOS):  # at least one class has a positive output
+            sharper = self.region.given(self._to_other["q"], POS).signs(form)
+            sign = sharper if sharper in (POS, NEG) else sign
         unit = num(-1 if sign == NEG else 1)
         body = self.form(unit * body)
         name = next((key for key, known in self.bodies.items() if known is body), None)

@@ -20,6 +20,7 @@ from symloss.kernel.generic.language import (
 from symloss.kernel.generic.logic import Sequent
 from symloss.kernel.generic.reading import GenericParser, Scope, Slope, read_functions, read_head
 from symloss.kernel.meter import tick
+from symloss.kernel.parser import CONSTANTS
 from symloss.kernel.proofs import require
 from symloss.kernel.reading import Spec, _text, _texts
 from symloss.kernel.rules import defined
@@ -83,9 +84,12 @@ class GenericStatement(Statement):
     def counterexample(self, values: Mapping[str, object]) -> list[Term]:
         """Each hypothesis at the values, then the claim's negation, as claims about reals."""
         require(is_plain(self.conclusion), "to refute a forall, leave its variables free")
+        used = all_of(*self.given, self.conclusion).names
         for name, parameters in map(read_head, values):
             known = self.functions.get(name if parameters else f"{name}=")
             require(known is None or known.body is None, f"{name} already has a definition")
+            is_bare = name in self.functions and not parameters and name not in used
+            require(not is_bare, f"{name} is a function: give its parameters, as in {name}(u)")
         witness = Witness(values)
         parts = [*self.given, negate(self.conclusion)]
         for name in sorted(all_of(*parts).names - witness.point.keys()):
@@ -124,6 +128,8 @@ class Witness:
         for head, text in values.items():
             name, parameters = read_head(head)
             require(name not in (self._bodies if parameters else self.point), "a name is repeated")
+            stray = Source(str(text)).names - {*parameters, *CONSTANTS}
+            require(not stray, f"the value of {head} cannot depend on {', '.join(sorted(stray))}")
             if parameters:
                 self._bodies[name] = parameters, formula(text, parameters)
             else:

@@ -15,7 +15,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import Term
+from symloss.kernel.terms import NIL, ONE, Term, substitute
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.recognising import recognise
@@ -63,6 +63,14 @@ def _partitions(region: Context, loss: Classes) -> Iterator[Move]:
     for chart, chosen in groups.items():
         if chart and len(groups) > 1:
             yield "add_losses", tuple(chosen)
+
+
+def _own_parts(goal: Goal) -> Iterator[Term]:
+    """Guesses at the part of a coupled loss that has the label's output alone."""
+    yield NIL
+    with suppress(Rejected):
+        loss = Summed(goal, ONE, ONE)
+        yield loss.form(substitute(loss.whole, dict.fromkeys(loss.bodies, ONE)))
 
 
 class ClassProver(LossProver):
@@ -150,10 +158,12 @@ class ClassProver(LossProver):
                     yield "steep_at_zero", *chart
                 yield from self._stationary(goal, chart)
             elif name == "calibrated":
-                yield ("swap_coupled",)
+                yield from (("swap_coupled", alone) for alone in _own_parts(goal))
             else:
                 yield from _partitions(goal.context, loss)
             yield from (("two_classes",), ("tangent_pivots",))
+            if chart and name == "hessian_positive":
+                yield from (("curved_in_scores", *chart), ("none_left_out", chart[0]))
         if name in ("proper", "calibrated"):
             yield ("truthful",)
 

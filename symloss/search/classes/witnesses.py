@@ -188,7 +188,8 @@ class Witnesses:
                         self._vector(pair, a / (a + fmpq(5)), b / (b + fmpq(5)), fmpq(1, 9))
                     )
             scores = product(_SCORES[: 9 if self.thorough else 3], repeat=2)
-            for (first, second), shift in product(scores, (0, -4) if loss.independent else (0,)):
+            shifts = (0, -4, -(10**5)) if loss.independent else (0,)
+            for (first, second), shift in product(scores, shifts):
                 if loss.output == "z":
                     points.append(self._vector(pair, first + shift, second + shift, fmpq(shift)))
         labels = list(dict.fromkeys([*self.pairs[0], *notable(loss), self.count - 1]))

@@ -4,9 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from symloss.kernel.generic.language import atoms_in
 from symloss.kernel.generic.logic import Sequent
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term, all_of, compare, subterms
+from symloss.kernel.signs import flip
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    ZERO,
+    Term,
+    all_of,
+    compare,
+    subterms,
+)
 from symloss.search.generic.reasoner import GUARD, Reasoner, denial
 
 
@@ -62,6 +75,17 @@ class CaseReasoner(Reasoner):
         ]
         found = [proof for proof in (*proofs[1:], proofs[0]) if proof is not None]
         return step.close(found) if len(found) == len(proofs) else None
+
+    def by_both_signs(self, goal: Goal, depth: int) -> Proof | None:
+        """A bound on an absolute value holds if it holds with either sign."""
+        claim = Sequent.of(goal).claim
+        left, right = claim.args
+        for size, bound, relation in ((left, right, claim.data), (right, left, flip(claim.data))):
+            if size.op == "abs" and relation in (NEG, NONPOS) and any(atoms_in(size)):
+                parts = [compare(x, relation, bound) for x in (size.args[0], -size.args[0])]
+                step = self.step(goal, "interpose", all_of(*parts))
+                return self.close(step, self.within(depth + 1), self.within(1))
+        return None
 
     def by_cases(self, goal: Goal, depth: int) -> Proof | None:
         sequent = Sequent.of(goal)

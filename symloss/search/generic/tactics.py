@@ -30,6 +30,7 @@ from symloss.kernel.terms import (
     call,
     compare,
     mul,
+    num,
     rebuild,
     substitute,
     subterms,
@@ -85,8 +86,11 @@ def _restatements(
     ]
     for atom, value in given[:2] if rest is not NIL else ():
         yield factors | {atom: rest / value}, NIL
-    for (first, a), (second, b) in permutations(given[:2], 2) if rest is NIL else ():
-        if a is b:
+    for (first, a), (second, b) in permutations(given[:2], 2):
+        if rest is not NIL:  # the tangents of a geometric mean, and of a square over the other
+            for share in (HALF, num(2)):
+                yield factors | {first: share * rest / a, second: (1 - share) * rest / b}, NIL
+        elif a is b:
             yield factors | {first: ONE, second: -ONE}, NIL
 
 
@@ -104,8 +108,30 @@ class LemmaReasoner(CaseReasoner):
             for move in finder(sequent, unused_name(goal.claim, "t")):
                 if proof := self._use(goal, move, 1 if move[0] == "one_sided" else depth):
                     return proof
-        tactics = (self._swapped, self._both_ways, self._along, self._between, self.by_cases)
+        tactics = (
+            self._below_total,
+            self._swapped,
+            self._both_ways,
+            self._along,
+            self._between,
+            self.by_both_signs,
+            self.by_cases,
+        )
         return next((proof for tactic in tactics if (proof := tactic(goal, depth))), None)
+
+    def _below_total(self, goal: Goal, depth: int) -> Proof | None:
+        """A sum of terms that are not negative is at least any one of them."""
+        sequent, name = Sequent.of(goal), unused_name(goal.claim, "t")
+        facts = (sequent.claim, *filter(is_plain, sequent.hypotheses))
+        used = {part.data for part in subterms(sequent.claim) if part.op == "apply"}
+        for atom in dict.fromkeys(a for fact in facts for a in atoms_in(fact) if a.op == "sum"):
+            if not any(part.op == "apply" and part.data in used for part in subterms(atom)):
+                continue
+            for member in _members(sequent, atom.args[0])[:2]:
+                step = self.step(goal, "set_apart", (ONE,), (atom,), NONNEG, name, (member,))
+                if step and (proof := self.close(step, self.within(1), self.within(1))):
+                    return proof
+        return None
 
     def _use(self, goal: Goal, move: Move, depth: int) -> Proof | None:
         """See that a lemma's conclusion would do, before proving its hypotheses."""
