@@ -305,6 +305,13 @@ def two_minimisers(goal: Goal, first: Term, second: Term) -> list[Goal]:
 
 
 @rule()
+def unattained(goal: Goal) -> list[Goal]:
+    """No output, and neither end, is a minimiser."""
+    loss, (p,) = about(goal, "tied")
+    return here(goal, all_minimisers(loss, p, FALSE))
+
+
+@rule()
 def mirrored(goal: Goal) -> list[Goal]:
     """At p = 1/2 a symmetric loss has its minimisers in pairs, unless the centre is one."""
     loss, (p,) = about(goal, "tied")

@@ -119,7 +119,9 @@ class Region:
             case "exp":
                 return atoms.exponential(args[0])
             case "expk":
-                return atoms.exponential(algebra.times(num(term.data), args[0]))
+                whole = int(term.data.p) if 0 < term.data.p <= atoms.MAX_ROOT else 1
+                root = atoms.exponential(algebra.times(num(term.data / whole), args[0]))
+                return algebra.power(root, whole)  # as it arose, so that a form is its own form
             case "log":
                 return self.logarithm(args[0])
             case "atan" | "erf":

@@ -332,12 +332,28 @@ def jumps_over(goal: Goal) -> list[Goal]:
         all_compare(loss, first, "<", skipped),
         all_compare(loss, second, ">", skipped),
     )
+    among = compare((P - first) * (P - second), "<=")
+    never = every_posterior(goal, implies(among, all_compare(loss, P, "!=", skipped)))
+    return [*premises, *_continuous_and_bounded(goal, loss), *never]
+
+
+@rule("side", lemmas=("maximum theorem", *LIMITS))
+def lopsided(goal: Goal, side: int) -> list[Goal]:
+    """Minimisers that are all above (1) or below (-1) the centre for p = 1/2 are so for p near 1/2.
+
+    That needs a continuous loss that is bounded below.
+    """
+    loss, _ = about(goal, "lacks")
+    require(goal.claim.data == "calibrated", "the claim is about another property")
+    aside = all_compare(loss, HALF, ">" if side == 1 else "<", loss.centre)
+    return [*here(goal, aside), *_continuous_and_bounded(goal, loss)]
+
+
+def _continuous_and_bounded(goal: Goal, loss: Shape) -> list[Goal]:
     for label in (ONE, NIL):
         ends = (
             loss.limit(goal.context, 0, 1, label),
             loss.limit(goal.context, len(loss.knots) - 1, -1, label),
         )
         require(MINUS_INFINITY not in ends, "the loss is not bounded below")
-        premises += here(goal, *(loss.continuous(goal.context, cut, label) for cut in loss.cuts))
-    among = compare((P - first) * (P - second), "<=")
-    return [*premises, *every_posterior(goal, implies(among, all_compare(loss, P, "!=", skipped)))]
+    return unbroken(goal, loss)

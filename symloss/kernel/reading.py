@@ -12,7 +12,7 @@ from types import MappingProxyType
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import CONSTANTS, NOT_REAL, Parser, settle
 from symloss.kernel.source import Source
-from symloss.kernel.terms import FALSE, NIL, ONE, Term, all_of, call, compare, var
+from symloss.kernel.terms import ANY, FALSE, NIL, ONE, Term, all_of, call, compare, var
 
 Spec = Mapping[str, object]
 
@@ -72,7 +72,8 @@ def read_claim(spec: Spec) -> Claim:
     source = Source(_text(spec, "claim"))
     fixed, domain = read_where(_texts(spec, "where"), source.names)
     refuse_plain_e(source, {*fixed, *domain.names})
-    return Claim(Parser(source, fixed).read_condition(), domain, fixed)
+    exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
+    return Claim(Parser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
 
 
 def read_loss(spec: Spec) -> PartialLosses:
@@ -194,7 +195,7 @@ def empty_range(where: list[str]) -> InputError:
 
 
 def _pin(source: Source) -> tuple[str, Source | None]:
-    """``name=value``, or ``name == constant``, split in two."""
+    """``name=value``, or ``name == constant`` either way round, split in two."""
     tokens = source.tokens
     if len(tokens) > 2 and tokens[0].kind == "name":
         if tokens[1].text == "=" and tokens[2].text in ("<", ">"):
@@ -209,6 +210,12 @@ def _pin(source: Source) -> tuple[str, Source | None]:
                 value = Source(source.text[tokens[1].end :].strip())
                 if value.names <= CONSTANTS.keys() and tokens[0].text not in CONSTANTS:
                     return tokens[0].text, value
+    if len(tokens) > 2 and tokens[-2].text == "==" and tokens[-1].text not in CONSTANTS:
+        match source.tree:
+            case ast.Compare(ops=[ast.Eq()], comparators=[ast.Name(id=name)]):
+                value = Source(source.text[: tokens[-2].start].strip())
+                if value.names <= CONSTANTS.keys():
+                    return name, value
     return "", None
 
 

@@ -7,6 +7,7 @@ about a posterior presumes 0 < p < 1, so whoever relies on such a statement has 
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from symloss.kernel.calculus import derivative
@@ -42,6 +43,7 @@ def loss_term(output: str, one: Term, zero: Term, *, slopes: bool) -> Term:
     return Term("loss", tuple(parts), (output, slopes))
 
 
+@lru_cache(maxsize=4096)
 def at(term: Term, output: Term) -> Term:
     return substitute(term, {BOUND: output})
 

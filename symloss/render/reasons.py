@@ -357,6 +357,14 @@ class Reasons:
             (P, "=", HALF),
         )
 
+    def rule_lopsided(self, proof: Proof) -> Told:
+        yield _note(
+            "for {} every minimiser is on one side of {}, and by the maximum theorem it stays "
+            "there for posteriors just above and just below",
+            (P, "=", HALF),
+            self._output(self._loss(proof).centre),
+        )
+
     def rule_kinked(self, proof: Proof) -> Told:
         cut, label = proof.args
         place = self._output(self._loss(proof).knots[cut])

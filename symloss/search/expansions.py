@@ -32,14 +32,32 @@ from symloss.kernel.terms import (
 from symloss.search.bounds import Bound, T, known_bounds, ladder_bounds, tightest
 from symloss.search.prover import size
 from symloss.search.sampling import linear_in, plausible, seen_signs
-from symloss.search.solving import hopeful, two_sides
+from symloss.search.solving import hopeful, shifted, two_sides
 
 if TYPE_CHECKING:
     from symloss.search.inequalities import SignProver
 
 MAX_DEGREE = 12  # in a generator that is expanded about its bounds
+WRITTEN_STEPS = 60
 
 Part = tuple[Term, list[tuple[Term, int]]]  # a coefficient, times powers of quantities with facts
+
+
+def as_written(prover: SignProver, goal: Goal, form: Term) -> Proof | None:
+    """Add up the terms of a sum as they stand, if each has the sign that is wanted."""
+    (left, right), wanted = goal.claim.args, goal.claim.data
+    summands = [*_summands(left), *(-term for term in _summands(right))]
+    if len(summands) < 2 or size(form) < 4 or wanted & NONZERO not in (POS, NEG):
+        return None
+    if any(seen_signs(goal.context, term) != wanted & NONZERO for term in summands):
+        return None
+    with prover.budget.allowance(WRITTEN_STEPS):
+        return _sum(prover, goal, [(term, []) for term in summands])
+    return None
+
+
+def _summands(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "add" else () if term is NIL else (term,)
 
 
 def expand(prover: SignProver, goal: Goal, *, ladder: bool) -> Proof | None:
@@ -90,20 +108,17 @@ def _bound_choices(
 def _about(row: tuple[Term, ...], bounds: tuple[Bound, ...]) -> list[Part]:
     """Taylor's form about one bound, or Bernstein's between two."""
     first, degree = bounds[0], len(row) - 1
-    shifted = list(row)
-    for start in range(degree if first.value is not NIL else 0):
-        for index in range(degree - 1, start - 1, -1):
-            shifted[index] = plus(shifted[index], times(first.value, shifted[index + 1]))
+    moved = shifted(row, first.value)
     if len(bounds) == 1:
         parts = [
             (negative(c) if first.side**n < 0 else c, [(first.fact, n)])
-            for n, c in enumerate(shifted)
+            for n, c in enumerate(moved)
         ]
     else:
         width = minus(bounds[1].value, first.value)
         if width is NIL:
             return [(NIL, [])]
-        scaled = [times(c, power(width, n)) for n, c in enumerate(shifted)]
+        scaled = [times(c, power(width, n)) for n, c in enumerate(moved)]
         parts = [
             (
                 plus(*(times(num(comb(degree - n, k - n)), scaled[n]) for n in range(k + 1))),

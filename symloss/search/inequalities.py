@@ -56,7 +56,8 @@ class SignProver(Prover):
 
     def sign(self, goal: Goal) -> Proof | None:
         try:
-            return self._product(goal, algebra.minus(*map(goal.context.normal, goal.claim.args)))
+            form = algebra.minus(*map(goal.context.normal, goal.claim.args))
+            return expansions.as_written(self, goal, form) or self._product(goal, form)
         except algebra.TooBig:
             return self.enclose(goal, 3000)
 

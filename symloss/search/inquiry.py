@@ -37,7 +37,7 @@ from symloss.search.sampling import seen_signs
 from symloss.search.shaping import shaped
 
 FIRST_TRY, FULL_TRY = 8_000, 40_000  # steps
-ROUNDS = (4_000, 16_000, 120_000)  # steps for each question
+ROUNDS = (1_000, 4_000, 16_000, 120_000)  # steps for each question
 Outcome = Theorem | Unknown
 _Key = TypeVar("_Key")
 
@@ -55,7 +55,7 @@ class Inquiry:
     ) -> dict[_Key, Outcome]:
         """Ask everything briefly before anything at length, so that a hard question blocks none."""
         answers: dict[_Key, Outcome] = {}
-        for steps in ROUNDS[: 1 if briefly else None]:
+        for steps in ROUNDS[: 2 if briefly else None]:
             for key in (key for key in questions if key not in answers):
                 with self.budget.allowance(steps):
                     answers[key] = questions[key]()

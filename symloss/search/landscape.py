@@ -14,7 +14,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.shapes import BOUND, Shape
-from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, num, subterms
+from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, call, num, subterms
 from symloss.search.numbers import (
     Point,
     along,
@@ -27,9 +27,10 @@ from symloss.search.numbers import (
     simplest,
     spread,
 )
+from symloss.search.solving import hopeful
 
 _LADDER = (2, 3, 6, 13, 30, 60, 90)
-_ATOMS = ("expk", "log", "atan", "erf")
+_ATOMS = ("expk", "exp", "log", "atan", "erf")
 
 
 class Best(NamedTuple):
@@ -61,8 +62,8 @@ def simple_between(low: arb, high: arb) -> Term:
     )
 
 
-def _sharp_places(*formulas: Term, line: list[fmpq]) -> Iterator[fmpq]:
-    """Points across each narrow feature: where a function's argument turns or crosses zero fast."""
+def _features(*formulas: Term, line: list[fmpq]) -> Iterator[tuple[fmpq, fmpq]]:
+    """The place and width of each narrow feature, where an argument turns or crosses zero fast."""
     parts = list(subterms(*formulas))
     inner = [t.data * t.args[0] if t.op == "expk" else t.args[0] for t in parts if t.op in _ATOMS]
     inner += [t.args[1] for t in parts if t.op == "div"]
@@ -77,7 +78,7 @@ def _sharp_places(*formulas: Term, line: list[fmpq]) -> Iterator[fmpq]:
                 for scale in (arb(1), abs(size)):
                     width = rational((scale / abs(speed)).mid().root(order))
                     if fmpq(1, 10**25) < width < fmpq(1, 30):
-                        yield from (x + width * k / 2 for k in range(-12, 13))
+                        yield x, width
 
 
 class Landscape:
@@ -97,15 +98,29 @@ class Landscape:
         pair = self.partials(piece, x, derivatives)
         return None if pair is None else p * pair[0] + (1 - p) * pair[1]
 
+    def _line(self, piece: int) -> list[fmpq]:
+        low, high = (rational(x) if x.is_finite() else None for x in self.knots[piece : piece + 2])
+        return spread(low, high, 24, _LADDER)
+
+    @cached_property
+    def features(self) -> list[list[tuple[fmpq, fmpq]]]:
+        """Those of each piece. A form splits an exponent, which the loss as given keeps whole."""
+        loss, rows = self.loss, []
+        exponentials = (t for t in subterms(loss.given(1), loss.given(0)) if t.op == "exp")
+        whole = [call("exp", x) for t in exponentials if (x := hopeful(context(), t.args[0]))]
+        for piece in loss.pieces:
+            formulas = (loss.formula(piece, y, loss.slopes) for y in (ONE, NIL))
+            rows.append(list(_features(*whole, *formulas, line=self._line(piece))))
+        return rows
+
     @cached_property
     def grids(self) -> list[list[tuple[arb, arb, arb]]]:
         """For each piece, outputs with the slopes of the two partial losses."""
         rows = []
-        for piece, ends in enumerate(pairwise(self.knots)):
-            low, high = (rational(end) if end.is_finite() else None for end in ends)
-            plain = spread(low, high, 24, _LADDER)
-            formulas = (self.loss.formula(piece, y, self.loss.slopes) for y in (ONE, NIL))
-            extra = [x for x in _sharp_places(*formulas, line=plain) if plain[0] < x < plain[-1]]
+        for piece, features in enumerate(self.features):
+            plain = self._line(piece)
+            across = (x + width * k / 2 for x, width in features for k in range(-12, 13))
+            extra = [x for x in across if plain[0] < x < plain[-1]]
             line = (arb(x).mid() for x in sorted({*plain, *extra}))
             rows.append([(x, *pair) for x in line if (pair := self.partials(piece, x, 1))])
         return rows

@@ -69,19 +69,22 @@ def rational(value: arb) -> fmpq:
 
 
 def simplest(low: fmpq | None, high: fmpq | None) -> fmpq:
-    """The rational with the least denominator strictly between two ends. None is infinite."""
+    """The rational with the least denominator between two ends. None is infinite."""
+    if low is not None and low == high:
+        return low
     if (low is None or low < 0) and (high is None or high > 0):
         return fmpq(0)
     if low is None or low < 0:
         return -simplest(None if high is None else -high, None if low is None else -low)
-    wholes = []
-    while high is not None and low.floor() + 1 >= high:
-        wholes.append(whole := low.floor())
-        low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
-    value = fmpq(low.floor() + 1)
-    for whole in reversed(wholes):
-        value = whole + 1 / value
-    return value
+    # The continued fraction of a/b < x < c/d, with its last two convergents.
+    a, b = int(low.p), int(low.q)
+    c, d = (1, 0) if high is None else (int(high.p), int(high.q))
+    top, bottom, last_top, last_bottom = 1, 0, 0, 1
+    while ((whole := a // b) + 1) * d >= c:
+        a, b, c, d = d, c - whole * d, b, a - whole * b
+        top, last_top = whole * top + last_top, top
+        bottom, last_bottom = whole * bottom + last_bottom, bottom
+    return fmpq((whole + 1) * top + last_top, (whole + 1) * bottom + last_bottom)
 
 
 def approximations(value: fmpq, digits: int = 70) -> Iterator[fmpq]:

@@ -12,6 +12,7 @@ from symloss.kernel.properties import P
 from symloss.kernel.shapes import Shape
 from symloss.kernel.sigmoid import probability
 from symloss.kernel.terms import (
+    HALF,
     NONZERO,
     POS,
     ZERO,
@@ -240,7 +241,10 @@ class OptimalityProver(Excluder):
         return None
 
     def tied(self, goal: Goal) -> Proof | None:
-        return self.use(goal, "mirrored")
+        loss, (p,) = parts(goal)
+        if p is HALF and (proof := self.use(goal, "mirrored")):
+            return proof
+        return self.use(goal, "unattained") if loss.cuts and not loss.slopes else None
 
     def skips(self, goal: Goal) -> Proof | None:
         return self.use(goal, "jumps_over")

@@ -17,7 +17,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.printing import show
 from symloss.kernel.proofs import suppose
 from symloss.kernel.rules import defined
-from symloss.kernel.terms import TRUE, Term, all_of, num, substitute, subterms, var
+from symloss.kernel.terms import PI, TRUE, Term, all_of, num, substitute, subterms, var
 from symloss.search.budget import Budget
 from symloss.search.descent import stationary_point
 from symloss.search.numbers import (
@@ -29,6 +29,7 @@ from symloss.search.numbers import (
     nudged,
     precision,
     rational,
+    recognise,
     sign_changes,
     simplest,
     spread,
@@ -193,6 +194,9 @@ class PointSearch:
             if (form := hopeful(self.region, term)) is not None:
                 for level in (form, hopeful(self.region, derivative(form, name)) or form):
                     yield from islice(roots(self.region, algebra.split(level)[0], name), 20)
+            for place in sorted(places, key=abs)[:40]:
+                if turns := recognise(place / arb.pi()):
+                    yield turns * PI
 
     def _simplified(self, values: Values) -> Values:
         """Replace each value by the simplest, or failing that the roundest, that works too."""

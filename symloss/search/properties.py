@@ -14,9 +14,9 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape, at
-from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, compare, num, var
+from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num, var
 from symloss.search.exclusion import ONE_TRY, parts
-from symloss.search.numbers import Point, approximations, rational
+from symloss.search.numbers import Point, approximations, rational, sign_of
 from symloss.search.optimality import OptimalityProver
 from symloss.search.sampling import is_moderate, plausible, samples, seen_signs
 from symloss.search.shaping import Piece, pieces
@@ -49,9 +49,11 @@ def _coordinate(name: str, point: Point) -> fmpq:
 
 def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness | None:
     """A rational point near a sample, as short as will stay in the context."""
-    rows = {name: list(approximations(_coordinate(name, point))) for name in sorted(names)}
-    for place in (2, 5, 9, 99):
-        values = {name: row[min(place, len(row) - 1)] for name, row in rows.items()}
+    for count in (3, 6, 10, None):
+        values = {
+            name: [*islice(approximations(_coordinate(name, point)), count)][-1]
+            for name in sorted(names)
+        }
         if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
             return {name: num(value) for name, value in values.items()}
     return None
@@ -136,10 +138,12 @@ class LossProver(OptimalityProver):
         local = name not in ("rank_preserving", "calibrated", "hessian_positive")
         if local and (proof := self._fails_locally(goal)):
             return proof
-        if name == "calibrated" and (proof := self._off_centre(goal)):
-            return proof
         settings = settings_in(goal.context, loss.term.names, 3)
         evidence = Evidence(goal.context, loss, settings, self.budget, thorough=not loss.term.names)
+        if name == "calibrated" and (
+            proof := self._off_centre(goal) or self._lopsided(goal, evidence)
+        ):
+            return proof
         for witness in islice(evidence.against(name), MAX_WITNESSES) if settings else ():
             with self.budget.allowance(2 * ONE_TRY):
                 if name == "hessian_positive" and witness.keys() == {"p", loss.output}:
@@ -160,6 +164,15 @@ class LossProver(OptimalityProver):
             with self.budget.allowance(ONE_TRY):
                 if proof := self.use(goal, "off_centre", index):
                     return proof
+        return None
+
+    def _lopsided(self, goal: Goal, evidence: Evidence) -> Proof | None:
+        centre = evidence.values(evidence.loss.centre)[:1]
+        rows = evidence.minimisers(HALF)
+        sides = {sign_of(best.x - x) for x in centre for row in rows for best in row}
+        if sides in ({POS}, {NEG}):
+            with self.budget.allowance(ONE_TRY):
+                return self.use(goal, "lopsided", 1 if sides == {POS} else -1)
         return None
 
     def _fails_locally(self, goal: Goal) -> Proof | None:

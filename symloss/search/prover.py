@@ -317,6 +317,8 @@ class Prover:
         if not is_implication(goal.claim):
             return self.close(self.step(goal, "evident"))
         step = self.step(goal, "assume")
+        if step is not None and (factor := _domain_edge(goal, step.premises[0])) is not None:
+            return self.settle(goal, factor, then)
         if step is not None and step.premises != (goal,):
             added = step.premises[0].context.facts[len(goal.context.facts) :]
             factor = next((f for f, allowed in added if allowed == ZERO and _lines(f)), None)
@@ -404,6 +406,20 @@ class Prover:
         if not tried and seems_empty and len(region.facts) > 1 and closed_end(region) is None:
             return self.close(self.step(goal, "absurd", len(region.facts) - 1))
         return None
+
+
+def _domain_edge(goal: Goal, assumed: Goal) -> Term | None:
+    """A factor whose sign says where a range's next condition is defined, if it takes both."""
+    if goal.claim.args[0].args[0].op != "holds" or assumed.claim in (goal.claim.args[1], TRUE):
+        return None
+    try:
+        assumed.context.truth(conjuncts(assumed.claim.args[0].args[0])[0])
+    except Undecided as error:
+        if not error.defined and seen_signs(assumed.context, error.factor) == NONZERO:
+            return error.factor
+    except Rejected:
+        pass
+    return None
 
 
 def closed_end(region: Context) -> Term | None:

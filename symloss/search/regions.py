@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations, product
 
@@ -86,6 +87,13 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
                 yield error.factor
             except Rejected:
                 pass
+    if name == "calibrated":
+        yield from (cut - loss.centre for cut in loss.knots[1:-1])
+        with suppress(Rejected):
+            last = len(loss.knots) - 1
+            ends = loss.limit(region, 0, 1, HALF), loss.limit(region, last, -1, HALF)
+            if all(end.op != "oo" for end in ends) and _may_be_concave(every):
+                yield ends[0] - ends[1]
     for piece, term in work:
         if seen_signs(piece.inside, piece.x - loss.centre) == NONZERO:
             yield substitute(term, {loss.output: loss.centre})
@@ -99,6 +107,10 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
             pass
     for piece, term in work:
         yield from _threshold(piece, term)
+
+
+def _may_be_concave(every: tuple[Piece, ...]) -> bool:
+    return any(seen_signs(piece.inside, piece.formula(HALF, 2)) & NEG for piece in every)
 
 
 def _threshold(piece: Piece, term: Term) -> Iterator[Term]:

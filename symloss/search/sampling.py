@@ -56,21 +56,31 @@ def _draw(random: Random, low: arb | None, high: arb | None, toward: int | None)
     return (end - length if low is None else end + length).mid()
 
 
+@lru_cache(maxsize=1024)
+def _plan(
+    region: Context, names: tuple[str, ...]
+) -> list[tuple[str, Term, list[tuple[tuple[Term, Term], int]]]]:
+    """For each variable, the facts that bound it once the earlier ones have values."""
+    plan = []
+    for count, name in enumerate(names, 1):
+        lines = [
+            (line, allowed)
+            for factor, allowed in region.facts
+            if allowed & NONZERO in (NEG, POS) and factor.names.issubset(names[:count])
+            if (line := linear_in_variable(factor, name))
+        ]
+        plan.append((name, var(name), lines))
+    return plan
+
+
 def _attempt(
     region: Context, names: list[str], random: Random, far: Mapping[str, int] | None = None
 ) -> Point | None:
     """Draw the variables in turn, each between the bounds that the earlier ones give it."""
-    point, assigned = Point({}), set()
-    for name in names:
-        assigned.add(name)
+    point = Point({})
+    for name, x, lines in _plan(region, tuple(names)):
         low = high = None
-        for factor, allowed in region.facts:
-            if name not in factor.names or not factor.names <= assigned:
-                continue
-            if allowed & NONZERO not in (NEG, POS) or not (
-                line := linear_in_variable(factor, name)
-            ):
-                continue
+        for line, allowed in lines:
             offset, slope = map(point.value, line)
             if offset is None or slope is None or slope.contains(0):
                 return None
@@ -81,7 +91,7 @@ def _attempt(
                 high = bound if high is None or bound < high else high
         if low is not None and high is not None and not low < high:
             return None
-        point.known[var(name)] = _draw(random, low, high, None if far is None else far.get(name, 0))
+        point.known[x] = _draw(random, low, high, None if far is None else far.get(name, 0))
     return point if all(_meets(point, *fact) for fact in region.facts) else None
 
 

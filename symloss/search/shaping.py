@@ -28,7 +28,7 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.search.numbers import rational, simplest
+from symloss.search.numbers import Point, rational, simplest
 from symloss.search.prover import size
 from symloss.search.sampling import linear_in_variable, samples, seen_signs
 from symloss.search.solving import hopeful, roots
@@ -118,14 +118,16 @@ def _flat_point(
     x = var(plain.output)
     one, zero = forms if plain.slopes else (derivative(form, x.data) for form in forms)
     weight = hopeful(inside, zero - one)
-    link = hopeful(inside, zero / weight) if weight not in (None, NIL) else None
-    for form in (weight, link and hopeful(inside, derivative(link, x.data))):
+    link = hopeful(inside, zero / weight, poles=True) if weight not in (None, NIL) else None
+    for form in (weight, link and hopeful(inside, derivative(link, x.data), poles=True)):
         for factor, _ in algebra.factors(form)[1] if form is not None else ():
-            if (
-                factor.names == {x.data}
-                and linear_in_variable(factor, x.data)
-                and seen_signs(inside, factor) == NONZERO
-            ):
+            if factor.names != {x.data}:
+                continue
+            if not linear_in_variable(factor, x.data):
+                if Point({x.data: plain.centre.data}).sign(factor) != ZERO:
+                    continue
+                factor = algebra.minus(x, plain.centre)
+            if seen_signs(inside, factor) == NONZERO:
                 try:
                     return _inner_root(region, factor, x, low, high)
                 except Undecided:
@@ -137,16 +139,22 @@ def _flat_point(
 def is_simpler(region: Context, loss: Term, other: Term) -> bool:
     """Whether a loss's slopes are clearly smaller than those of another way to write it."""
 
-    def cost(term: Term) -> float:
+    def split(term: Term) -> tuple[Piece, ...]:
         try:
-            every = pieces(region, shaped(region, Shape(term)))
+            return pieces(region, shaped(region, Shape(term)))
         except Rejected:
+            return ()
+
+    def cost(term: Term) -> float:
+        if not (every := split(term)):
             return inf
         slopes = (piece.form(piece.formula(y, 1)) for piece in every for y in (ONE, NIL))
         knots = sum(size(piece.low) for piece in every if piece.low.op != "oo")
         return knots + sum(inf if form is None else size(form) for form in slopes)
 
-    return cost(other) > 30 and 1.3 * cost(loss) < cost(other)
+    if not (cost(other) > 30 and 1.3 * cost(loss) < cost(other)):
+        return False
+    return len(split(loss)) >= len(split(other))  # or a kink is too near an end to be seen
 
 
 def shaped(region: Context, loss: Shape) -> Shape:

@@ -22,12 +22,14 @@ from symloss.kernel.terms import (
     call,
     compare,
     mul,
+    num,
     substitute,
     var,
 )
 from symloss.search.sampling import linear_in, plausible, seen_signs
 
 _VALUE = var("_value")
+_MAX_CONJUGATED = 12  # terms
 
 
 def hopeful(region: Context, term: Term, *, poles: bool = False) -> Term | None:
@@ -69,10 +71,40 @@ def _factor_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
         form = hopeful(region, call("exp", factor) - 1)
         if form is not None and sum(name in g.names for g in algebra.generators(form)) == 1:
             yield from roots(region, form, name)
-    elif sides := two_sides(factor, name):
-        size = [call("log", call("abs", side)) for side in sides]
-        if (form := hopeful(region, size[0] - size[1])) is not None:
-            yield from log_roots(region, algebra.split(form)[0], name)
+    elif {g.op for g in moving} == {"sin", "cos"} and len({g.args for g in moving}) == 1:
+        yield from _wave_roots(region, factor, moving[0].args[0], name)
+    else:
+        if sides := two_sides(factor, name):
+            size = [call("log", call("abs", side)) for side in sides]
+            if (form := hopeful(region, size[0] - size[1])) is not None:
+                yield from log_roots(region, algebra.split(form)[0], name)
+        if (cleared := _without_root(factor, moving)) is not None:
+            yield from roots(region, cleared, name)
+
+
+def _without_root(factor: Term, moving: list[Term]) -> Term | None:
+    """The factor times its conjugate in a square root, while that stays small."""
+    square_roots = [g for g in moving if algebra.radicand(g) is not None and g.data.q == 2]
+    if not square_roots or len(moving) > 3 or len(algebra.expanded(factor)) > _MAX_CONJUGATED:
+        return None
+    rest = algebra.coefficients(factor, max(square_roots, key=lambda g: g.depth))[0]
+    return algebra.times(factor, algebra.minus(algebra.plus(rest, rest), factor))
+
+
+def _wave_roots(region: Context, factor: Term, angle: Term, name: str) -> Iterator[Term]:
+    """Solve a*sin + b*cos = 0 by the tangent, and other equations by that of the half angle."""
+    t = var(f"{_VALUE.data}{factor.depth}t")
+    sin, cos = (Term(op, (angle,)) for op in ("sin", "cos"))
+    row = [c for c in algebra.coefficients(factor, cos) if c is not NIL]
+    if len(row) == 2 and not angle.names & algebra.quotient(row[0], sin).names & {name}:
+        images, multiple = {sin: t, cos: ONE}, 1
+    else:
+        images, multiple = {sin: 2 * t / (1 + t**2), cos: (1 - t**2) / (1 + t**2)}, 2
+    whole = Term(factor.op, tuple(images.get(g, g) for g in factor.args), factor.data)
+    form = hopeful(region, whole)
+    for value in roots(region, form, t.data) if form and name not in form.names else ():
+        for turn in (NIL, multiple * PI):
+            yield from _equal(region, angle, multiple * call("atan", value) + turn, name)
 
 
 def two_sides(polynomial: Term, name: str | None = None) -> tuple[Term, Term] | None:
@@ -136,13 +168,49 @@ def _polynomial_roots(row: tuple[Term, ...]) -> list[Term]:
         return [algebra.negative(algebra.quotient(*row))]
     if all(c is NIL for c in row[1:-1]):
         size = call("pow", call("abs", row[0] / row[-1]), fmpq(1, degree))
-        return [size, -size]
+        signed = _signed_root(algebra.quotient(row[0], row[-1])) if degree == 2 else None
+        return [size, -size, *([signed, -signed] if signed else [])]
     if degree > 2:
-        return []
+        return _shifted_roots(row)
     c, b, a = row
     gap = call("sqrt", algebra.minus(algebra.power(b, 2), algebra.times(4 * ONE, a, c)))
     usual = [(gap - b) / (2 * a), -(gap + b) / (2 * a)]
     return usual if a.op == "num" else [-2 * c / (b + gap), 2 * c / (gap - b), *usual]
+
+
+def _signed_root(form: Term) -> Term | None:
+    """A square root of the form's size that changes sign with its squared factors."""
+    constant, parts = algebra.factors(form)
+    outside = [factor ** (n // 2) for factor, n in parts if n % 2 == 0]
+    inside = [factor**n for factor, n in parts if n % 2]
+    return mul(*outside, call("sqrt", call("abs", mul(constant, *inside)))) if outside else None
+
+
+def _shifted_roots(row: tuple[Term, ...]) -> list[Term]:
+    """The roots of a*(x - c)**n + b, or of a quadratic in (x - c)**2."""
+    degree = len(row) - 1
+    centre = algebra.negative(algebra.quotient(row[-2], algebra.times(num(degree), row[-1])))
+    if degree > 8 or centre.op != "num":
+        return []
+    moved = shifted(row, centre)
+    if all(c is NIL for c in moved[1:-1]):
+        power = algebra.negative(algebra.quotient(moved[0], moved[-1]))
+        size = call("pow", call("abs", power), fmpq(1, degree))
+        either = call("where", compare(power, ">="), centre + size, centre - size)
+        return [centre + size, centre - size, *([either] if degree % 2 else [])]
+    if degree == 4 and moved[1] is NIL:
+        sizes = [call("sqrt", square) for square in _polynomial_roots(moved[::2])]
+        return [centre + side * size for size in sizes for side in (1, -1)]
+    return []
+
+
+def shifted(row: tuple[Term, ...], centre: Term) -> tuple[Term, ...]:
+    """A polynomial's coefficients in powers of the distance from a centre."""
+    moved, degree = list(row), len(row) - 1
+    for start in range(degree if centre is not NIL else 0):
+        for index in range(degree - 1, start - 1, -1):
+            moved[index] = algebra.plus(moved[index], algebra.times(centre, moved[index + 1]))
+    return tuple(moved)
 
 
 def _inverse(region: Context, generator: Term, value: Term, name: str) -> Iterator[Term]:

@@ -18,6 +18,7 @@ from symloss.kernel.terms import (
     Term,
     all_of,
     compare,
+    holds,
     substitute,
     var,
 )
@@ -51,13 +52,16 @@ class Verdicts(Inquiry):
         self._surveys: dict[str, Survey] = {}
         self._labels: dict[tuple[object, ...], bool | None] = {}
         self._unrefuted: set[tuple[Term, str, bool]] = set()
+        self._refuting: list[Values] = []  # where one property fails, others are likely to
 
     def verdict(self, name: str) -> Outcome:
         proved = {"property": name, "verdict": "proved"}
 
         def work() -> Theorem | None:
             return (
-                self._refute(name, self._settings[:3], thorough=False)
+                self._refute(name, (*self._settings[:3], *self._refuting), thorough=False)
+                or self._establish(proved, FIRST_TRY // 16)
+                or self._refute(name, self._extremes(), thorough=False)
                 or self._establish(proved, FIRST_TRY // 4)
                 or self._refute(name, self._in_cells(name), thorough=False)
                 or self._refute(name, self._settings[:1], thorough=True)
@@ -80,11 +84,20 @@ class Verdicts(Inquiry):
                     values = {key: spell(value) for key, value in (setting | witness).items()}
                     finding = {"property": name, "verdict": "refuted", "counterexample": values}
                     if theorem := self._establish(finding, FIRST_TRY):
+                        if setting not in self._refuting:
+                            self._refuting.append(setting)
                         return theorem
             except Rejected as error:
                 self.prover.obstacle = str(error)
             self._unrefuted.add((loss.term, name, thorough))
         return None
+
+    def _extremes(self) -> Iterator[Values]:
+        """Simple settings toward each end of each parameter's range."""
+        search = PointSearch(self.domain, holds(self.domain), self.budget, self.parameters)
+        settings = list(search.grid(100))
+        for name, pick in product(self.parameters, (min, max)) if settings else ():
+            yield pick(settings, key=lambda setting: setting[name].data)
 
     def _solving_cells(self, name: str) -> Tactic:
         return self._cellwise(name, self.prover.solve, [])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 from flint import arb, fmpq
 
@@ -16,7 +16,6 @@ from symloss.kernel.terms import (
     HALF,
     NEG,
     NIL,
-    NONZERO,
     ONE,
     POS,
     ZERO,
@@ -130,12 +129,20 @@ class Evidence:
             *_SIMPLE,
             *middles,
             *self.critical,
+            *self._at_features(),
             *map(num, more),
             *(p + side * t for p in self._beside_jumps() for t in tiny for side in (1, -1)),
             *(num(x) for t in tiny for x in (t, 1 - t)),
         ]
         valid = (p for p in dict.fromkeys(found) if all(0 < v < 1 for v in self.values(p)))
         return sorted(valid, key=lambda p: not p.names)
+
+    def _at_features(self) -> Iterator[Term]:
+        """The outputs at narrow features, as posteriors. No other sample would come near them."""
+        features = [x for row in self.views[0].features for x in row] if self.fixed else []
+        for (x, width), offset in product(features[:2], (0, -2, 2)):
+            ends = (arb(x + width * (4 * offset + side) / 4) for side in (-1, 1))
+            yield simple_between(*(v if self.key == "q" else 1 / (1 + (-v).exp()) for v in ends))
 
     def _beside_jumps(self) -> list[Term]:
         """The critical posteriors, if the loss jumps: a tiny jump shows only close to one."""
@@ -251,6 +258,8 @@ class Evidence:
     def _ties(self) -> Iterator[Witness]:
         for p in self.posteriors:
             rows = self.minimisers(p)
+            if rows and not any(rows):
+                yield {"p": p}
             flat = [best.piece for best in rows[0] if best.flat] if rows else []
             for piece in (self.pieces[k] for k in flat[:1] if k is not None):
                 other = piece.middle - 1 if piece.low.op == "oo" else (piece.low + piece.middle) / 2
@@ -331,9 +340,9 @@ class Evidence:
                         break
 
     def _challengers(self, p: Term, report: Term) -> Iterator[Term]:
-        if not self.fixed:
-            return
         view, start, value = self.views[0], self.values(report)[0], self.values(p)[0]
+        if not self.fixed or not start.is_finite():
+            return
         row = self.minimisers(p)[0]
         for best in () if any(abs(b.x - start) <= 1e-65 * abs(start) for b in row) else row[:1]:
             if best.x.is_finite() and (exact := recognise(best.x)) is not None:
@@ -345,12 +354,10 @@ class Evidence:
                 )
         piece = view.piece_of(start)
         slope = sign_of(view.at(piece, start, value, 1)) if piece is not None else 0
-        for power in LADDER[:-1] if slope & NONZERO else ():
-            yield (
-                num(rational(start) - (1 if slope == POS else -1) * fmpq(1, 10**power))
-                if report.op != "num"
-                else report - num(fmpq(1 if slope == POS else -1, 10**power))
-            )
+        sides = (1, -1) if piece is None else {POS: (-1,), NEG: (1,)}.get(slope, ())
+        origin = report.data if report.op == "num" else rational(start)
+        for power, side in product(LADDER[:-1], sides):
+            yield num(origin + fmpq(side, 10**power))
 
     def _does_better(self, p: Term, report: Term, x: Term, *, ties: bool) -> bool:
         for view, setting, value, start, end in zip(

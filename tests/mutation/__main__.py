@@ -29,7 +29,9 @@ KERNEL = Path(symloss.kernel.__file__).parent
 # Each module, with the tests that have to kill its mutants.
 TESTS = {
     **dict.fromkeys(("proofs", "rules"), ("rules",)),
-    **dict.fromkeys(("shapes", "minimisers", "properties", "sigmoid"), ("loss_rules",)),
+    **dict.fromkeys(
+        ("shapes", "minimisers", "properties", "sigmoid"), ("minimiser_rules", "property_rules")
+    ),
     **dict.fromkeys(("statements", "encoding", "certificate"), ("certificates",)),
     **dict.fromkeys(("balls", "germs"), ("limits",)),
     **dict.fromkeys(("signs", "atoms", "calculus", "normal", "context"), ("evaluation",)),
