@@ -13,6 +13,7 @@ _TOLERANCE = mp.mpf(10) ** -33
 _GOLDEN = (3 - mp.sqrt(5)) / 2
 _MAX_STEPS = 250
 _VALLEYS = 3  # how many of the lowest local minima are refined
+_TAIL = 6  # outputs at each end of the grid that may be out of the working precision's reach
 
 
 @cache
@@ -36,6 +37,12 @@ class Landscape:
         self.grid = grid(self.output)
         self._partials = [compiled(without_zeros(term)) for term in (losses.zero, losses.one)]
         self._minimisers: dict[Real, Real | None] = {}
+        for _ in range(_TAIL):
+            try:
+                self.partials(self.grid[0]), self.partials(self.grid[-1])
+                break
+            except ArithmeticError:  # as when 1 + erf(z) rounds to 0
+                self.grid = self.grid[1:-1]
         self.values = [self.partials(x) for x in self.grid]  # indexed by the label
 
     def partials(self, x: Real) -> list[Real]:

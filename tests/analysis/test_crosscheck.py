@@ -20,6 +20,7 @@ def checker(loss, settings=()):
         ("exponential", {"posterior": "sigmoid(2*z)", "on": ["0", "1"]}),
         ("hinge", {"at": "0.3", "between": ["-1", "-1"]}),
         ("mae", {"at": "0.8", "between": ["1", "1"]}),
+        ("-log(1 + erf((2*y-1)*z))", {"posterior": "(1 + erf(z))/2", "on": ["0", "1"]}),
     ],
 )
 def test_it_agrees_with_true_optima(loss, finding):
