@@ -79,7 +79,7 @@ class _Checker:
             whole = all_of(*(any_of(compare(var("y"), "!=", y), c) for y, c in claims.items()))
         mention = [compare(zero, "==") for zero in self._padding() if not zero.names <= whole.names]
         whole = all_of(whole, *mention)
-        lifted, slacks = _above_floors(whole) if len(self.objective.scores) > 1 else (whole, [])
+        lifted, slacks = _above_floors(whole)
         if slacks and (verdict := self._decide(lifted, slacks)).verdict == "proved":
             return verdict
         return self._decide(whole, [])
@@ -123,6 +123,11 @@ class _Checker:
             self._confirmed[term, score] = theorem is not None
         return slope if self._confirmed[term, score] else None
 
+    def unchecked(self) -> Verdict:
+        """Why a derivative was not confirmed."""
+        late = (remaining := self.budget.remaining()) is not None and remaining <= 0
+        return Verdict(reason="the time ran out" if late else _UNCHECKED)
+
     def jacobians(self) -> dict[int, list[list[Term]]] | None:
         found = {}
         for y, row in self.objective.gradient.items():
@@ -146,7 +151,7 @@ class _Checker:
 def _above_floors(claim: Term) -> tuple[Term, list[str]]:
     """A stronger claim, with a + s for each max(a, constant), and the conditions s >= 0.
 
-    It has no case for each class whose Hessian rests on its floor.
+    It has no case for the scores at which a Hessian rests on its floor.
     """
     slacks: dict[Term, Term] = {}
 
@@ -226,6 +231,8 @@ def _largest_gap(objective: Objective, derivative: ByLabel) -> str | None:
         largest = max(abs(gap({"z": mp.mpf(z)})) for gap in gaps for z in _GRID[::4])
     except ArithmeticError:
         return None
+    if largest < 1e-40:  # the rounding of the evaluation itself
+        return "for -30 < z < 30, h was not seen to differ from it"
     return f"for -30 < z < 30, h was seen to differ from it by at most {float(largest):.2g}"
 
 
@@ -243,7 +250,7 @@ def _against_loss(checker: _Checker, loss: Loss) -> tuple[Verdict, ByLabel, str 
     for y, value in ((1, reading.one), (0, reading.zero)) if not reading.slopes else ():
         slope = checker.slope(substitute(value, {"q": q}), "z")
         if slope is None:
-            return Verdict(reason=_UNCHECKED), right, None
+            return checker.unchecked(), right, None
         right[y] = [slope]
     verdict = checker.relates(g, "==", right)
     if verdict.verdict != "refuted":
@@ -341,7 +348,7 @@ def check_objective(
     verdicts["descends"] = checker.decide(_descends(objective))
     jacobians = checker.jacobians()
     if jacobians is None:
-        verdicts["exact"] = verdicts["bound"] = Verdict(reason=_UNCHECKED)
+        verdicts["exact"] = verdicts["bound"] = checker.unchecked()
     else:
         diagonal = {y: [row[k] for k, row in enumerate(matrix)] for y, matrix in jacobians.items()}
         verdicts["exact"] = verdicts["bound"] = checker.relates(h, "==", diagonal)

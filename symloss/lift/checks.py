@@ -84,6 +84,14 @@ def against_original(
     return Check(len(values), error, dtype)
 
 
+def is_proportional(actual: Sequence[float], expected: Sequence[float]) -> bool:
+    """Whether one positive factor turns the expected numbers into the actual ones."""
+    defined = np.isfinite(actual) & np.isfinite(expected)
+    a, b = np.array(actual)[defined], np.array(expected)[defined]
+    factor = float(a @ b / (b @ b)) if b.any() else 1.0
+    return bool(factor > 0 and np.abs(a - factor * b).sum() <= 5 * _TOLERANCE * np.abs(a).sum())
+
+
 def in_batches(batches: Batches, paths: Mapping[int, Path]) -> None:
     """In a batch, each example must count as its formula does, times one positive number."""
     subject = batches.subject
@@ -103,10 +111,7 @@ def in_batches(batches: Batches, paths: Mapping[int, Path]) -> None:
                 expected.append(at(path.value, moved[row]) - at(path.value, outputs[row]))
             else:
                 expected.extend(at(slope, outputs[row]) for slope in path.gradient)
-        defined = np.isfinite(actual) & np.isfinite(expected)
-        a, b = np.array(actual)[defined], np.array(expected)[defined]
-        factor = float(a @ b / (b @ b)) if b.any() else 1.0
-        if factor <= 0 or np.abs(a - factor * b).sum() > 5 * _TOLERANCE * np.abs(a).sum():
+        if not is_proportional(actual, expected):
             raise LiftError(
                 f"{subject.name} treats an example in a batch of {size} differently from one on "
                 "its own: the loss depends on the size of the batch or on the place in it."

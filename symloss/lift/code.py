@@ -22,6 +22,7 @@ from symloss.lift.errors import describe
 
 _LABEL = re.compile(r"^(ts?|gt|y_?t|masks?)$|true|truth|label|target|actual|observed", re.I)
 _OUTPUT = re.compile(r"^[pqz]$|pred|logit|prob|score|out|hat|input|margin|raw", re.I)
+_DATASET = re.compile(r"train|data|matrix|set$|^ds?$|^dm$", re.I)
 _EITHER = ("y", "ys")  # the label, except beside t or target, where it is the output
 _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
 
@@ -203,12 +204,21 @@ class Code:
         )
 
     @cached_property
-    def target_first(self) -> bool:
-        """Whether the arguments are named as in Keras and scikit-learn, ``(y_true, y_pred)``."""
+    def _first_two(self) -> list[str]:
         entry = _entry(self.function)
         if inspect.isclass(entry):
             entry = entry.__call__
-        names = [name for name in _signature(entry) if name != "self"][:2]
+        return [name for name in _signature(entry) if name != "self"][:2]
+
+    @property
+    def takes_dataset(self) -> bool:
+        """Whether the second argument is named as boosting's training set is."""
+        return any(map(_DATASET.search, self._first_two[1:]))
+
+    @cached_property
+    def target_first(self) -> bool:
+        """Whether the arguments are named as in Keras and scikit-learn, ``(y_true, y_pred)``."""
+        names = self._first_two
         leanings = [
             bool(_LABEL.search(name)) - bool(_OUTPUT.search(name)) + (name.lower() in _EITHER) / 2
             for name in names
@@ -222,6 +232,11 @@ class Code:
         if name in list(self._parameters)[2:]:
             return True
         return not inspect.isroutine(self.function) and hasattr(self.function, name)
+
+    def requires(self, name: str) -> bool:
+        return (
+            name in self._parameters and self._parameters[name].default is inspect.Parameter.empty
+        )
 
     @property
     def accepts_any(self) -> bool:

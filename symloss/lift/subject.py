@@ -110,7 +110,9 @@ class Subject:
         batch = self._batch(outputs, labels, parameters, dtype)
         with self._running(f"on {self.frontend.title} outputs of shape {batch.outputs.shape}"):
             total, gradient = self.frontend.run(batch)
-        return total, None if gradient is None else self.layout.rows(gradient, len(outputs))
+        if gradient is None or self.frontend.code.select:  # an objective's gradient is its value
+            return total, None
+        return total, self.layout.rows(gradient, len(outputs))
 
     def _alone(self, point: Point, label: int) -> tuple[Floats, list[int], dict[str, float]]:
         names = self.names
@@ -130,7 +132,7 @@ class Subject:
         with self._running(f"while it was traced at {at}, y = {label},"):
             total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
         slopes = None
-        if gradient is not None:
+        if gradient is not None and not self.frontend.code.select:
             summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
             slopes = tuple(al.div(slope, self.total) for slope in summed)
         value = al.div(total.item(), self.total)
@@ -216,7 +218,10 @@ def bindings(
     if not failures:
         raise LiftError(f"{name_of(code.function)} needs a framework that is not installed")
     advice = "" if classes else " If it takes a row of scores for each example, add --classes N."
+    call, check = "f(output, target)", "Check --output, and give"
+    if code.select is not None:
+        call, check = "f(raw_scores, dataset) or f(y_true, raw_scores)", "Give"
     raise LiftError(
-        f"{failures[0]}\nIt is called as f(output, target), and no usual shape or dtype worked. "
-        f"Check --output, and give its other arguments with --arg NAME=VALUE.{advice}"
+        f"{failures[0]}\nIt is called as {call}, and no usual shape or dtype worked. "
+        f"{check} its other arguments with --arg NAME=VALUE.{advice}"
     ) from failures[0].__cause__

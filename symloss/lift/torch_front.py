@@ -192,13 +192,15 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
 class _Watcher(TorchFunctionMode):  # type: ignore[misc]
     """Sees the exits from torch that no dispatched operation reveals."""
 
-    def __init__(self, memory: _Memory) -> None:
-        self.memory = memory
+    def __init__(self, memory: _Memory, returns_numpy: bool) -> None:
+        self.memory, self.returns_numpy = memory, returns_numpy
 
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         name = getattr(func, "__name__", "")
+        if name == "numpy" and self.returns_numpy:  # as a boosting objective has to
+            return args[0]
         if name in _EXITS and self.memory.varies(args[0]):
             raise escape("a conversion to NumPy" if name == "__array__" else f".{name}()")
         for leaf in tree_leaves((args, kwargs)):
@@ -247,7 +249,7 @@ class TorchFrontend:
         if not isinstance(result, torch.Tensor):
             raise wrong_result(result, "a tensor")
         total = result.sum()
-        if not total.requires_grad:
+        if not total.requires_grad or self.code.select is not None:
             return total, torch.zeros_like(output)
         # With edges for arguments, the watcher stays on during a custom backward.
         (gradient,) = torch.autograd.grad(
@@ -269,6 +271,11 @@ class TorchFrontend:
         memory.write(output, symbols)
         for name, scalar in scalars.items():
             memory.write(scalar, var(name))
-        with _training(), watching(), _Watcher(memory), _Interpreter(memory):
+        with (
+            _training(),
+            watching(),
+            _Watcher(memory, self.code.select is not None),
+            _Interpreter(memory),
+        ):
             total, gradient = self._differentiate(output, target, scalars)
         return memory.read(total), memory.read(gradient)

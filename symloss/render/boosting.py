@@ -28,7 +28,7 @@ _HESSIANS = {
     "derivative": "h is the gradient's derivative",
     "upper_bound": "h is an upper bound on the derivative: a shorter step, the same optimum",
     "wrong": "h is wrong: it is neither the derivative of a descending gradient nor a bound on one",
-    "unknown": "how h relates to the gradient's derivative is unknown",
+    "unknown": "How h relates to the gradient's derivative is unknown",
 }
 _FAULTS = {
     "defined": "The objective is undefined at some raw scores",

@@ -85,8 +85,14 @@ def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
     if missing:
         flags = " ".join(f"--where {pin}" for pin in missing)
         raise InputError(f"an exported map needs the values that training used: add {flags}")
-    if loss.classes is not None:
-        return export_classes(loss, to, timeout)
+    try:
+        return (_export_binary if loss.classes is None else export_classes)(loss, to, timeout)
+    except (NoPosteriorMap, Undecided) as error:
+        advice = [note for note in loss.notes if "--ignore-clamps" in note]
+        raise type(error)("\n".join([str(error), *advice])) from None
+
+
+def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
     analysis = analyze(loss, timeout=timeout)
     record, name = analysis.to_dict(), loss.output
     if record["posterior"] is None:

@@ -107,6 +107,8 @@ def module(to: str, loss: Loss, summary: str, sentences: Sequence[str], body: Se
     """The whole file. The user's text appears only in comments, escaped."""
     docstring = [f'"""{summary}', "", *textwrap.wrap(" ".join(sentences), 84), '"""']
     comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
+    caveats = (note for note in loss.notes if note.startswith(("Lifted from", "Clamps were")))
+    comments += [f"# {line}" for note in caveats for line in textwrap.wrap(ascii(note)[1:-1], 84)]
     return _text(to, loss.output, [*docstring, *comments, *body])
 
 

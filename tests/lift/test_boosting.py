@@ -84,6 +84,59 @@ def test_a_softmax_objective_written_with_loops_and_a_floor():
     assert (check.hessian, check.status) == ("upper_bound", "proved")
 
 
+def floored(predt, dtrain):
+    gradient, hessian = native(predt, dtrain)
+    return gradient, np.maximum(hessian, 1e-16)
+
+
+def with_weights(y_true, y_pred, weight):
+    return list(weight * (y_pred - y_true)), [1.0] * len(y_true)
+
+
+@pytest.mark.parametrize(
+    ("objective", "kind"), [(floored, "upper_bound"), (with_weights, "derivative")]
+)
+def test_floors_weights_and_lists(objective, kind):
+    check = symloss.check_objective(objective)
+    assert (check.hessian, check.status) == (kind, "proved")
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_flat_result_may_be_in_the_order_of_either_library(order):
+    def flat(z, data):
+        q = np.exp(z) / np.exp(z).sum(1, keepdims=True)
+        gradient = q - np.eye(2)[data.get_label().astype(int)]
+        return gradient.flatten(order), (2 * q * (1 - q)).flatten(order)
+
+    assert symloss.check_objective(flat, classes=2).status == "proved"
+
+
+def test_an_objective_that_autograd_differentiates():
+    torch = pytest.importorskip("torch")
+
+    def automatic(predt, dtrain):
+        z, y = torch.tensor(predt, requires_grad=True), torch.tensor(dtrain.get_label())
+        (g,) = torch.autograd.grad((z.exp() - y * z).sum(), z, create_graph=True)
+        (h,) = torch.autograd.grad(g.sum(), z)
+        return g.detach().numpy(), h.numpy()
+
+    check = symloss.check_objective(automatic, loss="exp(z) - y*z")
+    assert (check.hessian, check.status) == ("derivative", "proved")
+
+
+@pytest.mark.parametrize(
+    ("objective", "words"),
+    [
+        (lambda y_true, z: (z - y_true + z.mean(), 2), "one row's g depends on the others"),
+        (lambda y_true, z: (z - y_true, 1 + y_true.mean()), "one row's h depends on the others"),
+        (lambda y_true, z: scikit(y_true, z, 1)[::-1], "in that order"),
+    ],
+)
+def test_objectives_that_are_refused(objective, words):
+    with pytest.raises(symloss.LiftError, match=words):
+        symloss.check_objective(objective)
+
+
 def test_a_near_miss_is_measured():
     check = symloss.check_objective(("q - y", "q*(1-q) + 1e-6"))
     assert "by at most 1e-06" in repr(check)

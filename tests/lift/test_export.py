@@ -92,6 +92,17 @@ def test_a_name_stays_in_its_comment():
     assert exported(loss)(0.25) == 0.25
 
 
+def test_a_clamp_that_blocks_the_map_is_named_and_stated_once_left_out():
+    def clamped(q, y):
+        return -np.log(np.maximum(np.where(y == 1, q, 1 - q), 1e-5))
+
+    with pytest.raises(symloss.SymlossError, match="--ignore-clamps"):
+        symloss.export(clamped, output="probability")
+    source = symloss.export(symloss.from_code(clamped, output="probability", ignore_clamps=True))
+    assert "Clamps were left out" in source
+    assert "The lift is tested" in " ".join(source.replace("#", "").split())
+
+
 def run(*arguments):
     return CliRunner().invoke(main, ["export", *map(str, arguments)], catch_exceptions=False)
 
