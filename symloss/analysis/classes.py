@@ -166,9 +166,9 @@ class ClassAnalysis(Verdicts):
         return report(self.to_dict())
 
     def _repr_markdown_(self) -> str:
-        from symloss.render.display import report_markdown
+        from symloss.render.display import classes_markdown
 
-        return report_markdown(self, {})
+        return classes_markdown(self)
 
 
 def analyze(
@@ -189,8 +189,6 @@ def analyze(
     progress("checking that the loss is defined")
     study = class_study(loss, budget)
     posteriors = [posterior_text(p) for p in _several(at)]
-    for text in posteriors:
-        read_posterior(text, study)
 
     def asking(step: str, question: Callable[..., Outcome], *args: object) -> Callable[[], Outcome]:
         def ask() -> Outcome:
@@ -200,10 +198,11 @@ def analyze(
         return ask
 
     def optima_at(texts: Iterable[str]) -> dict[str, Callable[[], Outcome]]:
-        def optimum(text: str) -> Outcome:
-            return _missing(study) or study.optimum_in(read_posterior(text, study))
+        def optimum(p: list[Term]) -> Outcome:
+            return _missing(study) or study.optimum_in(p)
 
-        return {text: asking("certifying the optimum", optimum, text) for text in texts}
+        points = {text: read_posterior(text, study) for text in texts}
+        return {text: asking("certifying the optimum", optimum, p) for text, p in points.items()}
 
     names = sorted(properties_for(study.classes), key=lambda name: name != "strictly_proper")
     questions = {name: asking(f"deciding {name}", study.verdict, name) for name in names}

@@ -50,7 +50,7 @@ class Decomposition:
     likelihood: Verdict
     description_length: Verdict
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         rows = ((field.name, getattr(self, field.name)) for field in fields(self))
         return "\n".join(f"{name:19}{value}" for name, value in rows if value is not None)
 

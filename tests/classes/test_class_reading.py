@@ -43,6 +43,8 @@ def softmax(z):
         ("sum(y[0]*q + q[1]**2) + w[0]", lambda q, y: y[0] + 4 * q[1] ** 2 + 1),
         ("-sum(w[i]*y*log(softmax(z)[i]))", lambda z, y: -(W * y) @ np.log(softmax(z))),
         ("sum(w[i]*y[i]*(logsumexp(z) - z[i]))", lambda z, y: -(W * y) @ np.log(softmax(z))),
+        ("(w*z).max(-1) - np.min(z + y, 0)", lambda z, y: max(W * z) - min(z + y)),
+        ("sum(w*max(z - y, 0) + (z - y).clamp_max(0))", lambda z, y: W @ (z * (1 - y)) + y @ z - 1),
         ("y[1]*q[-1] + w[2]*q[y] + sum(y*q)", lambda q, y: y[1] * q[-1] + 4 * y @ q),
     ],
 )
@@ -84,6 +86,7 @@ def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
         ("-sum(y*log(p))", (), {"classes": 3}, r"Write: -sum\(y\*log\(q\)\)"),
         ("-sum(y_i*log(q_i))", (), {"classes": 3}, r"Write: -sum\(y\[i\]\*log\(q\[i\]\)\)"),
         ("-sum(y[i]*log(q[j]))", (), {"classes": 3}, "one letter"),
+        ("-log(q[argmax(y)])", (), {"classes": 3}, r"Write q\[y\]"),
         ("-y[0]*log(q[3])", (), {"classes": 3}, "from 0 to 2"),
         ("-y[0]*log(q[0])", (), {"classes": "any"}, "needs --classes N"),
         ("-w*log(q[y])", "w=[1,2,3]", {"classes": 3}, "a vector, not a number"),

@@ -148,14 +148,25 @@ class VectorParser(Parser):
             self._probing = outer
         return False
 
+    def _is_array_method(self, node: ast.Call) -> bool:
+        """In z.max(-1) and np.max(z, 1) the number is an axis, unlike in max(z, 0)."""
+        if isinstance(node.func, ast.Attribute):
+            return node.func.attr in ("max", "min")
+        before = self.source.text[: self.source.span(node)[0]]
+        prefixed = before.endswith(("np.", "numpy.", "torch."))
+        return prefixed and getattr(node.func, "id", "") in ("max", "min")
+
     def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
         match name, args:
             case "Sigma", _:
                 name = "sum"
             case "log", [ast.Call(func=ast.Name(id="softmax")) as inner]:
                 return self.apply("log_softmax", inner.args, inner)
+            case "argmax", _:
+                fix = "Write q[y] for the entry of the label's class, and max(q) for the largest."
+                raise self.source.error("argmax is not part of the formula language", node, fix)
         if (
-            name in _REDUCTIONS
+            (name in _REDUCTIONS or self._is_array_method(node))
             and len(args) == 2
             and ast.unparse(args[1]) in ("-'1'", "'1'", "'0'")
         ):
