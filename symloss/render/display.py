@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.account import Analysis, terms_of
 from symloss.analysis.properties import QUESTIONS
@@ -17,12 +17,12 @@ from symloss.render.latex import applied, starred
 from symloss.render.notation import RISK, USUAL
 from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
 from symloss.render.statement import definition, hypotheses, risk_of
+from symloss.render.theorems import Parts, parts_of
 from symloss.render.verbatim import Verbatim
 
 if TYPE_CHECKING:
     from symloss.analysis.classes import ClassAnalysis
     from symloss.analysis.results import Verdict
-    from symloss.kernel.certificate import Theorem
     from symloss.losses.loss import Loss
 
 _WRITER = Writer("markdown", USUAL)
@@ -65,21 +65,12 @@ def classes_markdown(result: ClassAnalysis) -> str:
     return f"{_class_formulas(result.loss, shown)}\n\n{_code(repr(result))}"
 
 
-def _theorem_markdown(verdict: Verdict, theorem: Theorem) -> str:
+def _theorem_markdown(parts: Parts) -> str:
     """A verdict about unknown functions, with everything that it supposes."""
-    typed, spec = Verbatim(), theorem.statement.spec
-    status, _, _ = theorem.describe().partition(":")
-    lines = [say("{}: {}", status, typed.sentence(str(spec["theorem"])))]
-    functions, where = (cast("list[str]", spec.get(key) or []) for key in ("functions", "where"))
-    point = [f"{k} = {v}" for k, v in (verdict.to_dict()["counterexample"] or {}).items()]
-    chained = (
-        f"each part of {name} has a derivative where the whole is given one"
-        for name in getattr(theorem.statement, "chained", ())
-    )
-    lines += [say("where {}", typed.sentence(text)) for text in functions if "=" in text]
-    lines += [say("given that {}", typed.sentence(text)) for text in where]
-    lines += [say("given that {}", text) for text in chained]
-    lines += [say("at {}", joined(map(typed.sentence, point), ", "))] if point else []
+    typed = Verbatim()
+    lines = [say("{}: {}", parts["verdict"], typed.sentence(parts["claim"]))]
+    lines += [say("given that {}", typed.sentence(text)) for text in parts["given"]]
+    lines += [say("at {}", joined(map(typed.sentence, parts["at"]), ", "))] * bool(parts["at"])
     first, *rest = map(typed.writer.inline, lines)
     return f"{first}\n" + "".join(f"\n- {line}" for line in rest)
 
@@ -101,8 +92,9 @@ def _answer(record: Mapping[str, Any]) -> Text:
 
 def verdict_markdown(verdict: Verdict) -> str:
     """With the claim, if it is one of ``prove``."""
-    if verdict.theorem and "theorem" in verdict.theorem.statement.spec:
-        return _theorem_markdown(verdict, verdict.theorem)
+    theorem = verdict.theorem
+    if theorem and "theorem" in theorem.statement.spec and (parts := parts_of(theorem)):
+        return _theorem_markdown(parts)
     try:
         answer = _WRITER.inline(_answer(verdict.to_dict()))
         spec = verdict.theorem.statement.spec if verdict.theorem else {}

@@ -71,8 +71,9 @@ def _join(*boxes: Box) -> Box:
 
 
 def symbol_width(tex: str) -> float:
-    upright = r"\\(?:math(?:rm|bf|cal|bb)|textrm|operatorname|overline|bar|hat|tilde)\b|[{}_^ ]"
-    letters = re.sub(r"\\[A-Za-z]+", "w", re.sub(upright, "", tex).replace(r"\mid", "M"))
+    fonts = r"\\(?:math(?:rm|bf|cal|bb)|textrm|operatorname|overline|bar|hat|tilde)(?![A-Za-z])"
+    spelt = re.sub(r"\\[A-Za-z]+", "w", re.sub(fonts, " ", tex).replace(r"\mid", " M"))
+    letters = re.sub(r"[{}_^ ]", "", spelt)
     return sum(
         0.9 if c in "MWm" else 0.8 if c.isupper() else 0.7 if c == "w" else 0.54 for c in letters
     )

@@ -140,11 +140,11 @@ class Writer:
         return self.tex(self.setter.inline(span).tex)
 
     def cell(self, math: Math, limit: float) -> str:
-        """With full-size fractions, for a cell of a Markdown table."""
+        """With full-size fractions, for a cell of a Markdown table. Braces keep it on one line."""
         if is_too_long(math):
             return self.words(TOO_LONG)
         tex = self.setter.block(math, limit).tex
-        return self.tex(r"\displaystyle " * (r"\frac" in tex) + tex)
+        return self.tex("{" + r"\displaystyle " * (r"\frac" in tex) + tex + "}")
 
     def paragraph(self, text: Text, indent: str = "") -> str:
         """With each wide formula on a line of its own, along with the punctuation after it."""

@@ -16,9 +16,10 @@ from symloss.kernel.printing import show
 from symloss.kernel.terms import substitute
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.text import Formula, Where, as_text, conditions
+from symloss.render.theorems import parts_of
 from symloss.search.budget import Unknown
 from symloss.search.study import Study
-from symloss.testing.journal import Outcome, note
+from symloss.testing.journal import Check, Outcome, note
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -162,14 +163,15 @@ def _status(verdict: Verdict) -> str:
 def _record(outcome: Outcome, theorem: Theorem) -> None:
     statement = theorem.statement
     hypotheses: Any = getattr(statement, "hypotheses", statement.spec.get("where") or ())
-    note(
-        {
-            "outcome": outcome,
-            "statement": _said(theorem),
-            "hypotheses": list(map(str, hypotheses)),
-            "lemmas": list(theorem.lemmas),
-        }
-    )
+    check: Check = {
+        "outcome": outcome,
+        "statement": _said(theorem),
+        "hypotheses": list(map(str, hypotheses)),
+        "lemmas": list(theorem.lemmas),
+    }
+    if (parts := parts_of(theorem)) is not None:
+        check["parts"] = parts
+    note(check)
 
 
 def _said(theorem: Theorem) -> str:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+
+if TYPE_CHECKING:
+    from symloss.render.theorems import Parts
 
 Outcome = Literal["proved", "refuted", "unproved", "assumed", "failed"]
 
@@ -16,6 +19,7 @@ class Check(TypedDict):
     statement: str
     hypotheses: list[str]
     lemmas: list[str]
+    parts: NotRequired[Parts]
 
 
 _open: list[list[Check]] = []

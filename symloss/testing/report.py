@@ -8,18 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypedDict
 
 from symloss.testing.journal import Check
+from symloss.testing.typesetting import as_latex
 
 SCHEMA = 1
 _WORST_FIRST = ("failed", "skipped", "assumed", "corrected", "proved", "refuted", "unproved")
 _COLUMNS = ("Claim", "Status", "Checked", "Hypotheses", "Lemmas")
-_TEX = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "'": r"\textquotesingle{}",
-    '"': r"\textquotesingle{}\textquotesingle{}", "`": r"\textasciigrave{}",
-    "[": "{[}", "]": "{]}", "*": r"{*}\allowbreak{}",
-    **{mark: mark + r"\allowbreak{}" for mark in "-+/,"},
-    **{special: "\\" + special for special in "#$%&_{}"},
-}  # fmt: skip
 
 Report = dict[str, Any]
 
@@ -91,41 +84,6 @@ def as_markdown(report: Report) -> str:
     rows = [["<br>".join(map(text, cell)) for cell in row] for row in _rows(report)]
     table = [list(_COLUMNS), ["---"] * len(_COLUMNS), *rows]
     return "".join(f"| {' | '.join(row)} |\n" for row in table)
-
-
-def as_latex(report: Report) -> str:
-    def text(line: str) -> str:
-        return "".join(
-            _TEX.get(c, c) if " " <= c <= "~" else f"{{[}}U+{ord(c):04X}{{]}}" for c in line
-        )
-
-    def chunks(name: str) -> list[str]:
-        """Parts of a claim's name that fit its column."""
-        return re.findall(r"[^-]{1,6}-*|-+", name)
-
-    shares = (0.17, 0.15, 0.679)  # of the line, with the space between the columns
-    column = r">{\footnotesize\raggedright\arraybackslash}p{\dimexpr %s\linewidth-2\tabcolsep}"
-    columns = "".join(column % share for share in shares)
-    rows = []
-    for (claim,), (status,), checked, *lists in _rows(report):
-        named = zip(_COLUMNS[3:], lists, strict=True)
-        details = [*checked, *(f"{name}: {'; '.join(items)}" for name, items in named if items)]
-        for index, line in enumerate(details or [""]):  # a page can break only between rows
-            cells = ("", "") if index else (r"\penalty500{}".join(map(text, chunks(claim))), status)
-            rows.append(" & ".join([*cells, text(line)]) + r" \\")
-        rows.append(r"\addlinespace")
-    lines = [
-        r"% Needs \usepackage{array,booktabs,longtable}.",
-        rf"\begin{{longtable}}{{{columns}}}",
-        r"\toprule",
-        " & ".join(_COLUMNS[:3]) + r" \\",
-        r"\midrule",
-        r"\endhead",
-        *rows,
-        r"\bottomrule",
-        r"\end{longtable}",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

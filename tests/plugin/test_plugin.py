@@ -45,7 +45,10 @@ def test_the_report_keeps_its_format_with_and_without_xdist(tmp_path, workers):
     files = [f"--symloss-report=claims.{suffix}" for suffix in ("json", "md", "tex")]
     result = run(tmp_path, SUITE, "-n", workers, "--strict-markers", *files)
     assert result.returncode == 0, result.stdout
-    assert json.loads((tmp_path / "claims.json").read_text()) == json.loads(SAMPLE.read_text())
+    report = json.loads((tmp_path / "claims.json").read_text())
+    parts = [check.pop("parts", None) for claim in report["claims"] for check in claim["checks"]]
+    assert report == json.loads(SAMPLE.read_text())
+    assert any(part and part["verdict"] == "refuted" and part["at"] for part in parts)
     assert "| B | corrected |" in (tmp_path / "claims.md").read_text()
     assert "B & corrected &" in (tmp_path / "claims.tex").read_text()
 

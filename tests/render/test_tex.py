@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import symloss
-from symloss.testing.report import as_latex
+from symloss.testing import assert_proved, assert_refuted
+from symloss.testing.journal import recording
+from symloss.testing.report import as_latex, gather
 
 ROOT = Path(__file__).parents[2]
 LABELS = [
@@ -38,6 +40,24 @@ def test_faults_are_noticed(pdflatex):
 def test_the_claims_table(pdflatex):
     report = json.loads((ROOT / "tests/plugin/report-v1.json").read_text(encoding="utf-8"))
     assert pdflatex(as_latex(report)) == []
+
+
+def test_the_claims_table_typesets_what_fits(pdflatex):
+    theory = symloss.Theory("f(u)", "g(u) = where(u > 0, f(u), 0)", given="forall(u, f(u) >= 0)")
+    with recording() as checks:
+        assert_proved(theory.prove("sum(i, N, f(i)) >= 0"))
+        assert_refuted("abs(erf(x)) < x", "x >= 0", at={"x": 0})
+        assert_proved(" + ".join(f"x**{2 * k}" for k in range(1, 40)) + " >= 0")
+        assert_proved(f"exp({'long' * 3}_\N{CYRILLIC SMALL LETTER ZHE}) > 0")
+    table = as_latex(gather([{"id": "A", "test": "t", "status": "proved", "checks": checks}]))
+    assert r"$\sum_{i=1}^{N}\bigl(f(i)\bigr) \ge 0$, given (1), (2)." in table
+    assert r"(2)~for all $u$" in table and "given (3), at $x = 0$." in table
+    assert pdflatex(table) == []
+
+
+def test_a_subscript_counts_towards_the_width(pdflatex, analysed):
+    loss = analysed("gamma_positive*y*(1-q)**2 + (1-y)*q**2", "gamma_positive > 0")
+    assert pdflatex(symloss.table([loss], columns="proper,calibrated,symmetric").to_latex()) == []
 
 
 @pytest.mark.parametrize("columns", [None, "properties", "optimum,proper", "condition,hessian"])

@@ -97,7 +97,7 @@ def test_a_theorem_about_unknown_functions_is_typeset_with_its_hypotheses():
     assert shown.splitlines() == [
         r"proved: $\sum_{i=1}^{N}\bigl(g(i)\bigr) \ge 0$",
         "",
-        "- where $g(i) = 2f(i)$",
+        "- given that $g(i) = 2f(i)$",
         r"- given that for all $u$ such that $u \gt 0$, $f(u) \ge 0$",
     ]
     assert "at $f(u) = u$" in theory.refute("g(1) == 0", at={"f(u)": "u"})._repr_markdown_()

@@ -1,0 +1,89 @@
+"""The claim report as a LaTeX table, with its formulas typeset."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from symloss.render.latex import Typesetter
+from symloss.render.prose import Display, is_too_long
+from symloss.render.verbatim import Verbatim
+
+_TEX = {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "'": r"\textquotesingle{}",
+    '"': r"\textquotesingle{}\textquotesingle{}", "`": r"\textasciigrave{}",
+    "[": "{[}", "]": "{]}", "*": r"{*}\allowbreak{}",
+    **{mark: mark + r"\allowbreak{}" for mark in "-+/,"},
+    **{special: "\\" + special for special in "#$%&_{}"},
+}  # fmt: skip
+_WITHOUT_AMSMATH = {r"\operatorname": r"\mathrm", r"\lvert ": "|", r"\rvert": "|"}
+_SHARES = (0.17, 0.15, 0.679)  # of the line, with the space between the columns
+_LINE = 21.0  # ems of a formula that fit the last column
+
+
+def as_latex(report: Mapping[str, Any]) -> str:
+    column = r">{\footnotesize\raggedright\arraybackslash}p{\dimexpr %s\linewidth-2\tabcolsep}"
+    rows = []
+    for claim in report["claims"]:
+        chunks = re.findall(r"[^-]{1,6}-*|-+", " ".join(claim["id"].split()))  # that fit a column
+        cells = [r"\penalty500{}".join(map(_text, chunks)), claim["status"]]
+        for line in list(_details(claim)) or [""]:  # a page can break only between rows
+            rows.append(" & ".join([*cells, line]) + r" \\")
+            cells = ["", ""]
+        rows.append(r"\addlinespace")
+    lines = [
+        r"% Needs \usepackage{array,booktabs,longtable}.",
+        rf"\begin{{longtable}}{{{''.join(column % share for share in _SHARES)}}}",
+        r"\toprule",
+        r"Claim & Status & Checked \\",
+        r"\midrule",
+        r"\endhead",
+        *rows,
+        r"\bottomrule",
+        r"\end{longtable}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _details(claim: Mapping[str, Any]) -> Iterator[str]:
+    """Each check, and then the hypotheses and definitions that they refer to by number."""
+    numbers: dict[str, int] = {}
+    for check in (check for check in claim["checks"] if check["outcome"] != "unproved"):
+        if (parts := check.get("parts")) is None:
+            statement = " ".join(check["statement"].split())
+            yield rf"\emph{{{check['outcome'].capitalize()}:}} {_text(statement)}"
+            continue
+        used = sorted({numbers.setdefault(text, len(numbers) + 1) for text in parts["given"]})
+        given = f", given {', '.join(f'({n})' for n in used)}" * bool(used)
+        point = f", at {', '.join(map(_sentence, parts['at']))}" * bool(parts["at"])
+        verdict = rf"\emph{{{parts['verdict'].capitalize()}:}}"
+        yield f"{verdict} {_sentence(parts['claim'])}{given}{point}."
+    yield from (f"({number})~{_sentence(text)}" for text, number in numbers.items())
+    if claim["lemmas"]:
+        yield rf"\emph{{Lemmas:}} {_text('; '.join(claim['lemmas']))}."
+
+
+def _sentence(text: str) -> str:
+    """As text if a formula in it is too wide, or needs a package."""
+    typed, words = Verbatim(), []
+    setter = Typesetter(typed.writer.notation, script=True)
+    for span in typed.sentence(text):
+        math = span.math if isinstance(span, Display) else span
+        if isinstance(math, str):
+            words.append(_text(math))
+            continue
+        lines = [] if is_too_long(math) else setter.lines(math, _LINE)
+        tex = " ".join(f"${line.tex.strip()}$" for line in lines)
+        for command, plain in _WITHOUT_AMSMATH.items():
+            tex = tex.replace(command, plain)
+        fits = lines and max(line.width for line in lines) <= _LINE
+        if not fits or not tex.isascii() or re.search(r"\\(begin|text|tfrac)\b", tex):
+            return _text(" ".join(text.split()))
+        words.append(tex)
+    return "".join(words)
+
+
+def _text(line: str) -> str:
+    return "".join(_TEX.get(c, c) if " " <= c <= "~" else f"{{[}}U+{ord(c):04X}{{]}}" for c in line)
