@@ -36,6 +36,7 @@ def test_table_3():
     """The table holds when the classes are ranked by output, not by posterior."""
     by_posterior = OUTPUTS.extend("p(i)", given=[*POSTERIORS, "p(1) > p(2) > p(3)"])
     reversed_outputs = example("d", [0.5, 0.3, 0.2], [0, 0.5, 1])
+    del reversed_outputs["Delta(i)"]  # which (42) defines here
     assert_refuted(by_posterior.refute("Delta(2) == q(2) - q(1)", at=reversed_outputs))
 
     ranked = OUTPUTS.extend(given=ON_TOP)

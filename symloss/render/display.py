@@ -14,7 +14,7 @@ from symloss.kernel.properties import P
 from symloss.kernel.terms import NIL, ONE, Term, var
 from symloss.losses.text import extended
 from symloss.render.latex import applied, starred
-from symloss.render.notation import RISK, USUAL
+from symloss.render.notation import USUAL
 from symloss.render.prose import Display, Text, Writer, in_words, joined, listed, say
 from symloss.render.statement import definition, hypotheses, risk_of
 from symloss.render.theorems import Parts, parts_of
@@ -59,7 +59,7 @@ def classes_markdown(result: ClassAnalysis) -> str:
     formulas = {
         "The optimal output": (best, record["optimum"]["closed_form"]),
         "In terms of": (var("r"), record["r"]),
-        "The risk": (var(RISK), record["risk"]),
+        "The risk": (var("C"), record["risk"]),
     }
     shown = {label: pair for label, pair in formulas.items() if pair[1]}
     return f"{_class_formulas(result.loss, shown)}\n\n{_code(repr(result))}"

@@ -9,7 +9,7 @@ from symloss.kernel.parser import FUNCTION_NAMES, Parser
 from symloss.kernel.source import Source
 from symloss.kernel.terms import INFINITY, Term, var
 from symloss.render.latex import Typesetter, applied
-from symloss.render.notation import Notation, Symbol
+from symloss.render.notation import LOSS, RISK, Notation, Symbol, name_in_tex
 from symloss.render.prose import Text, Writer, in_words, joined, listed, say
 
 _TOTALS = {
@@ -18,6 +18,7 @@ _TOTALS = {
     "limit": r"\lim_{%s \to %s}",
 }
 _OPERATORS = {"sum": r"\sum", "prod": r"\prod", "": ""}
+_OPERATORS |= {name: name_in_tex(name) for name in (LOSS, RISK)}  # which are just names here
 _PREDICATES = {
     ("defined", 1): "{} is defined",
     ("continuous", 1): "{} is continuous",

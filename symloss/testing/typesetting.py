@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from symloss.render.latex import Typesetter
@@ -56,13 +57,24 @@ def _details(claim: Mapping[str, Any]) -> Iterator[str]:
             yield rf"\emph{{{check['outcome'].capitalize()}:}} {_text(statement)}"
             continue
         used = sorted({numbers.setdefault(text, len(numbers) + 1) for text in parts["given"]})
-        given = f", given {', '.join(f'({n})' for n in used)}" * bool(used)
+        given = f", given {', '.join(_references(used))}" * bool(used)
         point = f", at {', '.join(map(_sentence, parts['at']))}" * bool(parts["at"])
         verdict = rf"\emph{{{parts['verdict'].capitalize()}:}}"
         yield f"{verdict} {_sentence(parts['claim'])}{given}{point}."
     yield from (f"({number})~{_sentence(text)}" for text, number in numbers.items())
     if claim["lemmas"]:
         yield rf"\emph{{Lemmas:}} {_text('; '.join(claim['lemmas']))}."
+
+
+def _references(numbers: list[int]) -> Iterator[str]:
+    """With a run of three or more as a range.
+
+    >>> list(_references([1, 2, 3, 5, 6]))
+    ['(1)--(3)', '(5)', '(6)']
+    """
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [f"({number})" for _, number in pairs]
+        yield from run if len(run) < 3 else [f"{run[0]}--{run[-1]}"]
 
 
 def _sentence(text: str) -> str:
