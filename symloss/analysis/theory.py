@@ -90,12 +90,13 @@ class Theory:
         """Check that the hypotheses hold and the claim fails at these functions and values.
 
         A function's value is a formula, or a list of formulas for the indices 1, 2, ...
-        The verdict is refuted or unknown.
+        A defined name keeps its definition. The verdict is refuted or unknown.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         if not isinstance(at, Mapping):
             raise InputError('at maps names to values, as in at={"f(u)": "u**2", "x": 1}')
-        values = {str(head): _tabulated(str(head), value) for head, value in at.items()}
+        chosen = {str(head): x for head, x in at.items() if not statement.defines(str(head))}
+        values = {head: _tabulated(head, value) for head, value in chosen.items()}
         try:
             return _refutation(statement, values, budget, FULL)
         except OutOfTime:

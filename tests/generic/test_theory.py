@@ -152,6 +152,14 @@ def test_a_theorem_states_what_its_hypotheses_imply():
     assert average.theorem.describe().startswith("proved almost surely")
 
 
+def test_a_counterexample_cannot_change_a_definition():
+    verdict = Theory("c = 3").refute("c > x", at={"c": 5, "x": 4})
+    assert verdict.counterexample == {"x": 4}
+    verdict.certificate["findings"][0]["counterexample"]["c"] = "5"
+    with pytest.raises(Rejected, match="already has a definition"):
+        symloss.verify(verdict.certificate)
+
+
 def test_a_table_of_values():
     at = {"N": 2, "a(i, j)": [[1, 2], ["3", 4]]}
     assert ANY.refute("sum(i, N, a(i, 1)) != 4", at=at).verdict == "refuted"
@@ -187,7 +195,6 @@ def test_a_table_of_values():
         (lambda: Theory("k(u) = where(defined(1/u), 0, 1)", given="k(x) == c"), "cannot deny"),
         (lambda: Theory("f(u)", "k(u) = exp(f(u))", given="continuous(k(x))"), "has a formula"),
         (lambda: ANY.extend("k(u) = 0*f(u)").prove("forall(x, continuous(k(x)), True)"), "formula"),
-        (lambda: Theory("c = 3").refute("c > 4", at={"c": 5}), "already has a definition"),
         (lambda: Theory(["f(u)", "g(u)"]), "as an argument"),
         (lambda: ANY.refute("f(1) > 0", at=["u"]), "maps names to values"),
         (lambda: ANY.refute("f(1) > 0", at={"f": "u"}), "give its parameters"),

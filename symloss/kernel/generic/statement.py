@@ -81,13 +81,19 @@ class GenericStatement(Statement):
                 return all_of(*self.counterexample(values))
         raise Rejected("this is no finding about a theorem")
 
+    def defines(self, head: str) -> bool:
+        """Whether ``c`` or ``g(u)`` has a formula, so that a counterexample cannot choose it."""
+        name, parameters = read_head(head)
+        known = self.functions.get(name if parameters else f"{name}=")
+        return known is not None and known.body is not None
+
     def counterexample(self, values: Mapping[str, object]) -> list[Term]:
         """Each hypothesis at the values, then the claim's negation, as claims about reals."""
         require(is_plain(self.conclusion), "to refute a forall, leave its variables free")
         used = all_of(*self.given, self.conclusion).names
-        for name, parameters in map(read_head, values):
-            known = self.functions.get(name if parameters else f"{name}=")
-            require(known is None or known.body is None, f"{name} already has a definition")
+        for head in values:
+            name, parameters = read_head(head)
+            require(not self.defines(head), f"{name} already has a definition")
             is_bare = name in self.functions and not parameters and name not in used
             require(not is_bare, f"{name} is a function: give its parameters, as in {name}(u)")
         witness = Witness(values)
