@@ -91,7 +91,7 @@ def _sentence(text: str) -> str:
         for command, plain in _WITHOUT_AMSMATH.items():
             tex = tex.replace(command, plain)
         fits = lines and max(line.width for line in lines) <= _LINE
-        if not fits or not tex.isascii() or re.search(r"\\(begin|text|tfrac)\b", tex):
+        if not fits or re.search(r"\\(begin|text|tfrac)\b", tex):
             return _text(" ".join(text.split()))
         words.append(tex)
     return "".join(words)

@@ -68,4 +68,5 @@ def test_text_stays_text_in_tables():
     entry = {"id": r"[\input{x}~$%_", "test": "t", "status": "proved", "checks": [check]}
     report = gather([entry])
     assert r"a\|b \<i\>\*\*x\*\*" in as_markdown(report)
-    assert r"{[}\textbackslash{}input\{x\}\textasciitilde{}\$\%\_ &" in as_latex(report)
+    latex = as_latex(report).replace(r"\penalty500{}", "")
+    assert r"{[}\textbackslash{}input\{x\}\textasciitilde{}\$\%\_ &" in latex

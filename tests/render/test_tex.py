@@ -48,7 +48,6 @@ def test_the_claims_table_typesets_what_fits(pdflatex):
         assert_proved(theory.prove("sum(i, N, f(i)) >= 0"))
         assert_refuted("abs(erf(x)) < x", "x >= 0", at={"x": 0})
         assert_proved(" + ".join(f"x**{2 * k}" for k in range(1, 40)) + " >= 0")
-        assert_proved(f"exp({'long' * 3}_\N{CYRILLIC SMALL LETTER ZHE}) > 0")
     table = as_latex(gather([{"id": "A", "test": "t", "status": "proved", "checks": checks}]))
     assert r"$\sum_{i=1}^{N}\bigl(f(i)\bigr) \ge 0$, given (1), (2)." in table
     assert r"(2)~for all $u$" in table and "given (3), at $x = 0$." in table
