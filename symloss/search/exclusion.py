@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 from typing import Any
 
+from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
@@ -131,6 +132,8 @@ class Excluder(SignProver):
         with self.budget.allowance(2 * steps):
             if step.rule.name == "stationary" and checks[0] not in self.proved:
                 self._along_slope(checks[0], step.goal, steps)
+            if step.rule.name == "stationary" and checks[0] not in self.proved:
+                self._along_link(checks[0], step.goal, steps)
             if all(map(self.prove, checks)):
                 return self.close(step, lambda g: self._refute(g, checks[-1].claim, checks))
         return None
@@ -172,6 +175,21 @@ class Excluder(SignProver):
             if seen_signs(whole, piece.formula(p, 2)) == POS:
                 with self.budget.allowance(steps):
                     when_defined(self, signed, x.data)
+
+    def _along_link(self, signed: Goal, goal: Goal, steps: int) -> None:
+        """Where the weight is positive and the link rises, link - p has the sign of an end too."""
+        loss, (p, x, _) = parts(goal)
+        piece, region = pieces(goal.context, loss)[goal.claim.data], goal.context
+        if x is not piece.x or piece.link is None or closed_end(region) is not None:
+            return
+        rates = (piece.weight, derivative(piece.link, x.data))
+        if x.data not in p.names and all(seen_signs(piece.inside, r) == POS for r in rates):
+            facts = compare(piece.weight, POS), compare(piece.link - p, signed.claim.data)
+            with self.budget.allowance(steps):
+                if self.prove(Goal(region, facts[0])) and when_defined(
+                    self, Goal(region, facts[1]), x.data
+                ):
+                    self.apply(signed, "multiply", facts, (1, 1))
 
     def _refute(self, goal: Goal, broken: Term, checks: tuple[Goal, ...]) -> Proof | None:
         """Prove an implication whose premise is known to be false."""

@@ -57,8 +57,11 @@ class Inquiry:
         answers: dict[_Key, Outcome] = {}
         for steps in ROUNDS[: 2 if briefly else None]:
             for key in (key for key in questions if key not in answers):
-                with self.budget.allowance(steps):
-                    answers[key] = questions[key]()
+                try:
+                    with self.budget.allowance(steps):
+                        answers[key] = questions[key]()
+                except OutOfTime:
+                    answers[key] = TIMED_OUT
         return {key: answers.get(key, Unknown("the search ran out of steps")) for key in questions}
 
     def _guarded(

@@ -145,6 +145,11 @@ def test_a_wave_is_positive_only_within_its_half_turn(wave):
         assert signs_where(fact) == ANY
 
 
+def test_a_wave_is_zero_at_the_ends_of_its_half_turn():
+    closed = region("x >= 0", "x <= 1")
+    assert closed.signs(closed.normal(term("sin(pi*x)"))) & ZERO
+
+
 def test_a_root_at_an_end_is_not_missed():
     place = region("x >= 0", "x <= 1")
     assert place.factor_signs(place.normal(term("x*(x**2 - x + 0.3)"))) & (ZERO | POS) == ZERO | POS
@@ -316,6 +321,13 @@ def test_a_polynomial_at_other_arguments(values):
     assert around().normal(moved) is around().normal(
         term("({0})**2*({1}) + 3*({0})".format(*values))
     )
+
+
+@pytest.mark.parametrize("value", ["w + 1", "3", "1/w"])
+def test_a_polynomial_in_one_variable_at_another_form(value):
+    positive, square = region("w > 0"), term("x**2 + x")
+    moved = (substitute(x, {"x": term(value)}) for x in (square, context().normal(square)))
+    assert len(set(map(positive.normal, moved))) == 1
 
 
 def test_a_polynomial_is_factored():

@@ -223,6 +223,11 @@ SIGMOID = [
         "through_sigmoid",
         says(LOGISTIC, "minimisers", "1/3", "3*X == 1", "False", "False", plain=True),
     ),
+    false_use(
+        "through_sigmoid",
+        says(LOGISTIC, "minimisers", "1/3", "2*X == -log(2)", "False", "False", plain=True),
+    ),
+    false_use("through_sigmoid", says(NOWHERE, "unique", "1/3", plain=True)),
     misuse("through_sigmoid", unshaped("(sigmoid(z) - y)**2")),
     misuse("through_sigmoid", has(SQUARE, "calibrated", plain=True)),
     misuse("through_sigmoid", has(LOGISTIC, "calibrated")),

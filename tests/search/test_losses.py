@@ -100,6 +100,20 @@ def test_a_closed_form(loss, expected):
         assert float(evaluate(found, {"p": mp.mpf(p)})) == pytest.approx(float(expected(p)))
 
 
+def test_a_rising_link_settles_an_optimum_of_a_loss_that_is_not_convex():
+    loss = study("y*sqrt(sigmoid(-z))*softplus(-z) + (1 - y)*sqrt(sigmoid(z))*softplus(z)")
+    low, _ = loss.optimum_at("0.1").finding["between"]
+    slope = mpmath.diff(
+        lambda z: sum(
+            weight * mpmath.sqrt(mpmath.sigmoid(x)) * mpmath.log1p(mpmath.exp(x))
+            for weight, x in ((0.1, -z), (0.9, z))
+        ),
+        mpmath.mpf(low),
+    )
+    assert abs(slope) < 1e-12
+    assert loss.budget.used < 8000
+
+
 def test_a_threshold_that_is_almost_a_half():
     loss = study("-y*log(q + 1e-7) - (1 - y)*log(1 - q)")
     assert loss.threshold().finding == {"threshold": "5000001/10000001"}
