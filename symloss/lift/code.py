@@ -119,7 +119,7 @@ def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def frameworks_of(function: Callable[..., Any]) -> list[str]:
-    """Which of torch and jax the callable refers to, nearest first."""
+    """Which frameworks the callable refers to, nearest first. For NumPy alone there are none."""
     found: dict[str, None] = {}
     seen: dict[int, Any] = {}
     queue: list[Any] = [function]
@@ -133,6 +133,10 @@ def frameworks_of(function: Callable[..., Any]) -> list[str]:
             found[_LIBRARIES[root]] = None
         else:
             queue.extend(_references(item))
+    if not found:  # it uses only methods and operators, so its file's imports say what it gets
+        modules = (x.__name__ for x in globals_of(function).values() if isinstance(x, ModuleType))
+        imported = {module.partition(".")[0] for module in modules}
+        return [name for name in ("torch", "jax") if name in imported] + ["numpy", "torch"]
     return [name for name in found if name]
 
 
@@ -203,12 +207,14 @@ class Code:
             self.function if inspect.isclass(self.function) else _entry(self.function)
         )
 
+    @property
+    def _called(self) -> Any:
+        entry = _entry(self.function)
+        return entry.__call__ if inspect.isclass(entry) else entry
+
     @cached_property
     def _first_two(self) -> list[str]:
-        entry = _entry(self.function)
-        if inspect.isclass(entry):
-            entry = entry.__call__
-        return [name for name in _signature(entry) if name != "self"][:2]
+        return [name for name in _signature(self._called) if name != "self"][:2]
 
     @property
     def takes_dataset(self) -> bool:
@@ -228,7 +234,10 @@ class Code:
     def accepts(self, name: str) -> bool:
         """Whether the name is an argument after the first two, or a setting of an instance."""
         if inspect.isclass(self.function):
-            return name in self._parameters
+            called = list(_signature(self._called))[3:]
+            built = getattr(self.function.__init__, "__code__", None)
+            attributes = (*built.co_names, *built.co_consts) if built else ()
+            return name in (*self._parameters, *called, *attributes)
         if name in list(self._parameters)[2:]:
             return True
         return not inspect.isroutine(self.function) and hasattr(self.function, name)
@@ -265,8 +274,16 @@ class Code:
             given[name] = scalar.reshape(1) if self._wants_array(name) else scalar
         function: Any = self.function
         if inspect.isclass(function):
-            function = function(**given)
-            given = {}
+            spread = any(p.kind is p.VAR_KEYWORD for p in self._parameters.values())
+            later = list(_signature(self._called))[3:]
+            own = {n for n in given if n in self._parameters or (spread and n not in later)}
+            self.seen.bound = instance = replace(
+                self,
+                function=function(**{name: given[name] for name in own}),
+                fixed={name: x for name, x in self.fixed.items() if name not in own},
+                symbolic={name: x for name, x in self.symbolic.items() if name not in own},
+            )
+            return instance.evaluate_batch(output, target, parameters, array)
         settings = [
             name for name in given if name not in self._parameters and hasattr(function, name)
         ]
@@ -274,8 +291,6 @@ class Code:
             function = copy.deepcopy(function)
             for name in settings:
                 setattr(function, name, given.pop(name))
-        if function is not self.function:
-            settings = [] if inspect.isclass(self.function) else settings
             self.seen.bound = replace(
                 self, function=function, fixed=given, symbolic={}, given=frozenset(settings)
             )

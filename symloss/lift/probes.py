@@ -164,6 +164,12 @@ def probe(
             found += run.kinks()
             for side in (-1, 1):
                 found += _most_telling(list(run.tail(side)))
+    if subject.classes is not None:  # the second label repeats the first, unless classes differ
+        alike: dict[object, Hazard] = {}
+        for h in found:
+            own = h.name == subject.names[h.label]
+            alike.setdefault((h.kind, h.quantity, h.place, h.output, own), h)
+        return tuple(alike.values())
     return tuple(found)
 
 

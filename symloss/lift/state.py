@@ -85,7 +85,7 @@ def preserved(function: Callable[..., Any]) -> Iterator[list[_Slot]]:
 
 
 def _generators() -> dict[str, object]:
-    return {"random": random.getstate(), "numpy.random": pickle.dumps(np.random.get_state())}
+    return {"Python": random.getstate(), "NumPy": pickle.dumps(np.random.get_state())}
 
 
 def refuse_if_stateful(subject: Subject, run: Callable[[Subject], float]) -> None:
@@ -97,7 +97,7 @@ def refuse_if_stateful(subject: Subject, run: Callable[[Subject], float]) -> Non
         moved = [(slot, copy.copy(slot.space.get(slot.key))) for slot in slots if slot.changed]
         for name, state in _generators().items():
             if state != before[name]:
-                raise random_operation(f"that {subject.name} calls in the module `{name}`")
+                raise random_operation(f"in {subject.name} that draws from the {name} generator")
         for slot, after in moved:
             if slot.key in code.given or isinstance(after, list | bool | None):
                 continue

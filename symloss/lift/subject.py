@@ -177,7 +177,7 @@ class CodeFailed(LiftError):
 
 
 def _frontends(code: Code) -> Iterator[Frontend]:
-    names = frameworks_of(code.function) or ["numpy", "torch"]  # torch, for `z.sigmoid()`
+    names = dict.fromkeys(frameworks_of(code.function) or ["numpy", "torch"])  # for `z.sigmoid()`
     for variant in (code, replace(code, one_by_one=True)) if code.select is None else (code,):
         for name in filter(importlib.util.find_spec, names):
             module = importlib.import_module(f"symloss.lift.{name}_front")

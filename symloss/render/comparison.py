@@ -43,7 +43,8 @@ def _rows(record: Record) -> Iterator[Row]:
         yield "relation", f"unknown: {record['reason']}"
     else:
         condition = f" with {assignment(record['matched'])}" if record["matched"] else ""
-        yield "relation", f"{relation.replace('_', ' ')}{condition}, proved: {_MEANINGS[relation]}"
+        meaning = "the same gradient" if record["factor"] == "1" else _MEANINGS[relation]
+        yield "relation", f"{relation.replace('_', ' ')}{condition}, proved: {meaning}"
     if record["factor"] is not None:
         yield "  factor", _rescaling(record)
     if record["counterexample"] is not None:
@@ -99,12 +100,15 @@ def _moved(record: Record) -> Iterator[Row]:
         value = float(evaluate(record["optima"][index]))
         yield f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot"
         return
-    shares = []
-    for letter, loss, text in zip("AB", record["losses"], record["optima"], strict=True):
-        value = float(evaluate(text))
-        shares.append(value if loss["output"] == "q" else (1 + math.tanh(value / 2)) / 2)
-        also = f", so sigmoid(z*) = {shares[-1]:.6g}" if loss["output"] == "z" else ""
-        yield f"    {letter} learns", f"{loss['output']}* = {value:.6g}{also}"
+    values = [float(evaluate(text)) for text in record["optima"]]
+    outputs = [loss["output"] for loss in record["losses"]]
+    shares = [
+        x if o == "q" else (1 + math.tanh(x / 2)) / 2 for x, o in zip(values, outputs, strict=True)
+    ]
+    digits = next((n for n in range(6, 16) if len({f"{x:.{n}g}" for x in shares}) == 2), 6)
+    for letter, output, value, share in zip("AB", outputs, values, shares, strict=True):
+        also = f", so sigmoid(z*) = {share:.{digits}g}" if output == "z" else ""
+        yield f"    {letter} learns", f"{output}* = {value:.{digits}g}{also}"
     yield "    the optimum moves", f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability"
     if all(record["thresholds"]) and len(set(record["thresholds"])) == 2:
         first, second = (f"{float(evaluate(text)):.4g}" for text in record["thresholds"])

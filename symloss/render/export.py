@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from symloss.render.source import (
 
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
 _SATURATED = 1e-200
+_NAN = 'float("nan")'
 
 
 class NoPosteriorMap(SymlossError):
@@ -50,17 +52,21 @@ class _Clip(NamedTuple):
 
 @dataclass(frozen=True)
 class _Plan:
-    """Evaluate ``term`` on the output within ``clips``, and clip that to ``posteriors``."""
+    """Evaluate ``term`` on the output within ``clips``, and clip that to ``posteriors``.
+
+    Each of ``unproved`` is a test for outputs that are optimal where the map was not proved.
+    """
 
     name: str
     term: Term
     clips: tuple[_Clip, _Clip]
     posteriors: tuple[float, float]
+    unproved: tuple[str, ...] = ()
 
     def body(self, to: str) -> list[str]:
         dialect, x = DIALECTS[to], self.name
         writer = Writer(dialect, self.term)
-        given = "output" if any(clip.apart for clip in self.clips) else x
+        given = "output" if self.unproved or any(clip.apart for clip in self.clips) else x
         lines = [f"{given} = {dialect.to_float.format(x)}"]
         limits = [literal(clip.limit) for clip in self.clips]
         lines.append(f"{x} = {writer.call('clip', given, *limits)}")
@@ -68,6 +74,8 @@ class _Plan:
         for clip, test, end in zip(self.clips, ("<= 0", ">= 1"), self.posteriors, strict=True):
             if clip.apart:
                 steps.append(f"p = {writer.call('where', f'output {test}', literal(end), 'p')}")
+        for test in self.unproved:
+            steps.append(f"p = {writer.call('where', f'output {test}', _NAN, 'p')}")
         return [
             *lines,
             *steps,
@@ -113,9 +121,15 @@ def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
     ends = _end(posterior, line, start, -1, low), _end(posterior, line, start, 1, high)
     forms = [al.replace(posterior, {}), *_from_slopes(analysis)]
     plan, error = _most_accurate(posterior, forms, line, ends, (low, high))
+    beyond = analysis.posterior_function()(
+        [_output(line, t + s) for t, s in zip(ends, (-1, 1), strict=True)]
+    )
+    lost = [math.isfinite(t) and math.isnan(p) for t, p in zip(ends, beyond, strict=True)]
+    tests = (f"{s} {_output(line, t):.12g}" for s, t in zip(("<=", ">="), ends, strict=True))
+    plan = replace(plan, unproved=tuple(compress(tests, lost)))
     kind = "output q in [0, 1]" if line.is_probability else "raw score z"
     summary = f"Turn the model's {kind} into the posterior P(y = 1 | x)."
-    return module(to, loss, summary, _sentences(record, line, ends, error), plan.body(to))
+    return module(to, loss, summary, _sentences(record, line, ends, lost, error), plan.body(to))
 
 
 def _from_slopes(analysis: Analysis) -> Iterator[Term]:
@@ -138,7 +152,7 @@ def _end(posterior: Term, line: Line, start: float, side: int, limit: float) -> 
         if 0 < abs(numeric.precise(posterior, line.at(t)) - limit) < _SATURATED:
             break  # it only tends to the limit, and further out would round to it
         if not inside(t):
-            return float(f"{numeric.boundary(previous, t, inside, 60):.15g}")
+            return round(numeric.boundary(previous, t, inside, 60), 14) + 0.0
         previous = t
     return side * math.inf
 
@@ -216,7 +230,7 @@ def _clips(line: Line, end: float, side: int) -> Iterator[_Clip]:
 
 
 def _sentences(
-    record: dict[str, Any], line: Line, ends: tuple[float, float], error: float
+    record: dict[str, Any], line: Line, ends: tuple[float, float], lost: list[bool], error: float
 ) -> list[str]:
     name, (low, high) = line.name, record["posterior_range"]
     text = [
@@ -225,10 +239,12 @@ def _sentences(
     ]
     if (low, high) == ("0", "1"):
         text.append("Every posterior can be recovered.")
-    for end, whole, word in ((low, "0", "below"), (high, "1", "above")):
-        if end != whole:
+    for end, whole, word, nan in zip((low, high), "01", ("below", "above"), lost, strict=True):
+        if nan:
+            text.append(f"No map was proved for a posterior {word} {end}: its output gives NaN.")
+        elif end != whole:
             text.append(f"A posterior {word} {end} cannot be recovered, and is returned as {end}.")
     if any(map(math.isfinite, ends)):
         first, last = (f"{_output(line, t):.6g}".replace("inf", "oo") for t in ends)
-        text.append(f"Those optima lie between {first} and {last}, and {name} is clipped to that.")
+        text.append(f"The map holds for {name} between {first} and {last}.")
     return [*text, accuracy(error)]

@@ -108,8 +108,9 @@ def test_a_schedule_that_starts_late_is_refused(code):
         from_code(code, output="logit")
 
 
-def test_one_moment_of_a_schedule_can_be_chosen():
-    lifted = from_code(WarmUp(), output="logit", arguments={"step": 6000})
+@pytest.mark.parametrize("code", [WarmUp, WarmUp()])
+def test_one_moment_of_a_schedule_can_be_chosen(code):
+    lifted = from_code(code, output="logit", arguments={"step": 6000})
     assert lifted.value == "where(y == 1, 2*softplus(-z), softplus(z))"
 
 

@@ -15,6 +15,11 @@ from symloss.testing.code import assert_implements
 CE = "-y*log(q) - (1-y)*log(1-q)"
 
 
+def test_optima_are_shown_to_as_many_digits_as_tell_them_apart():
+    result = symloss.compare("(q - y - 1e-9)**2", "mse", at="0.2")
+    assert "q* = 0.200000001" in repr(result)
+
+
 def run(*arguments):
     return CliRunner().invoke(main, ["compare", *map(str, arguments)], catch_exceptions=False)
 

@@ -83,8 +83,17 @@ def test_the_range_that_cannot_be_recovered_is_stated():
     assert "above 3/4 cannot be recovered" in text
 
 
+@pytest.mark.parametrize("to", ["numpy", "torch", "jax"])
+def test_an_optimum_beyond_the_proved_range_gives_no_wrong_probability(to):
+    convert = pytest.importorskip({"jax": "jax.numpy"}.get(to, to)).asarray
+    loss = "softplus(z) - y*z + abs(z)/4"  # its optimum rests at 0 for 1/4 < p < 3/4
+    found = np.asarray(exported(loss, to=to)(convert(np.log([7 / 13, 13 / 7]))))
+    assert np.isfinite(found).any()
+    assert np.all(np.isnan(found) | np.isclose(found, [0.1, 0.9]))
+
+
 def test_a_map_that_only_tends_to_its_ends_claims_no_finite_range():
-    assert "lie between" not in " ".join(exported("probit").__doc__.split())
+    assert "z between" not in " ".join(exported("probit").__doc__.split())
 
 
 def test_a_name_stays_in_its_comment():

@@ -169,6 +169,21 @@ def test_a_buffer_may_count_calls_unless_the_loss_depends_on_it():
         from_code(Meter(0.1), output="logit")
 
 
+def test_code_that_names_no_framework_gets_that_of_its_file():
+    with pytest.raises(LiftError, match="leaves the framework"):
+        from_code(lambda q, y: (q - y) ** 2 * q.item(), output="probability")
+
+
+class Annealed(torch.nn.Module):
+    def forward(self, z, y, epoch):
+        return F.mse_loss(z, y) * epoch
+
+
+def test_a_class_passes_on_the_arguments_of_its_forward():
+    lifted = from_code(Annealed, "epoch > 0", output="logit")
+    assert compare(lifted, "(z - y)**2").factor.name == "epoch"
+
+
 def test_a_cut_graph_is_named():
     lifted = from_code(lambda z, y: F.mse_loss(z, y).detach().requires_grad_(), output="logit")
     with pytest.raises(LiftError, match="gradient of zero everywhere"):
