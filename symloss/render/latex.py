@@ -95,6 +95,11 @@ def _words(text: str) -> Box:
     return Box(rf"\text{{{text}}}", 0.47 * len(text))
 
 
+def _unary(box: Box) -> Box:
+    """So that a leading minus after words is not spaced as a difference."""
+    return box._replace(tex=re.sub("^-", "{-}", box.tex))
+
+
 def _fenced(box: Box, left: str = "(", right: str = ")") -> Box:
     before, after, width = [("", "", 0.8), (r"\bigl", r"\bigr", 0.95), (r"\left", r"\right", 1.9)][
         box.height
@@ -368,7 +373,7 @@ class Typesetter:
         tests = [
             _words("otherwise")
             if test is None
-            else _join(_words("if "), small.block(test, max(0.5 * limit, 7)))
+            else _join(_words("if "), _unary(small.block(test, max(0.5 * limit, 7))))
             for _, test in table
         ]
         beside = 2.3 + max(test.width for test in tests)

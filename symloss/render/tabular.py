@@ -127,9 +127,10 @@ class _Tabular:
                 r"\begin{aligned}", r"\begin{aligned}[t]", box.tex.startswith(r"\begin")
             )
             if text and box.width + extra > layout.limit:
-                both = rf"$\displaystyle {tex}$\\ {text.strip()}"
+                note = text.strip() if extra <= layout.limit else _paragraph(layout.limit, text)
+                both = rf"$\displaystyle {tex}$\\ {note}"
                 both = rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{both}\end{{tabular}}"
-                return Box(both, max(box.width, extra))
+                return Box(both, max(box.width, min(extra, layout.limit)))
             return Box(rf"$\displaystyle {tex}${text}", box.width + extra)
         mark = MARKS[cell.mark]
         if not text:

@@ -6,6 +6,12 @@ from pathlib import Path
 import pytest
 
 import symloss
+from symloss.kernel.parser import parse_formula
+from symloss.kernel.terms import var
+from symloss.render.cells import Cell, Line
+from symloss.render.notation import USUAL
+from symloss.render.prose import Text, say
+from symloss.render.tabular import latex_table
 from symloss.testing import assert_proved, assert_refuted
 from symloss.testing.journal import recording
 from symloss.testing.report import as_latex, gather
@@ -52,6 +58,13 @@ def test_the_claims_table_typesets_what_fits(pdflatex):
     assert r"$\sum_{i=1}^{N}\bigl(f(i)\bigr) \ge 0$, given (1), (2)." in table
     assert r"(2)~for all $u$" in table and "given (3), at $x = 0$." in table
     assert pdflatex(table) == []
+
+
+def test_a_long_range_of_the_posterior_map_is_broken(pdflatex):
+    bound = parse_formula(" + ".join(f"a**{k}/{k + 1}" for k in range(1, 16)))
+    cell = Cell(math=(var("p"), "=", var("q")), text=say(" for {}", (var("p"), "<", bound)))
+    lines = [Line("long", Text(), {"posterior": cell})]
+    assert pdflatex(latex_table(["posterior"], lines, USUAL, False, None)) == []
 
 
 def test_a_subscript_counts_towards_the_width(pdflatex, analysed):
