@@ -27,16 +27,22 @@ from tests.mutation.mutants import mutants
 
 KERNEL = Path(symloss.kernel.__file__).parent
 # Each module, with the tests that have to kill its mutants.
-TESTS = {
-    **dict.fromkeys(("proofs", "rules"), ("rules",)),
-    **dict.fromkeys(
-        ("shapes", "minimisers", "properties", "sigmoid"), ("minimiser_rules", "property_rules")
-    ),
-    **dict.fromkeys(("statements", "encoding", "certificate"), ("certificates",)),
-    **dict.fromkeys(("balls", "germs"), ("limits",)),
-    **dict.fromkeys(("signs", "atoms", "calculus", "normal", "context"), ("evaluation",)),
-    **dict.fromkeys(("terms", "algebra"), ("evaluation", "sizes")),
+_KILLERS = {
+    "proofs rules": "kernel/test_rules",
+    "shapes minimisers properties": "kernel/test_minimiser_rules kernel/test_property_rules",
+    "sigmoid": "kernel/test_property_rules",
+    "statements encoding certificate": "kernel/test_certificates",
+    "balls germs": "kernel/test_limits",
+    "signs atoms calculus normal context": "kernel/test_evaluation",
+    "terms algebra": "kernel/test_evaluation kernel/test_sizes",
+    "comparison pairs": "lift/test_compare_kernel",
+    "merit": "merit/test_merit_rules",
+    "generic/language generic/lemmas generic/logic generic/statement": "generic/test_rules",
+    "classes/binary classes/closed classes/composition classes/coupled classes/language "
+    "classes/model classes/rewriting classes/separable classes/shifts classes/statement "
+    "classes/sums": "classes/test_class_rules",
 }
+TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
 MAX_SECONDS = 5  # of processor time in one test, past which a mutant is taken to hang
 MAX_MEMORY = 2**31
 _OUTCOMES = {True: "SURVIVED", False: "killed", None: "killed by a hang or a crash"}
@@ -60,7 +66,7 @@ def in_child(work, *args):
 
 
 def files_for(module):
-    return [Path(__file__).parents[1] / "kernel" / f"test_{name}.py" for name in TESTS[module]]
+    return [Path(__file__).parents[1] / f"{name}.py" for name in TESTS[module]]
 
 
 def passes(item):
@@ -73,13 +79,13 @@ class Runner:
     """A pytest plugin that takes over once the tests are collected."""
 
     def __init__(self, modules):
-        self.paths = [KERNEL / f"{module}.py" for module in modules]
+        self.paths = {module: KERNEL / f"{module}.py" for module in modules}
         self.counts = Counter()
 
     def coverage(self, items):
         """The tests that reach each line from empty caches, and the time that each test takes."""
         caches = [x for x in gc.get_objects() if type(x).__name__ == "_lru_cache_wrapper"]
-        files, reached, seconds = set(map(str, self.paths)), {}, []
+        files, reached, seconds = set(map(str, self.paths.values())), {}, []
 
         def trace(frame, event, _):
             if frame.f_code.co_filename not in files:
@@ -122,24 +128,23 @@ class Runner:
         reasons = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text("utf-8"))
         harmless = {name: reason for reason, names in reasons.items() for name in names}
         gc.freeze()
-        for path in self.paths:
-            for mutant in mutants(path):
-                code = compile(
-                    mutant.source, str(path), "exec"
-                )  # inherits the import of annotations
+        for module, path in self.paths.items():
+            for mutant in mutants(module, path):
+                # This inherits the import of annotations.
+                code = compile(mutant.source, str(path), "exec")
                 while code.co_qualname != mutant.function.partition(".")[2]:
                     code = [c for c in code.co_consts if isinstance(c, CodeType)][-1]
                 function = live[str(path), code.co_qualname, mutant.first_line]
                 tests = set().union(*(reached.get((str(path), n), ()) for n in mutant.lines))
                 chosen = [items[n] for n in sorted(tests, key=seconds.__getitem__)]
-                chosen = [item for item in chosen if item.path in files_for(path.stem)]
+                chosen = [item for item in chosen if item.path in files_for(module)]
                 outcome = (
                     harmless.get(mutant.name)
                     or _OUTCOMES[in_child(self.survives, function, code, chosen)]
                 )
                 self.counts[outcome] += 1
                 if outcome == "SURVIVED":
-                    print(f"{path.name}:{mutant.lines.start}: {mutant.name}", flush=True)
+                    print(f"{module}.py:{mutant.lines.start}: {mutant.name}", flush=True)
         print(f"{self.counts.total()} mutants:", dict(self.counts.most_common()))
         return True
 

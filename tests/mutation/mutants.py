@@ -114,7 +114,7 @@ def _functions(module):
                 yield f"{node.name}.{method.name}", method, holder
 
 
-def mutants(path):
+def mutants(module, path):
     for name, function, holder in _functions(ast.parse(path.read_text(encoding="utf-8"))):
         in_rule = "Goal" in ast.unparse(function.returns or ast.Constant(None))
         first_line = min(node.lineno for node in (function, *function.decorator_list))
@@ -130,4 +130,4 @@ def mutants(path):
                     lines = range(place.lineno, place.end_lineno + 1)
                     seen[edit := edit[:80].strip()] += 1
                     edit += f" ({seen[edit]})" * (seen[edit] > 1)
-                    yield Mutant(f"{path.stem}.{name}", edit, lines, source, first_line)
+                    yield Mutant(f"{module}.{name}", edit, lines, source, first_line)
