@@ -2,7 +2,7 @@
 
 Each mutant replaces one function's code in a forked process, which then runs the tests that reach
 the edited lines, the quickest first. No file is changed. A mutant that survives is an error, unless
-harmless.toml says why it weakens no check.
+a harmless*.toml says why it weakens no check.
 """
 
 from __future__ import annotations
@@ -125,8 +125,12 @@ class Runner:
             for f in gc.get_objects()
             if type(f) is FunctionType
         }
-        reasons = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text("utf-8"))
-        harmless = {name: reason for reason, names in reasons.items() for name in names}
+        harmless = {
+            name: reason
+            for file in Path(__file__).parent.glob("harmless*.toml")
+            for reason, names in tomllib.loads(file.read_text("utf-8")).items()
+            for name in names
+        }
         gc.freeze()
         for module, path in self.paths.items():
             for mutant in mutants(module, path):
