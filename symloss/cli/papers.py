@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from symloss.losses.loss import Loss
 from symloss.render import api, terminal
 from symloss.render.files import write_file
 from symloss.render.notation import PRESETS
-from symloss.render.rows import is_row_file
+from symloss.render.rows import concerns, for_code, is_row_file
 from symloss.render.table import COLUMNS
 from symloss.render.tabular import check_width
 
@@ -139,7 +139,7 @@ def table(
         raise InputError("--check compares the table with a file: name it with -o")
     layout = {"standalone": standalone, "width": check_width(width)} if style == "latex" else {}
     named = [name for name in CATALOG if catalog and "classes" not in Loss(name).spec]
-    losses, where = _losses([*texts, *named], settings)
+    losses, where = _losses([*texts, *named], settings, {})
     with terminal.progress() as step:
         result = api.table(
             losses,
@@ -194,7 +194,7 @@ def plot(
     if (suffix := file.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
         raise InputError(f"{file} must end in .pdf, .svg or .png")
     values = {name: _split(text) for name, text in _pairs(vary, "--vary R=1.5,2,4").items()}
-    losses, where = _losses(texts, settings)
+    losses, where = _losses(texts, settings, values)
     try:
         figure = api.plot(
             losses,
@@ -213,10 +213,12 @@ def plot(
     write_file(file, image(figure, suffix))
 
 
-def _losses(texts: Sequence[str], settings: dict[str, Any]) -> tuple[list[Any], tuple[str, ...]]:
+def _losses(
+    texts: Sequence[str], settings: dict[str, Any], vary: Mapping[str, Sequence[str]]
+) -> tuple[list[Any], list[str]]:
     """The losses, each built with the options that suit it; and the conditions still to share."""
-    if len(texts) == 1 and not is_row_file(texts[0]):
-        return [build_loss(texts[0], **settings)], ()
+    if len(texts) == 1 and not is_row_file(texts[0]) and not (vary and is_code(texts[0])):
+        return [build_loss(texts[0], **settings)], []
     where = settings.pop("where")
     for_formulas = {key: settings.pop(key) for key in _FORMULA_OPTIONS}
     typed = [text for text in texts if not is_row_file(text) and not is_code(text)]
@@ -225,14 +227,20 @@ def _losses(texts: Sequence[str], settings: dict[str, Any]) -> tuple[list[Any], 
     if lift_settings(**settings) and not any(map(is_code, texts)):
         raise InputError("--output, --arg and the like are for code on the command line")
     losses: list[Any] = []
+    used: set[str] = set()
     for text in texts:
-        own = (
-            (for_formulas | ({"form": None} if look_up(text) else {}))
-            if text in typed
-            else settings
-        )
-        losses.append(text if is_row_file(text) else build_loss(text, **own))
-    return losses, where
+        if is_row_file(text):
+            losses.append(text)
+        elif text in typed:
+            own: dict[str, Any] = for_formulas | ({"form": None} if look_up(text) else {})
+            losses.append(build_loss(text, **own))
+        else:
+            taken = lift_settings(**settings).get("arguments", {})
+            function, conditions = for_code(text, where, vary, taken)
+            losses.append(build_loss(function, where=tuple(conditions), **settings))
+            used.update(conditions)
+    built = [loss for loss in losses if isinstance(loss, Loss)]
+    return losses, [x for x in where if x not in used or any(concerns(x, loss) for loss in built)]
 
 
 def _split(text: str) -> list[str]:

@@ -81,10 +81,11 @@ def plot(
     ``ax`` if that is given, and the matplotlib figure is returned.
     """
     _require("plot", "matplotlib")
-    from symloss.render.plot import draw
+    from symloss.render.plot import draw, several
 
-    rows = rows_of(losses, conditions(where), output)
-    return draw(rows, kind, vary or {}, at, symbols, ax, timeout)
+    values = {name: several(given) for name, given in (vary or {}).items()}
+    rows = rows_of(losses, conditions(where), output, values)
+    return draw(rows, kind, values, at, symbols, ax, timeout)
 
 
 def explore(

@@ -79,7 +79,7 @@ def image(figure: Figure, kind: str, dpi: int = 200) -> bytes:
 def draw(
     rows: Sequence[Row],
     kind: str,
-    vary: Mapping[str, Iterable[Formula]],
+    vary: Mapping[str, list[str]],
     at: Formula | Iterable[Formula],
     symbols: Symbols,
     ax: Axes | None,
@@ -87,12 +87,12 @@ def draw(
 ) -> Figure:
     if kind not in KINDS:
         raise InputError(f"the kind of plot is one of {', '.join(KINDS)}, not {kind!r}")
-    posteriors = [posterior_text(p) for p in _several(at)]
+    posteriors = [posterior_text(p) for p in several(at)]
     if posteriors and kind != "risk":
         raise InputError("--at chooses the posteriors for --kind risk")
     names = {name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)}
     painter = Painter(notation_for(symbols, names))
-    settings = _settings(rows, {name: _several(values) for name, values in vary.items()})
+    settings = _settings(rows, vary)
     panels = len(settings) if kind == "risk" else 1
     if ax is not None and panels > 1:
         raise InputError("the risk of each loss and setting needs axes of its own")
@@ -110,7 +110,7 @@ def draw(
     return figure
 
 
-def _several(values: Any) -> list[str]:
+def several(values: Any) -> list[str]:
     many = isinstance(values, Iterable) and not isinstance(values, str)
     return [as_text(value) for value in (values if many else [values])]
 

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from symloss.analysis.account import Analysis
+from symloss.analysis.numerics import evaluate
 from symloss.kernel.errors import InputError
+from symloss.kernel.parser import parse_formula
 from symloss.lift.operands import Operand, is_code, resolve
 from symloss.losses.loss import Loss
 from symloss.losses.sharing import names_in
@@ -54,7 +56,32 @@ def row_for(subject: Any, where: Sequence[str] = (), output: str | None = None) 
     return Row(None, resolve(subject, where, output=output))
 
 
-def rows_of(losses: Losses, where: Sequence[str] = (), output: str | None = None) -> list[Row]:
+def for_code(
+    code: Any, where: Sequence[str], vary: Mapping[str, Sequence[str]], taken: Mapping[str, Any]
+) -> tuple[Any, list[str]]:
+    """The function, and the conditions on its arguments. One that varies is kept symbolic."""
+    from symloss.lift.lifting import as_callable
+    from symloss.lift.options import own_conditions
+
+    function, given = as_callable(code), set(taken).union(*map(names_in, where))
+    least = {name: min(values, key=_number) for name, values in vary.items() if values}
+    ranges = [f"{name} >= {value}" for name, value in least.items() if name not in given]
+    return function, own_conditions(function, taken, [*where, *ranges])
+
+
+def _number(text: str) -> Any:
+    try:
+        return evaluate(parse_formula(text))
+    except (ArithmeticError, KeyError):
+        raise InputError(f"a parameter's value must be a number, unlike {text}") from None
+
+
+def rows_of(
+    losses: Losses,
+    where: Sequence[str] = (),
+    output: str | None = None,
+    vary: Mapping[str, Sequence[str]] | None = None,
+) -> list[Row]:
     """Each condition goes to every loss that has its names."""
     pairs: list[tuple[str | None, Any]]
     if isinstance(losses, Mapping):
@@ -66,22 +93,32 @@ def rows_of(losses: Losses, where: Sequence[str] = (), output: str | None = None
     if len(pairs) > MAX_ROWS:
         raise InputError(f"there are more than {MAX_ROWS} losses")
     rows: list[Row] = []
+    used: set[str] = set()
     for label, item in pairs:
         if is_row_file(item):
             rows += read_rows(Path(item))
             continue
         own, where = (where, ()) if len(pairs) == 1 else ((), where)
+        if is_code(item):
+            item, more = for_code(item, [*own, *where], vary or {}, {})
+            own = list(dict.fromkeys([*own, *more]))
+            used.update(own)
         row = row_for(item, own, output if is_code(item) or len(pairs) == 1 else None)
         rows.append(row._replace(label=label))
     if not rows:
         raise InputError("give at least one loss")
-    return _narrowed(rows, where)
+    return _narrowed(rows, where, used)
 
 
-def _narrowed(rows: list[Row], where: Sequence[str]) -> list[Row]:
-    owns = [[text for text in where if names_in(text) <= set(row.loss.parameters)] for row in rows]
+def concerns(text: str, loss: Loss) -> bool:
+    return names_in(text) <= set(loss.parameters) and text not in loss.where
+
+
+def _narrowed(rows: list[Row], where: Sequence[str], used: set[str]) -> list[Row]:
+    used = used.union(*(row.loss.where for row in rows))
+    owns = [[text for text in where if concerns(text, row.loss)] for row in rows]
     for text in where:
-        if not any(text in own for own in owns):
+        if text not in used and not any(text in own for own in owns):
             raise InputError(f"--where {text} is not about the free parameters of any one loss")
     pairs = zip(rows, owns, strict=True)
     return [Row(row.label, row.loss.given(own)) if own else row for row, own in pairs]

@@ -1,3 +1,4 @@
+import inspect
 import io
 import os
 from pathlib import Path
@@ -115,3 +116,20 @@ def test_a_long_label_covers_nothing(analysed):
 def test_an_axis_of_infinite_optima_shows_no_numbers(analysed):
     (ax,) = symloss.plot(analysed("sigmoid-loss")).axes
     assert [x.get_text() for x in ax.get_yticklabels()] == [r"$-\infty$", r"$\infty$"]
+
+
+def power(q, y, k=2.0):
+    return abs(q - y) ** k
+
+
+def test_conditions_and_varied_values_reach_the_arguments_of_code(run):
+    figure = symloss.plot(power, vary={"k": [3, 1.5]}, output="probability")
+    p, q = figure.axes[0].get_lines()[1].get_data()
+    np.testing.assert_allclose(q, p**0.5 / (p**0.5 + (1 - p) ** 0.5))
+    Path("mine.py").write_text(inspect.getsource(power))
+    code = ["mine.py:power", "--output", "probability"]
+    assert run("plot", *code, "--vary", "k=2,3", "-o", "k.png").exit_code == 0
+    shared = ["abs(q-y)**k", "--where", "k=3", "--columns", "proper", "--format", "csv"]
+    assert run("table", *code, *shared).stdout.count("refuted") == 2
+    table = symloss.table([power, "mse"], "k = 3", columns="proper", output="probability")
+    assert table.to_csv().splitlines()[1].endswith("refuted")
