@@ -10,6 +10,8 @@ import time
 import traceback
 from collections import Counter
 
+from symloss.search import budget
+
 FUZZERS = ("claims", "losses", "classes", "evaluation", "forgeries", "certificates", "texts")
 MAX_MEMORY = 2**31  # bytes of address space
 MAX_SECONDS = 120  # of processor time for one case
@@ -24,6 +26,7 @@ def main():
     run = importlib.import_module(f"tests.fuzz.{options.fuzzer}").run
     resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     faulthandler.enable()
+    budget.monotonic = time.process_time  # so that a busy machine decides as many cases
     counts, slowest = Counter(), (0.0, 0)
     for done, seed in enumerate(range(options.first, options.first + options.cases), 1):
         start = time.process_time()
