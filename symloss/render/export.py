@@ -36,6 +36,7 @@ from symloss.render.source import (
 
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
 _SATURATED = 1e-200
+_VISIBLE = 1e-3  # a range of posteriors that is worth a warning
 _NAN = 'float("nan")'
 
 
@@ -53,6 +54,8 @@ class _Clip(NamedTuple):
 @dataclass(frozen=True)
 class _Plan:
     """Evaluate ``term`` on the output within ``clips``, and clip that to ``posteriors``.
+
+    Those are the map's values at the least and the greatest output, so a falling map's fall.
 
     Each of ``unproved`` is a test for outputs that are optimal where the map was not proved.
     """
@@ -79,7 +82,7 @@ class _Plan:
         return [
             *lines,
             *steps,
-            f"return {writer.call('clip', 'p', *map(literal, self.posteriors))}",
+            f"return {writer.call('clip', 'p', *map(literal, sorted(self.posteriors)))}",
         ]
 
 
@@ -118,9 +121,11 @@ def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
         raise Undecided("the optimum in the middle of the posterior map's range was not found")
     line = Line([name], 0, {})
     start = float(centre) if name == "z" else math.log(float(centre) / (1 - float(centre)))
-    ends = _end(posterior, line, start, -1, low), _end(posterior, line, start, 1, high)
+    falls = numeric.slope(posterior, line.at(start), name) < 0  # as with swapped labels
+    limits = (high, low) if falls else (low, high)
+    ends = _end(posterior, line, start, -1, limits[0]), _end(posterior, line, start, 1, limits[1])
     forms = [al.replace(posterior, {}), *_from_slopes(analysis)]
-    plan, error = _most_accurate(posterior, forms, line, ends, (low, high))
+    plan, error = _most_accurate(posterior, forms, line, ends, limits)
     beyond = analysis.posterior_function()(
         [_output(line, t + s) for t, s in zip(ends, (-1, 1), strict=True)]
     )
@@ -129,7 +134,12 @@ def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
     plan = replace(plan, unproved=tuple(compress(tests, lost)))
     kind = "output q in [0, 1]" if line.is_probability else "raw score z"
     summary = f"Turn the model's {kind} into the posterior P(y = 1 | x)."
-    return module(to, loss, summary, _sentences(record, line, ends, lost, error), plan.body(to))
+    sentences = _sentences(record, line, ends, lost[::-1] if falls else lost)
+    if line.is_probability and ends[1] > 17:
+        last = numeric.value(posterior, {name: 1 - 2.0**-24})
+        if abs(last - limits[1]) > _VISIBLE:
+            sentences.append(f"In float32, though, q rounds to 1 for a posterior past {last:.3g}.")
+    return module(to, loss, summary, [*sentences, accuracy(error)], plan.body(to))
 
 
 def _from_slopes(analysis: Analysis) -> Iterator[Term]:
@@ -141,9 +151,11 @@ def _from_slopes(analysis: Analysis) -> Iterator[Term]:
 def _end(posterior: Term, line: Line, start: float, side: int, limit: float) -> float:
     """The logit at which the map reaches the end of its range, which may be infinite."""
 
+    below = numeric.precise(posterior, line.at(start)) < limit
+
     def inside(t: float) -> bool:
         value = numeric.precise(posterior, line.at(t))
-        return bool(value < limit if side > 0 else value > limit)
+        return bool(value < limit if below else value > limit)
 
     previous = start
     for t in sorted(
@@ -188,7 +200,8 @@ def _most_accurate(
             return posteriors[x >= bounds[1]]
         return numeric.value(posterior, {line.name: x})
 
-    truth = np.clip([exact(float(x)) for x in points], *posteriors)
+    truth = np.clip([exact(float(x)) for x in points], *sorted(posteriors))
+    towards = (truth - np.mean(posteriors)) * (posteriors[1] - posteriors[0])
     known = np.isfinite(truth)  # far out, even 1600 bits cancel to 0/0
     best: tuple[_Plan, float] | None = None
     for form in forms:
@@ -196,7 +209,7 @@ def _most_accurate(
         plan = _Plan(line.name, form, plainest, posteriors)
         worst = 0.0
         for index, side in enumerate((-1, 1)):
-            half = np.where(known, side * (truth - np.mean(posteriors)) >= 0, side * points > 0)
+            half = np.where(known, side * towards >= 0, side * points > 0)
             trials = []
             for clip in _clips(line, ends[index], side):
                 trial = replace(
@@ -230,7 +243,7 @@ def _clips(line: Line, end: float, side: int) -> Iterator[_Clip]:
 
 
 def _sentences(
-    record: dict[str, Any], line: Line, ends: tuple[float, float], lost: list[bool], error: float
+    record: dict[str, Any], line: Line, ends: tuple[float, float], lost: list[bool]
 ) -> list[str]:
     name, (low, high) = line.name, record["posterior_range"]
     text = [
@@ -247,4 +260,4 @@ def _sentences(
     if any(map(math.isfinite, ends)):
         first, last = (f"{_output(line, t):.6g}".replace("inf", "oo") for t in ends)
         text.append(f"The map holds for {name} between {first} and {last}.")
-    return [*text, accuracy(error)]
+    return text

@@ -92,6 +92,16 @@ def test_an_optimum_beyond_the_proved_range_gives_no_wrong_probability(to):
     assert np.all(np.isnan(found) | np.isclose(found, [0.1, 0.9]))
 
 
+@pytest.mark.parametrize("loss", ["(q - (1 - y))**2", "(z - (1 - y))**2"])
+def test_a_falling_map_falls_at_its_ends_too(loss):
+    assert exported(loss)([0, 0.25, 1]).tolist() == [1, 0.75, 0]
+
+
+def test_posteriors_that_float32_outputs_cannot_hold_are_stated():
+    text = " ".join(exported("abs(q - y)**1.125").__doc__.split())
+    assert "q rounds to 1 for a posterior past 0.889" in text  # 1/(1 + 2**-3)
+
+
 def test_a_map_that_only_tends_to_its_ends_claims_no_finite_range():
     assert "z between" not in " ".join(exported("probit").__doc__.split())
 
