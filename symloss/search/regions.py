@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from flint import arb
 
@@ -15,6 +15,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import eventually, limit
 from symloss.kernel.normal import Undecided
+from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.shapes import Shape
 from symloss.kernel.terms import (
@@ -26,11 +27,8 @@ from symloss.kernel.terms import (
     NONZERO,
     ONE,
     POS,
-    TRUE,
     ZERO,
     Term,
-    all_of,
-    any_of,
     call,
     compare,
     num,
@@ -46,6 +44,7 @@ from symloss.search.shaping import Piece, pieces, shaped
 from symloss.search.solving import hopeful, roots
 
 MAX_DEPTH = 7  # of nested cuts
+_ABOVE = {POS: "<", NONNEG: "<="}
 
 
 def _indicators(piece: Piece, name: str) -> Iterator[Term]:
@@ -245,10 +244,10 @@ def _written(factor: Term, allowed: int) -> Term:
     return compare(left, allowed, algebra.minus(left, factor))
 
 
-def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> Term | None:
+def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str | None:
     """A short condition on the cuts' signs that is true at just the points labelled true."""
     if all(label for _, label in labelled):
-        return TRUE
+        return "True"
     wanted = {index for index, (_, label) in enumerate(labelled) if label}
     literals = []
     for factor in dict.fromkeys(cuts):
@@ -257,7 +256,7 @@ def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> Term | No
             literals.append(
                 (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
             )
-    clauses: list[Term] = []
+    clauses: list[list[str]] = []
     covered: set[int] = set()
     while covered != wanted:
         options = [
@@ -271,9 +270,20 @@ def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> Term | No
         )
         if points <= covered:
             return None
-        clauses.append(all_of(*(condition for condition, _ in chosen)))
+        clauses.append(_chained([condition for condition, _ in chosen]))
         covered |= points
-    return any_of(*clauses)
+    bracket = "({})" if len(clauses) > 1 else "{}"
+    texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
+    return " or ".join(texts) or "False"
+
+
+def _chained(conditions: list[Term]) -> list[str]:
+    """The conditions as text, with two bounds on one quantity as ``0 <= r <= 1``."""
+    for lower, upper in permutations(conditions, 2):
+        if lower.args[0] is upper.args[0] and lower.data in _ABOVE and upper.data in (NEG, NONPOS):
+            rest = [condition for condition in conditions if condition not in (lower, upper)]
+            return [f"{show(lower.args[1])} {_ABOVE[lower.data]} {show(upper)}", *_chained(rest)]
+    return list(map(show, conditions))
 
 
 def _sign_at(factor: Term, point: Values) -> int:

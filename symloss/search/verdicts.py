@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape
 from symloss.kernel.statements import LossStatement, throughout
@@ -191,7 +190,7 @@ class Verdicts(Inquiry):
                 labelled += [(point, label) for point in cell.points]
             if not labelled or (condition := describe(survey.cuts, labelled)) is None:
                 return None
-            finding = {"property": name, "holds_iff": show(condition)}
+            finding = {"property": name, "holds_iff": condition}
             return self._establish(finding, 2 * FULL_TRY, self._solving_cells(name))
 
         return self._guarded(work, "the property was not decided on every part of the range")

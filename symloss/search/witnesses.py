@@ -348,7 +348,7 @@ class Evidence:
             if best.x.is_finite() and (exact := recognise(best.x)) is not None:
                 yield num(exact)
             far = best.x if best.x.is_finite() else start + (40 if best.x > 0 else -40)
-            for share in (8, 2, 1000, 10**9, 10**60):
+            for share in (2, 8, 1000, 10**9, 10**60):
                 yield simple_between(
                     *sorted((far, far + (start - far) / share), key=lambda x: x.mid())
                 )

@@ -114,6 +114,11 @@ def test_a_rising_link_settles_an_optimum_of_a_loss_that_is_not_convex():
     assert loss.budget.used < 8000
 
 
+def test_two_bounds_on_a_parameter_are_written_as_a_chain():
+    family = study("u**r*(1 - u)**(r - 1)", form="f-prime")
+    assert family.region("convex").finding["holds_iff"] == "0 <= r <= 1"
+
+
 def test_a_threshold_that_is_almost_a_half():
     loss = study("-y*log(q + 1e-7) - (1 - y)*log(1 - q)")
     assert loss.threshold().finding == {"threshold": "5000001/10000001"}
