@@ -47,7 +47,11 @@ class ComparisonStatement(Statement):
 
     def describe(self, finding: Finding) -> str:
         first, second = (_named(side.spec) for side in self.sides)
-        return f"A = {first}; B = {second}: {said(finding)}"
+        text = f"A = {first}; B = {second}: {said(finding)}"
+        if "unequal" not in finding and "unscaled" not in finding:
+            return text
+        scores = any("classes" not in side.spec and side.loss.output == "z" for side in self.sides)
+        return f"{text} (outputs are given as {'scores' if scores else 'probabilities'})"
 
 
 def _named(spec: Spec) -> str:

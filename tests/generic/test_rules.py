@@ -3,60 +3,16 @@
 import pytest
 
 from symloss.kernel.context import context
-from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.generic.logic import Abstraction
-from symloss.kernel.generic.statement import GenericStatement
-from symloss.kernel.proofs import RULES, Goal, Step
-from symloss.kernel.terms import INFINITY, RELATIONS, Term, bind, holds, var
-from symloss.search.budget import Budget
-from symloss.search.generic.tactics import LemmaReasoner
-from symloss.search.numbers import precision
+from symloss.kernel.errors import Rejected
+from symloss.kernel.generic.logic import Abstraction, Sequent
+from symloss.kernel.proofs import Goal, Step
+from symloss.kernel.terms import INFINITY, TRUE, Term, bind, holds, negate, var
+from tests.generic.sequents import closes, step, term
+from tests.kernel.uses import provable
 
-FUNCTIONS = ["f(u)", "g(u)", "a(i, j)"]
-READER = GenericStatement({"theorem": "True", "functions": FUNCTIONS})
 RISING = "forall(u, 0 < u < 1, f'(u) > 0)"
 POSITIVE = "forall(i, index(i, N), f(i) > 0)"
 SUM = "sum(i, N, f(i))"
-
-
-def term(text):
-    try:
-        return READER.read_formula(text)
-    except InputError:
-        return READER.read(text)
-
-
-def argument(kind, value):
-    if kind.endswith("*"):
-        return tuple(argument(kind[:-1], item) for item in value)
-    if kind == "binder":
-        return bind("x", term(value))
-    if kind == "signs":
-        return RELATIONS[value]
-    return term(value) if kind in ("formula", "condition") and isinstance(value, str) else value
-
-
-def step(rule, claim, given, args):
-    statement = GenericStatement({"theorem": claim, "functions": FUNCTIONS, "where": given})
-    goal = Goal(context(), statement.claim({"verdict": "proved"}))
-    return Step(goal, rule, *map(argument, RULES[rule].kinds, args))
-
-
-def closes(rule, claim, given, args):
-    """Whether the kernel accepts the step, and the search then proves its premises."""
-    try:
-        premises = step(rule, claim, given, args).premises
-    except Rejected:
-        return False
-    reasoner = LemmaReasoner(Budget())
-
-    def proof(goal):
-        if goal.claim.op == "sequent":
-            return reasoner.prove(goal, 2)
-        with precision(), reasoner.budget.allowance(500):
-            return reasoner.prover.prove(goal, lambda g: reasoner.prover.apply(g, "converge", "s"))
-
-    return all(map(proof, premises))
 
 
 def true_use(rule, claim, given, *args):
@@ -72,6 +28,10 @@ DOUBLE = "sum(i, N, sum(j, M, a(i, j)))"
 TRIANGLE = "sum(i, N, sum(j, i, a(i, j)))"
 AVERAGE = "limit(n, oo, sum(t, n, f(t))/n)"
 DECAY = "limit(x, oo, exp(-c*x))"
+CONTINUOUS = "continuous(f(x))"
+ENDLESS = "limit(x, oo, x)"
+EMPTY = "sum(i, N, sum(j, 1/x, 1))"  # it has a value for N = 0, whatever x is
+AREA = "integral(x, X, f(x))"
 USES = [
     true_use("arithmetic", "f(1 - (1 - x)) > 0", ["f(x) > 1"], [0]),
     false_use("arithmetic", "f(1 - x) > 0", ["f(x) > 1"], [0]),
@@ -84,6 +44,7 @@ USES = [
     false_use("arithmetic", "f(2) > 0", [RISING.replace("f'", "f")], [0]),
     false_use("arithmetic", f"{DOUBLE} == sum(i, N, sum(j, M, a(j, i)))", [], []),
     false_use("arithmetic", f"{SUM} == sum(i, M, f(i))", [], []),
+    true_use("arithmetic", "f(where(x + 1 > x, x, 0)) == f(x**0*x)", [], []),
     true_use("combine", "f(x) > 0", ["2*f(x) >= 1"], [0], ["1/2"]),
     false_use("combine", "f(x) > 1/2", ["2*f(x) >= 1"], [0], ["1/2"]),
     false_use("combine", "f(x) <= 0", ["f(x) >= 0"], [0], ["1"]),
@@ -102,22 +63,27 @@ USES = [
     false_use("alternatives", "x**2 > 0", [], ["x > 0", "x < 0"]),
     true_use("generalise", "forall(u, u > 1, u + f(x) > 1)", ["f(x) > 0"], "v"),
     false_use("generalise", "forall(u, f(u) > 0)", ["f(x) > 0"], "x"),
+    false_use("generalise", "forall(u, f(u) > 0)", ["f(x) > 0"], "v"),
     true_use("specialise", "f'(1/2) > 0", [RISING], 0, ["1/2"]),
     false_use("specialise", "f'(1) > 0", [RISING], 0, ["1"]),
     false_use("specialise", "defined(1/x)", ["forall(u, f(u) > 0)"], 0, ["1/x"]),
     false_use("specialise", "f(3/2) > 0", [POSITIVE, "N > 2"], 0, ["3/2"]),
     true_use("equate", "f(x) == f(2*z)", ["x == 2*z"], "x", "2*z"),
     false_use("equate", "f(x) == f(z)", ["x >= z"], "x", "z"),
+    false_use("equate", "f(x) == f(z)", ["x <= z"], "x", "z"),
     true_use("congruence", "f(abs(x)) == f(x)", ["x > 0"], "f(abs(x))", "f(x)"),
     false_use("congruence", "f(abs(x)) == f(x)", [], "f(abs(x))", "f(x)"),
     false_use("congruence", "f(x) == g(x)", [], "f(x)", "g(x)"),
     false_use("congruence", "f(x) == f'(x)", [], "f(x)", "f'(x)"),
+    false_use("congruence", "defined(f'(x))", [], "f'(x)", "f'(x)"),
     true_use("everywhere", "defined(sum(i, N, 1/f(i)))", [POSITIVE], "k"),
     false_use("everywhere", "defined(sum(i, N, 1/f(i)))", ["f(k) > 0"], "k"),
     false_use("everywhere", "defined(f'(x))", [], "k"),
     false_use("everywhere", "continuous(f(x))", [], "k"),
     false_use("everywhere", "defined(integral(x, X, f(x)))", [], "k"),
     false_use("everywhere", "f(x) > 0", [], "k"),
+    false_use("everywhere", "defined(sum(i, 1/x, 1))", [], "k"),
+    false_use("everywhere", "defined(a(1, 1/x))", [], "k"),
     true_use("mentioned", "continuous(f(x))", ["f'(x) > 0"], 0, "f'(x)", "k"),
     false_use("mentioned", "defined(f''(x))", ["f'(x) > 0"], 0, "f'(x)", "k"),
     false_use("mentioned", "continuous(f(x))", ["f(x) > 0"], 0, "f(x)", "k"),
@@ -126,6 +92,9 @@ USES = [
     false_use("mentioned", "defined(f'(x))", ["where(x > 0, 1, f'(x)) > 0"], 0, "f'(x)", "k"),
     false_use("mentioned", "defined(f'(x + 0*log(x)))", ["f'(x) > 0"], 0, "f'(x)", "k"),
     false_use("mentioned", "f'(x) < 0", ["f'(x) > 0"], 0, "f'(x)", "k"),
+    false_use("mentioned", "defined(g'(x))", ["f'(x) > 0"], 0, "f'(x)", "k"),
+    false_use("mentioned", "defined(a'(x, z))", ["a'(x, x) > 0"], 0, "a'(x, x)", "k"),
+    true_use("mentioned", "continuous(f(2*x - x))", [CONTINUOUS], 0, term(CONTINUOUS).args[0], "k"),
     true_use("mean_value", "f(2/3) > f(1/3)", [RISING], "f(x)", "1/3", "2/3", ">", "t"),
     false_use("mean_value", "f(1/3) > f(2/3)", [RISING], "f(x)", "2/3", "1/3", ">", "t"),
     false_use("mean_value", "f(1) > f(1/2)", [RISING], "f(x)", "1/2", "1", ">", "t"),
@@ -133,6 +102,9 @@ USES = [
     false_use("mean_value", "False", [], "1/x", "-1", "1", "<", "t"),
     false_use("mean_value", "False", [], "where(x > 0, 1, 0)", "-1", "1", "==", "t"),
     false_use("mean_value", "False", [], "where(x > 0, 1, 0)", "0", "1", "==", "t"),
+    false_use("mean_value", "False", [], "where(x < 1, 0, 1)", "0", "1", "==", "t"),
+    false_use("mean_value", "False", [], "x", "0", "0", ">", "t"),
+    false_use("mean_value", "False", [], "x", "0", "1", "<", "t"),
     *(
         use(
             "one_sided",
@@ -145,6 +117,7 @@ USES = [
             (false_use, "f'(0) > 0", ["defined(f'(0))"], "1", 1, ">"),
             (false_use, "f'(0) <= 0", ["defined(f'(0))"], "1", -1, "<="),
             (false_use, "f'(0) <= 0", ["defined(f'(0))"], "0", 1, "<="),
+            (false_use, "f'(0) <= 0", ["defined(f'(0))"], "1", 1, "<="),
         ]
     ),
     false_use(
@@ -164,6 +137,10 @@ USES = [
     ),
     false_use("termwise", "integral(x, X, 1) >= 0", [], ["1"], ["integral(x, X, 1)"], ">=", "k"),
     false_use("termwise", "defined(limit(x, oo, x))", [], ["0"], ["limit(x, oo, x)"], "==", "k"),
+    false_use("termwise", f"defined({ENDLESS})", ["c == 0"], ["c"], [ENDLESS], "==", "k"),
+    false_use("termwise", f"{SUM} <= 0", [POSITIVE], ["1"], [SUM], "<=", "k"),
+    false_use("termwise", "defined(sum(i, 1/x, 0))", [], ["1"], ["sum(i, 1/x, 0)"], "==", "k"),
+    false_use("termwise", "x != 0", ["N < 1"], ["1/x"], [SUM], ">=", "k"),
     true_use("set_apart", f"{SUM} > 0", [POSITIVE, "index(m, N)"], ["1"], [SUM], ">=", "k", ["m"]),
     false_use("set_apart", f"{SUM} >= f(m)", [POSITIVE], ["1"], [SUM], ">=", "k", ["m"]),
     false_use(
@@ -171,6 +148,15 @@ USES = [
         f"{SUM} >= 2*f(m)",
         [POSITIVE, "index(m, N)"],
         *(["1"], [SUM], ">=", "k", ["m", "m"]),
+    ),
+    false_use(
+        "set_apart", f"{SUM} <= f(m)", [POSITIVE, "index(m, N)"], ["1"], [SUM], "<=", "k", ["m"]
+    ),
+    false_use(
+        "set_apart",
+        "f(m) != 0",
+        ["forall(i, i != m, f(i) > 0)", "index(m, N)"],
+        *(["1"], ["sum(i, N, 1/f(i))"], ">=", "k", ["m"]),
     ),
     true_use(
         "telescope", "sum(i, N, 1) == N", ["index(N, N)"], ["1"], ["sum(i, N, 1)"], "==", "k", "-x"
@@ -190,6 +176,7 @@ USES = [
         "sum(i, N, limit(x, oo, a(i, x)))",
     ),
     false_use("interchange", "True", [], "limit(x, oo, limit(z, oo, a(x, z)))"),
+    false_use("interchange", "defined(sum(j, 1/x, sum(i, N, 1)))", [f"defined({EMPTY})"], EMPTY),
     true_use("large_numbers", f"{AVERAGE} == m", ["iid(t, f(t), m)"], 0, "n"),
     false_use("large_numbers", f"{AVERAGE} == m", ["f(1) == m"], 0, "n"),
     false_use("large_numbers", f"{AVERAGE} == n", ["iid(t, f(t), n)"], 0, "n"),
@@ -197,6 +184,7 @@ USES = [
     false_use("approach", f"{DECAY} == 0", ["c >= 0"], DECAY, "exp(-c*t)", "0", "t", "c >= 0"),
     false_use("approach", f"{DECAY} == 0", [], DECAY, "exp(-c*t)", "0", "t", "c > 0"),
     false_use("approach", f"{DECAY} == 1", ["c > 0"], DECAY, "1", "1", "t", "c > 0"),
+    false_use("approach", f"{DECAY} == -1", ["c > 0"], DECAY, "-1", "-1", "t", "c > 0"),
 ]
 
 
@@ -205,14 +193,64 @@ def test_a_use_of_a_rule(rule, claim, given, args, accepted):
     assert closes(rule, claim, given, args) == accepted
 
 
+@pytest.mark.parametrize(
+    ("rule", "given", "args"),
+    [(rule, given, args) for (rule, _, given, args, true), *_ in USES if true],
+)
+def test_a_true_use_proves_nothing_else(rule, given, args):
+    assert not closes(rule, "1 < 0", given, args)
+
+
+@pytest.mark.parametrize(
+    ("message", "rule", "claim", "given", "args"),
+    [
+        ("no such hypothesis", "arithmetic", "x > 0", ["x > 1"], [[1]]),
+        ("no quantifiers", "arithmetic", "x > 0", [RISING], [[0]]),
+        ("not comparisons", "combine", "x > 0", ["x > 1 or x < 0"], [[0], ["1"]]),
+        ("more than a constant", "combine", "f(x) > 0", [], [[], []]),
+        ("not universal", "generalise", "x > 0", [], ["v"]),
+        ("not universal", "specialise", "x > 0", [RISING], [0, ["1/2", "1/2"]]),
+        ("needs a factor", "termwise", "x > 0", [], [[], [], "==", "k"]),
+        ("needs a factor", "termwise", "x > 0", [], [["1"], [SUM, SUM], "==", "k"]),
+        ("only a sum", "set_apart", "x > 0", [], [["1"], [AREA], ">=", "k", ["m"]]),
+        ("only a sum", "telescope", "x > 0", [], [["1"], [AREA], "==", "k", "-x"]),
+        ("not a sum of totals", "interchange", "x > 0", [], [f"integral(z, X, {AREA})"]),
+        ("not a sum of totals", "interchange", "x > 0", [], [SUM]),
+        ("not a limit", "approach", "x > 0", [], ["sum(i, N, 1)", "1", "1", "t", "True"]),
+        ("not elementary", "approach", "x > 0", [], [DECAY, "f(t)", "0", "t", "True"]),
+        ("not about a limit", "converge", "x > 0", ["x > 1", "x > 2"], ["t"]),
+    ],
+)
+def test_a_step_that_does_not_fit_is_refused(message, rule, claim, given, args):
+    with pytest.raises(Rejected, match=message):
+        step(rule, claim, given, args)
+
+
+def test_a_quantifier_is_never_denied():
+    denied = negate(term(RISING))
+    with pytest.raises(Rejected, match="out of place"):
+        Sequent.of(Goal(context(), Term("sequent", (TRUE, denied))))
+    with pytest.raises(Rejected, match="out of place"):
+        Sequent((), TRUE).using(denied)
+
+
+def converge(body, value, name):
+    goal = Goal(context(), Term("tends", (bind("x", term(body)), INFINITY, term(value))))
+    return Step(goal, "converge", name)
+
+
+@pytest.mark.parametrize("value", ["-1", "0", "1"])
+def test_a_limit_has_one_value(value):
+    assert all(map(provable, converge("1/x", value, "s").premises)) == (value == "0")
+
+
 @pytest.mark.false_use("converge")
 @pytest.mark.parametrize(
-    ("body", "value", "name"), [("x", "0", "s"), ("sin(x)", "0", "s"), ("c/x + c", "c", "c")]
+    ("body", "value", "name"), [("x", "0", "s"), ("sin(x)", "0", "s"), ("c/x", "1", "c")]
 )
 def test_a_limit_that_is_infinite_or_missing_or_captures_a_name(body, value, name):
-    goal = Goal(context(), Term("tends", (bind("x", term(body)), INFINITY, term(value))))
     with pytest.raises(Rejected):
-        Step(goal, "converge", name)
+        converge(body, value, name)
 
 
 def test_the_rules_take_no_other_goal():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from symloss import Rejected, verify
+from symloss import InputError, Rejected, verify
 from symloss.kernel.certificate import goal_of
 from symloss.kernel.context import context
 from symloss.kernel.merit import REDUCTION, MeritStatement
@@ -59,6 +59,7 @@ def test_the_named_margin_must_beat_every_other():
         ("d", "1/2", "0 <= d <= 1"),  # not unique
         ("d", "2", "d == 1"),  # not a posterior
         ("where(d == 1, 9, -(1 - d)**2)", "3/4", "d == 1/2"),  # an end is above its limit
+        ("where(d == 1, 9, -(1 - d)**2)", "3/4", "0.4 < d < 0.6"),
         ("where(d == 0, 9, -(1 - d)**2)", "3/4", "d == 1/2"),
         ("where(d == 0, -9, d)", "1/4", "d == 0"),  # the end is below its limit
         ("where(d == -1, -9, d)", "3/4", "d >= 1"),
@@ -90,6 +91,12 @@ def test_a_peak_must_be_the_only_and_the_highest_one():
     assert not peak("-(1 - d)**2 + where(d == 0.3, 1, 0)")
     assert not peak("-(1 - d)**2 + where(d == 0.6, 1, 0)")  # and inside
     assert not peak("-(1 - d)**2 + where(d == 1, 1, 0)", "0.3 0.49 0.5 0.51 2")
+    assert not peak("-(1 - d)**2 + where(d == 1, 1/3, 0)")  # an equally high one
+    assert not peak("-(1 - d)**2 - where(d == 0.5, 1, 0)", "0.3 0.49 0.495 0.51 0.7")  # a hole
+    assert not peak("-(1 - d)**2", "0.3 0.5 0.5 0.51 0.7", low="0.5")  # the peak is at an end
+    assert not peak("-(1 - d)**2", "0.3 0.49 0.5 0.5 0.7", high="0.5")
+    assert not peak("-(1 - d)**2 + where(d >= 1, d**9, 0)", "0.3 0.49 2 0.51 0.7")  # no margins
+    assert not peak("-(3 - d)**2", "0.3 1.4 1.5 1.6 2", "3*q - q**2 - 9", "1.4", "1.6")
     ripples = "-(1 - d)**2 + 9000*(d**2 - 1/4)**4*(d**2 - 0.09)*(0.49 - d**2)"
     form = "q - q**2 - 1 + 9000*(q**2 - 1/4)**4*(q**2 - 0.09)*(0.49 - q**2)"
     assert not peak(ripples, form=form)  # not concave
@@ -119,6 +126,121 @@ def test_induction_needs_its_start_its_step_and_its_end():
         Step(goal, "over_items", parse_condition("rest <= mass*value"))
     with pytest.raises(Rejected, match="in use"):
         Step(Goal(context(((var("mass"), POS),)), claim), "over_items", compare(0, "==", 0))
+
+
+@pytest.mark.parametrize("rule", ["best_margin", "margin_as_loss", "from_above", "over_items"])
+def test_a_rule_takes_only_its_own_kind_of_claim(rule):
+    args = [parse_condition("True")] * (rule == "over_items")
+    with pytest.raises(Rejected, match="the claim is not about"):
+        Step(Goal(context(), parse_condition("1 < 0")), rule, *args)
+
+
+def refuted(name, **values):
+    return {"property": name, "verdict": "refuted", "counterexample": values}
+
+
+def at(p, low, high):
+    return {"at": p, "between": [low, high]}
+
+
+def move(way, jump="0"):
+    return {"move": way, "jump": jump, "slope": "2*p - 1"}
+
+
+CURVED = "-(1 - d)**2"
+CALIBRATED = {"property": "calibrated", "verdict": "proved"}
+
+
+@pytest.mark.parametrize(
+    ("sigma", "true", "false"),
+    [
+        ("d", at("1/4", "0", "0"), at("0", "0", "0")),
+        ("d", at("1", "1", "1"), at("2", "1", "1")),
+        (CURVED, at("3/4", "1/2", "1/2"), at("3/4", "3/4", "3/4")),
+        (CURVED, at("3/4", "0.4", "0.6"), at("3/4", "1/4", "1/4")),
+        ("0*d", refuted("calibrated", p="1"), refuted("calibrated", p="2")),
+        ("d", {"threshold": ["0", "1/2"]}, {"threshold": ["-1", "1/2"]}),
+        (CURVED, {"when": "p > 1/2", "only": "d == 2*p - 1"}, {"when": "True", "only": "d == 1"}),
+        (
+            "d",
+            {"when": "p == 1/2", "all": "True", "such_as": "0"},
+            {"when": "p >= 1/2", "all": "True", "such_as": "0"},
+        ),
+        ("d", move("up"), move("up", "p**2*(1 - p)**2")),
+        ("d", move("up"), move("up", "-p**2*(1 - p)**2")),
+    ],
+)
+def test_a_true_finding_is_proved_and_its_false_twin_is_not(sigma, true, false):
+    statement = MeritStatement({"cfm": sigma, "classes": 2})
+    assert proves(goal_of(statement, true))
+    assert not proves(goal_of(statement, false))
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        refuted("calibrated", b="0", p="3/4"),
+        refuted("strictly_increasing", b="0", left="0", right="1"),
+        refuted("strictly_increasing", b="1", left="0", right="1"),
+        refuted("strictly_increasing", b="1", left="-2", right="-1"),
+    ],
+)
+def test_a_counterexample_is_in_range_and_breaks_the_property(finding):
+    assert not proves(goal_of(MeritStatement({"cfm": "b*max(d, -1)", "where": ["b > 0"]}), finding))
+
+
+@pytest.mark.parametrize(
+    ("sigma", "margin", "beats"), [("d", "1", True), ("d", "0", False), ("max(d, 1)", "2", False)]
+)
+def test_a_tie_is_beaten_strictly_and_by_a_margin(sigma, margin, beats):
+    claim = MeritStatement({"cfm": sigma, "classes": 2}).claim(CALIBRATED).args[-1]
+    (goal,) = Step(Goal(context(), claim), "assume").premises
+    assert proves(goal, "pick", parse_formula(margin)) == beats
+
+
+ONLY = {"when": "p > 1/2", "only": "d == 1"}
+DESCRIBED = [
+    (CALIBRATED, "calibrated is proved"),
+    (refuted("calibrated", p="1/2"), "calibrated is refuted at p = 1/2"),
+    (move("up"), "up has the slope 2*p - 1"),
+    (move("down", "-p"), "among 3 or more, has the slope 2*p - 1 after a jump of -p"),
+    ({"threshold": ["0", "1"]}, "optimal if p <= 0, and the decision is Bayes's if p > 1"),
+    (at("3/4", "1", "1"), "margin is 1"),
+    (at("3/4", "0", "1"), "margin is between 0 and 1"),
+    (ONLY, "if p > 1/2, one margin is optimal, and it has d == 1"),
+    ({"when": "p > 1/2", "all": "d > 0", "such_as": "1"}, "those with d > 0"),
+]
+
+
+@pytest.mark.parametrize(("finding", "ending"), DESCRIBED)
+def test_a_finding_is_described(finding, ending):
+    text = MeritStatement({"cfm": "d", "classes": 3}).describe(finding)
+    assert text.startswith("the CFM with sigma = d, 3 classes: ")
+    assert text.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        *(finding | {"note": ""} for finding, _ in DESCRIBED),
+        refuted("calibrated", p="1/2", left="0"),
+        refuted("proper", p="1/2"),
+        move("sideways"),
+        ONLY | {"when": True},
+        ONLY | {"when": "d > 0"},
+    ],
+)
+def test_a_malformed_finding_is_refused(finding):
+    with pytest.raises(Rejected):
+        MeritStatement({"cfm": "d"}).claim(finding)
+
+
+@pytest.mark.parametrize(
+    "spec", [{"cfm": 3}, {"cfm": "d", "where": {}}, {"cfm": "d", "where": [1]}]
+)
+def test_a_statement_is_text(spec):
+    with pytest.raises(InputError, match="must be a string"):
+        MeritStatement(spec)
 
 
 @pytest.mark.parametrize(

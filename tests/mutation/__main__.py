@@ -37,7 +37,9 @@ _KILLERS = {
     "terms algebra": "kernel/test_evaluation kernel/test_sizes",
     "comparison pairs": "lift/test_compare_kernel",
     "merit": "merit/test_merit_rules",
-    "generic/language generic/lemmas generic/logic generic/statement": "generic/test_rules",
+    "generic/language generic/lemmas generic/logic generic/statement": (
+        "generic/test_rules generic/test_language generic/test_statement"
+    ),
     "classes/binary classes/closed classes/composition classes/coupled classes/language "
     "classes/model classes/rewriting classes/separable classes/shifts classes/statement "
     "classes/sums": "classes/test_class_rules",
