@@ -216,6 +216,11 @@ class Code:
     def _first_two(self) -> list[str]:
         return [name for name in _signature(self._called) if name != "self"][:2]
 
+    @cached_property
+    def _by_keyword(self) -> bool:
+        kinds = [p.kind for p in _signature(self._called).values()][:2]
+        return kinds == [inspect.Parameter.KEYWORD_ONLY] * 2
+
     @property
     def takes_dataset(self) -> bool:
         """Whether the second argument is named as boosting's training set is."""
@@ -273,7 +278,7 @@ class Code:
             scalar = parameters[symbol]
             given[name] = scalar.reshape(1) if self._wants_array(name) else scalar
         function: Any = self.function
-        if inspect.isclass(function):
+        if inspect.isclass(self.function):
             spread = any(p.kind is p.VAR_KEYWORD for p in self._parameters.values())
             later = list(_signature(self._called))[3:]
             own = {n for n in given if n in self._parameters or (spread and n not in later)}
@@ -299,7 +304,10 @@ class Code:
 
         def evaluate(output: Any, target: Any) -> Any:
             pair = (target, output) if self.target_first else (output, target)
-            result = function(*pair, **given)
+            if self._by_keyword:
+                result = function(**dict(zip(self._first_two, pair, strict=True)), **given)
+            else:
+                result = function(*pair, **given)
             return self._loss_in(result) if self.select is None else self.select(result, output)
 
         with redirect_stdout(io.StringIO()):  # it is called hundreds of times

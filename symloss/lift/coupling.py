@@ -44,11 +44,15 @@ class Batches:
         """A row's gradient, or else what moving it adds to the loss; and the rounding in that."""
         total, gradient = self.subject.run(outputs, labels, self.parameters, self.dtype)
         if gradient is not None:
-            return gradient[row], 1e-6 * float(np.median(np.abs(gradient)))
+            with np.errstate(all="ignore"):  # code may cast to float32 on the way
+                narrow = np.array_equal(gradient, gradient.astype(np.float32))
+            size = np.abs(gradient[row]).max() + np.median(np.abs(gradient)) / 50
+            return gradient[row], float(size) * (5e-5 if narrow else 1e-10)
         outputs = outputs.copy()
         outputs[row] = moved
         after = self.subject.run(outputs, labels, self.parameters, self.dtype)[0]
-        return np.array([after - total]), 1e3 * float(np.finfo(self.dtype).eps) * abs(total)
+        noise = 1e3 * float(np.finfo(self.dtype).eps) * abs(total)
+        return np.array([after - total]), noise + 5e-5 * abs(after - total)
 
     def refuse_if_random(self) -> None:
         batch = self.draw(64)
@@ -70,7 +74,7 @@ class Batches:
     def _differ(self, first: Examples, second: Examples, moved: Floats) -> bool:
         """Whether the first example, which the batches share, adds something else to each."""
         (before, noise), (after, more) = (self.effect(*b, 0, moved) for b in (first, second))
-        return bool(np.abs(after - before).max() > 1e-4 * np.abs(before).max() + noise + more)
+        return bool(np.abs(after - before).max() > noise + more)
 
     def causes(self) -> list[str]:
         """Which of the others' "outputs" and "labels" change what the first example adds."""

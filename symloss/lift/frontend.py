@@ -41,4 +41,7 @@ class Frontend(Protocol):
 
 
 def wrong_result(result: object, expected: str) -> TypeError:
-    return TypeError(f"it returned a {type(result).__name__}, where the loss should be {expected}")
+    kind = type(result).__name__ + (
+        ' without the key "loss"' if isinstance(result, Mapping) else ""
+    )
+    return TypeError(f"it returned a {kind}, where the loss should be {expected}")

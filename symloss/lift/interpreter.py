@@ -259,6 +259,8 @@ class Tracer:
         return sorted(range(len(items)), key=cmp_to_key(before))
 
     def argsort(self, array: Terms, axis: int, descending: bool = False) -> NDArray[np.intp]:
+        if array.size == 0:  # as when a mask has selected nothing
+            return np.zeros(array.shape, dtype=np.intp)
         return np.apply_along_axis(lambda row: self.order(list(row), descending), axis, array)
 
     def best(self, array: Terms, axis: int, largest: bool) -> NDArray[np.intp]:

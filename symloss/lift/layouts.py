@@ -23,6 +23,7 @@ class Layout:
     extra: int = 0
     class_axis: int = 1
     spread: tuple[int, ...] = ()
+    masks: bool = False  # the integer targets are booleans
 
     @property
     def width(self) -> int:
@@ -67,6 +68,7 @@ BINARY = [
         [(4, -1), (3, 0), (5, 0), (5, -1)],
     )
 ]
+BINARY[0] += [Layout(rank, True, masks=True) for rank in (1, 2)]
 CLASSES = [
     [Layout(rank, integers, -integers) for rank in (2, 4) for integers in (True, False)]
     + [Layout(2, True)],

@@ -70,10 +70,10 @@ def _examined(given: Arguments, reading: Reading, dtype: str | None, ignore_clam
     classes = subject.classes
     still = all(slope is NIL for path in paths.values() for slope in path.gradient or ())
     if still and all(path.value.names.isdisjoint(subject.names) for path in paths.values()):
-        raise LiftError(
-            f"what {subject.name} returns does not depend on its output. If it takes a row of "
-            "scores for each example, add --classes N."
-        )
+        advice = "If it takes a row of scores for each example, add --classes N."
+        if classes is not None:
+            advice = "It gets one position an example, so shift a sequence outside the loss."
+        raise LiftError(f"what {subject.name} returns does not depend on its output. {advice}")
     ordinary = ordinary_points(subject, given.samples, 6)
     mismatch = checks.mismatch(paths, along, ordinary)
     first = {

@@ -89,9 +89,8 @@ class Subject:
         targets = layout.arrange_targets(rows)
         with np.errstate(all="ignore"):
             arranged = layout.arrange(outputs).astype(dtype)
-        return Batch(
-            arranged, targets.astype("int64" if layout.integer_targets else dtype), parameters
-        )
+        kind = "bool" if layout.masks else "int64" if layout.integer_targets else dtype
+        return Batch(arranged, targets.astype(kind), parameters)
 
     @contextmanager
     def _running(self, occasion: str) -> Iterator[None]:
@@ -200,7 +199,7 @@ def bindings(
         for layouts, precision in product(BINARY if classes is None else CLASSES, precisions):
             found = False
             for layout in layouts:
-                if layout.integer_targets and not whole:
+                if (layout.integer_targets and not whole) or (layout.masks and targets != (1, 0)):
                     continue
                 if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):
                     continue

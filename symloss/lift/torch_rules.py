@@ -240,7 +240,7 @@ def _sort(
 def _topk(
     tracer: Tracer, array: Terms, k: int, dim: int = -1, largest: bool = True, *_: Any
 ) -> Sequence[Terms]:
-    return [part.take(range(k), dim) for part in _sort(tracer, array, dim, largest)]
+    return [part.take(np.arange(k), dim) for part in _sort(tracer, array, dim, largest)]
 
 
 @_rule("mm", "bmm", "mv", "dot")

@@ -200,7 +200,7 @@ def _most_accurate(
             return posteriors[x >= bounds[1]]
         return numeric.value(posterior, {line.name: x})
 
-    truth = np.clip([exact(float(x)) for x in points], *sorted(posteriors))
+    truth = np.clip([exact(float(x)) for x in points], min(posteriors), max(posteriors))
     towards = (truth - np.mean(posteriors)) * (posteriors[1] - posteriors[0])
     known = np.isfinite(truth)  # far out, even 1600 bits cancel to 0/0
     best: tuple[_Plan, float] | None = None

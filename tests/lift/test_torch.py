@@ -69,6 +69,8 @@ def measures_itself(z, y):
     "code",
     [
         measures_itself,
+        lambda z, y: F.softplus(-z[y]).sum() + F.softplus(z[~y]).sum(),
+        lambda *, labels, logits: F.binary_cross_entropy_with_logits(logits, labels),
         logs_its_value,
         lambda z, y: F.softplus(-z) if y == 1 else F.softplus(z),
         shifted,
@@ -241,6 +243,8 @@ def test_an_argument_that_must_be_a_number_cannot_be_symbolic():
         lambda z, y: ((z - y) ** 2).topk(max(len(z) // 2, 1)).values.mean(),
         lambda z, y: F.softplus(-z[y == 1]).mean() + F.softplus(z[y == 0]).mean(),
         lambda z, y: F.mse_loss(z, y).sqrt(),
+        lambda z, y: F.mse_loss(z, y) + 1e-7 * z.mean() ** 2,
+        lambda z, y: z[y > 0].sum() - z[y == 0].topk(min(int((y == 0).sum()), 500))[0].sum(),
     ],
 )
 def test_coupled_batches_are_refused(code):
