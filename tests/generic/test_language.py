@@ -153,6 +153,10 @@ def test_a_composition_needs_each_function_to_be_continuous():
     assert {term("continuous(g(x))"), term("continuous(a(g(x), c))")} <= set(needed)
 
 
+def test_a_constant_is_continuous_where_it_is_defined():
+    assert continuity(term("f(c)"), "x") is term("defined(f(c))")
+
+
 def test_continuity_in_the_first_argument_says_nothing_of_the_others():
     with pytest.raises(Rejected, match="later argument"):
         continuity(applied("h", 0, X, ONE, X), "x")

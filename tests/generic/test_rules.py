@@ -32,6 +32,7 @@ CONTINUOUS = "continuous(f(x))"
 ENDLESS = "limit(x, oo, x)"
 EMPTY = "sum(i, N, sum(j, 1/x, 1))"  # it has a value for N = 0, whatever x is
 AREA = "integral(x, X, f(x))"
+# Where the claim is True, only the hypotheses of the lemma can fail.
 USES = [
     true_use("arithmetic", "f(1 - (1 - x)) > 0", ["f(x) > 1"], [0]),
     false_use("arithmetic", "f(1 - x) > 0", ["f(x) > 1"], [0]),
@@ -99,12 +100,12 @@ USES = [
     false_use("mean_value", "f(1/3) > f(2/3)", [RISING], "f(x)", "2/3", "1/3", ">", "t"),
     false_use("mean_value", "f(1) > f(1/2)", [RISING], "f(x)", "1/2", "1", ">", "t"),
     false_use("mean_value", "f(1) > f(0)", ["f'(t) > 0"], "f(x)", "0", "1", ">", "t"),
-    false_use("mean_value", "False", [], "1/x", "-1", "1", "<", "t"),
-    false_use("mean_value", "False", [], "where(x > 0, 1, 0)", "-1", "1", "==", "t"),
-    false_use("mean_value", "False", [], "where(x > 0, 1, 0)", "0", "1", "==", "t"),
-    false_use("mean_value", "False", [], "where(x < 1, 0, 1)", "0", "1", "==", "t"),
-    false_use("mean_value", "False", [], "x", "0", "0", ">", "t"),
-    false_use("mean_value", "False", [], "x", "0", "1", "<", "t"),
+    false_use("mean_value", "True", [], "1/x", "-1", "1", "<", "t"),
+    false_use("mean_value", "True", [], "where(x > 0, 1, 0)", "-1", "1", "==", "t"),
+    false_use("mean_value", "True", [], "where(x > 0, 1, 0)", "0", "1", "==", "t"),
+    false_use("mean_value", "True", [], "where(x < 1, 0, 1)", "0", "1", "==", "t"),
+    false_use("mean_value", "True", [], "x", "0", "0", ">", "t"),
+    false_use("mean_value", "True", [], "x", "0", "1", "<", "t"),
     *(
         use(
             "one_sided",
@@ -140,7 +141,10 @@ USES = [
     false_use("termwise", f"defined({ENDLESS})", ["c == 0"], ["c"], [ENDLESS], "==", "k"),
     false_use("termwise", f"{SUM} <= 0", [POSITIVE], ["1"], [SUM], "<=", "k"),
     false_use("termwise", "defined(sum(i, 1/x, 0))", [], ["1"], ["sum(i, 1/x, 0)"], "==", "k"),
-    false_use("termwise", "x != 0", ["N < 1"], ["1/x"], [SUM], ">=", "k"),
+    false_use("termwise", f"{AREA} >= 0", ["forall(u, f(u) > 0)"], ["1"], [AREA], ">=", "k"),
+    false_use(
+        "termwise", "True", ["forall(i, index(i, N), 1/x*f(i) >= 0)"], ["1/x"], [SUM], ">=", "k"
+    ),
     true_use("set_apart", f"{SUM} > 0", [POSITIVE, "index(m, N)"], ["1"], [SUM], ">=", "k", ["m"]),
     false_use("set_apart", f"{SUM} >= f(m)", [POSITIVE], ["1"], [SUM], ">=", "k", ["m"]),
     false_use(
@@ -176,7 +180,7 @@ USES = [
         "sum(i, N, limit(x, oo, a(i, x)))",
     ),
     false_use("interchange", "True", [], "limit(x, oo, limit(z, oo, a(x, z)))"),
-    false_use("interchange", "defined(sum(j, 1/x, sum(i, N, 1)))", [f"defined({EMPTY})"], EMPTY),
+    false_use("interchange", "True", [f"defined({EMPTY})"], EMPTY),
     true_use("large_numbers", f"{AVERAGE} == m", ["iid(t, f(t), m)"], 0, "n"),
     false_use("large_numbers", f"{AVERAGE} == m", ["f(1) == m"], 0, "n"),
     false_use("large_numbers", f"{AVERAGE} == n", ["iid(t, f(t), n)"], 0, "n"),
