@@ -2,64 +2,30 @@
 
 import pytest
 
-from symloss import Loss, Rejected
-from symloss.kernel.classes.statement import ClassStatement, items_of
+from symloss import Rejected
 from symloss.kernel.classes.sums import Sums
 from symloss.kernel.context import context
 from symloss.kernel.parser import parse_formula as term
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.terms import NIL, ONE, POS, compare, var
-from symloss.search.budget import Budget
-from symloss.search.classes.prover import ClassProver
-from symloss.search.numbers import precision
-
-CE, FOCAL, BRIER = "-log(q[y])", "-(1-q[y])**2*log(q[y])", "sum((q-y)**2)"
-WEIGHTED, MAE, HINGE = "-([1,2,3]*log(q))[y]", "1 - q[y]", "max(1 - y + z) - z[y]"
-P = "[1/2, 3/10, 1/5]"
-PLAIN = ONE, ONE
-
-
-def values(text):
-    return tuple(map(term, items_of(text)))
-
-
-def read(formula, classes=3, independent=False):
-    return ClassStatement(Loss(formula, classes=classes, independent=independent).spec)
-
-
-def has(formula, name, **options):
-    return read(formula, **options).loss.says("classes_have", data=name)
-
-
-def lacks(formula, name, **options):
-    return read(formula, **options).loss.says("classes_lack", data=name)
-
-
-def finding(formula, content, **options):
-    claim = read(formula, **options).claim(content)
-    return claim.args[-1] if claim.op == "and" else claim
-
-
-def refutes(formula, name, point, **options):
-    content = {"property": name, "verdict": "refuted", "counterexample": point}
-    return finding(formula, content, **options)
-
-
-def enclosed(formula, low, high, p=P, **options):
-    return finding(formula, {"at": p, "between": [low, high]}, **options)
-
-
-def accepts(claim, rule, *args, hints=None):
-    """Whether the rule applies, and the search then proves its premises."""
-    try:
-        step = Step(Goal(context(), claim), rule, *args)
-    except Rejected:
-        return False
-    prover = ClassProver(Budget())
-    prover.hints = hints or {}
-    with precision(), prover.budget.allowance(3000):
-        return prover.close(step, prover.solve) is not None
-    return False
+from tests.classes.uses import (
+    BRIER,
+    CE,
+    FOCAL,
+    HINGE,
+    MAE,
+    PLAIN,
+    WEIGHTED,
+    P,
+    accepts,
+    enclosed,
+    finding,
+    has,
+    lacks,
+    read,
+    refutes,
+    values,
+)
 
 
 @pytest.mark.false_use("common_slope")

@@ -26,6 +26,7 @@ import symloss.kernel
 from tests.mutation.mutants import mutants
 
 KERNEL = Path(symloss.kernel.__file__).parent
+_CLASS_RULES = "classes/test_class_rules classes/test_class_guards classes/test_class_premises"
 # Each module, with the tests that have to kill its mutants.
 _KILLERS = {
     "proofs rules": "kernel/test_rules",
@@ -40,9 +41,11 @@ _KILLERS = {
     "generic/language generic/lemmas generic/logic generic/statement": (
         "generic/test_rules generic/test_language generic/test_statement"
     ),
-    "classes/binary classes/closed classes/composition classes/coupled classes/language "
-    "classes/model classes/rewriting classes/separable classes/shifts classes/statement "
-    "classes/sums": "classes/test_class_rules",
+    "classes/binary classes/closed classes/composition classes/coupled classes/rewriting "
+    "classes/separable": _CLASS_RULES,
+    "classes/model classes/statement classes/sums": f"{_CLASS_RULES} classes/test_class_statements",
+    "classes/language classes/reading classes/shifts": "classes/test_class_reading "
+    "classes/test_class_statements",
 }
 TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
 MAX_SECONDS = 5  # of processor time in one test, past which a mutant is taken to hang

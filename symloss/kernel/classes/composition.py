@@ -97,5 +97,4 @@ def piecewise_linear(goal: Goal) -> list[Goal]:
     loss = never(goal, "hessian_positive")
     kinds = {part.op for part in subterms(*loss.bodies) if _moves(part)}
     require(kinds <= {*_STRAIGHT, "over", "max", "min", "abs"}, "the loss is not piecewise linear")
-    require(not loss.free, "a vector's range may be empty")
     return _composed(goal, loss)

@@ -104,6 +104,9 @@ class VectorParser(Parser):
 
     def _index(self, index: ast.expr) -> int:
         if isinstance(index, ast.Name):
+            if index.id in self.fixed:
+                fix = "Write the class's number, or a letter that has no value."
+                raise self.source.error(f"{index.id} cannot be an index here", index, fix)
             return self.truth if index.id == "y" else self._side(index)
         place = self.at(None, lambda: self.formula(index))
         count = len(self.classes)
@@ -139,13 +142,13 @@ class VectorParser(Parser):
         return self._read[key]
 
     def _is_vector(self, node: ast.expr) -> bool:
-        outer, self._probing = self._probing, True
+        outer, self._probing = (self._probing, self._depth), True
         try:
             self.at(None, lambda: self.formula(node))
         except IsVector:
             return True
         finally:
-            self._probing = outer
+            self._probing, self._depth = outer
         return False
 
     def _is_array_method(self, node: ast.Call) -> bool:
@@ -153,14 +156,14 @@ class VectorParser(Parser):
         if isinstance(node.func, ast.Attribute):
             return node.func.attr in ("max", "min")
         before = self.source.text[: self.source.span(node)[0]]
-        prefixed = before.endswith(("np.", "numpy.", "torch."))
+        prefixed = before.endswith(("np.", "numpy.", "torch.", "ops.", "backend."))
         return prefixed and getattr(node.func, "id", "") in ("max", "min")
 
     def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
         match name, args:
             case "Sigma", _:
                 name = "sum"
-            case "log", [ast.Call(func=ast.Name(id="softmax")) as inner]:
+            case "log", [ast.Call(func=ast.Name(id="softmax")) as inner] if not node.keywords:
                 return self.apply("log_softmax", inner.args, inner)
             case "argmax", _:
                 fix = "Write q[y] for the entry of the label's class, and max(q) for the largest."
@@ -215,6 +218,12 @@ class VectorParser(Parser):
 
 class RangeParser(VectorParser):
     """Reads ``--where``. A vector's value is a ``list``, and a condition is on every entry."""
+
+    def _index(self, index: ast.expr) -> int:
+        if isinstance(index, ast.Name):
+            fix = "Write the class's number, or no index for every entry."
+            raise self.source.error(f"{index.id} cannot be an index here", index, fix)
+        return super()._index(index)
 
     def _each(self, read: Callable[[], Term]) -> list[Term]:
         if self.size.op != "num" or not self.source.names.isdisjoint(self.vectors):

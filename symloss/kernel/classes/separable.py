@@ -60,8 +60,11 @@ def refuted(goal: Goal, name: str) -> tuple[Classes, tuple[Term, ...]]:
 
 def never(goal: Goal, name: str) -> Classes:
     """The loss of a claim that follows if the property fails at every posterior."""
-    is_lack = goal.claim.op == "classes_lack"
-    return claimed(goal, "classes_lack", name) if is_lack else refuted(goal, name)[0]
+    if goal.claim.op != "classes_lack":
+        return refuted(goal, name)[0]
+    loss = claimed(goal, "classes_lack", name)
+    require(not loss.free, "a vector's range may be empty")
+    return loss
 
 
 @rule("formula", "formula", "formula", "index", lemmas=LAGRANGE)
@@ -133,7 +136,7 @@ def none_left_out(goal: Goal, power: Term) -> list[Goal]:
 @rule("formula", "formula", lemmas=(LINEARITY,))
 def nowhere_curved(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """No term has a positive second derivative."""
-    require(not never(goal, "hessian_positive").free, "a vector's range may be empty")
+    never(goal, "hessian_positive")
     loss = Summed(goal, power, tilt)
     return loss.every(compare(loss.term(2, P), "<="))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 
 from symloss.kernel.classes import closed, composition, coupled, rewriting  # noqa: F401 (their rules)
@@ -109,7 +110,9 @@ class ClassStatement(Statement):
         source, reading = Source(str(text)), self.reading
         vectors = {name, *self.loss.free}
         known = {"N", "pi", "E", *vectors, *reading.parameters, *reading.fixed}
-        require(source.names <= known and not is_indexed(source), "a formula has a stray name")
+        require(source.names <= known, "a formula has a stray name")
+        picks = any(isinstance(node, ast.Subscript) for node in ast.walk(source.tree))
+        require(not picks and not is_indexed(source), "a formula tells the classes apart")
         parser = VectorParser(source, reading.fixed, self.loss.size, vectors)
         return parser.at(OWN, parser.read_formula)
 
