@@ -27,17 +27,23 @@ SLOPE = [
 ]
 
 
+def one_label(sign):
+    """The squared error, or minus it, for the single label 1/4."""
+    losses = {"L(q, y)": f"{sign}(q - y)**2/2", "h(u)": f"{sign}u**2/2"}
+    return {**losses, "n": 1, "y(t)": "1/4", "m": "1/4"}
+
+
 @pytest.mark.claim("GMS-3-suff")
 def test_the_form_makes_the_mean_label_stationary():
     assert_proved(MEAN.prove("mean'(m) == 0", steps=SLOPE))
-    assert_unproved(MEAN.prove("mean'(1/2) == 0", steps=SLOPE))
+    assert_refuted(MEAN.refute("mean'(1/2) == 0", at=one_label("")))
 
 
 @pytest.mark.claim("GMS-4-suff")
 def test_with_4_it_is_the_only_minimiser():
     only = "mean(q) > mean(m)"
     assert_proved(MEAN.prove(only, [FOUR, "0 < q < 1", "q != m"], steps=SLOPE))
-    assert_unproved(MEAN.prove(only, ["0 < m < q < 1"], steps=SLOPE))
+    assert_refuted(MEAN.refute(only, "0 < m < q < 1", at={**one_label("-"), "q": "1/2"}))
 
 
 @pytest.mark.claim("GMS-3-nec", corrected=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from symloss import Theory
-from symloss.testing import assert_proved, assert_unproved
+from symloss.testing import assert_proved, assert_refuted, assert_unproved
 
 from ..setting import by_class, each
 
@@ -64,7 +64,8 @@ def test_the_counts_regroup_as_relative_frequencies():
     claim = "sum(i, N, sum(x, M, counted(x, i, n)))/n == sum(i, N, sum(x, M, eight(x, i)))"
     assert_proved(theory.prove(claim, occurs))
     assert_proved(theory.prove("members(x, i, n) + others(x, i, n) == seen(x)"))
-    assert_unproved(theory.prove("counted(x, i, n)/n == eight(x, i)"))
+    twice = {"n": 2, "X(t)": 1, "C(t)": 1, "q(x, i)": "1/2", "f(u)": "u", "x": 1, "i": 1}
+    assert_refuted(theory.refute("counted(x, i, n) == eight(x, i)", at=twice))
 
 
 @pytest.mark.parametrize(
