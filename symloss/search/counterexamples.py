@@ -34,8 +34,8 @@ def _simple_outputs(loss: Shape) -> list[Term]:
 
 def _skewed(loss: Shape) -> Iterator[Witness]:
     view = landscape(loss.term)
-    outputs = [*_simple_outputs(loss), *(piece.middle for piece in pieces(context(), loss))]
-    outputs += [x for cut in loss.knots[1:-1] for x in (cut, loss.mirror(cut))]
+    marks = [*(piece.middle for piece in pieces(context(), loss)), *loss.knots[1:-1]]
+    outputs = [*_simple_outputs(loss), *marks, *map(loss.mirror, marks)]
     outputs += [simple_between(a[0], b[0]) for grid in view.grids for a, b in pairwise(grid[2:-2])][
         ::3
     ]

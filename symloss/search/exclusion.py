@@ -30,7 +30,7 @@ from symloss.search.inequalities import SignProver
 from symloss.search.landscape import simple_between, value_of
 from symloss.search.monotonicity import when_defined
 from symloss.search.prover import closed_end, size
-from symloss.search.sampling import plausible, samples, seen_signs
+from symloss.search.sampling import linear_in_variable, plausible, samples, seen_signs
 from symloss.search.shaping import pieces
 from symloss.search.solving import hopeful
 from symloss.search.witnesses import landscape
@@ -84,10 +84,13 @@ class Excluder(SignProver):
         yield from (("rival_limit", cut, side) for cut in loss.cuts for side in (1, -1))
 
     def _best(self, goal: Goal) -> list[Term]:
-        """A simple output that beats every other valley, if nothing is left to vary."""
+        """A simple output that beats every other valley, or one where a linear slope is zero."""
         loss, (p, *_) = parts(goal)
         if loss.term.names or p.names or (value := value_of(p)) is None:
-            return []
+            live = [k for k in pieces(goal.context, loss) if loss.cuts and k.is_live]
+            slopes = [k.form(k.formula(p, 1)) for k in live if loss.output not in p.names]
+            lines = (linear_in_variable(s, loss.output) for s in slopes if s and s.op == "poly")
+            return [-line[0] / line[1] for line in lines if line and line[1].op == "num"]
         found = landscape(loss.term).close_to_best(value)
         return [] if found is None else [num(found)]
 

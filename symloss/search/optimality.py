@@ -29,6 +29,7 @@ from symloss.search.solving import hopeful
 from symloss.search.witnesses import Evidence
 
 _LINEAR = ("and", "or", "not", "compare", "var", "num", "add", "mul")
+_LOGISTIC = ("sigmoid", "softplus", "exp", "tanh", "cosh", "sinh")
 
 
 class OptimalityProver(Excluder):
@@ -53,7 +54,9 @@ class OptimalityProver(Excluder):
         if not samples(goal.context) and (proof := self.absurd(goal)):
             return proof
         if claim.args[0].op == "loss" and not self._needs_no_shape(claim):
-            return self._as_probability(goal) or self._with_shape(goal)
+            ways = [self._with_shape, self._as_probability]
+            first, second = ways[::-1] if self._is_simpler_in_q(goal) else ways
+            return first(goal) or second(goal)
         tactic: Tactic = getattr(self, claim.op)
         return tactic(goal)
 
@@ -64,12 +67,21 @@ class OptimalityProver(Excluder):
         )
         return by_values and not Shape(claim.args[0]).slopes
 
-    def _as_probability(self, goal: Goal) -> Proof | None:
+    def _through_sigmoid(self, goal: Goal) -> Step | None:
+        is_open = closed_end(parameters_only(goal.context)) is None
+        wanted = is_open and parts(goal)[0].output == "z"
+        return self.step(goal, "through_sigmoid") if wanted else None
+
+    def _is_simpler_in_q(self, goal: Goal) -> bool:
         """Many a loss in z is a simpler one in sigmoid(z)."""
-        step = self.step(goal, "through_sigmoid") if parts(goal)[0].output == "z" else None
-        if step is None or closed_end(region := parameters_only(goal.context)) is not None:
-            return None
-        if not is_simpler(region, step.premises[0].claim.args[0], goal.claim.args[0]):
+        step = self._through_sigmoid(goal)
+        return step is not None and is_simpler(
+            parameters_only(goal.context), step.premises[0].claim.args[0], goal.claim.args[0]
+        )
+
+    def _as_probability(self, goal: Goal) -> Proof | None:
+        step = self._through_sigmoid(goal)
+        if step is None or not any(t.op in _LOGISTIC for t in subterms(goal.claim.args[0])):
             return None
         rivals, enclosure = self.rivals, self.enclosure
         self.rivals = list(map(probability, rivals))

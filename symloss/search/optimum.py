@@ -162,8 +162,11 @@ def posterior_maps(region: Context, loss: Shape) -> Iterator[tuple[Term, Term, T
 
 
 def enclosure(x: arb, low: arb, high: arb) -> tuple[str, str]:
-    """Decimals close on either side of a number, and strictly inside an interval around it."""
+    """Decimals close on either side of a number, and within an interval around it."""
+    if high == 1 and high - x < arb(10) ** -DIGITS / 2:
+        return f"{10**DIGITS - 1}e-{DIGITS}", "1"
     room = min((abs(x), x - low, high - x), key=lambda gap: gap.mid())
+    room = room.max(abs(x) * 1e-24)  # x itself is known to about 69 digits
     places = DIGITS - int(rational(room.log() / arb(10).log()).floor())
     whole = int((rational(x) * fmpq(10) ** places).floor())
     first, last = (f"{n}e{-places}" for n in (whole - 1, whole + 2))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import chain, islice, product
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
@@ -16,12 +17,20 @@ from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.shapes import Shape, at
 from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num, var
 from symloss.search.exclusion import ONE_TRY, parts
-from symloss.search.numbers import Point, approximations, rational, sign_of
+from symloss.search.numbers import (
+    Point,
+    along,
+    approximations,
+    rational,
+    sign_changes,
+    sign_of,
+    simplest,
+)
 from symloss.search.optimality import OptimalityProver
 from symloss.search.sampling import is_moderate, plausible, samples, seen_signs
 from symloss.search.shaping import Piece, pieces
 from symloss.search.solving import roots
-from symloss.search.witnesses import Evidence, Witness
+from symloss.search.witnesses import Evidence, Witness, landscape
 
 MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
 
@@ -66,6 +75,23 @@ def live_run(region: Context, loss: Shape) -> list[Piece]:
     return list(every[live[0] : live[-1] + 1]) if live else []
 
 
+def _just_outside(piece: Piece, link: Term, level: int) -> Iterator[Term]:
+    """A simple output past the place where a rising link leaves (0, 1), short of where it turns."""
+    if piece.loss.term.names:
+        return
+    view, name = landscape(piece.loss.term), piece.loss.output
+    line = [rational(x) for x, _, _ in view.grids[piece.index]]
+    slope = along(derivative(link, name), name)
+    for edge in sign_changes(along(link - level, name), line)[:: 1 if level else -1]:
+        is_pole = Point({name: edge}).sign(4 - link**2) != POS
+        if sign_of(slope(arb(edge))) == POS and not is_pole:
+            reach = (line[-1 if level else 0] - edge) / 2 if name == "q" else fmpq(2 * level - 1)
+            for gap in (reach / 2**k for k in range(60)):
+                if all(sign_of(slope(arb(edge + gap * k / 8))) == POS for k in range(1, 9)):
+                    yield num(simplest(*sorted((edge + gap / 4, edge + gap / 2))))
+                    return
+
+
 class LossProver(OptimalityProver):
     def has(self, goal: Goal) -> Proof | None:
         loss, _ = parts(goal)
@@ -97,7 +123,8 @@ class LossProver(OptimalityProver):
             link = links[place]
             poles = seen_signs(piece.inside, algebra.split(link)[1]) == NONZERO
             if poles or seen_signs(piece.inside, derivative(link, loss.output)) == NONZERO:
-                edges = roots(piece.inside, algebra.minus(link, num(level)), loss.output)
+                exact = roots(piece.inside, algebra.minus(link, num(level)), loss.output)
+                edges = chain(exact, _just_outside(piece, link, level))
                 knots[place] = next(
                     (x for x in edges if seen_signs(piece.inside, piece.x - x) == NONZERO),
                     knots[place],

@@ -18,6 +18,7 @@ from symloss.kernel.terms import (
     HALF,
     NEG,
     POS,
+    ZERO,
     Term,
     num,
     substitute,
@@ -45,7 +46,7 @@ class Study(Verdicts):
         def work() -> Theorem | None:
             view, p = landscape(shaped(context(), self.loss).term), value_of(formula(text))
             found = [] if p is None else view.minimisers(p)
-            if len(found) != 1 or found[0].flat:
+            if p is None or len(found) != 1 or found[0].flat:
                 self.prover.obstacle = (
                     "numerically, there are several" if found else "numerically, there is none"
                 )
@@ -55,11 +56,12 @@ class Study(Verdicts):
                 return self._establish(
                     {"at": text, "between": [show(view.loss.knots[best.knot or 0])] * 2}
                 )
-            exact = (
-                recognise(best.x, 55) if abs(best.x) > 1e-50 or self.loss.output == "z" else None
-            )
-            if exact is not None and (
-                theorem := self._establish({"at": text, "between": [str(exact)] * 2})
+            exact = recognise(best.x, 55)
+            if (
+                exact is not None
+                and view.piece_of(arb(exact)) == best.piece
+                and sign_of(view.at(best.piece, arb(exact), p, 1)) == ZERO
+                and (theorem := self._establish({"at": text, "between": [str(exact)] * 2}))
             ):
                 return theorem
             bounds = optimum.enclosure(best.x, *view.knots[best.piece : best.piece + 2])

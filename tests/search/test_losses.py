@@ -12,6 +12,8 @@ from symloss.search.study import Study
 
 COST = "where(q > c, c*(1 - y), (1 - c)*y)"
 CLOGLOG = "-y*log(1 - exp(-exp(z))) + (1 - y)*exp(z)"
+ENTROPY = "sigmoid(z)*softplus(-z) + sigmoid(-z)*softplus(z)"
+GUARDED_FOCAL = "-y*(1 - q)**2*log(q + 1e-8) - (1 - y)*q**2*log(1 - q + 1e-8)"
 LEAKED_WEIGHT = (
     "y*(1 - sigmoid(z)**(1/4))**2*softplus(-z) + 3*(1 - y)*(1 - sigmoid(-z)**(3/4))**2*softplus(z)"
 )
@@ -38,6 +40,11 @@ def study(loss, *where, budget=None, **options):
         ("(q - y)**2 + where(q == 1/4, 1, 0)", "proper", "refuted"),
         ("(q - y)**2 + where(q == 1/4, 1, 0)", "rank_preserving", "refuted"),
         ("1 - exp(-(1 - (2*y - 1)*z)**2/2)", "rank_preserving", "proved"),
+        ("min(max(0, 1 - (2*y - 1)*z)**2, 4)", "rank_preserving", "proved"),
+        ("(q - y)**2 + y*max(0, 1e-20 - q)", "symmetric", "refuted"),
+        ("(q - y)**2 + (1 - y)*max(0, q - 1 + 1e-20)", "symmetric", "refuted"),
+        (f"softplus(z) - y*z - ({ENTROPY})/10", "rank_preserving", "proved"),
+        (GUARDED_FOCAL, "rank_preserving", "proved"),
         ("softplus(z) - y*z + max(0, z - 1000)**2", "calibrated", "proved"),
     ],
 )
@@ -117,6 +124,11 @@ def test_a_rising_link_settles_an_optimum_of_a_loss_that_is_not_convex():
 def test_two_bounds_on_a_parameter_are_written_as_a_chain():
     family = study("u**r*(1 - u)**(r - 1)", form="f-prime")
     assert family.region("convex").finding["holds_iff"] == "0 <= r <= 1"
+
+
+def test_an_optimum_whose_first_digits_are_all_nines():
+    found = study("abs(q - y)**1.01").optimum_at("0.85").finding["between"]
+    assert found == [f"{'9' * 38}e-38", "1"]  # it is about 1 - (3/17)**100
 
 
 def test_a_threshold_that_is_almost_a_half():
