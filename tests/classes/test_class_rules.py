@@ -3,11 +3,10 @@
 import pytest
 
 from symloss import Rejected
-from symloss.kernel.classes.sums import Sums
 from symloss.kernel.context import context
 from symloss.kernel.parser import parse_formula as term
 from symloss.kernel.proofs import Goal, Step
-from symloss.kernel.terms import NIL, ONE, POS, compare, var
+from symloss.kernel.terms import NIL, ONE, POS, var
 from tests.classes.uses import (
     BRIER,
     CE,
@@ -56,13 +55,6 @@ def test_a_rule_refuses_a_context_that_speaks_of_its_variables():
     narrow = context(((var("q"), POS),))
     with pytest.raises(Rejected, match="q is in use"):
         Step(Goal(narrow, has(CE, "convex")), "convex_terms", *PLAIN)
-
-
-def test_a_sum_of_entries_of_both_signs_may_be_zero():
-    sums = Sums(Goal(context(), has(CE, "convex")))
-    sums.assume(compare(term("2*q - 1"), "!="))
-    with pytest.raises(Rejected):
-        sums.form(1 / sums.summed(term("1/(2*q - 1)")))
 
 
 @pytest.mark.false_use("steep_at_zero", "nowhere_curved")

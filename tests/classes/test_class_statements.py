@@ -2,10 +2,10 @@
 
 import pytest
 
-from symloss import Rejected
+from symloss import InputError, Rejected
 from symloss.kernel.classes.binary import line_of
 from symloss.kernel.classes.model import MAX_CLASSES, OWN, Classes, entry, vector
-from symloss.kernel.classes.statement import given
+from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.parser import parse_formula as term
 from symloss.kernel.terms import NIL, ONE, call, substitute, subterms
 from tests.classes.uses import (
@@ -27,7 +27,7 @@ from tests.classes.uses import (
 
 def test_what_the_label_picks_out():
     assert read("sum(y*log(q))").loss.bodies == [call("log", entry("q", OWN))]
-    assert "over" in {part.op for part in subterms(*read("sum(0*log(q)) + q[y]").loss.bodies)}
+    assert "log" in {part.op for part in subterms(*read("sum(0*log(q)) + q[y]").loss.bodies)}
     assert read("y[0]*([1,2,3]*q)[0]*exp(y[0] - 1)").loss.bodies[1:] == [NIL, NIL]
     assert read("([1,2,3]*q)[0]*y[0]").loss.bodies[0] is entry("q", 0)
     assert read("q[0]/y[0]").loss.bodies[1] is entry("q", 0) / 0
@@ -41,6 +41,17 @@ def test_the_number_of_classes():
     assert read(CE, classes=MAX_CLASSES).loss.count == MAX_CLASSES
     with pytest.raises(Rejected, match="not about a loss"):
         Classes(NIL)
+
+
+def test_any_number_of_classes_is_at_least_two():
+    domain = read(CE, classes="any").reading.domain
+    assert [is_false(substitute(domain, {"N": term(n)})) for n in "123"] == [True, False, False]
+
+
+def test_the_options_of_a_statement():
+    assert not read("u**2", form="f").loss.independent
+    with pytest.raises(InputError, match="true or false"):
+        ClassStatement({"loss": CE, "classes": 3, "independent": "no"})
 
 
 def test_vectors_have_an_entry_for_each_class():
@@ -124,6 +135,14 @@ def test_a_condition_on_the_parameters_is_proved_both_ways():
 def test_a_finding_at_one_point_is_in_range(where, content):
     classes = "any" if "N" in where else 3
     assert is_false(read(f"a + {ANY_WEIGHTS}", classes, where=where).claim(content))
+
+
+def test_the_posterior_of_a_counterexample_is_no_score():
+    assert is_false(read(HINGE).claim(counterexample("calibrated", {"p": ONES})))
+
+
+def test_a_formula_may_use_every_constant():
+    assert finding(CE, {"optimum": "p*N*pi*E"}).op == "sole_optimum"
 
 
 def test_the_properties_of_independent_scores():

@@ -43,7 +43,8 @@ _KILLERS = {
     ),
     "classes/binary classes/closed classes/composition classes/coupled classes/rewriting "
     "classes/separable": _CLASS_RULES,
-    "classes/model classes/statement classes/sums": f"{_CLASS_RULES} classes/test_class_statements",
+    "classes/model classes/statement": f"{_CLASS_RULES} classes/test_class_statements",
+    "classes/sums": f"{_CLASS_RULES} classes/test_class_sums",
     "classes/language classes/reading classes/shifts": "classes/test_class_reading "
     "classes/test_class_statements",
 }

@@ -64,13 +64,13 @@ def is_shift_invariant(formula: Term, size: Term) -> bool:
     def respond(term: Term) -> Response:
         if not moves(term):
             return _STILL
+        if term.op == "entry":
+            return Response(ONE)
         parts = [respond(arg) for arg in term.args]
+        if all(part is _STILL for part in parts):
+            return _STILL
         scales = any(part.scales for part in parts)
         match term.op:
-            case "entry":
-                return Response(ONE)
-            case _ if all(part is _STILL for part in parts):
-                return _STILL
             case "add" if not scales:
                 return _response(add(*(part.rate for part in parts)), scales=False)
             case "add" | "max" | "min":
