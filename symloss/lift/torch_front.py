@@ -246,6 +246,8 @@ class TorchFrontend:
         result = self.code.evaluate_batch(
             output.clone(), target, scalars, lambda items: torch.tensor(items, dtype=output.dtype)
         )
+        if type(result) in (int, float) and result == 0:  # a loop that added nothing to its 0
+            result = output.new_zeros(())
         if not isinstance(result, torch.Tensor):
             raise wrong_result(result, "a tensor")
         total = result.sum()

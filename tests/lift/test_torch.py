@@ -186,6 +186,13 @@ def test_a_class_passes_on_the_arguments_of_its_forward():
     assert compare(lifted, "(z - y)**2").factor.name == "epoch"
 
 
+def test_a_loop_may_add_nothing_to_its_total():
+    def hinge(z, y):
+        return sum(1 - margin for margin in (2 * y - 1) * z if margin < 1)
+
+    assert compare(hinge, "hinge", output="logit").relation == "identical"
+
+
 def test_a_cut_graph_is_named():
     lifted = from_code(lambda z, y: F.mse_loss(z, y).detach().requires_grad_(), output="logit")
     with pytest.raises(LiftError, match="gradient of zero everywhere"):
