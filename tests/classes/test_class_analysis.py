@@ -101,7 +101,7 @@ def test_with_independent_outputs(loss, classes, expected):
         (Loss("weighted-cross-entropy", "w=[1,a,b]", classes=3), "calibrated", "a == 1 and b == 1"),
         (Loss("gce", classes=3), "hessian_positive", "a < 1"),
         (Loss("-log_softmax(z/T)[y]", "T>0", classes=3), "strictly_proper", "T == 1"),
-        (Loss("r-family", classes="any", independent=True), "convex", "r <= 1 and r >= 0"),
+        (Loss("r-family", classes="any", independent=True), "convex", "0 <= r <= 1"),
     ],
 )
 def test_conditions_on_parameters(loss, name, condition):
