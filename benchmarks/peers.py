@@ -13,25 +13,35 @@ import symloss
 from benchmarks import plain_sympy, smt
 from benchmarks.timing import print_table, timed
 from symloss.kernel.reading import read_claim
+from symloss.kernel.statements import ClaimStatement
+from symloss.search.budget import Budget, Unknown
+from symloss.search.claims import decide
 
 CORPUS = Path(__file__).parents[1] / "tests" / "corpus" / "inequalities.json"
-PACKAGES = {"sympy": "sympy", "z3": "z3-solver", "cvc5": "cvc5", "symloss": None}
+PACKAGES = {"sympy": "sympy", "z3": "z3-solver", "cvc5": "cvc5"}
+OURS = ("symloss, from text", "symloss, parsed")
+_TRUTH = {"proved": True, "refuted": False}
 WARM_UP = [
     {"claim": "exp(t) + t**2 > 1", "where": ["t > 0"]},
     {"claim": "t**2 - t > 0", "where": ["0 < t < 2"]},
 ]
 
 
-def _ask_symloss(case):
-    return {"proved": True, "refuted": False}.get(
-        symloss.prove(case["claim"], case["where"]).verdict
-    )
+def _from_text(case):
+    return _TRUTH.get(symloss.prove(case["claim"], case["where"]).verdict)
+
+
+def _parsed(statement):
+    outcome = decide(statement, Budget())
+    return None if isinstance(outcome, Unknown) else _TRUTH[outcome.finding["verdict"]]
 
 
 def prepare(tool, case):
-    """The peers' input is translated before the clock starts. symloss starts from the text."""
-    if tool == "symloss":
-        return partial(_ask_symloss, case)
+    """Input is translated before the clock starts, except for symloss from text."""
+    if tool == OURS[0]:
+        return partial(_from_text, case)
+    if tool == OURS[1]:
+        return partial(_parsed, ClaimStatement({"claim": case["claim"], "where": case["where"]}))
     reading = read_claim(case)
     return plain_sympy.prepare(reading) if tool == "sympy" else smt.prepare(reading, tool)
 
@@ -42,23 +52,24 @@ def answers(tool, cases, seconds):
     return timed(lambda ask: ask(), [prepare(tool, case) for case in cases], seconds)
 
 
-def summary(tool, results, ours, cases):
-    truths = [case["truth"] for case in cases]
-    right = [seconds for (x, seconds), truth in zip(results, truths, strict=True) if x == truth]
-    unknown = sum(answer is None for answer, _ in results)
-    ratios = [
-        theirs / mine
-        for (answer, theirs), (own, mine), truth in zip(results, ours, truths, strict=True)
-        if answer == own == truth
-    ]
+def _ratio(results, ours, truths):
+    """The median, over the claims that both get right, of one's time over the other's."""
+    rows = zip(results, ours, truths, strict=True)
+    return median(theirs / mine for (x, theirs), (y, mine), truth in rows if x == y == truth)
+
+
+def summary(tool, results, cases):
+    truths, own = [case["truth"] for case in cases], results[tool]
+    right = [seconds for (x, seconds), truth in zip(own, truths, strict=True) if x == truth]
+    unknown = sum(answer is None for answer, _ in own)
     return [
-        f"{tool} {version(PACKAGES[tool])}" if PACKAGES[tool] else tool,
+        f"{tool} {version(PACKAGES[tool])}" if tool in PACKAGES else tool,
         len(right),
         len(cases) - len(right) - unknown,
         unknown,
         f"{1000 * median(right):.1f} ms",
-        f"{sum(seconds for _, seconds in results):.1f} s",
-        f"{median(ratios):.1f}",
+        f"{sum(seconds for _, seconds in own):.1f} s",
+        *(f"{_ratio(own, results[ours], truths):.1f}" for ours in OURS),
     ]
 
 
@@ -68,15 +79,16 @@ def main():
     parser.add_argument("--seconds", type=float, default=2, help="of processor time for each claim")
     options = parser.parse_args()
     cases = json.loads(CORPUS.read_text(encoding="utf-8"))
-    tools = list(dict.fromkeys([*options.tools, "symloss"]))
-    if missing := [tool for tool in tools if not find_spec(tool)]:
+    tools = [*OURS, *options.tools]
+    if missing := [tool for tool in options.tools if not find_spec(tool)]:
         parser.error(f"{' and '.join(missing)} not found: pip install '.[benchmarks]'")
     with ProcessPoolExecutor(2) as pool:
         work = partial(answers, cases=cases, seconds=options.seconds)
         results = dict(zip(tools, pool.map(work, tools), strict=True))
+    header = ["tool", "right", "wrong", "unknown", "median when right", "total"]
     print_table(
-        ["tool", "right", "wrong", "unknown", "median when right", "total", "time / symloss's"],
-        [summary(tool, results[tool], results["symloss"], cases) for tool in reversed(tools)],
+        [*header, "ratio to text", "ratio to parsed"],
+        [summary(tool, results, cases) for tool in tools],
     )
     for tool in tools:
         pairs = zip(cases, results[tool], strict=True)

@@ -5,9 +5,10 @@ import pytest
 from benchmarks import peers, timing
 
 
-@pytest.mark.parametrize("tool", peers.PACKAGES)
+@pytest.mark.parametrize("tool", [*peers.OURS, *peers.PACKAGES])
 def test_each_tool_decides_easy_claims(tool):
-    pytest.importorskip(tool)
+    if tool in peers.PACKAGES:
+        pytest.importorskip(tool)
     claims = {"x**2 + sqrt(x) > 0": True, "-1/x > 0": False, "exp(x) > 0": True}
     found = {text: peers.prepare(tool, {"claim": text, "where": ["x > 0"]})() for text in claims}
     assert found == claims

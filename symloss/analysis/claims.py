@@ -14,10 +14,11 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
 from symloss.kernel.reading import Claim, empty_range
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import TRUE, Term, subterms
+from symloss.kernel.terms import Term, subterms
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import decide, find_point, is_empty
+from symloss.search.points import has_simple_point
 
 _SAMPLES = 300
 
@@ -63,7 +64,11 @@ def start_budget(timeout: float | None) -> Budget:
 
 def refuse_empty(domain: Term, where: list[str], budget: Budget) -> None:
     """Everything is true of an empty range, so one is always a mistake."""
-    if domain is not TRUE and find_point(domain, budget) is None and is_empty(domain, budget):
+    if (
+        not has_simple_point(domain)
+        and find_point(domain, budget) is None
+        and is_empty(domain, budget)
+    ):
         raise empty_range(where)
 
 

@@ -118,7 +118,7 @@ def read_loss(spec: Spec) -> PartialLosses:
 
 def refuse_plain_e(source: Source, bounded: set[str]) -> None:
     """An unbounded e that is only ever raised to a variable power was surely meant as Euler's."""
-    nodes = list(ast.walk(source.tree))
+    nodes = source.nodes
     raised = {
         node.left
         for node in nodes

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
@@ -89,7 +90,6 @@ class Source:
         if not self.tokens:
             raise InputError("the formula is empty")
         self._columns: list[int] = []
-        self._tree: ast.expr | None = None
 
     def error(self, problem: str, place: Token | ast.expr, fix: str = "") -> InputError:
         """An error that shows the text, marks the place, and gives the fix."""
@@ -130,18 +130,20 @@ class Source:
     @property
     def tree(self) -> ast.expr:
         """The syntax tree. Each number is a ``Constant`` that holds its digits as a string."""
-        if self._tree is None:
-            self._check_brackets()
-            self._check_neighbours()
-            self._tree = self._parse()
-        return self._tree
+        return self.nodes[0]
+
+    @cached_property
+    def nodes(self) -> list[ast.expr]:
+        """The tree, and then every expression in it."""
+        self._check_brackets()
+        self._check_neighbours()
+        return self._parse()
 
     @property
     def names(self) -> set[str]:
         """Every name that is not called as a function."""
-        nodes = list(ast.walk(self.tree))
-        called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        return {node.id for node in nodes if isinstance(node, ast.Name) and node not in called}
+        called = {node.func for node in self.nodes if isinstance(node, ast.Call)}
+        return {node.id for node in self.nodes if isinstance(node, ast.Name) and node not in called}
 
     def _scan(self) -> Iterator[Token]:
         prefix, raised = "", False  # of the match before
@@ -236,7 +238,7 @@ class Source:
     def _at(self, column: int) -> Token:
         return self.tokens[max(0, bisect_right(self._columns, column) - 1)]
 
-    def _parse(self) -> ast.expr:
+    def _parse(self) -> list[ast.expr]:
         words, column = [], 0
         for token in self.tokens:
             unreadable = token.kind == "name" and (
@@ -251,12 +253,13 @@ class Source:
             raise self._explain(self._at((error.offset or column) - 1)) from None
         except (RecursionError, MemoryError):
             raise InputError(f"the limit on nesting is {MAX_DEPTH} levels") from None
-        for node in ast.walk(tree):
+        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+        for node in nodes:
             if isinstance(node, ast.Name):
                 node.id = self._at(node.col_offset).text
             elif isinstance(node, ast.Constant) and type(node.value) is int:
                 node.value = self._at(node.col_offset).text
-        return tree
+        return nodes
 
     def _explain(self, token: Token) -> InputError:
         if any(other.text == "|" for other in self.tokens):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, pairwise, product
 from random import Random
 
@@ -12,7 +13,7 @@ from symloss.kernel import algebra
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.balls import Unsure, enclose
 from symloss.kernel.calculus import derivative
-from symloss.kernel.context import Context, context
+from symloss.kernel.context import Context, Span, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.printing import show
 from symloss.kernel.proofs import suppose
@@ -61,7 +62,12 @@ def _box(domain: Term) -> Context:
 
 def simple_values(region: Context, name: str) -> list[fmpq]:
     """Values in the variable's span, the simplest first."""
-    low, high, low_closed, high_closed = region.span(var(name))
+    return list(_simple_in(region.span(var(name))))
+
+
+@lru_cache(maxsize=256)
+def _simple_in(span: Span) -> list[fmpq]:
+    low, high, low_closed, high_closed = span
     inner = [x for x in _SIMPLE if (low is None or low < x) and (high is None or x < high)]
     if low is None or high is None or low < high:
         for _ in range(3 if len(inner) < 8 else 0):
@@ -81,6 +87,13 @@ def _diagonal(rows: list[list[fmpq]]) -> Iterator[tuple[fmpq, ...]]:
         for places in product(*(range(min(last + 1, len(row))) for row in rows)):
             if last in places:
                 yield tuple(row[place] for row, place in zip(rows, places, strict=True))
+
+
+def has_simple_point(domain: Term) -> bool:
+    """Whether one of the first few points that come to mind is seen to be in the domain."""
+    names, region = sorted(domain.names), _box(domain)
+    points = islice(_diagonal([simple_values(region, name) for name in names]), 8)
+    return any(Point(dict(zip(names, point, strict=True))).truth(domain) for point in points)
 
 
 class PointSearch:
