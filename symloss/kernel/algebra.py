@@ -266,7 +266,8 @@ def times(*forms: Term) -> Term:
     above = below = ring.flint.constant(1)
     for form in forms:
         top, bottom = map(ring.lift, split(form))
-        above, below = multiply(above, top), multiply(below, bottom)
+        above = multiply(above, top)
+        below = below if bottom.is_one() else multiply(below, bottom)
     return ring.fraction(above, below)
 
 

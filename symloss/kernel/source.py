@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
@@ -60,6 +60,7 @@ class Token(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=256)
 def _latin(name: str) -> str:
     """The name with its Greek letters spelled out, and its subscripts and italics made plain."""
     letters = []
@@ -73,6 +74,8 @@ def _latin(name: str) -> str:
 
 def _is_off_line(token: Token) -> bool:
     """Whether it is a raised letter or sign, or a lowered sign, which plain text would misplace."""
+    if token.text.isascii():
+        return False
     kinds = {"name": ("<super>",), "operator": ("<super>", "<sub>")}.get(token.kind, ())
     return any(unicodedata.decomposition(letter).startswith(kinds) for letter in token.text)
 

@@ -34,7 +34,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     goal = goal_of(statement, proved)
     try:
         with precision():
-            point = next(search.grid(4), None)
+            point = next(search.grid(2), None)
         proof = None if point is not None else attempt(prover, goal, QUICK)
         if point is None and proof is None:
             point = _thorough(search)
