@@ -209,7 +209,7 @@ class LossStatement(Statement):
                 place = f"{output} = {low}" if low == high else f"between {low} and {high}"
                 said = f"at p = {p} the only minimiser is {place}"
             case {"posterior": text, "on": [low, high]}:
-                said = f"for {low} < p < {high} every minimiser has p = {text}"
+                said = f"for a posterior with {low} < p < {high}, every minimiser has p = {text}"
             case _:
                 said = f"the decision flips at p = {finding['threshold']}"
         return f"{subject}: {said}"

@@ -143,8 +143,8 @@ def _agrees(risk, finding):
                 return None
             return low - 1e-6 < risk.best(p)[1] < high + 1e-6 or not risk.beaten(p, low)
         case {"posterior": text, "on": ends}:
-            low, high = (_number(end, **setting) for end in ends)
-            among = [low + (high - low) * p for p in POSTERIORS[1:-1]]
+            low, high = (min(max(_number(end, **setting), 0), 1) for end in ends)
+            among = [low + (high - low) * p for p in POSTERIORS[1:-1] if low < high]
             found = [(p, _number(text, **{risk.output: risk.best(p)[1]}, **setting)) for p in among]
             return all(abs(p - back) < 1e-4 for p, back in found)
     threshold = _number(finding["threshold"], **setting)
