@@ -128,7 +128,11 @@ def _joined(region: Context, run: list[Piece], solutions: list[Term]) -> Term:
 
 def posterior_maps(region: Context, loss: Shape) -> Iterator[tuple[Term, Term, Term]]:
     """The link, with the posteriors between which it may undo the optimum, the widest first."""
-    run = [piece for piece in live_run(region, loss) if piece.is_live and piece.link is not None]
+    run = [
+        piece
+        for piece in live_run(region, loss)
+        if piece.link is not None and (piece.is_live or _is_inner(piece.inside, piece.link))
+    ]
     if not run:
         return
     x, links = run[0].x, [tidy(piece.inside, piece.link or NIL) for piece in run]

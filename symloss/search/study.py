@@ -138,7 +138,8 @@ class Study(Verdicts):
             first, last = (evidence.values(substitute(end, setting))[0] for end in (low, high))
             special = [evidence.values(p)[0] for p in evidence.posteriors[7:]]
             tests = [first + (last - first) * share for share in _TEST_POSTERIORS]
-            tests += [p for p in special if first < p < last]
+            beside = [first * fmpq(101, 100), 1 - (1 - last) * fmpq(101, 100)]
+            tests += [p for p in (*special, *beside) if first < p < last]
             self.budget.spend(len(tests))
             own = substitute(link, setting)
             if not (first < last and all(_recovers(own, evidence.views[0], p) for p in tests)):
@@ -180,7 +181,7 @@ class Study(Verdicts):
 
 def _recovers(link: Term, view: Landscape, p: arb) -> bool:
     row, ends = view.minimisers(p), (0, len(view.knots) - 1)
-    if not row or any(best.flat or best.knot in ends for best in row):
+    if not row or any(best.knot in ends for best in row):
         return False
     outputs = (view.loss.knots[b.knot] if b.knot else num(rational(b.x)) for b in row)
     return all(

@@ -131,6 +131,20 @@ def test_an_optimum_whose_first_digits_are_all_nines():
     assert found == [f"{'9' * 38}e-38", "1"]  # it is about 1 - (3/17)**100
 
 
+@pytest.mark.parametrize(
+    ("loss", "on", "output", "p"),
+    [
+        ("where(abs(q - y) < 1/4, (q - y)**2, abs(q - y)/2 - 1/16)", ["0", "1"], 0.125, 1 / 3),
+        ("where(abs(q - y) < 1/4, (q - y)**2, abs(q - y)/2 - 1/16)", ["0", "1"], 0.625, 1 / 2),
+        ("-log(max(y*q + (1 - y)*(1 - q), 1e-12))", ["1/1000000", "999999/1000000"], 0.25, 1 / 4),
+    ],
+)
+def test_a_posterior_map_across_a_flat_piece_or_short_of_a_clamp(loss, on, output, p):
+    found = study(loss).posterior().finding
+    assert found["on"] == on
+    assert float(evaluate(found["posterior"], {"q": mp.mpf(output)})) == pytest.approx(p)
+
+
 def test_a_threshold_that_is_almost_a_half():
     loss = study("-y*log(q + 1e-7) - (1 - y)*log(1 - q)")
     assert loss.threshold().finding == {"threshold": "5000001/10000001"}
