@@ -10,7 +10,7 @@ from types import MappingProxyType
 from flint import fmpq, fmpz
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.source import MAX_DEPTH, Source
+from symloss.kernel.source import MAX_DEPTH, Source, called, names_in, whole_number
 from symloss.kernel.terms import (
     FALSE,
     FUNCTIONS,
@@ -66,6 +66,7 @@ _SHORTHANDS: dict[str, Callable[[Term], Term]] = {
 _ARITY = {"where": 3, "pow": 2, "xlogy": 2, "square": 1} | dict.fromkeys(
     [*FUNCTIONS, *_SHORTHANDS], 1
 )
+_NOT_ARRAYS = ("", "self.", "math.", "sp.", "sympy.", "mp.", "mpmath.", "jax.lax.")
 FUNCTION_NAMES = frozenset({*_ARITY, *_SYNONYMS, "max", "min", "clamp"})
 
 
@@ -160,10 +161,10 @@ class Parser:
             case ast.List(elts=[inner]) | ast.UnaryOp(op=ast.UAdd(), operand=inner):
                 return self.formula(inner)
             case ast.BinOp(op=ast.Add() | ast.Sub()):
-                terms = [(self.formula(part), op) for part, op in _chain(node, ast.Add, ast.Sub)]
+                terms = [(self.formula(part), op) for part, op in chain(node, ast.Add, ast.Sub)]
                 return add(*(-term if op is ast.Sub else term for term, op in terms))
             case ast.BinOp(op=ast.Mult() | ast.Div()):
-                return self._product(_chain(node, ast.Mult, ast.Div))
+                return self._product(chain(node, ast.Mult, ast.Div))
             case ast.UnaryOp(op=ast.USub()):
                 return -self.formula(node.operand)
             case ast.BinOp(op=ast.Pow()):
@@ -240,7 +241,7 @@ class Parser:
         return ipow(base, int(exponent.data.p))
 
     def _uses_label(self, node: ast.expr) -> bool:
-        return any(isinstance(part, ast.Name) and part.id == self.label for part in ast.walk(node))
+        return self.label in names_in(node)
 
     def _factor(self, node: ast.expr) -> Term:
         """In a product, a comparison is 1 or 0, as it is in NumPy."""
@@ -279,6 +280,8 @@ class Parser:
             name = "sigmoid"  # as papers write it, with the Greek letter
         if name not in FUNCTION_NAMES:
             raise self._unknown(name, node)
+        if name in ("max", "min", "clamp"):
+            self._refuse_other_operands(name, args, node)
         if name == "clamp":
             return self._clamp(args, node)
         if node.keywords:
@@ -304,6 +307,33 @@ class Parser:
         if name in ("max", "min"):
             return fold(name, terms)
         return _SHORTHANDS[name](terms[0]) if name in _SHORTHANDS else call(name, *terms)
+
+    def takes_axis(self, node: ast.Call) -> bool:
+        """In z.max(-1) and np.max(z, 1) the number is an axis, unlike in max(z, 0)."""
+        return called(node) in ("max", "min") and self._is_array_code(node)
+
+    def _is_array_code(self, node: ast.Call) -> bool:
+        function = node.func
+        return not isinstance(function, ast.Name) or self.source.prefix(function) not in _NOT_ARRAYS
+
+    def _refuse_other_operands(self, name: str, args: list[ast.expr], node: ast.Call) -> None:
+        """These functions take any number of operands, so an axis or a module would pass as one."""
+        match node.func:
+            case ast.Attribute(value=ast.Name(id=owner)) if owner not in ("x", "y", "q", "z"):
+                alone = name == "clamp" or self.takes_axis(node)  # as a module's, it would do too
+                if (len(args) > 2 and name != "clamp") or (
+                    alone and args[1:] and names_in(args[1]) & {"y", "q", "z"}
+                ):
+                    fix = (
+                        f"Leave out a library's name, and write an operand as {name}({owner}, ...)."
+                    )
+                    raise self.source.error(f"{owner} could be a library or a value", node, fix)
+        if self.takes_axis(node) and args[1:] and whole_number(args[1]) is not None:
+            fix = f"Write {name}imum(a, b) to compare two values."
+            raise self.source.error(f"in array code, this is the axis of {name}", args[1], fix)
+        if name != "clamp" and len(args) > 2 and self._is_array_code(node):
+            fix = f"Write {name}(a, b, c), with no prefix, to compare more."
+            raise self.source.error("array code compares two values at a time", args[2], fix)
 
     def _clamp(self, args: list[ast.expr], node: ast.Call) -> Term:
         bounds = dict(zip(("min", "max"), args[1:], strict=False))
@@ -352,7 +382,7 @@ def fold(name: str, terms: list[Term]) -> Term:
     return call(name, fold(name, terms[:half]), fold(name, terms[half:]))
 
 
-def _chain(node: ast.expr, plain: type, inverse: type) -> list[tuple[ast.expr, type]]:
+def chain(node: ast.expr, plain: type, inverse: type) -> list[tuple[ast.expr, type]]:
     """The operands of a run of + and -, or of * and /, each with the operator before it."""
 
     def backwards(node: ast.expr) -> Iterator[tuple[ast.expr, type]]:

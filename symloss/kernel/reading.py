@@ -11,7 +11,7 @@ from types import MappingProxyType
 
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import CONSTANTS, NOT_REAL, Parser, settle
-from symloss.kernel.source import Source
+from symloss.kernel.source import Source, names_in
 from symloss.kernel.terms import ANY, FALSE, NIL, ONE, Term, all_of, call, compare, var
 
 Spec = Mapping[str, object]
@@ -157,6 +157,9 @@ def read_where(
         _refuse(source, reserved, "--where is for parameters", mentioned)
         mentions.append((source, mentioned if value is None else {name}))
         if value is None:
+            if mentioned and mentioned <= names & CONSTANTS.keys():
+                problem = f"{min(mentioned)} is a constant, and has no range"
+                raise source.error(problem, source.find(min(mentioned)), "Rename the parameter.")
             ranges.append(source)
         elif name in pins or name in CONSTANTS:
             raise source.error(f"{name} already has a value", source.tokens[0])
@@ -241,7 +244,7 @@ def _at_label(source: Source, form: str | None, fixed: Mapping[str, Term], label
 def _tests_label(source: Source) -> bool:
     """Whether the formula picks a branch by comparing y with a constant, as partial losses do."""
     tests = (node for node in ast.walk(source.tree) if isinstance(node, ast.Compare))
-    return any({n.id for n in ast.walk(test) if isinstance(n, ast.Name)} == {"y"} for test in tests)
+    return any(names_in(test) == {"y"} for test in tests)
 
 
 def output_of(source: Source) -> str:
@@ -261,6 +264,9 @@ def output_of(source: Source) -> str:
         raise source.error("the loss has no output q or z, and no label y", source.find("u"), fix)
     if not outputs or "y" not in names:
         raise _missing(source, "label y" if outputs else "output q or z")
+    for name in sorted(name for name in names if name.endswith("_y")):
+        fix = f"Write where(y == 1, a, b), or {name[:-2]}[y] with --classes; or rename it."
+        raise source.error(f"{name} would be one number for every label", source.find(name), fix)
     return outputs[0]
 
 

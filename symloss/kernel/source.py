@@ -48,6 +48,7 @@ _TOKEN = re.compile(
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE,
 )
+_LOWERED = re.compile(r"(?<=[^_])[\u1d62-\u1d6a\u2090-\u209c\u2c7c]+")  # letters
 _CALLED = re.compile(r"\s*[({\uff08]")
 _LIBRARY_VALUES = {"e": "E", **{name: name for name in ("E", "pi", "inf", "nan", "oo")}}
 _OPERATORS = frozenset("+ - * / ** < <= == != >= > = ( ) [ ] , . & | ~ and or".split())  # noqa: SIM905
@@ -58,12 +59,14 @@ class Token(NamedTuple):
     text: str  # in the formula language
     start: int  # in the text as typed
     end: int
+    prefix: str = ""  # dropped from before a name, such as np.
 
 
 @lru_cache(maxsize=256)
 def _latin(name: str) -> str:
     """The name with its Greek letters spelled out, and its subscripts and italics made plain."""
     letters = []
+    name = _LOWERED.sub(r"_\g<0>", name)  # or p with a lowered i would be pi
     for letter in unicodedata.normalize("NFKC", _SIGNS.get(name, name)):
         words = unicodedata.name(letter, "").replace("LAMDA", "LAMBDA").split()
         if len(words) == 4 and words[0] == "GREEK":
@@ -109,6 +112,9 @@ class Source:
         if isinstance(place, Token):
             return place.start, place.end
         return self._at(place.col_offset).start, self._at((place.end_col_offset or 1) - 1).end
+
+    def prefix(self, name: ast.Name) -> str:
+        return self._at(name.col_offset).prefix
 
     def rewritten(self, *edits: tuple[int, int, str]) -> str:
         """A fix: the text with some spans, given in order, replaced."""
@@ -180,7 +186,7 @@ class Source:
                     raise self.error(f"{text} cannot be a name", typed, fix)
                 if not _CALLED.match(self.text, end):
                     name = self._value(prefix, name, typed)
-                yield Token("operator" if name in _KEYWORDS else kind, name, start, end)
+                yield Token("operator" if name in _KEYWORDS else kind, name, start, end, prefix)
             elif kind == "operator":
                 token = Token(kind, _SPELLINGS.get(plain, plain), start, end)
                 if token.text not in _OPERATORS:
@@ -275,3 +281,23 @@ class Source:
 
 def _blanks(text: str) -> int:
     return len(text) - len(text.lstrip())
+
+
+def called(node: ast.Call) -> str:
+    """The name of the function or method."""
+    return str(getattr(node.func, "id", None) or getattr(node.func, "attr", ""))
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def whole_number(node: ast.expr) -> int | None:
+    """The value of a short integer literal, with its sign."""
+    match node:
+        case ast.Constant(value=str(digits)) if digits.isdigit() and len(digits) < 10:
+            return int(digits)
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant() as inner):
+            value = whole_number(inner)
+            return value and -value
+    return None

@@ -46,6 +46,9 @@ def softmax(z):
         ("(w*z).max(-1) - np.min(z + y, 0)", lambda z, y: max(W * z) - min(z + y)),
         ("sum(w*max(z - y, 0) + (z - y).clamp_max(0))", lambda z, y: W @ (z * (1 - y)) + y @ z - 1),
         ("keras.ops.max(w*z, -1) - sum(y*z, -1)", lambda z, y: max(W * z) - y @ z),
+        ("torch.max(w*z, dim=1)[0] - (y*z).sum(1).mean(0)", lambda z, y: max(W * z) - y @ z),
+        ("w*y*(logsumexp(z, axis=None) - z) + 1", lambda z, y: 4 - (W * y) @ np.log(softmax(z))),
+        ("(y == 1)*(max(z) - w·z)/2", lambda z, y: (max(z) - y @ (W * z)) / 2),
         ("norm(w*(q - y), 1)", lambda q, y: W @ abs(q - y)),
         ("q[-4]*q[y] + sum(w*q)", lambda q, y: q[0] * (y @ q) + W @ q),
         (" + ".join(["sum(w*y*q)"] * 60), lambda q, y: 60 * (W * y) @ q),
@@ -149,6 +152,38 @@ def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
 def test_bad_input(formula, where, options, message):
     with pytest.raises(InputError, match=message):
         analyze(formula, where, **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "where", "message"),
+    [
+        ("-log(q[0][y])", (), "has no entries"),
+        ("torch.max(z, 1)[1] - z[y]", (), "has no entries"),
+        ("max(z)[0] - z[y]", (), "has no entries"),
+        ("-(2*w)[y]*log(q[y])", (), "has no entries"),
+        ("-log(q[y])/N[y]", (), "N is the number of classes"),
+        ("-log(q[y])/K[y]", (), "K is the number of classes"),
+        ("-log(q[y])/pi[y]", (), "pi is a constant"),
+        ("-log(softmax(z + log(pi))[y])", "pi>0", "pi is a constant"),
+        ("-log(q[y[0]])", (), "not a class"),
+        ("-w_y*log(q[y])", (), r"Write: -w\[y\]\*log"),
+        ("-sum(wₖ*y[k]*log(q[k]))", (), r"Write: -sum\(w\[k\]\*y"),
+        ("(y*q).sum(dim=(1, 2))", (), "one axis"),
+        ("y*softmax(z, axis=-2)", (), "one axis"),
+        ("(y*z.softmax(0)).sum(dim=1)", (), "one axis"),
+        ("np.max(z, 2) - z[y]", (), "the axis of max"),
+        ("-dot(y, w)*log(q[y])", (), "takes a vector"),
+        ("logsumexp(z) - y·z", (), "added to a vector"),
+        ("-(y*z - logsumexp(z))/2", (), "added to a vector"),
+        ("-y·q/sqrt(q·q)", (), "dot product"),
+        ("y[-1]*q + 1", (), "a vector, not a number"),
+        ("-w[y]*log(q[y])", "w=[1] + [2]*2", "not repeated"),
+        ("-w[y]*log(q[y])", "w=3*[1/3]", "not repeated"),
+    ],
+)
+def test_text_that_would_be_read_as_another_loss_is_refused(formula, where, message):
+    with pytest.raises(InputError, match=message):
+        Loss(formula, where, classes=3)
 
 
 def test_a_choice_of_values_is_open_to_each_entry():

@@ -141,3 +141,11 @@ def test_an_error_shows_what_was_probably_meant(loss, where, fix):
 def test_e_is_a_parameter_when_it_is_bounded_or_used_as_one():
     assert read_loss({"loss": "e**(y*z)", "where": ["e>1"]}).parameters == ("e",)
     assert read_loss({"loss": "(q - y)**2 + e**2", "where": []}).parameters == ("e",)
+
+
+def test_a_name_that_only_looks_like_a_parameter_is_refused():
+    with pytest.raises(InputError, match="one number for every label"):
+        read_loss({"loss": "w_y*(q - y)**2"})
+    with pytest.raises(InputError, match="pi is a constant"):
+        read_loss({"loss": "pi*(q - y)**2", "where": ["pi>0"]})
+    assert read_loss({"loss": "pi*a*(q - y)**2", "where": ["a<pi"]}).parameters == ("a",)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import pairwise
 
 from symloss.kernel.classes.model import OTHER, OWN, as_own, combine, entry, over
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import Parser, vanishes
-from symloss.kernel.source import Source
+from symloss.kernel.parser import Parser, chain, vanishes
+from symloss.kernel.source import Source, called, names_in, whole_number
 from symloss.kernel.terms import NIL, ONE, Term, add, all_of, call, num
 
 _REDUCTIONS = frozenset({"sum", "mean", "prod", "logsumexp", "softmax", "log_softmax", "cumsum"})
 _OTHERS = {"len": (1,), "norm": (1, 2), "dot": (2,), "max": (1,), "min": (1,)}  # their arities
-_AXES = frozenset({"dim", "axis", "keepdim", "keepdims"})
+_AXES = frozenset({"dim", "axis"})
+_DOTS = frozenset("\N{MIDDLE DOT}\N{DOT OPERATOR}\N{BULLET OPERATOR}")
 EACH_ALONE = "a condition on a free vector is about each entry alone, as in w>0"
 
 
@@ -39,6 +41,7 @@ class VectorParser(Parser):
         self.size, self.vectors, self.truth = size, vectors, truth
         self.side: int | None = None
         self._probing = False  # for a vector, which may stand in any factor
+        self._axes: set[int | None] = set()  # along which vectors were reduced
         self._read: dict[tuple[object, ...], Term] = {}
 
     @property
@@ -85,17 +88,25 @@ class VectorParser(Parser):
             case ast.List(elts=[_, _, *_]) | ast.Tuple(elts=[_, _, *_]):
                 return self._listed(self._entries(node).args, node)
             case ast.Subscript(value=value, slice=index):
-                return self.at(self._index(index), lambda: self.formula(value))
+                side = self._index(index)
+                if not self._has_entries(value, index):
+                    fix = "Index a vector once, as in q[y] or w[y], with no index for the batch."
+                    raise self.source.error("this is one number, and has no entries", value, fix)
+                return self.at(side, lambda: self.formula(value))
         return super().build(node)
+
+    def _has_entries(self, value: ast.expr, index: ast.expr) -> bool:
+        """A fixed number fills a vector. PyTorch's z.max(1) is a pair, with the maximum first."""
+        if isinstance(value, ast.Call) and self.takes_axis(value) and whole_number(index) == 0:
+            return True
+        return getattr(value, "id", None) in self.fixed or self._is_vector(value)
 
     def _entries(self, node: ast.List | ast.Tuple) -> Term:
         if num(len(node.elts)) is not self.size:
             problem = f"this list has {len(node.elts)} entries, not one for each class"
             raise self.source.error(problem, node, f"It goes with --classes {len(node.elts)}.")
         if (node,) not in self._read:
-            if any(
-                isinstance(n, ast.Name) and n.id in ("y", *self.vectors) for n in ast.walk(node)
-            ):
+            if names_in(node) & {"y", *self.vectors}:
                 raise self.source.error("a list holds numbers and parameters only", node)
             self._read[node,] = self.at(
                 None, lambda: Term("list", tuple(map(self.formula, node.elts)))
@@ -108,6 +119,9 @@ class VectorParser(Parser):
                 fix = "Write the class's number, or a letter that has no value."
                 raise self.source.error(f"{index.id} cannot be an index here", index, fix)
             return self.truth if index.id == "y" else self._side(index)
+        if any(_is_entry_of_label(part) for part in ast.walk(index)):
+            fix = "Write q[y] for the entry of the label's class."
+            raise self.source.error("an entry of y is 1 or 0, not a class", index, fix)
         place = self.at(None, lambda: self.formula(index))
         count = len(self.classes)
         if place.op != "num" or place.data.q != 1 or not -count <= place.data < count:
@@ -117,9 +131,13 @@ class VectorParser(Parser):
 
     def _product(self, factors: list[tuple[ast.expr, type]]) -> Term:
         """A factor y[k] picks out one label, and the rest is not read for the others."""
+        for (left, _), (right, _) in pairwise(factors):
+            sign = self.source.text[self.source.span(left)[1] : self.source.span(right)[0]]
+            if _DOTS & set(sign) and ast.dump(left) == ast.dump(right) and self._is_vector(left):
+                fix = "Write dot(a, a), or a**2 for each entry."
+                raise self.source.error("this could be a dot product", right, fix)
         for node, op in () if self._probing and self.side is None else factors:
-            picks = isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == "y"
-            if picks and op is ast.Mult and self.formula(node) is NIL:
+            if _is_entry_of_label(node) and op is ast.Mult and self.formula(node) is NIL:
                 return NIL
         return super()._product(factors)
 
@@ -142,22 +160,46 @@ class VectorParser(Parser):
         return self._read[key]
 
     def _is_vector(self, node: ast.expr) -> bool:
+        if (node, "is a vector") in self._read:
+            return True
         outer, self._probing = (self._probing, self._depth), True
         try:
             self.at(None, lambda: self.formula(node))
         except IsVector:
+            self._read[node, "is a vector"] = ONE
             return True
         finally:
             self._probing, self._depth = outer
         return False
 
-    def _is_array_method(self, node: ast.Call) -> bool:
-        """In z.max(-1) and np.max(z, 1) the number is an axis, unlike in max(z, 0)."""
-        if isinstance(node.func, ast.Attribute):
-            return node.func.attr in ("max", "min")
-        before = self.source.text[: self.source.span(node)[0]]
-        prefixed = before.endswith(("np.", "numpy.", "torch.", "ops.", "backend."))
-        return prefixed and getattr(node.func, "id", "") in ("max", "min")
+    def refuse_repeated_total(self, node: ast.expr) -> None:
+        """Summing the vector logsumexp(z) - y*z would count its first term N times."""
+        match node:
+            case ast.UnaryOp(operand=inner) | ast.List(elts=[inner]):
+                self.refuse_repeated_total(inner)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                for part, _ in chain(node, ast.Add, ast.Sub):
+                    if self._is_vector(part):
+                        self.refuse_repeated_total(part)
+                    elif names_in(part) & {"q", "z"}:
+                        fix = "Put sum(...) around the terms that are vectors, as in sum(y*z)."
+                        raise self.source.error("this number is added to a vector", part, fix)
+            case ast.BinOp(op=ast.Mult() | ast.Div()):
+                parts = [part for part, _ in chain(node, ast.Mult, ast.Div)]
+                vectors = [
+                    part for part in parts if isinstance(part, ast.Compare) or self._is_vector(part)
+                ]
+                if len(vectors) == 1:
+                    self.refuse_repeated_total(vectors[0])
+
+    def _check_axis(self, axis: ast.expr) -> None:
+        """The classes are on the last axis: 0 of one example, or 1 of a batch."""
+        if isinstance(axis, ast.Constant) and axis.value is None:
+            return
+        self._axes.add(whole_number(axis))
+        if not (self._axes <= {-1, 0} or self._axes <= {-1, 1}):
+            fix = "Write the loss of one example, with -1 or no axis for the classes."
+            raise self.source.error("a vector has one axis, that of the classes", axis, fix)
 
     def apply(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
         match name, args:
@@ -168,24 +210,25 @@ class VectorParser(Parser):
             case "argmax", _:
                 fix = "Write q[y] for the entry of the label's class, and max(q) for the largest."
                 raise self.source.error("argmax is not part of the formula language", node, fix)
+        axes = [word.value for word in node.keywords if word.arg in _AXES]
         if (
-            (name in _REDUCTIONS or self._is_array_method(node))
+            (name in _REDUCTIONS or self.takes_axis(node))
             and len(args) == 2
-            and ast.unparse(args[1]) in ("-'1'", "'1'", "'0'")
+            and whole_number(args[1]) in (-1, 0, 1)
         ):
-            args = args[:1]  # the axis
+            args, axes = args[:1], [args[1], *axes]
         if name not in _REDUCTIONS and (name not in _OTHERS or (name[0] == "m" and len(args) > 1)):
             return super().apply(name, args, node)
         if len(args) not in _OTHERS.get(name, (1,)) or any(
-            k.arg not in _AXES for k in node.keywords
+            k.arg not in (*_AXES, "keepdim", "keepdims") for k in node.keywords
         ):
             raise self.source.error(f"these are not the arguments of {name}", node)
-        key = args[0], "is a vector"
-        if key not in self._read and not self._is_vector(args[0]):
+        if not all(map(self._is_vector, args if name == "dot" else args[:1])):
             if name in ("sum", "mean"):  # over a batch of one
                 return self.at(None, lambda: self.formula(args[0]))
             raise self.source.error(f"{name} takes a vector", node)
-        self._read[key] = ONE
+        for axis in axes:
+            self._check_axis(axis)
         return self._on_vectors(name, args, node)
 
     def _on_vectors(self, name: str, args: list[ast.expr], node: ast.Call) -> Term:
@@ -239,6 +282,14 @@ class RangeParser(VectorParser):
     def read_formula(self) -> Term:
         if not self.source.names.isdisjoint(self.vectors):
             raise self.source.error("a value cannot use a free vector", self.source.tree)
+        for node in self.source.nodes:
+            match node:
+                case (
+                    ast.BinOp(left=ast.List(elts=[_]) as short)
+                    | ast.BinOp(right=ast.List(elts=[_]) as short)
+                ):
+                    fix = "Write every entry, as in [1, 2, 2], and group with round brackets."
+                    raise self.source.error("lists are not repeated or joined", short, fix)
         values = self._each(super().read_formula)
         return values[0] if len(values) == 1 else Term("list", tuple(values))
 
@@ -271,11 +322,15 @@ def refuse_two_indices(source: Source, vectors: Collection[str]) -> None:
             raise source.error("this index could belong to either sum", mixed[0], fix)
 
 
+def _is_entry_of_label(node: ast.AST) -> bool:
+    return isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == "y"
+
+
 def _reduction(node: ast.AST) -> str | None:
     """The name of the function, if the node is a call that runs over the classes."""
     if not isinstance(node, ast.Call):
         return None
-    name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+    name = called(node)
     count = len(node.args) + isinstance(node.func, ast.Attribute)
     each = name.lower() in ("max", "min", "maximum", "minimum")
     return name if (count == 1 if each else name in (*_REDUCTIONS, *_OTHERS, "Sigma")) else None

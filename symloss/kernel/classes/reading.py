@@ -19,6 +19,7 @@ from symloss.kernel.classes.language import (
 from symloss.kernel.classes.model import MAX_CLASSES, OTHER, OWN, Classes, entries_in, entry, over
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.errors import InputError
+from symloss.kernel.parser import CONSTANTS
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.reading import (
     ROLES,
@@ -36,7 +37,7 @@ from symloss.kernel.source import Source
 from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
 
 MAX_INDEXED = 40  # classes of a formula that numbers them
-_COMBINES = re.compile(r"\b(sum|Sigma|mean|dot) \(|\[ (y|\d+) \]")
+_COMBINES = re.compile(r"\b(sum|Sigma|mean|dot) \(|\[ (y|(N )?(- )?\d+) \]")
 
 
 class ShiftMatters(InputError):
@@ -111,10 +112,15 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     letters, indexed = _indices(source)
     output = output_of(source)
     pinned = {_pin(Source(text))[0] for text in where}
-    free = indexed - pinned - ROLES.keys()
+    free = indexed - pinned - ROLES.keys() - {"N"}
     names = source.names - letters - ROLES.keys() | {"N"}
     fixed, domain = read_where(where, names, ROLES, partial(RangeParser, size=size, vectors=free))
     refuse_plain_e(source, {*fixed, *domain.names})
+    counts = {"N", "K"} if fixed.get("K") is size else {"N"}
+    for name in sorted(indexed & {*counts, *CONSTANTS}):
+        meaning = "the number of classes" if name in counts else "a constant"
+        fix = "Give the vector another name."
+        raise source.error(f"{name} is {meaning}, and has no entries", source.find(name), fix)
     lists = {name for name, value in fixed.items() if value.op == "list"}
     refuse_two_indices(source, {output, "y", *free, *lists})
     labels = [OWN]
@@ -135,19 +141,20 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
 
 def _indices(source: Source) -> tuple[set[str], set[str]]:
     """The letter that stands for each class in turn, if any, and the names that are indexed."""
-    if low := [t for t in source.tokens if re.fullmatch(r"[qzy]_([a-z]|\d+)", t.text)]:
-        fix = source.rewritten(*((t.start, t.end, f"{t.text[0]}[{t.text[2:]}]") for t in low))
-        raise source.error("an index goes in square brackets", low[0], fix)
     nodes = [node for node in ast.walk(source.tree) if isinstance(node, ast.Subscript)]
     indices = [node.slice for node in nodes if isinstance(node.slice, ast.Name)]
     letters = {index.id for index in indices} - {"y"}
+    lowered = re.compile(rf"[qzy]_([a-z]|\d+)|\w+_({'|'.join({'i', 'y', *letters})})")
+    if low := [t for t in source.tokens if lowered.fullmatch(t.text)]:
+        edits = ((t.start, t.end, "[".join(t.text.rsplit("_", 1)) + "]") for t in low)
+        raise source.error("an index goes in square brackets", low[0], source.rewritten(*edits))
     for node in ast.walk(source.tree):
         if isinstance(node, ast.Name) and node.id in letters:
             is_plain = node in indices and node.id == min(letters)
             if not is_plain or node.id in (*ROLES, "N"):
                 fix = "Use one letter, such as i, for the class that a sum runs over."
                 raise source.error(f"{node.id} cannot be an index here", node, fix)
-    return letters, {node.value.id for node in nodes if isinstance(node.value, ast.Name)} - {"N"}
+    return letters, {node.value.id for node in nodes if isinstance(node.value, ast.Name)}
 
 
 def _body(parser: VectorParser) -> tuple[Term, bool]:
@@ -157,5 +164,6 @@ def _body(parser: VectorParser) -> tuple[Term, bool]:
     except IsVector:
         if _COMBINES.search(parser.source.spelled):
             raise
+    parser.refuse_repeated_total(parser.source.tree)
     whole = ast.UnaryOp(ast.UAdd(), parser.source.tree)
     return parser.reduce("sum", parser.read_formula, whole), True
