@@ -23,6 +23,7 @@ def softmax(z):
         ("-w*y*log(q)", lambda q, y: -(W * y) @ np.log(q)),
         ("-np.dot(w*y, np.log(q))", lambda q, y: -(W * y) @ np.log(q)),
         ("(w*(q - y)**2).sum(dim=-1).mean()", lambda q, y: W @ (q - y) ** 2),
+        ("(w*q).sum(dim=-1) - (y*q).sum(dim=1)", lambda q, y: (W - y) @ q),
         ("mean(w*abs(q - y))/len(q)*N", lambda q, y: np.mean(W * abs(q - y))),
         ("sum(w*y*log(y/q))/K", lambda q, y: -(W * y) @ np.log(q) / 4),
         (
@@ -174,6 +175,7 @@ def test_bad_input(formula, where, options, message):
         ("np.max(z, 2) - z[y]", (), "the axis of max"),
         ("-dot(y, w)*log(q[y])", (), "takes a vector"),
         ("logsumexp(z) - y·z", (), "added to a vector"),
+        ("2*(logsumexp(z) - y*z) + y", (), "added to a vector"),
         ("-(y*z - logsumexp(z))/2", (), "added to a vector"),
         ("-y·q/sqrt(q·q)", (), "dot product"),
         ("y[-1]*q + 1", (), "a vector, not a number"),
