@@ -119,9 +119,11 @@ class Region:
             case "exp":
                 return atoms.exponential(args[0])
             case "expk":
-                whole = int(term.data.p) if 0 < term.data.p <= atoms.MAX_ROOT else 1
+                # A power of an atom is formed as it arose, so that a form is its own form.
+                is_power = args == term.args and 0 < term.data.p <= atoms.MAX_ROOT
+                whole = int(term.data.p) if is_power else 1
                 root = atoms.exponential(algebra.times(num(term.data / whole), args[0]))
-                return algebra.power(root, whole)  # as it arose, so that a form is its own form
+                return algebra.power(root, whole)
             case "log":
                 return self.logarithm(args[0])
             case "atan" | "erf":

@@ -355,7 +355,7 @@ class Evidence:
         piece = view.piece_of(start)
         slope = sign_of(view.at(piece, start, value, 1)) if piece is not None else 0
         sides = (1, -1) if piece is None else {POS: (-1,), NEG: (1,)}.get(slope, ())
-        origin = report.data if report.op == "num" else rational(start)
+        origin = report.data if report.op == "num" else recognise(start) or rational(start)
         for power, side in product(LADDER[:-1], sides):
             yield num(origin + fmpq(side, 10**power))
 

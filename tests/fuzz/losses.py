@@ -156,6 +156,8 @@ def check(case, finding, risks):
     """Whether the oracle could check a finding. Raises Wrong if it disagrees."""
     try:
         if "counterexample" in finding:
+            if "where" in case.values and "(" in finding["counterexample"].get("p", ""):
+                return False  # a rounded posterior may put the truthful output across a jump
             witness = {key: _number(text) for key, text in finding["counterexample"].items()}
             setting = {"k": witness.pop("k")} if "k" in witness else {}
             risk = Risk(case.values, case.output, setting) if setting else risks[0]

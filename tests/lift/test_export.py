@@ -112,8 +112,8 @@ def test_a_name_stays_in_its_comment():
 
 
 def test_a_clamp_that_blocks_the_map_is_named_and_stated_once_left_out():
-    def clamped(q, y):
-        return -np.log(np.maximum(np.where(y == 1, q, 1 - q), 1e-5))
+    def clamped(q, y):  # its optimum is below the clamp at all but the very largest posteriors
+        return -np.where(y == 1, 1e-12 * np.log(np.maximum(q, 1e-5)), np.log(1 - q))
 
     with pytest.raises(symloss.SymlossError, match="--ignore-clamps"):
         symloss.export(clamped, output="probability")

@@ -39,6 +39,7 @@ def study(loss, *where, budget=None, **options):
         ("(q**(1 + 1e-20) - y)**2", "rank_preserving", "proved"),
         ("(q - y)**2 + where(q == 1/4, 1, 0)", "proper", "refuted"),
         ("(q - y)**2 + where(q == 1/4, 1, 0)", "rank_preserving", "refuted"),
+        ("1 - exp(-(q - y)**2/(2*0.3**2))", "calibrated", "proved"),
         ("1 - exp(-(1 - (2*y - 1)*z)**2/2)", "rank_preserving", "proved"),
         ("min(max(0, 1 - (2*y - 1)*z)**2, 4)", "rank_preserving", "proved"),
         ("(q - y)**2 + y*max(0, 1e-20 - q)", "symmetric", "refuted"),
