@@ -59,14 +59,4 @@ def test_every_kind_of_statement_is_in_a_stored_certificate():
 
 def test_every_rule_is_in_a_stored_certificate():
     used = set().union(*(rules_used(stored(path)) for path in FILES))
-    assert sorted(RULES.keys() - used) == [
-        "attained_at",
-        "convex_pivots",
-        "jumps_over",
-        "kinked",
-        "mirrored",
-        "reverse_outputs",
-        "single_value",
-        "sole",
-        "two_minimisers",
-    ]
+    assert sorted(RULES.keys() - used) == []
