@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis import binary
-from symloss.kernel.errors import InputError
-from symloss.lift.operands import Operand, as_pair, is_code, resolve
-from symloss.losses.sharing import names_in
-from symloss.losses.text import Formula, Where, as_text, conditions
+from symloss.lift.operands import Operand, as_pair, resolve
+from symloss.losses.text import Formula, Where, conditions
 
 if TYPE_CHECKING:
     from symloss.analysis.account import Analysis
@@ -100,35 +98,17 @@ def check_objective(
     >>> check_objective(("q - y", "1/4"), loss="cross-entropy").hessian
     'upper_bound'
     """
-    from symloss.analysis import boosting
-    from symloss.analysis.objective import Objective
-    from symloss.lift.lifting import as_callable
-    from symloss.lift.objectives import read_objective
-    from symloss.lift.options import own_conditions
+    from symloss.lift.objectives import check
 
-    given = list(conditions(where))
-    reference = (
-        None if loss is None else resolve(loss, (), output="logit" if is_code(loss) else None)
+    return check(
+        objective,
+        conditions(where),
+        loss=loss,
+        classes=classes,
+        arguments=arguments,
+        timeout=timeout,
+        progress=progress,
     )
-    shared = [t for t in given if reference and names_in(t) <= set(reference.parameters)]
-    if is_code(objective):
-        function, arguments = as_callable(objective), arguments or {}
-        own = own_conditions(function, arguments, given)
-        pair = read_objective(
-            function, [t for t in given if t in own or t not in shared], arguments, classes
-        )
-    elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
-        if classes is not None or arguments:
-            raise InputError("--classes and --arg are for an objective that is given as code")
-        gradient, hessian = map(as_text, objective)
-        names = names_in(gradient) | names_in(hessian)
-        pair = Objective.from_formulas(
-            gradient, hessian, [t for t in given if names_in(t) <= names or t not in shared]
-        )
-    else:
-        raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
-    reference = reference and reference.given(shared)
-    return boosting.check_objective(pair, reference, timeout=timeout, progress=progress)
 
 
 def export(

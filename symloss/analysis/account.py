@@ -19,6 +19,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
+from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, as_text, extended
 from symloss.search.budget import Unknown
 from symloss.search.study import Study
@@ -74,6 +75,11 @@ class Analysis(Verdicts):
     _formulas: Mapping[str, Outcome]  # optimum, posterior and threshold
     _at: Mapping[str, Outcome]
     _examples: Mapping[str, Outcome]
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the results hold for."""
+        return self.loss.problem
 
     @property
     def risk(self) -> sympy.Expr | None:
@@ -175,6 +181,7 @@ class Analysis(Verdicts):
             "schema": SCHEMA,
             **self.loss.spec,
             "name": self.loss.name,
+            "problem": self.problem.to_dict(),
             "output": self.loss.output,
             "parameters": list(self.loss.parameters),
             "notes": list(self.notes),

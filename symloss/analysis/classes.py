@@ -30,6 +30,7 @@ from symloss.kernel.proofs import suppose
 from symloss.kernel.reading import empty_range
 from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
+from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, Where, as_text
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes.study import ClassStudy
@@ -70,6 +71,11 @@ class ClassAnalysis(Verdicts):
     _formulas: Mapping[str, Outcome]
     _at: Mapping[str, Outcome]
     _examples: Mapping[str, Outcome]
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the results hold for."""
+        return self.loss.problem
 
     @property
     def risk(self) -> sympy.Expr | None:
@@ -136,6 +142,7 @@ class ClassAnalysis(Verdicts):
             **self.loss.spec,
             "independent": loss.independent,
             "name": self.loss.name,
+            "problem": self.problem.to_dict(),
             "output": loss.output,
             "parameters": list(self.loss.parameters),
             "notes": list(self.notes),

@@ -11,6 +11,7 @@ import click
 from symloss.analysis.results import SCHEMA
 from symloss.cli.common import json_option, options, print_json, where_option
 from symloss.kernel.errors import InputError
+from symloss.losses.problem import OUTPUTS
 
 argument_options = options(
     click.option(
@@ -24,7 +25,7 @@ code_options = options(
     click.option(
         "--output",
         multiple=True,
-        type=click.Choice(["probability", "logit"]),
+        type=click.Choice(list(OUTPUTS)),
         help="What the code of file.py:name takes. The file is imported, so it runs.",
     ),
     argument_options,

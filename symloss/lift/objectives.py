@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from symloss.analysis.objective import Objective
+from symloss.analysis import boosting
+from symloss.analysis.objective import Objective, ObjectiveCheck
+from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, substitute, var
 from symloss.lift import numeric
 from symloss.lift.checks import Check, is_proportional
@@ -18,9 +20,13 @@ from symloss.lift.code import Code, Seen, name_of
 from symloss.lift.coupling import Batches
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifted import provenance
-from symloss.lift.lifting import Reading, read
-from symloss.lift.options import Arguments, check_options, sort_arguments
+from symloss.lift.lifting import as_callable
+from symloss.lift.operands import Operand, is_code, resolve
+from symloss.lift.options import Arguments, check_options, own_conditions, sort_arguments
+from symloss.lift.reading import Reading, read
 from symloss.lift.state import preserved
+from symloss.losses.sharing import names_in
+from symloss.losses.text import Formula, as_text
 
 _TRIALS = 4
 
@@ -100,7 +106,7 @@ def _read_entries(
         entry = _Entry(part, score, order)
         code = replace(given.code, select=entry, seen=Seen())
         try:
-            reading = read(replace(given, code=code), "z", classes, (1, 0), None)
+            reading = read(replace(given, code=code), "logit", classes, (1, 0), None)
         except BatchCoupled:
             reading = None  # its measurements are of a loss
         if reading is None or not _is_row_by_row(reading, entry, given.samples[0]):
@@ -149,3 +155,39 @@ def read_objective(
     roundings = tuple(dict.fromkeys(note for reading in readings for note in reading.roundings))
     notes = tuple(provenance(first.subject.frontend.title, check, roundings))
     return Objective(scores, parts[0], parts[1], given.domain, first.subject.name, notes)
+
+
+def check(
+    objective: Callable[..., Any] | str | Sequence[Formula],
+    where: Sequence[str],
+    *,
+    loss: Operand | None,
+    classes: int | None,
+    arguments: Mapping[str, Any] | None,
+    timeout: float | None,
+    progress: Callable[[str], object],
+) -> ObjectiveCheck:
+    """Read an objective, given as code or as two formulas, and check it."""
+    given = list(where)
+    reference = (
+        None if loss is None else resolve(loss, (), output="logit" if is_code(loss) else None)
+    )
+    shared = [t for t in given if reference and names_in(t) <= set(reference.parameters)]
+    if is_code(objective):
+        function, arguments = as_callable(objective), arguments or {}
+        own = own_conditions(function, arguments, given)
+        pair = read_objective(
+            function, [t for t in given if t in own or t not in shared], arguments, classes
+        )
+    elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
+        if classes is not None or arguments:
+            raise InputError("--classes and --arg are for an objective that is given as code")
+        gradient, hessian = map(as_text, objective)
+        names = names_in(gradient) | names_in(hessian)
+        pair = Objective.from_formulas(
+            gradient, hessian, [t for t in given if names_in(t) <= names or t not in shared]
+        )
+    else:
+        raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
+    reference = reference and reference.given(shared)
+    return boosting.check_objective(pair, reference, timeout=timeout, progress=progress)

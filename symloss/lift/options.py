@@ -16,9 +16,9 @@ from symloss.kernel.terms import Term
 from symloss.lift import numeric
 from symloss.lift.code import Code, name_of
 from symloss.lift.sampling import parameter_samples
+from symloss.losses.problem import OUTPUTS
 from symloss.losses.sharing import names_in
 
-OUTPUTS = {"probability": "q", "logit": "z"}
 DTYPES = ("float16", "float32", "float64")
 MAX_CLASSES = 20
 _RESERVED = frozenset({"p", "q", "y", "z", *CONSTANTS})
@@ -34,13 +34,14 @@ class Arguments:
     samples: Sequence[Mapping[str, float]]
 
 
-def output_name(output: str | None) -> str:
-    if output not in OUTPUTS:
+def output_kind(output: str | None) -> str:
+    if output is None or output not in OUTPUTS:
         problem = "say what the code takes" if output is None else f"{output!r} is not an output"
         raise InputError(
-            f"{problem}: --output probability for a number in [0, 1], or --output logit for a score"
+            f"{problem}: --output probability for a number in [0, 1], --output logit for a score, "
+            "or --output log-probability"
         )
-    return OUTPUTS[output]
+    return output
 
 
 def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:

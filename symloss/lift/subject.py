@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from symloss.kernel.terms import Term, var
+from symloss.kernel.terms import Term, call, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code, frameworks_of, name_of
 from symloss.lift.errors import LiftError, describe
@@ -21,6 +21,7 @@ from symloss.lift.frontend import Batch, Floats, Frontend
 from symloss.lift.interpreter import Tracer, fold
 from symloss.lift.layouts import BINARY, CLASSES, Layout
 from symloss.lift.numeric import Point
+from symloss.losses.problem import OUTPUTS
 
 _FRONTENDS = {"torch": "TorchFrontend", "jax": "JaxFrontend", "numpy": "NumpyFrontend"}
 
@@ -39,18 +40,28 @@ class Path:
 class Subject:
     """``targets`` are the numbers that the code gets for the labels 1 and 0.
 
+    Outputs and gradients are always in q or z. Code that takes log-probabilities is handed log(q).
     Code that fails on a batch of one sees ``copies`` equal rows, whose total is ``total`` losses.
     """
 
     name: str
     frontend: Frontend
-    output: str
+    output_kind: str
     classes: int | None
     targets: tuple[float, float]
     layout: Layout
     dtype: str
     copies: int = 1
     total: int = 1
+
+    @property
+    def output(self) -> str:
+        """The variable of the formulas: q or z."""
+        return OUTPUTS[self.output_kind]
+
+    @property
+    def _takes_logarithms(self) -> bool:
+        return self.output_kind == "log-probability"
 
     @property
     def names(self) -> list[str]:
@@ -82,13 +93,16 @@ class Subject:
         self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
     ) -> Batch:
         layout, labels = self.layout, np.asarray(labels)
-        if self.classes is None:
+        if labels.ndim == 2:
+            rows = labels
+        elif self.classes is None:
             rows = np.where(labels == 1, *self.targets)[:, None]
         else:
             rows = labels[:, None] if layout.integer_targets else np.eye(self.classes)[labels]
         targets = layout.arrange_targets(rows)
         with np.errstate(all="ignore"):
-            arranged = layout.arrange(outputs).astype(dtype)
+            given = np.log(outputs) if self._takes_logarithms else outputs
+            arranged = layout.arrange(given).astype(dtype)
         kind = "bool" if layout.masks else "int64" if layout.integer_targets else dtype
         return Batch(arranged, targets.astype(kind), parameters)
 
@@ -105,13 +119,20 @@ class Subject:
     def run(
         self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
     ) -> tuple[float, Floats | None]:
-        """The original's total over a batch, and its gradient with a row for each example."""
+        """The original's total over a batch, and its gradient with a row for each example.
+
+        ``labels`` has a label for each example, or a row of targets to pass as they are.
+        """
         batch = self._batch(outputs, labels, parameters, dtype)
         with self._running(f"on {self.frontend.title} outputs of shape {batch.outputs.shape}"):
             total, gradient = self.frontend.run(batch)
         if gradient is None or self.frontend.code.select:  # an objective's gradient is its value
             return total, None
-        return total, self.layout.rows(gradient, len(outputs))
+        rows = self.layout.rows(gradient, len(outputs))
+        if self._takes_logarithms:
+            with np.errstate(all="ignore"):
+                rows = rows / outputs
+        return total, rows
 
     def _alone(self, point: Point, label: int) -> tuple[Floats, list[int], dict[str, float]]:
         names = self.names
@@ -126,7 +147,9 @@ class Subject:
     def trace(self, point: Point, label: int) -> Path:
         tracer = Tracer(point)
         batch = self._batch(*self._alone(point, label), self.dtype)
-        symbols = np.array([[var(name) for name in self.names]] * self.copies, dtype=object)
+        variables = [var(name) for name in self.names]
+        given = [call("log", x) for x in variables] if self._takes_logarithms else variables
+        symbols = np.array([given] * self.copies, dtype=object)
         at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
         with self._running(f"while it was traced at {at}, y = {label},"):
             total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
@@ -134,6 +157,8 @@ class Subject:
         if gradient is not None and not self.frontend.code.select:
             summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
             slopes = tuple(al.div(slope, self.total) for slope in summed)
+            if self._takes_logarithms:
+                slopes = tuple(map(al.div, slopes, variables))
         value = al.div(total.item(), self.total)
         tracer.require_known(value, *(slopes or ()))
         return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -14,7 +14,8 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.reading import PartialLosses, read_loss, several_classes
 from symloss.kernel.source import Source
 from symloss.losses.catalog import NAMES, look_up
-from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, values_as_text
 
 if TYPE_CHECKING:
     import sympy
@@ -36,6 +37,10 @@ class Loss:
     With ``classes``, a number or ``"any"``, the label and the output are vectors. q is then on the
     simplex and z is read through softmax, unless the outputs are ``independent``.
 
+    ``labels`` are the values of y for the positive and the negative class, if they are declared.
+    ``example`` is a point of the range, for when the search finds none. ``origin`` is the problem
+    of the code that the formula was read from.
+
     >>> Loss("focal").parameters
     ('gamma',)
     >>> Loss("focal").given("gamma=2").where
@@ -49,6 +54,9 @@ class Loss:
     soft_targets: str | None
     classes: int | str | None
     independent: bool
+    labels: Labels | None
+    example: Mapping[str, str] = field(compare=False, repr=False)
+    origin: Problem | None = field(compare=False, repr=False)
     name: str | None = field(compare=False)
     notes: tuple[str, ...] = field(compare=False, repr=False)
     meaning: PartialLosses | ClassLosses = field(compare=False, repr=False)
@@ -63,10 +71,14 @@ class Loss:
         soft_targets: str | None = None,
         classes: int | str | None = None,
         independent: bool = False,
+        labels: Sequence[Formula] | None = None,
+        example: Mapping[str, Formula] | None = None,
+        origin: Problem | None = None,
         name: str | None = None,
         notes: Iterable[str] = (),
     ) -> None:
         text, ranges, classes = as_text(formula), conditions(where), class_count(classes)
+        declared = None if labels is None else read_labels(labels)
         if entry := look_up(text, several=classes is not None and not (independent or targets)):
             if entry.classes and classes is None:
                 classes = "any"
@@ -74,10 +86,17 @@ class Loss:
                 raise InputError(f"{entry.name} is a catalog loss, and takes no --form")
             text, form, name = entry.formula, entry.form, name or entry.name
             ranges = entry.where + ranges
+            # A catalog formula is written for 1 and 0, whatever the user calls the two classes.
+            origin = Problem("binary", _output_kind(text), settled_by="a catalog name")
         elif form is None:
             _refuse_unknown_name(text)
         if isinstance(targets, str):
             raise InputError(f"targets is a pair, such as (0.9, 0.1), not {targets!r}")
+        if declared not in (None, USUAL_LABELS) and origin is None:
+            if targets is not None:
+                raise InputError("--labels and --targets both put numbers in place of y: keep one")
+            if form not in (None, "gradient"):
+                raise InputError(f"--form {form} has no y, so it takes no --labels")
         if independent and classes is None:
             raise InputError("--independent is for several classes: add --classes N, or any")
         if classes is not None and _counts_by_k(text, ranges):
@@ -90,6 +109,9 @@ class Loss:
             soft_targets=soft_targets,
             classes=classes,
             independent=bool(independent),
+            labels=declared,
+            example=values_as_text(example or {}),
+            origin=origin,
             name=name,
             notes=tuple(notes),
         )
@@ -122,8 +144,10 @@ class Loss:
         soft_targets: str | None = None,
         classes: int | str | None = None,
         independent: bool = False,
+        labels: Sequence[Formula] | None = None,
+        example: Mapping[str, Formula] | None = None,
     ) -> Loss:
-        """The same loss under further conditions, or with other targets or classes."""
+        """The same loss under further conditions, or with other targets, classes or labels."""
         return Loss(
             self.formula,
             self.where + conditions(where),
@@ -132,8 +156,25 @@ class Loss:
             soft_targets=soft_targets or self.soft_targets,
             classes=self.classes if classes is None else classes,
             independent=independent or self.independent,
+            labels=self.labels if labels is None else labels,
+            example={**self.example, **(example or {})},
+            origin=self.origin,
             name=self.name,
             notes=self.notes,
+        )
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that results about this loss hold for."""
+        known = self.origin or Problem("binary", _output_kind(self.formula))
+        flag = "--classes" if self.classes else "--labels" if self.labels else None
+        return replace(
+            known,
+            task="binary" if self.classes is None else "classes",
+            labels=self.labels or known.labels,
+            classes=self.classes,
+            independent=self.independent,
+            settled_by=flag or known.settled_by,
         )
 
     @property
@@ -160,6 +201,9 @@ class Loss:
         targets = None if self.targets is None else list(self.targets)
         options: dict[str, Any] = {"form": self.form, "targets": targets}
         options |= {"soft_targets": self.soft_targets}
+        if self.labels and self.labels != USUAL_LABELS and self.origin is None:
+            # To the kernel, other labels are targets that stand in for y.
+            options |= {"targets": list(self.labels), "soft_targets": "substitute"}
         options |= {"classes": self.classes, "independent": self.independent or None}
         return spec | {key: value for key, value in options.items() if value is not None}
 
@@ -177,6 +221,10 @@ def class_count(classes: Any) -> Any:
     if isinstance(classes, str):
         return int(classes) if re.fullmatch(r"\s*\d{1,9}\s*", classes) else classes.strip().lower()
     return int(classes) if isinstance(classes, Integral) else classes
+
+
+def _output_kind(formula: str) -> str:
+    return "logit" if "z" in Source(formula).names else "probability"
 
 
 def _counts_by_k(text: str, where: tuple[str, ...]) -> bool:

@@ -57,6 +57,17 @@ def conditions(where: Where | None) -> tuple[str, ...]:
     return () if where is None else (as_text(where),)
 
 
+def values_as_text(values: Mapping[str, Formula]) -> dict[str, str]:
+    """A value for each name, in the formula language.
+
+    >>> values_as_text({"a": 0.5, "w": [1, 2]})
+    {'a': '0.5', 'w': '[1, 2]'}
+    """
+    if not isinstance(values, Mapping):
+        raise InputError(f"an example maps each name to its value, as {{'a': 2}}, not {values!r}")
+    return {str(name): _value(value) for name, value in values.items()}
+
+
 def _value(value: Any) -> str:
     """A formula, or a list of them with one for each class."""
     value = value.tolist() if hasattr(value, "tolist") else value

@@ -1,0 +1,126 @@
+"""The problem that a result is about: the labels, and what the model's output is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from numbers import Real
+from typing import Any, Literal
+
+from symloss.kernel.errors import InputError
+
+Task = Literal["binary", "classes"]
+Labels = tuple[str, str]
+
+USUAL_LABELS: Labels = ("1", "0")
+# Each kind of output, and the variable that stands for it in formulas.
+OUTPUTS = {"probability": "q", "logit": "z", "log-probability": "q"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A verdict holds for one problem: a loss, its labels and a kind of output.
+
+    ``labels`` are the values of y for the positive and the negative class; with ``classes``, for
+    the example's class and for the others. ``output_arg`` and ``target_arg`` name the arguments
+    of code, and ``entry`` the part of its result that is the loss. ``link`` turns a boosting
+    objective's raw score into its prediction. ``settled_by`` says what showed the task.
+
+    >>> print(Problem("binary", "logit", ("1", "-1")))
+    a binary loss of a logit z; labels are 1 or -1
+    """
+
+    task: Task
+    output: str
+    labels: Labels = USUAL_LABELS
+    classes: int | str | None = None
+    independent: bool = False
+    output_arg: str | None = None
+    target_arg: str | None = None
+    entry: str | int | None = None
+    link: str | None = None
+    settled_by: str | None = None
+
+    def __str__(self) -> str:
+        parts = [self._binary() if self.task == "binary" else self._several()]
+        if self.output_arg is not None:
+            parts.append(f"the output is `{self.output_arg}` and the label `{self.target_arg}`")
+        if self.entry is not None:
+            parts.append(f"the loss is entry {self.entry!r} of the result")
+        if self.link is not None:
+            parts.append(f"the link is {self.link}")
+        return "; ".join(parts)
+
+    def _binary(self) -> str:
+        output = {
+            "probability": "a probability q",
+            "logit": "a logit z",
+            "log-probability": "a log-probability log(q)",
+        }[self.output]
+        return f"a binary loss of {output}; labels are {self.labels[0]} or {self.labels[1]}"
+
+    def _several(self) -> str:
+        if self.output == "logit":
+            output = "independent logits z" if self.independent else "logits z, read by softmax"
+        else:
+            output = "probabilities q" if self.output == "probability" else "log(q), with q"
+            output += " independent" if self.independent else " on the simplex"
+        count = "any number N of" if self.classes == "any" else self.classes
+        text = f"a loss of {output}; each label is one of {count} classes"
+        if self.labels != USUAL_LABELS:
+            text += f", written as {self.labels[0]} among {self.labels[1]}s"
+        return text
+
+    @property
+    def sentence(self) -> str:
+        """The line with which reports state the problem."""
+        return f"Problem: {self}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """The value of ``"problem"`` in JSON output."""
+        return {**asdict(self), "labels": list(self.labels), "text": str(self)}
+
+
+class Ambiguous(InputError):
+    """The input has several natural readings, which would give different results.
+
+    ``readings`` holds, for each, what it means and the option that chooses it.
+    """
+
+    def __init__(self, doubt: str, readings: Sequence[tuple[str, str]] = ()) -> None:
+        self.doubt, self.readings = doubt, tuple(readings)
+        width = max((len(meaning) for meaning, _ in readings), default=0)
+        rows = [f"  {meaning:{width}}  {option}" for meaning, option in readings]
+        super().__init__("\n".join([doubt, *rows]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.doubt, self.readings)
+
+
+BINARY = ("If the labels are 1 or 0, add", "--labels 1 0")
+SIGNED = ("If the labels are 1 or -1, add", "--labels 1 -1")
+ONE_CLASS = ("If each example has exactly one class, add", "--labels 1 0")
+REGRESSION = ("If the labels are real numbers:", "regression (--regression) is not supported yet")
+MULTILABEL = ("If an example may have several:", "multi-label (--multilabel) is not supported yet")
+PAIR = ("If it compares two items' scores:", "pairs (--pair) are not supported yet")
+
+
+def read_labels(labels: Sequence[Any]) -> Labels:
+    """Two different numbers, as text.
+
+    >>> read_labels((1.0, -1))
+    ('1', '-1')
+    """
+    mistake = InputError("labels are two different numbers: the positive class's, then the other's")
+    if isinstance(labels, str) or not isinstance(labels, Sequence) or len(labels) != 2:
+        raise mistake
+    try:
+        numbers = [float(x if isinstance(x, Real) else Fraction(x)) for x in labels]
+    except (TypeError, ValueError, ArithmeticError):
+        raise mistake from None
+    if not all(map(math.isfinite, numbers)) or numbers[0] == numbers[1]:
+        raise mistake
+    positive, negative = (str(int(x)) if x.is_integer() else repr(x) for x in numbers)
+    return positive, negative
