@@ -1,6 +1,7 @@
 """The pytest plugin: the ``claim`` marker and ``--symloss-report``.
 
 It loads in every pytest run, so it imports nothing else of symloss until one of those is used.
+For the same reason it uses only what pytest 6.2 and pluggy 0.13 already had.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from symloss.testing.journal import Check
     from symloss.testing.report import Entry
 
-_CHECKS: pytest.StashKey[list[Check]] = pytest.StashKey()
+_CHECKS = "_symloss_checks"  # an attribute of each test that is being recorded
 _USAGE = 'write @pytest.mark.claim("ID", ..., corrected=False)'
 
 
@@ -44,33 +45,33 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def symloss_checks(request: pytest.FixtureRequest) -> list[Check]:
     """What symloss's assertions have checked so far in this test."""
-    return request.node.stash[_CHECKS]  # type: ignore[no-any-return]
+    checks: list[Check] = getattr(request.node, _CHECKS)
+    return checks
 
 
 def _marks(item: pytest.Item) -> list[pytest.Mark]:
     return list(item.iter_markers("claim"))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     wanted = "symloss_checks" in getattr(item, "fixturenames", ())
     with ExitStack() as stack:
         if wanted or item.config.getoption("symloss_report") or _marks(item):
             from symloss.testing.journal import recording
 
-            item.stash[_CHECKS] = stack.enter_context(recording())
-        return (yield)
+            setattr(item, _CHECKS, stack.enter_context(recording()))
+        yield
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
-    """A test that names a claim has to check something."""
-    result = yield
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """A test that names a claim has to check something. This runs only once it has passed."""
     for mark in _marks(item):
         named = mark.args and all(isinstance(name, str) and name for name in mark.args)
         if not named or not mark.kwargs.keys() <= {"corrected"}:
             pytest.fail(f"the claim marker is malformed: {_USAGE}", pytrace=False)
-        outcomes = {check["outcome"] for check in item.stash.get(_CHECKS, [])}
+        outcomes = {check["outcome"] for check in getattr(item, _CHECKS, [])}
         if "failed" in outcomes:
             pytest.fail("an assertion of symloss failed, and was caught", pytrace=False)
         if mark.kwargs.get("corrected") and not {"proved", "refuted"} <= outcomes:
@@ -79,20 +80,18 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
         if not outcomes & {"proved", "refuted", "assumed"}:
             problem = "nothing was proved: use the assertions of symloss.testing"
             pytest.fail(f"{', '.join(mark.args)}: {problem}", pytrace=False)
-    return result
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
-    report = yield
-    if _CHECKS in item.stash:
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    if hasattr(item, _CHECKS) and outcome.excinfo is None:
         claims = {
             str(name): bool(mark.kwargs.get("corrected"))
             for mark in _marks(item)
             for name in mark.args
         }
-        report.symloss = {"claims": claims, "checks": list(item.stash[_CHECKS])}
-    return report
+        outcome.get_result().symloss = {"claims": claims, "checks": list(getattr(item, _CHECKS))}
 
 
 class Reporter:
