@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import _thread
+import errno
 import gc
 import io
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
+from threading import Timer
 from typing import Any
 
 import click
 
 from symloss.analysis.errors import Contradiction
 from symloss.cli.common import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
+from symloss.cli.streams import forgiving
 from symloss.kernel.errors import InputError
 
 # name: (module:function, the line in --help)
@@ -31,9 +37,41 @@ COMMANDS = {
     "list": ("catalog:list_losses", "Show the catalog of named losses."),
 }
 _DERIVING = ("analyze", "derive")
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+@contextmanager
+def _insisting_on_ctrl_c() -> Iterator[None]:
+    """Python discards a Ctrl-C that falls in any library's finaliser. Raise that one again."""
+    usual = sys.unraisablehook
+
+    def hook(discarded: Any) -> None:
+        if issubclass(discarded.exc_type, KeyboardInterrupt):
+            Timer(0.05, _thread.interrupt_main).start()  # raised here, it would be discarded too
+        else:
+            usual(discarded)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 class _Main(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Every way of starting the command comes through here."""
+        options["windows_expand_args"] = False  # or q*y would be a pattern of file names
+        lost: list[OSError] = []
+        with forgiving("stderr"), _insisting_on_ctrl_c():
+            try:
+                with forgiving("stdout") as lost:
+                    return super().main(*args, **options)
+            finally:
+                if lost:
+                    click.echo(f"error: cannot write the output: {lost[0].strerror}", err=True)
+                    sys.exit(BAD_INPUT)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -65,11 +103,14 @@ class _Main(click.Group):
             message, status = f"INTERNAL ERROR: {error}", INTERNAL_ERROR
         except KeyboardInterrupt:
             message, status = "interrupted", INTERRUPTED
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
-        except Exception:
-            message = f"{traceback.format_exc()}INTERNAL ERROR: this is a bug in symloss."
-            status = INTERNAL_ERROR
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _DISK_FULL:
+                message, status = f"error: {error.strerror}", BAD_INPUT
+            else:
+                message = f"{traceback.format_exc()}INTERNAL ERROR: this is a bug in symloss."
+                status = INTERNAL_ERROR
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
 
