@@ -75,6 +75,9 @@ class Context(Region):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Context) and self.facts == other.facts
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return context, (self.facts,)  # without what was worked out, which no rule has checked
+
     def given(self, factor: Term, allowed: int) -> Context:
         tick(2 * len(self.facts))
         return context((*self.facts, (factor, allowed)))

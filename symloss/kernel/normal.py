@@ -39,6 +39,9 @@ class Undecided(Rejected):
         super().__init__("a sign that the step needs is not evident")
         self.factor, self.defined = factor, defined
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Undecided, (self.factor,), vars(self)
+
 
 class Region:
     """A set of points. A subclass says which signs a polynomial can take there."""
