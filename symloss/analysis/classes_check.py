@@ -8,23 +8,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from random import Random
 from typing import Any
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from symloss.analysis.descent import Unresolved, minimise, shared
 from symloss.analysis.errors import Contradiction
 from symloss.analysis.numerics import DIGITS, Real, evaluate, mp
 from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide
+from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.model import Evaluation, each_once
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.precision import precision
 from symloss.kernel.terms import HALF, NIL, ONE, Term, add, call, compare, num, substitute, var
 from symloss.losses.text import extended
+from symloss.search.budget import OutOfTime
 from symloss.search.classes.prover import as_sum
 from symloss.search.classes.study import ClassStudy, listed
 
@@ -149,7 +151,7 @@ def _agreement(found: Sequence[Real], claimed: Sequence[Real]) -> int:
 
 def _confirm(failure: Term, finding: Finding, place: str) -> None:
     try:
-        with ctx.workprec(1024):
+        with precision(1024):
             confirmed = decide(failure, {})
     except Rejected:
         return
@@ -195,8 +197,9 @@ class ClassChecker:
     def evidence(self, name: str) -> str | None:
         """What the samples suggest about a property that is not decided."""
         try:
-            failing = next((case for case in self._sampled() if self._fails(name, case)), None)
-        except (ArithmeticError, Rejected):
+            with self.study.budget.watching():
+                failing = next((case for case in self._sampled() if self._fails(name, case)), None)
+        except (ArithmeticError, Rejected, OutOfTime):
             return None
         if failing is not None:
             return f"it seems to fail at {failing.place()}"
@@ -245,8 +248,11 @@ class ClassChecker:
             return CrossCheck("inconclusive", 0, "it needs the loss's values, not its derivative")
         digits: list[int] = []
         try:
-            for finding in findings:
-                digits += self._agreements(finding)
+            with self.study.budget.watching():
+                for finding in findings:
+                    digits += self._agreements(finding)
+        except OutOfTime:
+            return CrossCheck("inconclusive", 0, "the time ran out")
         except Unresolved as error:
             return CrossCheck("inconclusive", 0, str(error))
         except (ArithmeticError, Rejected):

@@ -17,7 +17,18 @@ DIGITS = 30  # that are reported
 Real = Any
 Point = Mapping[str, Real]
 
-mp = mpmath.MPContext()  # our own, so the user's precision is left alone
+
+class _Context(mpmath.MPContext):  # type: ignore[misc]
+    """Our own context, so that the user's precision is left alone. Its precision is fixed.
+
+    Some of mpmath's functions add guard bits to ``prec`` and then put it back, which threads would
+    do out of order. We need no guard bits, with 80 digits for the 30 that are reported.
+    """
+
+    prec = property(mpmath.MPContext.prec.fget, lambda context, bits: None)
+
+
+mp = _Context()
 mp.dps = 80
 _HUGE = mp.mpf(10) ** 15  # past this, exp and sin take very long
 

@@ -27,19 +27,37 @@ MAX_FACTORED = 10**7  # terms times squared degree, past which a polynomial is l
 class Polynomial:
     """A flint polynomial that can be hashed, as the data of a ``poly`` term."""
 
-    __slots__ = ("_text", "value")
+    __slots__ = ("_hash", "value")
 
     def __init__(self, value: fmpq_mpoly) -> None:
-        self.value, self._text = value, str(value)
+        sample = value(*_sample_point(value.context().nvars()))
+        self.value, self._hash = value, hash((sample.p, sample.q))
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Polynomial) and self._text == other._text
+        return (
+            isinstance(other, Polynomial)
+            and self.value.context() is other.value.context()
+            and self.value == other.value
+        )
 
     def __str__(self) -> str:
-        return self._text
+        """As flint writes it. python-flint 0.9 never frees the text, so we do not ask it to.
+
+        Terms are ordered by a digest of this text, so stored certificates depend on every space.
+        """
+        parts = []
+        for powers, coefficient in self.value.terms():
+            factors = [f"x{i}" if n == 1 else f"x{i}^{n}" for i, n in enumerate(powers) if n]
+            if abs(coefficient) != 1 or not factors:
+                factors.insert(0, str(abs(coefficient)))
+            parts += [" - " if coefficient < 0 else " + ", "*".join(factors)]
+        if not parts:
+            return "0"
+        parts[0] = "-" if parts[0] == " - " else ""
+        return "".join(parts)
 
     def __reduce__(self) -> tuple[object, ...]:
         rows = [([int(n) for n in powers], c) for powers, c in self.value.terms()]
@@ -49,6 +67,12 @@ class Polynomial:
 @cache
 def flint_ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("x", size), "lex")
+
+
+@cache
+def _sample_point(size: int) -> list[fmpq]:
+    """A point at which different polynomials seldom agree."""
+    return [fmpq(11 + 6 * index**2) for index in range(size)]
 
 
 def from_rows(size: int, rows: Iterable[tuple[Iterable[int], fmpq]]) -> Polynomial:

@@ -12,11 +12,12 @@ from functools import lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
-from flint import arb, arb_series, ctx, fmpq, fmpq_mpoly
+from flint import arb, arb_series, fmpq, fmpq_mpoly
 
 from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
+from symloss.kernel.precision import precision
 from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, subterms, var
 
 Ball = Any  # an arb, or an arb_series whose coefficients are enclosed at every point of a box
@@ -166,7 +167,7 @@ def constant_signs(term: Term) -> int:
     for bits in PRECISIONS:
         tick(_work(term, bits))
         try:
-            with ctx.workprec(bits):
+            with precision(bits):
                 found = ball_signs(enclose(term, {}))
         except Unsure:
             continue
@@ -179,7 +180,7 @@ def coefficient_signs(value: fmpq_mpoly, constants: dict[int, Term]) -> set[int]
     """The signs of a polynomial's coefficients, with constants put for some of its variables."""
     tick(30 * len(value) * len(constants))
     rows: dict[tuple[int, ...], arb] = defaultdict(arb)
-    with ctx.workprec(PRECISIONS[1]):
+    with precision(PRECISIONS[1]):
         try:
             known = {index: enclose(constant, {}) for index, constant in constants.items()}
         except Unsure:
@@ -196,7 +197,7 @@ def box_signs(term: Term, box: Box, order: int, bits: int) -> int:
 
     Any result but ANY also confirms that the term is defined there. Order 0 is plain intervals.
     """
-    with ctx.workprec(bits):
+    with precision(bits):
         tick((1 + order * len(box)) * _work(term, bits))
         whole = {var(name): arb(low).union(arb(high)) for name, (low, high) in box.items()}
         try:

@@ -21,10 +21,12 @@ oo                     plus or minus (``data``) infinity, as the end of an inter
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from hashlib import blake2b
+from threading import RLock
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from flint import fmpq
 
@@ -43,8 +45,25 @@ FUNCTIONS = frozenset(
 MAX_BITS = 100_000  # of a computed rational
 MAX_FACTORS = 5_000  # of one product
 
-_TERMS: WeakValueDictionary[tuple[str, Any, tuple[Term, ...]], Term] = WeakValueDictionary()
 _NO_NAMES: frozenset[str] = frozenset()
+
+
+class _Entry(ref["Term"]):
+    """A weak reference to a term, with its key in the table of all terms."""
+
+    __slots__ = ("key",)
+    key: object
+
+
+_TERMS: dict[object, _Entry] = {}
+# A dying term's entry is only noted here, by a callback that runs no Python code. Python discards
+# an exception raised in a callback, so a WeakValueDictionary would now and then swallow Ctrl-C.
+_DEAD: list[_Entry] = []
+_LOCK = RLock()  # for changes to the table
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(
+        before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+    )
 
 
 class Term:
@@ -61,17 +80,19 @@ class Term:
     def __new__(cls, op: str, args: tuple[Term, ...] = (), data: Any = None) -> Term:
         # Hashing an fmpq builds a Fraction, which is slow.
         key = (op, (int(data.p), int(data.q)) if type(data) is fmpq else data, args)
-        term = _TERMS.get(key)
-        if term is None:
-            term = _TERMS[key] = object.__new__(cls)
-            names, depth = frozenset((data,)) if op == "var" else _NO_NAMES, 0
-            for arg in args:
-                if not arg.names <= names:
-                    names = names | arg.names
-                depth = max(depth, arg.depth + 1)
-            term.op, term.args, term.data, term.depth, term._digest = op, args, data, depth, b""
-            term.names = names - {data} if op == "bind" else names
-        return term
+        entry = _TERMS.get(key)
+        if entry is not None and (term := entry()) is not None:
+            return term
+        term = object.__new__(cls)
+        names, depth = frozenset((data,)) if op == "var" else _NO_NAMES, 0
+        for arg in args:
+            if not arg.names <= names:
+                names = names | arg.names
+            if arg.depth >= depth:
+                depth = arg.depth + 1
+        term.op, term.args, term.data, term.depth, term._digest = op, args, data, depth, b""
+        term.names = names - {data} if op == "bind" else names
+        return _publish(key, term)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Term, (self.op, self.args, self.data)
@@ -117,6 +138,34 @@ class Term:
 
     def __pow__(self, exponent: int) -> Term:
         return ipow(self, exponent)
+
+
+def _publish(key: object, term: Term) -> Term:
+    """Enter a finished term in the table, unless another thread has just entered its equal."""
+    entry = _Entry(term, _DEAD.append)
+    entry.key = key
+    with _LOCK:
+        if _DEAD:
+            _remove_dead()
+        first = _TERMS.setdefault(key, entry)()
+        if first is None:  # its equal has died, and is not yet noted
+            _TERMS[key] = entry
+            return term
+        return first
+
+
+def _remove_dead() -> None:
+    while _DEAD:
+        dead = _DEAD.pop()
+        if _TERMS.get(dead.key) is dead:
+            del _TERMS[dead.key]
+        del dead  # its key holds the term's arguments, which may now die in turn
+
+
+def terms_in_use() -> int:
+    with _LOCK:
+        _remove_dead()
+        return len(_TERMS)
 
 
 Operand = Term | int | fmpq

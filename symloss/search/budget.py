@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
 from symloss.kernel.meter import metered
+from symloss.kernel.precision import give_way
+from symloss.search.memory import trim_caches
+
+_WATCH_EVERY = 10_000  # units of the kernel's work, about a millisecond
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,18 @@ class Budget:
     """``timeout`` is in seconds from now."""
 
     def __init__(self, timeout: float | None = None) -> None:
+        trim_caches()  # every search starts with a budget
         self._deadline = inf if timeout is None else monotonic() + timeout
         self.used = 0
         self._limit = inf
+        self._unwatched = 0  # the kernel's work since the clock was last read for it
 
     def remaining(self) -> float | None:
         return None if self._deadline == inf else max(0.0, self._deadline - monotonic())
 
     def spend(self, steps: int = 1) -> None:
         self.used += steps
+        give_way()
         if monotonic() > self._deadline:
             raise OutOfTime
         if self.used > self._limit:
@@ -46,8 +53,15 @@ class Budget:
 
     def _watch(self, work: int) -> None:
         """The kernel's work depends on its caches, so it counts against the deadline only."""
-        if work > 1000 and monotonic() > self._deadline:
-            raise OutOfTime
+        self._unwatched += work
+        if self._unwatched > _WATCH_EVERY:
+            self._unwatched = 0
+            if monotonic() > self._deadline:
+                raise OutOfTime
+
+    def watching(self) -> AbstractContextManager[None]:
+        """Have the kernel's work in the block raise OutOfTime once the deadline has passed."""
+        return metered(self._watch)
 
     @contextmanager
     def keeping_some_time(self) -> Iterator[None]:
@@ -65,7 +79,7 @@ class Budget:
         outer = self._limit
         self._limit = min(outer, self.used + steps)
         try:
-            with metered(self._watch):
+            with self.watching():
                 yield
         except OutOfSteps:
             if self.used > outer:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from itertools import islice, pairwise
-from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from symloss.kernel import precision as shared
 from symloss.kernel.balls import Unsure, ball_signs, decide, enclose
 from symloss.kernel.printing import show
 from symloss.kernel.terms import NEG, POS, ZERO, Term, var
@@ -17,9 +17,9 @@ BITS = 384
 Function = Callable[[arb], arb | None]
 
 
-def precision(bits: int = BITS) -> AbstractContextManager[Any]:
-    manager: AbstractContextManager[Any] = ctx.workprec(bits)
-    return manager
+def precision(bits: int = BITS) -> AbstractContextManager[None]:
+    """The search's working precision, for the block."""
+    return shared.precision(bits)
 
 
 class Point:

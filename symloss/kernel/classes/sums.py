@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
 from symloss.kernel import algebra, signs
+from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import OTHER, Classes, entries_in, over, rewrite, vector
 from symloss.kernel.errors import Rejected

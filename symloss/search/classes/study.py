@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import combinations, islice
 from typing import Any
 
 from symloss.kernel import algebra
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
 from symloss.kernel.classes.model import MAX_CLASSES, Classes, each_once, entries_in, vector
@@ -40,7 +40,7 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.search.budget import Budget, Unknown
+from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
@@ -170,9 +170,12 @@ class ClassStudy(Study):
         return found
 
     def _limitation(self) -> str:
-        with suppress(Rejected):
-            if _succeeds(term_of, self.plain[1]) or self.summed():
-                return ""
+        try:
+            with suppress(Rejected), self.budget.watching():
+                if _succeeds(term_of, self.plain[1]) or self.summed():
+                    return ""
+        except OutOfTime:
+            return ""
         advice = "; try a number of classes" if self.classes.size.names else ""
         return f": the loss couples the classes{advice}"
 

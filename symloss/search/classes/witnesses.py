@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.binary import line_for, term_of
 from symloss.kernel.classes.closed import MAX_VARIABLES
 from symloss.kernel.classes.model import Classes, entries_in
