@@ -43,7 +43,7 @@ POSTERIOR = by_class("q(a, i) == p(a, i)")
 def test_the_posterior_is_the_only_minimiser_of_the_risk():
     theory = ANY_F.extend(given=CONDITION_13)
     steps = from_strict_increase("f", "<=")
-    assert_proved(theory.prove(ONLY_AT_P, [INCREASING, CONTINUOUS], steps=steps))
+    assert_proved(theory.prove(f"{PROPER} and {ONLY_AT_P}", [INCREASING, CONTINUOUS], steps=steps))
     # If f(1) is infinite, so is the risk at the ends, and this is all there is to show.
     inside = [INCREASING.replace("<= 1", "< 1")]
     assert_proved(
@@ -64,19 +64,43 @@ def test_free_outputs_that_minimise_9_are_the_posteriors_and_decide_as_bayes():
     assert_unproved(theory.prove(POSTERIOR))
 
 
+# A model has the outputs output(x, i, theta), and (9) is total(theta).
 MODEL = ANY_F.extend(
     "output(x, i, theta)",
+    "p(x, i)",
     "q(x, i) = output(x, i, fitted)",
-    "p(x, i) = output(x, i, true)",
     *NINE,
+    "share(x, i, theta) = P(x)*risk(output(x, i, theta), p(x, i))",
+    "total(theta) = sum(i, N, sum(x, M, share(x, i, theta)))",
     given=[PROPER, ONLY_AT_P, *RANGES],
 )
+TRAINED = "forall(theta, total(theta) >= total(fitted))"
+CAPACITY = each("output(x, i, exact) == p(x, i)")  # for some parameter, here called exact
 
 
 @pytest.mark.claim("HP-capacity", "GMS-model")
 def test_any_model_that_contains_the_posterior_is_fitted_to_it():
-    assert_proved(MODEL.prove(POSTERIOR, NO_WORSE, steps=TO_THE_POSTERIOR))
-    assert_unproved(MODEL.prove(POSTERIOR))
+    """PROPER and ONLY_AT_P are what HP-13-proper shows of every reasonable f."""
+    steps = [
+        each(
+            "f(output(x, i, exact)) == f(p(x, i)) and f(1 - output(x, i, exact)) == f(1 - p(x, i))"
+        ),
+        each("share(x, i, exact) == least(x, i)"),
+        by_class("sum(x, M, share(x, i, exact)) == floor(i)"),
+        "total(exact) == sum(i, N, floor(i))",
+        "total(exact) >= total(fitted)",
+        NO_WORSE,
+        *TO_THE_POSTERIOR,
+    ]
+    assert_proved(MODEL.prove(POSTERIOR, [TRAINED, CAPACITY], steps=steps))
+
+    # Twins: a model that is stuck at 1/2, and one that has not been trained.
+    at = {"f(u)": "u**2", "M": 1, "N": 1, "a": 1, "i": 1, "P(x)": 1, "p(x, i)": "3/4"}
+    fits = "q(a, i) == p(a, i)"
+    stuck = {**at, "output(x, i, theta)": "1/2", "fitted": 0}
+    assert_refuted(MODEL.refute(fits, TRAINED, at=stuck))
+    untrained = {**at, "output(x, i, theta)": "theta", "fitted": 0, "exact": "3/4"}
+    assert_refuted(MODEL.refute(fits, CAPACITY, at=untrained))
 
 
 # One output for two equally likely prototypes, whose posteriors are a and b.
@@ -86,11 +110,11 @@ CONSTANT = SQUARED.extend(
 TOO_SMALL = {"a": "3/5", "b": "4/5", "q": "7/10"}
 
 
-@pytest.mark.claim("GMS-model", corrected=True)
+@pytest.mark.claim("GMS-model")
 def test_a_constant_model_learns_the_mean_posterior():
-    assert_refuted(CONSTANT.refute("q == a", at=TOO_SMALL))
+    """That is the mean label, which is all that GMS claim of a model that cannot do better."""
     assert_proved(CONSTANT.prove("q == (a + b)/2", steps="error'(q) == 0"))
-    assert_unproved(CONSTANT.prove("q == a", steps="error'(q) == 0"))
+    assert_refuted(CONSTANT.refute("q == a", at=TOO_SMALL))
 
 
 @pytest.mark.claim("HP-5-case2", "HP-6-nec", corrected=True)

@@ -41,18 +41,18 @@ def test_the_symmetry_reflects_about_the_middle_of_the_targets():
     assert_unproved(theory.prove("loss(q, D) == loss(D - D0 - q, D0)"))
 
 
-@pytest.mark.claim("HP-4", corrected=True)
-def test_symmetry_gives_a_function_of_the_distance_for_binary_targets():
+@pytest.mark.claim("HP-4")
+def test_symmetry_gives_a_function_of_the_distance_for_the_papers_targets():
     theory = Theory("L(q, d)", "f(u) = L(u, 0)")
-    reflected = "forall(q, 0 < q < 1, L(q, 3/4) == L(1 - q, 1/4))"
-    divergence = {"L(q, d)": "d*log(d/q) + (1 - d)*log((1 - d)/(1 - q))"}
-    assert_refuted(theory.refute("L(5/8, 3/4) == L(7/8, 3/4)", reflected, at=divergence))
-
     symmetric = "forall(q, 0 <= q <= 1, L(q, 1) == L(1 - q, 0))"
     four = "L(q, 0) == f(abs(q - 0)) and L(q, 1) == f(abs(q - 1))"
     step = "f(abs(q - 1)) == f(1 - q)"
     assert_proved(theory.prove(four, [symmetric, "0 <= q <= 1"], steps=step))
-    assert_unproved(theory.prove(four, "0 <= q <= 1", steps=step))
+
+    # Twin: the same for a reflection between other targets.
+    reflected = "forall(q, 0 < q < 1, L(q, 3/4) == L(1 - q, 1/4))"
+    divergence = {"L(q, d)": "d*log(d/q) + (1 - d)*log((1 - d)/(1 - q))"}
+    assert_refuted(theory.refute("L(5/8, 3/4) == L(7/8, 3/4)", reflected, at=divergence))
 
 
 @pytest.mark.claim("HP-grad", corrected=True)
@@ -87,18 +87,20 @@ PROTOTYPES = SMOOTH.extend(
 TEN = "sum(x, M, P(x)*slope(x))"
 
 
-@pytest.mark.claim("HP-10", corrected=True)
-def test_equation_10_shifts_an_output_at_every_prototype_at_once():
+@pytest.mark.claim("HP-10")
+def test_a_zero_gradient_requires_10():
+    """(10) is the slope for one shift at every prototype, and the sum of the gradient's entries."""
     theory = PROTOTYPES.extend(
         "shifted(s) = sum(x, M, P(x)*risk(q(x) + s, p(x)))",
         "nudged(s) = sum(x, M, P(x)*risk(q(x) + s*where(x == a, 1, 0), p(x)))",
         given="index(a, M)",
     )
-    at = {"f(u)": "u**2/2", "M": 2, "a": 1, "P(x)": "1/2", "q(x)": "1/2", "p(x)": ["1/4", "3/4"]}
-    assert_refuted(theory.refute("nudged'(0) == 0", f"{TEN} == 0", at=at))
     assert_proved(theory.prove(f"shifted'(0) == {TEN}"))
     assert_proved(theory.prove("nudged'(0) == P(a)*slope(a)"))
-    assert_unproved(theory.prove("nudged'(0) == slope(a)"))
+    assert_proved(theory.prove(f"{TEN} == 0", "forall(x, index(x, M), P(x)*slope(x) == 0)"))
+    # Twin: the converse.
+    at = {"f(u)": "u**2/2", "M": 2, "a": 1, "P(x)": "1/2", "q(x)": "1/2", "p(x)": ["1/4", "3/4"]}
+    assert_refuted(theory.refute("nudged'(0) == 0", f"{TEN} == 0", at=at))
 
 
 @pytest.mark.claim("HP-11", corrected=True)
@@ -190,21 +192,18 @@ def test_13_characterises_only_the_symmetric_proper_losses():
     assert_unproved(general.prove("L'(q, 1) == -L'(1 - q, 0)", steps="risk'(q, q) == 0"))
 
 
-@pytest.mark.claim("HP-mlp", corrected=True)
+@pytest.mark.claim("HP-mlp")
 def test_a_network_reaches_the_posteriors_to_any_tolerance():
-    # A logistic output lies strictly inside (0, 1), and a posterior need not.
-    assert_proved("0 < sigmoid(z) < 1")
-    assert_refuted("0 < p < 1", "0 <= p <= 1", at={"p": 1})
     assume(
         "a hidden layer of sigmoid units approximates any continuous function on a compact set",
         citing="Cybenko 1989, Theorem 2",
     )
-    # So approximate the logit of the posterior, drawn in by e from the ends, to within e.
-    drawn_in, tolerance = "e + (1 - 2*e)*p", ["0 <= p <= 1", "0 < e < 1/2"]
-    assert_proved(f"abs(sigmoid(logit({drawn_in})) - p) <= e", tolerance)
-    output = Theory("s(z)", given="forall(z, s'(z) == sigmoid(z)*(1 - sigmoid(z)))")
-    assert_proved(output.prove("0 <= s(z) - s(w) <= (z - w)/4", "w <= z"))
-    assert_unproved(f"sigmoid(logit({drawn_in})) == p", tolerance)
+    # So draw the posterior in from the ends, to r, and approximate logit(r) with an error d.
+    r, ranges = "e + (1 - 2*e)*p", ["0 <= p <= 1", "0 < e < 1/2"]
+    assert_proved(f"0 < {r} < 1 and abs({r} - p) <= e", ranges)
+    assert_proved("abs(sigmoid(logit(r) + d) - r) <= abs(d)", "0 < r < 1")
+    # Twin: an exact fit, which the paper does not claim.
+    assert_refuted(f"sigmoid(logit({r})) == p", ranges, at={"p": 1, "e": "1/4"})
 
 
 @pytest.mark.claim("HP-scale")

@@ -2,35 +2,22 @@
 
 import pytest
 
-from symloss import Theory
 from symloss.testing import assert_proved, assert_refuted, assert_unproved
 
 from ..setting import by_class, each
+from .sampling import ANY_COSTS, COUNTED, DRAWN, NINE, SAMPLES, TERMS, TO_NINE
 
-# Sample t has the prototype X(t) and the class C(t).
-SAMPLES = Theory(
-    "X(t)",
-    "C(t)",
-    "q(x, i)",
-    "at(t, x) = where(X(t) == x, 1, 0)",
-    "label(t, i) = where(C(t) == i, 1, 0)",
-    "members(x, i, n) = sum(t, n, at(t, x)*label(t, i))",
-    "others(x, i, n) = sum(t, n, at(t, x)*(1 - label(t, i)))",
-)
-# What output i costs at prototype x, for a sample of class i and for any other.
-GENERIC = ("f(u)", "hit(x, i) = f(1 - q(x, i))", "miss(x, i) = f(q(x, i))")
 SQUARED = ("hit(x, i) = (q(x, i) - D)**2", "miss(x, i) = (q(x, i) - D0)**2")
 CROSS_ENTROPY = (
     "hit(x, i) = -D*log(q(x, i)) - (1 - D)*log(1 - q(x, i))",
     "miss(x, i) = -D0*log(q(x, i)) - (1 - D0)*log(1 - q(x, i))",
 )
-COUNTED = "counted(x, i, n) = members(x, i, n)*hit(x, i) + others(x, i, n)*miss(x, i)"
 
 
 @pytest.mark.claim("HP-7")
 def test_the_mean_loss_is_a_sum_over_counts():
     theory = SAMPLES.extend(
-        *GENERIC,
+        *ANY_COSTS,
         COUNTED,
         "loss(t, i) = label(t, i)*hit(X(t), i) + (1 - label(t, i))*miss(X(t), i)",
         "share(t, x, i) = at(t, x)*(label(t, i)*hit(x, i) + (1 - label(t, i))*miss(x, i))",
@@ -53,7 +40,7 @@ def test_the_mean_loss_is_a_sum_over_counts():
 @pytest.mark.claim("HP-8")
 def test_the_counts_regroup_as_relative_frequencies():
     theory = SAMPLES.extend(
-        *GENERIC,
+        *ANY_COSTS,
         COUNTED,
         "seen(x) = sum(t, n, at(t, x))",
         "eight(x, i) = seen(x)/n*(members(x, i, n)/seen(x)*hit(x, i)"
@@ -71,7 +58,7 @@ def test_the_counts_regroup_as_relative_frequencies():
 @pytest.mark.parametrize(
     "costs",
     [
-        pytest.param(GENERIC, marks=pytest.mark.claim("HP-9"), id="any f"),
+        pytest.param(ANY_COSTS, marks=pytest.mark.claim("HP-9"), id="any f"),
         pytest.param(SQUARED, marks=pytest.mark.claim("HP-28"), id="squared error"),
         pytest.param(CROSS_ENTROPY, marks=pytest.mark.claim("HP-37"), id="cross entropy"),
     ],
@@ -79,33 +66,10 @@ def test_the_counts_regroup_as_relative_frequencies():
 def test_the_training_error_tends_to_the_risk(costs):
     theory = SAMPLES.extend(
         *costs,
-        COUNTED,
         "P(x)",
         "p(x, i)",
-        "term(x, i, n) = counted(x, i, n)/n",
-        "expected(x, i) = P(x)*(p(x, i)*hit(x, i) + (1 - p(x, i))*miss(x, i))",
+        *TERMS,
         given=[each("0 < q(x, i) < 1")] if costs is CROSS_ENTROPY else [],
     )
-    drawn = [
-        each("iid(t, at(t, x)*label(t, i), P(x)*p(x, i))"),
-        each("iid(t, at(t, x)*(1 - label(t, i)), P(x)*(1 - p(x, i)))"),
-    ]
-    steps = [
-        each(
-            "limit(n, oo, term(x, i, n)) == hit(x, i)*limit(n, oo, members(x, i, n)/n)"
-            " + miss(x, i)*limit(n, oo, others(x, i, n)/n)"
-        ),
-        each("limit(n, oo, term(x, i, n)) == expected(x, i)"),
-        by_class(
-            "limit(n, oo, sum(x, M, term(x, i, n))) == sum(x, M, limit(n, oo, term(x, i, n)))"
-        ),
-        by_class("sum(x, M, limit(n, oo, term(x, i, n))) == sum(x, M, expected(x, i))"),
-        "limit(n, oo, sum(i, N, sum(x, M, term(x, i, n))))"
-        " == sum(i, N, limit(n, oo, sum(x, M, term(x, i, n))))",
-        "sum(i, N, limit(n, oo, sum(x, M, term(x, i, n)))) == sum(i, N, sum(x, M, expected(x, i)))",
-    ]
-    nine = (
-        "limit(n, oo, sum(i, N, sum(x, M, term(x, i, n)))) == sum(i, N, sum(x, M, expected(x, i)))"
-    )
-    assert_proved(theory.prove(nine, drawn, steps=steps))
-    assert_unproved(theory.prove(nine, drawn[:1], steps=steps))
+    assert_proved(theory.prove(NINE, DRAWN, steps=TO_NINE))
+    assert_unproved(theory.prove(NINE, DRAWN[:1], steps=TO_NINE))

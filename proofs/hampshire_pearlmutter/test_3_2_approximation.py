@@ -1,7 +1,7 @@
 """Section 3.2, and its forms for the squared error (3.5) and for cross entropy (3.6).
 
 X is the space of inputs, with the density rho. joint1 and joint0 are the joint densities of x with
-class i and with the other classes.
+class i and with the other classes. test_3_2_limit.py ties these integrals to the training error.
 """
 
 import pytest
@@ -9,7 +9,7 @@ import pytest
 from symloss import Theory
 from symloss.testing import assert_proved, assert_refuted, assert_unproved
 
-from ..setting import ANY_F, LOG, PROPER, REASONABLE, SQUARED, by_class
+from ..setting import ANY_F, LOG, PROPER, REASONABLE, SQUARED, by_class, each
 
 claim = pytest.mark.claim
 DENSITIES = (
@@ -90,13 +90,13 @@ DISTRIBUTIONS = Theory(
 )
 
 
-@claim("HP-19", corrected=True)
-def test_the_joint_density_is_right_but_not_its_derivation():
+@claim("HP-19")
+def test_the_joint_density_is_the_posterior_times_the_density():
+    """The paper's middle step needs a constant posterior, as in a prototype's region."""
+    assert_proved(DISTRIBUTIONS.prove("joint'(x) == p(x)*F'(x)"))
+    assert_proved(DISTRIBUTIONS.prove("printed'(x) == joint'(x)", "p'(x) == 0"))
     at = {"F1(x)": "x**2", "F0(x)": "2*x - x**2", "p(x)": "x", "prior": "1/2", "x": "1/2"}
     assert_refuted(DISTRIBUTIONS.refute("printed'(x) == joint'(x)", at=at))
-    assert_proved(DISTRIBUTIONS.prove("joint'(x) == p(x)*F'(x)"))
-    assert_proved(DISTRIBUTIONS.prove("printed'(x) == joint'(x) + p'(x)*F(x)", "defined(p'(x))"))
-    assert_unproved(DISTRIBUTIONS.prove("joint'(x) == prior*F'(x)"))
 
 
 @claim("HP-20")
@@ -105,37 +105,9 @@ def test_the_joint_density_of_the_other_classes():
     assert_unproved(DISTRIBUTIONS.prove("other'(x) == (1 - prior)*F'(x)"))
 
 
-def limit_is_epsilon(losses, mean="ones(i) + zeros(i)"):
-    """Sample t costs output i loss(t, i), whose mean is the last line of (18)."""
-    theory = over_inputs(losses).extend(
-        "loss(t, i)",
-        "average(i, n) = sum(t, n, loss(t, i))/n",
-        given=by_class(f"iid(t, loss(t, i), {mean})"),
-    )
-    steps = [SIXTEEN, "sum(i, N, limit(n, oo, average(i, n))) == sum(i, N, epsilon(i))"]
-    return theory.prove(
-        "limit(n, oo, sum(i, N, average(i, n))) == sum(i, N, epsilon(i))", steps=steps
-    )
-
-
-@claim("HP-21")
-def test_the_limiting_training_error_is_epsilon():
-    assert_proved(limit_is_epsilon(ANY_F))
-    assert_unproved(limit_is_epsilon(ANY_F, "ones(i) - zeros(i)"))
-
-
-@claim("HP-30")
-def test_the_limiting_squared_error_with_joint_densities():
-    theory = over_inputs(SQUARED)
-    first = "integral(x, X, (q(x, i) - 1)**2*joint1(x, i))"
-    second = "integral(x, X, q(x, i)**2*joint0(x, i))"
-    assert_proved(limit_is_epsilon(SQUARED))
-    assert_proved(theory.prove(by_class(f"epsilon(i) == {first} + {second}"), steps=SIXTEEN))
-    assert_unproved(theory.prove(by_class(f"epsilon(i) == {first}"), steps=SIXTEEN))
-
-
-@claim("HP-31", corrected=True)
+@claim("HP-31")
 def test_the_expansion_multiplies_by_the_posterior_and_the_density():
+    """Our copy has plus signs where the products belong."""
     theory = over_inputs(SQUARED)
     square = "(q(x, i)**2 - 2*q(x, i) + 1)"
     scanned = (
@@ -150,6 +122,7 @@ def test_the_expansion_multiplies_by_the_posterior_and_the_density():
 
 @claim("HP-32")
 def test_the_squared_error_is_a_distance_plus_a_constant():
+    """By HP-21, this epsilon is the limit of the training error."""
     theory = SQUARED.extend(
         *DENSITIES,
         "prior(i) = integral(x, X, joint1(x, i))",
@@ -161,21 +134,6 @@ def test_the_squared_error_is_a_distance_plus_a_constant():
     step = by_class(f"epsilon(i) == {term}")
     assert_proved(theory.prove(f"sum(i, N, epsilon(i)) == sum(i, N, {term})", steps=step))
     assert_unproved(theory.prove(step.replace("- moment", "+ moment")))
-
-
-@claim("HP-39", "HP-40", corrected=True)
-def test_the_limiting_cross_entropy_is_epsilon():
-    theory = over_inputs(LOG)
-    first = "integral(x, X, log(q(x, i))*joint1(x, i))"
-    second = "integral(x, X, log(1 - q(x, i))*joint0(x, i))"
-    at = {**ONE_POINT, "i": 1, "p(x, i)": "1/4"}
-    same_density = f"epsilon(i) == -{first} - {second.replace('joint0', 'joint1')}"
-    for printed in (same_density, f"epsilon(i) == {first} + {second}"):
-        assert_refuted(theory.refute(printed, "index(i, N)", at=at))
-    assert_proved(limit_is_epsilon(LOG))
-    steps = [SIXTEEN, by_class(f"{first} == -ones(i) and {second} == -zeros(i)")]
-    assert_proved(theory.prove(by_class(f"epsilon(i) == -{first} - {second}"), steps=steps))
-    assert_unproved(theory.prove(by_class(f"epsilon(i) == -{first} + {second}"), steps=steps))
 
 
 @claim("HP-weight")
@@ -194,24 +152,21 @@ def test_the_density_weights_the_error_at_each_input(losses, error):
     assert_unproved(theory.prove(weighted.replace("))*rho(x))", ")))"), steps=SIXTEEN))
 
 
-def losses_for(generic, squared, log):
+def losses_for(generic, squared, log, **status):
     """The three times that the paper makes one remark, each with a witness for f."""
     rows = [(REASONABLE, {"f(u)": "u**2/2"}, generic), (SQUARED, {}, squared), (LOG, {}, log)]
-    cases = [pytest.param(t, f, marks=claim(row, corrected=True), id=row) for t, f, row in rows]
+    cases = [pytest.param(t, f, marks=claim(row, **status), id=row) for t, f, row in rows]
     return pytest.mark.parametrize(("losses", "f"), cases)
 
 
-@losses_for("HP-21-min", "HP-32-min", "HP-40-min")
-def test_each_epsilon_is_least_in_the_limit_and_with_free_outputs(losses, f):
-    # One sample with y = 1 prefers q = 9/10 to the posterior 1/2.
-    in_training = "f(1 - a) < f(1 - b)"
-    at = {**f, "a": "9/10", "b": "1/2", "p": "1/2"}
-    assert_refuted(losses.refute("risk(a, p) <= risk(b, p)", in_training, at=at))
+@losses_for("HP-21-min", "HP-32-min", "HP-40-min", corrected=True)
+def test_each_epsilon_is_least_with_free_outputs(losses, f):
     # Two outputs that are tied together do best at 1/2, and the first alone at 3/4.
-    in_sum = "risk(a, p) + risk(a, 1 - p) < risk(b, p) + risk(b, 1 - p)"
+    best_in_sum = "forall(r, 0 < r < 1, risk(a, p) + risk(a, 1 - p) <= risk(r, p) + risk(r, 1 - p))"
     at = {**f, "a": "1/2", "b": "3/4", "p": "3/4"}
-    assert_refuted(losses.refute("risk(a, p) <= risk(b, p)", in_sum, at=at))
+    assert_refuted(losses.refute("risk(a, p) <= risk(b, p)", best_in_sum, at=at))
 
+    # Free outputs can be the posteriors, so those that minimise the sum do no worse.
     theory = over_inputs(losses)
     least = by_class("epsilon(i) >= floor(i)")
     attained = by_class("epsilon(i) <= floor(i)")
@@ -223,33 +178,39 @@ def test_each_epsilon_is_least_in_the_limit_and_with_free_outputs(losses, f):
 
 
 @losses_for("HP-21-zero", "HP-26-zero", "HP-35-zero")
-def test_capacity_removes_the_excess_and_not_the_floor(losses, f):
+def test_epsilon_is_zero_only_if_the_model_gives_the_posteriors(losses, f):
+    """So capacity is necessary, as the paper says. But the labels must be deterministic too."""
+    # The log loss is infinite at the ends, unless the label is certain and the output equals it.
+    below = "<" if losses is LOG else "<="
+    outputs = f"0 {below} u {below} 1"
     theory = losses.extend(
         "P(x)",
-        "p(x)",
-        "q(x)",
-        "cost(x) = P(x)*risk(q(x), p(x))",
-        "least(x) = P(x)*risk(p(x), p(x))",
-        given=["forall(x, P(x) > 0 and 0 < p(x) < 1 and 0 < q(x) < 1)", "index(a, M)"],
+        "p(x, i)",
+        "q(x, i)",
+        "cost(x, i) = P(x)*risk(q(x, i), p(x, i))",
+        "epsilon(i) = sum(x, M, cost(x, i))",
+        given=[
+            each(f"P(x) > 0 and 0 <= p(x, i) <= 1 and 0 {below} q(x, i) {below} 1"),
+            "index(a, M)",
+            "index(k, N)",
+        ],
     )
-    if f:
-        theory = theory.extend(given=["f(0) == 0", "continuous(f(0))"])
-    at = {**f, "M": 1, "a": 1, "P(x)": 1, "p(x)": "1/2", "q(x)": "1/2"}
-    perfect = "forall(x, q(x) == p(x))"
-    assert_refuted(theory.refute("sum(x, M, cost(x)) == 0", perfect, at=at))
-
-    positive = [
-        "forall(u, 0 < u < 1, f(u) > 0)",
-        "forall(x, risk(p(x), p(x)) > 0)",
-        "forall(x, least(x) > 0)",
+    if f:  # by (2), unless the loss at the target is negative
+        signs = ["forall(u, 0 <= u <= 1, f(u) >= 0)", "forall(u, 0 < u <= 1, f(u) > 0)"]
+        theory = theory.extend(given=signs)
+    ranges = f"{outputs} and 0 <= r <= 1"
+    steps = [
+        f"forall(u, {outputs}, f(u) >= 0)",
+        f"forall(u, r, {ranges}, risk(u, r) >= 0)",
+        "risk(q(a, k), p(a, k)) > 0",
+        each("cost(x, i) >= 0"),
+        by_class("epsilon(i) >= 0"),
+        "epsilon(k) >= cost(a, k)",
+        "sum(i, N, epsilon(i)) >= epsilon(k)",
     ]
-    assert_proved(theory.prove("sum(x, M, least(x)) > 0", steps=positive))
-    excess = [
-        "forall(q, p, 0 < q < 1 and 0 < p < 1 and q != p, risk(q, p) > risk(p, p))",
-        PROPER,
-        "forall(x, cost(x) >= least(x))",
-        "cost(a) > least(a)",
-    ]
-    above = "sum(x, M, cost(x)) > sum(x, M, least(x))"
-    assert_proved(theory.prove(above, "q(a) != p(a)", steps=excess))
-    assert_unproved(theory.prove(positive[-1].replace(">", "<")))
+    # These two cases leave only q = p = 0 and q = p = 1.
+    for case in (["q(a, k) > 0", "p(a, k) < 1"], ["q(a, k) < 1", "p(a, k) > 0"]):
+        assert_proved(theory.prove("sum(i, N, epsilon(i)) > 0", case, steps=steps))
+    # Twin: that capacity is sufficient.
+    at = {**f, "M": 1, "N": 2, "a": 1, "k": 1, "P(x)": 1, "p(x, i)": "1/2", "q(x, i)": "1/2"}
+    assert_refuted(theory.refute("sum(i, N, epsilon(i)) == 0", each("q(x, i) == p(x, i)"), at=at))

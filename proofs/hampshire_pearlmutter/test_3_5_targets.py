@@ -3,7 +3,7 @@
 import pytest
 
 from symloss import Loss, Theory
-from symloss.testing import assert_optimum, assert_proved, assert_refuted, assert_unproved
+from symloss.testing import assert_optimum, assert_proved, assert_unproved
 
 from ..setting import CROSS_ENTROPY, MIX, RISK, SQUARED
 
@@ -11,12 +11,12 @@ TARGETS = ["0 <= D <= 1", "0 <= D0 <= 1"]
 LINE = Theory(f"mix(p) = {MIX}", given=TARGETS)
 
 
-@pytest.mark.claim("HP-25", corrected=True)
-def test_25_is_twice_16_with_24():
+@pytest.mark.claim("HP-25")
+def test_25_is_16_for_the_squared_error_of_27():
+    """The f of (24) is half of that."""
     integrand, halved = "(q - p)**2 - p**2 + p", Theory("f(u) = u**2/2", RISK)
-    assert_refuted(halved.refute(f"risk(q, p) == {integrand}", at={"p": "1/2", "q": "1/2"}))
-    assert_proved(halved.prove(f"2*risk(q, p) == {integrand}"))
     assert_proved(SQUARED.prove(f"risk(q, p) == {integrand}"))
+    assert_proved(halved.prove(f"2*risk(q, p) == {integrand}"))
     assert_unproved(SQUARED.prove("risk(q, p) == (q - p)**2"))
 
 

@@ -49,7 +49,7 @@ def regrouped(weighted):
     ]
 
 
-@pytest.mark.claim("HP-44", corrected=True)
+@pytest.mark.claim("HP-44")
 def test_as_expectations():
     """Our copy has a plus where the product belongs."""
     expectation = "sum(i, N, sum(x, X, {}))".format
@@ -78,7 +78,7 @@ def test_as_integrals():
     assert_refuted(MODEL.refute(claim.format("p(x, i)*S(x, i)"), at=halves))
 
 
-@pytest.mark.claim("HP-54", corrected=True)
+@pytest.mark.claim("HP-54")
 def test_with_estimates():
     """With relative frequencies for p and rho, (45) is exactly the training CFM (41)."""
     counts = Theory(
@@ -109,9 +109,9 @@ def mean(formula):
     return f"integral(x, X, rho(x)*({formula}))"
 
 
-@pytest.mark.claim("HP-50", corrected=True)
+@pytest.mark.claim("HP-50")
 def test_the_correlation():
-    """The numerator is the covariance of one class's p and S. As printed, phi can be 4."""
+    """The numerator is the covariance of one class's p and S. Our copy has a plus in it."""
     moments = Theory(
         "S(x)",
         "p(x)",

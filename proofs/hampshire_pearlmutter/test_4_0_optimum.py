@@ -98,10 +98,10 @@ def test_a_majority_class_leads():
     assert_refuted(tied.refute("p(m) < 1/2", "s'(0) > 0", at=example("d", [0.5, 0.5], [0, 0])))
 
 
-@pytest.mark.claim("D-reduce", "HP-4.2-equal")
-@pytest.mark.claim("HP-4-noprob", corrected=True)
+@pytest.mark.claim("D-reduce", "HP-4.2-equal", "HP-4-noprob")
 def test_the_losers_tie():
     """So a maximiser cannot report two different posteriors of losing classes."""
+    # Twin: no maximiser is the posterior. With two classes, one can be.
     truthful = example("-(1 - d)**2/4", [0.75, 0.25], [0.75, 0.25])
     maximiser = RANKED.extend(given=[INCREASING, *MODE, MAXIMAL])
     assert_refuted(maximiser.refute("q(1) != p(1) or q(2) != p(2)", at=truthful))

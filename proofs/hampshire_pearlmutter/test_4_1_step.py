@@ -36,7 +36,8 @@ def test_the_step_counts_correct_decisions():
     assert_proved(Theory(f"s(d) = {step('h')}").prove("s(a) <= s(b)", ["a <= b", "0 <= h <= 1"]))
 
     # So with one mode and h < p*, nothing but a lead of the mode scores p*.
-    others = [*MODE, ONE_MODE, "k != m", f"{C} == p(k)"]
-    assert_proved(classifier.prove(f"{C} < p(m)", others))
+    steps = ["s(Delta(k)) == 1", f"{C} == p(k)*s(Delta(k))"]
+    wrong_leader = [*MODE, ONE_MODE, "k != m", "Delta(k) > 0"]
+    assert_proved(classifier.prove(f"{C} < p(m)", wrong_leader, steps=steps))
     # Twin: a tie does not score the leader's posterior.
     assert_refuted(classifier.refute(f"{C} == p(k)", at=tie))

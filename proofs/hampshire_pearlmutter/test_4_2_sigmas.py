@@ -94,18 +94,18 @@ def test_a_linear_sigma_gives_one_hot_outputs():
     assert_refuted(maximiser.refute("Delta(k) == 1", "p(m) >= 1/2", at=half))
 
 
-@pytest.mark.claim("HP-4.2-nonlin", corrected=True)
+@pytest.mark.claim("HP-4.2-nonlin")
 def test_non_binary_outputs():
-    """Only the margin is determined, and it is below 1 if G falls there."""
-    maximiser = RANKED.extend(given=[INCREASING, *MODE, MAXIMAL, "p(m) > 1/2"])
-    assert_refuted(maximiser.refute("q(1) < 1", at=example("d + d**3", [0.75, 0.25], [1, 0])))
-    assert_refuted(maximiser.refute("q(2) > 0", at=example("-(1 - d)**2", [0.75, 0.25], [0.5, 0])))
-
+    """One-hot outputs have the margin 1, which is not optimal for a sigma that is flat there."""
     sigma = Theory("s(d)", G, given=["defined(s'(1))", "defined(s'(-1))"])
     full_lead = "forall(d, 0 <= d <= 1, G(d, w) <= G(1, w))"
     assert_proved(sigma.prove("G'(1, w) >= 0", full_lead))
-    # Twin: G need not be level there.
-    assert_refuted(sigma.refute("G'(1, w) <= 0", full_lead, at={"s(d)": "d", "w": 0.75}))
+    assert_proved(sigma.prove("G'(1, w) < 0", ["s'(1) == 0", "s'(-1) > 0", "w < 1"]))
+
+    # Twins: the tendency is no law, and only the margin is determined.
+    maximiser = RANKED.extend(given=[INCREASING, *MODE, MAXIMAL, "p(m) > 1/2"])
+    assert_refuted(maximiser.refute("q(1) < 1", at=example("d + d**3", [0.75, 0.25], [1, 0])))
+    assert_refuted(maximiser.refute("q(2) > 0", at=example("-(1 - d)**2", [0.75, 0.25], [0.5, 0])))
 
 
 @pytest.mark.claim("HP-4.2-onlyif", corrected=True)

@@ -33,8 +33,9 @@ def test_the_training_squared_error_is_32_with_relative_frequencies():
     assert_unproved(theory.prove(by_class("error(i) == distance(i)")))
 
 
-@pytest.mark.claim("HP-53", corrected=True)
+@pytest.mark.claim("HP-53")
 def test_the_training_cross_entropy_is_34_with_relative_frequencies():
+    """Our copy adds the density, where it should multiply."""
     theory = COUNTS.extend(
         "error(i) = -sum(x, M, members(x, i)*log(q(x, i)) + others(x, i)*log(1 - q(x, i)))/n",
         "fit(x, i) = p(x, i)*log(q(x, i)) + (1 - p(x, i))*log(1 - q(x, i))",
