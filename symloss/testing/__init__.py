@@ -7,22 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symloss.testing.assertions import assert_lacks as assert_lacks
-    from symloss.testing.assertions import assert_optimum as assert_optimum
-    from symloss.testing.assertions import assert_property as assert_property
     from symloss.testing.assertions import assert_proved as assert_proved
     from symloss.testing.assertions import assert_refuted as assert_refuted
     from symloss.testing.assertions import assert_unproved as assert_unproved
     from symloss.testing.assertions import assume as assume
     from symloss.testing.code import assert_implements as assert_implements
+    from symloss.testing.losses import assert_exactly_when as assert_exactly_when
+    from symloss.testing.losses import assert_lacks as assert_lacks
+    from symloss.testing.losses import assert_never as assert_never
+    from symloss.testing.losses import assert_optimum as assert_optimum
+    from symloss.testing.losses import assert_property as assert_property
 
 _HOMES = {
     "assert_proved": "assertions",
     "assert_refuted": "assertions",
     "assert_unproved": "assertions",
-    "assert_property": "assertions",
-    "assert_lacks": "assertions",
-    "assert_optimum": "assertions",
+    "assert_property": "losses",
+    "assert_lacks": "losses",
+    "assert_never": "losses",
+    "assert_exactly_when": "losses",
+    "assert_optimum": "losses",
     "assume": "assertions",
     "assert_implements": "code",
 }

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symloss.analysis.claims import prove, start_budget
-from symloss.analysis.domains import study_of
-from symloss.analysis.properties import decided_for, properties_of
+from symloss.analysis.claims import prove
 from symloss.analysis.results import Verdict, assignment
+from symloss.analysis.undefined import undefined_part
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
-from symloss.kernel.terms import substitute
-from symloss.losses.loss import Loss, LossLike, as_loss
+from symloss.losses.loss import Loss
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.render.theorems import parts_of
-from symloss.search.budget import Unknown
-from symloss.search.study import Study
 from symloss.testing.journal import Check, Outcome, note
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
 Claim: TypeAlias = "Formula | Verdict | Theorem"
 
@@ -68,67 +61,6 @@ def assert_unproved(claim: Claim, where: Where = (), *, timeout: float | None = 
     note({"outcome": "unproved", "statement": subject, "hypotheses": [], "lemmas": []})
 
 
-def assert_property(
-    loss: LossLike, *properties: str, where: Where = (), timeout: float | None = None
-) -> None:
-    """The loss has each property, for every value of its parameters.
-
-    >>> assert_property("(q-y)**2", "strictly_proper", "convex")
-    """
-    for verdict, subject in _properties(as_loss(loss, where), properties, timeout):
-        expect("proved", verdict, subject)
-
-
-def assert_lacks(
-    loss: LossLike, *properties: str, where: Where = (), timeout: float | None = None
-) -> None:
-    """Each property is refuted, at some value of the loss's parameters."""
-    for verdict, subject in _properties(as_loss(loss, where), properties, timeout):
-        expect("refuted", verdict, subject)
-
-
-def assert_optimum(
-    loss: LossLike, optimum: Formula, where: Where = (), *, timeout: float | None = None
-) -> Theorem:
-    """For every posterior p, the loss's only minimiser is this formula in p.
-
-    >>> assert_optimum("-3*y*log(q) - (1-y)*log(1-q)", "3*p/(1 + 2*p)").lemmas
-    (...)
-    """
-    from symloss.analysis.witness import decide_optimum
-
-    loss = as_loss(loss, where)
-    if loss.classes is not None:
-        return _assert_class_optimum(loss, as_text(optimum), timeout)
-    typed = parse_formula(as_text(optimum), loss.reading.fixed)
-    for name in sorted(typed.names - {"p", *loss.parameters}):
-        raise InputError(f"the optimum may use p and the loss's parameters, but not {name}")
-    subject = f"the only minimiser of {_named(loss)} is {loss.output} = {as_text(optimum)}"
-    outcome = decide_optimum(_study(loss, timeout), typed)
-    if isinstance(outcome, Theorem):
-        _record("proved", outcome)
-        return outcome
-    if isinstance(outcome, Unknown):
-        raise _failure(f"unknown: {subject}\n  reason: {outcome.reason}")
-    point, found = outcome
-    place = assignment({name: show(value) for name, value in point.items()})
-    claimed = show(substitute(typed, point))
-    raise _failure(f"refuted: {subject}\n  counterexample: {place}\n  it is {found}, not {claimed}")
-
-
-def _assert_class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
-    from symloss.analysis.classes_optimum import decide_class_optimum
-
-    subject = f"the only minimiser of {_named(loss)} is {optimum}"
-    outcome = decide_class_optimum(loss, start_budget(timeout), optimum)
-    if isinstance(outcome, Unknown):
-        raise _failure(f"unknown: {subject}\n  reason: {outcome.reason}")
-    if isinstance(outcome, str):
-        raise _failure(f"refuted: {subject}\n  counterexample: {outcome}")
-    _record("proved", outcome)
-    return outcome
-
-
 def assume(statement: str, *, citing: str) -> None:
     """Record that a claim rests on a cited theorem. Its status in the report is ``assumed``."""
     if not statement.strip() or not citing.strip():
@@ -136,10 +68,10 @@ def assume(statement: str, *, citing: str) -> None:
     note({"outcome": "assumed", "statement": statement, "hypotheses": [], "lemmas": [citing]})
 
 
-def expect(wanted: Outcome, verdict: Verdict, subject: str) -> Theorem:
+def expect(wanted: Outcome, verdict: Verdict, subject: str, loss: Loss | None = None) -> Theorem:
     """Record the verdict's theorem if the verdict is the one wanted, and fail if not."""
     if verdict.theorem is not None and _status(verdict) == wanted:
-        _record(wanted, verdict.theorem)
+        _record(wanted, verdict.theorem, loss)
         return verdict.theorem
     lines = [f"{_status(verdict).replace('_', ' ')}: {subject}"]
     point = verdict.theorem and verdict.theorem.finding.get("counterexample")
@@ -147,6 +79,7 @@ def expect(wanted: Outcome, verdict: Verdict, subject: str) -> Theorem:
         "expected": wanted if wanted != "proved" else None,
         "counterexample": point and assignment(point),
         "it holds exactly when": verdict.region and verdict.region.finding["holds_iff"],
+        "undefined there": verdict.theorem and undefined_part(verdict.theorem),
         "reason": verdict.reason,
         "evidence (not proof)": verdict.evidence,
     }
@@ -160,17 +93,27 @@ def _status(verdict: Verdict) -> str:
     return verdict.verdict
 
 
-def _record(outcome: Outcome, theorem: Theorem) -> None:
+def _record(
+    outcome: Outcome,
+    theorem: Theorem,
+    loss: Loss | None = None,
+    *,
+    said: str | None = None,
+    lemmas: Iterable[str] = (),
+) -> None:
+    """``loss`` is what the theorem is about. ``said`` follows from it by further ``lemmas``."""
     statement = theorem.statement
     hypotheses: Any = getattr(statement, "hypotheses", statement.spec.get("where") or ())
     check: Check = {
         "outcome": outcome,
-        "statement": _said(theorem),
+        "statement": said or _said(theorem),
         "hypotheses": list(map(str, hypotheses)),
-        "lemmas": list(theorem.lemmas),
+        "lemmas": sorted({*theorem.lemmas, *lemmas}),
     }
     if (parts := parts_of(theorem)) is not None:
         check["parts"] = parts
+    if loss is not None:
+        check["problem"] = loss.problem.to_dict()
     note(check)
 
 
@@ -198,36 +141,3 @@ def _decided(claim: Claim, where: Where, timeout: float | None) -> tuple[Verdict
         raise InputError("a verdict is already decided, so it takes no where or timeout")
     verdict = claim if isinstance(claim, Verdict) else Verdict(claim)
     return verdict, _said(verdict.theorem) if verdict.theorem else verdict.subject or "the claim"
-
-
-def _named(loss: Loss) -> str:
-    return _subject(loss.name or loss.formula, loss.where)
-
-
-def _study(loss: Loss, timeout: float | None) -> Study:
-    return study_of(loss, start_budget(timeout))
-
-
-def _properties(
-    loss: Loss, names: tuple[str, ...], timeout: float | None
-) -> list[tuple[Verdict, str]]:
-    known = properties_of(loss.output) if loss.classes is None else decided_for(loss)
-    if not names:
-        raise InputError(f"name at least one property: {', '.join(known)}")
-    for name in names:
-        if name not in known:
-            close = "".join(f"Did you mean {x}? " for x in get_close_matches(str(name), known, 1))
-            raise InputError(
-                f"{name!r} is no property of a loss in {loss.output}\n"
-                f"{close}They are: {', '.join(known)}. Give ranges as where=..."
-            )
-    study, verdicts = _study(loss, timeout), []
-    for name in names:
-        if name not in decided_for(loss):
-            verdict = Verdict(reason="z is a score: ask for sigmoid_is_posterior", applicable=False)
-        elif isinstance(outcome := study.verdict(name), Unknown):
-            verdict = Verdict(reason=outcome.reason)
-        else:
-            verdict = Verdict(outcome)
-        verdicts.append((verdict, f"{_named(loss)} is {name}"))
-    return verdicts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 if TYPE_CHECKING:
     from symloss.render.theorems import Parts
@@ -20,6 +20,7 @@ class Check(TypedDict):
     hypotheses: list[str]
     lemmas: list[str]
     parts: NotRequired[Parts]
+    problem: NotRequired[dict[str, Any]]
 
 
 _open: list[list[Check]] = []
