@@ -1,4 +1,4 @@
-"""SymPy's part: the risk, its derivatives and the solutions of the f' condition.
+"""SymPy's part: the risk's derivatives, and the solutions of the f' condition.
 
 This runs in the worker. The solutions are only proposals, until the kernel has checked them.
 """

@@ -29,6 +29,7 @@ class SymbolicWork:
     def __init__(self, losses: PartialLosses, budget: Budget) -> None:
         self.losses, self.budget = losses, budget
         self.posteriors: list[Term] = []
+        self._agrees = False  # whether SymPy answered, and its derivatives are the chain rule's
         self._job = Job(DERIVE, losses.output, losses.one, losses.zero, losses.slopes)
         self.forms = Forms(losses)
 
@@ -54,17 +55,19 @@ class SymbolicWork:
             self.budget.spend(0)
             risk = self.forms.risk()
             offers.append(self.forms.derivatives())
-        by = "chain rule"
+        sympys: tuple[Term, ...] = ()
         with suppress(WorkerFailed):
             found = self._job.result(self._patience())
             self.posteriors, derived = found["posterior"], (found["slope"], found["hessian"])
             if all(self._match(*pair, settings) for pair in zip(derived, plain, strict=True)):
-                by = "sympy"
-                offers.append(tuple(self._neater(term) for term in derived))
+                self._agrees = True
+                sympys = tuple(self._neater(term) for term in derived)
+                offers.append(sympys)
         slope, hessian = (
             next((x for x in sorted(others, key=size) if self._match(x, raw, settings)), raw)
             for raw, *others in zip(plain, *offers, strict=True)
         )
+        by = "sympy" if (slope, hessian) == sympys else "chain rule"
         return Derivatives(risk, slope, hessian, by)
 
     def _neater(self, term: Term) -> Term:
@@ -87,7 +90,7 @@ class SymbolicWork:
 
     def solutions(self, derivation: Derivatives) -> list[Term]:
         """SymPy's solutions of the f' condition."""
-        if derivation.by != "sympy" or self._patience() == 0:
+        if not self._agrees or self._patience() == 0:
             return []
         self._job = Job(SOLVE, self.losses.output, derivation.slope)
         try:

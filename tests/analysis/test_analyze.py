@@ -99,6 +99,13 @@ def test_the_verdicts_survive_sympy_hanging(monkeypatch):
     assert sympy.simplify(result.slope - (q - p) / (q * (1 - q))) == 0
 
 
+def test_sympy_is_credited_only_with_formulas_that_are_its_own(monkeypatch):
+    assert analyze("cross-entropy").to_dict()["derived_by"] == "sympy"
+    # SymPy still agrees, but its formulas are now the longer ones.
+    monkeypatch.setattr(symbolic.SymbolicWork, "_neater", lambda work, x: (x + x + x) / 3)
+    assert analyze("cross-entropy").to_dict()["derived_by"] == "chain rule"
+
+
 def test_when_no_time_is_left_there_is_still_an_account():
     record = analyze("focal", timeout=1e-9).to_dict()
     assert record["slope"] and record["hessian"]
