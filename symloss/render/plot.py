@@ -7,6 +7,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ from symloss.analysis.numerics import evaluate
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
 from symloss.kernel.terms import Term, call, var
+from symloss.losses.loss import Loss
 from symloss.losses.text import Formula, as_text
 from symloss.render.escaping import one_line
 from symloss.render.latex import Typesetter, starred
@@ -146,18 +148,26 @@ def _traces(
     *,
     named: bool,
 ) -> Iterator[Trace]:
-    budget, known = start_budget(timeout), dict[Any, Analysis]()
+    budget, known = start_budget(timeout), dict[Loss, Analysis]()
 
-    def terms(loss: Any) -> dict[str, Term]:
+    def terms(loss: Loss) -> dict[str, Term]:
         if loss not in known:
             left = budget.remaining()
             known[loss] = analyze(loss, timeout=None if left is None else max(left, 1e-3))
         return terms_of(known[loss])
 
+    @cache
+    def family_terms(loss: Loss) -> dict[str, Term]:
+        """One analysis serves every curve, unless the loss is undefined at values not drawn."""
+        try:
+            return terms(loss)
+        except InputError:
+            return {}
+
     for (label, loss, analysis), values in settings:
         if analysis is not None:
             known[loss] = analysis
-        found = terms(loss)
+        found = family_terms(loss) if values else terms(loss)
         if values and found.keys().isdisjoint({"posterior", kind}):  # one member may have a map
             found = terms(loss.given(values))
         name = one_line((loss.name or loss.formula) if label is None else label)

@@ -133,3 +133,18 @@ def test_conditions_and_varied_values_reach_the_arguments_of_code(run):
     assert run("table", *code, *shared).stdout.count("refuted") == 2
     table = symloss.table([power, "mse"], "k = 3", columns="proper", output="probability")
     assert table.to_csv().splitlines()[1].endswith("refuted")
+
+
+def divided(q, y, a=0.5):
+    return -y * np.log(q) / a - (1 - y) * np.log(1 - q) / (1 - a)
+
+
+@pytest.mark.parametrize(
+    ("loss", "output"), [("-y*log(q)/a - (1-y)*log(1-q)/(1-a)", None), (divided, "probability")]
+)
+def test_a_loss_need_only_be_defined_at_the_values_that_are_drawn(loss, output):
+    (axes,) = symloss.plot(loss, vary={"a": [0.25, 0.75]}, output=output).axes
+    for (p, q), w in zip(curves(axes), (3, 1 / 3), strict=True):
+        assert np.allclose(q, w * p / (w * p + 1 - p))
+    with pytest.raises(symloss.InputError, match=r"undefined|division"):
+        symloss.plot(loss, vary={"a": [0.25, 1]}, output=output)
