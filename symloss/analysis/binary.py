@@ -8,9 +8,10 @@ from functools import cache, partial
 from itertools import takewhile
 
 from symloss.analysis.account import Analysis, Outcome, posterior_text
-from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.claims import start_budget
 from symloss.analysis.crosscheck import Checker
 from symloss.analysis.domains import notes_on, refuse_undefined
+from symloss.analysis.examples import check_range
 from symloss.analysis.properties import PROBABILITY_ONLY, properties_of
 from symloss.analysis.results import Verdict
 from symloss.analysis.symbolic import SymbolicWork
@@ -73,7 +74,7 @@ def analyze(
 
     with SymbolicWork(loss.reading, budget) as symbolic:
         progress("checking that the loss is defined")
-        refuse_empty(loss.reading.domain, list(loss.where), budget)
+        check_range(statement, loss.example, budget)
         study = Study(statement, budget)
         refuse_undefined(loss, study, budget)
 

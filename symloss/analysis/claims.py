@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from symloss.analysis.examples import check_range
 from symloss.analysis.results import Verdict
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
@@ -23,8 +24,16 @@ from symloss.search.points import has_simple_point
 _SAMPLES = 300
 
 
-def prove(claim: Formula, where: Where = (), *, timeout: float | None = None) -> Verdict:
+def prove(
+    claim: Formula,
+    where: Where = (),
+    *,
+    example: Mapping[str, Formula] | None = None,
+    timeout: float | None = None,
+) -> Verdict:
     """Decide whether a claim is defined and true at every point that satisfies ``where``.
+
+    A proof comes with a point of that range. If the search finds none, give one as ``example``.
 
     >>> prove("log(x) <= x - 1", "x > 0")
     <proved>
@@ -34,7 +43,7 @@ def prove(claim: Formula, where: Where = (), *, timeout: float | None = None) ->
     budget = start_budget(timeout)
     ranges = list(assumptions(claim) + conditions(where))
     statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
-    refuse_empty(statement.reading.domain, ranges, budget)
+    check_range(statement, example, budget)
     outcome = decide(statement, budget)
     if isinstance(outcome, Unknown):
         return Verdict(reason=outcome.reason, evidence=_evidence(statement.reading))

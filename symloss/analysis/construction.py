@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from symloss.analysis.claims import start_budget
+from symloss.analysis.examples import check_range
 from symloss.analysis.neat import neat, setting
 from symloss.analysis.results import Verdict
 from symloss.analysis.slopes import has_kinks
@@ -15,10 +17,13 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
 from symloss.kernel.reading import PartialLosses
+from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import TRUE, substitute, var
 from symloss.losses.loss import Loss
+from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Budget
+from symloss.search.claims import lack_of_example
 
 _INTEGRATE = "symloss.analysis.antiderivatives:antiderivatives"
 
@@ -33,13 +38,29 @@ class Construction:
     loss: Loss
     verdict: Verdict
 
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the loss is built for."""
+        return self.loss.problem
+
+    def __repr__(self) -> str:
+        rows = {"loss": self.loss.formula, "form": self.loss.form, "verdict": self.verdict}
+        lines = (f"{name:9}{value}" for name, value in rows.items() if value is not None)
+        return "\n".join([self.problem.sentence, *lines])
+
 
 def construct(
-    formula: Formula, where: Where = (), *, form: str = "weight", timeout: float | None = None
+    formula: Formula,
+    where: Where = (),
+    *,
+    form: str = "weight",
+    example: Mapping[str, Formula] | None = None,
+    timeout: float | None = None,
 ) -> Construction:
     """The loss whose slope is w(q)*(q - y), from the ``"weight"`` w or the ``"h-prime"`` u*w(u).
 
     The formula is in u or in q. The loss is strictly proper if the weight is positive.
+    ``example`` is a point of the parameters' range, for when the search finds none.
 
     >>> construct("1/(u*(1 - u))").loss.formula
     'where(y == 1, -log(q), -log(1 - q))'
@@ -51,8 +72,8 @@ def construct(
     if "q" in term.names and "u" not in term.names:
         text = show(substitute(term, {"q": var("u")}))
     ranges = assumptions(formula, besides="qu") + conditions(where)
-    slopes = Loss(f"u*({text})" if form == "weight" else text, ranges, form="h-prime")
-    return integrated(slopes, timeout)
+    h_prime = f"u*({text})" if form == "weight" else text
+    return integrated(Loss(h_prime, ranges, form="h-prime", example=example), timeout)
 
 
 def range_of(losses: PartialLosses) -> list[str]:
@@ -69,6 +90,10 @@ def time_left(budget: Budget) -> float | None:
 def integrated(loss: Loss, timeout: float | None) -> Construction:
     """A closed form for a loss in q that is given by its slopes."""
     budget, losses, found = start_budget(timeout), loss.reading, []
+    statement = LossStatement(loss.spec)
+    check_range(statement, loss.example, budget)
+    if (lack := lack_of_example(statement, budget)) is not None:
+        return Construction(loss, Verdict(reason=lack.reason))
     if has_kinks(losses.one, losses.zero):
         return Construction(loss, Verdict(reason="a slope with kinks is not integrated"))
     region = setting(losses.domain)
@@ -87,6 +112,10 @@ def integrated(loss: Loss, timeout: float | None) -> Construction:
     if verdict.theorem is None:
         reason = "SymPy's integral was not confirmed; a narrower range of the parameters may help"
         return Construction(loss, Verdict(reason=reason))
-    return Construction(
-        Loss.from_partials(found[0], found[1], range_of(losses), name=loss.name), verdict
-    )
+    return Construction(rewritten(loss, *found), verdict)
+
+
+def rewritten(loss: Loss, one: str, zero: str) -> Loss:
+    """A loss with these partial losses, and with the range and the example of another."""
+    new = Loss.from_partials(one, zero, range_of(loss.reading), name=loss.name)
+    return new.given(example={k: x for k, x in loss.example.items() if k in new.parameters})

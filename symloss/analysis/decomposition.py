@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
-from symloss.analysis.claims import prove, refuse_empty, start_budget
-from symloss.analysis.construction import integrated, range_of, time_left
-from symloss.analysis.domains import refuse_undefined
+from symloss.analysis.claims import prove, start_budget
+from symloss.analysis.construction import integrated, range_of, rewritten, time_left
+from symloss.analysis.domains import study_of
 from symloss.analysis.neat import neat, setting
 from symloss.analysis.results import Verdict, symbolic
 from symloss.analysis.slopes import differentiate, has_kinks
@@ -15,12 +16,11 @@ from symloss.analysis.theory import Theory
 from symloss.kernel import certificate
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import HALF, Term, call, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
-from symloss.losses.text import Where
+from symloss.losses.problem import Problem
+from symloss.losses.text import Formula, Where
 from symloss.search.budget import Budget, Unknown
-from symloss.search.study import Study
 
 if TYPE_CHECKING:
     import sympy
@@ -49,23 +49,33 @@ class Decomposition:
     information: Verdict
     likelihood: Verdict
     description_length: Verdict
+    problem: Problem
 
     def __repr__(self) -> str:
-        rows = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return "\n".join(f"{name:19}{value}" for name, value in rows if value is not None)
+        rows = ((x.name, getattr(self, x.name)) for x in fields(self) if x.name != "problem")
+        lines = (f"{name:19}{value}" for name, value in rows if value is not None)
+        return "\n".join([self.problem.sentence, *lines])
 
 
-def decompose(loss: LossLike, where: Where = (), *, timeout: float | None = None) -> Decomposition:
+def decompose(
+    loss: LossLike,
+    where: Where = (),
+    *,
+    example: Mapping[str, Formula] | None = None,
+    timeout: float | None = None,
+) -> Decomposition:
     """The risk that no model can remove, and the excess that an output q adds to it.
 
     A loss in z is read at q = sigmoid(z). A loss that is proved improper is an ``InputError``.
+    ``example`` is a point of the parameters' range, for when the search finds none.
 
     >>> parts = decompose("(q - y)**2")
     >>> parts.floor, parts.excess, parts.identity
     (p*(1 - p), (p - q)**2, <proved>)
     """
     budget = start_budget(timeout)
-    loss = _in_probabilities(as_loss(loss, where), timeout)
+    posed = as_loss(loss, where).given(example=example)
+    loss = _in_probabilities(posed, timeout)
     losses, (proper, strictly_proper) = loss.reading, _properness(loss, budget)
     region, one, zero = setting(losses.domain), losses.one, losses.zero
 
@@ -98,6 +108,7 @@ def decompose(loss: LossLike, where: Where = (), *, timeout: float | None = None
         _information(theory, time_left(budget)),
         likelihood,
         _description_length(theory, scale, time_left(budget)) if logarithmic else likelihood,
+        posed.problem,
     )
 
 
@@ -114,13 +125,11 @@ def _in_probabilities(loss: Loss, timeout: float | None) -> Loss:
     region = setting(losses.domain)
     moved = (substitute(part, {"z": call("logit", Q)}) for part in (losses.one, losses.zero))
     one, zero = (show(neat(part, region, cancel=True)) for part in moved)
-    return Loss.from_partials(one, zero, range_of(losses))
+    return rewritten(loss, one, zero)
 
 
 def _properness(loss: Loss, budget: Budget) -> list[Verdict]:
-    refuse_empty(loss.reading.domain, list(loss.where), budget)
-    study, verdicts = Study(LossStatement(loss.spec), budget), []
-    refuse_undefined(loss, study, budget)
+    study, verdicts = study_of(loss, budget), []
     for name in ("proper", "strictly_proper"):
         if isinstance(found := study.verdict(name), Unknown):
             verdicts.append(Verdict(reason=found.reason))
@@ -166,7 +175,9 @@ def _likelihood(loss: Loss, scale: str, timeout: float | None) -> Verdict:
         for part, chance in parts
     )
     ranges = ["0 < q < 1", *range_of(loss.reading)]
-    return prove(f"{' and '.join(claims)} and {scale} > 0", ranges, timeout=timeout)
+    example = {k: x for k, x in loss.example.items() if k in loss.reading.domain.names}
+    claim = f"{' and '.join(claims)} and {scale} > 0"
+    return prove(claim, ranges, example=example, timeout=timeout)
 
 
 def _description_length(theory: Theory, scale: str, timeout: float | None) -> Verdict:

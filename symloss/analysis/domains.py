@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from symloss.analysis.claims import refuse_empty
+from symloss.analysis.examples import check_range
 from symloss.analysis.results import assignment
 from symloss.kernel.errors import InputError
 from symloss.kernel.printing import show
@@ -25,7 +25,7 @@ _READINGS = {
 def study_of(loss: Loss, budget: Budget) -> Study:
     """The search for a binary loss or one of N classes, once its range is seen to make sense."""
     study = _study(loss, budget)
-    refuse_empty(study.conditions(), list(loss.where), budget)
+    check_range(study.statement, loss.example, budget)
     refuse_undefined(loss, study, budget)
     return study
 

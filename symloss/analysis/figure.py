@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.claims import start_budget
@@ -13,6 +12,7 @@ from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, Verdict, symbolic
 from symloss.analysis.scores import margin_function, named_margin
 from symloss.kernel import certificate
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
@@ -22,6 +22,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.proofs import suppose
 from symloss.kernel.shapes import at
 from symloss.kernel.terms import TRUE, Term, all_of, compare, holds, substitute, var
+from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, as_text
 from symloss.search.budget import Unknown
 from symloss.search.merit import MeritStudy
@@ -75,6 +76,17 @@ def _value(outcome: Outcome, p: str) -> Term | None:
     return None if text is None else _at(parse_formula(text), p)
 
 
+class MeritProblem(Problem):
+    """Unlike a loss, a figure of merit is maximised, and its outputs may reach 0 and 1."""
+
+    def __str__(self) -> str:
+        count = "any number N of" if self.classes == "any" else self.classes
+        return (
+            "a figure of merit to maximise, of independent outputs in [0, 1]; "
+            f"each label is one of {count} classes"
+        )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class FigureOfMerit:
     """What maximises a classification figure of merit. p is the largest posterior.
@@ -89,6 +101,13 @@ class FigureOfMerit:
     _slopes: Mapping[str, Outcome]
     _margins: Margins
     _optima: Mapping[str, Outcome]
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the results hold for."""
+        classes = self._statement.spec["classes"]
+        count = classes if isinstance(classes, int) else "any"
+        return MeritProblem("classes", "probability", classes=count, independent=True)
 
     @property
     def sigma(self) -> sympy.Expr:
@@ -183,7 +202,9 @@ class FigureOfMerit:
             "schema": SCHEMA,
             **self._statement.spec,
             "where": list(self._statement.where),
+            "problem": self.problem.to_dict(),
             "parameters": list(self._statement.reading.parameters),
+            "example": self._statement.example_values,
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             "threshold": low if low == high else None,
             "threshold_between": low and [low, high],

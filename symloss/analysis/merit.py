@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.claims import start_budget
+from symloss.analysis.examples import check_range
 from symloss.analysis.figure import FigureOfMerit, largest_posterior, margin_theorem
 from symloss.analysis.results import Verdict, assignment
 from symloss.analysis.scores import cross_check
@@ -19,6 +20,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.source import Source
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Unknown
+from symloss.search.claims import lack_of_example
 from symloss.search.merit import MeritStudy
 
 # name: (sigma, the range of its parameters)
@@ -39,6 +41,7 @@ def cfm(
     *,
     classes: int | Literal["any"] = "any",
     at: Formula | Iterable[Formula] = (),
+    example: Mapping[str, Formula] | None = None,
     timeout: float | None = None,
     progress: Callable[[str], object] = lambda step: None,
 ) -> FigureOfMerit:
@@ -47,7 +50,8 @@ def cfm(
     The margin ``d`` is the true class's output minus the largest other one, for outputs in [0, 1].
     ``sigma`` is a non-decreasing formula in ``d``, or one of ``"step"``, ``"linear"``,
     ``"logistic"``, ``"flat"`` and ``"exponential"``. ``at`` lists largest posteriors at which to
-    certify the optimal margin. After ``timeout`` seconds, what is not settled is unknown.
+    certify the optimal margin. ``example`` is a point of the parameters' range, for when the search
+    finds none. After ``timeout`` seconds, what is not settled is unknown.
 
     >>> cfm("exponential").threshold
     1/(exp(b) + 1)
@@ -56,22 +60,24 @@ def cfm(
     statement = _read(sigma, where, classes)
     several = isinstance(at, Iterable) and not isinstance(at, str)
     places = [largest_posterior(p, statement) for p in (at if several else [at])]  # type: ignore[union-attr]
-    refuse_empty(statement.reading.domain, statement.where, budget)
+    check_range(statement, example, budget)
+    lack = lack_of_example(statement, budget)
     study = MeritStudy(statement, budget)
     progress("checking that sigma does not decrease")
-    rising = _non_decreasing(study)
+    rising = lack or _non_decreasing(study)
+    unproved = lack or _UNORDERED
 
     def ask(step: str, question: Callable[..., Theorem | Unknown], *args: Any) -> Theorem | Unknown:
         progress(step)
-        return question(*args) if isinstance(rising, Theorem) else _UNORDERED
+        return question(*args) if isinstance(rising, Theorem) else unproved
 
     progress("finding the slopes")
     moves = {2: ["down_of_two"], "any": ["down", "down_of_two"]}.get(classes, ["down"])
-    slopes = {move: study.slope(move) for move in ("up", *moves)}
+    slopes = {move: lack or study.slope(move) for move in ("up", *moves)}
     threshold = ask("finding the threshold", study.threshold)
     bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
     progress("finding the optimal margins")
-    margins: list[tuple[str, Theorem | Unknown]] = [("True", _UNORDERED)]
+    margins: list[tuple[str, Theorem | Unknown]] = [("True", unproved)]
     if isinstance(rising, Theorem):
         margins = study.margins(bounds if len(set(bounds)) == 2 else ())
     optima = {p: ask(f"certifying p = {p}", margin_theorem, study, margins, p) for p in places}

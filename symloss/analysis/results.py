@@ -56,6 +56,12 @@ class Verdict:
         return None if point is None else {name: symbolic(text) for name, text in point.items()}
 
     @property
+    def example(self) -> dict[str, sympy.Expr] | None:
+        """Exact values that meet the range or the hypotheses, so that the proof is not vacuous."""
+        point = self.to_dict()["example"]
+        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+
+    @property
     def holds_iff(self) -> sympy.Basic | None:
         """The exact condition on the parameters under which a refuted property holds."""
         from symloss.losses.bridge import condition
@@ -71,10 +77,12 @@ class Verdict:
     def to_dict(self) -> dict[str, Any]:
         """The verdict as it appears in JSON output."""
         point = None if self.theorem is None else self.theorem.finding.get("counterexample")
+        general = self.theorem if point is None else self.region  # about the whole range
         return {
             "verdict": self.verdict,
             "holds_iff": None if self.region is None else self.region.finding["holds_iff"],
             "counterexample": None if point is None else dict(point),
+            "example": None if general is None else general.example,
             "reason": self.reason,
             "evidence": self.evidence,
             "lemmas": list(self.lemmas),

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from symloss.analysis import claims
-from symloss.analysis.results import SCHEMA
+from symloss.analysis.results import SCHEMA, assignment
 from symloss.cli.common import (
     REFUTED,
     FormulaCommand,
@@ -19,6 +19,8 @@ from symloss.cli.common import (
     save_certificate,
     where_option,
 )
+from symloss.cli.examples import example_option
+from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import Rejected
 from symloss.render import terminal
 
@@ -26,26 +28,31 @@ from symloss.render import terminal
 @click.command(cls=FormulaCommand)
 @click.argument("claim")
 @where_option
+@example_option
 @result_options
 def prove(
     claim: str,
     where: tuple[str, ...],
+    example: dict[str, str],
     as_json: bool,
     timeout: float | None,
     certificate: Path | None,
 ) -> None:
     """Prove that CLAIM is defined and true at every point, or find a point where it is not.
 
-    A name that --where does not bound ranges over all real numbers.
+    A name that --where does not bound ranges over all real numbers. A proof comes with a point of
+    the range, which shows that the range is not empty.
 
     \b
       symloss prove "log(x) <= x - 1" --where "x>0"
     """
     with terminal.progress(not as_json) as step:
         step("searching")
-        verdict = claims.prove(claim, where, timeout=timeout)
+        verdict = claims.prove(claim, where, example=example, timeout=timeout)
     if as_json:
         record = {key: value for key, value in verdict.to_dict().items() if key != "holds_iff"}
+        if verdict.verdict == "refuted":
+            del record["example"]
         print_json({"schema": SCHEMA, **record})
     else:
         terminal.emit(terminal.verdict_report(verdict))
@@ -71,7 +78,20 @@ def verify(certificate: str, as_json: bool) -> None:
         sys.exit(REFUTED)
     if as_json:
         findings = [{**theorem.finding, "lemmas": theorem.lemmas} for theorem in theorems]
-        statement = dict(theorems[0].statement.spec)
+        statement = {**theorems[0].statement.spec, "example": theorems[0].example}
         print_json({"schema": SCHEMA, "checks": True, **statement, "findings": findings})
     else:
-        terminal.emit(terminal.certificate_report(theorems))
+        terminal.emit("\n".join([terminal.certificate_report(theorems), *_example(theorems)]))
+
+
+def _example(theorems: list[Theorem]) -> list[str]:
+    """What shows that the range is not empty. A counterexample is itself a point of it."""
+    example = theorems[0].example
+    if example:
+        return [" ".join(f"example: {assignment(example)}".split())]
+    if example is None and any("counterexample" not in theorem.finding for theorem in theorems):
+        return [
+            "The certificate carries no example, so it does not show that the range or the "
+            "hypotheses can be met."
+        ]
+    return []

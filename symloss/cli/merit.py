@@ -19,12 +19,14 @@ from symloss.cli.common import (
     save_certificate,
     where_option,
 )
+from symloss.cli.examples import example_option
 from symloss.render import terminal
 
 
 @click.command(cls=FormulaCommand)
 @click.argument("sigma")
 @where_option
+@example_option
 @click.option("--classes", default="any", metavar="N|any", help="The number of classes.")
 @click.option(
     "--at", multiple=True, metavar="P", help="Certify the margin at this largest posterior."
@@ -33,6 +35,7 @@ from symloss.render import terminal
 def cfm(
     sigma: str,
     where: tuple[str, ...],
+    example: dict[str, str],
     classes: str,
     at: tuple[str, ...],
     as_json: bool,
@@ -51,7 +54,9 @@ def cfm(
     count: Any = classes.strip().lower()
     count = int(count) if re.fullmatch("[0-9]{1,12}", count) else count
     with terminal.progress(not as_json) as step:
-        result = merit.cfm(sigma, where, classes=count, at=at, timeout=timeout, progress=step)
+        result = merit.cfm(
+            sigma, where, classes=count, at=at, example=example, timeout=timeout, progress=step
+        )
     record = result.to_dict()
     if as_json:
         print_json(record)

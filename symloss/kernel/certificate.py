@@ -48,8 +48,17 @@ class Theorem:
         self.statement, self.finding, self.proof = statement, deepcopy(dict(finding)), proof
         self.lemmas = tuple(sorted(proof.lemmas))
 
+    @property
+    def example(self) -> dict[str, str] | None:
+        """Checked values that meet the range or the hypotheses, or None if there are none."""
+        return self.statement.example_values
+
     def describe(self) -> str:
         return self.statement.describe(self.finding)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickling reads the statement afresh, replays the proof, and checks that they match."""
+        return Theorem, (self.statement, self.finding, self.proof)
 
     def __repr__(self) -> str:
         return f"<Theorem {self.describe()}>"
@@ -73,13 +82,10 @@ def write(statement: Statement, theorems: Iterable[Theorem]) -> dict[str, Any]:
         return numbers[proof]
 
     findings = [{**theorem.finding, "proof": number(theorem.proof)} for theorem in theorems]
-    return {
-        "certificate": VERSION,
-        **statement.spec,
-        "findings": findings,
-        "terms": terms.rows,
-        "steps": steps,
-    }
+    content = {"certificate": VERSION, **statement.spec, "findings": findings}
+    if (example := statement.example) is not None:
+        content["example"] = {"values": dict(example.values), "proof": number(example.proof)}
+    return content | {"terms": terms.rows, "steps": steps}
 
 
 def verify_json(text: str | bytes) -> list[Theorem]:
@@ -105,7 +111,7 @@ def verify(content: object) -> list[Theorem]:
         type(version) is int and version == VERSION,
         f"this release reads certificates of version {VERSION}",
     )
-    spec = {key: value for key, value in content.items() if key not in _BODY}
+    spec = {key: value for key, value in content.items() if key not in (*_BODY, "example")}
     kind = next((resolve_name(name) for key, name in STATEMENTS.items() if key in spec), None)
     if kind is None or not spec.keys() <= kind.KEYS:
         raise Rejected("the certificate's statement is missing or has unknown options")
@@ -128,7 +134,24 @@ def _theorems(statement: Statement, content: dict[str, Any]) -> list[Theorem]:
         finding = {key: value for key, value in entry.items() if key != "proof"}
         proof = replay.prove(goal_of(statement, finding), entry.get("proof"), len(content["steps"]))
         theorems.append(Theorem(statement, finding, proof))
+    if "example" in content:
+        values, number = _example_in(content["example"])
+        goal = statement.example_goal(values)
+        try:
+            statement.add_example(values, replay.prove(goal, number, len(content["steps"])))
+        except Rejected as error:
+            raise Rejected(f"the example does not check: {error}") from None
     return theorems
+
+
+def _example_in(entry: object) -> tuple[dict[str, str], object]:
+    """The example's values, and the number of the step that is its proof."""
+    match entry:
+        case {"values": dict(values), "proof": number, **rest} if not rest:
+            texts = (*values.keys(), *values.values())
+            require(all(isinstance(text, str) for text in texts), "the example is malformed")
+            return values, number
+    raise Rejected("the example is malformed")
 
 
 class _Exhausted(Exception):

@@ -12,7 +12,7 @@ from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.reading import Spec
 from symloss.kernel.shapes import Shape, X, about, for_all, here
 from symloss.kernel.statements import Finding, LossStatement, Statement
-from symloss.kernel.terms import NIL, ONE, Term, compare, implies
+from symloss.kernel.terms import NIL, ONE, Term, all_of, compare, implies
 
 
 def each(*claims: Term) -> Term:
@@ -36,6 +36,19 @@ class ComparisonStatement(Statement):
                 self.sides: list[Any] = [kind(a), kind(b)]
             case _:
                 raise Rejected("a comparison is of two losses")
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for side in self.sides for name in side.names)
+
+    @property
+    def conditions(self) -> Term:
+        """A name that both losses use is one parameter, so it has to be in both ranges at once."""
+        return all_of(*(side.conditions for side in self.sides))
+
+    @property
+    def counts(self) -> frozenset[str]:
+        return frozenset(name for side in self.sides for name in side.counts)
 
     def pair(self, values: object) -> Pair[Any]:
         return (ClassPair if "classes" in self.sides[0].spec else BinaryPair)(self.sides, values)

@@ -1,19 +1,27 @@
-"""Proves or refutes a claim about real variables."""
+"""Proves or refutes a claim about real variables, and finds an example of a range."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Proof, Step
-from symloss.kernel.statements import ClaimStatement, throughout
-from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate
+from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
+from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.inequalities import SignProver
 from symloss.search.numbers import precision, spell
 from symloss.search.points import PointSearch, Values
+from symloss.search.ranges import points_in, whole_values
 
 QUICK, FULL = 1_500, 40_000  # steps
+NO_EXAMPLE = Unknown(
+    "no point of the range was confirmed, and everything is true of an empty one. "
+    "Give a point with --example NAME=VALUE, or in Python with example={...}"
+)
 
 
 def attempt(prover: SignProver, goal: Goal, steps: int = FULL) -> Proof | None:
@@ -27,7 +35,10 @@ def attempt(prover: SignProver, goal: Goal, steps: int = FULL) -> Proof | None:
 
 
 def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
-    """Look for an easy counterexample, an easy proof, a hidden counterexample and a hard proof."""
+    """Look for an easy counterexample, an easy proof, a hidden counterexample and a hard proof.
+
+    A proof counts only with an example of the range.
+    """
     claim, domain = statement.reading.claim, statement.reading.domain
     prover, search = SignProver(budget), PointSearch(domain, negate(holds(claim)), budget)
     proved = {"verdict": "proved"}
@@ -42,7 +53,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     except OutOfTime:
         return TIMED_OUT
     if proof is not None:
-        return Theorem(statement, proved, proof)
+        return lack_of_example(statement, budget) or Theorem(statement, proved, proof)
     if point is None:
         return Unknown("the search found neither a proof nor a counterexample")
     refuted = {
@@ -53,6 +64,54 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))
     except Rejected as error:
         return Unknown(f"a counterexample could not be confirmed: {error}")
+
+
+def lack_of_example(statement: Statement, budget: Budget) -> Unknown | None:
+    """Why nothing may be called proved about the statement, or None once it has its example."""
+    if statement.example_values is not None or find_example(statement, {}, budget, FULL):
+        return None
+    return TIMED_OUT if budget.remaining() == 0 else NO_EXAMPLE
+
+
+def find_example(
+    statement: Statement, given: Mapping[str, str], budget: Budget, steps: int
+) -> bool:
+    """Give the statement an example with these values, and any others that it needs."""
+    prover = SignProver(budget)
+    try:
+        with precision(), budget.allowance(steps):
+            rest = substitute(statement.conditions, {k: formula(x) for k, x in given.items()})
+            for point in islice(_points(rest, statement.counts - given.keys(), budget), 12):
+                values = dict(sorted({**given, **{k: spell(x) for k, x in point.items()}}.items()))
+                if (proof := _of_example(prover, statement, values)) is not None:
+                    statement.add_example(values, proof)
+                    return True
+    except (OutOfTime, Rejected, RecursionError):
+        pass
+    return False
+
+
+def _points(condition: Term, counts: frozenset[str], budget: Budget) -> Iterator[Values]:
+    """Likely points of a range in which some names are whole numbers."""
+    if not counts:
+        yield from points_in(condition, budget)
+        return
+    name = min(counts)
+    for value in whole_values(condition, name, budget):
+        rest, found = substitute(condition, {name: value}), []
+        with budget.allowance(QUICK):
+            found = list(islice(_points(rest, counts - {name}, budget), 1))
+        yield from (point | {name: value} for point in found)
+
+
+def _of_example(
+    prover: SignProver, statement: Statement, values: Mapping[str, str]
+) -> Proof | None:
+    goal = statement.example_goal(values)
+    try:
+        return Step(goal, "evident").close([])
+    except Rejected:
+        return attempt(prover, goal, QUICK)
 
 
 def _thorough(search: PointSearch) -> Values | None:

@@ -53,7 +53,8 @@ def confirmed(condition: Term, values: Values) -> bool:
         return False
 
 
-def _box(domain: Term) -> Context:
+def box_of(domain: Term) -> Context:
+    """A context that holds the domain, and bounds its variables where that is easy."""
     try:
         return suppose(context(), domain, TRUE).context
     except Rejected:
@@ -62,11 +63,11 @@ def _box(domain: Term) -> Context:
 
 def simple_values(region: Context, name: str) -> list[fmpq]:
     """Values in the variable's span, the simplest first."""
-    return list(_simple_in(region.span(var(name))))
+    return list(simple_in(region.span(var(name))))
 
 
 @lru_cache(maxsize=256)
-def _simple_in(span: Span) -> list[fmpq]:
+def simple_in(span: Span) -> list[fmpq]:
     low, high, low_closed, high_closed = span
     inner = [x for x in _SIMPLE if (low is None or low < x) and (high is None or x < high)]
     if low is None or high is None or low < high:
@@ -89,9 +90,16 @@ def _diagonal(rows: list[list[fmpq]]) -> Iterator[tuple[fmpq, ...]]:
                 yield tuple(row[place] for row, place in zip(rows, places, strict=True))
 
 
+def simple_points(domain: Term) -> Iterator[Values]:
+    """Points within the variables' bounds, the simplest first. They need not be in the domain."""
+    names, region = sorted(domain.names), box_of(domain)
+    for point in _diagonal([simple_values(region, name) for name in names]):
+        yield dict(zip(names, map(num, point), strict=True))
+
+
 def has_simple_point(domain: Term) -> bool:
     """Whether one of the first few points that come to mind is seen to be in the domain."""
-    names, region = sorted(domain.names), _box(domain)
+    names, region = sorted(domain.names), box_of(domain)
     points = islice(_diagonal([simple_values(region, name) for name in names]), 8)
     return any(Point(dict(zip(names, point, strict=True))).truth(domain) for point in points)
 
@@ -104,7 +112,7 @@ class PointSearch:
     ) -> None:
         self.domain, self.condition, self.budget = domain, condition, budget
         self.names = sorted(domain.names.union(condition.names, names))
-        self.region = _box(domain)
+        self.region = box_of(domain)
         self._tried: set[tuple[Term, ...]] = set()
 
     def _holds(self, values: Values) -> bool:

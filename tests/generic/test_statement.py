@@ -57,7 +57,7 @@ def test_a_counterexample_meets_the_hypotheses_and_breaks_the_claim(claim, given
         ("f(0) > 0", refuted(**{"f(u)": "1", "f(v)": "0"}), "repeated"),
         ("f(x) > 0", refuted(F="x", x="0"), "cannot depend on x"),
         ("f(0) > 0", refuted(**{"f(u, v)": "0"}), "another number of parameters"),
-        ("limit(x, 0, x) > 0", refuted(), "cannot speak of limit"),
+        ("limit(x, 0, 1/x) > 0", refuted(), "a limit is infinite"),
         ("sum(i, N, i) < 0", refuted(N="5/2"), "not a small whole number"),
         ("index(1/2, N)", refuted(N="5/2"), "not small"),
     ],

@@ -59,6 +59,11 @@ def given(loss: Term, vectors: Mapping[str, Term]) -> Classes:
     return Classes(Term(loss.op, (size, TRUE, *(rewrite(b, change) for b in bodies)), loss.data))
 
 
+def _with_one_entry(each: Term) -> Term:
+    """The condition on the entries of the free vectors, with a variable for each vector."""
+    return rewrite(each, lambda node: var(node.data[0]) if node.op == "entry" else None)
+
+
 class ClassStatement(Statement):
     """A loss of N classes, with a range for its parameters. For any N, N is one of them."""
 
@@ -68,6 +73,19 @@ class ClassStatement(Statement):
         super().__init__(spec)
         self.reading = read_classes(spec)
         self.loss = self.reading.loss
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset({*self.reading.parameters, *self.loss.free})
+
+    @property
+    def conditions(self) -> Term:
+        """A free vector stands here as one number, which is each of its entries."""
+        return all_of(self.reading.domain, _with_one_entry(self.loss.each))
+
+    @property
+    def counts(self) -> frozenset[str]:
+        return self.loss.size.names
 
     def claim(self, finding: Finding) -> Term:
         loss, names = self.loss, self.reading.parameters
@@ -123,7 +141,7 @@ class ClassStatement(Statement):
         require(all(key in values for key in whole.free), "a vector has no value")
         vectors = {key: _numbers(values[key], whole.count) for key in whole.free}
         rows = dict.fromkeys(zip(*(v.args for v in vectors.values()), strict=True))
-        each = rewrite(whole.each, lambda node: var(node.data[0]) if node.op == "entry" else None)
+        each = _with_one_entry(whole.each)
         conditions = [substitute(each, dict(zip(vectors, row, strict=True))) for row in rows]
         loss = given(whole.term, vectors)
         keys = tuple(sorted(values.keys() - point.keys() - vectors.keys()))

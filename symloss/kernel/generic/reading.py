@@ -24,7 +24,7 @@ from symloss.kernel.parser import CONSTANTS, FUNCTION_NAMES, Parser
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.rules import defined
 from symloss.kernel.source import Source
-from symloss.kernel.terms import INFINITY, TRUE, Term, bind, substitute
+from symloss.kernel.terms import INFINITY, TRUE, Term, all_of, bind, substitute, var
 
 MAX_EXPANSIONS = 2_000  # of definitions, in one condition
 MAX_ORDER = 4
@@ -56,6 +56,20 @@ class Slope(NamedTuple):
     value: Term
     curve: Term
     point: Term
+
+
+class Chained(NamedTuple):
+    """An assumed derivative of the defined function ``name``, which was typed as ``text``.
+
+    ``slope`` is the chain rule's result, and ``value`` the function's own value at that point.
+    The derivative matters only where the conditions in ``context`` hold.
+    """
+
+    name: str
+    text: str
+    slope: Term
+    value: Term
+    context: tuple[Term, ...]
 
 
 def read_head(text: str) -> tuple[str, tuple[str, ...]]:
@@ -98,15 +112,20 @@ def read_functions(texts: Iterable[str]) -> dict[str, Function]:
 class Scope(NamedTuple):
     """What is shared by the parsers of a condition and of the definitions that it uses.
 
-    ``assumed`` says that the part being read is a hypothesis. ``chained`` collects the definitions
-    that such a part differentiates, and ``required`` holds the conditions that have to be true.
+    ``assumed`` says that the part being read is a hypothesis. ``chained`` collects such a part's
+    derivatives of definitions, and ``required`` holds the conditions that have to be true.
+    ``context`` holds the guards and ranges around the part, and what is joined before it by "and".
     """
 
     slopes: list[Slope]
-    chained: set[str]
+    chained: list[Chained]
     assumed: bool
     expansions: list[str]
     required: set[ast.expr]
+    context: tuple[Term, ...]
+
+    def under(self, *conditions: Term) -> Scope:
+        return self._replace(context=(*self.context, *conditions))
 
 
 def _required(node: ast.expr) -> Iterator[ast.expr]:
@@ -200,6 +219,8 @@ class GenericParser(Parser):
             (variable,), inner = self._inside(args[:1], node)
             endless = name == "limit" and isinstance(args[1], ast.Name) and args[1].id == "oo"
             size = INFINITY if endless else self.formula(args[1])
+            if name == "sum":
+                inner.scope = self.scope.under(index(var(variable), size))
             return total(name, size, bind(variable, inner.formula(args[2])))
         if name in _USAGE:
             raise self.source.error(f"{name} is a condition, not a formula", node)
@@ -214,8 +235,7 @@ class GenericParser(Parser):
         if order > MAX_ORDER:
             raise self.source.error(f"the limit on derivatives is {MAX_ORDER} primes", node.func)
         variable, value, point = self._curve(stem, args, node)
-        if self.scope.assumed and function.body is not None:
-            self.scope.chained.add(stem)
+        height = substitute(value, {variable: point})
         try:
             for rank in range(order):
                 curve = value
@@ -227,9 +247,23 @@ class GenericParser(Parser):
             raise self.source.error(str(error), node) from None
         value = substitute(value, {variable: point})
         self.scope.slopes.append(Slope(value, bind(variable, curve), point))
+        if self.scope.assumed and function.body is not None:
+            start, end = self.source.span(node)
+            typed = self.source.text[start:end]
+            self.scope.chained.append(Chained(stem, typed, value, height, self.scope.context))
         return value
 
+    def _conjunction(self, nodes: list[ast.expr]) -> Term:
+        outer, parts = self.scope, list[Term]()
+        for node in nodes:
+            self.scope = outer.under(*parts)
+            parts.append(self.condition(node))
+        self.scope = outer
+        return all_of(*parts)
+
     def _build_condition(self, node: ast.expr) -> Term:
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+            return self._conjunction(node.values)
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
             return super()._build_condition(node)
         never_false = node.func.id in ("defined", "continuous")
@@ -268,7 +302,7 @@ class GenericParser(Parser):
         variables, inner = self._inside(head[:-1] if guarded else head, node)
         inner.scope = self.scope._replace(assumed=not self.scope.assumed)
         guard = inner.condition(head[-1]) if guarded else TRUE
-        inner.scope = self.scope
+        inner.scope = self.scope.under(guard)
         if not is_plain(guard):
             raise self.source.error("a guard cannot hold a forall", head[-1])
         # "Almost surely" survives countably many claims, and no more.

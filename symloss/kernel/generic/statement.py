@@ -2,72 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.generic import lemmas as lemmas  # registers its rules
-from symloss.kernel.generic.language import (
-    CONTINUOUS,
-    at,
-    continuity,
-    index,
-    is_plain,
-    order_of,
-    slope,
-    total,
-)
+from symloss.kernel.generic.language import is_plain
 from symloss.kernel.generic.logic import Sequent
-from symloss.kernel.generic.reading import GenericParser, Scope, Slope, read_functions, read_head
-from symloss.kernel.meter import tick
-from symloss.kernel.parser import CONSTANTS
-from symloss.kernel.proofs import require
-from symloss.kernel.reading import Spec, _text, _texts
+from symloss.kernel.generic.reading import (
+    Chained,
+    GenericParser,
+    Scope,
+    Slope,
+    read_functions,
+    read_head,
+)
+from symloss.kernel.generic.witness import Witness
+from symloss.kernel.proofs import Goal, require
+from symloss.kernel.reading import Spec, _option, _text, _texts
 from symloss.kernel.rules import defined
 from symloss.kernel.source import Source
-from symloss.kernel.statements import Finding, Statement, _listed, formula
-from symloss.kernel.terms import (
-    NIL,
-    ONE,
-    Term,
-    all_of,
-    bind,
-    call,
-    implies,
-    negate,
-    rebuild,
-    substitute,
-    subterms,
-    var,
-)
+from symloss.kernel.statements import Finding, Statement, _listed
+from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
 
 
 class GenericStatement(Statement):
-    """``theorem`` follows from ``where``, whatever the unknown ``functions`` and the names are."""
+    """``theorem`` follows from ``where``, whatever the unknown ``functions`` and the names are.
 
-    KEYS = frozenset({"theorem", "functions", "where"})
+    The derivative of a defined function is read as the chain rule's result, which is undefined at
+    some points where the function is differentiable. Where such a derivative is assumed, that
+    assumes more than was written. With ``"derivatives": "exact"`` a proof also has to show that it
+    does not. Without that option, the description says what was assumed.
+    """
+
+    KEYS = frozenset({"theorem", "functions", "where", "derivatives"})
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.functions = read_functions(_texts(spec, "functions"))
         self.slopes: list[Slope] = []
-        self._chained: set[str] = set()
-        self.given = tuple(self.read(text, assumed=True) for text in _texts(spec, "where"))
-        self.conclusion = self.read(_text(spec, "theorem"))
-        self.chained = sorted(self._chained)
+        hypotheses = [self._sentence(text, assumed=True) for text in _texts(spec, "where")]
+        self.conclusion, in_guards = self._sentence(_text(spec, "theorem"), assumed=False)
+        self.given = tuple(sentence for sentence, _ in hypotheses)
+        self._chained = [*(found for _, found in hypotheses), in_guards]  # by hypothesis
+        self._is_exact = _option(spec, "derivatives", ("exact",)) is not None
 
     def read(self, text: str, *, assumed: bool = False) -> Term:
-        return self._read(text, GenericParser.read_sentence, assumed=assumed)
+        return self._sentence(text, assumed=assumed)[0]
 
     def read_formula(self, text: str) -> Term:
-        return self._read(text, GenericParser.read_formula, assumed=False)
+        return self._read(text, GenericParser.read_formula, assumed=False)[0]
 
-    def _read(self, text: str, how: Callable[[GenericParser], Term], *, assumed: bool) -> Term:
-        scope = Scope(self.slopes, self._chained, assumed, [], set())
+    def _sentence(self, text: str, *, assumed: bool) -> tuple[Term, list[Chained]]:
+        return self._read(text, GenericParser.read_sentence, assumed=assumed)
+
+    def _read(
+        self, text: str, how: Callable[[GenericParser], Term], *, assumed: bool
+    ) -> tuple[Term, list[Chained]]:
+        scope = Scope(self.slopes, [], assumed, [], set(), ())
         try:
-            return how(GenericParser(Source(text), self.functions, scope, {}, draws=assumed))
+            term = how(GenericParser(Source(text), self.functions, scope, {}, draws=assumed))
         except Rejected as error:
             raise InputError(f"{text:.60} cannot be read: {error}") from None
+        return term, scope.chained
+
+    @property
+    def chained(self) -> list[str]:
+        """The defined functions whose parts are taken, without proof, to have derivatives."""
+        if self._is_exact:
+            return []
+        return sorted({use.name for uses in self._chained for use in uses})
+
+    def chain_rule_goals(self) -> dict[Goal, str]:
+        """For each assumed derivative: the chain rule gives it wherever its function has a value.
+
+        The two readings of the derivative then agree. Each goal may use the hypotheses that have
+        no such derivative, and the earlier ones, which by then mean what they say.
+        """
+        goals = {}
+        for number, uses in enumerate(self._chained):
+            known = [x for k, x in enumerate(self.given) if k < number or not self._chained[k]]
+            for use in uses:
+                claim, *facts = _freed([defined(use.slope), *use.context, defined(use.value)])
+                goals[Sequent((), claim).need(claim, *known, *facts)] = use.text
+        return goals
+
+    def implication(self) -> Goal:
+        """The conclusion follows from the hypotheses, as they are read."""
+        return Sequent((), self.conclusion).need(self.conclusion, *self.given)
+
+    @property
+    def conditions(self) -> Term:
+        return all_of(*self.given)
 
     @property
     def hypotheses(self) -> list[str]:
@@ -76,7 +101,8 @@ class GenericStatement(Statement):
     def claim(self, finding: Finding) -> Term:
         match dict(finding):
             case {"verdict": "proved", **rest} if not rest:
-                return Sequent((), self.conclusion).need(self.conclusion, *self.given).claim
+                sides = self.chain_rule_goals() if self._is_exact else {}
+                return all_of(*(goal.claim for goal in (self.implication(), *sides)))
             case {"verdict": "refuted", "counterexample": dict(values), **rest} if not rest:
                 return all_of(*self.counterexample(values))
         raise Rejected("this is no finding about a theorem")
@@ -90,19 +116,28 @@ class GenericStatement(Statement):
     def counterexample(self, values: Mapping[str, object]) -> list[Term]:
         """Each hypothesis at the values, then the claim's negation, as claims about reals."""
         require(is_plain(self.conclusion), "to refute a forall, leave its variables free")
+        *parts, exist = self._at(values, [*self.given, negate(self.conclusion)], "counterexample")
+        return [*parts[:-1], all_of(exist, parts[-1])]
+
+    def hypotheses_at(self, values: Mapping[str, object]) -> list[Term]:
+        """Each hypothesis at the values, then that the values exist, as claims about reals."""
+        return self._at(values, self.given, "example")
+
+    def conditions_at(self, values: Mapping[str, object]) -> Term:
+        return all_of(*self.hypotheses_at(values))
+
+    def _at(self, values: Mapping[str, object], parts: Sequence[Term], kind: str) -> list[Term]:
         used = all_of(*self.given, self.conclusion).names
         for head in values:
             name, parameters = read_head(head)
             require(not self.defines(head), f"{name} already has a definition")
             is_bare = name in self.functions and not parameters and name not in used
             require(not is_bare, f"{name} is a function: give its parameters, as in {name}(u)")
-        witness = Witness(values)
-        parts = [*self.given, negate(self.conclusion)]
+        witness = Witness(values, kind)
         for name in sorted(all_of(*parts).names - witness.point.keys()):
-            raise Rejected(f"the counterexample gives {name} no value")
-        parts = [witness(substitute(part, witness.point)) for part in parts]
-        parts[-1] = all_of(*map(defined, witness.point.values()), parts[-1])
-        return parts
+            raise Rejected(f"the {kind} gives {name} no value")
+        concrete = [witness(substitute(part, witness.point)) for part in parts]
+        return [*concrete, all_of(*map(defined, witness.point.values()))]
 
     def describe(self, finding: Finding) -> str:
         functions = ", ".join(_texts(self.spec, "functions"))
@@ -121,58 +156,8 @@ class GenericStatement(Statement):
         )
 
 
-class Witness:
-    """Puts formulas in place of the unknown functions, and frees the quantified variables.
-
-    Where a formula is undefined its function may be anything, so what is then defined and true
-    is true of any functions that agree with the formulas.
-    """
-
-    def __init__(self, values: Mapping[str, object]) -> None:
-        self.point: dict[str, Term] = {}
-        self._bodies: dict[str, tuple[tuple[str, ...], Term]] = {}
-        for head, text in values.items():
-            name, parameters = read_head(head)
-            require(name not in (self._bodies if parameters else self.point), "a name is repeated")
-            stray = Source(str(text)).names - {*parameters, *CONSTANTS}
-            require(not stray, f"the value of {head} cannot depend on {', '.join(sorted(stray))}")
-            if parameters:
-                self._bodies[name] = parameters, formula(text, parameters)
-            else:
-                self.point[name] = formula(text)
-        self._visit = cache(self._concrete)
-
-    def __call__(self, term: Term) -> Term:
-        return self._visit(term)
-
-    def _concrete(self, term: Term) -> Term:
-        tick(100)
-        if term.op == "forall":
-            return implies(*map(self, term.args[0].args[0].args))
-        require(term.op not in ("limit", "iid"), f"a counterexample cannot speak of {term.op}")
-        if term.op in ("sum", "integral"):
-            size, binder = term.args
-            written = total("sum", self(size), binder)
-            require(binder not in written.args, "a range is not a small whole number")
-            return self(written)
-        args = tuple(map(self, term.args))
-        if term.op == "apply":
-            return self._value(term, args[1:])
-        return rebuild(term, args) if args else term
-
-    def _value(self, atom: Term, args: tuple[Term, ...]) -> Term:
-        if atom.data == "index":
-            among = index(*args)
-            require(all(t.op != "apply" for t in subterms(among)), "a range is not small")
-            return call("where", among, ONE, NIL)
-        require(atom.data in self._bodies, f"the counterexample gives {atom.data} no formula")
-        parameters, body = self._bodies[atom.data]
-        require(len(parameters) == len(args), f"{atom.data} has another number of parameters")
-        # The other arguments go in first, so that a table of formulas can be differentiated.
-        first = "\N{MIDDLE DOT}"
-        body = substitute(body, dict(zip(parameters, (var(first), *args[1:]), strict=True)))
-        for _ in range(order_of(atom)):
-            body = slope(body, first)
-        if order_of(atom) == CONTINUOUS:
-            body = call("where", continuity(body, first), body, body)
-        return at(bind(first, body), args[0]) + sum(0 * arg for arg in args if arg.op != "num")
+def _freed(terms: Sequence[Term]) -> list[Term]:
+    """Parts of a binder's body, with its variable under a name that no binder has."""
+    names = {name for term in terms for name in term.names if "\N{MIDDLE DOT}" in name}
+    renamed = {name: var(f"{name}\N{MIDDLE DOT}") for name in names}
+    return [substitute(term, renamed) for term in terms]

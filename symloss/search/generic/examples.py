@@ -7,7 +7,8 @@ from itertools import islice, product
 
 from symloss.kernel.errors import Rejected
 from symloss.kernel.generic.language import TOTALS, is_plain
-from symloss.kernel.generic.statement import GenericStatement, Witness
+from symloss.kernel.generic.statement import GenericStatement
+from symloss.kernel.generic.witness import Witness
 from symloss.kernel.printing import show
 from symloss.kernel.terms import Term, all_of, holds, negate, num, substitute, subterms
 from symloss.search.budget import Budget
