@@ -71,7 +71,10 @@ class SymbolicWork:
         return Derivatives(risk, slope, hessian, by)
 
     def _neater(self, term: Term) -> Term:
-        return term if has_kinks(term) else neat(term, self.forms.region)
+        if not has_kinks(term):
+            with suppress(OutOfTime), self.budget.watching():
+                return neat(term, self.forms.region)
+        return term
 
     def _match(self, tidy: Term, plain: Term, settings: Sequence[Mapping[str, Term]]) -> bool:
         for setting, x in product(settings, _OUTPUTS[self.losses.output]):
