@@ -99,6 +99,8 @@ class _Text:
     def _add_condition(self, source: Source) -> None:
         equals = _defining_sign(source)
         if equals is None:
+            if _is_declaration(source):
+                self.settled.update(source.names)
             self.conditions.append(source)
             self.sources.append(source)
             return
@@ -115,8 +117,8 @@ class _Text:
         for name in sorted(self.words):
             if name in _CONSTANT_NAMES:
                 self.refuse_unbounded(name, *_CONSTANT_NAMES[name])
-            elif factors := _as_product(name, self.words):
-                self._refuse_product(name, factors)
+            elif _as_product(name, self.words):
+                self._refuse_product(name)
         self._refuse_pi_as_prior()
 
     def free_use(self, name: str) -> tuple[Source, Token] | None:
@@ -153,9 +155,10 @@ class _Text:
         second = ("If it is a variable, give it a range", f'--where "{name}>0"')
         raise _question(doubt, source, token, first, second)
 
-    def _refuse_product(self, name: str, factors: str) -> None:
-        """A condition that mentions the name shows that it is one."""
-        if not any(name in source.names for source in self.conditions):
+    def _refuse_product(self, name: str) -> None:
+        """A condition that mentions the name shows that it is one. A function is no factor."""
+        factors = _as_product(name, {x for source in self.sources for x in source.names})
+        if factors and not any(name in source.names for source in self.conditions):
             self.refuse_unbounded(name, factors, f"({factors})" if "*" in factors else factors)
 
     def _refuse_other_alphabets(self) -> None:
@@ -272,6 +275,12 @@ def _defining_sign(source: Source) -> Token | None:
         if token.text == "=" and depth == 0:
             return token
     return None
+
+
+def _is_declaration(source: Source) -> bool:
+    """Whether it is like ``f(u, v)`` or ``index(i, N)``, whose arguments are variables."""
+    is_call = source.tokens[-1].text == ")" and isinstance(source.tree, ast.Call)
+    return is_call and all(t.kind == "name" or t.text in "()," for t in source.tokens)
 
 
 def _is_bound_or_indexed(source: Source, name: str) -> bool:

@@ -126,7 +126,8 @@ class _Probe:
             entries = self._draw(ranges[name], self.count)
             try:
                 with precision():
-                    first, *rest = (self._changes(setting | {name: [x]}) for x in entries[:_LABELS])
+                    first = self._changes(setting | {name: entries[:1]})
+                    rest = (self._changes(setting | {name: [x]}) for x in entries[1:_LABELS])
                     if not all(_is_proportional(first, other) for other in rest):
                         return False
                     return not _is_proportional(first, self._changes(setting | {name: entries}))

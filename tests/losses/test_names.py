@@ -62,6 +62,8 @@ def test_a_claim_with_an_ambiguous_name_shows_each_reading(claim, where, shown):
         ("forall(e, e > 0, f(e) > 0)", ["f(u)"]),
         ("limit(e, 0, f(e)) == 1", ["f(u)"]),
         ("sum(i, N, e(i)) > 0", ["e(i)"]),
+        ("f(1) > 0", ["f(e)"]),
+        ("f(x) > fx", ["f(u)"]),
         ("g(1) == 2", ["g(e) = 2*e"]),
         ("clamp(a, min=0) > 0", ["clamp(a, min=0) > 1"]),
         ("π > 3", []),
