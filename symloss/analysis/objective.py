@@ -3,29 +3,90 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.analysis.results import SCHEMA, Status, Verdict
-from symloss.analysis.slopes import without_zeros
-from symloss.kernel.errors import InputError
-from symloss.kernel.parser import Parser
+from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
-from symloss.kernel.reading import read_where
-from symloss.kernel.source import Source
-from symloss.kernel.terms import Term, call, num, var
+from symloss.kernel.terms import TRUE, Term, compare, num, var
+from symloss.losses.problem import USUAL_LABELS, Labels, Problem, Task
 
 if TYPE_CHECKING:
     from symloss.analysis.account import Analysis
 
-ByLabel = Mapping[int, Sequence[Term]]  # a term for each raw score
+# A term for each raw score, by class, or under 1 and 0 for the positive and the negative label.
+# With real labels there is one row, under 0, in which y is a variable.
+ByLabel = Mapping[int, Sequence[Term]]
 Hessian = Literal["derivative", "upper_bound", "wrong", "unknown"]
-_RESERVED = {"y": "the label", "z": "the raw score", "q": "sigmoid(z)", "p": "the true posterior"}
+RealLabels = Literal["any", "nonnegative", "positive"]
+
+LIBRARIES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
+# The verdicts that a pass needs, and what it means if one is refuted.
+FAULTS = {
+    "defined": "the objective is undefined at some raw scores",
+    "matches_loss": "g is not the gradient of the loss",
+    "descends": "the labels do not pull the score their own ways",
+    "bound": "h is below the derivative of g",
+    "positive": "h is not positive",
+    "unimodal": "the expected loss can have a stationary point that is not a minimum",
+    "bounded": "the expected loss can fall without bound",
+}
+_REAL_LABELS = {
+    "any": ("any real numbers", TRUE),
+    "nonnegative": ("any real numbers y >= 0", compare(var("y"), ">=")),
+    "positive": ("any real numbers y > 0", compare(var("y"), ">")),
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """How one library runs an objective, or the ``error`` with which it fails to.
+
+    Sample ``weights`` are "applied" to g and h, "ignored", "required", or "rejected" by an error.
+    """
+
+    interfaces: tuple[str, ...] = ()
+    weights: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class BoostingProblem(Problem):
+    """The problem of an objective, whose output is the raw score.
+
+    >>> print(BoostingProblem("regression", "value", real_labels="any", link="identity"))
+    a boosting objective of a raw score z; labels are any real numbers; the link is identity
+    """
+
+    real_labels: RealLabels | None = None
+
+    @property
+    def label_text(self) -> str:
+        if self.real_labels is not None:
+            return _REAL_LABELS[self.real_labels][0]
+        return f"{self.classes} classes" if self.classes else " or ".join(self.labels)
+
+    def __str__(self) -> str:
+        scores = "raw scores z0, z1, ..." if self.classes else "a raw score z"
+        parts = [f"a boosting objective of {scores}", f"labels are {self.label_text}"]
+        if self.output_arg is not None:
+            parts.append(f"scores go to `{self.output_arg}` and labels to `{self.target_arg}`")
+        if self.link is not None:
+            parts.append(f"the link is {self.link}")
+        return "; ".join(parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "labels": None if self.real_labels else list(self.labels)}
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The gradient and the Hessian's diagonal in the raw scores: z, or z0, z1, ... for classes."""
+    """The gradient and the Hessian's diagonal in the raw scores: z, or z0, z1, ... for classes.
+
+    ``domain`` bounds the parameters. For code, ``roles`` names the arguments that get the scores
+    and the labels, and ``uses`` says how each library runs it.
+    """
 
     scores: tuple[str, ...]
     gradient: ByLabel
@@ -33,41 +94,50 @@ class Objective:
     domain: Term
     name: str | None = None
     notes: tuple[str, ...] = ()
+    labels: Labels = USUAL_LABELS
+    real_labels: RealLabels | None = None
+    link: str | None = None
+    settled_by: str | None = None
+    roles: tuple[str, str] | tuple[None, None] = (None, None)
+    uses: Mapping[str, Use] = field(default_factory=dict)
 
-    @classmethod
-    def from_formulas(cls, gradient: str, hessian: str, where: Sequence[str]) -> Objective:
-        """Formulas in the label y and the raw score z, where q is short for sigmoid(z)."""
-        sources = Source(gradient), Source(hessian)
-        names = sources[0].names | sources[1].names
-        if "p" in names:
-            raise InputError("p is the true posterior, which an objective cannot see: write q")
-        if "y" not in sources[0].names or sources[0].names.isdisjoint("zq"):
-            raise InputError(
-                "write the gradient in the label y and the raw score z, as in 2*(z - y)"
-            )
-        fixed, domain = read_where(list(where), names - _RESERVED.keys(), _RESERVED)
-        known = {**fixed, "q": call("sigmoid", var("z"))}
-
-        def read(source: Source, y: int) -> list[Term]:
-            return [without_zeros(Parser(source, {**known, "y": num(y)}, "y").read_formula())]
-
-        g, h = ({y: read(source, y) for y in (1, 0)} for source in sources)
-        return cls(("z",), g, h, domain)
+    @property
+    def task(self) -> Task:
+        if self.real_labels is not None:
+            return "regression"
+        return "binary" if len(self.scores) == 1 else "classes"
 
     @property
     def parameters(self) -> list[str]:
         rows = [*self.gradient.values(), *self.hessian.values(), [self.domain]]
-        return sorted(
-            {name for row in rows for term in row for name in term.names} - {*self.scores}
-        )
+        names = {name for row in rows for term in row for name in term.names}
+        return sorted(names - {*self.scores, "y"})
 
+    @property
+    def real_gradient(self) -> Term:
+        """With real labels, g as a term in z and y."""
+        return self.gradient[0][0]
 
-def written(terms: ByLabel) -> str:
-    """One formula for a binary objective, or for the class 0's score at the first two labels."""
-    (label, first), (_, second), *_ = terms.items()
-    if first[0] is second[0]:
-        return show(first[0])
-    return f"where(y == {label}, {show(first[0])}, {show(second[0])})"
+    @property
+    def label_range(self) -> Term:
+        """With real labels, the condition on y."""
+        return TRUE if self.real_labels is None else _REAL_LABELS[self.real_labels][1]
+
+    def label(self, key: int) -> Term:
+        """The value of y for a row of the gradient."""
+        return parse_formula(self.labels[1 - key]) if self.task == "binary" else num(key)
+
+    def label_value(self, key: int) -> float:
+        value = float(self.labels[1 - key])
+        return int(value) if value.is_integer() else value
+
+    def written(self, terms: ByLabel) -> str:
+        """One formula, which with classes is for the first score at the first two labels."""
+        keys = list(terms)[:2]
+        first, second = terms[keys[0]][0], terms[keys[-1]][0]
+        if first is second:
+            return show(first)
+        return f"where(y == {show(self.label(keys[0]))}, {show(first)}, {show(second)})"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,9 +145,11 @@ class ObjectiveCheck:
     """What is proved of a (gradient, Hessian) pair. ``verdicts`` may hold:
 
     ``defined``, ``descends`` (a label pulls its own score up), ``exact`` (h is dg/dz), ``bound``
-    (h >= dg/dz), ``positive`` (h > 0) and ``matches_loss``; and for classes ``dominates`` (diag(h)
-    bounds the whole Hessian) and ``softmax_is_stationary``. ``analysis`` says what a binary
-    objective learns. ``not_positive`` lists (label, from, to, least value), measured, not proved.
+    (h >= dg/dz), ``positive`` (h > 0), ``unimodal`` (each stationary point of the expected loss is
+    a minimum), ``bounded`` (it is bounded below) and ``matches_loss``; and for classes
+    ``dominates`` (diag(h) bounds the whole Hessian) and ``softmax_is_stationary``.
+    ``analysis`` says what a single score learns from two labels. ``not_positive`` lists
+    (label, from, to, least value), measured, not proved.
     """
 
     objective: Objective
@@ -86,7 +158,7 @@ class ObjectiveCheck:
     factor: str | None = None
     loss_gradient: str | None = None
     mistake: str | None = None
-    not_positive: tuple[tuple[int, float, float, float], ...] = ()
+    not_positive: tuple[tuple[float, float, float, float], ...] = ()
     eigenvalue: float | None = None
     analysis: Analysis | None = None
 
@@ -105,13 +177,38 @@ class ObjectiveCheck:
         return "upper_bound" if self._status("bound") == "proved" else "unknown"
 
     @property
+    def faults(self) -> list[str]:
+        """The names of the refuted verdicts that a pass needs."""
+        return [name for name in FAULTS if self._status(name) == "refuted"]
+
+    @property
     def status(self) -> Status:
         """Proved if the pair is fit to train with, and refuted if it has a fault."""
-        needed = ("defined", "descends", "positive", "matches_loss")
-        found = {self._status(name) for name in needed if name in self.verdicts}
-        if "refuted" in found or self.hessian == "wrong":
+        if self.faults:
             return "refuted"
-        return "unknown" if "unknown" in found or self.hessian == "unknown" else "proved"
+        needed = [name for name in FAULTS if name != "matches_loss" or name in self.verdicts]
+        return "proved" if all(self._status(name) == "proved" for name in needed) else "unknown"
+
+    @property
+    def problem(self) -> BoostingProblem:
+        """The labels and the link that the verdicts hold for."""
+        objective = self.objective
+        return BoostingProblem(
+            objective.task,
+            "value" if objective.real_labels else "logit",
+            objective.labels,
+            classes=len(objective.scores) if objective.task == "classes" else None,
+            output_arg=objective.roles[0],
+            target_arg=objective.roles[1],
+            link=objective.link,
+            settled_by=objective.settled_by,
+            real_labels=objective.real_labels,
+        )
+
+    @property
+    def libraries(self) -> Mapping[str, Use]:
+        """For code, how each library runs it. The verdicts cover those with no ``error``."""
+        return self.objective.uses
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss boosting``."""
@@ -119,9 +216,14 @@ class ObjectiveCheck:
         return {
             "schema": SCHEMA,
             "name": objective.name,
+            "problem": self.problem.to_dict(),
+            "libraries": {
+                library: {**asdict(use), "interfaces": list(use.interfaces)}
+                for library, use in self.libraries.items()
+            },
             "scores": list(objective.scores),
-            "g": written(objective.gradient),
-            "h": written(objective.hessian),
+            "g": objective.written(objective.gradient),
+            "h": objective.written(objective.hessian),
             "notes": list(objective.notes),
             "status": self.status,
             "hessian": self.hessian,

@@ -1,160 +1,89 @@
-"""Reads a custom objective in the calling conventions of XGBoost and LightGBM."""
+"""Reads a custom objective for XGBoost or LightGBM, as code or as two formulas, and checks it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import product
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-
-from symloss.analysis import boosting
-from symloss.analysis.objective import Objective, ObjectiveCheck
+from symloss.analysis.claims import start_budget
+from symloss.analysis.links import LINKS, sampled
+from symloss.analysis.objective import LIBRARIES, Objective, ObjectiveCheck
+from symloss.analysis.objective_labels import SCORES, Curve, Given, Judge, Reference
+from symloss.analysis.slopes import without_zeros
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term, substitute, var
-from symloss.lift import numeric
-from symloss.lift.checks import Check, is_proportional
-from symloss.lift.code import Code, Seen, name_of
-from symloss.lift.coupling import Batches
-from symloss.lift.errors import BatchCoupled, LiftError
-from symloss.lift.lifted import provenance
+from symloss.kernel.parser import Parser, parse_formula
+from symloss.kernel.reading import read_where
+from symloss.kernel.source import Source
+from symloss.kernel.terms import Term, call, var
 from symloss.lift.lifting import as_callable
+from symloss.lift.objective_code import CodeObjective, loss_with_real_labels
 from symloss.lift.operands import Operand, is_code, resolve
-from symloss.lift.options import Arguments, check_options, own_conditions, sort_arguments
-from symloss.lift.reading import Reading, read
-from symloss.lift.state import preserved
+from symloss.lift.options import check_options, own_conditions
+from symloss.losses.loss import Loss
+from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
+from symloss.losses.problem import USUAL_LABELS, Labels, read_labels
 from symloss.losses.sharing import names_in
 from symloss.losses.text import Formula, as_text
 
-_TRIALS = 4
+_RESERVED = {"y": "the label", "z": "the raw score", "q": "sigmoid(z)", "p": "the true posterior"}
 
 
-class _Dataset:
-    """Answers as a DMatrix or a Dataset with unit weights does."""
+class _Formulas:
+    """An objective in the label y and the raw score z, where q is short for sigmoid(z)."""
 
-    def __init__(self, labels: Any) -> None:
-        self.label = labels
-
-    def get_label(self) -> Any:
-        return self.label
-
-    def get_weight(self) -> Any:
-        return 0 * self.label + 1
-
-    def num_row(self) -> int:
-        return len(self.label)
-
-    num_data = num_row
-
-
-class _Labels(np.ndarray[Any, Any], _Dataset):
-    """The labels, for NumPy code that may take either them or a dataset."""
-
-    label = property(lambda self: self.view(np.ndarray))
-
-
-def _target(dataset: bool, labels: Any) -> Any:
-    if isinstance(labels, np.ndarray):
-        return labels.view(_Labels)
-    return _Dataset(labels) if dataset else labels
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """Picks g or h for one score. A flat result has the rows, or for "F" the classes, in turn."""
-
-    part: int
-    score: int | None
-    order: Literal["C", "F"]
-    rows: slice = field(default_factory=lambda: slice(None))
-
-    def __call__(self, result: Any, output: Any) -> Any:
-        if not isinstance(result, tuple | list) or len(result) != 2:
-            raise TypeError("what it returned is not the pair (gradient, hessian)")
-        values = result[self.part]
-        if not hasattr(values, "shape") or isinstance(values, np.generic):
-            values = np.asarray(values)
-        if isinstance(values, np.ndarray) and hasattr(output, "new_tensor"):
-            values = output.new_tensor(values)
-        if values.ndim == 0:
-            values = values + 0 * output
-        if self.order == "F" and values.shape != output.shape:
-            values = values.reshape(output.shape[::-1]).T
-        values = values.reshape(output.shape)[self.rows]
-        return values if self.score is None else values[:, self.score]
-
-
-def _is_row_by_row(reading: Reading, entry: _Entry, parameters: Mapping[str, float]) -> bool:
-    """Whether a batch's first row is what the formula says. A sum over the rows can hide that."""
-    subject = reading.subject
-    first = replace(subject.frontend.code, select=replace(entry, rows=slice(1)), seen=Seen())
-    batches = Batches(subject.with_code(first), parameters)
-    pairs = []
-    for outputs, labels in (batches.draw(subject.batch_size) for _ in range(_TRIALS)):
-        point = {**dict(zip(subject.names, outputs[0], strict=True)), **parameters}
-        actual, _ = batches.subject.run(outputs, labels, parameters, batches.dtype)
-        pairs.append((actual, numeric.value(reading.paths[labels[0]].value, point)))
-    return is_proportional(*zip(*pairs, strict=True))
-
-
-def _read_entries(
-    given: Arguments, classes: int | None, order: Literal["C", "F"]
-) -> Iterator[tuple[int, Reading]]:
-    for part, score in product((0, 1), [None] if classes is None else range(classes)):
-        entry = _Entry(part, score, order)
-        code = replace(given.code, select=entry, seen=Seen())
-        try:
-            reading = read(replace(given, code=code), "logit", classes, (1, 0), None)
-        except BatchCoupled:
-            reading = None  # its measurements are of a loss
-        if reading is None or not _is_row_by_row(reading, entry, given.samples[0]):
-            raise BatchCoupled(
-                f"{name_of(code.function)} couples the rows: one row's {'gh'[part]} depends on "
-                "the others, as when a class weight or a mean is taken from the data. No "
-                "per-example formula describes it. Pass that number in as an argument."
+    def __init__(self, texts: Sequence[str], where: Sequence[str], labels: Labels | None) -> None:
+        self.sources, self.labels = [Source(text) for text in texts], labels
+        gradient, hessian = self.sources
+        names = gradient.names | hessian.names
+        if "p" in names:
+            raise InputError("p is the true posterior, which an objective cannot see: write q")
+        if "y" not in gradient.names or gradient.names.isdisjoint("zq"):
+            raise InputError(
+                "write the gradient in the label y and the raw score z, as in 2*(z - y)"
             )
-        yield part, reading
+        fixed, self.domain = read_where(list(where), names - _RESERVED.keys(), _RESERVED)
+        refuse_ambiguous_names(texts, where)
+        self.known = {**fixed, "q": call("sigmoid", var("z"))}
 
+    def _read(self, labels: Mapping[int, Term]) -> Objective:
+        def term(source: Source, y: Term) -> Term:
+            return without_zeros(Parser(source, {**self.known, "y": y}, "y").read_formula())
 
-def read_objective(
-    function: Callable[..., Any],
-    where: Sequence[str],
-    arguments: Mapping[str, Any],
-    classes: int | None,
-) -> Objective:
-    """From ``f(raw_scores, dataset)`` or ``f(y_true, raw_scores)``, which returns (g, h)."""
-    check_options(classes, (1, 0), None)
-    plain = Code(function)
-    weights = {name: 1.0 for name in ("weight", "sample_weight") if plain.requires(name)}
-    given = sort_arguments(function, {**weights, **arguments}, where)
-    wrap = partial(_target, plain.takes_dataset)
-    given = replace(given, code=replace(given.code, wrap_target=wrap))
-    with preserved(function):
-        try:
-            entries = list(_read_entries(given, classes, "C"))  # as XGBoost flattens
-        except LiftError:
-            if classes is None:
-                raise
-            entries = list(_read_entries(given, classes, "F"))  # as LightGBM does
-    scores = ("z",) if classes is None else tuple(f"z{k}" for k in range(classes))
-    parts: list[dict[int, list[Term]]] = [{}, {}]
-    for part, reading in entries:
-        names = dict(zip(reading.subject.names, map(var, scores), strict=True))
-        for label, path in reading.paths.items():
-            parts[part].setdefault(label, []).append(substitute(path.value, names))
-    if len({tuple(row) for row in parts[0].values()}) == 1:
-        raise LiftError(
-            f"the gradient of {name_of(function)} does not depend on the label. An objective "
-            "returns (gradient, hessian), in that order."
+        g, h = ({key: [term(source, y)] for key, y in labels.items()} for source in self.sources)
+        return Objective(("z",), g, h, self.domain)
+
+    def objective(self) -> Objective:
+        labels = self.labels or USUAL_LABELS
+        objective = self._read({1: parse_formula(labels[0]), 0: parse_formula(labels[1])})
+        settled_by = "q = sigmoid(z)" if "q" in self.sources[0].names else None
+        return replace(
+            objective, labels=labels, settled_by="--labels" if self.labels else settled_by
         )
-    readings = [reading for _, reading in entries]
-    first = readings[0]
-    check = Check(first.check.points, max(r.check.error for r in readings), first.check.dtype)
-    roundings = tuple(dict.fromkeys(note for reading in readings for note in reading.roundings))
-    notes = tuple(provenance(first.subject.frontend.title, check, roundings))
-    return Objective(scores, parts[0], parts[1], given.domain, first.subject.name, notes)
+
+    def with_real_labels(self) -> Objective:
+        return replace(self._read({0: var("y")}), real_labels="any")
+
+    def curve(self, label: float) -> Curve:
+        objective = self.with_real_labels()
+        return sampled(objective.real_gradient, objective, SCORES, label)
+
+
+def _reference(loss: Operand, labels: Labels | None) -> Reference:
+    if is_code(loss):
+        function = as_callable(loss)
+        targets = labels and tuple(map(float, labels))
+        lifted = resolve(function, (), output="logit", labels=targets)
+        return Reference(lifted, partial(loss_with_real_labels, function, lifted.reading.slopes))
+    if isinstance(loss, str):
+        return Reference(Loss(loss, labels=labels))
+    return Reference(resolve(loss, ()).given(labels=labels))
+
+
+def _require_choice(value: str | None, choices: Mapping[str, object], what: str) -> None:
+    if value is not None and value not in list(choices):
+        raise InputError(f"the {what} is one of {', '.join(choices)}, not {value!r}")
 
 
 def check(
@@ -162,32 +91,42 @@ def check(
     where: Sequence[str],
     *,
     loss: Operand | None,
+    link: str | None = None,
+    labels: Sequence[Formula] | None = None,
+    library: str | None = None,
     classes: int | None,
     arguments: Mapping[str, Any] | None,
     timeout: float | None,
     progress: Callable[[str], object],
 ) -> ObjectiveCheck:
     """Read an objective, given as code or as two formulas, and check it."""
-    given = list(where)
-    reference = (
-        None if loss is None else resolve(loss, (), output="logit" if is_code(loss) else None)
-    )
-    shared = [t for t in given if reference and names_in(t) <= set(reference.parameters)]
+    _require_choice(link, LINKS, "link")
+    _require_choice(library, LIBRARIES, "library")
+    if classes is not None and (loss is not None or link is not None):
+        raise InputError("--loss and --link are for an objective of one score")
+    declared = None if labels is None else read_labels(labels)
+    reference = None if loss is None else _reference(loss, declared)
+    shared = []
+    if reference is not None:
+        declared = declared or reference.loss.labels
+        shared = [text for text in where if names_in(text) <= set(reference.loss.parameters)]
+        reference = replace(reference, loss=reference.loss.given(shared))
+        refuse_ambiguous_loss(reference.loss)
+    given: Given
     if is_code(objective):
+        check_options(classes, [float(y) for y in declared or USUAL_LABELS], None)
         function, arguments = as_callable(objective), arguments or {}
-        own = own_conditions(function, arguments, given)
-        pair = read_objective(
-            function, [t for t in given if t in own or t not in shared], arguments, classes
-        )
+        own = own_conditions(function, arguments, where)
+        conditions = [text for text in where if text in own or text not in shared]
+        libraries = [library] if library else list(LIBRARIES)
+        given = CodeObjective(function, conditions, arguments, classes, declared, libraries)
     elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
         if classes is not None or arguments:
             raise InputError("--classes and --arg are for an objective that is given as code")
-        gradient, hessian = map(as_text, objective)
-        names = names_in(gradient) | names_in(hessian)
-        pair = Objective.from_formulas(
-            gradient, hessian, [t for t in given if names_in(t) <= names or t not in shared]
-        )
+        texts = [as_text(formula) for formula in objective]
+        names = names_in(texts[0]) | names_in(texts[1])
+        conditions = [text for text in where if names_in(text) <= names or text not in shared]
+        given = _Formulas(texts, conditions, declared)
     else:
         raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
-    reference = reference and reference.given(shared)
-    return boosting.check_objective(pair, reference, timeout=timeout, progress=progress)
+    return Judge(given, reference, link, start_budget(timeout), progress).verdict()

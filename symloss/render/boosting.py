@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from symloss.analysis.neat import neat
+from symloss.analysis.objective import LIBRARIES
 from symloss.analysis.results import assignment
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
@@ -22,6 +23,8 @@ _QUESTIONS = {
     "bound": "Is h at least that derivative?",
     "dominates": "Does h bound the whole Hessian?",
     "positive": "Is h positive?",
+    "unimodal": "Is each stationary point a minimum?",
+    "bounded": "Is the loss bounded below?",
     "softmax_is_stationary": "Is softmax(z) = p stationary?",
 }
 _HESSIANS = {
@@ -34,6 +37,15 @@ _FAULTS = {
     "defined": "The objective is undefined at some raw scores",
     "matches_loss": "g is not the gradient of the loss",
     "positive": "Where h is not positive, a Newton step can go uphill: use a positive substitute",
+    "unimodal": "For some data, the steps lead away from a stationary point, and where they end "
+    "depends on where they start",
+    "bounded": "For some data the loss has no minimum, and the scores run off without end",
+}
+_WEIGHTS = {
+    "applied": "with or without sample weights",
+    "ignored": "where it ignores sample weights",
+    "required": "on weighted data only: without weights it fails",
+    "rejected": "on unweighted data only: with weights it fails",
 }
 _LONGEST = 300
 
@@ -44,14 +56,38 @@ def report(check: ObjectiveCheck) -> str:
     head = [*filter(None, [record["name"]])]
     head += [f"{key}{suffix} = {_short(record[key])}" for key in "gh"]
     rows = [row for name in _QUESTIONS if name in record["verdicts"] for row in _rows(name, record)]
-    if record["analysis"] is not None:
+    if record["problem"]["task"] == "binary" and record["analysis"] is not None:
         rows += _learns(record["analysis"])
     undefined = record["verdicts"]["defined"]["verdict"] == "refuted"
     summary = [] if undefined else [_HESSIANS[record["hessian"]]]
     verdicts = record["verdicts"].items()
     summary += [_FAULTS[k] for k, v in verdicts if k in _FAULTS and v["verdict"] == "refuted"]
+    summary += _coverage(record)
     closing = "\n".join(f"{line}." for line in summary)
-    return "\n\n".join(["\n".join([*head, *record["notes"]]), columns(rows), closing])
+    head += [check.problem.sentence, *record["notes"]]
+    return "\n\n".join(["\n".join(head), columns(rows), closing])
+
+
+def _coverage(record: Record) -> Iterator[str]:
+    """Which libraries and labels the verdicts are for."""
+    for library, use in record["libraries"].items():
+        if use["error"] is not None:
+            yield f"NOT for {LIBRARIES[library]}, where it fails with {use['error'].rstrip('.')}"
+        else:
+            interfaces = " and ".join(use["interfaces"])
+            interfaces += " interfaces" if len(use["interfaces"]) > 1 else " interface"
+            yield f"Checked for {LIBRARIES[library]}'s {interfaces}, {_WEIGHTS[use['weights']]}"
+    problem = record["problem"]
+    scikit = any("scikit-learn" in use["interfaces"] for use in record["libraries"].values())
+    if scikit and record["status"] == "refuted":
+        yield "That interface passes the labels first, whatever the arguments are named"
+    if scikit and problem["labels"] not in (None, ["1", "0"]):
+        yield "Only the regressors pass these labels on: the classifiers pass 1 and 0"
+    if problem["task"] == "regression" and record["status"] == "refuted":
+        yield "It is refuted for the labels 1 and 0 too"
+    elif problem["task"] == "regression":
+        yield "What it learns from real labels (--regression) is not supported yet"
+        yield "If the labels are 1 or 0, add --labels 1 0"
 
 
 def _short(formula: str) -> str:
@@ -78,7 +114,10 @@ def _rows(name: str, record: Record) -> Iterator[Row]:
             yield "  the mistake", record["mistake"]
         yield "  the loss's gradient", _short(record["loss_gradient"])
     elif name == "descends" and verdict["verdict"] == "refuted":
-        yield "", "boosting subtracts g, so each round moves away from the label: check its sign"
+        if verdict["counterexample"] is None:
+            yield "", "all labels pull the same way, at every score"
+        else:
+            yield "", "boosting subtracts g, so a round moves away from the label: check its sign"
     elif name == "exact" and record["derivative"]:
         yield "  the derivative", _short(record["derivative"])
         if record["factor"]:

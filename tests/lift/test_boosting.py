@@ -77,7 +77,7 @@ def test_a_softmax_objective_written_with_loops_and_a_floor():
             shares = np.exp(scores) / np.sum(np.exp(scores))
             for k, share in enumerate(shares):
                 gradient[row, k] = (share - (k == labels[row])) * weights[row]
-                hessian[row, k] = max((2 * share * (1 - share)).item(), 1e-6)
+                hessian[row, k] = max((2 * share * (1 - share) * weights[row]).item(), 1e-6)
         return gradient, hessian
 
     check = symloss.check_objective(looped, classes=3)
@@ -90,7 +90,7 @@ def floored(predt, dtrain):
 
 
 def with_weights(y_true, y_pred, weight):
-    return list(weight * (y_pred - y_true)), [1.0] * len(y_true)
+    return list(weight * (y_pred - y_true)), list(weight)
 
 
 @pytest.mark.parametrize(
@@ -99,16 +99,6 @@ def with_weights(y_true, y_pred, weight):
 def test_floors_weights_and_lists(objective, kind):
     check = symloss.check_objective(objective)
     assert (check.hessian, check.status) == (kind, "proved")
-
-
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_a_flat_result_may_be_in_the_order_of_either_library(order):
-    def flat(z, data):
-        q = np.exp(z) / np.exp(z).sum(1, keepdims=True)
-        gradient = q - np.eye(2)[data.get_label().astype(int)]
-        return gradient.flatten(order), (2 * q * (1 - q)).flatten(order)
-
-    assert symloss.check_objective(flat, classes=2).status == "proved"
 
 
 def test_an_objective_that_autograd_differentiates():
@@ -127,8 +117,11 @@ def test_an_objective_that_autograd_differentiates():
 @pytest.mark.parametrize(
     ("objective", "words"),
     [
-        (lambda y_true, z: (z - y_true + z.mean(), 2), "one row's g depends on the others"),
-        (lambda y_true, z: (z - y_true, 1 + y_true.mean()), "one row's h depends on the others"),
+        (lambda y_true, z: (z - y_true + z.mean(), 2 + 0 * z), "one row's g depends on the others"),
+        (
+            lambda y_true, z: (z - y_true, 1 + y_true.mean() + 0 * z),
+            "one row's h depends on the others",
+        ),
         (lambda y_true, z: scikit(y_true, z, 1)[::-1], "in that order"),
     ],
 )
