@@ -108,7 +108,8 @@ def plain_math(math: Math, notation: Notation) -> str:
 
 
 def for_markdown(tex: str) -> str:
-    """The same TeX without the characters that Markdown would read first."""
+    """The same TeX without what Markdown would read first, or the macro that GitHub refuses."""
+    tex = re.sub(r"\\operatorname(\{\w+\})", r"\\mathop{\\mathrm\1}", tex)
     spellings = {"\\\\": r"\cr", r"\,": r"\thinspace ", "<": r"\lt", ">": r"\gt"}
     return re.sub(r"\\\\|\\,|[<>]", lambda found: spellings[found[0]], tex.strip())
 
