@@ -30,6 +30,8 @@ from symloss.render.statement import (
     definition,
     hypotheses,
     meaning,
+    partial_losses,
+    problem_of,
     risk_of,
 )
 
@@ -68,10 +70,8 @@ class Derivation:
         steps = [f"{n}. {x.title}\n{write(x.text, '   ')}" for n, x in enumerate(self._steps, 1)]
         claims = ["   - " + write(claim, "     ").lstrip() for claim in self._claims]
         conclusion = ["Conclusion", write(self._lead(), "   "), *claims]
-        return (
-            "\n\n".join([write(self._setting), *steps, "\n".join(conclusion), write(self._remarks)])
-            + "\n"
-        )
+        opening = map(write, self._opening())
+        return "\n\n".join([*opening, *steps, "\n".join(conclusion), write(self._remarks)]) + "\n"
 
     def to_markdown(self) -> str:
         """Markdown with TeX between dollars, as GitHub and Jupyter read it."""
@@ -79,10 +79,8 @@ class Derivation:
         steps = [f"**{n}. {x.title}.** {write(x.text)}" for n, x in enumerate(self._steps, 1)]
         claims = ["- " + write(claim, "  ").lstrip() for claim in self._claims]
         conclusion = f"**Conclusion.** {write(self._lead())}"
-        return (
-            "\n\n".join([write(self._setting), *steps, conclusion, *claims, write(self._remarks)])
-            + "\n"
-        )
+        opening = map(write, self._opening())
+        return "\n\n".join([*opening, *steps, conclusion, *claims, write(self._remarks)]) + "\n"
 
     def to_latex(self, *, standalone: bool = False) -> str:
         """A proposition and its proof; with ``standalone``, a whole document."""
@@ -92,7 +90,7 @@ class Derivation:
         steps = [rf"\emph{{{x.title}.}} {write(x.text)}" for x in self._steps]
         body = [
             rf"\begin{{proposition}}{loose}",
-            write(joined([self._setting, self._lead(repeat=False)])),
+            write(joined([*self._opening(), self._lead(repeat=False)])),
             *([r"\begin{enumerate}", *claims, r"\end{enumerate}"] if claims else []),
             r"\end{proposition}",
             "",
@@ -101,6 +99,9 @@ class Derivation:
             r"\end{proof}",
         ]
         return document(_PREAMBLE, body, standalone=standalone)
+
+    def _opening(self) -> list[Text]:
+        return [problem_of(self.analysis.loss), self._setting]
 
     def _lead(self, *, repeat: bool = True) -> Text:
         if not self._claims:
@@ -140,25 +141,48 @@ class _Author:
         return self.analysis.properties[name].verdict == "proved"
 
     def setting(self) -> Text:
-        loss = self.loss
-        kind = say("an output {}", (NIL, "<=", self.x, "<=", ONE))
-        given = {"f": "error function", "gradient": "slope of the loss", None: "loss"}
-        name = f" ({loss.name})" if loss.name else ""
-        what = say("Consider the {}{}", given.get(loss.form, "loss that is given by"), name)
+        parts = [self._definitions()]
+        parts.append(
+            say(
+                "Write {} for the expected loss, or risk, and {} for a global minimiser of it. At "
+                "an end of the range the risk is its limit, and that end may be a minimiser. "
+                "Derivatives are taken inside the range.",
+                risk_of(self.x),
+                self.best,
+            )
+        )
+        if self.loss.output == "z":
+            logistic = (call("sigmoid", self.x), "=", 1 / (1 + call("exp", -self.x)))
+            parts.append(say("Let {}.", logistic))
+        return joined(parts)
+
+    def _definitions(self) -> Text:
+        """The formula, and what loss(x, 1) and loss(x, 0) mean, which the steps are written in."""
+        loss, y = self.loss, var("y")
+        kinds = {"f": "error function", "gradient": "slope of the loss", None: "loss"}
+        what = kinds.get(loss.form, "loss that is given by")
+        what += f" ({loss.name})" if loss.name else ""
+        if loss.output == "q":
+            output = say("an output {}", (NIL, "<=", self.x, "<=", ONE))
+        else:
+            output = say("a real score {}", self.x)
         scope = say(", with {}", listed(found)) if (found := hypotheses(loss)) else Text()
-        logistic = (call("sigmoid", self.x), "=", 1 / (1 + call("exp", -self.x)))
+
+        if loss.form in (None, "gradient") and "targets" not in loss.spec:
+            return say(
+                "Consider the {} {} of {}{}. Here {} is 1 for a positive example, which has "
+                "probability {}, and 0 for a negative one.",
+                *(what, Display(definition(loss)), output, scope, y, P),
+            )
+        # The formula's own y takes other values than 1 and 0, so it needs another name.
+        name = "g"
+        while name in {*loss.parameters, *loss.reading.fixed}:
+            name += "g"
         return say(
-            "{} {} of {} and a label {} that is 1 with probability {} and otherwise 0{}. "
-            "Write {} for the expected loss, or risk, and {} for a global minimiser of it.{}",
-            what,
-            Display(definition(loss)),
-            kind if loss.output == "q" else say("a real score {}", self.x),
-            var("y"),
-            P,
-            scope,
-            risk_of(self.x),
-            self.best,
-            say(" Let {}.", logistic) if loss.output == "z" else Text(),
+            "Consider the {} {} for {}{}. A positive example, which has probability {}, gives {} "
+            "and a negative one {}.",
+            *(what, Display(definition(loss, name)), output, scope, P),
+            *map(Display, partial_losses(loss, name)),
         )
 
     def steps(self) -> Iterator[_Step]:
@@ -216,7 +240,9 @@ class _Author:
             )
             left, right = (self.forms.written(side) if size(side) < 60 else side for side in sides)
         text = say("The slope{} is zero exactly when {}.", self.away, Display((left, "=", right)))
-        if self.loss.output != "q" or not self._is_proved("symmetric"):
+        # With other targets, the user's own f is not loss(q, 0).
+        taken = self.loss.form in ("f", "f-prime") and "targets" in self.loss.spec
+        if taken or self.loss.output != "q" or not self._is_proved("symmetric"):
             return text
         own, mirrored = applied("f", self.x, primes=1), applied("f", 1 - self.x, primes=1)
         return say(
@@ -230,8 +256,8 @@ class _Author:
         terms = self.terms
         posterior, optimum = self._theorem("posterior"), self._theorem("optimum")
         posterior = None if terms.get("optimum") is P else posterior
+        whole = (terms.get("low"), terms.get("high")) == (NIL, ONE)
         if posterior:
-            whole = (terms["low"], terms["high"]) == (NIL, ONE)
             scope = Text() if whole else say("for {}, ", (terms["low"], "<", P, "<", terms["high"]))
             undone = Display((P, "=", terms["posterior"]))
             claim = say(
@@ -241,9 +267,8 @@ class _Author:
         if optimum:
             value = (self.best, "=", terms["optimum"])
             claim = say("the only minimiser is {}", value if size(value[2]) < 5 else Display(value))
-            yield from self._argued(
-                optimum, claim, say("Solving this for {}", self.x) if posterior else None
-            )
+            link = say("Solving this for {}", self.x) if posterior and whole else None
+            yield from self._argued(optimum, claim, link)
         elif posterior:
             yield say("No closed form was found for the inverse of this map.")
         else:
@@ -319,7 +344,8 @@ class _Author:
             return
         has, lacks = (clause(name, output, holds=holds) for holds in (True, False))
         if verdict.verdict == "proved":
-            yield from self._argued(verdict.theorem, say("{}: {}", has, meaning(name, output)))
+            says = meaning(name, output, slopes=self.loss.reading.slopes)
+            yield from self._argued(verdict.theorem, say("{}: {}", has, says))
             return
         point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
         chosen, shown = refutation(self.loss, name, point)

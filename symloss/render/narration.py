@@ -33,7 +33,7 @@ from symloss.render.statement import capital
 
 _MAX_CONDITION = 30  # the size of a condition that is spelt out
 _AT_A_POSTERIOR = frozenset({"attained", "minimisers", "minimiser", "unique", "regular", "tied"})
-_LOGIC = frozenset({"split", "assume", "cases", "substitute", "have", "weaken"})
+LOGIC = frozenset({"split", "assume", "cases", "substitute", "have", "weaken"})
 SOMETIMES = Term("sometimes")
 
 
@@ -162,7 +162,7 @@ class Narrator:
         return self._notes[proof]
 
     def _step(self, proof: Proof) -> Notes:
-        parts = list(self._tell(proof)) or (proof.premises if proof.rule in _LOGIC else [])
+        parts = list(self._tell(proof)) or (proof.premises if proof.rule in LOGIC else [])
         notes: Notes = {}
         for part in parts:
             found = self._read(part) if isinstance(part, Proof) else {part: TRUE}

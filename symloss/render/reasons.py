@@ -16,6 +16,9 @@ from symloss.kernel.terms import (
     HALF,
     NEG,
     NIL,
+    NONNEG,
+    NONPOS,
+    NONZERO,
     ONE,
     POS,
     ZERO,
@@ -29,19 +32,43 @@ from symloss.kernel.terms import (
 )
 from symloss.render.branches import SYMBOLS
 from symloss.render.latex import applied, starred
-from symloss.render.narration import PLACES, Note, solved, steps_of
+from symloss.render.narration import LOGIC, PLACES, Note, solved, steps_of
 from symloss.render.notation import LOSS
 from symloss.render.prose import Chain, Math, Text, in_words, listed, say
-from symloss.render.signs import at_a_glance, by_method
+from symloss.render.signs import METHODS, at_a_glance, by_method
 from symloss.render.statement import risk_of, valued
 
 Told = Iterator[Note | Proof]
 
 _READABLE = 45  # the size of a formula that is worth quoting from a proof
 _ONWARD = frozenset(
-    {"locate", "locate_regular", "definition", "sole", "attained_at", "all_reach", "one_reaches"}
-    | {"single_value", "irregular", "split", "assume", "substitute", "weaken"}
+    {"locate", "sole", "attained_at", "all_reach", "one_reaches", "single_value", "irregular"}
+    | {"split", "assume", "substitute", "weaken"}
 )  # rules that only say what has to be shown
+_CLOSING = frozenset({"evident", "absurd"})  # the claim is plain, or its case cannot arise
+_NO_JUMP = _CLOSING | LOGIC
+_VALUES = {
+    POS: "positive",
+    NEG: "negative",
+    ZERO: "zero",
+    NONNEG: "not negative",
+    NONPOS: "not positive",
+    NONZERO: "not zero",
+}
+_TRENDS = {
+    POS: "increases",
+    NEG: "decreases",
+    ZERO: "is constant",
+    NONNEG: "does not decrease",
+    NONPOS: "does not increase",
+    NONZERO: "is strictly monotone",
+}
+_BOUNDED = "the loss is continuous and bounded below"
+
+
+def is_worded(rule: str) -> bool:
+    """Whether a derivation can tell a step of this rule, or may pass over it."""
+    return hasattr(Reasons, f"rule_{rule}") or rule in {*_ONWARD, *_CLOSING, *LOGIC, *METHODS}
 
 
 def _note(template: str, *values: str | Math | Text, place: Math | None = None) -> Note:
@@ -70,18 +97,24 @@ class Reasons:
 
     def __call__(self, proof: Proof) -> Told:
         if not _about_a_loss(proof.goal.claim):
-            yield from self._monotone(proof) if proof.rule == "monotone" else ()
-            yield from self._instance(proof) if proof.rule == "instance" else ()
-            yield from proof.premises if proof.rule in ("add", "multiply") else ()
+            yield from self._inequality(proof)
         elif teller := getattr(self, f"rule_{proof.rule}", None):
             yield from teller(proof)
         elif proof.rule in _ONWARD:
             yield from self._onward(proof)
-        elif proof.rule not in ("evident", "absurd"):  # its premises may be about another loss
+        elif proof.rule not in _CLOSING:  # its premises may be about another loss
             lemmas = "".join(f", {lemma}" for lemma in RULES[proof.rule].lemmas)
             yield _fact(
                 "the certificate applies its rule {}{}", proof.rule.replace("_", " "), lemmas
             )
+
+    def _inequality(self, proof: Proof) -> Told:
+        if proof.rule == "monotone":
+            yield from self._monotone(proof)
+        elif proof.rule == "instance":
+            yield from self._instance(proof)
+        elif proof.rule in ("add", "multiply"):
+            yield from proof.premises
 
     def _onward(self, proof: Proof) -> Told:
         return (premise for premise in proof.premises if _about_a_loss(premise.goal.claim))
@@ -121,13 +154,10 @@ class Reasons:
         if size(form) < 3 * _READABLE and {start, slope, claim.data} <= SYMBOLS.keys():
             form = self.forms.written(form)
             if size(form) < _READABLE:
-                trend = {POS: "increases", NEG: "decreases", ZERO: "is constant"}.get(slope)
-                trend = trend or ("does not decrease" if slope & POS else "does not increase")
-                value = {POS: "positive", NEG: "negative", ZERO: "zero"}.get(start)
-                value = value or ("not negative" if start & POS else "not positive")
+                end = "lower" if side == 1 else "upper"
                 yield _note(
-                    f"one step is {{}}: the left side {trend} in {{}} for {{}}, and its limit "
-                    f"at the {'lower' if side == 1 else 'upper'} end is {value}",
+                    f"one step is {{}}: the left side {_TRENDS[slope]} in {{}} for {{}}, and its "
+                    f"limit at the {end} end is {_VALUES[start]}",
                     (form, SYMBOLS[claim.data], NIL),
                     var(name),
                     self._span(low, high, var(name)),
@@ -151,16 +181,38 @@ class Reasons:
         cuts, ones, zeros = proof.args
         for k, cut in enumerate(cuts):
             smooth = (ones[k], zeros[k]) == (ones[k + 1], zeros[k + 1])
-            text = "cut the range at {}" + ", where the loss changes its formula" * (not smooth)
+            text = "cut the range at {}"
+            if not smooth:
+                text += ", where the loss changes its formula"
             note = _note(text, PLACES, place=self._output(cut))
             yield note._replace(general=not self.forms.losses.parameters)
         yield proof.premises[-1]
 
+    def rule_locate_regular(self, proof: Proof) -> Told:
+        loss = self._loss(proof)
+        for cut in loss.cuts:
+            # The premises start with one for each knot.
+            matched = any(step.rule == "anyway" for step in steps_of(proof.premises[cut]))
+            if proof.goal.claim.data and matched:
+                yield _note(
+                    "if a minimiser is at {}, then {} exists there and is positive, as the "
+                    "one-sided limits show",
+                    PLACES,
+                    risk_of(self.x, 2),
+                    place=self._output(loss.knots[cut]),
+                )
+        yield from self._onward(proof)
+
     def rule_compact(self, proof: Proof) -> Told:
-        kinks = ", and no limit at a cut is below all of its values" if proof.args[0] else ""
+        if proof.args[0]:
+            premises = (
+                "the risk is continuous between the cuts, has a limit at each end of the range, "
+                "and has no limit at a cut that is below all of its values"
+            )
+        else:
+            premises = "the risk is continuous and has a limit at each end of the range"
         yield _note(
-            f"the risk has a limit at each end of the range{kinks}, so by the extreme value "
-            "theorem it has a minimiser, possibly at an end"
+            f"{premises}, so by the extreme value theorem it has a minimiser, possibly at an end"
         )
 
     def rule_descent(self, proof: Proof) -> Told:
@@ -172,20 +224,24 @@ class Reasons:
             )
             return
         side = "right" if proof.args[0] == 1 else "left"
-        jumps = any(step.rule in ("anyway", "rival", "rival_limit") for step in steps_of(proof))
-        verdict = "only a jump can put a minimiser there" if jumps else "no minimiser is there"
-        yield _note(f"the risk falls to the {side} of {{}}, so {verdict}", PLACES, place=place)
+        # The premise is about a jump. Plain logic closes it only if there is none.
+        rest = (step for premise in proof.premises for step in steps_of(premise))
+        if any(step.goal.claim.op == "on_knot" and step.rule not in _NO_JUMP for step in rest):
+            verdict = "so only a jump can put a minimiser there"
+        else:
+            verdict = "with no jump up, so no minimiser is there"
+        yield _note(f"the risk falls just to the {side} of {{}}, {verdict}", PLACES, place=place)
         yield from self._onward(proof)
 
     def rule_stationary(self, proof: Proof) -> Told:
         slope = (risk_of(self.x, 1), "=", NIL)
-        text = "by Fermat's theorem, a smooth minimum has {}, which is linear in {}"
+        text = "by Fermat's theorem, a smooth interior minimum has {}, which is linear in {}"
         yield _fact(text, slope, P)._replace(stationarity=True)
         yield from self._onward(proof)
 
     def rule_curved(self, proof: Proof) -> Told:
         curved = (risk_of(self.x, 2), ">=", NIL)
-        yield _fact("by the second derivative test, {} at a smooth minimum", curved)
+        yield _fact("by the second derivative test, {} at a smooth interior minimum", curved)
         yield from self._onward(proof)
 
     def _order(self, term: Term, claim: Term) -> int | None:
@@ -202,7 +258,7 @@ class Reasons:
             order = self._order(fact.args[0], claim)
             if order and fact.data in ((POS, NEG) if order == 1 else (NEG,)):
                 sign = (risk_of(self.x, order), SYMBOLS[fact.data], NIL)
-                rest = say(", which rules out a minimiser")
+                rest = say(", which rules out an interior minimiser there")
                 note = self._throughout(Shape(claim.args[0]), claim.data, sign, rest)
                 yield note._replace(stationarity=order == 1)
         yield from self._onward(proof)
@@ -213,7 +269,7 @@ class Reasons:
         if fact.op == "compare" and fact.data == POS and self._order(fact.args[0], claim) == 2:
             loss = self._loss(proof)
             plainly = not loss.cuts and claim.args[1] is P
-            why = self._because(premise, *[self.hessian] * plainly)
+            why = self._because(premise, self.hessian) if plainly else self._because(premise)
             if self.at_best is not None and why == by_method(premise):
                 glance = at_a_glance([self.at_best], self.forms.region)
                 if glance is not None:
@@ -234,8 +290,10 @@ class Reasons:
         yield from self._onward(proof)
 
     def rule_rival_limit(self, proof: Proof) -> Told:
-        place = self._output(self._loss(proof).knots[proof.args[0]])
-        yield _note("a minimiser's risk is at most its limit at {}", PLACES, place=place)
+        knot, side = proof.args
+        way = "right" if side == 1 else "left"
+        text = f"a minimiser's risk is at most the limit of the risk from the {way} at {{}}"
+        yield _note(text, PLACES, place=self._output(self._loss(proof).knots[knot]))
         yield from self._onward(proof)
 
     def rule_downhill(self, proof: Proof) -> Told:
@@ -243,7 +301,10 @@ class Reasons:
         piece = claim.op == "on_piece"
         place = self._piece(loss, claim.data) if piece else self._output(loss.knots[claim.data])
         way = "right" if proof.args[0] == 1 else "left"
-        text = f"from {{}} the risk falls to the {way} before it rises, so no minimiser is there"
+        text = (
+            f"the risk is continuous, and going {way} from {{}} it falls before it can rise, "
+            "so no minimiser is there"
+        )
         yield _note(text, PLACES, place=place)
 
     def rule_lowest_end(self, proof: Proof) -> Told:
@@ -260,14 +321,16 @@ class Reasons:
     def rule_lowest(self, proof: Proof) -> Told:
         best = self.forms.written(plain(proof.goal.claim.args[2]))
         lowest = (risk_of(self.x), ">=", risk_of(best))
-        yield _note("every output has {}{}", lowest, self._because(proof.premises[-1]))
+        why = self._because(proof.premises[-1])
+        yield _note("every output has {}{}, so {} is a minimiser", lowest, why, best)
         yield proof.premises[-1]
 
     def rule_single_root(self, proof: Proof) -> Told:
         yield from self._onward(proof)
         loss, p, formulas = self._loss(proof), proof.goal.claim.args[1], proof.args[1]
         slopes = tuple(at(loss.formula(piece, p, 1), self.x) for piece in loss.pieces)
-        if tuple(formulas) == slopes and tuple(proof.args[0]) == loss.knots:
+        # At a cut the risk may jump, and then a rising slope would not be enough.
+        if not loss.cuts and tuple(formulas) == slopes and tuple(proof.args[0]) == loss.knots:
             text = "the slope {} increases strictly, so there is at most one minimiser"
             yield _note(text, risk_of(self.x, 1))
         else:
@@ -281,44 +344,68 @@ class Reasons:
         yield from self._onward(proof)
         yield _note("both {} and {} are minimisers", *map(self._output, proof.args))
 
+    def rule_unattained(self, proof: Proof) -> Told:
+        yield from self._onward(proof)
+        yield _note("no output is a minimiser, and neither is an end of the range")
+
     def rule_mirrored(self, proof: Proof) -> Told:
         yield _note(
-            "the loss is symmetric and {} is no minimiser for {}, so the minimisers come in pairs",
+            "the loss is symmetric and {} is no minimiser for {}, so the minimisers for that "
+            "posterior come in pairs",
             self._output(self._loss(proof).centre),
             (P, "=", HALF),
         )
 
     def rule_ranked(self, proof: Proof) -> Told:
         yield from self._onward(proof)
-        text = "the map that takes a minimiser back to {} increases strictly{}"
         rising = [x for x in proof.premises if not _about_a_loss(x.goal.claim)]
-        yield _note(text, P, self._because(max(rising, key=lambda x: len(steps_of(x)))))
+        yield _note(
+            "each {} has a minimiser, and one function takes every minimiser back to its {}; "
+            "that function increases strictly{}",
+            P,
+            P,
+            self._because(max(rising, key=lambda x: len(steps_of(x)))),
+        )
 
     def rule_ranked_by_weight(self, proof: Proof) -> Told:
         yield from self._onward(proof)
-        gap = applied(LOSS, self.x, ONE) - applied(LOSS, self.x, NIL)
-        yield _note(
-            "the difference {} falls strictly, so a larger {} has a larger minimiser", gap, P
-        )
+        one, zero = (applied(LOSS, self.x, label, primes=1) for label in (ONE, NIL))
+        if self._loss(proof).cuts:
+            premises = (
+                "each {} has exactly one minimiser, which is neither at an end nor at a cut, "
+                "and the loss is continuous, with {} between the cuts"
+            )
+        else:
+            premises = "each {} has exactly one minimiser, which is interior, and {} throughout"
+        yield _note(premises + ", so a larger {} has a larger minimiser", P, (one, "<", zero), P)
 
     def rule_convex(self, proof: Proof) -> Told:
-        kinks = ", and at each kink it is continuous and its slope does not drop"
         curved = (applied(LOSS, self.x, var("y"), primes=2), ">=", NIL)
-        more = kinks if self._loss(proof).cuts else ""
         both = [self.forms.written(differentiate(x, self.x.data)) for x in self.forms.slopes]
         shown = not has_kinks(*self.forms.slopes) and max(map(size, both)) < _READABLE
         if shown:
             names = (applied(LOSS, self.x, label, primes=2) for label in (ONE, NIL))
             equations = ((name, "=", x) for name, x in zip(names, both, strict=True))
             yield _fact("the loss has {} and {}", *equations)
-        yield _note(
-            "each label's loss has {}{}{}", curved, self._because(proof, *both * shown), more
-        )
+        why = self._because(proof, *both) if shown else self._because(proof)
+        if self._loss(proof).cuts:
+            yield _note(
+                "each label's loss has {} between the cuts{}, and at each cut it is continuous "
+                "and its slope does not drop",
+                curved,
+                why,
+            )
+        else:
+            yield _note("each label's loss has {}{}", curved, why)
+
+    def _sides(self, proof: Proof) -> str:
+        """What the symmetry compares. A loss that is known by its slopes has no values."""
+        return "slopes of the two sides" if self._loss(proof).slopes else "two sides"
 
     def rule_definition(self, proof: Proof) -> Told:
         if proof.goal.claim.data == "symmetric":
-            sides = "slopes of the two sides" if self._loss(proof).slopes else "two sides"
-            yield _note(f"the {sides} of the symmetry are equal for every {{}}", self.x)
+            where = "wherever they exist" if self._loss(proof).slopes else "at every output"
+            yield _note(f"the {self._sides(proof)} of the symmetry are equal {where}")
         parts = list(self._onward(proof))
         if proof.goal.claim.data == "hessian_positive":  # its sign, before what follows from that
             parts[1:] = reversed(parts[1:])
@@ -334,7 +421,7 @@ class Reasons:
         if name == "convex":
             fails = say("{}", (applied(LOSS, self.x, num(label), primes=2), "<", NIL))
         elif name == "symmetric":
-            fails = say("the two sides of the symmetry differ")
+            fails = say(f"the {self._sides(proof)} of the symmetry differ")
         else:
             reported = (P, "=", self.x if self.x is var("q") else call("sigmoid", self.x))
             fails = say("the risk for {} has no local minimum", reported)
@@ -344,23 +431,25 @@ class Reasons:
 
     def rule_through_sigmoid(self, proof: Proof) -> Told:
         yield _fact(
-            "the sigmoid is smooth and increasing, so it keeps the minimisers and their order, "
-            "and the certificate argues about the same loss as a function of {}",
+            "the sigmoid is smooth, has a positive slope, and has {}. So it keeps the minimisers, "
+            "their order, the symmetry, and the sign of the second derivative where the first is "
+            "zero. The certificate argues about the same loss as a function of {}",
+            (call("sigmoid", -self.x), "=", 1 - call("sigmoid", self.x)),
             call("sigmoid", self.x),
         )
 
     def rule_off_centre(self, proof: Proof) -> Told:
         yield _note(
-            "the risk is convex and its slope at {} is not zero for {}, so the minimiser stays "
-            "on one side for posteriors just above and just below",
+            "each label's loss is convex, and the risk's slope at {} is not zero for {}, so the "
+            "minimisers are on the same side of that output for posteriors just above and below",
             self._output(self._loss(proof).centre),
             (P, "=", HALF),
         )
 
     def rule_lopsided(self, proof: Proof) -> Told:
         yield _note(
-            "for {} every minimiser is on one side of {}, and by the maximum theorem it stays "
-            "there for posteriors just above and just below",
+            _BOUNDED + ", and for {} the minimisers are all on one side of {}, so by the maximum "
+            "theorem they stay there for posteriors just above and below",
             (P, "=", HALF),
             self._output(self._loss(proof).centre),
         )
@@ -374,11 +463,12 @@ class Reasons:
     def rule_jumps_over(self, proof: Proof) -> Told:
         first, second, skipped = map(plain, proof.goal.claim.args[1:])
         yield _note(
-            "between {} and {} the minimiser passes {} without taking that value, so by the "
-            "intermediate value theorem some posterior has two minimisers",
+            _BOUNDED + ". Every minimiser is below {} for {} and above it for {}, and that output "
+            "is no minimiser in between, so by the intermediate value theorem some posterior has "
+            "two minimisers",
+            self._output(skipped),
             (P, "=", first),
             (P, "=", second),
-            self._output(skipped),
         )
 
     def rule_change_by_values(self, proof: Proof) -> Told:
@@ -390,7 +480,7 @@ class Reasons:
     def rule_change_by_slopes(self, proof: Proof) -> Told:
         start, end = proof.goal.claim.args[2:]
         trend = "falls" if proof.goal.claim.data == NEG else "does not rise"
-        text = f"by the sign of its slope, the risk {trend} all the way from {{}} to {{}}"
+        text = f"the risk is continuous, and by the sign of its slope {trend} from {{}} to {{}}"
         yield _note(text, self._output(start), self._output(end))
 
     def rule_skew(self, proof: Proof) -> Told:
@@ -409,4 +499,7 @@ class Reasons:
         yield _note("the value {} is above the chord between {} and {}", b, a, c)
 
     def rule_slope_drops(self, proof: Proof) -> Told:
-        yield _note("the slope of the loss is greater before the middle output than after it")
+        yield _note(
+            "the loss is continuous, and between these outputs its slope is greater anywhere "
+            "before the middle one than anywhere after it"
+        )

@@ -49,4 +49,6 @@ def _of_minimisers(loss: Loss, name: str, given: Mapping[str, Term]) -> Text:
     only = say("no output but {} can be a minimiser", (x, "=", value))
     if value.op == "oo" or (loss.output == "q" and evaluate(value) in (0, 1)):
         return say("{}, and that is an end of the range", only)
-    return say("{}, and there {} fails or is undefined", only, (risk_of(x, 2), ">", NIL))
+    return say(
+        "{}, and if it is one, {} fails or is undefined there", only, (risk_of(x, 2), ">", NIL)
+    )

@@ -12,12 +12,15 @@ from symloss.kernel.terms import NEG, NIL, POS, Term
 from symloss.render.narration import steps_of
 from symloss.render.prose import Text, listed, say
 
-_METHODS = {
+METHODS = {
     "monotone": "monotonicity from a known value",
     "intervals": "interval arithmetic",
     "logarithms": "taking logarithms",
     "exponentials": "taking exponentials",
+    "angles": "the angle addition formulas",
     "instance": "a general inequality",
+    "pick": "an example",
+    "near": "a limit",
     "add": "splitting it into parts of known sign",
     "multiply": "splitting it into parts of known sign",
 }
@@ -26,8 +29,8 @@ _GLANCE = 6  # the size of a formula whose sign a reader sees
 
 def by_method(proof: Proof) -> Text:
     rules = {step.rule for step in steps_of(proof)}
-    methods = list(dict.fromkeys(words for rule, words in _METHODS.items() if rule in rules))
-    return say(", by {}", listed(methods[:2] or ["exact algebra"]))
+    methods = list(dict.fromkeys(words for rule, words in METHODS.items() if rule in rules))
+    return say(", by {}", listed(methods or ["exact algebra"]))
 
 
 def at_a_glance(shown: Sequence[Term], region: Context) -> Text | None:

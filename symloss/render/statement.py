@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from symloss.analysis.neat import neat
 from symloss.analysis.numerics import decimal, evaluate
 from symloss.kernel.errors import InputError
@@ -23,13 +25,51 @@ def refuse_classes(loss: Loss, command: str) -> None:
         raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
 
 
-def definition(loss: Loss) -> Chain:
+def problem_of(loss: Loss) -> Text:
+    """The problem's sentence, with the output as a symbol that a notation can rename."""
+    # A name in quotes is an argument or a key of the user's code.
+    first, *rest = re.split(rf"(?<![\w`']){loss.output}(?![\w`'])", loss.problem.sentence)
+    spans: list[str | Term] = [first]
+    for words in rest:
+        spans += [var(loss.output), words]
+    return Text(span for span in spans if span != "")
+
+
+def definition(loss: Loss, name: str = LOSS) -> Chain:
     """The formula as it was typed, with the values of the fixed parameters."""
     formula = Parser(Source(loss.formula), loss.reading.fixed).read_formula()
     if loss.form in _FUNCTIONS:
         name, primes = _FUNCTIONS[loss.form]
         return applied(name, var("u"), primes=primes), "=", formula
-    return applied(LOSS, var(loss.output), var("y"), primes=loss.form == "gradient"), "=", formula
+    return applied(name, var(loss.output), var("y"), primes=loss.form == "gradient"), "=", formula
+
+
+def partial_losses(loss: Loss, name: str) -> list[Chain]:
+    """The losses, or slopes, of a positive and a negative example, in terms of the definition."""
+    x, primes = var(loss.output), int(loss.reading.slopes)
+
+    def at_target(target: Term) -> Term:
+        if loss.form == "h-prime":
+            slope = applied("h", x, primes=1)
+            return slope if target is NIL else slope * (x - target) / x
+        if loss.form in ("f", "f-prime"):
+            if target is ONE:
+                distance, direction = 1 - x, -ONE
+            elif target is NIL:
+                distance, direction = x, ONE
+            else:
+                distance, direction = call("abs", x - target), call("sign", x - target)
+            value = applied("f", distance, primes=primes)
+            return direction * value if primes else value
+        return applied(name, x, target, primes=primes)
+
+    targets = [parse_formula(text) for text in loss.spec.get("targets", ("1", "0"))]
+    if loss.reading.soft_targets == "mixture":
+        values = [d * at_target(ONE) + (1 - d) * at_target(NIL) for d in targets]
+    else:
+        values = [at_target(d) for d in targets]
+    heads = (applied(LOSS, x, label, primes=primes) for label in (ONE, NIL))
+    return [(head, "=", value) for head, value in zip(heads, values, strict=True)]
 
 
 def hypotheses(loss: Loss) -> list[Text]:
@@ -75,8 +115,8 @@ def clause(name: str, output: str, *, holds: bool) -> Text:
     return say(f"the loss {verb} {kinds.get(name, name.replace('_', ' '))}")
 
 
-def meaning(name: str, output: str) -> Text:
-    """What a property says."""
+def meaning(name: str, output: str, *, slopes: bool = False) -> Text:
+    """What a property says, of a loss that may be known only by its ``slopes``."""
     x, best = var(output), starred(output)
     centre = HALF if output == "q" else NIL
     match name:
@@ -94,7 +134,8 @@ def meaning(name: str, output: str) -> Text:
         case "convex":
             return say("for either label, its slope in {} never decreases", x)
         case "symmetric":
-            return say("{}", (applied(LOSS, x, ONE), "=", applied(LOSS, 2 * centre - x, NIL)))
+            equal = (applied(LOSS, x, ONE), "=", applied(LOSS, 2 * centre - x, NIL))
+            return say("{}, up to a constant" if slopes else "{}", equal)
     return say("the minimiser is unique and interior, with {}", (risk_of(best, 2), ">", NIL))
 
 
