@@ -26,9 +26,13 @@ from symloss.render.export_classes import export_classes
 from symloss.render.source import (
     DIALECTS,
     GOOD,
+    MARGIN,
     Writer,
     accuracy,
+    argument,
     compiled,
+    intake,
+    kept_inside,
     literal,
     module,
     quietly,
@@ -37,6 +41,12 @@ from symloss.render.source import (
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
 _SATURATED = 1e-200
 _VISIBLE = 1e-3  # a range of posteriors that is worth a warning
+_KINDS = {
+    "probability": "output q in [0, 1]",
+    "log-probability": "log-probability log(q)",
+    "logit": "raw score z",
+}
+_FLOAT32 = (2.0**-126, 1 - 2.0**-24)  # its normal numbers that are next to 0 and 1
 _NAN = 'float("nan")'
 
 
@@ -57,20 +67,35 @@ class _Plan:
 
     Those are the map's values at the least and the greatest output, so a falling map's fall.
 
+    ``argument`` is what the function takes. ``reached`` says, for each end, whether the map gets
+    to its value short of the end of the output's range.
     Each of ``unproved`` is a test for outputs that are optimal where the map was not proved.
     """
 
+    argument: str
     name: str
     term: Term
     clips: tuple[_Clip, _Clip]
     posteriors: tuple[float, float]
+    reached: tuple[bool, bool]
     unproved: tuple[str, ...] = ()
 
+    def bounds(self) -> list[str | None]:
+        """The least and the greatest result, or None where that depends on its type."""
+        found: list[str | None] = []
+        for end, reached in sorted(zip(self.posteriors, self.reached, strict=True)):
+            if 0 < end < 1:
+                found.append(literal(min(max(end, _FLOAT32[0]), _FLOAT32[1])))
+            elif reached:
+                found.append(literal(MARGIN if end == 0 else 1 - MARGIN))
+            else:
+                found.append(None)
+        return found
+
     def body(self, to: str) -> list[str]:
-        dialect, x = DIALECTS[to], self.name
-        writer = Writer(dialect, self.term)
+        x, writer = self.name, Writer(DIALECTS[to], self.term)
         given = "output" if self.unproved or any(clip.apart for clip in self.clips) else x
-        lines = [f"{given} = {dialect.to_float.format(x)}"]
+        lines = [intake(self.argument, given, to)]
         limits = [literal(clip.limit) for clip in self.clips]
         lines.append(f"{x} = {writer.call('clip', given, *limits)}")
         steps = quietly([*writer.statements, f"p = {writer.result}"], to)
@@ -79,11 +104,8 @@ class _Plan:
                 steps.append(f"p = {writer.call('where', f'output {test}', literal(end), 'p')}")
         for test in self.unproved:
             steps.append(f"p = {writer.call('where', f'output {test}', _NAN, 'p')}")
-        return [
-            *lines,
-            *steps,
-            f"return {writer.call('clip', 'p', *map(literal, sorted(self.posteriors)))}",
-        ]
+        low, high = self.bounds()
+        return [*lines, *steps, *kept_inside(low, high, to), "return p"]
 
 
 def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
@@ -123,23 +145,45 @@ def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
     start = float(centre) if name == "z" else math.log(float(centre) / (1 - float(centre)))
     falls = numeric.slope(posterior, line.at(start), name) < 0  # as with swapped labels
     limits = (high, low) if falls else (low, high)
-    ends = _end(posterior, line, start, -1, limits[0]), _end(posterior, line, start, 1, limits[1])
+    first, last = _outermost(analysis, posterior, line, start, (low, high))
+    ends = _end(posterior, line, first, -1, limits[0]), _end(posterior, line, last, 1, limits[1])
     forms = [al.replace(posterior, {}), *_from_slopes(analysis)]
-    plan, error = _most_accurate(posterior, forms, line, ends, limits)
+    plan, error = _most_accurate(argument(loss), posterior, forms, line, ends, limits)
     beyond = analysis.posterior_function()(
         [_output(line, t + s) for t, s in zip(ends, (-1, 1), strict=True)]
     )
     lost = [math.isfinite(t) and math.isnan(p) for t, p in zip(ends, beyond, strict=True)]
     tests = (f"{s} {_output(line, t):.12g}" for s, t in zip(("<=", ">="), ends, strict=True))
     plan = replace(plan, unproved=tuple(compress(tests, lost)))
-    kind = "output q in [0, 1]" if line.is_probability else "raw score z"
-    summary = f"Turn the model's {kind} into the posterior P(y = 1 | x)."
+    kind = _KINDS[loss.problem.output]
+    summary = f"Turn the model's {kind} into the posterior P(y = {loss.problem.labels[0]} | x)."
     sentences = _sentences(record, line, ends, lost[::-1] if falls else lost)
     if line.is_probability and ends[1] > 17:
         last = numeric.value(posterior, {name: 1 - 2.0**-24})
         if abs(last - limits[1]) > _VISIBLE:
             sentences.append(f"In float32, though, q rounds to 1 for a posterior past {last:.3g}.")
-    return module(to, loss, summary, [*sentences, accuracy(error)], plan.body(to))
+    results = f"Results are strictly inside (0, 1), in float32 or wider. {accuracy(error)}"
+    return module(to, loss, plan.argument, [summary, " ".join(sentences), results], plan.body(to))
+
+
+def _outermost(
+    analysis: Analysis, posterior: Term, line: Line, start: float, span: tuple[float, float]
+) -> tuple[float, float]:
+    """The least and the greatest logit that is seen to be optimal for a posterior in the span.
+
+    The optimum of a loss that is not convex can jump over outputs at which the map's formula
+    leaves the span, so the first place where it does so need not be the map's end.
+    """
+    low, high = span
+    posteriors = low + (high - low) / (1 + np.exp(-np.linspace(-12, 12, 49)))
+    found = [start]
+    for p, best in zip(posteriors, analysis.optimum_function()(posteriors).tolist(), strict=True):
+        if not (0 < best < 1 if line.is_probability else abs(best) < 100):
+            continue
+        logit = math.log(best / (1 - best)) if line.is_probability else best
+        if abs(numeric.value(posterior, line.at(logit)) - p) < min(p - low, high - p) / 2:
+            found.append(logit)
+    return min(found), max(found)
 
 
 def _from_slopes(analysis: Analysis) -> Iterator[Term]:
@@ -186,6 +230,7 @@ def _test_points(line: Line) -> Any:
 
 
 def _most_accurate(
+    given: str,
     posterior: Term,
     forms: list[Term],
     line: Line,
@@ -194,6 +239,12 @@ def _most_accurate(
 ) -> tuple[_Plan, float]:
     """The form and the clipping with the least error in float32, and that error."""
     points, bounds = _test_points(line), [_output(line, end) for end in ends]
+    inputs = points
+    if given == "log_q":
+        with np.errstate(divide="ignore"):
+            inputs = np.log(points)
+        points = np.exp(inputs.astype(float))
+    reached = math.isfinite(ends[0]), math.isfinite(ends[1])
 
     def exact(x: float) -> float:
         if not bounds[0] < x < bounds[1]:
@@ -206,7 +257,7 @@ def _most_accurate(
     best: tuple[_Plan, float] | None = None
     for form in forms:
         plainest = next(_clips(line, ends[0], -1)), next(_clips(line, ends[1], 1))
-        plan = _Plan(line.name, form, plainest, posteriors)
+        plan = _Plan(given, line.name, form, plainest, posteriors, reached)
         worst = 0.0
         for index, side in enumerate((-1, 1)):
             half = np.where(known, side * towards >= 0, side * points > 0)
@@ -215,7 +266,7 @@ def _most_accurate(
                 trial = replace(
                     plan, clips=(plan.clips[0], clip) if index else (clip, plan.clips[1])
                 )
-                got = compiled(line.name, trial.body("numpy"))(points)
+                got = compiled(given, trial.body("numpy"))(inputs)
                 errors = np.abs(got - np.where(known, truth, posteriors[index]))[half]
                 trials.append((float(np.nan_to_num(errors, nan=1).max(initial=0)), trial))
             least = min(error for error, _ in trials)

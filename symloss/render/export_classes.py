@@ -1,7 +1,8 @@
-"""``export`` for a loss of N classes, whose outputs lie along the last axis."""
+"""``export`` for a loss of N classes."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,15 +11,19 @@ from symloss.analysis.claims import start_budget
 from symloss.analysis.classes import class_study
 from symloss.analysis.errors import Undecided
 from symloss.kernel.classes.model import Classes, depends_on_label, rewrite
-from symloss.kernel.terms import Term, var
+from symloss.kernel.terms import Term, subterms, var
 from symloss.lift import numeric
 from symloss.losses.loss import Loss
 from symloss.render.source import (
     DIALECTS,
     GOOD,
+    MARGIN,
     Writer,
     accuracy,
+    argument,
     compiled,
+    intake,
+    kept_inside,
     literal,
     module,
     quietly,
@@ -30,6 +35,7 @@ _CLIPS: dict[str, list[Clip]] = {  # the widest of each is for float64, to measu
     "q": [(1e-60, 1 - 1e-15), *product((1e-30, 1e-12, 1e-7), (1 - 2**-24, 1 - 1e-6, 1 - 1e-4))],
     "z": [(-reach, reach) for reach in (100.0, 80.0, 30.0, 16.0, 8.0)],
 }
+_KINDS = {"probability": "outputs q", "log-probability": "outputs log(q)", "logit": "raw scores z"}
 
 
 def _steps(posterior: Term, loss: Classes, to: str) -> list[str]:
@@ -63,24 +69,103 @@ def _steps(posterior: Term, loss: Classes, to: str) -> list[str]:
     return lines
 
 
-def _body(posterior: Term, loss: Classes, clip: Clip, to: str) -> list[str]:
-    dialect, x = DIALECTS[to], "q" if loss.softmax else loss.output
-    lines = [f"{loss.output} = {dialect.to_float.format(loss.output)}"]
-    lines += [dialect.softmax] * loss.softmax
-    lines.append(f"{x} = {dialect.module}.clip({x}, {', '.join(map(literal, clip))})")
-    lines += quietly(_steps(posterior, loss, to), to)
-    if loss.independent:
-        return [*lines, f"return {dialect.module}.clip(p, 0, 1)"]
-    return [*lines, f"p = {dialect.module}.clip(p, 0, 1)", "return p / p.sum(-1, keepdims=True)"]
+@dataclass(frozen=True)
+class _Plan:
+    """Evaluate ``posterior`` on the outputs within ``clip``, with the classes moved to the end.
+
+    ``overshoots`` says that the formula leaves [0, 1] at some outputs.
+    """
+
+    argument: str
+    loss: Classes
+    posterior: Term
+    clip: Clip
+    overshoots: bool = False
+
+    @property
+    def signature(self) -> str:
+        return f"{self.argument}, axis=None"
+
+    @property
+    def count(self) -> int | None:
+        return None if self.loss.size.names else self.loss.count
+
+    @property
+    def is_entrywise(self) -> bool:
+        """Whether each result depends on its own output alone, in the same way for each class."""
+        parts = subterms(self.posterior)
+        couples = any(x.op == "over" or (x.op == "entry" and x.args) for x in parts)
+        return self.loss.independent and not couples and "N" not in self.posterior.names
+
+    def axis_sentence(self) -> str:
+        if self.is_entrywise:
+            return "Each output is mapped by itself, so `axis` makes no difference."
+        if self.count is None:
+            return (
+                "`axis` is that of the classes. With one or two axes it is the last by default, "
+                "and with more it must be given."
+            )
+        return (
+            f"`axis` is that of the {self.count} classes. It is the last by default, but must be "
+            f"given if there are more than two axes and axis 1 has length {self.count}."
+        )
+
+    def _axis_checks(self) -> list[str]:
+        """Images have their classes along axis 1 and sequences along the last, so never guess."""
+        x = self.loss.output
+        doubt = f"{x}.ndim > 2"
+        if self.count is not None:
+            doubt += f" and {x}.shape[1] == {self.count}"
+        lines = [
+            "if axis is None:",
+            f"    if {doubt}:",
+            '        raise ValueError("say where the classes lie: pass axis=1 or axis=-1")',
+            "    axis = -1",
+        ]
+        if self.count is not None:
+            message = f"axis {{axis}} does not hold {self.count} classes: pass theirs as axis="
+            lines += [f"if {x}.shape[axis] != {self.count}:", f'    raise ValueError(f"{message}")']
+        return lines
+
+    def formula(self, to: str) -> list[str]:
+        """Statements that compute p, before it is brought into its range."""
+        dialect, loss = DIALECTS[to], self.loss
+        lines = [intake(self.argument, loss.output, to)]
+        if not self.is_entrywise:
+            lines += self._axis_checks()
+            lines.append(f"{loss.output} = {dialect.module}.moveaxis({loss.output}, axis, -1)")
+        if loss.softmax:
+            lines.append(dialect.softmax)
+        x = "q" if loss.softmax else loss.output
+        lines.append(f"{x} = {dialect.module}.clip({x}, {', '.join(map(literal, self.clip))})")
+        return lines + quietly(_steps(self.posterior, loss, to), to)
+
+    def body(self, to: str) -> list[str]:
+        library, lines = DIALECTS[to].module, self.formula(to)
+        low = high = None
+        if self.overshoots:
+            low, high = literal(MARGIN), literal(1 - MARGIN)
+        if not self.loss.independent:
+            lines += [f"p = {library}.clip(p, 0, 1)", "p = p / p.sum(-1, keepdims=True)"]
+            if self.overshoots:  # the classes share the margin, so that the sum stays 1
+                low = f"{low} / p.shape[-1]"
+        lines += kept_inside(low, high, to)
+        result = "p" if self.is_entrywise else f"{library}.moveaxis(p, -1, axis)"
+        return [*lines, f"return {result}"]
+
+    def run(self, outputs: np.ndarray) -> np.ndarray:
+        return np.asarray(compiled(self.signature, self.body("numpy"))(outputs))
 
 
-def _test_rows(loss: Classes) -> np.ndarray:
+def _test_rows(loss: Classes, *, logarithms: bool) -> np.ndarray:
     count = 4 if loss.size.names else min(loss.count, 1000) if loss.symmetric else loss.count
     scores = np.random.default_rng(0).normal(size=(300, count))
     scores *= np.geomspace(0.1, 300, len(scores))[:, None]
     if loss.output == "q":
         total = np.logaddexp.reduce(scores, 1, keepdims=True)
-        scores = np.exp(scores - (np.logaddexp(0, scores) if loss.independent else total))
+        scores -= np.logaddexp(0, scores) if loss.independent else total
+        if not logarithms:
+            scores = np.exp(scores)
     return scores.astype(np.float32)
 
 
@@ -90,20 +175,29 @@ def export_classes(loss: Loss, to: str, timeout: float | None) -> str:
         raise Undecided(f"no posterior map was proved: {found.reason}")
     classes, reported = study.classes, study.about.reported
     posterior = study.about.entry_formula(found.finding["posterior"], reported)
-    rows, (widest, *clips) = _test_rows(classes), _CLIPS[reported]
+    given, (widest, *clips) = argument(loss), _CLIPS[reported]
+    rows = _test_rows(classes, logarithms=given == "log_q")
 
-    def run(clip: Clip, outputs: np.ndarray) -> np.ndarray:
-        return np.asarray(compiled(loss.output, _body(posterior, classes, clip, "numpy"))(outputs))
+    exact = _Plan(given, classes, posterior, widest)
+    raw = compiled(exact.signature, [*exact.formula("numpy"), "return p"])(rows.astype(float))
+    exact = replace(exact, overshoots=bool(np.any((raw < -MARGIN) | (raw > 1 + MARGIN))))
+    truth = exact.run(rows.astype(float))
 
-    truth = run(widest, rows.astype(float))
-    errors = {c: float(np.nan_to_num(np.abs(run(c, rows) - truth), nan=1).max()) for c in clips}
-    clip = next(c for c in clips if errors[c] <= max(2 * min(errors.values()), GOOD))
-    kind = "outputs q" if loss.output == "q" else "raw scores z"
-    sentences = [
-        "symloss proved that this map undoes the loss's optimum wherever no output is at an end",
-        "of its range. A posterior that puts an output there cannot be recovered.",
+    errors = {}
+    for clip in clips:
+        gaps = np.abs(replace(exact, clip=clip).run(rows) - truth)
+        errors[clip] = float(np.nan_to_num(gaps, nan=1).max())
+    good = max(2 * min(errors.values()), GOOD)
+    plan = replace(exact, clip=next(clip for clip in clips if errors[clip] <= good))
+
+    total = "" if classes.independent else ", and add up to 1 over the classes"
+    paragraphs = [
+        f"Turn the model's {_KINDS[loss.problem.output]} into the classes' posteriors.",
+        plan.axis_sentence(),
+        "symloss proved that this map undoes the loss's optimum wherever no output is at an end "
+        "of its range. It proved nothing of a posterior that puts an output there. "
         "It assumes that training reached the optimum.",
-        accuracy(errors[clip]),
+        f"Results are strictly inside (0, 1), in float32 or wider{total}. "
+        + accuracy(errors[plan.clip]),
     ]
-    summary = f"Turn the model's {kind}, with classes along the last axis, into posteriors."
-    return module(to, loss, summary, sentences, _body(posterior, classes, clip, to))
+    return module(to, loss, plan.signature, paragraphs, plan.body(to))

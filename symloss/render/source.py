@@ -17,6 +17,9 @@ from symloss.losses.loss import Loss
 FUNCTION = "to_probability"
 GOOD = 5e-7  # an absolute error that float32 can hardly better
 _USELESS = 0.01
+# How far results stay from 0 and 1 where a map overshoots them. Digits cancel there, so that
+# float32 resolves no smaller probability, and a smaller one would only inflate a log loss.
+MARGIN = 1e-7
 _OR, _AND, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 _SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
 
@@ -87,35 +90,67 @@ def quietly(steps: Sequence[str], to: str) -> list[str]:
     return ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
 
 
+def argument(loss: Loss) -> str:
+    """The name of what the function takes, which is what the user's loss takes."""
+    return "log_q" if loss.problem.output == "log-probability" else loss.output
+
+
+def intake(given: str, name: str, to: str) -> str:
+    """The statement that makes ``name``, in float32 or wider, from the function's argument."""
+    dialect = DIALECTS[to]
+    array = dialect.to_float.format(given)
+    if given == "log_q":
+        return f"log_q = {array}\n{name} = {dialect.module}.exp(log_q)"
+    return f"{name} = {array}"
+
+
+def kept_inside(low: str | None, high: str | None, to: str) -> list[str]:
+    """Statements that clip p. With no bound given, to the number of its type next to 0 or 1."""
+    module = DIALECTS[to].module
+    lines = [] if low and high else [f"info = {module}.finfo(p.dtype)"]
+    return [*lines, f"p = {module}.clip(p, {low or 'info.tiny'}, {high or '1 - info.eps / 2'})"]
+
+
 def accuracy(error: float) -> str:
     """A docstring's sentence on the measured error, which must be small."""
     if error > _USELESS:
         raise Undecided("no way was found to evaluate the posterior map accurately in float32")
     shown = max(error, 1e-7)
-    return f"In float32 with NumPy, ends included, its error measured about {shown:.0e} at most."
+    return f"In float32 with NumPy, its largest error on test outputs was about {shown:.0e}."
 
 
-def _text(to: str, argument: str, body: Sequence[str]) -> str:
+def _text(to: str, signature: str, body: Sequence[str]) -> str:
     imports = list(DIALECTS[to].imports)
     if any("math.erf" in line for line in body):
         imports[:0] = ["import math", ""]
     inside = textwrap.indent("\n".join(body), "    ")
-    return "\n".join([*imports, "", "", f"def {FUNCTION}({argument}):", inside, ""])
+    return "\n".join([*imports, "", "", f"def {FUNCTION}({signature}):", inside, ""])
 
 
-def module(to: str, loss: Loss, summary: str, sentences: Sequence[str], body: Sequence[str]) -> str:
-    """The whole file. The user's text appears only in comments, escaped."""
-    docstring = [f'"""{summary}', "", *textwrap.wrap(" ".join(sentences), 84), '"""']
+def _paragraph(text: str) -> list[str]:
+    """Lines of a docstring. The problem may quote a key of the user's, which must stay text."""
+    lines = textwrap.wrap(text, 84, break_on_hyphens=False)
+    return [line.encode("unicode_escape").decode().replace('"', r"\"") for line in lines]
+
+
+def module(
+    to: str, loss: Loss, signature: str, paragraphs: Sequence[str], body: Sequence[str]
+) -> str:
+    """The whole file. The docstring has the first paragraph, the problem, and then the others."""
+    summary, *others = paragraphs
+    docstring = [f'"""{summary}']
+    for text in (loss.problem.sentence, *others):
+        docstring += ["", *_paragraph(text)]
     comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
     caveats = (note for note in loss.notes if note.startswith(("Lifted from", "Clamps were")))
     comments += [f"# {line}" for note in caveats for line in textwrap.wrap(ascii(note)[1:-1], 84)]
-    return _text(to, loss.output, [*docstring, *comments, *body])
+    return _text(to, signature, [*docstring, '"""', *comments, *body])
 
 
-def compiled(argument: str, body: Sequence[str]) -> Callable[[Any], Any]:
+def compiled(signature: str, body: Sequence[str]) -> Callable[[Any], Any]:
     """The NumPy function with this body, which is our own text: numbers and operators."""
     namespace: dict[str, Any] = {}
-    exec(_text("numpy", argument, body), namespace)
+    exec(_text("numpy", signature, body), namespace)
     function: Callable[[Any], Any] = namespace[FUNCTION]
     return function
 

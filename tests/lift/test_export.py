@@ -54,7 +54,7 @@ def test_the_map_undoes_the_optimum_and_is_safe_at_the_ends(loss, where, to):
     ends = mapped(EXTREMES[symloss.Loss(loss).output])
     assert ends[[0, -1]] == pytest.approx([0, 1], abs=1e-6)
     assert np.all(np.diff(ends) >= -1e-6)
-    assert np.all((ends >= 0) & (ends <= 1))
+    assert np.all((ends > 0) & (ends < 1))
 
 
 @pytest.mark.parametrize("to", ["numpy", "torch", "jax"])
@@ -94,7 +94,7 @@ def test_an_optimum_beyond_the_proved_range_gives_no_wrong_probability(to):
 
 @pytest.mark.parametrize("loss", ["(q - (1 - y))**2", "(z - (1 - y))**2"])
 def test_a_falling_map_falls_at_its_ends_too(loss):
-    assert exported(loss)([0, 0.25, 1]).tolist() == [1, 0.75, 0]
+    assert exported(loss)([0, 0.25, 1]).tolist() == pytest.approx([1, 0.75, 0], abs=2e-7)
 
 
 def test_posteriors_that_float32_outputs_cannot_hold_are_stated():
@@ -104,6 +104,14 @@ def test_posteriors_that_float32_outputs_cannot_hold_are_stated():
 
 def test_a_map_that_only_tends_to_its_ends_claims_no_finite_range():
     assert "z between" not in " ".join(exported("probit").__doc__.split())
+
+
+def test_an_optimum_that_jumps_is_undone_on_both_sides():
+    loss = "(z/10 - y)**2 + 1/(2 + (z - 6)**2/2)"  # in the gap, the map's formula passes 1
+    posteriors = [0.05, 0.3, 0.8, 0.95]
+    best = symloss.analyze(loss).optimum_function()(posteriors)
+    assert best[1] < 4 < 8 < best[2]
+    assert exported(loss)(best) == pytest.approx(posteriors, abs=1e-6)
 
 
 def test_a_name_stays_in_its_comment():
