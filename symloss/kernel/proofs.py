@@ -69,34 +69,14 @@ class Proof:
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A proof is pickled as a list of its steps, and unpickled by applying each rule again."""
-        numbers: dict[Proof, int] = {}
-        steps: list[_StoredStep] = []
-        stack = [self]
-        while stack:
-            proof = stack[-1]
-            if waiting := [premise for premise in proof.premises if premise not in numbers]:
-                stack += waiting
-                continue
-            stack.pop()
-            if proof not in numbers:
-                numbers[proof] = len(steps)
-                premises = [numbers[premise] for premise in proof.premises]
-                steps.append((proof.goal, proof.rule, proof.args, premises))
-        modules = sorted({RULES[proof.rule].premises.__module__ for proof in numbers})
-        return _replay, (modules, steps)
+        """Unpickling applies the rule again, to premises that were unpickled in the same way."""
+        module = RULES[self.rule].premises.__module__
+        return _replay, (module, self.goal, self.rule, self.args, *self.premises)
 
 
-_StoredStep = tuple[Goal, str, tuple[Any, ...], list[int]]
-
-
-def _replay(modules: list[str], steps: list[_StoredStep]) -> Proof:
-    for module in modules:
-        import_module(module)  # which registers its rules
-    proofs: list[Proof] = []
-    for goal, name, args, premises in steps:
-        proofs.append(Step(goal, name, *args).close([proofs[number] for number in premises]))
-    return proofs[-1]
+def _replay(module: str, goal: Goal, name: str, args: tuple[Any, ...], *premises: Proof) -> Proof:
+    import_module(module)  # which registers the rule
+    return Step(goal, name, *args).close(premises)
 
 
 class Step:
