@@ -9,11 +9,13 @@ from typing import Any
 
 import mpmath
 
+from symloss.kernel.meter import tick
 from symloss.kernel.printing import plain
 from symloss.kernel.terms import NEG, POS, ZERO, Term, subterms
 from symloss.losses.text import extended
 
 DIGITS = 30  # that are reported
+_NODE_WORK = 50  # of one operation of mpmath, in the units of ``tick``
 Real = Any
 Point = Mapping[str, Real]
 
@@ -66,12 +68,21 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
 
 @lru_cache(maxsize=256)
 def compiled(term: Term) -> Callable[[Point], Any]:
-    """The term as a function of a point. It raises ArithmeticError where the term is undefined."""
+    """The term as a function of a point. It raises ArithmeticError where the term is undefined.
+
+    Each call reports its work, so that a budget which is watching can stop a numerical search.
+    """
     done: dict[Term, Callable[[Point], Any]] = {}
     term = plain(term)
     for node in subterms(term):
         done[node] = _compile(node, [done[arg] for arg in node.args])
-    return done[term]
+    function, work = done[term], _NODE_WORK * len(done)
+
+    def metered(point: Point) -> Any:
+        tick(work)
+        return function(point)
+
+    return metered
 
 
 def _compile(node: Term, args: list[Callable[[Point], Any]]) -> Callable[[Point], Any]:

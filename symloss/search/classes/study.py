@@ -54,6 +54,7 @@ from symloss.search.study import Study
 from symloss.search.verdicts import Cell, Survey
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
+_DISTINCT = 40  # outputs that differ, at most, as the work grows with their square
 
 
 def listed(values: Iterable[Term]) -> str:
@@ -93,13 +94,18 @@ class ClassStudy(Study):
 
     def undefined_point(self) -> Values | None:
         """Parameters and one output at which the loss is undefined, if some are found."""
+        with suppress(OutOfTime), self.budget.watching():
+            return self._undefined_point()
+        return None
+
+    def _undefined_point(self) -> Values | None:
         loss, domain = self.classes, self.conditions()
         views = [term_of(loss)] if _succeeds(term_of, loss) else []
         for setting in self._settings[:1] if not views else ():
             fixed = {name: x for name, x in setting.items() if name == "N" or x.op == "list"}
             whole, domain = self.specialised(fixed), substitute(self.domain, fixed)
             with suppress(Rejected):
-                outputs = [var(loss.output) / (k + 1) for k in range(whole.count)]
+                outputs = [var(loss.output) / min(k + 1, _DISTINCT) for k in range(whole.count)]
                 if loss.independent:
                     one, zero, *_ = whole.partials(outputs)
                     views = [Shape(loss_term(loss.output, one, zero, slopes=False))]
