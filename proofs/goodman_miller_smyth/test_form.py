@@ -139,25 +139,26 @@ def test_the_slope_vanishes_at_zero_or_is_unbounded_at_one():
 
 
 @pytest.mark.parametrize(
-    ("slope", "loss"),
+    ("slope", "h", "loss"),
     [
-        pytest.param("u", "(q - y)**2/2", marks=pytest.mark.claim("GMS-ex-MSE")),
+        pytest.param("u", "u**2/2", "(q - y)**2/2", marks=pytest.mark.claim("GMS-ex-MSE")),
         pytest.param(
             "1/(1 - u)",
+            "-log(1 - u)",
             "y*log(y/q) + (1 - y)*log((1 - y)/(1 - q))",
             marks=pytest.mark.claim("GMS-ex-CE"),
         ),
     ],
     ids=["squared error", "cross entropy"],
 )
-def test_two_members(slope, loss):
+def test_two_members(slope, h, loss):
+    any_label = loss.replace("(y/q)", "(1/q)").replace("((1 - y)/", "(1/")
+    example = {"h(u)": h, "L(q, y)": f"where(0 < y < 1, {loss}, {any_label})"}
     # C(y) is chosen so that the loss is zero at the label.
     theory = FORM.extend(f"known(q, y) = {loss}", given=["0 < q < 1", "0 < y < 1", "L(y, y) == 0"])
     member = f"forall(u, 0 < u < 1, h'(u) == {slope})"
     step = "L(q, y) - L(y, y) == known(q, y) - known(y, y)"
-    assert_proved(theory.prove("L(q, y) == known(q, y)", member, steps=step))
-    binary = FORM.extend(
-        f"known(q, y) = {loss.replace('(y/q)', '(1/q)').replace('((1 - y)/', '(1/')}"
-    )
+    assert_proved(theory.prove("L(q, y) == known(q, y)", member, steps=step, example=example))
+    binary = FORM.extend(f"known(q, y) = {any_label}", example=example)
     assert_proved(binary.prove("L'(q, y) == known'(q, y)", [member, "0 < q < 1"]))
     assert_unproved(binary.prove("L'(q, y) == 2*known'(q, y)", [member, "0 < q < 1"]))

@@ -173,7 +173,10 @@ def test_every_member_shares_the_free_solution_and_only_one_is_the_likelihood():
     both = "total(q) > total(m) and log_likelihood(q) < log_likelihood(m)"
     rising = "forall(u, 0 < u < 1, h'(u) > 0)"
     assert_proved(theory.prove(both, [rising, "n > 0", "0 < m < 1", "q != m"]))
-    logarithmic = theory.extend("rest(q) = L(q, 1) + c*log(q)")
+    logarithmic = theory.extend(
+        "rest(q) = L(q, 1) + c*log(q)",
+        example={"L(q, y)": CROSS_ENTROPY, "h(u)": "-log(1 - u)", "c": 1, "C": 0},
+    )
     constant = "forall(u, 0 < u < 1, rest(u) == C)"
     assert_proved(logarithmic.prove("h'(q) == c/(1 - q)", constant, steps="rest'(q) == 0"))
     assert_proved("-log(exp(-(y - q)**2/2)/sqrt(2*pi)) == (y - q)**2/2 + log(2*pi)/2")

@@ -10,6 +10,27 @@ from symloss.testing import assert_proved
 C = "sum(i, N, p(i)*s(Delta(i)))"  # the CFM at one prototype, from (43)
 G = "G(d, w) = w*s(d) + (1 - w)*s(-d)"
 
+
+def example(s, p, q, **more):
+    """Values for everything, from sigma, the posteriors and the outputs, with (42) worked out."""
+    classes = range(len(q))
+    rivals = [max((j for j in classes if j != i), key=q.__getitem__) for i in classes]
+    return {
+        "s(d)": s,
+        "N": len(q),
+        "p(i)": p,
+        "q(i)": q,
+        "r(i)": [j + 1 for j in rivals],
+        "Delta(i)": [f"{q[i]} - {q[j]}" for i, j in enumerate(rivals)],
+        "k": 1 + q.index(max(q)),
+        "m": 1 + p.index(max(p)),
+        **more,
+    }
+
+
+# Three classes. The most probable one leads, and the others tie.
+LEADING = example("d", [0.6, 0.3, 0.1], [1, 0, 0])
+
 # Equation (42): r(i) is a class, other than i, with the largest output.
 OUTPUTS = Theory(
     "q(i)",
@@ -20,6 +41,7 @@ OUTPUTS = Theory(
         "forall(i, index(i, N), index(r(i), N) and r(i) != i)",
         "forall(i, j, index(i, N) and index(j, N) and j != i, q(j) <= q(r(i)))",
     ],
+    example=LEADING,
 )
 POSTERIORS = ["forall(i, index(i, N), p(i) >= 0)", "sum(i, N, p(i)) == 1"]
 ON_TOP = ["index(k, N)", "forall(i, index(i, N), q(i) <= q(k))"]  # k has a largest output
@@ -36,7 +58,7 @@ TRAIL = "forall(j, index(j, N) and j != k, -1 <= Delta(j) <= -Delta(k))"
 TABLE_3 = "forall(j, index(j, N) and j != k, Delta(j) == q(j) - q(k))"
 
 # What follows needs no more of the margins than that.
-CLASSES = Theory("s(d)", "p(i)", "q(i)", "Delta(i)", G, given=POSTERIORS)
+CLASSES = Theory("s(d)", "p(i)", "q(i)", "Delta(i)", G, given=POSTERIORS, example=LEADING)
 RANKED = CLASSES.extend(given=["index(k, N)", LEAD, TRAIL])
 
 # test_upper_bound
@@ -45,31 +67,16 @@ BOUND = f"{C} <= G(Delta(k), p(k))"
 MAXIMAL = f"forall(d, 0 <= d <= 1, {C} >= G(d, p(m)))"
 
 
-def assert_score(outputs, where, own, others, steps):
+def assert_score(outputs, where, own, others, steps, such_as):
     """Class j has the margin ``own`` and each other class ``others``, so C is their mixture."""
     margins = [f"Delta(j) == {own}", f"forall(i, index(i, N) and i != j, Delta(i) == {others})"]
-    assert_proved(outputs.prove(" and ".join(margins), ["index(j, N)", *where], steps=steps))
+    assert_proved(
+        outputs.prove(" and ".join(margins), ["index(j, N)", *where], steps=steps, example=such_as)
+    )
     steps = [
         f"s(Delta(j)) == s({own})",
         f"forall(i, index(i, N) and i != j, s(Delta(i)) == s({others}))",
         f"{C} - s({others})*sum(i, N, p(i)) == p(j)*(s(Delta(j)) - s({others}))",
     ]
     mixture = f"{C} == p(j)*s({own}) + (1 - p(j))*s({others})"
-    assert_proved(CLASSES.prove(mixture, ["index(j, N)", *margins], steps=steps))
-
-
-def example(s, p, q, **more):
-    """A counterexample from sigma, the posteriors and the outputs, with (42) worked out."""
-    classes = range(len(q))
-    rivals = [max((j for j in classes if j != i), key=q.__getitem__) for i in classes]
-    return {
-        "s(d)": s,
-        "N": len(q),
-        "p(i)": p,
-        "q(i)": q,
-        "r(i)": [j + 1 for j in rivals],
-        "Delta(i)": [f"{q[i]} - {q[j]}" for i, j in enumerate(rivals)],
-        "k": 1 + q.index(max(q)),
-        "m": 1 + p.index(max(p)),
-        **more,
-    }
+    assert_proved(CLASSES.prove(mixture, ["index(j, N)", *margins], steps=steps, example=such_as))

@@ -4,6 +4,21 @@ from symloss import Theory
 
 from ..setting import by_class, each
 
+# Each sample is one of four equally likely pairs of a prototype and a class, drawn independently.
+# The input v is one of three points, of which the first two lie in the first prototype's region.
+TWO_PROTOTYPES = {
+    "M": 2,
+    "N": 2,
+    "X(t)": "draw(1, 1, 1, 2)",
+    "C(t)": "draw(1, 1, 2, 2)",
+    "P(x)": ["3/4", "1/4"],
+    "p(x, i)": [["2/3", "1/3"], [0, 1]],
+    "q(x, i)": [["3/5", "2/5"], ["1/5", "4/5"]],
+    "V": 3,
+    "rho(v)": ["1/2", "1/4", "1/4"],
+    "prototype(v)": [1, 1, 2],
+}
+
 # Sample t has the prototype X(t) and the class C(t).
 SAMPLES = Theory(
     "X(t)",
@@ -13,6 +28,7 @@ SAMPLES = Theory(
     "label(t, i) = where(C(t) == i, 1, 0)",
     "members(x, i, n) = sum(t, n, at(t, x)*label(t, i))",
     "others(x, i, n) = sum(t, n, at(t, x)*(1 - label(t, i)))",
+    example=TWO_PROTOTYPES,
 )
 # What output i costs at prototype x, for a sample of class i and for any other.
 ANY_COSTS = ("f(u)", "hit(x, i) = f(1 - q(x, i))", "miss(x, i) = f(q(x, i))")

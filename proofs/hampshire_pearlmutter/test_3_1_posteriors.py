@@ -92,7 +92,10 @@ def test_any_model_that_contains_the_posterior_is_fitted_to_it():
         NO_WORSE,
         *TO_THE_POSTERIOR,
     ]
-    assert_proved(MODEL.prove(POSTERIOR, [TRAINED, CAPACITY], steps=steps))
+    # The parameter is the first output, and the second output is its complement.
+    example = {"f(u)": "u**2", "M": 1, "N": 2, "a": 1, "P(x)": 1, "p(x, i)": [["3/4", "1/4"]]}
+    example |= {"output(x, i, theta)": [["theta", "1 - theta"]], "fitted": "3/4", "exact": "3/4"}
+    assert_proved(MODEL.prove(POSTERIOR, [TRAINED, CAPACITY], steps=steps, example=example))
 
     # Twins: a model that is stuck at 1/2, and one that has not been trained.
     at = {"f(u)": "u**2", "M": 1, "N": 1, "a": 1, "i": 1, "P(x)": 1, "p(x, i)": "3/4"}

@@ -142,7 +142,11 @@ def test_the_diagonal_of_the_hessian_decides_and_its_determinant_does_not():
             f"forall(u, q < u < b, risk'(u, p) {second} risk'(q, p))",
             f"forall(u, a < u < q, risk'(q, p) {second} risk'(u, p))",
         ]
-        return theory.prove(f"risk(r, p) {conclusion} risk(q, p)", where, steps=steps)
+        f = "u**2" if second == ">" else "2*u - u**2"
+        example = {"f(u)": f, **middle, "a": "1/4", "b": "3/4", "r": "1/3"}
+        return theory.prove(
+            f"risk(r, p) {conclusion} risk(q, p)", where, steps=steps, example=example
+        )
 
     assert_proved(curved(">", ">"))
     assert_proved(curved("<", "<"))

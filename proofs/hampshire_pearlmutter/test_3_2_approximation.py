@@ -27,10 +27,17 @@ RANGES = "forall(x, i, rho(x) >= 0 and 0 < p(x, i) < 1 and 0 < q(x, i) < 1)"
 FINITE = by_class("defined(ones(i)) and defined(zeros(i)) and defined(floor(i))")
 SIXTEEN = by_class("epsilon(i) == ones(i) + zeros(i)")
 ONE_POINT = {"X": 1, "N": 1, "rho(x)": 1, "p(x, i)": "1/2", "q(x, i)": "1/2"}
+TWO_POINTS = {
+    "X": 2,
+    "N": 2,
+    "rho(x)": ["3/4", "1/4"],
+    "p(x, i)": [["2/3", "1/3"], ["1/4", "3/4"]],
+    "q(x, i)": [["2/3", "1/3"], ["1/4", "3/4"]],
+}
 
 
 def over_inputs(losses):
-    return losses.extend(*DENSITIES, given=[RANGES, FINITE])
+    return losses.extend(*DENSITIES, given=[RANGES, FINITE], example=TWO_POINTS)
 
 
 @claim("HP-15", corrected=True)
@@ -44,7 +51,7 @@ def test_the_evidence_weights_each_likelihood_by_its_prior():
     at = {"N": 2, "P": 1, "p(i)": "1/2", "prior(i)": "1/2", "likelihood(i)": 1}
     assert_refuted(bayes.refute("P == sum(i, N, likelihood(i))", at=at))
     step = "P*sum(i, N, p(i)) == sum(i, N, prior(i)*likelihood(i))"
-    assert_proved(bayes.prove("P == sum(i, N, prior(i)*likelihood(i))", steps=step))
+    assert_proved(bayes.prove("P == sum(i, N, prior(i)*likelihood(i))", steps=step, example=at))
     assert_unproved(bayes.prove("P == sum(i, N, likelihood(i))", steps=step))
 
 
@@ -86,7 +93,8 @@ DISTRIBUTIONS = Theory(
     "other(x) = (1 - prior)*F0(x)",
     "F(x) = joint(x) + other(x)",
     "printed(x) = p(x)*F(x)",
-    given=["F'(x) > 0", "p(x) == prior*F1'(x)/F'(x)"],
+    given=["defined(F1'(x)) and defined(F0'(x))", "F'(x) > 0", "p(x) == prior*F1'(x)/F'(x)"],
+    example={"F1(x)": "x**2", "F0(x)": "2*x - x**2", "p(x)": "x", "prior": "1/2", "x": "1/2"},
 )
 
 

@@ -23,6 +23,13 @@ def test_the_limit():
         "hit(t, x, i)",
         "term(n, x, i) = sum(t, n, hit(t, x, i))*S(x, i)/n",
         given=f"forall({PAIRS}, iid(t, hit(t, x, i), rho(x)*p(x, i)))",
+        example={
+            "X": 1,
+            "N": 2,
+            "rho(x)": 1,
+            "p(x, i)": "(3 - i)/3",
+            "hit(t, x, i)": "draw(2 - i, 2 - i, i - 1)",
+        },
     )
     cfm = "sum(x, X, sum(i, N, term(n, x, i)))"  # (41)
     frequency = "limit(n, oo, sum(t, n, hit(t, x, i))/n)"

@@ -62,7 +62,8 @@ def test_bound_is_attained():
     """Put any one output d above the rest, which tie at any level c. Then C is G(d, p(j))."""
     lifted = ["q(j) == c + d", LEVEL, "forall(i, index(i, N), q(i) <= q(j))"]
     steps = ["q(r(j)) == c", "forall(i, index(i, N) and i != j, q(r(i)) == q(j))"]
-    assert_score(OUTPUTS, lifted, "d", "-d", steps)
+    such_as = example("d", [0.5, 0.3, 0.2], [0.75, 0.25, 0.25], j=1, c=0.25, d=0.5)
+    assert_score(OUTPUTS, lifted, "d", "-d", steps, such_as)
     # Twin: the losers do not tie.
     uneven = example("d", [0.5, 0.3, 0.2], [1, 0.5, 0], d=0.5)
     assert_refuted(CLASSES.refute(f"{C} == G(d, p(k))", "Delta(k) == d", at=uneven))
@@ -93,7 +94,8 @@ def test_a_majority_class_leads():
         "forall(d, 0 < d < 1, G(d, p(m)) <= G(0, p(m)))",
         "G'(0, p(m)) <= 0",
     ]
-    assert_proved(tied.prove("p(m) <= 1/2", "s'(0) > 0", steps=steps))
+    such_as = example("d", [0.4, 0.3, 0.3], [0, 0, 0])
+    assert_proved(tied.prove("p(m) <= 1/2", "s'(0) > 0", steps=steps, example=such_as))
     # Twin: the bound is reached.
     assert_refuted(tied.refute("p(m) < 1/2", "s'(0) > 0", at=example("d", [0.5, 0.5], [0, 0])))
 
@@ -161,14 +163,15 @@ def test_the_threshold():
     """tau is the infimum of the ratio. Up to it a tie is optimal; above it, a maximiser leads."""
     ratio = "ratio(d) = (s(0) - s(-d))/(s(d) - s(-d))"
     sigma, margin = SIGMA.extend(ratio, given=INCREASING), "0 < x <= 1"
+    level = RANKED.extend(example=example("d", [0.4, 0.3, 0.3], [0, 0, 0]))
     assert_proved(sigma.prove("G(x, w) <= s(0)", [margin, "w <= ratio(x)"], steps="s(-x) < s(x)"))
     assert_proved(sigma.prove("G(x, w) > s(0)", [margin, "w > ratio(x)"], steps="s(-x) < s(x)"))
 
     # Where no margin beats a tie, no outputs do. Where one does, a maximiser has a lead.
     unbeaten = "forall(d, 0 <= d <= 1, G(d, p(m)) <= s(0))"
-    assert_proved(RANKED.prove(f"{C} <= s(0)", [unbeaten, f"{C} <= G(Delta(k), p(m))"]))
+    assert_proved(level.prove(f"{C} <= s(0)", [unbeaten, f"{C} <= G(Delta(k), p(m))"]))
     tie = [f"{C} <= G(Delta(k), p(m))", MAXIMAL, "Delta(k) == 0"]
-    assert_proved(RANKED.prove(unbeaten, tie, steps="s(Delta(k)) == s(0) and s(-Delta(k)) == s(0)"))
+    assert_proved(level.prove(unbeaten, tie, steps="s(Delta(k)) == s(0) and s(-Delta(k)) == s(0)"))
 
     # Every lower bound t of the ratio is at most 1/2, and 1/2 is one exactly when NO_GAIN holds.
     below = "forall(d, 0 < d <= 1, G(d, t) <= s(0))"

@@ -24,7 +24,7 @@ def step(h):
 @pytest.mark.claim("D-step")
 def test_the_step_counts_correct_decisions():
     """A lead of any size scores the leader's posterior, and a tie scores h at most."""
-    classifier = RANKED.extend(given=STEP)
+    classifier = RANKED.extend(given=STEP, example={"s(d)": step(0.5), "h": 0.5})
     tie = example(step(0.5), [0.4, 0.3, 0.3], [0, 0, 0], h=0.5)
     assert_refuted(classifier.refute(f"{C} <= p(m)", [*MODE, ONE_MODE], at=tie))
 
@@ -38,6 +38,7 @@ def test_the_step_counts_correct_decisions():
     # So with one mode and h < p*, nothing but a lead of the mode scores p*.
     steps = ["s(Delta(k)) == 1", f"{C} == p(k)*s(Delta(k))"]
     wrong_leader = [*MODE, ONE_MODE, "k != m", "Delta(k) > 0"]
-    assert_proved(classifier.prove(f"{C} < p(m)", wrong_leader, steps=steps))
+    such_as = example(step(0.5), [0.6, 0.3, 0.1], [0, 1, 0], h=0.5)
+    assert_proved(classifier.prove(f"{C} < p(m)", wrong_leader, steps=steps, example=such_as))
     # Twin: a tie does not score the leader's posterior.
     assert_refuted(classifier.refute(f"{C} == p(k)", at=tie))

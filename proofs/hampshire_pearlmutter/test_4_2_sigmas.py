@@ -100,7 +100,8 @@ def test_non_binary_outputs():
     sigma = Theory("s(d)", G, given=["defined(s'(1))", "defined(s'(-1))"])
     full_lead = "forall(d, 0 <= d <= 1, G(d, w) <= G(1, w))"
     assert_proved(sigma.prove("G'(1, w) >= 0", full_lead))
-    assert_proved(sigma.prove("G'(1, w) < 0", ["s'(1) == 0", "s'(-1) > 0", "w < 1"]))
+    flat = ["s'(1) == 0", "s'(-1) > 0", "w < 1"]
+    assert_proved(sigma.prove("G'(1, w) < 0", flat, example={"s(d)": "-(1 - d)**2", "w": 0.75}))
 
     # Twins: the tendency is no law, and only the margin is determined.
     maximiser = RANKED.extend(given=[INCREASING, *MODE, MAXIMAL, "p(m) > 1/2"])
@@ -187,7 +188,7 @@ def test_where_the_decision_changes():
         "limit(x, 0, p(-x, a)) <= limit(x, 0, p(-x, b))",
     ]
     claim = "p(0, a) == p(0, b) and p(0, j) <= p(0, a)"
-    assert_proved(path.prove(claim, continuous, steps=steps))
+    assert_proved(path.prove(claim, continuous, steps=steps, example=at))
     # Twin: posteriors that jump.
     jumping = at | {"p(x, i)": "where(x > 0, 4 - i, where(i == 2, 4, 1))/6"}
     assert_refuted(path.refute(claim, at=jumping))

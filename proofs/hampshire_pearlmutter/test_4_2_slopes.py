@@ -10,7 +10,7 @@ import pytest
 from symloss import Theory
 from symloss.testing import assert_proved, assert_refuted
 
-from .merit import CLASSES, LEVEL, MODE, OUTPUTS, G, assert_score
+from .merit import CLASSES, LEVEL, MODE, OUTPUTS, G, assert_score, example
 
 MOVES = Theory(
     "s(d)",
@@ -57,7 +57,9 @@ def test_lowering_one_output():
         "forall(i, index(i, N), q(o(i)) == c and q(o(i)) <= q(r(i)))",
         "forall(i, index(i, N), q(r(i)) == c)",
     ]
-    assert_score(OUTPUTS.extend("o(i)", given=THIRD), lowered, "-t", "0", steps)
+    such_as = example("d", [0.5, 0.3, 0.2], [0.25, 0.5, 0.5], j=1, c=0.5, t=0.25)
+    three = OUTPUTS.extend("o(i)", given=THIRD)
+    assert_score(three, lowered, "-t", "0", steps, such_as | {"o(i)": [2, 3, 2]})
     assert_proved(MOVES.prove("lowered'(0, w) == -s'(0)*w"))
     assert_proved(MOVES.prove("lowered'(0, w) < 0", "w > 0"))
     # Twin: a class that never occurs.

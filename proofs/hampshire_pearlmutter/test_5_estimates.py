@@ -16,6 +16,7 @@ COUNTS = Theory(
     "rho(x) = seen(x)/n",
     "p(x, i) = members(x, i)/seen(x)",
     given=["n > 0", each("seen(x) > 0 and 0 < q(x, i) < 1")],
+    example={"M": 2, "N": 2, "n": 5, "seen(x)": [3, 2], "q(x, i)": "i/3"},
 )
 
 

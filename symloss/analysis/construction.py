@@ -108,7 +108,8 @@ def integrated(loss: Loss, timeout: float | None) -> Construction:
         found.append(show(neat(terms[0], region, cancel=True)))
     theory = Theory(f"one(q) = {found[0]}", f"zero(q) = {found[1]}", given=range_of(losses))
     claim = f"one'(q) == {show(losses.one)} and zero'(q) == {show(losses.zero)}"
-    verdict = theory.prove(claim, "0 < q < 1", timeout=time_left(budget))
+    example = statement.example_values
+    verdict = theory.prove(claim, "0 < q < 1", example=example, timeout=time_left(budget))
     if verdict.theorem is None:
         reason = "SymPy's integral was not confirmed; a narrower range of the parameters may help"
         return Construction(loss, Verdict(reason=reason))

@@ -94,6 +94,7 @@ def decompose(
         f"floor(p) = {floor}",
         f"excess(q, p) = {excess}",
         given=range_of(losses),
+        example=proper.to_dict()["example"] or loss.example,
     )
     likelihood = _likelihood(loss, scale, time_left(budget))
     logarithmic = likelihood.verdict == "proved"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.analysis.errors import Undecided
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.parser import Parser
+from symloss.kernel.source import Source, called
 
 if TYPE_CHECKING:
     import sympy
@@ -21,6 +24,21 @@ def symbolic(text: str | None) -> Any:
     from symloss.losses.bridge import expression
 
     return None if text is None else expression(text)
+
+
+def _value(text: str) -> Any:
+    """A value in an example or a counterexample. A draw becomes a SymPy function of its options."""
+    import sympy
+
+    from symloss.losses.bridge import to_sympy
+
+    if "draw" not in text:
+        return symbolic(text)
+    source = Source(text)
+    if not isinstance(source.tree, ast.Call) or called(source.tree) != "draw":
+        return symbolic(text)
+    options = (to_sympy(Parser(source).formula(node)) for node in source.tree.args)
+    return sympy.Function("draw")(*options)
 
 
 def assignment(point: Mapping[str, str]) -> str:
@@ -53,13 +71,13 @@ class Verdict:
     def counterexample(self) -> dict[str, sympy.Expr] | None:
         """The exact values at which it fails."""
         point = self.to_dict()["counterexample"]
-        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+        return None if point is None else {name: _value(text) for name, text in point.items()}
 
     @property
     def example(self) -> dict[str, sympy.Expr] | None:
         """Exact values that meet the range or the hypotheses, so that the proof is not vacuous."""
         point = self.to_dict()["example"]
-        return None if point is None else {name: symbolic(text) for name, text in point.items()}
+        return None if point is None else {name: _value(text) for name, text in point.items()}
 
     @property
     def holds_iff(self) -> sympy.Basic | None:

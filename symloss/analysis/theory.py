@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.hypotheses import Values, as_formulas, check_example, exemplify
 from symloss.analysis.results import Verdict
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.generic.language import atoms_in, is_plain
-from symloss.kernel.generic.reading import read_head
 from symloss.kernel.generic.statement import GenericStatement
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
 from symloss.kernel.statements import Finding
 from symloss.kernel.terms import Term, all_of
 from symloss.losses.text import Formula, Where, as_text, conditions
-from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
+from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.claims import FULL, QUICK, attempt
 from symloss.search.generic.examples import counterexamples
 from symloss.search.generic.tactics import LemmaReasoner
@@ -33,13 +32,16 @@ if TYPE_CHECKING:
 
 _PIN = re.compile(r"\s*\w+\s*=(?!=)")
 _CALL = re.compile(r"(\w+)'*\s*\(")
-
-Values = Mapping[str, "Formula | Sequence[Formula]"]
+_PROVED = {"verdict": "proved"}
 
 
 @dataclass(frozen=True, init=False)
 class Theory:
     """Functions, and hypotheses about them. ``"f(u)"`` is unknown; ``"g(u) = ..."`` is defined.
+
+    A proof comes with an example that meets the hypotheses. ``example`` has a formula for each
+    unknown function and a value for each name, or for some of them. It must meet ``given``. Under
+    further hypotheses, it is what the search for an example tries first.
 
     >>> rising = Theory("f(u)", given="forall(u, f'(u) > 0)")
     >>> rising.prove("f(a) < f(b)", "a < b")
@@ -50,37 +52,51 @@ class Theory:
 
     functions: tuple[str, ...]
     given: tuple[str, ...]
+    _hints: tuple[tuple[str, str], ...] = field(compare=False, repr=False)
 
-    def __init__(self, *functions: str, given: Where = ()) -> None:
+    def __init__(self, *functions: str, given: Where = (), example: Values | None = None) -> None:
         if not all(isinstance(text, str) for text in functions):
             raise InputError('give each function as an argument: Theory("f(u)", "g(u)", given=...)')
         vars(self).update(functions=conditions(functions), given=conditions(given))
         statement = self._statement("True", ())
         for text in self.functions:  # so that a mistake in a definition shows at once
             statement.read_formula(text.partition("=")[0])
+        vars(self).update(_hints=tuple(_checked(statement, example).items()))
 
-    def extend(self, *functions: str, given: Where = ()) -> Theory:
-        """The theory with more functions and more hypotheses."""
-        return Theory(*self.functions, *functions, given=self.given + conditions(given))
+    def extend(self, *functions: str, given: Where = (), example: Values | None = None) -> Theory:
+        """The theory with more functions and more hypotheses. ``example`` overrides its own."""
+        hypotheses = self.given + conditions(given)
+        wider = Theory(*self.functions, *functions, given=hypotheses, example=example)
+        vars(wider).update(_hints=wider._hints + self._hints)
+        return wider
 
     def prove(
-        self, claim: Formula, where: Where = (), *, steps: Where = (), timeout: float | None = None
+        self,
+        claim: Formula,
+        where: Where = (),
+        *,
+        steps: Where = (),
+        example: Values | None = None,
+        timeout: float | None = None,
     ) -> Verdict:
         """Prove the claim for all functions and values that meet the hypotheses and ``where``.
 
-        ``steps`` are claims to prove first, in turn. A few familiar functions are tried as
-        counterexamples; ``refute`` takes your own.
+        ``steps`` are claims to prove first, in turn. ``example`` meets the hypotheses and
+        ``where``; the search fills in what it leaves out, and without one the verdict is unknown.
+        A few familiar functions are tried as counterexamples; ``refute`` takes your own.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         facts = [(text, statement.read(text)) for text in conditions(steps)]
-        parts = conjuncts(all_of(*statement.given))
-        ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
-        refuse_empty(ranges, statement.hypotheses, budget)
+        given = _checked(statement, example)
         try:
-            verdict = _proof(statement, facts, budget)
-            examples = () if verdict.theorem else islice(counterexamples(statement, budget), 12)
-            tried = (_refutation(statement, values, budget, QUICK) for values in examples)
-            return next((other for other in tried if other.theorem), verdict)
+            proof = _proof(statement, facts, budget)
+            if isinstance(proof, Unknown):
+                examples = islice(counterexamples(statement, budget), 12)
+                tried = (_refutation(statement, values, budget, QUICK) for values in examples)
+                return next((x for x in tried if x.theorem), _unknown(statement, proof.reason))
+            if (reason := exemplify(statement, given, self._hints, budget)) is not None:
+                return _unknown(statement, reason)
+            return _verdict(statement, _PROVED, proof)
         except OutOfTime:
             return _unknown(statement, TIMED_OUT.reason)
 
@@ -93,10 +109,7 @@ class Theory:
         A defined name keeps its definition. The verdict is refuted or unknown.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
-        if not isinstance(at, Mapping):
-            raise InputError('at maps names to values, as in at={"f(u)": "u**2", "x": 1}')
-        chosen = {str(head): x for head, x in at.items() if not statement.defines(str(head))}
-        values = {head: _tabulated(head, value) for head, value in chosen.items()}
+        values = as_formulas(statement, at, "at")
         try:
             return _refutation(statement, values, budget, FULL)
         except OutOfTime:
@@ -122,28 +135,56 @@ class Theory:
             "functions": [*early, *self.functions, *(text for text in pins if text not in early)],
             "where": [text for text in given if text not in pins],
         }
-        return GenericStatement(spec)
+        statement = GenericStatement(spec)
+        return GenericStatement(spec | {"derivatives": "exact"}) if statement.chained else statement
 
 
-def _proof(statement: GenericStatement, steps: list[tuple[str, Term]], budget: Budget) -> Verdict:
-    finding = {"verdict": "proved"}
-    goal, done = goal_of(statement, finding), []
+def _checked(statement: GenericStatement, example: Values | None) -> dict[str, str]:
+    if example is None:
+        return {}
+    values = as_formulas(statement, example, "example")
+    check_example(statement, values)
+    return values
+
+
+def _proof(
+    statement: GenericStatement, steps: list[tuple[str, Term]], budget: Budget
+) -> Proof | Unknown:
     reasoner = LemmaReasoner(budget, statement.slopes)
+
+    def search(premise: Goal) -> Proof | None:
+        with suppress(Rejected, RecursionError):
+            return reasoner.search(premise)
+        return None
+
+    # This comes first: until it is proved, the hypotheses may say more than was written.
+    sides = []
+    for premise, text in statement.chain_rule_goals().items():
+        if (side := search(premise)) is None:
+            return Unknown(
+                f"{text} is assumed, and may exist where the chain rule does not give it. "
+                "Add hypotheses that each part of the definition has a derivative there, such as "
+                "defined(f'(x)) for an unknown f, or x != 1 for a kink at 1"
+            )
+        sides.append(side)
+
+    goal, done = statement.implication(), []
+    parts = conjuncts(statement.conditions)
+    ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
+    refuse_empty(ranges, statement.hypotheses, budget)
     if reasoner.is_contradictory(goal):
         raise InputError("the hypotheses contradict one another, so everything would follow")
     for text, fact in (*steps, (statement.spec["theorem"], statement.conclusion)):
-        step, proof = Step(goal, "interpose", fact), None
-        with suppress(Rejected, RecursionError):
-            proof = reasoner.search(step.premises[0])
-        if proof is None:
+        step = Step(goal, "interpose", fact)
+        if (proof := search(step.premises[0])) is None:
             advice = "Give smaller steps, or a counterexample to refute()"
-            return _unknown(statement, f"no proof was found of {text}. {advice}")
+            return Unknown(f"no proof was found of {text}. {advice}")
         done.append((step, proof))
         goal = step.premises[1]
     _, proof = done.pop()
     for step, side in reversed(done):
         proof = step.close([side, proof])
-    return _verdict(statement, finding, proof)
+    return Step(goal_of(statement, _PROVED), "split").close([proof, *sides]) if sides else proof
 
 
 def _refutation(
@@ -170,16 +211,3 @@ def _unknown(statement: GenericStatement, reason: str) -> Verdict:
 def _verdict(statement: GenericStatement, finding: Finding, proof: Proof) -> Verdict:
     theorem = Theorem(statement, finding, proof)
     return Verdict(theorem, certificate=certificate.write(statement, [theorem]))
-
-
-def _tabulated(head: str, value: object, level: int = 0) -> str:
-    """A formula for a list of values at 1, 2, ..., or for a list of such lists."""
-    if not isinstance(value, list | tuple):
-        return as_text(value)
-    parameters = read_head(head)[1]
-    if not value or level >= len(parameters):
-        raise InputError(f"{head} takes a formula, or one list of values for each of its indices")
-    *entries, text = (_tabulated(head, entry, level + 1) for entry in value)
-    for number, entry in reversed(list(enumerate(entries, 1))):
-        text = f"where({parameters[level]} == {number}, {entry}, {text})"
-    return text

@@ -41,6 +41,13 @@ _MAX_CASES = 16  # of the alternatives in one range
 def points_in(condition: Term, budget: Budget) -> Iterator[Values]:
     """Points at which the condition seems to hold, the simplest first. None of them is proved."""
     yield from _on_grid(condition, budget, 12)
+    yield from solved_points(condition, budget)
+    if (point := PointSearch(condition, holds(condition), budget).thorough()) is not None:
+        yield point
+
+
+def solved_points(condition: Term, budget: Budget) -> Iterator[Values]:
+    """Those of the points that come from solving the equations and the linear inequalities."""
     cases = list(islice(_cases(condition), _MAX_CASES))
     for case in cases:
         yield from _completed(condition, _solutions(case, _with_signs(case, ZERO), budget))
@@ -49,8 +56,6 @@ def points_in(condition: Term, budget: Budget) -> Iterator[Values]:
         for bound in _with_signs(case, NONNEG, NONPOS):
             equations = [bound, *_with_signs(case, ZERO)]
             yield from _completed(condition, _solutions(case, equations, budget))
-    if (point := PointSearch(condition, holds(condition), budget).thorough()) is not None:
-        yield point
 
 
 def whole_values(condition: Term, name: str, budget: Budget) -> Iterator[Term]:
@@ -183,7 +188,7 @@ def _with(
             return
         for point in _solutions(rest, left, budget):
             whole = dict.fromkeys(sorted(value.names), ONE) | point
-            yield whole | {name: _tidied(substitute(plain(value), whole))}
+            yield whole | {name: tidied(substitute(plain(value), whole))}
     except Rejected:
         return
 
@@ -205,8 +210,8 @@ def _inner_points(condition: Term, budget: Budget) -> Iterator[Values]:
                 yield point
 
 
-def _tidied(constant: Term) -> Term:
-    """The shortest way to write a number, of a few."""
-    inner = rebuild(constant, tuple(map(_tidied, constant.args))) if constant.args else constant
+def tidied(term: Term) -> Term:
+    """The shortest way to write a formula, of a few."""
+    inner = rebuild(term, tuple(map(tidied, term.args))) if term.args else term
     form = hopeful(context(), inner)
     return inner if form is None else min(plain(form), inner, key=lambda x: len(show(x)))

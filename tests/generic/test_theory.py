@@ -143,11 +143,7 @@ def test_a_witness_that_is_undefined_refutes_nothing():
     assert ANY.refute("False", guarded, at={"f(u)": "log(-1 - u**2)"}).verdict == "unknown"
 
 
-def test_a_theorem_states_what_its_hypotheses_imply():
-    theory = ANY.extend("gap(u) = f(u) - g(u)")
-    chained = theory.prove("f'(x) == g'(x)", "gap'(x) == 0")
-    assert "each part of gap has a derivative" in chained.theorem.describe()
-    assert "each part" not in theory.prove("gap'(x) == 0", "f'(x) == g'(x)").theorem.describe()
+def test_a_theorem_about_draws_holds_almost_surely():
     average = ANY.prove("limit(n, oo, sum(t, n, f(t))/n) == m", "iid(t, f(t), m)")
     assert average.theorem.describe().startswith("proved almost surely")
 

@@ -61,14 +61,15 @@ class Slope(NamedTuple):
 class Chained(NamedTuple):
     """An assumed derivative of the defined function ``name``, which was typed as ``text``.
 
-    ``slope`` is the chain rule's result, and ``value`` the function's own value at that point.
-    The derivative matters only where the conditions in ``context`` hold.
+    ``curve`` is the function of its first argument, and ``slope`` the chain rule's result at
+    ``point``. The derivative matters only where the conditions in ``context`` hold.
     """
 
     name: str
     text: str
+    curve: Term
+    point: Term
     slope: Term
-    value: Term
     context: tuple[Term, ...]
 
 
@@ -235,7 +236,7 @@ class GenericParser(Parser):
         if order > MAX_ORDER:
             raise self.source.error(f"the limit on derivatives is {MAX_ORDER} primes", node.func)
         variable, value, point = self._curve(stem, args, node)
-        height = substitute(value, {variable: point})
+        whole = bind(variable, value)
         try:
             for rank in range(order):
                 curve = value
@@ -250,7 +251,7 @@ class GenericParser(Parser):
         if self.scope.assumed and function.body is not None:
             start, end = self.source.span(node)
             typed = self.source.text[start:end]
-            self.scope.chained.append(Chained(stem, typed, value, height, self.scope.context))
+            self.scope.chained.append(Chained(stem, typed, whole, point, value, self.scope.context))
         return value
 
     def _conjunction(self, nodes: list[ast.expr]) -> Term:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.generic import lemmas as lemmas  # registers its rules
-from symloss.kernel.generic.language import is_plain
+from symloss.kernel.generic.language import at, is_plain
 from symloss.kernel.generic.logic import Sequent
 from symloss.kernel.generic.reading import (
     Chained,
@@ -82,7 +83,10 @@ class GenericStatement(Statement):
         for number, uses in enumerate(self._chained):
             known = [x for k, x in enumerate(self.given) if k < number or not self._chained[k]]
             for use in uses:
-                claim, *facts = _freed([defined(use.slope), *use.context, defined(use.value)])
+                if _is_analytic(use.curve):
+                    continue
+                has_value = defined(at(use.curve, use.point))
+                claim, *facts = _freed([defined(use.slope), *use.context, has_value])
                 goals[Sequent((), claim).need(claim, *known, *facts)] = use.text
         return goals
 
@@ -119,20 +123,21 @@ class GenericStatement(Statement):
         *parts, exist = self._at(values, [*self.given, negate(self.conclusion)], "counterexample")
         return [*parts[:-1], all_of(exist, parts[-1])]
 
-    def hypotheses_at(self, values: Mapping[str, object]) -> list[Term]:
-        """Each hypothesis at the values, then that the values exist, as claims about reals."""
-        return self._at(values, self.given, "example")
-
     def conditions_at(self, values: Mapping[str, object]) -> Term:
-        return all_of(*self.hypotheses_at(values))
+        return all_of(*self._at(values, self.given, "example"))
 
-    def _at(self, values: Mapping[str, object], parts: Sequence[Term], kind: str) -> list[Term]:
+    def check_heads(self, values: Mapping[str, object]) -> None:
+        """Values may be given only to what is unknown."""
         used = all_of(*self.given, self.conclusion).names
         for head in values:
             name, parameters = read_head(head)
             require(not self.defines(head), f"{name} already has a definition")
             is_bare = name in self.functions and not parameters and name not in used
             require(not is_bare, f"{name} is a function: give its parameters, as in {name}(u)")
+
+    def _at(self, values: Mapping[str, object], parts: Sequence[Term], kind: str) -> list[Term]:
+        """Each part at the values, and then that the values exist, as claims about reals."""
+        self.check_heads(values)
         witness = Witness(values, kind)
         for name in sorted(all_of(*parts).names - witness.point.keys()):
             raise Rejected(f"the {kind} gives {name} no value")
@@ -154,6 +159,15 @@ class GenericStatement(Statement):
             )
             + (point and f", at {point}")
         )
+
+
+def _is_analytic(curve: Term) -> bool:
+    """Whether each operation on the variable has all its derivatives wherever it is defined."""
+    try:
+        derivative(curve.args[0], curve.data)
+    except Rejected:
+        return False
+    return True
 
 
 def _freed(terms: Sequence[Term]) -> list[Term]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 
 from symloss.kernel.context import context
@@ -48,6 +49,8 @@ from symloss.kernel.terms import (
     var,
 )
 
+_FIRST = "\N{MIDDLE DOT}"  # a name for the first argument that nothing else has
+
 
 class Witness:
     """Puts formulas in place of the unknown functions, and frees the quantified variables.
@@ -61,7 +64,7 @@ class Witness:
         self.point: dict[str, Term] = {}
         self._bodies: dict[str, tuple[tuple[str, ...], Term]] = {}
         self._faces: dict[str, int] = {}  # of the die, for each random function
-        self._throws: dict[Term, Term] = {}  # a free variable for the throw at each argument
+        self._free: dict[Term, Term] = {}  # see _left_open
         for head, text in values.items():
             name, parameters = read_head(head)
             require(name not in (self._bodies if parameters else self.point), "a name is repeated")
@@ -105,13 +108,15 @@ class Witness:
         problem = "a range is not a small whole number"
         require(is_whole(size) and size.data > 0, problem)
         body = self(binder.args[0])
-        require(binder.data not in body.names and not self._is_random(body), problem)
+        with suppress(Rejected):
+            body = context().normal(body)  # which is defined everywhere, and may lose the index
+        require(binder.data not in body.names and not self._is_open(body), problem)
         return size * body
 
     def _limit(self, end: Term, binder: Term) -> Term:
         """The limit's value, as a term that is defined only if the limit exists."""
         end, name, body = self(end), binder.data, self(binder.args[0])
-        require(not self._is_random(body), "the limit of a draw is not worked out")
+        require(not self._is_open(body), "the limit of a draw is not worked out")
         try:
             found = limit(context(), body, name, end, -1 if end is INFINITY else 1)
         except Rejected:
@@ -129,13 +134,13 @@ class Witness:
         A draw that depends on no throw is a constant, and constants are independent too.
         """
         time, draw, mean = var(binder.data), self(binder.args[0]), self(mean)
-        others = [throw.data for argument, throw in self._throws.items() if argument is not time]
+        others = [variable.data for key, variable in self._free.items() if key is not time]
         require(draw.names.isdisjoint(others), "a draw depends on the throw at another time")
-        require(not self._is_random(mean), "a mean is random")
+        require(not self._is_open(mean), "a mean is random")
         outcomes = [draw]
-        if time in self._throws:
+        if time in self._free:
             faces = range(1, 1 + max(self._faces.values()))
-            outcomes = [substitute(draw, {self._throws[time].data: num(k)}) for k in faces]
+            outcomes = [substitute(draw, {self._free[time].data: num(k)}) for k in faces]
         first = [substitute(outcome, {time.data: ONE}) for outcome in outcomes]
         steady = (compare(a, "==", b) for a, b in zip(outcomes, first, strict=True))
         average = add(*first) / len(first)
@@ -143,30 +148,45 @@ class Witness:
             implies(compare(time, ">=", 1), all_of(*steady)), compare(average, "==", mean)
         )
 
-    def _is_random(self, term: Term) -> bool:
-        return any(throw.data in term.names for throw in self._throws.values())
+    def _left_open(self, key: Term) -> Term:
+        """A free variable for the throw at an argument, or for a membership that is not decided.
+
+        The claim then has to hold for every value of it, and so holds for the true one. That
+        fails where the key varies and the variable does not, as in a limit or a long sum.
+        """
+        return self._free.setdefault(key, var(f"free{_FIRST}{_FIRST}{len(self._free)}"))
+
+    def _is_open(self, term: Term) -> bool:
+        return any(variable.data in term.names for variable in self._free.values())
+
+    def _membership(self, member: Term, size: Term) -> Term:
+        """Positive if the member is one of 1, ..., size, and 0 if it is not."""
+        among = index(member, size)
+        if all(part.op != "apply" for part in subterms(among)):
+            return call("where", among, ONE, NIL)
+        require(is_whole(size), "a range is not small")
+        if member.op == "num":
+            return ONE if is_whole(member) and 1 <= member.data <= size.data else NIL
+        return self._left_open(among) + 0 * member
 
     def _value(self, atom: Term, args: tuple[Term, ...]) -> Term:
         if atom.data == "index":
-            return _membership(*args)
+            return self._membership(*args)
         require(atom.data in self._bodies, f"the {self.kind} gives {atom.data} no formula")
         parameters, body = self._bodies[atom.data]
         require(len(parameters) == len(args), f"{atom.data} has another number of parameters")
         # The other arguments go in first, so that a table of formulas can be differentiated.
-        first = "\N{MIDDLE DOT}"
-        body = substitute(body, dict(zip(parameters, (var(first), *args[1:]), strict=True)))
+        body = substitute(body, dict(zip(parameters, (var(_FIRST), *args[1:]), strict=True)))
         for _ in range(order_of(atom)):
-            body = slope(body, first)
+            body = slope(body, _FIRST)
         if order_of(atom) == CONTINUOUS:
-            body = call("where", continuity(body, first), body, body)
+            body = call("where", continuity(body, _FIRST), body, body)
         argument = args[0]
         if atom.data in self._faces:
             require(order_of(atom) == 0, "a draw has no derivative, and is not continuous")
-            require(not self._is_random(argument), "a draw is taken at a random time")
-            # The claim has to hold whatever the throw is, so it holds for the one that is made.
-            fresh = var(f"throw{first}{first}{len(self._throws)}")
-            argument = self._throws.setdefault(argument, fresh)
-        return at(bind(first, body), argument) + sum(0 * arg for arg in args if arg.op != "num")
+            require(not self._is_open(argument), "a draw is taken at a random time")
+            argument = self._left_open(argument)
+        return at(bind(_FIRST, body), argument) + sum(0 * arg for arg in args if arg.op != "num")
 
 
 def _by_face(options: list[Term], face: str) -> Term:
@@ -176,12 +196,3 @@ def _by_face(options: list[Term], face: str) -> Term:
     for number in range(len(options) - 1, 0, -1):
         table = call("where", compare(var(face), "==", number), options[number - 1], table)
     return table
-
-
-def _membership(member: Term, size: Term) -> Term:
-    """1 if the member is one of 1, ..., size, and 0 if it is not."""
-    among = index(member, size)
-    if any(part.op == "apply" for part in subterms(among)):
-        require(member.op == "num" and is_whole(size), "a range is not small")
-        return ONE if is_whole(member) and 1 <= member.data <= size.data else NIL
-    return call("where", among, ONE, NIL)
