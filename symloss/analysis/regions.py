@@ -68,8 +68,10 @@ def equivalent(study: Study, loss: Loss, first: Term, second: Term) -> Verdict:
     mentions = [compare(var(name), "==", var(name)) for name in sorted(domain.names - agree.names)]
     claim = show(all_of(agree, *mentions))
     ranges = [] if domain is TRUE else [show(domain)]
+    known = study.statement.example_values or {}
+    example = {name: value for name, value in known.items() if name in domain.names}
     for _ in range(_MOST_GAPS):
-        verdict = prove(claim, ranges, timeout=time_left(study.budget))
+        verdict = prove(claim, ranges, example=example, timeout=time_left(study.budget))
         point = verdict.to_dict()["counterexample"] or {}
         if loss.classes != "any" or "N" not in point or mp.isint(evaluate(point["N"])):
             return verdict
