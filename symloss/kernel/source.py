@@ -8,9 +8,10 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
 from symloss.kernel.meter import tick
 
