@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from symloss.lift.lifting import from_code as from_code
     from symloss.losses.catalog import CATALOG as CATALOG
     from symloss.losses.loss import Loss as Loss
+    from symloss.losses.problem import Ambiguous as Ambiguous
+    from symloss.losses.problem import Problem as Problem
     from symloss.render.api import derive as derive
     from symloss.render.api import explore as explore
     from symloss.render.api import plot as plot
@@ -63,6 +65,8 @@ _HOMES = {
     "prove": "analysis.claims",
     "verify": "analysis.claims",
     "Loss": "losses.loss",
+    "Problem": "losses.problem",
+    "Ambiguous": "losses.problem",
     "CATALOG": "losses.catalog",
     "Analysis": "analysis.account",
     "ClassAnalysis": "analysis.classes",

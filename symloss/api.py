@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis import binary
 from symloss.lift.operands import Operand, as_pair, resolve
+from symloss.lift.tasks import refuse_rival
 from symloss.losses.text import Formula, Where, conditions
 
 if TYPE_CHECKING:
@@ -28,20 +29,23 @@ def analyze(
     at: Any = (),
     timeout: float | None = None,
     progress: Progress = lambda step: None,
+    **options: Any,
 ) -> Analysis | ClassAnalysis:
     """Say what a model trained on the loss learns, and prove it.
 
     The loss is a formula, a catalog name, a ``Loss``, the result of ``from_code``, or code whose
-    ``output`` is a ``"probability"`` or a ``"logit"``. ``at`` lists posteriors at which to certify
-    the optimum. After ``timeout`` seconds, what is not settled is unknown. ``progress`` is called
-    with a few words as each step starts. ``classes`` and ``independent`` are as for ``Loss``, and
-    with them a posterior is a list.
+    ``output`` is a ``"probability"``, a ``"logit"`` or a ``"log-probability"``. ``at`` lists
+    posteriors at which to certify the optimum. After ``timeout`` seconds, what is not settled is
+    unknown. ``progress`` is called with a few words as each step starts. ``classes`` and
+    ``independent`` are as for ``Loss``, and with them a posterior is a list. The other ``options``
+    are ``labels``, ``example`` and those of ``from_code``. Raises ``Ambiguous`` if the loss has
+    several natural readings, and the options do not choose one.
 
     >>> analyze(lambda q, y: (q - y) ** 2, output="probability").proper
     <proved>
     """
     subject = resolve(
-        loss, conditions(where), output=output, classes=classes, independent=independent
+        loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     if subject.classes is None:
         return binary.analyze(subject, at=at, timeout=timeout, progress=progress)
@@ -61,23 +65,31 @@ def compare(
     at: Any = None,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
+    **options: Any,
 ) -> Comparison:
     """Prove two losses identical, rescaled, alike in their optimum, or different.
 
     A name that both use is one parameter. Parameters that only the second has are given the values
-    that make it match, if there are any. ``at`` is a posterior to try as the counterexample.
+    that make it match, if there are any. ``at`` is a posterior to try as the counterexample. The
+    ``options`` are those of ``analyze``.
 
     >>> result = compare("-3*y*log(q) - 6*(1-y)*log(1-q)", "weighted-cross-entropy")
     >>> result.relation, result.factor, result.matched
     ('rescaled', 6, {'w': 1/2})
     """
-    from symloss.analysis.comparing import compare_losses
+    from symloss.lift.comparing import compare_pair
 
     outputs = [output] if output else []
     pair = as_pair(
-        first, second, conditions(where), outputs, classes=classes, independent=independent
+        first,
+        second,
+        conditions(where),
+        outputs,
+        classes=classes,
+        independent=independent,
+        **options,
     )
-    return compare_losses(*pair, at=at, timeout=timeout, progress=progress)
+    return compare_pair(*pair, at=at, timeout=timeout, progress=progress)
 
 
 def check_objective(
@@ -120,6 +132,7 @@ def export(
     classes: int | str | None = None,
     independent: bool = False,
     timeout: float | None = None,
+    **options: Any,
 ) -> str:
     """Python source for ``to_probability``, which turns the model's outputs into posteriors.
 
@@ -133,6 +146,7 @@ def export(
     from symloss.render import export as writer
 
     subject = resolve(
-        loss, conditions(where), output=output, classes=classes, independent=independent
+        loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
+    refuse_rival(subject)
     return writer.export(subject, to, timeout)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.claims import start_budget
@@ -12,6 +11,7 @@ from symloss.analysis.errors import Undecided
 from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.kernel import certificate
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula

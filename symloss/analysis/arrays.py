@@ -14,10 +14,11 @@ from itertools import takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from numpy.polynomial import Chebyshev
 from numpy.typing import NDArray
 
+from symloss.kernel.precision import precision
 from symloss.kernel.printing import plain
 from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, rebuild, subterms
 
@@ -141,7 +142,7 @@ class Curve:
 
     def _exact(self, x: float, *, is_logit: bool = False) -> Any:
         for bits in (100, 400, 1600, 6400):
-            with ctx.workprec(bits):
+            with precision(bits):
                 point = _BALL["sigmoid"](arb(x)) if is_logit and self.on_unit else arb(x)
                 value = _value(self._nodes, point, exact=True)
             if value.rel_accuracy_bits() > 55:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from numbers import Number
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,6 +18,7 @@ from symloss.analysis.neat import neat
 from symloss.analysis.numerics import decimal, evaluate
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.kernel import certificate
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.model import MAX_CLASSES, each_once
 from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
@@ -239,7 +239,7 @@ def analyze(
     derived = dict.fromkeys(("risk", "slope", "hessian", "r"))
     with suppress(Rejected, OutOfTime), precision(), budget.allowance(10**6):
         derived |= derivatives(study) if budget.remaining() != 0 else {}
-    notes = (*notes_on(loss), *_notes(study))
+    notes = (*notes_on(loss), *_notes(loss, study))
     return ClassAnalysis(
         loss,
         _complete(verdicts),
@@ -337,13 +337,18 @@ def _digits(outcome: Outcome) -> str | None:
     return f"[{', '.join(each_once(lambda item: decimal(evaluate(item)), items))}]"
 
 
-def _notes(study: ClassStudy) -> Iterable[str]:
+def _notes(loss: Loss, study: ClassStudy) -> Iterable[str]:
     reading = study.reading
     if reading.summed:
         yield "The loss is the sum of the formula over the classes."
     for name in reading.loss.free:
         yield f"{name} has an entry for each class; --where bounds them all."
-    for name in sorted({"w", "weight", "weights"}.intersection(study.parameters)):
-        yield f'{name} is one number here: class weights are {name}[i] or --where "{name}=[1,2,3]".'
+    numbers = [name for name in study.parameters if name not in ("N", "C", "n")]
+    if numbers and loss.origin is None:
+        each = "is one number" if len(numbers) == 1 else "are each one number"
+        yield (
+            f"{', '.join(numbers)} {each} for all classes; "
+            f"write {numbers[0]}[i] for an entry per class."
+        )
     for name in sorted({"C", "n"}.intersection(study.parameters)):
         yield f"{name} is a parameter here; the number of classes is N."

@@ -152,7 +152,7 @@ class Comparer(ABC, Generic[Kind]):
         first, second = (set(loss.parameters) for loss in losses)
         main: Theorem | None = None
         others: list[Theorem] = []
-        with suppress(OutOfTime):
+        with suppress(OutOfTime), self.budget.watching():
             progress("comparing")
             main = self.relate({})
             if main is None or main.finding["relation"] != "identical":
@@ -173,8 +173,12 @@ class Comparer(ABC, Generic[Kind]):
         return Comparison((losses[0], losses[1]), reason, self.statement, main, tuple(others))
 
     def _reason(self) -> str:
-        if self.budget.remaining() == 0:
-            return TIMED_OUT.reason
+        with suppress(OutOfTime), self.budget.watching():
+            self.budget.spend(0)
+            return self._obstacle()
+        return TIMED_OUT.reason
+
+    def _obstacle(self) -> str:
         free = self.free
         slopes, points = self.slopes(free), matching.real_settings(free.names, free.domain, 3)
         if slopes.seem("rescaled", points):

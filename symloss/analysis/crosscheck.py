@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from symloss.analysis.errors import Contradiction
 from symloss.analysis.landscape import Landscape
@@ -19,6 +19,7 @@ from symloss.analysis.results import CrossCheck
 from symloss.kernel.balls import decide, enclose
 from symloss.kernel.errors import Rejected
 from symloss.kernel.parser import parse_formula
+from symloss.kernel.precision import precision
 from symloss.kernel.printing import show
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import NIL, Term, call, compare, num, substitute, var
@@ -160,7 +161,7 @@ def _confirm(
 ) -> None:
     """Raise if Arb confirms the failure, wherever the claimed optimum is from low to high."""
     try:
-        with ctx.workprec(_BITS):
+        with precision(_BITS):
             known = {_CLAIMED: enclose(low, {}).union(enclose(high, {}))}
             confirmed = failure is not None and decide(failure, known)
     except Rejected:

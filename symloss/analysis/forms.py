@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from symloss.analysis.neat import lowest_terms, neat, setting
 from symloss.analysis.pieces import TooManyPieces, piecewise
 from symloss.analysis.slopes import coefficient, differentiate, has_kinks, mixed, partial_slopes
 from symloss.analysis.tidy import is_negative, negated, size
+from symloss.kernel.caching import cached_property
 from symloss.kernel.properties import P
 from symloss.kernel.reading import PartialLosses
 from symloss.kernel.terms import NIL, Term, add

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from symloss.analysis.arrays import BELOW_ONE, CHUNK, TINY, Array, Curve, sigmoid
 from symloss.analysis.numerics import evaluate
 from symloss.analysis.slopes import partial_slopes, without_zeros
+from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show

@@ -260,7 +260,7 @@ class _Writer:
         """The polynomial in factors, each written in the shortest way that is found."""
         if polynomial.is_constant():
             return num(polynomial.leading_coefficient() if len(polynomial) else 0)
-        key = (str(polynomial), depth, *atoms)
+        key = (algebra.Polynomial(polynomial), depth, *atoms)
         if key not in self._groups:
             constant, factors = polynomial.factor()
             powers = [

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.analysis.numerics import DIGITS, decimal, evaluate
 from symloss.analysis.results import SCHEMA, Status, symbolic
 from symloss.kernel import certificate
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.errors import InputError
 from symloss.kernel.statements import Statement
+from symloss.losses.problem import Problem
 
 if TYPE_CHECKING:
     import sympy
@@ -42,6 +43,13 @@ class Comparison:
     _statement: Statement
     _main: Theorem | None
     _others: tuple[Theorem, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> Problem:
+        """A's problem. B has the same task, and may take another kind of output."""
+        problem: Problem = self.losses[0].problem
+        return problem
 
     @property
     def relation(self) -> Relation:
@@ -99,10 +107,18 @@ class Comparison:
         thresholds = {finding["of"]: finding["threshold"] for finding in self._found("threshold")}
         return {
             "schema": SCHEMA,
+            "problem": self.problem.to_dict(),
             "losses": [
-                {**loss.spec, "name": loss.name, "output": loss.output, "notes": list(loss.notes)}
+                {
+                    **loss.spec,
+                    "name": loss.name,
+                    "problem": loss.problem.to_dict(),
+                    "output": loss.output,
+                    "notes": list(loss.notes),
+                }
                 for loss in self.losses
             ],
+            "notes": list(self.notes),
             "relation": self.relation,
             "factor": main.get("factor"),
             "shifts": main.get("shifts"),

@@ -55,7 +55,7 @@ def analyze(
       symloss analyze "-sum(y*log(softmax(z)))" --classes any
       symloss analyze "u**2" --form f --require proper,convex
     """
-    loss = build_loss(text, **loss_settings)
+    loss = build_loss(text, gate=bool(require), **loss_settings)
     required = _required(require, loss)
     with terminal.progress(not as_json) as step:
         analysis = api.analyze(loss, at=at, timeout=timeout, progress=step)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,17 @@ from symloss.cli.common import json_option, options, print_json, where_option
 from symloss.kernel.errors import InputError
 from symloss.losses.problem import OUTPUTS
 
+
+def _entry(text: str) -> str | int:
+    return int(text) if re.fullmatch(r"-?\d+", text) else text
+
+
+labels_option = click.option(
+    "--labels",
+    nargs=2,
+    metavar="POS NEG",
+    help="The labels of the positive and the negative class, such as 1 0 or 1 -1.",
+)
 argument_options = options(
     click.option(
         "--arg", multiple=True, metavar="NAME=VALUE", help="Pass an argument to the code."
@@ -30,8 +42,13 @@ code_options = options(
     ),
     argument_options,
     click.option(
-        "--labels", nargs=2, type=float, metavar="POS NEG", help="Its targets, if not 1 and 0."
+        "--output-arg", metavar="NAME", help="The argument that takes the model's output."
     ),
+    click.option("--target-arg", metavar="NAME", help="The argument that takes the label."),
+    click.option(
+        "--entry", type=_entry, metavar="KEY|INDEX", help="The part of its result that is the loss."
+    ),
+    labels_option,
     click.option(
         "--dtype",
         type=click.Choice(["float16", "float32", "float64"]),
@@ -70,7 +87,7 @@ def lift_settings(
     if len(set(output)) > 1:
         raise InputError("one loss takes one --output")
     settings = {"output": output and output[0], "arguments": read_arguments(arg, free), **rest}
-    return {key: value for key, value in settings.items() if value}
+    return {key: value for key, value in settings.items() if value or type(value) is int}
 
 
 @click.command()

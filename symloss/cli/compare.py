@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from symloss.analysis.comparing import compare_losses
 from symloss.analysis.relation import level_named
 from symloss.cli.code import lift_settings
 from symloss.cli.common import (
@@ -20,8 +19,11 @@ from symloss.cli.common import (
     result_options,
     save_certificate,
 )
-from symloss.cli.losses import build_loss, class_options, loss_options
-from symloss.lift.operands import as_pair
+from symloss.cli.losses import class_options, loss_options
+from symloss.kernel.errors import InputError
+from symloss.lift.comparing import compare_pair
+from symloss.lift.operands import as_pair, is_code
+from symloss.losses.loss import Loss
 from symloss.render import terminal
 
 
@@ -58,14 +60,18 @@ def compare(
       symloss compare my_losses.py:focal focal --output logit
       symloss compare mse cross-entropy --require same_optimum
     """
-    level = require and level_named(require)
+    level = level_named(require) if require else None
     reading = {key: settings.pop(key) for key in ("form", "targets", "soft_targets")}
     several = {key: settings[key] for key in ("classes", "independent")}
-    other = build_loss(second, **reading, **several) if any(reading.values()) else second
+    other: Loss | str = second
+    if any(reading.values()):
+        if is_code(second):
+            raise InputError("--form and --targets apply to B, which must then be a formula")
+        other = Loss(second, **reading, **several)
     with terminal.progress(not as_json) as step:
         step("reading the losses")
         pair = as_pair(first, other, where, output, **lift_settings(**settings))
-        comparison = compare_losses(*pair, at=at, timeout=timeout, progress=step)
+        comparison = compare_pair(*pair, needed=level, at=at, timeout=timeout, progress=step)
     if as_json:
         print_json(comparison.to_dict())
     else:

@@ -11,6 +11,7 @@ import click
 from symloss.analysis.errors import Undecided
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, timeout_option
 from symloss.cli.losses import build_loss, class_options, loss_options
+from symloss.lift.tasks import refuse_rival
 from symloss.render import export as writer
 from symloss.render.files import write_file
 from symloss.render.source import DIALECTS
@@ -31,8 +32,10 @@ def export(text: str, to: str, file: Path | None, timeout: float | None, **setti
     \b
       symloss export focal --where gamma=2 --to torch -o recalibrate.py
     """
+    loss = build_loss(text, **settings)
+    refuse_rival(loss)
     try:
-        source = writer.export(build_loss(text, **settings), to, timeout)
+        source = writer.export(loss, to, timeout)
     except (writer.NoPosteriorMap, Undecided) as error:
         click.echo(str(error), err=True)
         sys.exit(UNKNOWN if isinstance(error, Undecided) else REFUTED)

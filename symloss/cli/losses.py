@@ -48,13 +48,17 @@ def build_loss(
     soft_targets: str | None = None,
     classes: int | str | None = None,
     independent: bool = False,
+    labels: tuple[str, str] | None = None,
+    example: dict[str, str] | None = None,
+    gate: bool = False,
     **code_settings: Any,
 ) -> Loss:
     """Takes the options of ``loss_options``, by name."""
-    several: dict[str, Any] = {"classes": classes, "independent": independent}
+    shared: dict[str, Any] = {"classes": classes, "independent": independent, "labels": labels}
+    shared["example"] = example
     if not is_code(text):
-        loss = Loss(text, where, form=form, targets=targets, soft_targets=soft_targets, **several)
-        return resolve(loss, (), **lift_settings(**code_settings))
+        loss = Loss(text, where, form=form, targets=targets, soft_targets=soft_targets, **shared)
+        return resolve(loss, (), gate=gate, **lift_settings(**code_settings))
     if form or targets or soft_targets:
         raise InputError("--form and --targets are for formulas; code gets its targets by --labels")
-    return resolve(text, where, **several, **lift_settings(**code_settings))
+    return resolve(text, where, gate=gate, **shared, **lift_settings(**code_settings))

@@ -15,10 +15,12 @@ from typing import TypeVar
 from symloss.kernel import algebra
 from symloss.kernel.algebra import minus, plus, power, quotient, times
 from symloss.kernel.atoms import exponential
+from symloss.kernel.balls import PRECISIONS
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Region, Undefined
+from symloss.kernel.precision import precision
 from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,
@@ -228,7 +230,8 @@ def _approach(
     for large in (Z, LOG_Z, exponential(Z)):
         path = point.data * large if point.op == "oo" else context.normal(point) + side / large
         try:
-            return ask(_germ(context), substitute(term, {name: path}))
+            with precision(PRECISIONS[0]):  # a germ counts its depth, so threads take turns
+                return ask(_germ(context), substitute(term, {name: path}))
         except NoLimit as error:
             failure = error
     raise failure

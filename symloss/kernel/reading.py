@@ -105,7 +105,7 @@ def read_loss(spec: Spec) -> PartialLosses:
     else:
         labels = [Parser(target, fixed).read_formula() for target in targets]
         reading = reading or (
-            "mixture" if form == "h-prime" or _tests_label(source) else "substitute"
+            "mixture" if form == "h-prime" or tests_label(source) else "substitute"
         )
         if reading == "mixture":
             one, zero = (label * at(ONE) + (1 - label) * at(NIL) for label in labels)
@@ -241,10 +241,9 @@ def _at_label(source: Source, form: str | None, fixed: Mapping[str, Term], label
     return call("where", compare(q, ">=", label), above, below)
 
 
-def _tests_label(source: Source) -> bool:
+def tests_label(source: Source) -> bool:
     """Whether the formula picks a branch by comparing y with a constant, as partial losses do."""
-    tests = (node for node in ast.walk(source.tree) if isinstance(node, ast.Compare))
-    return any(names_in(test) == {"y"} for test in tests)
+    return any(isinstance(node, ast.Compare) and names_in(node) == {"y"} for node in source.nodes)
 
 
 def output_of(source: Source) -> str:

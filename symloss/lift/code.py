@@ -12,18 +12,19 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
-from symloss.lift.errors import describe
+from symloss.lift.errors import LiftError, describe
+from symloss.lift.roles import Roles, argument_names, likeliest
 
-_LABEL = re.compile(r"^(ts?|gt|y_?t|masks?)$|true|truth|label|target|actual|observed", re.I)
-_OUTPUT = re.compile(r"^[pqz]$|pred|logit|prob|score|out|hat|input|margin|raw", re.I)
+Entry = str | int  # of a mapping or a tuple
+
 _DATASET = re.compile(r"train|data|matrix|set$|^ds?$|^dm$", re.I)
-_EITHER = ("y", "ys")  # the label, except beside t or target, where it is the output
 _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
 
 
@@ -174,17 +175,20 @@ def _names(code: CodeType) -> Iterator[str]:
 
 @dataclass
 class Seen:
-    """What the last call showed: the instance that was built for it, and what it returned."""
+    """What the last call showed: the instance that was built for it, the ``entries`` of its
+    result, and the one that was ``taken`` as the loss."""
 
     bound: Code | None = None
-    entries: int = 1
+    entries: tuple[Entry, ...] = ()
+    taken: Entry | None = None
 
 
 @dataclass(frozen=True)
 class Code:
     """A function, a class to instantiate or an instance, with values for its other arguments.
 
-    ``symbolic`` maps an argument to the name of the parameter that stands for it.
+    ``symbolic`` maps an argument to the name of the parameter that stands for it, and
+    ``label_symbol`` names a parameter that stands for every label.
     """
 
     function: Callable[..., Any]
@@ -195,6 +199,13 @@ class Code:
     one_by_one: bool = False  # it takes one example, not a batch
     given: frozenset[str] = frozenset()  # the settings that were put into this instance
     seen: Seen = field(default_factory=Seen, compare=False)
+    given_roles: Roles | None = None
+    entry: Entry | None = None
+    label_symbol: str | None = None
+
+    @property
+    def title(self) -> str:
+        return name_of(self.function)
 
     @property
     def last_bound(self) -> Code:
@@ -213,39 +224,46 @@ class Code:
         return entry.__call__ if inspect.isclass(entry) else entry
 
     @cached_property
-    def _first_two(self) -> list[str]:
-        return [name for name in _signature(self._called) if name != "self"][:2]
+    def call_parameters(self) -> Mapping[str, inspect.Parameter]:
+        """The arguments of each call, as opposed to those of a class's constructor."""
+        return {name: p for name, p in _signature(self._called).items() if name != "self"}
 
     @cached_property
-    def _by_keyword(self) -> bool:
-        kinds = [p.kind for p in _signature(self._called).values()][:2]
-        return kinds == [inspect.Parameter.KEYWORD_ONLY] * 2
+    def roles(self) -> Roles:
+        return self.given_roles or likeliest(self.call_parameters)
 
     @property
     def takes_dataset(self) -> bool:
         """Whether the second argument is named as boosting's training set is."""
-        return any(map(_DATASET.search, self._first_two[1:]))
+        return any(map(_DATASET.search, list(self.call_parameters)[1:2]))
 
-    @cached_property
-    def target_first(self) -> bool:
-        """Whether the arguments are named as in Keras and scikit-learn, ``(y_true, y_pred)``."""
-        names = self._first_two
-        leanings = [
-            bool(_LABEL.search(name)) - bool(_OUTPUT.search(name)) + (name.lower() in _EITHER) / 2
-            for name in names
-        ]
-        return len(names) == 2 and leanings[0] > leanings[1]
+    @property
+    def _further(self) -> list[str]:
+        """The arguments of a call that are neither the output nor the label."""
+        names = list(self.call_parameters)
+        if set(self.roles) == {"1", "2"}:
+            return names[2:]
+        return [name for name in names if name not in self.roles]
 
     def accepts(self, name: str) -> bool:
-        """Whether the name is an argument after the first two, or a setting of an instance."""
+        """Whether the name is a further argument, or a setting of a class or an instance."""
+        if name in self._further:
+            return True
         if inspect.isclass(self.function):
-            called = list(_signature(self._called))[3:]
             built = getattr(self.function.__init__, "__code__", None)
             attributes = (*built.co_names, *built.co_consts) if built else ()
-            return name in (*self._parameters, *called, *attributes)
-        if name in list(self._parameters)[2:]:
-            return True
+            return name in (*self._parameters, *attributes)
         return not inspect.isroutine(self.function) and hasattr(self.function, name)
+
+    def held(self, name: str) -> Any:
+        """A setting that is part of an instance or a partial. Raises ``KeyError`` for any other."""
+        function = self.function
+        if isinstance(function, partial):
+            if name in function.keywords:
+                return function.keywords[name]
+        elif not inspect.isclass(function) and name not in self._further and self.accepts(name):
+            return getattr(function, name)
+        raise KeyError(name)
 
     def requires(self, name: str) -> bool:
         return (
@@ -280,7 +298,7 @@ class Code:
         function: Any = self.function
         if inspect.isclass(self.function):
             spread = any(p.kind is p.VAR_KEYWORD for p in self._parameters.values())
-            later = list(_signature(self._called))[3:]
+            later = self._further
             own = {n for n in given if n in self._parameters or (spread and n not in later)}
             self.seen.bound = instance = replace(
                 self,
@@ -299,15 +317,13 @@ class Code:
             self.seen.bound = replace(
                 self, function=function, fixed=given, symbolic={}, given=frozenset(settings)
             )
+        if self.label_symbol is not None:
+            target = 0 * target + parameters[self.label_symbol]
         if self.wrap_target is not None:
             target = self.wrap_target(target)
 
         def evaluate(output: Any, target: Any) -> Any:
-            pair = (target, output) if self.target_first else (output, target)
-            if self._by_keyword:
-                result = function(**dict(zip(self._first_two, pair, strict=True)), **given)
-            else:
-                result = function(*pair, **given)
+            result = self._call(function, output, target, given)
             return self._loss_in(result) if self.select is None else self.select(result, output)
 
         with redirect_stdout(io.StringIO()):  # it is called hundreds of times
@@ -315,11 +331,41 @@ class Code:
                 return sum(map(evaluate, output, target))
             return evaluate(output, target)
 
+    def _call(self, function: Any, output: Any, target: Any, others: Mapping[str, Any]) -> Any:
+        values = dict(zip(self.roles, (output, target), strict=True))
+        parameters = self.call_parameters
+        keywords = {name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+        for first_two in (["1", "2"], argument_names(parameters)[:2]):
+            if set(first_two) == values.keys() and keywords.isdisjoint(first_two):
+                return function(*(values[name] for name in first_two), **others)
+        if not values.keys() <= parameters.keys():
+            return function(output, target, **others)  # so that Python says what it takes
+        return function(**values, **others)
+
     def _loss_in(self, result: Any) -> Any:
         """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""
+        entries: dict[Entry, Any]
         if isinstance(result, Mapping):
-            return result.get("loss", result)
-        if isinstance(result, tuple) and result and getattr(result[0], "ndim", 0) == 0:
-            self.seen.entries = len(result)
-            return result[0]
-        return result
+            entries = dict(result)
+        elif isinstance(result, tuple):
+            entries = dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))
+        elif self.entry is None:
+            return result
+        else:
+            raise LiftError(f"{self.title} returns one thing, so it takes no --entry")
+        if not entries:
+            return result
+        taken = self.entry
+        if taken is None:
+            taken = "loss" if "loss" in entries else next(iter(entries))
+        self.seen.entries, self.seen.taken = tuple(entries), taken
+        if taken in entries:
+            return entries[taken]
+        if (
+            isinstance(result, tuple)
+            and isinstance(taken, int)
+            and -len(result) <= taken < len(result)
+        ):
+            return result[taken]
+        listing = ", ".join(map(str, entries))
+        raise LiftError(f"{self.title} returns no entry {taken}. Its entries are: {listing}.")

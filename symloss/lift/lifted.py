@@ -10,10 +10,18 @@ from typing import Any
 from symloss.lift.checks import Check, Mismatch
 from symloss.lift.errors import LiftError
 from symloss.lift.probes import Hazard
+from symloss.losses.labels import Evidence, summary
 from symloss.losses.loss import Loss
+from symloss.losses.problem import Problem
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
 _NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
+_RIVALS = {
+    "regression": "It looks like a regression loss. This formula is for the labels 1 and 0 only.",
+    "signed labels": "It seems to be written for the labels 1 and -1: see --labels.",
+    "idle label": "It does not use both of the labels 1 and 0: see --labels and --classes.",
+    "multilabel": "It may be a multi-label loss. This formula is for one class an example.",
+}
 _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
 
 
@@ -24,7 +32,7 @@ class Lifted:
     ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
     ``mismatch`` is set when the gradient is not the value's derivative; with classes,
     ``potential`` is then a loss that has that gradient, if one is found. ``hazards`` were seen by
-    running the original in ``dtype``.
+    running the original in ``dtype``. ``evidence`` is what it does with labels outside ``problem``.
     """
 
     name: str
@@ -41,6 +49,8 @@ class Lifted:
     dtype: str
     hazards: tuple[Hazard, ...]
     notes: tuple[str, ...]
+    problem: Problem
+    evidence: Evidence
 
     @property
     def loss(self) -> Loss:
@@ -60,9 +70,16 @@ class Lifted:
         else:
             problem = f"no formula was found for a loss that has the gradient of {self.name}."
             raise LiftError("\n".join([problem, *self.sentences()]))
-        notes = self.sentences()
         return Loss(
-            formula, self.where, form=form, classes=self.classes, name=self.name, notes=notes
+            formula,
+            self.where,
+            form=form,
+            classes=self.classes,
+            labels=self.problem.labels if self.problem.settled_by else None,
+            origin=self.problem,
+            evidence=self.evidence,
+            name=self.name,
+            notes=self.sentences(),
         )
 
     def sentences(self) -> Iterator[str]:
@@ -70,6 +87,8 @@ class Lifted:
         if self.mismatch is not None:
             yield from _mismatch(self.mismatch, self.value)
         yield from self.notes
+        if others := summary(self.evidence.other_labels, binary=self.classes is None):
+            yield others
         if self.hazards:
             yield f"Running the original in {self.dtype} showed (observed, not proved):"
             yield from (f"  {_hazard(hazard, self.classes)}" for hazard in self.hazards)
@@ -85,7 +104,15 @@ class Lifted:
                 for key, x in pairs
             }
 
-        return asdict(self, dict_factory=record)
+        fields = asdict(self, dict_factory=record)
+        evidence = fields.pop("evidence")
+        shown = ("kind", "label", "treatment", "replaced_by")
+        others = [{key: other[key] for key in shown} for other in evidence["other_labels"]]
+        return fields | {
+            "problem": self.problem.to_dict(),
+            "other_reading": self.evidence.rival,
+            "other_labels": others,
+        }
 
     def __repr__(self) -> str:
         where = f", where {', '.join(self.where)}" if self.where else ""
@@ -94,6 +121,9 @@ class Lifted:
             lines.append(f"gradient: {self.gradient[0]}")
         if self.potential is not None:
             lines.append(f"the loss that has its gradient: {self.potential}")
+        lines.append(self.problem.sentence)
+        if self.evidence.rival is not None:
+            lines.append(_RIVALS[self.evidence.rival])
         return "\n".join([*lines, *self.sentences()])
 
     def _repr_markdown_(self) -> str:

@@ -11,17 +11,22 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL
 from symloss.lift import checks, probes
 from symloss.lift.branches import ordinary_points
-from symloss.lift.code import is_reference, load
+from symloss.lift.code import Code, Entry, is_reference, load
 from symloss.lift.errors import LiftError
+from symloss.lift.interface import settle_call
 from symloss.lift.lifted import Lifted
 from symloss.lift.options import Arguments, check_options, output_kind, sort_arguments
+from symloss.lift.other_labels import evidence_of, refuse_as_regression
 from symloss.lift.potential import potentials
 from symloss.lift.reading import Reading, read
+from symloss.lift.roles import likeliest
 from symloss.lift.sampling import Line
 from symloss.lift.state import preserved
-from symloss.lift.subject import Path
+from symloss.lift.subject import Path, Subject, bindings
 from symloss.lift.tidying import TAIL, without_clamps
 from symloss.lift.writing import by_label
+from symloss.losses.labels import Evidence
+from symloss.losses.problem import USUAL_LABELS, Problem, read_labels
 from symloss.losses.text import Where, conditions
 
 
@@ -40,29 +45,69 @@ def from_code(
     output: str | None = None,
     classes: int | None = None,
     arguments: Mapping[str, Any] | None = None,
-    labels: Sequence[float] = (1, 0),
+    labels: Sequence[float] | None = None,
+    output_arg: str | None = None,
+    target_arg: str | None = None,
+    entry: Entry | None = None,
     dtype: str | None = None,
     ignore_clamps: bool = False,
 ) -> Lifted:
-    """Read the formula that PyTorch, JAX or NumPy code computes as ``code(output, target)``.
+    """Read the formula that PyTorch, JAX or NumPy code computes from an output and a target.
 
-    ``output`` is ``"probability"`` or ``"logit"``. ``arguments`` are passed by name, and those
-    that ``where`` bounds, or whose value is a SymPy symbol, stay symbolic. ``labels`` are the
-    targets that the code expects for the positive and the negative class. Raises ``LiftError``
-    when no per-example formula can be vouched for.
+    ``output`` is ``"probability"``, ``"logit"`` or ``"log-probability"``. ``arguments`` are passed
+    by name, and those that ``where`` bounds, or whose value is a SymPy symbol, stay symbolic.
+    ``labels`` are the targets that the code expects for the positive and the negative class.
+    ``output_arg`` and ``target_arg`` name its two arguments, and ``entry`` the part of its result
+    that is the loss. Raises ``LiftError`` when no per-example formula can be vouched for.
 
     >>> from_code(lambda q, y: abs(q - y) ** 3, output="probability").value
     'where(y == 1, (1 - q)**3, q**3)'
     """
-    kind = output_kind(output)
-    check_options(classes, labels, dtype)
-    given = sort_arguments(as_callable(code), arguments or {}, conditions(where))
-    with preserved(given.code.function):
-        reading = read(given, kind, classes, (labels[0], labels[1]), dtype)
-        return _examined(given, reading, dtype, ignore_clamps)
+    kind, function = output_kind(output), as_callable(code)
+    written = USUAL_LABELS if labels is None else read_labels(labels)
+    targets = float(written[0]), float(written[1])
+    check_options(classes, targets, dtype)
+    roles = None
+    if output_arg is not None or target_arg is not None:
+        roles = likeliest(Code(function).call_parameters, output_arg, target_arg)
+    given = sort_arguments(function, arguments or {}, conditions(where), roles)
+    parameters = given.samples[0]
+
+    def bind(code: Code) -> Subject:
+        traced = None if dtype == "float16" else dtype
+        return next(bindings(code, kind, classes, targets, traced, parameters))
+
+    with preserved(function):
+        called, subject = settle_call(replace(given.code, entry=entry), bind, parameters)
+        given = replace(given, code=called)
+        try:
+            reading = read(given, kind, classes, targets, dtype)
+        except LiftError as error:
+            if labels is None:
+                refuse_as_regression(subject, parameters, error)
+            raise
+        problem = Problem(
+            "binary" if classes is None else "classes",
+            kind,
+            written,
+            classes,
+            output_arg=called.roles.output,
+            target_arg=called.roles.target,
+            entry=called.seen.taken,
+            settled_by=None if labels is None else "--labels",
+        )
+        evidence = Evidence() if labels else evidence_of(given, reading.subject, dtype)
+        return _examined(given, reading, problem, evidence, dtype, ignore_clamps)
 
 
-def _examined(given: Arguments, reading: Reading, dtype: str | None, ignore_clamps: bool) -> Lifted:
+def _examined(
+    given: Arguments,
+    reading: Reading,
+    problem: Problem,
+    evidence: Evidence,
+    dtype: str | None,
+    ignore_clamps: bool,
+) -> Lifted:
     subject, paths, along = reading.subject, reading.paths, reading.along
     classes = subject.classes
     still = all(slope is NIL for path in paths.values() for slope in path.gradient or ())
@@ -109,6 +154,8 @@ def _examined(given: Arguments, reading: Reading, dtype: str | None, ignore_clam
         dtype=probed,
         hazards=hazards,
         notes=(*notes, *note),
+        problem=problem,
+        evidence=evidence,
     )
 
 
@@ -116,10 +163,6 @@ def _notes(
     given: Arguments, reading: Reading, mismatched: bool, along: Mapping[int, Sequence[Line]]
 ) -> Iterable[str]:
     subject, paths = reading.subject, reading.paths
-    if given.code.target_first:
-        yield "Its arguments are named target first, so it was called as f(target, output)."
-    if given.code.seen.entries > 1:
-        yield f"It returns {given.code.seen.entries} things, and the first was taken as the loss."
     if subject.layout.extra != -(subject.classes is not None and subject.layout.integer_targets):
         yield "It was called with outputs of shape {} and targets of shape {}.".format(
             *subject.shapes
@@ -138,8 +181,6 @@ def _notes(
         return
     for label, region in probes.dead_zones(paths, along[1][0]):
         yield f"With y = {label}, a mistake with {region} gets no gradient, in any precision."
-    if subject.output not in paths[0].value.names and subject.targets == (1, 0):
-        yield "The label 0 has no effect. If the code expects 1 and -1, add --labels 1 -1."
 
 
 def _offer_unclamped(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +16,9 @@ from symloss.kernel.reading import empty_range, read_where
 from symloss.kernel.terms import Term
 from symloss.lift import numeric
 from symloss.lift.code import Code, name_of
+from symloss.lift.roles import Roles
 from symloss.lift.sampling import parameter_samples
-from symloss.losses.problem import OUTPUTS
+from symloss.losses.problem import OUTPUTS, USUAL_LABELS, read_labels
 from symloss.losses.sharing import names_in
 
 DTYPES = ("float16", "float32", "float64")
@@ -47,11 +49,8 @@ def output_kind(output: str | None) -> str:
 def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:
     if classes is not None and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
         raise InputError(f"code is lifted for a given number of classes, from 2 to {MAX_CLASSES}")
-    numbers = all(isinstance(x, int | float) and math.isfinite(x) for x in labels)
-    if len(labels) != 2 or not numbers or labels[0] == labels[1]:
-        raise InputError("labels are two different numbers: the positive class's, then the other's")
-    if classes is not None and tuple(labels) != (1, 0):
-        raise InputError("--labels is for a binary loss; with --classes, labels are class indices")
+    if read_labels(labels) != USUAL_LABELS and classes is not None:
+        raise InputError("with --classes, code gets class indices or one-hot rows of 1 and 0")
     if dtype not in (None, *DTYPES):
         raise InputError(f"the dtype must be one of {', '.join(DTYPES)}, not {dtype!r}")
 
@@ -70,11 +69,35 @@ def own_conditions(
     return [t for t in where if all(n in symbols or code.accepts(n) for n in names_in(t))]
 
 
+def overwritten(function: Callable[..., Any], condition: str) -> dict[str, Any]:
+    """The settings of an instance or a partial that do not meet a condition on them."""
+    code, names = Code(function), names_in(condition)
+    held = {}
+    for name in sorted(names):
+        with suppress(KeyError):
+            held[name] = code.held(name)
+    if not held:
+        return {}
+    try:
+        point = {name: float(held[name]) for name in names}
+    except (KeyError, TypeError, ValueError, RuntimeError):  # not each of them is one number
+        return held
+    pinned, domain = read_where([condition], names)
+    # A module may keep 0.1 in float32.
+    same = (
+        math.isclose(point[n], numeric.value(x, point), rel_tol=1e-7) for n, x in pinned.items()
+    )
+    return {} if all(same) and numeric.is_true(domain, point) else held
+
+
 def sort_arguments(
-    function: Callable[..., Any], arguments: Mapping[str, Any], where: Sequence[str]
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    where: Sequence[str],
+    roles: Roles | None = None,
 ) -> Arguments:
     """An argument is symbolic if its value is a SymPy symbol, or if a condition bounds it."""
-    title, plain = name_of(function), Code(function)
+    title, plain = name_of(function), Code(function, given_roles=roles)
     symbolic = {name: symbol for name, value in arguments.items() if (symbol := _symbol(value))}
     fixed = {name: value for name, value in arguments.items() if name not in symbolic}
     mentioned = set().union(*(names_in(text) for text in where)) - CONSTANTS.keys()
@@ -110,4 +133,4 @@ def sort_arguments(
     kept = tuple(text for text in where if not names_in(text) <= settled | CONSTANTS.keys())
     if any(names_in(text) & settled for text in kept):
         kept = (show(domain),)
-    return Arguments(Code(function, fixed, symbolic), kept, domain, samples)
+    return Arguments(Code(function, fixed, symbolic, given_roles=roles), kept, domain, samples)

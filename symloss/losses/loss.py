@@ -14,7 +14,9 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.reading import PartialLosses, read_loss, several_classes
 from symloss.kernel.source import Source
 from symloss.losses.catalog import NAMES, look_up
+from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
+from symloss.losses.scores import has_separate_terms
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, values_as_text
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ class Loss:
 
     ``labels`` are the values of y for the positive and the negative class, if they are declared.
     ``example`` is a point of the range, for when the search finds none. ``origin`` is the problem
-    of the code that the formula was read from.
+    of the code that the formula was read from, and ``evidence`` what it did with other labels.
 
     >>> Loss("focal").parameters
     ('gamma',)
@@ -57,6 +59,7 @@ class Loss:
     labels: Labels | None
     example: Mapping[str, str] = field(compare=False, repr=False)
     origin: Problem | None = field(compare=False, repr=False)
+    evidence: Evidence = field(compare=False, repr=False)
     name: str | None = field(compare=False)
     notes: tuple[str, ...] = field(compare=False, repr=False)
     meaning: PartialLosses | ClassLosses = field(compare=False, repr=False)
@@ -74,6 +77,7 @@ class Loss:
         labels: Sequence[Formula] | None = None,
         example: Mapping[str, Formula] | None = None,
         origin: Problem | None = None,
+        evidence: Evidence | None = None,
         name: str | None = None,
         notes: Iterable[str] = (),
     ) -> None:
@@ -112,6 +116,7 @@ class Loss:
             labels=declared,
             example=values_as_text(example or {}),
             origin=origin,
+            evidence=evidence or Evidence(),
             name=name,
             notes=tuple(notes),
         )
@@ -146,8 +151,11 @@ class Loss:
         independent: bool = False,
         labels: Sequence[Formula] | None = None,
         example: Mapping[str, Formula] | None = None,
+        notes: Iterable[str] = (),
     ) -> Loss:
         """The same loss under further conditions, or with other targets, classes or labels."""
+        if labels is not None and self.is_lifted and read_labels(labels) != self.problem.labels:
+            raise InputError("code is read with its labels: give them to from_code")
         return Loss(
             self.formula,
             self.where + conditions(where),
@@ -159,22 +167,34 @@ class Loss:
             labels=self.labels if labels is None else labels,
             example={**self.example, **(example or {})},
             origin=self.origin,
+            evidence=self.evidence,
             name=self.name,
-            notes=self.notes,
+            notes=dict.fromkeys((*self.notes, *notes)),
         )
+
+    @property
+    def is_lifted(self) -> bool:
+        """Whether the formula was read from code."""
+        return self.origin is not None and self.origin.output_arg is not None
+
+    @property
+    def has_separate_scores(self) -> bool:
+        """Whether it is a loss of N classes that is a sum of one term for each output."""
+        return isinstance(self.meaning, ClassLosses) and has_separate_terms(self.meaning.loss)
 
     @property
     def problem(self) -> Problem:
         """The task, the labels and the kind of output that results about this loss hold for."""
         known = self.origin or Problem("binary", _output_kind(self.formula))
-        flag = "--classes" if self.classes else "--labels" if self.labels else None
+        if self.labels is not None:
+            known = replace(known, labels=self.labels, settled_by="--labels")
+        elif self.classes is not None:
+            known = replace(known, settled_by="--classes")
         return replace(
             known,
             task="binary" if self.classes is None else "classes",
-            labels=self.labels or known.labels,
             classes=self.classes,
             independent=self.independent,
-            settled_by=flag or known.settled_by,
         )
 
     @property

@@ -23,7 +23,8 @@ def names_in(condition: str) -> set[str]:
     return Source(_PIN.sub(r"\1==", condition)).names - CONSTANTS.keys()
 
 
-def _concerns(condition: str, loss: Loss) -> bool:
+def concerns(condition: str, loss: Loss) -> bool:
+    """Whether the condition fixes or bounds parameters of this loss alone."""
     pin = _PIN.match(condition)
     names = names_in(condition)
     vectors = loss.meaning.loss.free if isinstance(loss.meaning, ClassLosses) else ()
@@ -37,11 +38,11 @@ def share(losses: Sequence[Loss], where: Sequence[str], used: Collection[str] = 
     Every condition must concern some loss, unless it is among those already ``used``.
     """
     for condition in where:
-        if condition not in used and not any(_concerns(condition, loss) for loss in losses):
+        if condition not in used and not any(concerns(condition, loss) for loss in losses):
             names = ", ".join(sorted({name for loss in losses for name in loss.parameters}))
             raise InputError(
                 f"--where {condition} is not about the parameters of any one loss\n"
                 + (f"The free parameters are: {names}." if names else "None has a free parameter.")
             )
     bounds = [text for loss in losses for text in loss.where if not _PIN.match(text)]
-    return [loss.given([t for t in (*where, *bounds) if _concerns(t, loss)]) for loss in losses]
+    return [loss.given([t for t in (*where, *bounds) if concerns(t, loss)]) for loss in losses]

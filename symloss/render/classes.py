@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from symloss.render.terminal import Record, Row, _answer, _cross_check, columns, heading
+from symloss.render.terminal import Record, Row, _answer, _cross_check, columns, heading, stated
 
 _LONGEST = 300  # characters of a derived formula; the JSON has it in full
 _SHOWN = 8  # entries of a vector
@@ -25,7 +25,7 @@ def report(record: Record) -> str:
     questions = [row for name in others for row in _answer(name, record)]
     width = max(len(label) for label, _ in lead + questions)
     blocks = [
-        "\n".join([heading(record), _setting(record), *record["notes"]]),
+        "\n".join([heading(record), stated(record), *record["notes"]]),
         columns(lead, width),
         columns(questions, width),
         columns([*_derivation(record), _cross_check(record["cross_check"])]),
@@ -49,14 +49,6 @@ def abridged(text: str) -> str:
         return f"[{', '.join(parts if len(parts) <= _SHOWN else [*parts[:4], '...', parts[-1]])}]"
 
     return re.sub(r"\[([^\[\]]*)\]", shorter, text)
-
-
-def _setting(record: Record) -> str:
-    count = "Any number N of" if record["classes"] == "any" else record["classes"]
-    if record["independent"]:
-        return f"{count} classes, with independent outputs."
-    space = "on the simplex" if record["output"] == "q" else "through softmax"
-    return f"{count} classes, {space}."
 
 
 def _what_it_learns(record: Record) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from symloss.analysis.numerics import evaluate
 from symloss.analysis.results import assignment
 from symloss.kernel.classes.statement import items_of
-from symloss.render.terminal import Record, Row, columns, heading
+from symloss.render.terminal import Record, Row, columns, heading, stated
 
 if TYPE_CHECKING:
     from symloss.analysis.relation import Comparison
@@ -25,12 +25,16 @@ _MEANINGS = {
 def report(comparison: Comparison) -> str:
     record = comparison.to_dict()
     lines = []
+    shared = len({stated(loss) for loss in record["losses"]}) == 1
     for letter, loss in zip("AB", record["losses"], strict=True):
-        lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in loss["notes"])]
+        own = [] if shared else [stated(loss)]
+        lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in own + loss["notes"])]
+    if shared:
+        lines.append(stated(record))
     if len({loss["output"] for loss in record["losses"]}) == 2:
         link = "softmax" if _through_softmax(record["losses"][0]) else "sigmoid"
         lines.append(f"One is in a score and one in a probability, so q is read as {link}(z).")
-    return "\n".join([*lines, "", columns(list(_rows(record)))])
+    return "\n".join([*lines, "", columns(list(_rows(record))), *record["notes"]])
 
 
 def _through_softmax(loss: Record) -> bool:

@@ -39,7 +39,7 @@ def report(analysis: Analysis) -> str:
     lead = [*_answer(first, record), *_what_it_learns(record)]
     width = max(len(label) for label, _ in lead + questions)
     blocks = [
-        "\n".join([heading(record), *record["notes"]]),
+        "\n".join([heading(record), stated(record), *record["notes"]]),
         columns(lead, width),
         columns(questions, width),
         columns([*_derivation(record), _cross_check(record["cross_check"])]),
@@ -58,6 +58,11 @@ def heading(record: Record) -> str:
     if record.get("where"):
         text += f", where {', '.join(record['where'])}"
     return " ".join((f"{record['name']}: {text}" if record.get("name") else text).split())
+
+
+def stated(record: Record) -> str:
+    """The line that says which problem a result is about."""
+    return f"Problem: {record['problem']['text']}."
 
 
 def _answer(name: str, analysis: Record) -> list[Row]:

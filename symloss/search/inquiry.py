@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import InputError, Rejected

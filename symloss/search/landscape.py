@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected

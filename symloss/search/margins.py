@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 from flint import arb
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected

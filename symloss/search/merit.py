@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from flint import arb, fmpq
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.merit import ORDERS, D, MeritStatement, gain, parts_of_totals, score, within

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import inf
 
 from symloss.kernel import algebra
+from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected

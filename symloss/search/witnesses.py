@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice, pairwise, product
 
 from flint import arb, fmpq
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.shapes import Shape

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from symloss.analysis.comparing import compare_losses
 from symloss.analysis.relation import Comparison, level_named
 from symloss.analysis.results import assignment
+from symloss.lift.comparing import DiffersElsewhere, compare_pair
 from symloss.lift.operands import Operand, as_pair
 from symloss.losses.text import Where, conditions
 from symloss.testing.assertions import _failure, _record
@@ -34,7 +34,10 @@ def assert_implements(
     """
     level = level_named(relation)
     pair = as_pair(code, formula, conditions(where), [output] if output else [], **options)
-    comparison = compare_losses(*pair, timeout=timeout)
+    try:
+        comparison = compare_pair(*pair, needed=level, timeout=timeout)
+    except DiffersElsewhere as difference:
+        raise _failure(str(difference)) from None
     if (status := comparison.meets(level)) == "proved":
         _record("proved", comparison.theorems[0])
         return comparison

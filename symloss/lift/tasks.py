@@ -1,0 +1,168 @@
+"""Stops an analysis of the labels 1 and 0 when the loss may be meant for others."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, product
+
+from symloss.analysis.claims import start_budget
+from symloss.analysis.domains import study_of
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.errors import InputError
+from symloss.kernel.parser import Parser
+from symloss.kernel.reading import tests_label
+from symloss.kernel.source import Source
+from symloss.kernel.terms import Term, num
+from symloss.lift import evidence, numeric
+from symloss.losses.labels import REAL_LABEL, Rival
+from symloss.losses.loss import Loss
+from symloss.losses.problem import BINARY, MULTILABEL, ONE_CLASS, REGRESSION, SIGNED, Ambiguous
+from symloss.search.claims import find_point
+
+# Values at which a parameter is unlikely to switch a part of the loss off.
+_GENERIC = (0.375, 1.75, 0.125, 2.5, 0.625, 12.5, -0.375, 0.015625)
+_MOST_TRIES = 2000
+_STEPS = 4  # of the midpoint rule, for a loss that is given by its gradient
+_REGRESSION_NOTE = (
+    "It looks like a regression loss, but here y is only 1 or 0. "
+    "Real labels (--regression) are not supported yet."
+)
+
+
+def generic_point(names: Sequence[str], domain: Term) -> dict[str, float] | None:
+    """Unremarkable values of the parameters, within their range."""
+    for values in islice(product(_GENERIC, repeat=len(names)), _MOST_TRIES):
+        # No two are equal, since their difference may matter.
+        point = {name: values[k] * (1 + k / 32) for k, name in enumerate(names)}
+        if numeric.is_true(domain, point):
+            return point
+    found = find_point(domain, start_budget(None))
+    if found is None:
+        return None
+    return dict.fromkeys(names, _GENERIC[0]) | {n: numeric.value(x, {}) for n, x in found.items()}
+
+
+def value_of(loss: Loss, parameters: Mapping[str, float]) -> evidence.Value:
+    """A typed binary formula as a function of any output and any label."""
+    source, fixed = Source(loss.formula), loss.reading.fixed
+    terms: dict[float, Term | None] = {}
+
+    def formula(output: float, label: float) -> float:
+        if label not in terms:
+            terms[label] = None
+            with suppress(InputError):  # it is undefined at that label
+                known = {**fixed, "y": num(numeric.exact(label))}
+                terms[label] = Parser(source, known, "y").read_formula()
+        term = terms[label]
+        return (
+            math.nan if term is None else numeric.value(term, {**parameters, loss.output: output})
+        )
+
+    def integral(output: float, label: float) -> float:
+        centre = 0.5 if loss.output == "q" else 0.0
+        step = (output - centre) / _STEPS
+        return step * sum(formula(centre + (k + 0.5) * step, label) for k in range(_STEPS))
+
+    return integral if loss.form == "gradient" else formula
+
+
+def typed_value(loss: Loss) -> evidence.Value | None:
+    """The loss at generic parameters, if it is a binary formula that other labels can go into."""
+    if loss.is_lifted or loss.classes or loss.targets or loss.form not in (None, "gradient"):
+        return None
+    parameters = generic_point(loss.parameters, loss.reading.domain)
+    return None if parameters is None else value_of(loss, parameters)
+
+
+def rival_of(loss: Loss) -> Rival | None:
+    """Another natural reading of the labels, unless the user has ruled it out."""
+    if loss.labels is not None:
+        return None
+    if loss.is_lifted:
+        rival = loss.evidence.rival
+        # Where each score has its own term, several labels at once teach it nothing else.
+        return None if rival == "multilabel" and loss.has_separate_scores else rival
+    value = None if loss.origin is not None else typed_value(loss)
+    if value is None:
+        return None
+    rival = evidence.rival_reading(value, loss.problem.output)
+    if rival == "idle label" and tests_label(Source(loss.formula)):
+        return None  # each label's loss is spelt out
+    return rival
+
+
+def question(loss: Loss, rival: Rival) -> Ambiguous:
+    """The error that shows the option for each reading."""
+    title = loss.name or "the formula"
+    if rival == "regression":
+        doubt = f"{title} looks like a regression loss: its best output follows the label."
+        return Ambiguous(doubt, [BINARY, SIGNED, REGRESSION])
+    if rival == "signed labels":
+        doubt = f"{title} seems to be written for the labels 1 and -1: to it, 0 is neither class."
+        return Ambiguous(doubt, [SIGNED, BINARY])
+    if rival == "multilabel":
+        doubt = f"{title} may be a multi-label loss: it rewards several classes at once."
+        return Ambiguous(doubt, [ONE_CLASS, MULTILABEL])
+    doubt = f"with the labels 1 and 0, {title} is constant for one, or the same for both."
+    rows = ("If y is a row of N classes, add", "--classes N")
+    others = ("If it has other labels, such as 2 and 1, add", "--labels 2 1")
+    return Ambiguous(doubt, [rows, others, BINARY])
+
+
+def settled(loss: Loss, *, gate: bool = False) -> Loss:
+    """The loss, once it is clear which labels the user means.
+
+    In a typed formula y is 1 or 0, so one that looks like regression only gets a note. For a
+    ``gate`` it must also be convex for real labels if it is for those two, since convexity is the
+    one property that both readings have.
+    """
+    rival = rival_of(loss)
+    if rival is None:
+        return loss
+    if rival != "regression" or loss.is_lifted:
+        raise question(loss, rival)
+    if gate and _is_convex(loss) and not any(map(_is_convex, for_real_labels(loss))):
+        doubt = "the formula is convex for the labels 1 and 0, but that was not proved for others."
+        raise Ambiguous(doubt, [BINARY, REGRESSION])
+    return loss.given(notes=[_REGRESSION_NOTE])
+
+
+def refuse_rival(loss: Loss) -> None:
+    """For a result that is of no use unless the labels are classes, such as a posterior map."""
+    if rival := rival_of(loss):
+        raise question(loss, rival)
+
+
+def _is_convex(loss: Loss) -> bool:
+    outcome = study_of(loss, start_budget(None)).verdict("convex")
+    return isinstance(outcome, Theorem) and outcome.finding["verdict"] == "proved"
+
+
+def for_real_labels(loss: Loss) -> list[Loss]:
+    """The loss with a parameter for its label, on the widest natural range; or an empty list.
+
+    Both classes have that one formula, so a theorem about it holds for each real label.
+    """
+    if loss.is_lifted:
+        text, ranges, form = loss.evidence.any_label, [loss.evidence.label_range], None
+    elif (value := typed_value(loss)) is not None:
+        text, ranges, form = _with_real_label(loss.formula), evidence.label_ranges(value), loss.form
+    else:
+        return []
+    for bounds in ranges if text is not None else []:
+        with suppress(InputError):  # it is undefined somewhere in that range
+            wider = Loss(f"where(y == 1, {text}, {text})", (*loss.where, *bounds), form=form)
+            study_of(wider, start_budget(None))
+            return [wider]
+    return []
+
+
+def _with_real_label(formula: str) -> str:
+    source = Source(formula)
+    text = source.text
+    for token in reversed(source.tokens):
+        if token.text == "y":
+            text = text[: token.start] + REAL_LABEL + text[token.end :]
+    return text
