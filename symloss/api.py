@@ -97,6 +97,9 @@ def check_objective(
     where: Where = (),
     *,
     loss: Operand | None = None,
+    link: str | None = None,
+    labels: Sequence[Formula] | None = None,
+    library: str | None = None,
     classes: int | None = None,
     arguments: Mapping[str, Any] | None = None,
     timeout: float | None = None,
@@ -105,7 +108,11 @@ def check_objective(
     """Check a custom objective for XGBoost or LightGBM: what it learns, and its Hessian.
 
     The objective is a function that returns (gradient, Hessian), or those two formulas in the label
-    ``y`` and the raw score ``z``. With a ``loss``, the gradient is checked against it.
+    ``y`` and the raw score ``z``. With a ``loss``, the gradient is checked against it; ``link``
+    ("sigmoid", "exp" or "identity") turns the raw score into that loss's prediction. ``labels``
+    declares a binary task, such as ``(1, -1)``. Code is checked for both libraries, or for one
+    ``library``: "xgboost" or "lightgbm". Raises ``Ambiguous`` if the verdict depends on one of
+    these that was left out.
 
     >>> check_objective(("q - y", "1/4"), loss="cross-entropy").hessian
     'upper_bound'
@@ -116,6 +123,9 @@ def check_objective(
         objective,
         conditions(where),
         loss=loss,
+        link=link,
+        labels=labels,
+        library=library,
         classes=classes,
         arguments=arguments,
         timeout=timeout,

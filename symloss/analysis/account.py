@@ -184,6 +184,7 @@ class Analysis(Verdicts):
             "problem": self.problem.to_dict(),
             "output": self.loss.output,
             "parameters": list(self.loss.parameters),
+            "example": self._statement.example_values,
             "notes": list(self.notes),
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             "risk": None if derivation.risk is None else show(derivation.risk),

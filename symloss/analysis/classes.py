@@ -145,6 +145,7 @@ class ClassAnalysis(Verdicts):
             "problem": self.problem.to_dict(),
             "output": loss.output,
             "parameters": list(self.loss.parameters),
+            "example": self._statement.example_values,
             "notes": list(self.notes),
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             **self._derived,

@@ -9,9 +9,10 @@ from typing import Any
 
 from symloss.analysis import matching
 from symloss.analysis.account import posterior_text
-from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.claims import start_budget
 from symloss.analysis.comparer import Comparer
 from symloss.analysis.domains import refuse_undefined
+from symloss.analysis.examples import check_range
 from symloss.analysis.landscape import Landscape
 from symloss.analysis.numerics import evaluate, mp
 from symloss.analysis.relation import Comparison
@@ -22,6 +23,7 @@ from symloss.kernel.pairs import BinaryPair
 from symloss.kernel.printing import show
 from symloss.kernel.terms import HALF, Term
 from symloss.losses.loss import Loss
+from symloss.search.claims import lack_of_example
 from symloss.search.comparison import cut_between, unshared_minimisers
 from symloss.search.study import Study
 
@@ -119,7 +121,9 @@ def compare_losses(
     """Compare two losses, whose conditions have been shared between them."""
     budget = start_budget(timeout)
     statement = ComparisonStatement({"compare": [first.spec, second.spec]})
-    refuse_empty(statement.pair({}).domain, [*dict.fromkeys(first.where + second.where)], budget)
+    check_range(statement, {**first.example, **second.example}, budget)
+    if (lack := lack_of_example(statement, budget)) is not None:
+        return Comparison((first, second), lack.reason, statement, None)
     if first.classes is not None:
         from symloss.analysis.comparing_classes import compare_classes
 

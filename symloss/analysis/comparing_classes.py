@@ -9,8 +9,9 @@ from itertools import product
 from typing import Any
 
 from symloss.analysis import matching
-from symloss.analysis.classes import class_study, posterior_text, read_posterior
+from symloss.analysis.classes import posterior_text, read_posterior
 from symloss.analysis.comparer import Comparer
+from symloss.analysis.domains import refuse_undefined
 from symloss.analysis.numerics import compiled, evaluate
 from symloss.analysis.relation import Comparison
 from symloss.analysis.slopes import differentiate
@@ -123,6 +124,8 @@ def compare_classes(
     budget: Budget,
     progress: Callable[[str], object],
 ) -> Comparison:
-    study, _ = (class_study(loss, budget) for loss in losses)  # each refuses an undefined loss
-    p = None if at is None else listed(read_posterior(posterior_text(at), study))
+    studies = [ClassStudy(side, budget) for side in statement.sides]
+    for loss, study in zip(losses, studies, strict=True):
+        refuse_undefined(loss, study, budget)
+    p = None if at is None else listed(read_posterior(posterior_text(at), studies[0]))
     return _Classes(statement, budget).run(losses, p, progress)

@@ -119,6 +119,7 @@ class Comparison:
                 for loss in self.losses
             ],
             "notes": list(self.notes),
+            "example": self._statement.example_values,
             "relation": self.relation,
             "factor": main.get("factor"),
             "shifts": main.get("shifts"),

@@ -51,8 +51,6 @@ def prove(
         verdict = claims.prove(claim, where, example=example, timeout=timeout)
     if as_json:
         record = {key: value for key, value in verdict.to_dict().items() if key != "holds_iff"}
-        if verdict.verdict == "refuted":
-            del record["example"]
         print_json({"schema": SCHEMA, **record})
     else:
         terminal.emit(terminal.verdict_report(verdict))

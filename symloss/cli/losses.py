@@ -8,6 +8,7 @@ import click
 
 from symloss.cli.code import code_options, lift_settings
 from symloss.cli.common import options, where_option
+from symloss.cli.examples import example_option
 from symloss.kernel.errors import InputError
 from symloss.kernel.reading import FORMS, SOFT_TARGETS
 from symloss.lift.operands import is_code, resolve
@@ -27,6 +28,7 @@ loss_options = options(
         help="Put each target in place of the label, or mix the two labels' losses by it.",
     ),
     code_options,
+    example_option,
 )
 class_options = options(
     click.option(

@@ -7,7 +7,6 @@ import importlib
 import importlib.util
 import inspect
 import io
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
@@ -24,7 +23,6 @@ from symloss.lift.roles import Roles, argument_names, likeliest
 
 Entry = str | int  # of a mapping or a tuple
 
-_DATASET = re.compile(r"train|data|matrix|set$|^ds?$|^dm$", re.I)
 _LIBRARIES = {"torch": "torch", "jax": "jax", "jaxlib": "jax", "numpy": "", "scipy": ""}
 
 
@@ -195,7 +193,6 @@ class Code:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     symbolic: Mapping[str, str] = field(default_factory=dict)
     select: Callable[[Any, Any], Any] | None = None  # of the result and the output
-    wrap_target: Callable[[Any], Any] | None = None
     one_by_one: bool = False  # it takes one example, not a batch
     given: frozenset[str] = frozenset()  # the settings that were put into this instance
     seen: Seen = field(default_factory=Seen, compare=False)
@@ -231,11 +228,6 @@ class Code:
     @cached_property
     def roles(self) -> Roles:
         return self.given_roles or likeliest(self.call_parameters)
-
-    @property
-    def takes_dataset(self) -> bool:
-        """Whether the second argument is named as boosting's training set is."""
-        return any(map(_DATASET.search, list(self.call_parameters)[1:2]))
 
     @property
     def _further(self) -> list[str]:
@@ -319,8 +311,6 @@ class Code:
             )
         if self.label_symbol is not None:
             target = 0 * target + parameters[self.label_symbol]
-        if self.wrap_target is not None:
-            target = self.wrap_target(target)
 
         def evaluate(output: Any, target: Any) -> Any:
             result = self._call(function, output, target, given)

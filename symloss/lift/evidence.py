@@ -53,7 +53,7 @@ def is_constant(value: Value, label: float, kind: str) -> bool:
     """Whether the output has no effect on this label's loss, even far from the threshold."""
     far = (-1e3, -30.0, 30.0, 1e3) if kind == "logit" else (2**-20, 1 - 2**-20)
     values = [*_values(value, label, kind), *(value(output, label) for output in far)]
-    return _all_equal(values, _spread(value, kind))
+    return _all_equal(values, abs(values[0]))
 
 
 def treats_alike(value: Value, first: float, second: float, kind: str) -> bool:

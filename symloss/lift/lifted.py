@@ -18,7 +18,7 @@ _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong
 _NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
 _RIVALS = {
     "regression": "It looks like a regression loss. This formula is for the labels 1 and 0 only.",
-    "signed labels": "It seems to be written for the labels 1 and -1: see --labels.",
+    "signed labels": "It seems to be written for the labels 1 and -1: add --labels 1 -1.",
     "idle label": "It does not use both of the labels 1 and 0: see --labels and --classes.",
     "multilabel": "It may be a multi-label loss. This formula is for one class an example.",
 }

@@ -152,9 +152,11 @@ class _Experiment:
         except LiftError:
             return None
         totals = np.array([total for total, _ in runs])
+        if not np.isfinite(totals).all():
+            return None
         gradients = [gradient[0] for _, gradient in runs if gradient is not None]
         pull = np.concatenate(gradients) if gradients else totals[1:] - totals[0]
-        return pull if np.isfinite(totals).all() and np.isfinite(pull).all() else None
+        return pull if np.isfinite(pull).all() else None
 
     def alone(self, output: Floats, row: Floats) -> float:
         """The loss of one example."""

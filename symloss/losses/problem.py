@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from symloss.kernel.errors import InputError
 
-Task = Literal["binary", "classes"]
+Task = Literal["binary", "classes", "regression"]
 Labels = tuple[str, str]
 
 USUAL_LABELS: Labels = ("1", "0")

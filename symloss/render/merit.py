@@ -82,6 +82,7 @@ def _heading(record: Record, style: _Text) -> Iterator[str]:
     count = "any number of" if record["classes"] == "any" else record["classes"]
     sigma = style.formula(record["cfm"])
     yield f"CFM with sigma(d) = {sigma}{ranges and f', where {ranges}'}, for {count} classes"
+    yield style.words(f"Problem: {record['problem']['text']}.")
     yield "p is the largest posterior, and the margin d is the top output's lead."
 
 

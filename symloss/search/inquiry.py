@@ -14,7 +14,7 @@ from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.rules import defined
 from symloss.kernel.shapes import Shape
-from symloss.kernel.statements import LossStatement, throughout
+from symloss.kernel.statements import LossStatement, formula, throughout
 from symloss.kernel.terms import (
     NEG,
     NONZERO,
@@ -28,7 +28,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
-from symloss.search.claims import QUICK, attempt, find_point
+from symloss.search.claims import QUICK, attempt, find_point, lack_of_example
 from symloss.search.numbers import precision
 from symloss.search.points import PointSearch, Values
 from symloss.search.properties import LossProver
@@ -64,9 +64,17 @@ class Inquiry:
                     answers[key] = TIMED_OUT
         return {key: answers.get(key, Unknown("the search ran out of steps")) for key in questions}
 
+    @cached_property
+    def _lack(self) -> Unknown | None:
+        """Why no question may be answered: the range has no example, and so may be empty."""
+        is_part = not self.statement.spec  # of a loss of N classes, which has its own example
+        return None if is_part else lack_of_example(self.statement, self.budget)
+
     def _guarded(
         self, work: Callable[[], Theorem | None], what: str, steps: int = 10 * FULL_TRY
     ) -> Outcome:
+        if self._lack is not None:
+            return self._lack
         self.prover.obstacle, found = "", None
         try:
             self.budget.spend(0)
@@ -84,6 +92,8 @@ class Inquiry:
         steps: int = FULL_TRY,
         tactic: Callable[[Goal], Proof | None] | None = None,
     ) -> Theorem | None:
+        if self._lack is not None:
+            return None
         with self.budget.allowance(steps):
             try:
                 proof = (tactic or self.prover.solve)(goal_of(self.statement, finding))
@@ -117,8 +127,12 @@ class Inquiry:
         with precision():
             search = PointSearch(self.domain, holds(self.domain), Budget(), self.parameters)
             found = list(islice(search.grid(300), 8))
-        point = None if found else find_point(self.domain, Budget(5))
-        return found or ([] if point is None else [dict.fromkeys(self.parameters, num(1)) | point])
+        if found:
+            return found
+        point = find_point(self.domain, Budget(5))
+        if point is None and self.statement.example is not None:
+            point = {name: formula(text) for name, text in self.statement.example.values.items()}
+        return [] if point is None else [dict.fromkeys(self.parameters, num(1)) | point]
 
     def _typical(self) -> tuple[Context, Shape]:
         """An open cell of the range, with the loss's shape in it."""

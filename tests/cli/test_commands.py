@@ -54,9 +54,10 @@ def test_so_may_a_claim_and_a_condition():
 
 def test_the_report_leads_with_the_practical_question():
     lines = run("analyze", "weighted-bce").stdout.splitlines()
-    assert lines[2].startswith("Is the output a probability?")
-    assert "only if w == 1" in lines[2]
-    assert "to recover the posterior" in lines[3]
+    assert lines[1] == "Problem: a binary loss of a probability q; labels are 1 or 0."
+    assert lines[3].startswith("Is the output a probability?")
+    assert "only if w == 1" in lines[3]
+    assert "to recover the posterior" in lines[4]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_rounding_a_probability_is_the_decision():
 
 def test_the_report_says_which_of_several_results_is_the_loss():
     lifted = from_code(lambda q, y: (np.mean((q - y) ** 2), q.mean()), output="probability")
-    assert "It returns 2 things, and the first was taken as the loss." in lifted.notes
+    assert "the loss is entry 0 of the result" in repr(lifted)
 
 
 def test_a_jump_that_no_float_meets_is_not_a_hazard():
@@ -96,7 +96,7 @@ def test_an_epsilon_is_kept_listed_and_can_be_left_out():
     lifted = from_code(log_loss, output="probability")
     assert "1/10000000" in lifted.value
     assert "1e-07 is read as 1/10000000" in lifted.roundings
-    assert "called as f(target, output)" in repr(lifted)
+    assert "the output is `y_pred` and the label `y_true`" in repr(lifted)
     assert "With y = 1, a mistake with q < 1e-07 gets no gradient" in repr(lifted)
     plain = from_code(log_loss, output="probability", ignore_clamps=True)
     assert plain.value == "where(y == 1, -log(q), -log(1 - q))"
@@ -156,7 +156,7 @@ def too_many_paths(z, y):
         (lambda z, y: (z - y) ** 2 * np.arange(1, len(z) + 1), "place in it"),
         (lambda z, y: (z - y * (1 - 1 / (len(z) + 1))) ** 2, "size of the batch"),
         (lambda z, y: y * 2.0, "does not depend on its output"),
-        (lambda z, y: (z - y) ** 2 + np.log(y), "infinite on a whole range"),
+        (lambda z, y: (z - y) ** 2 + np.log(1 - y), "infinite on a whole range"),
         (lambda z, y: "loss", "returned a str"),
         (lambda z, y, gamma: z, "--arg NAME=VALUE"),
         (raises_far_out, "AssertionError: too large"),
