@@ -244,7 +244,8 @@ def _each_class_is_fitted(checker: Checker, jacobians: Jacobians) -> Iterator[di
     origin = dict.fromkeys(scores, NIL)
 
     def along(y: int, point: Iterable[Term]) -> list[Term]:
-        return [substitute(entry, dict(zip(scores, point, strict=True))) for entry in g[y]]
+        values = dict(zip(scores, point, strict=True))
+        return [substitute(entry, values) for entry in g[y]]
 
     # The loss lies above its tangent planes, and along this ray they tend to a level one.
     t, far = checker.fresh("t"), _FAR[0]

@@ -18,6 +18,7 @@ from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
 from symloss.lift import numeric
 from symloss.lift.checks import Check
 from symloss.lift.code import Code, Seen, name_of
+from symloss.lift.conversions import without_conversions
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.libraries import NATIVE, pair_in
 from symloss.lift.lifted import provenance
@@ -74,6 +75,8 @@ class _ObjectiveCode(Code):
                 symbolic={name: x for name, x in self.symbolic.items() if name in rest},
                 given=frozenset(given.keys() - rest.keys()),
             )
+        if not isinstance(output, np.ndarray):
+            function = without_conversions(function)
         labels = 0.0 * target + parameters["y"] if "y" in parameters else 1.0 * target
         weights = 0.0 * target + 1 if rehearsal.weighted else None
         data = rehearsal.caller.training_set(labels, weights)

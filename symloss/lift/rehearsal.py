@@ -163,12 +163,13 @@ class Rehearsal:
 
 
 def _training_sets(labels: Floats) -> Iterator[Any]:
-    """Indices of examples: a few, thousands, thousands with a rare label, and one many times."""
+    """Indices of examples: a few, thousands, one label alone or nearly so, and one repeated."""
     generator = np.random.default_rng(2)
     everything = np.arange(_EXAMPLES)
     yield everything[3:10]
     yield generator.choice(everything, _ROWS)
     for common in dict.fromkeys([labels.min(), labels.max()]):
+        yield everything[labels == common]
         rows = generator.choice(everything[labels == common], _ROWS)
         rows[generator.choice(_ROWS, 12, replace=False)] = everything[:12]
         yield rows
