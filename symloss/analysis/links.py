@@ -85,7 +85,8 @@ def sampled(
 def needs_probability(target: Target, objective: Objective) -> bool:
     """Whether the loss is undefined for a prediction above 1, as a log loss is."""
     plain = replace(target, link="identity").in_score()
-    return any(np.isnan(sampled(term, objective, [2.5])[0]) for (term,) in plain.values())
+    values = (sampled(term, objective, [0.5, 2.5]) for (term,) in plain.values())
+    return any(np.isfinite(inside) and np.isnan(above) for inside, above in values)
 
 
 def _fits(target: Target, objective: Objective) -> bool:
