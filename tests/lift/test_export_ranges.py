@@ -141,6 +141,21 @@ def test_a_loss_of_log_probabilities_is_given_them(formula, classes, outputs, ex
     assert "log(q)" in function.__doc__.splitlines()[0]
 
 
+def test_code_that_takes_log_probabilities():
+    def weighted(log_q, y):
+        return -(4 * y * log_q + (1 - y) * np.log1p(-np.exp(log_q)))
+
+    function = compiled(symloss.export(weighted, output="log-probability"))
+    assert function(np.log(0.5)) == pytest.approx(0.2)
+
+
+def test_torchs_negative_log_likelihood():
+    torch = pytest.importorskip("torch")
+    source = symloss.export(torch.nn.NLLLoss(), output="log-probability", classes=3, to="torch")
+    p = torch.tensor([[0.6, 0.3, 0.1]])
+    assert torch.allclose(compiled(source)(p.log()), p)
+
+
 @pytest.mark.parametrize("name", ["smoothed", "binary focal"])
 def test_the_docstring_states_the_problem(name):
     assert LOSSES[name].problem.sentence in " ".join(exported(name).__doc__.split())
