@@ -16,12 +16,14 @@ from symloss.analysis.classes_derivation import derivatives
 from symloss.analysis.domains import notes_on, study_of
 from symloss.analysis.neat import neat
 from symloss.analysis.numerics import decimal, evaluate
+from symloss.analysis.properties import decided_for
 from symloss.analysis.results import SCHEMA, CrossCheck, Verdict, symbolic
+from symloss.analysis.shifts import ShiftStudy
 from symloss.kernel import certificate
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.model import MAX_CLASSES, each_once
-from symloss.kernel.classes.statement import ClassStatement, items_of, properties_for
+from symloss.kernel.classes.statement import ClassStatement, items_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.parser import parse_formula
@@ -104,7 +106,7 @@ class ClassAnalysis(Verdicts):
 
     def optimum_at(self, p: Posterior, *, timeout: float | None = None) -> sympy.Tuple | None:
         """The certified minimiser: exact, or to 30 digits. None if not unique or not found."""
-        study = ClassStudy(self._statement, start_budget(timeout))
+        study = class_study(self.loss, start_budget(timeout))
         vector = read_posterior(posterior_text(p), study)
         if missing := _missing(study):
             raise InputError(missing.reason)
@@ -136,11 +138,11 @@ class ClassAnalysis(Verdicts):
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss analyze``."""
         loss, outcomes = self._statement.loss, {f"at {p}": x for p, x in self._at.items()}
-        interior = self.properties["hessian_positive"].verdict == "proved" or loss.independent
+        interior = self.properties["hessian_positive"].verdict == "proved" or self.loss.independent
         return {
             "schema": SCHEMA,
             **self.loss.spec,
-            "independent": loss.independent,
+            "independent": self.loss.independent,
             "name": self.loss.name,
             "problem": self.problem.to_dict(),
             "output": loss.output,
@@ -151,7 +153,7 @@ class ClassAnalysis(Verdicts):
             **self._derived,
             "derived_by": "chain rule",
             "optimum": {
-                "of": "softmax(z)" if loss.softmax else loss.output,
+                "of": "softmax(z)" if self.loss.through_softmax else loss.output,
                 "closed_form": self._formula("optimum"),
                 "at": {p: _digits(found) for p, found in self._at.items()},
                 "examples": {p: _digits(found) for p, found in self._examples.items()},
@@ -212,7 +214,7 @@ def analyze(
         points = {text: read_posterior(text, study) for text in texts}
         return {text: asking("certifying the optimum", optimum, p) for text, p in points.items()}
 
-    names = sorted(properties_for(study.classes), key=lambda name: name != "strictly_proper")
+    names = sorted(decided_for(loss), key=lambda name: name != "strictly_proper")
     questions = {name: asking(f"deciding {name}", study.verdict, name) for name in names}
     questions |= optima_at(posteriors)
     questions["optimum"] = asking("finding the optimum", study.closed_form)
@@ -229,9 +231,10 @@ def analyze(
     progress("cross-checking with mpmath")
     checker = ClassChecker(study)
     outcomes = [*answers.values(), *examples.values()]
-    cross_check = checker.check([x.finding for x in outcomes if isinstance(x, Theorem)])
+    findings = [x.finding for x in outcomes if isinstance(x, Theorem)]
+    cross_check = checker.check([x for x in findings if _can_sample(study, x.get("property"))])
     for name, verdict in verdicts.items():
-        if verdict.verdict == "unknown":
+        if verdict.verdict == "unknown" and _can_sample(study, name):
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
         elif verdict.verdict == "refuted" and set(study.parameters) - {"N"}:
             region = asking(f"finding where {name} holds", study.region, name)()
@@ -263,6 +266,11 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
         raise empty_range([*loss.where, "N a whole number"])
     study.style = neat
     return study
+
+
+def _can_sample(study: ClassStudy, name: str | None) -> bool:
+    """Whether the loss that the cross-check minimises is the one that a finding is about."""
+    return not isinstance(study, ShiftStudy) or (study.reducible and name != "convex")
 
 
 def _verdict(outcome: Outcome) -> Verdict:
@@ -340,6 +348,11 @@ def _digits(outcome: Outcome) -> str | None:
 
 def _notes(loss: Loss, study: ClassStudy) -> Iterable[str]:
     reading = study.reading
+    if isinstance(study, ShiftStudy) and study.reducible:
+        yield (
+            "Its penalty only fixes a common shift of the scores, which softmax ignores. "
+            "The risk and the Hessian are those of the rest."
+        )
     if reading.summed:
         yield "The loss is the sum of the formula over the classes."
     for name in reading.loss.free:

@@ -33,10 +33,9 @@ def study_of(loss: Loss, budget: Budget) -> Study:
 def _study(loss: Loss, budget: Budget) -> Study:
     if loss.classes is None:
         return Study(LossStatement(loss.spec), budget)
-    from symloss.kernel.classes.statement import ClassStatement
-    from symloss.search.classes.study import ClassStudy
+    from symloss.analysis.shifts import study_of_classes
 
-    return ClassStudy(ClassStatement(loss.spec), budget)
+    return study_of_classes(loss.spec, budget)
 
 
 def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:

@@ -1,7 +1,7 @@
 """The properties of a binary loss, each with the plain question that reports put it as."""
 
 from symloss.kernel.classes.reading import ClassLosses
-from symloss.kernel.classes.statement import properties_for
+from symloss.kernel.classes.statement import CLASS_PROPERTIES, properties_for
 from symloss.losses.loss import Loss
 
 QUESTIONS = {
@@ -19,6 +19,8 @@ PROBABILITY_ONLY = frozenset({"proper", "strictly_proper"})
 
 def decided_for(loss: Loss) -> list[str]:
     """The properties that apply to a loss."""
+    if loss.through_softmax:
+        return list(CLASS_PROPERTIES)
     if isinstance(loss.meaning, ClassLosses):
         return list(properties_for(loss.meaning.loss))
     return [

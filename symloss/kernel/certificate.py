@@ -25,6 +25,7 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 STATEMENTS = {
     "claim": "symloss.kernel.statements:ClaimStatement",
     "cfm": "symloss.kernel.merit:MeritStatement",
+    "shift": "symloss.kernel.classes.scores:ScoresStatement",
     "classes": "symloss.kernel.classes.statement:ClassStatement",
     "loss": "symloss.kernel.statements:LossStatement",
     "compare": "symloss.kernel.comparison:ComparisonStatement",

@@ -11,6 +11,7 @@ from typing import Any
 from symloss.analysis.claims import prove, start_budget
 from symloss.analysis.comparing import compare_losses
 from symloss.analysis.relation import LEVELS, Comparison
+from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
 from symloss.kernel.proofs import conjuncts
@@ -50,7 +51,10 @@ def compare_pair(
         if rival == "signed labels" or rival == "idle label":
             raise tasks.question(loss, rival)
     budget = start_budget(timeout)
-    comparison = compare_losses(first, second, at=at, timeout=timeout, progress=progress)
+    if first.shift_matters or second.shift_matters:
+        comparison = _as_scores(losses, timeout, progress)
+    else:
+        comparison = compare_losses(first, second, at=at, timeout=timeout, progress=progress)
     if any(loss.labels is not None for loss in losses):
         return comparison
     if comparison.relation not in LEVELS:
@@ -65,6 +69,24 @@ def compare_pair(
         return _for_real_labels(comparison, level, budget.remaining())
     _refuse_other_labels(comparison, level)
     return comparison
+
+
+def _as_scores(
+    losses: Sequence[Loss], timeout: float | None, progress: Callable[[str], object]
+) -> Comparison:
+    """Compare the scores themselves. Different scores may still have the same softmax."""
+    if not all(loss.through_softmax for loss in losses):
+        raise InputError(
+            "one loss changes when all its scores shift, so the other must be in those scores "
+            "too: write softmax(z) for q, or add --independent if the scores are"
+        )
+    first, second = (loss.given(independent=True) for loss in losses)
+    found = compare_losses(first, second, timeout=timeout, progress=progress)
+    found = replace(found, losses=(losses[0], losses[1]))
+    if found.relation != "different":
+        return found
+    reason = "their best scores differ, but it was not decided whether their softmax does"
+    return replace(found, reason=reason, _main=None, _others=())
 
 
 def _is_binary(loss: Loss) -> bool:

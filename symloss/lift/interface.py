@@ -152,7 +152,9 @@ def _refuse_unclear_entry(subject: Subject, parameters: Mapping[str, float]) -> 
         rivals = [e for e in losses if e != taken and _rivals(e, losses[e], losses[taken], parts)]
     else:
         rivals = list(losses)
-    if rivals:
+    if isinstance(taken, str) and taken != "loss":
+        rivals = list(losses)  # the order of a mapping says nothing
+    if set(rivals) - {taken}:
         raise _which_entry(code, [entry for entry in entries if entry == taken or entry in rivals])
 
 

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 LossLike: TypeAlias = "Loss | str | sympy.Basic"
 
-_NOT_SOFTMAX = "A shift of all the scores may change the loss, so they are taken as independent."
-
 
 @dataclass(frozen=True, init=False)
 class Loss:
@@ -37,7 +35,8 @@ class Loss:
     how: ``"substitute"`` or ``"mixture"``. ``name`` and ``notes`` are shown in reports.
 
     With ``classes``, a number or ``"any"``, the label and the output are vectors. q is then on the
-    simplex and z is read through softmax, unless the outputs are ``independent``.
+    simplex and z is read through softmax, unless the outputs are ``independent``. Scores that
+    each have their own term of the loss are always independent.
 
     ``labels`` are the values of y for the positive and the negative class, if they are declared.
     ``example`` is a point of the range, for when the search finds none. ``origin`` is the problem
@@ -56,6 +55,7 @@ class Loss:
     soft_targets: str | None
     classes: int | str | None
     independent: bool
+    shift_matters: bool = field(compare=False, repr=False)
     labels: Labels | None
     example: Mapping[str, str] = field(compare=False, repr=False)
     origin: Problem | None = field(compare=False, repr=False)
@@ -113,6 +113,7 @@ class Loss:
             soft_targets=soft_targets,
             classes=classes,
             independent=bool(independent),
+            shift_matters=False,
             labels=declared,
             example=values_as_text(example or {}),
             origin=origin,
@@ -123,8 +124,10 @@ class Loss:
         try:
             vars(self).update(meaning=(read_loss if classes is None else read_classes)(self.spec))
         except ShiftMatters:
-            vars(self).update(independent=True, notes=(*self.notes, _NOT_SOFTMAX))
-            vars(self).update(meaning=read_classes(self.spec))
+            vars(self).update(meaning=read_classes(self.spec | {"independent": True}))
+            # Scores that each have their own term are independent. Others go through softmax.
+            separate = self.has_separate_scores
+            vars(self).update(independent=separate, shift_matters=not separate)
 
     @classmethod
     def from_partials(
@@ -178,6 +181,11 @@ class Loss:
         return self.origin is not None and self.origin.output_arg is not None
 
     @property
+    def through_softmax(self) -> bool:
+        """Whether results are about softmax(z)."""
+        return self.classes is not None and self.output == "z" and not self.independent
+
+    @property
     def has_separate_scores(self) -> bool:
         """Whether it is a loss of N classes that is a sum of one term for each output."""
         return isinstance(self.meaning, ClassLosses) and has_separate_terms(self.meaning.loss)
@@ -225,6 +233,7 @@ class Loss:
             # To the kernel, other labels are targets that stand in for y.
             options |= {"targets": list(self.labels), "soft_targets": "substitute"}
         options |= {"classes": self.classes, "independent": self.independent or None}
+        options |= {"shift": "matters" if self.shift_matters else None}
         return spec | {key: value for key, value in options.items() if value is not None}
 
     def _repr_markdown_(self) -> str:
@@ -233,7 +242,8 @@ class Loss:
         return loss_markdown(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, ({key: value for key, value in vars(self).items() if key != "meaning"},)
+        derived = ("meaning", "shift_matters")
+        return _restore, ({key: x for key, x in vars(self).items() if key not in derived},)
 
 
 def class_count(classes: Any) -> Any:

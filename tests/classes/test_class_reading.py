@@ -96,7 +96,8 @@ def test_values(formula, function):
     ],
 )
 def test_softmax_is_for_losses_that_a_shift_leaves_alone(formula, invariant):
-    assert Loss(formula, classes=3).independent != invariant
+    loss = Loss(formula, classes=3)
+    assert (loss.independent or loss.shift_matters) != invariant
 
 
 @pytest.mark.parametrize(
@@ -193,10 +194,10 @@ def test_a_choice_of_values_is_open_to_each_entry():
 
 
 def test_what_was_assumed_is_said():
-    scalar = analyze("-sum(w*y*log(q))", "w>0", classes=3)
+    scalar = analyze("-w*sum(y*log(q))", "w>0", classes=3)
     assert any("w is one number" in note for note in scalar.notes)
     assert any("sum of the formula" in note for note in analyze("-y*log(q)", classes=3).notes)
-    assert any("independent" in note for note in analyze("one-vs-all").notes)
+    assert "independent logits" in str(analyze("one-vs-all").problem)
 
 
 def test_the_papers_forms_are_summed_over_the_classes():

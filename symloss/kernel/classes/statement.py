@@ -41,7 +41,7 @@ def items_of(text: object) -> list[str]:
     return [item.strip() for item in str(text)[1:-1].split(",")]
 
 
-def _numbers(text: object, count: int, *, infinite: bool = False) -> Term:
+def numbers(text: object, count: int, *, infinite: bool = False) -> Term:
     items = items_of(text)
     require(len(items) == count, "a vector has the wrong length")
     return vector(each_once(end if infinite else formula, items))
@@ -107,10 +107,10 @@ class ClassStatement(Statement):
             case {"posterior": text, **rest} if not rest:
                 claim = loss.says("undone_by", self.entry_formula(text, self.reported))
             case {"at": text, "between": [low, high], **rest} if not rest:
-                p = _numbers(text, len(items_of(text)))
+                p = numbers(text, len(items_of(text)))
                 sized = {"N": formula(str(len(p.args)))}
                 loss = Classes(substitute(loss.term, sized))
-                bounds = (_numbers(side, loss.count, infinite=True) for side in (low, high))
+                bounds = (numbers(side, loss.count, infinite=True) for side in (low, high))
                 in_range = all_of(substitute(self.reading.domain, sized), loss.is_posterior(p.args))
                 return all_of(in_range, loss.says("enclosed", p, *bounds))
             case _:
@@ -134,17 +134,22 @@ class ClassStatement(Statement):
         parser = VectorParser(source, reading.fixed, self.loss.size, vectors)
         return parser.at(OWN, parser.read_formula)
 
-    def _refutation(self, name: str, values: Mapping[str, object]) -> Term:
+    def _at(self, values: Mapping[str, object]) -> tuple[Classes, list[Term], tuple[str, ...]]:
+        """The loss at a counterexample's parameters, the conditions that they are in range, and
+        the counterexample's other keys."""
         reading = self.reading
         point, in_range = point_in(reading.domain, reading.parameters, values)
         whole = Classes(substitute(self.loss.term, point))
         require(all(key in values for key in whole.free), "a vector has no value")
-        vectors = {key: _numbers(values[key], whole.count) for key in whole.free}
+        vectors = {key: numbers(values[key], whole.count) for key in whole.free}
         rows = dict.fromkeys(zip(*(v.args for v in vectors.values()), strict=True))
         each = _with_one_entry(whole.each)
         conditions = [substitute(each, dict(zip(vectors, row, strict=True))) for row in rows]
-        loss = given(whole.term, vectors)
         keys = tuple(sorted(values.keys() - point.keys() - vectors.keys()))
+        return given(whole.term, vectors), [in_range, *conditions], keys
+
+    def _refutation(self, name: str, values: Mapping[str, object]) -> Term:
+        loss, conditions, keys = self._at(values)
         shapes: dict[str, tuple[str, ...]] = {"convex": ("left", "middle", "right", "y")}
         shapes |= dict.fromkeys(("calibrated", "hessian_positive"), ("p",))
         require(keys == shapes.get(name, ("p", loss.output)), f"these keys do not refute {name}")
@@ -154,15 +159,16 @@ class ClassStatement(Statement):
                 require(values[key] in [*map(str, range(loss.count))], "there is no such label")
                 witness.append(formula(values[key]))
             else:
-                witness.append(x := _numbers(values[key], loss.count))
+                witness.append(x := numbers(values[key], loss.count))
                 conditions.append((loss.is_posterior if key == "p" else loss.inside)(x.args))
-        return all_of(in_range, *conditions, loss.says("refutes", *witness, data=(name, keys)))
+        return all_of(*conditions, loss.says("refutes", *witness, data=(name, keys)))
 
     def describe(self, finding: Finding) -> str:
         loss = self.loss
         count = "any number of" if self.spec["classes"] == "any" else self.spec["classes"]
-        space = "through softmax" if loss.softmax else "on the simplex"
-        options = [f"{count} classes", "independent outputs" if loss.independent else space]
+        space = "through softmax" if loss.output == "z" else "on the simplex"
+        independent = self.spec.get("independent")
+        options = [f"{count} classes", "independent outputs" if independent else space]
         keys = ("form", "targets", "soft_targets")
         options += [f"{key} {self.spec[key]}" for key in keys if self.spec.get(key)]
         output = "softmax(z)" if loss.softmax else loss.output

@@ -1,0 +1,204 @@
+"""A loss that is meant for other labels is never answered as though they were 1 and 0."""
+
+import json
+
+import numpy as np
+import pytest
+import sympy
+
+import symloss
+from symloss import Ambiguous, InputError, Loss
+from symloss.testing import assert_implements, assert_property
+
+HUBER = "where(abs(z-y)<1, (z-y)**2/2, abs(z-y)-1/2)"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (
+            "compare losses.py:poisson_short losses.py:poisson_full --output logit "
+            "--require identical",
+            ["at z = 2, y = 5 they differ", "--regression"],
+        ),
+        (
+            "compare torch.nn:HuberLoss torch.nn:MSELoss --output logit --require same_optimum",
+            ["not in proportion", "--regression"],
+        ),
+        ("compare 'exp(z) - y*z' 'exp(z) - y**2*z' --require identical", ["--regression"]),
+        ("compare 'exp(z) - y*z' 'exp(z) - y**2*z'", ["--regression"]),
+        ("compare '(z-y)**2' '(1 + y**2 - y)*(z-y)**2' --require same_optimum", ["--regression"]),
+        ("compare torch.nn:MSELoss mse --output logit", ["write z in place of q"]),
+        ("export losses.py:tweedie --output probability", ["--regression"]),
+        ("export 'exp(z) - y*z'", ["--regression"]),
+        ("analyze torch.nn:L1Loss --output logit", ["--regression", "not supported"]),
+        ("table torch.nn:SmoothL1Loss --output logit", ["--regression"]),
+        ("analyze '(z-y)**2 + y*(y-1)*log(1 + (z-y)**2)' --require convex", ["--regression"]),
+        (
+            "compare losses.py:multilabel_first_only losses.py:multilabel --output logit "
+            "--classes 3 --independent",
+            ["at z = 0.5, -1, 2, A is 2.643923 and B 3.591297", "--multilabel"],
+        ),
+        ("analyze losses.py:multilabel --output logit --classes 3", ["--multilabel"]),
+        ("analyze 'log(1+exp(-y*z))'", ["--labels 1 -1"]),
+        ("analyze 'max(0,1-y*z)'", ["--labels 1 -1"]),
+        ("analyze 'softplus(-y*z) + z**2/100'", ["--labels 1 -1"]),
+        ("analyze '(1+y)*softplus(-z) + (1-y)*softplus(z)/3'", ["--labels 1 -1"]),
+        ("analyze '-(1+y)*log(q) - (1-y)*log(1-q)'", ["--labels 1 -1"]),
+        ("analyze '-y*sigmoid(-y*z)' --form gradient", ["--labels 1 -1"]),
+        ("derive '(tanh(z) - y)**2'", ["--labels 1 -1"]),
+        ("compare 'max(0,1-y*z)' hinge", ["--labels 1 -1"]),
+        ("analyze torch.nn:SoftMarginLoss --output logit", ["--labels 1 -1"]),
+        ("analyze '-y*log(q)'", ["--classes N"]),
+    ],
+)
+def test_it_asks_and_shows_the_option_for_each_reading(command, line, words):
+    result = command(line)
+    assert (result.exit_code, result.stdout) == (2, "")
+    for word in ["--labels 1 0", *words]:
+        assert word in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare torch.nn:HuberLoss torch.nn:MSELoss --output logit --labels 1 0 "
+        "--require same_optimum",
+        "compare losses.py:poisson_short losses.py:poisson_full --output logit --require rescaled",
+        f"compare torch.nn:HuberLoss '{HUBER}' --output logit --require identical",
+        "compare 'z + y*exp(-z)' '2*z + 2*y/exp(z)' --require rescaled",
+        "compare 'where(y == 1, (z-1)**2, z**2)' '(z-y)**2' --require identical",
+        "compare 'q - y*log(q)' mse --require same_optimum",
+        "compare 'max(0,1-y*z)' hinge --labels 1 -1 --require identical",
+        "compare 'max(0,1-y*z)' 'max(0, 1-(2*y-1)*z)' --labels 1 -1 --require identical",
+        "compare torch.nn:SoftMarginLoss 'softplus(-y*z)' --output logit --labels 1 -1 "
+        "--require identical",
+        "compare torch.nn:SoftMarginLoss 'softplus(z) - y*z' --output logit --labels 1 -1 "
+        "--require identical",
+        "analyze torch.nn:MSELoss --output probability --require proper",
+        "analyze torch.nn:BCEWithLogitsLoss --output logit --classes 3 --require calibrated",
+        "analyze '(z-y)**2' --require convex",
+        "analyze hinge --labels 1 -1 --require symmetric",
+        "analyze 'y*sigmoid(-z) + 3*(1-y)*sigmoid(z)'",
+        "analyze 'where(y == 1, -log(q), 0)'",
+        "export poisson",
+    ],
+)
+def test_it_does_not_ask_what_cannot_change_the_answer_or_was_said(command, line):
+    assert command(line).exit_code == 0
+
+
+def test_signed_labels_go_into_a_formula(command):
+    record = json.loads(command("analyze 'log(1+exp(-y*z))' --labels 1 -1 --json").stdout)
+    p = sympy.Symbol("p")
+    assert sympy.sympify(record["optimum"]["closed_form"]) == sympy.log(p / (1 - p))
+    assert record["problem"]["task"] == "binary"
+    assert (record["problem"]["labels"], record["problem"]["output"]) == (["1", "-1"], "logit")
+    hinge = symloss.analyze("max(0, 1 - y*z)", labels=(1, -1))
+    assert hinge.calibrated
+    assert symloss.verify(hinge.certificate)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"labels": (1, 1)},
+        {"labels": "10"},
+        {"labels": (1, "x")},
+        {"labels": (1, float("nan"))},
+        {"labels": (1, -1), "targets": (0.9, 0.1)},
+    ],
+)
+def test_bad_labels_are_refused(options):
+    with pytest.raises(InputError, match="labels"):
+        Loss("(z-y)**2", **options)
+
+
+def test_a_typed_regression_loss_keeps_its_labels_and_says_so(command):
+    report = command("analyze '(z-y)**2'").stdout
+    assert "labels are 1 or 0" in report and "--regression" in report
+    assert "--regression" not in command("analyze '(z-y)**2' --labels 1 0").stdout
+    assert "--regression" not in command("analyze '(q-y)**2'").stdout
+
+
+def test_a_loss_without_a_value_at_the_label_0_is_named_as_regression():
+    def percentage_error(y_true, y_pred):
+        return np.mean(np.abs(y_true - y_pred) / np.abs(y_true))
+
+    with pytest.raises(InputError, match="looks like a regression loss"):
+        symloss.analyze(percentage_error, output="logit")
+
+
+def test_a_lift_shows_regression_code_but_is_not_analysed_unasked():
+    lifted = symloss.from_code(lambda z, y: np.abs(z - y), output="logit")
+    assert lifted.to_dict()["other_reading"] == "regression"
+    for subject in (lifted, lifted.loss):
+        with pytest.raises(Ambiguous):
+            assert_property(subject, "convex")
+    assert symloss.analyze(lifted, labels=(1, 0)).convex
+    with pytest.raises(InputError, match="from_code"):
+        symloss.analyze(lifted, labels=(1, -1))
+
+
+def test_a_pin_fails_on_a_label_that_loses_its_sign(code):
+    with pytest.raises(AssertionError, match=r"z = 2, y = -2 they differ: A is 0 and B is 3\.5"):
+        assert_implements(code("huber_of_abs"), HUBER, output="logit")
+
+
+def test_a_pin_does_not_pass_code_that_clips_real_labels():
+    with pytest.raises(Ambiguous):
+        assert_implements(lambda z, y: (z - np.clip(y, 0, 1)) ** 2, "(z-y)**2", output="logit")
+
+
+def test_padding_is_reported_and_compared(code):
+    torch = pytest.importorskip("torch")
+    buggy, right = code("padding_as_class_zero"), torch.nn.functional.cross_entropy
+    result = assert_implements(buggy, "cross-entropy", output="logit", classes=5)
+    assert "the label -100 is trained on as class 0" in repr(result)
+    with pytest.raises(
+        AssertionError, match="-100 is trained on as class 0, and in B it is ignored"
+    ):
+        assert_implements(buggy, right, output="logit", classes=5)
+    assert_implements(buggy, right, output="logit", classes=5, labels=(1, 0))
+
+
+def test_soft_labels_are_reported_and_compared():
+    functional = pytest.importorskip("torch").nn.functional
+    bce = functional.binary_cross_entropy_with_logits
+
+    def hardened(z, y):
+        return functional.cross_entropy(z, y.argmax(1))
+
+    result = assert_implements(hardened, "cross-entropy", output="logit", classes=3)
+    assert "a soft label is trained on as class 0" in repr(result)
+    with pytest.raises(AssertionError, match="soft label"):
+        assert_implements(hardened, functional.cross_entropy, output="logit", classes=3)
+    for wrong in (lambda z, y: bce(z, (y > 0.5).float()), lambda z, y: bce(z, y * y)):
+        with pytest.raises(AssertionError, match="soft label"):
+            assert_implements(wrong, bce, output="logit")
+
+
+def test_two_implementations_for_hard_labels_need_no_option():
+    torch = pytest.importorskip("torch")
+    functional = torch.nn.functional
+
+    def by_cases(z, y):
+        return torch.where(y == 1, functional.softplus(-z), functional.softplus(z)).mean()
+
+    def by_index(z, y):
+        return -z.log_softmax(1).gather(1, y[:, None]).mean()
+
+    def focal_by_sum(q, y):
+        return -y * (1 - q) ** 2 * np.log(q) - (1 - y) * q**2 * np.log(1 - q)
+
+    def focal_by_hit(q, y):
+        hit = y * q + (1 - y) * (1 - q)
+        return -((1 - hit) ** 2) * np.log(hit)
+
+    def log_loss(z, y):
+        return -(y * functional.logsigmoid(z) + (1 - y) * functional.logsigmoid(-z)).mean()
+
+    assert_implements(log_loss, functional.binary_cross_entropy_with_logits, output="logit")
+    assert symloss.compare(by_cases, log_loss, output="logit").relation != "unknown"
+    assert_implements(by_index, functional.cross_entropy, output="logit", classes=3)
+    assert_implements(focal_by_sum, focal_by_hit, output="probability")
