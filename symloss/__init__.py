@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from symloss.render.api import plot as plot
     from symloss.render.api import table as table
     from symloss.render.derivation import Derivation as Derivation
+    from symloss.render.export import NoPosteriorMap as NoPosteriorMap
     from symloss.render.table import Table as Table
 
 _HOMES = {
@@ -85,6 +86,7 @@ _HOMES = {
     "SymlossError": "kernel.errors",
     "InputError": "kernel.errors",
     "Rejected": "kernel.errors",
+    "NoPosteriorMap": "render.export",
     "Undecided": "analysis.errors",
     "Contradiction": "analysis.errors",
 }
