@@ -16,6 +16,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.reading import Claim, empty_range
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, subterms
+from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import decide, find_point, is_empty
@@ -38,11 +39,12 @@ def prove(
     >>> prove("log(x) <= x - 1", "x > 0")
     <proved>
     >>> prove("x/x == 1")
-    <refuted at x = 0>
+    <refuted at x = 0; the claim is undefined, since x/x has no value>
     """
     budget = start_budget(timeout)
     ranges = list(assumptions(claim) + conditions(where))
     statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
+    refuse_ambiguous_names([as_text(claim)], ranges)
     check_range(statement, example, budget)
     outcome = decide(statement, budget)
     if isinstance(outcome, Unknown):

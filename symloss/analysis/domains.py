@@ -11,6 +11,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
+from symloss.losses.names import refuse_ambiguous_loss
 from symloss.search.budget import Budget
 from symloss.search.claims import find_point
 from symloss.search.study import Study
@@ -40,6 +41,7 @@ def _study(loss: Loss, budget: Budget) -> Study:
 
 def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:
     """Raise an error that gives a point at which the loss is undefined, and a way out."""
+    refuse_ambiguous_loss(loss)  # a misread name often leaves the loss undefined
     point = study.undefined_point()
     if point is None:
         return
@@ -81,8 +83,6 @@ def notes_on(loss: Loss) -> tuple[str, ...]:
     if unbounded:
         verb = "ranges" if len(unbounded) == 1 else "range"
         notes.append(f"{', '.join(unbounded)} {verb} over all real numbers; --where sets a range.")
-    if "e" in unbounded:
-        notes.append("e is a parameter here; Euler's number is E.")
     if loss.targets and loss.meaning.soft_targets:
         targets = " and ".join(loss.targets)
         notes.append(f"The targets are {targets}: {_READINGS[loss.meaning.soft_targets]}.")

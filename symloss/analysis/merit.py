@@ -18,6 +18,7 @@ from symloss.kernel.merit import MeritStatement
 from symloss.kernel.parser import parse_formula
 from symloss.kernel.printing import show
 from symloss.kernel.source import Source
+from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Unknown
 from symloss.search.claims import lack_of_example
@@ -121,7 +122,9 @@ def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
                 raise source.error("sigma is a function of the margin d", source.find(name), fix)
         raise source.error("sigma has no margin d", source.tree, "For example: sigmoid(4*d)")
     ranges = dict.fromkeys(usual + assumptions(sigma, besides=["d"]) + conditions(where))
-    return MeritStatement({"cfm": text, "where": list(ranges), "classes": classes})
+    statement = MeritStatement({"cfm": text, "where": list(ranges), "classes": classes})
+    refuse_ambiguous_names([text], list(ranges))
+    return statement
 
 
 def _non_decreasing(study: MeritStudy) -> Theorem | Unknown:

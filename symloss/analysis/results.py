@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.analysis.errors import Undecided
+from symloss.analysis.undefined import undefined_part
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.parser import Parser
 from symloss.kernel.source import Source, called
@@ -80,6 +81,11 @@ class Verdict:
         return None if point is None else {name: _value(text) for name, text in point.items()}
 
     @property
+    def undefined(self) -> str | None:
+        """The part of a claim that has no value at the counterexample, if that is why it fails."""
+        return None if self.theorem is None else undefined_part(self.theorem)
+
+    @property
     def holds_iff(self) -> sympy.Basic | None:
         """The exact condition on the parameters under which a refuted property holds."""
         from symloss.losses.bridge import condition
@@ -100,6 +106,7 @@ class Verdict:
             "verdict": self.verdict,
             "holds_iff": None if self.region is None else self.region.finding["holds_iff"],
             "counterexample": None if point is None else dict(point),
+            "undefined": self.undefined,
             "example": None if general is None else general.example,
             "reason": self.reason,
             "evidence": self.evidence,
@@ -116,6 +123,8 @@ class Verdict:
         text = self.verdict.replace("_", " ")
         if record["counterexample"]:
             text += f" at {assignment(record['counterexample'])}"
+        if record["undefined"]:
+            text += f"; the claim is undefined, since {record['undefined']} has no value"
         if record["holds_iff"]:
             text += f"; holds iff {record['holds_iff']}"
         return f"{text} ({self.reason})" if self.reason else text

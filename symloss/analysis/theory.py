@@ -20,6 +20,7 @@ from symloss.kernel.generic.statement import GenericStatement
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
 from symloss.kernel.statements import Finding
 from symloss.kernel.terms import Term, all_of
+from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.claims import FULL, QUICK, attempt
@@ -86,6 +87,7 @@ class Theory:
         A few familiar functions are tried as counterexamples; ``refute`` takes your own.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
+        refuse_ambiguous_names([as_text(claim)], self.functions + self.given + conditions(where))
         facts = [(text, statement.read(text)) for text in conditions(steps)]
         given = _checked(statement, example)
         try:
@@ -110,6 +112,8 @@ class Theory:
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         values = as_formulas(statement, at, "at")
+        given = self.functions + self.given + conditions(where)
+        refuse_ambiguous_names([as_text(claim)], given, settled=list(map(str, at)))
         try:
             return _refutation(statement, values, budget, FULL)
         except OutOfTime:

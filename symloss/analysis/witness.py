@@ -13,6 +13,7 @@ from symloss.kernel.printing import show
 from symloss.kernel.properties import P, is_posterior
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, compare, holds, negate, substitute
+from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import QUICK, attempt, find_point
@@ -26,6 +27,7 @@ def refute_at(claim: Formula, where: Where, at: Mapping[str, Formula]) -> Verdic
     """Refuted if the point is in range and the claim fails there, and otherwise unknown."""
     ranges = list(assumptions(claim) + conditions(where))
     statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
+    refuse_ambiguous_names([as_text(claim)], ranges, settled=at)
     point = {name: as_text(value) for name, value in at.items()}
     names = statement.reading.claim.names | statement.reading.domain.names
     if set(point) != names or any(parse_formula(text).names for text in point.values()):
