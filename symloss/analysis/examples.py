@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from symloss.analysis.alternatives import refuse_hidden_alternatives
 from symloss.analysis.results import assignment
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import parse_condition, parse_formula
@@ -34,6 +35,7 @@ def check_range(
     longer search, from ``lack_of_example``, when something is to be proved of it.
     """
     given = _values(statement, {} if example is None else example)
+    refuse_hidden_alternatives(statement.conditions, budget)
     if not given and statement.example_values is not None:
         return
     if find_example(statement, given, budget, _GLANCE):

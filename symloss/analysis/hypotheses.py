@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from symloss.analysis.alternatives import refuse_hidden_alternatives
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.generic.language import at
+from symloss.kernel.generic.language import at, is_plain
+from symloss.kernel.generic.logic import Abstraction
 from symloss.kernel.generic.reading import read_head
 from symloss.kernel.generic.statement import GenericStatement
 from symloss.kernel.generic.witness import Witness
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.rules import defined
-from symloss.kernel.terms import TRUE, Term, var
+from symloss.kernel.terms import TRUE, Term, all_of, var
 from symloss.losses.text import Formula, as_text
 from symloss.search.budget import Budget
 from symloss.search.claims import attempt
@@ -67,6 +69,19 @@ def check_example(statement: GenericStatement, example: Mapping[str, str]) -> No
         raise InputError(f"the example does not satisfy {text}" + (note if "'" in text else ""))
 
 
+def check_alternatives(statement: GenericStatement, budget: Budget) -> None:
+    """Refuse a hypothesis or a guard that the order of its parts makes stronger than it looks."""
+    taken = unknowns_in(*statement.given, statement.conclusion)
+    known = [part for part in conjuncts(statement.conditions) if is_plain(part)]
+    assumed: list[Sequence[Term]] = [[], *_guards(statement.conclusion, taken)]
+    assumed += [
+        [*guards, claim] for guards, claim in _opened(statement.conditions, taken) if guards
+    ]
+    for parts in assumed:
+        condition = all_of(*known, *filter(is_plain, parts))
+        refuse_hidden_alternatives(condition, budget, Abstraction(condition.names))
+
+
 def exemplify(
     statement: GenericStatement, example: Mapping[str, str], hints: Sequence[Choice], budget: Budget
 ) -> str | None:
@@ -101,16 +116,21 @@ def _not_found(statement: GenericStatement, search: ModelSearch, *, is_given: bo
     )
 
 
-def _guards(sentence: Term, taken: frozenset[str]) -> Iterator[list[Term]]:
-    """The guards around each part of a claim, with their variables free under the typed names."""
+def _guards(sentence: Term, taken: frozenset[str]) -> list[tuple[Term, ...]]:
+    """Each set of guards that stands around a part of a claim."""
+    found = (tuple(x for x in guards if x is not TRUE) for guards, _ in _opened(sentence, taken))
+    return [guards for guards in dict.fromkeys(found) if guards]
+
+
+def _opened(sentence: Term, taken: frozenset[str]) -> Iterator[tuple[list[Term], Term]]:
+    """Each part without a forall, and its guards. Variables are free, under their typed names."""
     for part in conjuncts(sentence):
         if part.op != "forall":
+            yield [], part
             continue
         name = part.args[0].data.partition("\N{MIDDLE DOT}")[0]
         while name in taken:
             name += "_"
         guard, claim = at(part.args[0], var(name)).args
-        own = [] if guard is TRUE else [guard]
-        for inner in list(_guards(claim, taken | {name})) or [[]]:
-            if own or inner:
-                yield [*own, *inner]
+        inner = list(_opened(claim, taken | {name})) or [([], TRUE)]
+        yield from (([guard, *guards], rest) for guards, rest in inner)

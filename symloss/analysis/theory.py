@@ -9,7 +9,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from symloss.analysis.claims import refuse_empty, start_budget
-from symloss.analysis.hypotheses import Values, as_formulas, check_example, exemplify
+from symloss.analysis.hypotheses import (
+    Values,
+    as_formulas,
+    check_alternatives,
+    check_example,
+    exemplify,
+)
 from symloss.analysis.results import Verdict
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem, goal_of
@@ -89,6 +95,7 @@ class Theory:
         budget, statement = start_budget(timeout), self._statement(claim, where)
         refuse_ambiguous_names([as_text(claim)], self.functions + self.given + conditions(where))
         facts = [(text, statement.read(text)) for text in conditions(steps)]
+        check_alternatives(statement, budget)
         given = _checked(statement, example)
         try:
             proof = _proof(statement, facts, budget)
@@ -178,7 +185,7 @@ def _proof(
     refuse_empty(ranges, statement.hypotheses, budget)
     if reasoner.is_contradictory(goal):
         raise InputError("the hypotheses contradict one another, so everything would follow")
-    for text, fact in (*steps, (statement.spec["theorem"], statement.conclusion)):
+    for text, fact in (*steps, (str(statement.spec["theorem"]), statement.conclusion)):
         step = Step(goal, "interpose", fact)
         if (proof := search(step.premises[0])) is None:
             advice = "Give smaller steps, or a counterexample to refute()"

@@ -63,10 +63,10 @@ def whole_values(condition: Term, name: str, budget: Budget) -> Iterator[Term]:
     yield from map(num, _COUNTS)
     low, high, *_ = box_of(condition).span(var(name))
     near = [end for end in (low, high) if end is not None]
-    yield from (num(end.floor() + step) for end in near for step in (1, 0, -1))
+    yield from (num(int(end.floor()) + step) for end in near for step in (1, 0, -1))
     for point in islice(points_in(condition, budget), 8):
         if (value := Point({}).value(point[name])) is not None:
-            yield from (num(rational(value).floor() + step) for step in (0, 1))
+            yield from (num(int(rational(value).floor()) + step) for step in (0, 1))
 
 
 def seems_to_hold(condition: Term) -> bool:

@@ -74,6 +74,19 @@ def test_an_example_is_found_and_stored(where):
     assert theorem.example == verdict.to_dict()["example"]
 
 
+@pytest.mark.parametrize(
+    "where", ["log(x) > 0 or x < 0", "1/x > 1 or x == 0", "not (sqrt(x) < 1 and x >= 0)"]
+)
+def test_an_undefined_alternative_does_not_hide_the_next(where):
+    with pytest.raises(InputError, match="read from the left"):
+        prove("x > 0", where)
+
+
+def test_alternatives_that_hide_nothing_are_read():
+    assert prove("x > 0", "x < 0 or log(x) > 0").counterexample == {"x": -1}
+    assert prove("x != 1", ["log(x) > 0 or x < 1/2", "x > 0"])
+
+
 def test_a_claim_without_a_range_needs_no_example():
     verdict = prove("exp(x) > 0")
     assert verdict.example == {}

@@ -65,6 +65,11 @@ def test_nothing_vacuous_is_proved(claim, where):
         ["f(3) == 17", "forall(u, f'(u) > 0)"],
         ["forall(u, f'(u) == 5)"],
         ["forall(u, g(u) == 3*f(u) + 1)", "f(0) != f(1)"],
+        ["f(0) == 0", "f(1) == 1", "f(2) == 5"],
+        ["forall(u, f'(u) == f(u))", "f(0) == 2"],
+        ["forall(u, u > 0, f'(u) == u**2)"],
+        ["forall(u, f'(u) > 0 and f''(u) < 0)"],
+        ["sum(i, N, f(i)) == 1", "N == 7", "forall(i, index(i, N), f(i) > 0)"],
         ["f(x) == 2", "x**2 == 2"],
         ["sum(i, N, f(i)) == m", "m > 4"],
         ["index(k, N)", "index(j, N)", "index(n, N)", "j < k < n"],
@@ -81,6 +86,20 @@ def test_an_example_is_found_and_stored(where):
     (theorem,) = symloss.verify(json.loads(json.dumps(verdict.certificate)))
     assert theorem.example
     assert theorem.example == verdict.to_dict()["example"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        ("x > 0", "log(x) > 0 or x < 0"),
+        ("f(x) > 0", "log(f(x)) > 0 or f(x) < 0"),
+        ("f(x) > 0", "forall(u, log(f(u)) > 0 or f(u) < 0)"),
+        ("forall(u, log(u) > 0 or u < 0, u > 0)", []),
+    ],
+)
+def test_an_undefined_alternative_does_not_hide_the_next(claim, where):
+    with pytest.raises(InputError, match="read from the left"):
+        ANY.prove(claim, where)
 
 
 def test_a_given_example_is_used_and_completed():

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,8 @@ from symloss.kernel.merit import MeritStatement
 from symloss.kernel.proofs import Step
 from symloss.kernel.statements import ClaimStatement, LossStatement
 from tests.kernel.uses import provable
+
+STORED = Path(__file__).parents[1] / "released" / "certificates"
 
 
 def claim(*where):
@@ -120,3 +123,9 @@ def test_an_altered_example_is_rejected(certificate, change):
 def test_so_is_one_that_is_no_example(certificate, entry):
     with pytest.raises(Rejected, match="the example is malformed"):
         verify(certificate | {"example": entry})
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("example-*.json")), ids=lambda path: path.stem)
+def test_a_stored_example_still_checks(path):
+    content = json.loads(path.read_text(encoding="utf-8"))
+    assert verify(content)[0].example == content.get("example", {}).get("values")

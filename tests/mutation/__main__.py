@@ -32,18 +32,22 @@ _KILLERS = {
     "proofs rules": "kernel/test_rules",
     "shapes minimisers properties": "kernel/test_minimiser_rules kernel/test_property_rules",
     "sigmoid": "kernel/test_property_rules",
-    "statements encoding certificate": "kernel/test_certificates",
+    "statements encoding certificate": "kernel/test_certificates kernel/test_examples",
     "balls germs": "kernel/test_limits",
     "signs atoms calculus normal context": "kernel/test_evaluation",
     "terms algebra": "kernel/test_evaluation kernel/test_sizes",
-    "comparison pairs": "lift/test_compare_kernel",
+    "comparison pairs": "lift/test_compare_kernel kernel/test_examples",
     "merit": "merit/test_merit_rules",
-    "generic/language generic/lemmas generic/logic generic/statement": (
+    "generic/language generic/lemmas generic/logic": (
         "generic/test_rules generic/test_language generic/test_statement"
+    ),
+    "generic/statement generic/witness": (
+        "generic/test_statement generic/test_examples generic/test_assumed_derivatives"
     ),
     "classes/binary classes/closed classes/composition classes/coupled classes/rewriting "
     "classes/separable": _CLASS_RULES,
-    "classes/model classes/statement": f"{_CLASS_RULES} classes/test_class_statements",
+    "classes/model classes/statement": f"{_CLASS_RULES} classes/test_class_statements "
+    "kernel/test_examples",
     "classes/sums": f"{_CLASS_RULES} classes/test_class_sums",
     "classes/language classes/reading classes/shifts": "classes/test_class_reading "
     "classes/test_class_statements",

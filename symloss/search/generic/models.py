@@ -109,7 +109,8 @@ class ModelSearch:
         """The lengths of sums, and then whatever lets a hypothesis be tested soonest."""
         order = sorted(self._sizes - self._chosen.keys())
         while rests := [x for t in self._tests if (x := t.unknowns - {*self._chosen, *order})]:
-            order += sorted(min(rests, key=len), key=lambda name: (not name.endswith(")"), name))
+            fewest = min(rests, key=len)
+            order += sorted(fewest, key=lambda name: (not name.endswith(")"), name))
         return order
 
     def _ranges(self) -> Term:
@@ -156,7 +157,13 @@ class ModelSearch:
             parameters = self.functions[name].parameters
             head = f"{name}({', '.join(parameters)})"
             yield from ((head, text) for text in proposals.familiar(parameters))
-            yield from ((head, x) for x in proposals.fitted(name, parameters, sentences, concrete))
+            yield from (
+                (head, x) for x in proposals.read_off(name, parameters, sentences, concrete)
+            )
+            if sentences:
+                values = dict(self._choices_of(others))
+                found = proposals.fitted(name, parameters[0], sentences, values, self.budget)
+                yield from ((head, text) for text in found)
         elif unknown in self._sizes:
             yield from ((unknown, text) for text in proposals.SIZES)
             if unknown in (ranges := self._ranges()).names:
@@ -166,8 +173,8 @@ class ModelSearch:
             if unknown in self._seed:
                 yield unknown, spell(self._seed[unknown])
             yield from ((unknown, text) for text in proposals.NUMBERS[4:])
-            found = proposals.solved(unknown, sentences, concrete, self.budget)
-            yield from ((unknown, text) for text in found)
+            solutions = proposals.solved(unknown, sentences, concrete, self.budget)
+            yield from ((unknown, text) for text in solutions)
 
     def _choices_of(self, unknowns: Unknowns) -> tuple[Choice, ...]:
         return tuple(self._chosen[name] for name in sorted(unknowns) if name in self._chosen)

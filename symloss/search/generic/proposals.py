@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 
 from symloss.kernel.errors import Rejected
 from symloss.kernel.generic.language import order_of
-from symloss.kernel.parser import parse_formula
+from symloss.kernel.generic.witness import Witness
+from symloss.kernel.parser import parse_formula, settle
 from symloss.kernel.printing import show
+from symloss.kernel.proofs import conjuncts
 from symloss.kernel.signs import flip
-from symloss.kernel.terms import HALF, ONE, POS, ZERO, Term, all_of, substitute, subterms, var
+from symloss.kernel.terms import (
+    HALF,
+    NIL,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    all_of,
+    num,
+    rebuild,
+    substitute,
+    subterms,
+    var,
+)
 from symloss.search.budget import Budget
 from symloss.search.claims import QUICK
 from symloss.search.numbers import spell
+from symloss.search.points import Values
 from symloss.search.ranges import solved_points, tidied
 
 # Puts in the values that are already chosen. It raises Rejected if a function still lacks one.
@@ -30,6 +46,12 @@ _OTHERS = (
     *("sigmoid(u)", "u**2/2", "-log(1 - u)", "exp(-u)", "1/3", "1/4", "3/4", "-1", "2", "u**3"),
     *("1 - u", "(1 - u)**2", "2**(-u)", "log(u)", "sqrt(u)", "1/u", "abs(u)", "sin(u)"),
 )
+_FAMILIES = (
+    *("A*u + B", "A*u**2 + B*u + C", "A*u**3 + B*u + C", "A*exp(u) + B", "A*exp(-u) + B"),
+    *("A*log(u) + B", "A*cos(pi*u) + B"),
+)
+_POINTS = (HALF, ONE, num(2))
+_FITTING = 60  # steps for one family
 _OF_TWO = ("(u - v)**2/2", "u + v", "u*v", "u - v", "(u - v)**2", "where(u == v, 1, 0)")
 
 
@@ -44,10 +66,10 @@ def familiar(parameters: tuple[str, ...]) -> Iterator[str]:
             yield show(substitute(parse_formula(text), {"u": variable}))
 
 
-def fitted(
+def read_off(
     name: str, parameters: tuple[str, ...], sentences: Iterable[Term], concrete: Concrete
 ) -> Iterator[str]:
-    """Formulas that are read off hypotheses such as f(u) > exp(u), f(0) == 3 or f'(u) == 2."""
+    """Formulas from hypotheses that all but give the function, as f(u) > exp(u) does."""
     for sentence in sentences:
         while sentence.op == "forall":
             sentence = sentence.args[0].args[0].args[1]
@@ -58,31 +80,53 @@ def fitted(
             (left, right, sentence.data),
             (right, left, flip(sentence.data)),
         ):
-            if atom.op == "apply" and atom.data == name:
-                with suppress(Rejected):
-                    target = concrete(other) + (0 if signs & ZERO else 1 if signs & POS else -1)
-                    found = _through(atom, tidied(target), parameters, concrete)
-                    yield from (show(x) for x in found if x.names <= set(parameters))
+            if atom.op != "apply" or atom.data != name or order_of(atom) != 0:
+                continue
+            pairs = zip(atom.args[1:], parameters, strict=True)
+            renamed = {x.data: var(parameter) for x, parameter in pairs if x.op == "var"}
+            margin = 0 if signs & ZERO else 1 if signs & POS else -1
+            with suppress(Rejected):
+                formula = tidied(substitute(concrete(other) + margin, renamed))
+                if formula.names <= set(parameters):
+                    yield show(formula)
 
 
-def _through(
-    atom: Term, target: Term, parameters: tuple[str, ...], concrete: Concrete
-) -> Iterator[Term]:
-    """Functions for which a value or a derivative equals the target."""
-    points, u = list(map(concrete, atom.args[1:])), var(parameters[0])
-    pairs = zip(points, parameters, strict=True)
-    target = substitute(target, {x.data: var(name) for x, name in pairs if x.op == "var"})
-    if order_of(atom) == 0:
-        for text in () if points[0].names else _CURVES:
-            curve = parse_formula(text)
-            yield substitute(curve, {"u": u}) + target - substitute(curve, {"u": points[0]})
-        yield target
-    elif order_of(atom) == 1:  # these integrate a constant, a line and an exponential
-        yield target * u
-        yield (target + substitute(target, {u.data: 0 * ONE})) * u / 2
-        yield target
-    elif order_of(atom) == 2:
-        yield target * u**2 / 2
+def fitted(
+    name: str, parameter: str, sentences: Sequence[Term], values: Mapping[str, str], budget: Budget
+) -> Iterator[str]:
+    """Members of a few families, whose coefficients meet the sentences at some points.
+
+    ``values`` holds the other unknowns. The coefficients become further arguments of the function,
+    so that each sentence turns into a condition on them.
+    """
+    coefficients = tuple(var(f"{x}\N{MIDDLE DOT}") for x in "ABC")
+    widened = _with_arguments(all_of(*sentences), name, coefficients)
+    arity = next(len(x.args) for x in subterms(widened) if x.op == "apply" and x.data == name)
+    head = f"{name}({', '.join(['u', *(f'v{k}' for k in range(arity - 5)), 'A', 'B', 'C'])})"
+    for family in _FAMILIES:
+        found: list[Values] = []
+        with suppress(Rejected), budget.allowance(_FITTING):
+            witness = Witness({**values, head: family})
+            condition = witness(substitute(widened, witness.point))
+            found += islice(solved_points(_at_samples(condition, coefficients), budget), 1)
+        for point in found:
+            chosen = {x.data[0]: point.get(x.data, NIL) for x in coefficients}
+            yield show(tidied(substitute(parse_formula(family), {**chosen, "u": var(parameter)})))
+
+
+def _with_arguments(term: Term, name: str, extra: tuple[Term, ...]) -> Term:
+    args = tuple(_with_arguments(arg, name, extra) for arg in term.args)
+    if term.op == "apply" and term.data == name:
+        return Term("apply", args + extra, name)
+    return rebuild(term, args) if args else term
+
+
+def _at_samples(condition: Term, kept: Iterable[Term]) -> Term:
+    """The condition at a few values of its other variables, without guards that are decided."""
+    bound = sorted(condition.names - {x.data for x in kept})
+    rows = islice(product(_POINTS, repeat=len(bound)), 9)
+    instances = (substitute(condition, dict(zip(bound, row, strict=True))) for row in rows)
+    return all_of(*dict.fromkeys(conjuncts(settle(all_of(*instances)))))
 
 
 def solved(name: str, sentences: Iterable[Term], concrete: Concrete, budget: Budget) -> list[str]:
