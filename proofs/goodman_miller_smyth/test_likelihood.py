@@ -2,7 +2,7 @@
 
 import pytest
 
-from symloss import Theory
+from symloss import Loss, Theory
 from symloss.testing import (
     assert_lacks,
     assert_optimum,
@@ -46,8 +46,8 @@ LIKELIHOOD = "sum(i, N, bce(q(i), y(i))) == -log(joint(N))"
 @claim("GMS-2", corrected=True)
 def test_the_first_denominator_is_the_output():
     printed = "y*log(y/(1 - q)) + (1 - y)*log((1 - y)/(1 - q))"
-    assert_lacks(printed, "proper")
-    assert_optimum(printed, "0")
+    assert_lacks(Loss(printed, labels=(1, 0)), "proper")
+    assert_optimum(Loss(printed, labels=(1, 0)), "0")
     assert_property(TWO, "strictly_proper")
     assert_proved(f"{TWO} >= 0", ["0 < q < 1", "0 < y < 1"])
     assert_unproved(f"{printed} >= 0", ["0 < q < 1", "0 < y < 1"])
