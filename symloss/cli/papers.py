@@ -139,7 +139,7 @@ def table(
         raise InputError("--check compares the table with a file: name it with -o")
     layout = {"standalone": standalone, "width": check_width(width)} if style == "latex" else {}
     named = [name for name in CATALOG if catalog and "classes" not in Loss(name).spec]
-    losses, where = _losses([*texts, *named], settings, {})
+    losses, where, shared = _losses([*texts, *named], settings, {})
     with terminal.progress() as step:
         result = api.table(
             losses,
@@ -148,6 +148,7 @@ def table(
             symbols=_symbols(notation, symbol),
             timeout=timeout,
             progress=step,
+            **shared,
         )
     content = getattr(result, f"to_{style}")(**layout)
     if check and file is not None:
@@ -194,7 +195,7 @@ def plot(
     if (suffix := file.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
         raise InputError(f"{file} must end in .pdf, .svg or .png")
     values = {name: _split(text) for name, text in _pairs(vary, "--vary R=1.5,2,4").items()}
-    losses, where = _losses(texts, settings, values)
+    losses, where, shared = _losses(texts, settings, values)
     try:
         figure = api.plot(
             losses,
@@ -204,6 +205,7 @@ def plot(
             at=_split(",".join(at)),
             symbols=_symbols(notation, symbol),
             timeout=timeout,
+            **shared,
         )
     except Undecided as error:
         click.echo(str(error), err=True)
@@ -215,11 +217,14 @@ def plot(
 
 def _losses(
     texts: Sequence[str], settings: dict[str, Any], vary: Mapping[str, Sequence[str]]
-) -> tuple[list[Any], list[str]]:
-    """The losses, each built with the options that suit it; and the conditions still to share."""
+) -> tuple[list[Any], list[str], dict[str, Any]]:
+    """The losses, each built with the options that suit it; then what is still to be shared out
+    among them: the conditions, and the labels and the example.
+    """
     if len(texts) == 1 and not is_row_file(texts[0]) and not (vary and is_code(texts[0])):
-        return [build_loss(texts[0], **settings)], []
-    where = settings.pop("where")
+        return [build_loss(texts[0], **settings)], [], {}
+    where, labels = settings.pop("where"), settings.pop("labels")
+    shared = {"labels": labels, "example": settings.pop("example")}
     for_formulas = {key: settings.pop(key) for key in _FORMULA_OPTIONS}
     typed = [text for text in texts if not is_row_file(text) and not is_code(text)]
     if any(for_formulas.values()) and not typed:
@@ -233,14 +238,15 @@ def _losses(
             losses.append(text)
         elif text in typed:
             own: dict[str, Any] = for_formulas | ({"form": None} if look_up(text) else {})
-            losses.append(build_loss(text, **own))
+            losses.append(Loss(text, **own))
         else:
             taken = lift_settings(**settings).get("arguments", {})
             function, conditions = for_code(text, where, vary, taken)
-            losses.append(build_loss(function, where=tuple(conditions), **settings))
+            losses.append(build_loss(function, where=tuple(conditions), labels=labels, **settings))
             used.update(conditions)
     built = [loss for loss in losses if isinstance(loss, Loss)]
-    return losses, [x for x in where if x not in used or any(concerns(x, loss) for loss in built)]
+    left = [x for x in where if x not in used or any(concerns(x, loss) for loss in built)]
+    return losses, left, shared
 
 
 def _split(text: str) -> list[str]:

@@ -1,4 +1,7 @@
-"""The public functions that give derivations, tables, plots and widgets."""
+"""The public functions that give derivations, tables, plots and widgets.
+
+The ``options`` of each are those of ``analyze``: ``labels``, and those of ``from_code``.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +31,7 @@ def derive(
     symbols: Symbols = None,
     timeout: float | None = None,
     progress: Callable[[str], object] = lambda step: None,
+    **options: Any,
 ) -> Derivation:
     """The worked steps from a loss to what it learns, read from its proofs.
 
@@ -37,7 +41,7 @@ def derive(
     >>> "C'(s) = 2*(s - p)" in derive("mse", symbols={"q": "s"}).to_text()
     True
     """
-    _, subject, analysis = row_for(loss, conditions(where), output)
+    _, subject, analysis = row_for(loss, conditions(where), output=output, **options)
     refuse_classes(subject, "derive")
     notation = notation_for(symbols, [*subject.parameters, *subject.reading.fixed])
     return derivation(analysis or analyze(subject, timeout=timeout, progress=progress), notation)
@@ -52,6 +56,7 @@ def table(
     symbols: Symbols = None,
     timeout: float | None = None,
     progress: Callable[[str], object] = lambda step: None,
+    **options: Any,
 ) -> Table:
     """A row for each loss: of a list, a mapping from labels to losses, or a TOML file.
 
@@ -60,7 +65,8 @@ def table(
     mse,,proved,proved
     minkowski,R > 1,iff R = 2,proved
     """
-    return tabulate(rows_of(losses, conditions(where), output), columns, symbols, timeout, progress)
+    rows = rows_of(losses, conditions(where), output=output, **options)
+    return tabulate(rows, columns, symbols, timeout, progress)
 
 
 def plot(
@@ -74,6 +80,7 @@ def plot(
     symbols: Symbols = None,
     ax: Axes | None = None,
     timeout: float | None = None,
+    **options: Any,
 ) -> Figure:
     """Draw the ``"optimum"`` against p, the ``"posterior"`` map, or the ``"risk"`` at each ``at``.
 
@@ -84,12 +91,17 @@ def plot(
     from symloss.render.plot import draw, several
 
     values = {name: several(given) for name, given in (vary or {}).items()}
-    rows = rows_of(losses, conditions(where), output, values)
+    rows = rows_of(losses, conditions(where), values, output=output, **options)
     return draw(rows, kind, values, at, symbols, ax, timeout)
 
 
 def explore(
-    loss: Subject, where: Where = (), *, output: str | None = None, timeout: float | None = None
+    loss: Subject,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    timeout: float | None = None,
+    **options: Any,
 ) -> Any:
     """An ipywidgets panel with sliders for p and the parameters, a live plot and the verdicts.
 
@@ -98,7 +110,7 @@ def explore(
     _require("notebook", "matplotlib", "ipywidgets")
     from symloss.render.explorer import Explorer
 
-    _, subject, analysis = row_for(loss, conditions(where), output)
+    _, subject, analysis = row_for(loss, conditions(where), output=output, **options)
     refuse_classes(subject, "explore")
     return Explorer(analysis or analyze(subject, timeout=timeout))
 

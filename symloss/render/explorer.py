@@ -50,6 +50,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._cached: tuple[Mapping[str, str], Functions] | None = None
         title = ipywidgets.HTML(
             f"<code>{html.escape(heading({**loss.spec, 'name': loss.name}))}</code>"
+            f"<br>{html.escape(loss.problem.sentence)}"
         )
         super().__init__([title, *self.sliders.values(), self.picture, self.verdicts])
         for slider in self.sliders.values():

@@ -32,8 +32,8 @@ from symloss.losses.text import Formula, as_text
 from symloss.render.escaping import one_line
 from symloss.render.latex import Typesetter, starred
 from symloss.render.notation import USUAL, Notation, Symbols, notation_for
-from symloss.render.prose import plain_math, terms_in
-from symloss.render.rows import Row
+from symloss.render.prose import Writer, plain_math, terms_in
+from symloss.render.rows import Row, problem_phrases
 from symloss.render.statement import definition, refuse_classes, risk_of
 
 KINDS = ("optimum", "posterior", "risk")
@@ -179,6 +179,7 @@ def _traces(
             shown = painter.formula(terms_in(definition(loss))[-1])
         parts = [shown] if named or label or not values else []
         parts += [f"{painter.symbol(var(key))} = {text}" for key, text in (fixed | values).items()]
+        parts += map(Writer("text", painter.notation).inline, problem_phrases(loss))
         note = " (numerical)" * found.keys().isdisjoint({"posterior", "optimum"})
         yield Trace(", ".join(parts) + note, Functions(loss.reading, found, values))
 

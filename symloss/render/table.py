@@ -25,7 +25,7 @@ from symloss.render.latex import starred
 from symloss.render.notation import Notation, Symbols, notation_for
 from symloss.render.piecewise import derivatives_by_cases
 from symloss.render.prose import Writer, in_words, is_too_long, joined, plain_math, say, terms_in
-from symloss.render.rows import Row
+from symloss.render.rows import Row, problem_phrases
 from symloss.render.statement import definition, hypotheses, refuse_classes, risk_of
 from symloss.render.tabular import latex_table
 
@@ -141,7 +141,8 @@ def tabulate(
         unnamed = f"({number})" if "formula" in chosen else loss.formula
         label = one_line((loss.name or unnamed) if label is None else label)
         cells = dict(_formulas(loss, findings, chosen)) | _verdicts(loss, findings.verdicts)
-        lines.append(Line(label, joined(hypotheses(loss), ", "), cells))
+        assumptions = [*hypotheses(loss), *problem_phrases(loss)]
+        lines.append(Line(label, joined(assumptions, ", "), cells))
     return Table(chosen, lines, notation)
 
 

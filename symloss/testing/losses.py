@@ -160,7 +160,7 @@ def _expect_region(study: Study, loss: Loss, name: str, wanted: Term, said: str)
 
 
 def _resolved(loss: Operand, where: Where, options: Mapping[str, Any]) -> Loss:
-    return resolve(loss, conditions(where), **options)
+    return resolve(loss, conditions(where), gate=True, **options)
 
 
 def _named(loss: Loss) -> str:

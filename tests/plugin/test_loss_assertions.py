@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from symloss import InputError, Loss, from_code
+from symloss.losses.problem import Ambiguous
 from symloss.testing import (
     assert_exactly_when,
     assert_lacks,
@@ -134,3 +135,21 @@ def test_every_assertion_takes_code_and_a_lift():
             assert_property(loss, "proper", **options)
     assert_exactly_when(weighted, "proper", "w == 1", "w > 0", output="probability")
     assert_property(cross_entropy, "strictly_proper", output="logit", classes=3)
+
+
+def test_an_assertion_asks_for_the_labels_where_they_are_in_doubt():
+    with pytest.raises(Ambiguous, match="--labels 1 -1"):
+        assert_lacks("log(1 + exp(-y*z))", "calibrated")
+    assert_property("log(1 + exp(-y*z))", "sigmoid_is_posterior", labels=(1, -1))
+
+
+def test_an_assertion_never_changes_the_object_that_it_checks():
+    class Weighted:
+        def __init__(self):
+            self.w = 3.0
+
+        def __call__(self, q, y):
+            return weighted(q, y, self.w)
+
+    with pytest.raises(InputError, match="never changes what it checks"):
+        assert_property(Weighted(), "proper", where="w=1", output="probability")
