@@ -67,7 +67,8 @@ class ShiftStudy(ClassStudy):
     def _improper(self, name: str) -> Theorem | None:
         for setting in self.samples()[:4]:
             for p, z in _candidates(self.specialised(setting)):
-                values = {key: text_of(x) for key, x in {**setting, "p": p, "z": z}.items()}
+                values = {key: text_of(x) for key, x in setting.items()}
+                values |= {"p": text_of(p), "z": text_of(z)}
                 finding = {"property": name, "verdict": "refuted", "counterexample": values}
                 if theorem := self._establish(finding):
                     return theorem

@@ -127,7 +127,8 @@ def analysis_markdown(analysis: Analysis) -> str:
     )
     notes = " ".join([*record["notes"], f"Cross-check: {agreed}."])
     tables = (_table("What it learns", _formulas(analysis, record)), _table("Verdicts", iter(rows)))
-    return "\n\n".join([loss_markdown(analysis.loss), *tables, _WRITER.words(notes)])
+    problem = _WRITER.words(analysis.problem.sentence)
+    return "\n\n".join([loss_markdown(analysis.loss), problem, *tables, _WRITER.words(notes)])
 
 
 def _table(title: str, rows: Iterator[tuple[str, str]]) -> str:
