@@ -238,7 +238,9 @@ def what_it_learns(
     text = f"where(y == 1, {show(one)}, {show(zero)})" + "".join(
         f" + 0*{n}" for n in sorted(missing)
     )
-    loss = Loss(text, [] if objective.domain is TRUE else [show(objective.domain)], form="gradient")
+    where = [] if objective.domain is TRUE else [show(objective.domain)]
+    example = {k: x for k, x in objective.example.items() if k in objective.domain.names}
+    loss = Loss(text, where, form="gradient", example=example)
     remaining = budget.remaining()
     return analyze(
         loss, timeout=None if remaining is None else max(remaining, 1e-3), progress=progress

@@ -10,13 +10,15 @@ import numpy as np
 from symloss.analysis.matching import real_settings
 from symloss.analysis.numerics import compiled, mp
 from symloss.analysis.objective import ByLabel, Objective
-from symloss.analysis.objective_claims import Checker, Z, mapped
+from symloss.analysis.objective_claims import Checker, Y, Z, mapped
 from symloss.analysis.results import Verdict
 from symloss.analysis.slopes import differentiate, without_zeros
+from symloss.kernel.errors import InputError
 from symloss.kernel.parser import Parser
 from symloss.kernel.printing import show
 from symloss.kernel.source import Source
 from symloss.kernel.terms import NIL, ONE, TRUE, Term, between, call, substitute, subterms
+from symloss.losses.labels import REAL_LABEL
 from symloss.losses.loss import Loss
 
 LINKS = {"sigmoid": call("sigmoid", Z), "exp": call("exp", Z), "identity": Z}
@@ -52,9 +54,15 @@ class Target:
         return cls(terms, reading.output, reading.slopes)
 
     def with_real_labels(self, loss: Loss) -> Target:
-        """For a loss whose formula is as the user typed it."""
-        term = Parser(Source(loss.formula), loss.reading.fixed).read_formula()
-        return replace(self, terms={0: [term]})
+        """With y free. Raises ``InputError`` for code that was not read so."""
+        text, known = loss.formula, dict(loss.reading.fixed)
+        if loss.is_lifted:
+            evidence = loss.evidence
+            if evidence.any_label is None or f"{REAL_LABEL}>0" in evidence.label_range:
+                raise InputError("the code of the loss cannot be read")
+            text, known[REAL_LABEL] = evidence.any_label, Y
+        term = Parser(Source(text), known).read_formula()
+        return replace(self, terms={0: [term]}, slopes=self.slopes and not loss.is_lifted)
 
     def in_score(self) -> dict[int, list[Term]]:
         return mapped(self.terms, lambda term: substitute(term, {self.output: LINKS[self.link]}))

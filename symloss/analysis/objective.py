@@ -84,8 +84,8 @@ class BoostingProblem(Problem):
 class Objective:
     """The gradient and the Hessian's diagonal in the raw scores: z, or z0, z1, ... for classes.
 
-    ``domain`` bounds the parameters. For code, ``roles`` names the arguments that get the scores
-    and the labels, and ``uses`` says how each library runs it.
+    ``domain`` bounds the parameters, and ``example`` is the user's point of it. For code, ``roles``
+    names the arguments that get the scores and the labels, and ``uses`` how each library runs it.
     """
 
     scores: tuple[str, ...]
@@ -100,6 +100,7 @@ class Objective:
     settled_by: str | None = None
     roles: tuple[str, str] | tuple[None, None] = (None, None)
     uses: Mapping[str, Use] = field(default_factory=dict)
+    example: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def task(self) -> Task:

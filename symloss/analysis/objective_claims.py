@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
+from symloss.analysis.examples import check_range
 from symloss.analysis.objective import ByLabel, Objective
 from symloss.analysis.results import Status, Verdict
 from symloss.analysis.slopes import KINKS, branches, differentiate, without_zeros
@@ -31,7 +32,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.budget import Budget, OutOfTime, Unknown
-from symloss.search.claims import decide
+from symloss.search.claims import decide, lack_of_example
 from symloss.search.comparison import PairProver, simplified
 
 Y, Z = var("y"), var("z")
@@ -60,6 +61,14 @@ class Checker:
         self.objective, self.budget, self.domain = objective, budget, objective.domain
         self._confirmed: dict[tuple[Term, str], bool] = {}
 
+    def lack_of_example(self) -> Unknown | None:
+        """Why nothing can be proved of the parameters' range. Raises if it is proved empty."""
+        claim = compare(add(Z, *_padding(self.objective.parameters)), "==", Z)
+        where = [] if self.domain is TRUE else [show(self.domain)]
+        statement = ClaimStatement({"claim": show(claim), "where": where})
+        check_range(statement, self.objective.example, self.budget)
+        return lack_of_example(statement, self.budget)
+
     def decide(self, claims: Mapping[int, Term]) -> Verdict:
         """Whether each label's claim holds at every score."""
         if len(set(claims.values())) == 1:
@@ -81,6 +90,9 @@ class Checker:
 
     def _decide(self, claim: Term, where: list[str]) -> Verdict:
         statement = ClaimStatement({"claim": show(claim), "where": where})
+        example = {k: x for k, x in self.objective.example.items() if k in statement.names}
+        if example:
+            check_range(statement, example, self.budget)
         outcome = decide(statement, self.budget)
         if isinstance(outcome, Unknown):
             return Verdict(reason=outcome.reason)

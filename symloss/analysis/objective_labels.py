@@ -5,8 +5,8 @@ Samples here only choose the questions. Every answer is the kernel's.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Protocol
 
@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symloss.analysis.boosting import check_pair, what_it_learns
-from symloss.analysis.claims import refuse_empty
 from symloss.analysis.links import Target, needs_probability, sampled, with_fitting_link
 from symloss.analysis.objective import FAULTS, Objective, ObjectiveCheck, RealLabels
-from symloss.analysis.results import assignment
+from symloss.analysis.objective_claims import Checker
+from symloss.analysis.results import Verdict, assignment
 from symloss.kernel.errors import InputError
-from symloss.kernel.printing import show
 from symloss.kernel.terms import Term, all_of
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss
@@ -44,14 +43,6 @@ class Given(Protocol):
 
     def curve(self, label: float) -> Curve:
         """g for this label."""
-
-
-@dataclass(frozen=True)
-class Reference:
-    """The loss to compare with. ``lifted`` reads a loss that is code with y free."""
-
-    loss: Loss
-    lifted: Callable[[], Term] | None = None
 
 
 def _is_distance(loss: Loss) -> bool:
@@ -117,25 +108,25 @@ class Judge:
     def __init__(
         self,
         given: Given,
-        reference: Reference | None,
+        loss: Loss | None,
         link: str | None,
+        example: Mapping[str, str],
         budget: Budget,
         progress: Callable[[str], object],
     ) -> None:
-        self.given, self.reference = given, reference
+        self.given, self.loss, self.example = given, loss, example
         self.budget, self.progress = budget, progress
         self.objective = self._within_range(given.objective())
-        refuse_empty(self.objective.domain, [show(self.objective.domain)], budget)
-        self.target = None if reference is None else self._target(reference.loss, link)
+        self.lack = Checker(self.objective, budget).lack_of_example()
+        self.target = None if loss is None else self._target(loss, link)
         self.link = link if self.target is None else self.target.link
         self.learns = cache(partial(what_it_learns, self.objective, budget, progress))
-        self._real_target = cache(self._read_real_target)
 
     def _within_range(self, objective: Objective) -> Objective:
-        if self.reference is None:
-            return objective
-        domain = all_of(objective.domain, self.reference.loss.reading.domain)
-        return replace(objective, domain=domain)
+        domain = objective.domain
+        if self.loss is not None:
+            domain = all_of(domain, self.loss.reading.domain)
+        return replace(objective, domain=domain, example=self.example)
 
     def _target(self, loss: Loss, link: str | None) -> Target:
         target = Target.of(loss)
@@ -146,24 +137,20 @@ class Judge:
         return with_fitting_link(target, self.objective)
 
     def _loss_declares(self) -> str | None:
-        if self.reference is None:
+        """What shows that the loss is for two classes, apart from its labels."""
+        loss = self.loss
+        if loss is None or _is_distance(loss):
             return None
-        loss = self.reference.loss
-        if loss.targets is not None or loss.form in ("f", "f-prime", "h-prime"):
+        if loss.is_lifted:
+            return None if loss.evidence.rival == "regression" else "the code of the loss"
+        if loss.targets is not None or loss.form not in (None, "gradient"):
             return "the form of the loss"
-        if loss.origin is None or _is_distance(loss):
-            return None
-        return loss.origin.settled_by
+        return None if loss.origin is None else loss.origin.settled_by
 
-    def _read_real_target(self) -> Target | None:
-        if self.reference is None or self.target is None:
+    def _real_target(self) -> Target | None:
+        if self.loss is None or self.target is None:
             return None
-        loss = self.reference.loss
-        if self.reference.lifted is not None:
-            return replace(self.target, terms={0: [self.reference.lifted()]})
-        if loss.origin is not None and not _is_distance(loss):
-            raise InputError("the loss was lifted for the labels 1 and 0 only")
-        return self.target.with_real_labels(loss)
+        return self.target.with_real_labels(self.loss)
 
     def _curve(self, term: Term, label: float = 0.0) -> Curve:
         return sampled(term, self.objective, SCORES, label)
@@ -186,7 +173,7 @@ class Judge:
         one, zero = (self._curve(self.target.gradient()[y][0]) for y in (1, 0))
         if _opposed(one, zero):
             return "a loss whose labels pull opposite ways at every score"
-        if self.reference is not None and self.reference.loss.origin is None:
+        if self.loss is not None and self.loss.origin is None:
             return _evidence(one, zero, self._loss_curve)
         return None
 
@@ -200,6 +187,8 @@ class Judge:
 
     def verdict(self) -> ObjectiveCheck:
         objective = self.objective
+        if self.lack is not None:
+            return ObjectiveCheck(objective, {"defined": Verdict(reason=self.lack.reason)})
         if objective.task == "classes":
             return self._check(objective, None)
         settled_by = "--labels" if objective.settled_by == "--labels" else self._settled_by()
@@ -211,17 +200,23 @@ class Judge:
             return result
         return replace(result, analysis=self.learns())
 
+    def _fits_negative_labels(self) -> bool:
+        if self.loss is not None and self.loss.evidence.label_range:
+            return False  # the code of the loss does not
+        if _turns(self.given.curve(-2.5)):
+            return True
+        return self.loss is not None and _turns(self._loss_curve(-2.5))
+
     def _under_each_reading(self) -> ObjectiveCheck:
         """The labels may be 1 and 0, positive, or any that the objective or the loss can fit."""
         name = self.objective.name or "this objective"
         try:
             self.given.with_real_labels()
-            target = self._real_target()
+            self._real_target()
         except InputError as error:
             doubt = f"nothing shows that {name} is for two classes, and with real labels {error}"
             raise Ambiguous(doubt, [BINARY, REGRESSION]) from error
-        negative = _turns(self.given.curve(-2.5)) or (target and _turns(self._loss_curve(-2.5)))
-        widest = self._check_real("any" if negative else "nonnegative")
+        widest = self._check_real("any" if self._fits_negative_labels() else "nonnegative")
         if widest.status == "proved":
             return widest  # its claims include those of the other readings
         binary = self._check(self.objective, self.target)
@@ -240,8 +235,9 @@ def _ask(name: str, refuted: ObjectiveCheck, other: ObjectiveCheck) -> Ambiguous
     place = f" (at {assignment(verdict['counterexample'])})" if verdict["counterexample"] else ""
     outcome = "it passes" if other.status == "proved" else "no fault was found"
     return Ambiguous(
-        f"the verdict on {name} depends on its labels. If they are {other.problem.label_text}, "
-        f"{outcome}. If they are {refuted.problem.label_text}, it is refuted: "
+        f"the verdict on {name} depends on its labels.\n"
+        f"If they are {other.problem.label_text}, {outcome}.\n"
+        f"If they are {refuted.problem.label_text}, it is refuted: "
         f"{FAULTS[refuted.faults[0]]}{place}.",
         [BINARY, REGRESSION],
     )

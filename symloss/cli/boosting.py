@@ -23,6 +23,17 @@ from symloss.render import terminal
 @click.argument("objective")
 @click.argument("hessian", required=False)
 @click.option("--loss", metavar="LOSS", help="The loss whose gradient it is meant to be.")
+@click.option(
+    "--link",
+    type=click.Choice(["sigmoid", "exp", "identity"]),
+    help="How the raw score becomes the prediction that --loss is written in.",
+)
+@click.option("--labels", nargs=2, metavar="POS NEG", help="The labels of a binary task.")
+@click.option(
+    "--library",
+    type=click.Choice(["xgboost", "lightgbm"], case_sensitive=False),
+    help="Check code for this library alone.",
+)
 @where_option
 @argument_options
 @click.option("--classes", type=int, metavar="N", help="The code takes N scores for an example.")
@@ -32,6 +43,9 @@ def boosting(
     objective: str,
     hessian: str | None,
     loss: str | None,
+    link: str | None,
+    labels: tuple[str, str] | None,
+    library: str | None,
     where: tuple[str, ...],
     arg: tuple[str, ...],
     free: tuple[str, ...],
@@ -48,12 +62,16 @@ def boosting(
     \b
       symloss boosting objectives.py:focal --loss focal --where gamma=2
       symloss boosting "q - y" "q*(1-q)"
+      symloss boosting "exp(z) - y" "exp(z)" --loss poisson --link exp
     """
     with terminal.progress(not as_json) as step:
         check = check_objective(
             objective if hessian is None else (objective, hessian),
             where,
             loss=loss,
+            link=link,
+            labels=labels,
+            library=library,
             classes=classes,
             arguments=read_arguments(arg, free),
             timeout=timeout,

@@ -6,7 +6,7 @@ import inspect
 import io
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -17,7 +17,7 @@ from symloss.analysis.objective_labels import SCORES, Curve
 from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
 from symloss.lift import numeric
 from symloss.lift.checks import Check
-from symloss.lift.code import Code, Seen, name_of
+from symloss.lift.code import Code, name_of
 from symloss.lift.conversions import without_conversions
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.libraries import NATIVE, pair_in
@@ -25,6 +25,7 @@ from symloss.lift.lifted import provenance
 from symloss.lift.options import Arguments, sort_arguments
 from symloss.lift.reading import Reading, read
 from symloss.lift.rehearsal import Crash, Rehearsal, agree, bind, survey
+from symloss.lift.roles import Roles
 from symloss.lift.state import preserved
 from symloss.losses.problem import USUAL_LABELS, Labels
 
@@ -84,35 +85,10 @@ class _ObjectiveCode(Code):
             return self.select(rehearsal.caller.call(function, rest, output, data), output)
 
 
-@dataclass(frozen=True)
-class _LossCode(Code):
-    """A loss whose every label is the parameter y."""
-
-    def evaluate_batch(
-        self, output: Any, target: Any, parameters: Mapping[str, Any], array: Callable[[Any], Any]
-    ) -> Any:
-        return super().evaluate_batch(output, 0.0 * target + parameters["y"], parameters, array)
-
-
-def _as(kind: type[Code], code: Code, **changes: Any) -> Code:
-    settings = {item.name: getattr(code, item.name) for item in fields(code)}
-    return kind(**{**settings, "seen": Seen(), **changes})
-
-
 def _with_free_label(given: Arguments, labels: Sequence[float]) -> Arguments:
     samples = [{**given.samples[i % len(given.samples)], "y": y} for i, y in enumerate(labels)]
     bound = TRUE if min(labels) < 0 else compare(var("y"), ">=")
     return replace(given, samples=samples, domain=all_of(given.domain, bound))
-
-
-def loss_with_real_labels(function: Callable[..., Any], slopes: bool) -> Term:
-    """A loss of z, or with ``slopes`` the gradient that autograd gives it, with y free."""
-    given = sort_arguments(function, {}, ())
-    given = _with_free_label(given, _POSITIVE_LABELS + _NEGATIVE_LABELS)
-    with preserved(function):
-        reading = read(replace(given, code=_as(_LossCode, given.code)), "logit", None, (1, 0), None)
-    path = reading.paths[1]
-    return path.gradient[0] if slopes and path.gradient else path.value
 
 
 class CodeObjective:
@@ -128,7 +104,7 @@ class CodeObjective:
         libraries: Sequence[str],
     ) -> None:
         self.function, self.classes, self.labels = function, classes, labels
-        self.given = sort_arguments(function, arguments, where)
+        self.given = sort_arguments(function, arguments, where, Roles("1", "2"))
         self.parameters = self.given.samples[0]
         code = self.given.code
         values = {k: np.array(x) if isinstance(x, list) else x for k, x in code.fixed.items()}
@@ -177,7 +153,8 @@ class CodeObjective:
 
     def _read(self, given: Arguments, part: int, score: int | None) -> Reading:
         rehearsal = self.rehearsals[-1]
-        code = _as(_ObjectiveCode, given.code, select=_Entry(rehearsal, part, score))
+        entry = _Entry(rehearsal, part, score)
+        code = _ObjectiveCode(self.function, given.code.fixed, given.code.symbolic, select=entry)
         try:
             with preserved(self.function):
                 return read(replace(given, code=code), "logit", self.classes, self.targets, None)

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from symloss.analysis.claims import start_budget
 from symloss.analysis.links import LINKS, sampled
 from symloss.analysis.objective import LIBRARIES, Objective, ObjectiveCheck
-from symloss.analysis.objective_labels import SCORES, Curve, Given, Judge, Reference
+from symloss.analysis.objective_labels import SCORES, Curve, Given, Judge
 from symloss.analysis.slopes import without_zeros
 from symloss.kernel.errors import InputError
 from symloss.kernel.parser import Parser, parse_formula
 from symloss.kernel.reading import read_where
 from symloss.kernel.source import Source
 from symloss.kernel.terms import Term, call, var
-from symloss.lift.lifting import as_callable
-from symloss.lift.objective_code import CodeObjective, loss_with_real_labels
-from symloss.lift.operands import Operand, is_code, resolve
-from symloss.lift.options import check_options, own_conditions
+from symloss.lift.code import name_of
+from symloss.lift.lifted import Lifted
+from symloss.lift.lifting import as_callable, from_code
+from symloss.lift.objective_code import CodeObjective
+from symloss.lift.operands import Operand, is_code
+from symloss.lift.options import check_options, overwritten, own_conditions
+from symloss.lift.tasks import question, rival_of
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
 from symloss.losses.problem import USUAL_LABELS, Labels, read_labels
 from symloss.losses.sharing import names_in
-from symloss.losses.text import Formula, as_text
+from symloss.losses.text import Formula, as_text, values_as_text
 
 _RESERVED = {"y": "the label", "z": "the raw score", "q": "sigmoid(z)", "p": "the true posterior"}
 
@@ -70,15 +72,36 @@ class _Formulas:
         return sampled(objective.real_gradient, objective, SCORES, label)
 
 
-def _reference(loss: Operand, labels: Labels | None) -> Reference:
-    if is_code(loss):
-        function = as_callable(loss)
-        targets = labels and tuple(map(float, labels))
-        lifted = resolve(function, (), output="logit", labels=targets)
-        return Reference(lifted, partial(loss_with_real_labels, function, lifted.reading.slopes))
-    if isinstance(loss, str):
-        return Reference(Loss(loss, labels=labels))
-    return Reference(resolve(loss, ()).given(labels=labels))
+def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
+    """The loss to compare with. Unlike an analysis, a comparison can serve a regression loss."""
+    if is_code(operand):
+        targets = None if labels is None else [float(y) for y in labels]
+        return from_code(operand, output="logit", labels=targets).loss
+    loss = operand.loss if isinstance(operand, Lifted) else operand
+    if isinstance(loss, Loss):
+        return loss.given(labels=labels)
+    return Loss(loss, labels=labels)
+
+
+def _conditions_on_code(
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    where: Sequence[str],
+    shared: Sequence[str],
+) -> list[str]:
+    """The conditions that concern the objective. None may change a setting that it holds."""
+    own, kept = own_conditions(function, arguments, where), []
+    for text in where:
+        held = overwritten(function, text) if text in own else {}
+        if held and text not in shared:
+            settings = ", ".join(f"{name} = {value}" for name, value in held.items())
+            raise InputError(
+                f"{name_of(function)} has {settings}, which does not meet {text}\n"
+                "To check another setting, pass it with --arg."
+            )
+        if not held and (text in own or text not in shared):
+            kept.append(text)
+    return kept
 
 
 def _require_choice(value: str | None, choices: Mapping[str, object], what: str) -> None:
@@ -96,6 +119,7 @@ def check(
     library: str | None = None,
     classes: int | None,
     arguments: Mapping[str, Any] | None,
+    example: Mapping[str, Formula] | None = None,
     timeout: float | None,
     progress: Callable[[str], object],
 ) -> ObjectiveCheck:
@@ -105,19 +129,20 @@ def check(
     if classes is not None and (loss is not None or link is not None):
         raise InputError("--loss and --link are for an objective of one score")
     declared = None if labels is None else read_labels(labels)
-    reference = None if loss is None else _reference(loss, declared)
-    shared = []
-    if reference is not None:
-        declared = declared or reference.loss.labels
-        shared = [text for text in where if names_in(text) <= set(reference.loss.parameters)]
-        reference = replace(reference, loss=reference.loss.given(shared))
-        refuse_ambiguous_loss(reference.loss)
+    reference, shared = None, []
+    if loss is not None:
+        reference = _read_loss(loss, declared)
+        shared = [text for text in where if names_in(text) <= set(reference.parameters)]
+        reference = reference.given(shared)
+        refuse_ambiguous_loss(reference)
+        if (rival := rival_of(reference)) not in (None, "regression"):
+            raise question(reference, rival)
+        declared = declared or reference.labels
     given: Given
     if is_code(objective):
         check_options(classes, [float(y) for y in declared or USUAL_LABELS], None)
         function, arguments = as_callable(objective), arguments or {}
-        own = own_conditions(function, arguments, where)
-        conditions = [text for text in where if text in own or text not in shared]
+        conditions = _conditions_on_code(function, arguments, where, shared)
         libraries = [library] if library else list(LIBRARIES)
         given = CodeObjective(function, conditions, arguments, classes, declared, libraries)
     elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
@@ -129,4 +154,5 @@ def check(
         given = _Formulas(texts, conditions, declared)
     else:
         raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
-    return Judge(given, reference, link, start_budget(timeout), progress).verdict()
+    point = values_as_text(example or {})
+    return Judge(given, reference, link, point, start_budget(timeout), progress).verdict()

@@ -40,7 +40,8 @@ def bind(
     rest = dict(arguments)
     if inspect.isclass(function):
         later = list(inspect.signature(function.__call__).parameters)[3:]
-        return function(**{name: rest.pop(name) for name in arguments if name not in later}), rest
+        build: Callable[..., Any] = function
+        return build(**{name: rest.pop(name) for name in arguments if name not in later}), rest
     if not inspect.isroutine(function) and not isinstance(function, partial):
         settings = [name for name in arguments if hasattr(function, name)]
         if settings:
