@@ -39,15 +39,10 @@ def _candidates(
                 yield from map(line.at, sorted(line.cover([condition]), key=abs))
 
     for point in spread():
-        rounded = _rounded(subject, point)
+        rounded = subject.representable(point, subject.dtype)
         inside = subject.output == "z" or all(0 < rounded[name] < 1 for name in subject.names)
         if inside and numeric.is_true(condition, rounded):
             yield rounded
-
-
-def _rounded(subject: Subject, point: numeric.Point) -> dict[str, float]:
-    with np.errstate(all="ignore"):
-        return {name: float(np.array(float(x), subject.dtype)) for name, x in point.items()}
 
 
 def _trace(subject: Subject, label: int, samples: Samples, point: Mapping[str, float]) -> Path:
@@ -74,7 +69,8 @@ def explore(subject: Subject, label: int, samples: Samples, domain: Term) -> Pat
             found = uncovered_point(subject, missing, domain)
             if found is None:
                 break
-            point = _rounded(subject, {**ordinary_points(subject, samples, 1)[0], **found})
+            found = {**ordinary_points(subject, samples, 1)[0], **found}
+            point = subject.representable(found, subject.dtype)
         path = _trace(subject, label, samples, point)
         if path.condition in (known.condition for known in paths):
             raise LiftError(

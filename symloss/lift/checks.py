@@ -22,11 +22,15 @@ _SAME_SLOPE = 1e-6
 
 @dataclass(frozen=True)
 class Check:
-    """The formula and the original agree at ``points`` inputs, to this relative ``error``."""
+    """The formula and the original agree at ``points`` inputs, to this relative ``error``.
+
+    They also agree on whole batches, of up to ``largest_batch`` examples.
+    """
 
     points: int
     error: float
     dtype: str
+    largest_batch: int = 1
 
 
 @dataclass(frozen=True)

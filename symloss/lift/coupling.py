@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -79,10 +78,10 @@ class Batches:
     def causes(self) -> list[str]:
         """Which of the others' "outputs" and "labels" change what the first example adds."""
         found = set()
-        for count in [
-            *[self.subject.batch_size] * _TRIALS,
-            *[64] * (not self.subject.layout.spread),
-        ]:
+        counts = [self.subject.batch_size] * _TRIALS
+        if not self.subject.layout.spread:
+            counts.append(64)
+        for count in counts:
             (outputs, labels), (others, _) = self.draw(count), self.draw(count)
             moved, others[0] = others[0].copy(), outputs[0]
             relabelled = labels.copy()
@@ -108,16 +107,6 @@ class Batches:
             if self._differ((outputs, labels), (others, relabelled), moved[0]):
                 return True
         return False
-
-    def treats_pixels_alike(self) -> bool:
-        """Whether no flip of the images changes the loss. If one does, an axis has another use."""
-        outputs, labels = self.draw(self.subject.batch_size)
-        order = np.arange(len(labels)).reshape(-1, *(2 for _ in self.subject.layout.spread))
-        totals = [
-            self.subject.run(outputs[flipped], labels[flipped], self.parameters, self.dtype)[0]
-            for flipped in (np.flip(order, axis).ravel() for axis in range(order.ndim))
-        ]
-        return bool(np.allclose(totals, totals[0], rtol=1e-4, atol=0))
 
     def shares_one_factor(self) -> bool:
         """Whether the rest of the batch leaves the ratio of two examples' effects alone."""
@@ -177,11 +166,28 @@ class Batches:
             low -= step * before / (after - before)
         return math.nan if math.isnan(before) else 1 / (1 + math.exp(-low))
 
-    def diagnosis(self, causes: Sequence[str]) -> BatchCoupled:
+    def diagnosis_at_scale(self, inputs: str) -> BatchCoupled:
+        """For coupling that was seen on larger ``inputs`` than those of this subject."""
+        try:
+            causes = self.causes()
+        except CodeFailed:
+            causes = []
+        if causes:
+            return self.diagnosis(causes, f" It was seen on {inputs}.")
+        text = [
+            f"{self.subject.name} couples the examples of a batch: on {inputs}, what one example "
+            "contributes depends on the others. No per-example formula describes it.",
+            "A small batch hides this, as with a cap on a count, mining above some size, or "
+            "weights that are pooled from neighbouring pixels.",
+        ]
+        return BatchCoupled("\n".join(text)) if self.subject.layout.spread else self._measured(text)
+
+    def diagnosis(self, causes: Sequence[str], seen: str = "") -> BatchCoupled:
         subject = self.subject
         text = [
             f"{subject.name} couples the examples of a batch: what one example contributes "
             f"depends on the others' {' and '.join(causes)}. No per-example formula describes it."
+            + seen
         ]
         if subject.layout.width == 1 and self.shares_one_factor():
             text.append(
@@ -196,6 +202,11 @@ class Batches:
                 "The best output for an example then depends on the batch that it is in, as with "
                 "Dice or ranking losses, and need not be a function of its posterior."
             )
+        return self._measured(text)
+
+    def _measured(self, text: list[str]) -> BatchCoupled:
+        """The refusal with this text, and a table of what is learned."""
+        subject = self.subject
         sizes = [n for n in _SIZES if isinstance(n, str) or n >= subject.layout.width]
         optima = {p: {n: self.optimum(p, n) for n in sizes} for p in _POSTERIORS}
         among = "" if subject.classes in (None, 2) else ", among the classes 0 and 1"
@@ -213,36 +224,46 @@ def _takes_class_rows(subject: Subject, parameters: Mapping[str, float]) -> bool
     return replace(subject, classes=3, layout=layout).accepts(parameters, 4, subject.dtype)
 
 
-def _images(batches: Batches) -> Iterator[Subject]:
-    """The code on images that it accepts, and for which it has the same loss at one pixel."""
-    subject = batches.subject
+def ignores_labels(subject: Subject, parameters: Mapping[str, float]) -> bool:
+    """Whether the total is the same however the labels are dealt out among the examples."""
+    generator = np.random.default_rng(4)
+    count = 64 if subject.layout.width == 1 else 7 * subject.layout.width
+    if count // subject.layout.width == subject.classes:
+        count *= 2
+    outputs, labels = subject.random_outputs(generator, count), np.resize(subject.labels, count)
+    dtype = subject.finest_dtype(parameters)
+    totals = [
+        subject.run(outputs, generator.permutation(labels), parameters, dtype)[0] for _ in range(4)
+    ]
+    return bool(np.allclose(totals, totals[0], rtol=1e-6, atol=0))
 
-    @cache
-    def total(layout: Layout) -> float:
-        view = replace(subject, layout=layout)
-        try:
-            return view.try_batch(batches.parameters, view.batch_size, batches.dtype)
-        except CodeFailed:
-            return math.nan
 
-    for layout in dict.fromkeys(subject.layout.images(subject.classes is None)):
-        alike = math.isclose(total(replace(layout, spread=())), total(subject.layout), rel_tol=1e-4)
-        if alike and not math.isnan(total(layout)):
-            yield replace(subject, layout=layout)
+def rewards_the_label(subject: Subject, parameters: Mapping[str, float]) -> bool:
+    """Whether, of two classes, a high score for each is better for its label than for the other."""
+    classes, count = len(subject.names), subject.batch_size
+    rows = 2 * np.eye(classes)
+    if subject.output == "q":
+        rows = np.exp(rows) / np.exp(rows).sum(axis=1, keepdims=True)
+
+    def total(high: int, label: int) -> float:
+        outputs = np.tile(rows[high], (count, 1))
+        return subject.run(outputs, [label] * count, parameters, subject.dtype)[0]
+
+    for a, b in ((0, 1), (classes - 2, classes - 1)):
+        right, wrong = total(a, a) + total(b, b), total(a, b) + total(b, a)
+        if not wrong - right > 1e-4 * abs(right):
+            return False
+    return True
 
 
 def coupled(subject: Subject, parameters: Mapping[str, float]) -> tuple[Batches, list[str]] | None:
-    """The experiments that show coupling, between rows or between the pixels of a row."""
+    """The experiments that show coupling in small batches. survey.py tries large ones."""
     if subject.classes is None:
         _refuse_columns(subject, parameters)
     batches = Batches(subject, parameters)
     batches.refuse_if_random()
     if causes := batches.causes():
         return batches, causes
-    for view in _images(batches):
-        batches = Batches(view, parameters)
-        if batches.treats_pixels_alike() and (causes := batches.causes()):
-            return batches, causes
     return None
 
 

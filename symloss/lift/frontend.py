@@ -13,6 +13,7 @@ from symloss.lift.code import Code
 from symloss.lift.interpreter import Terms, Tracer
 
 Floats = NDArray[np.float64]
+Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Frontend(Protocol):
     code: Code
     title: str
     default_dtype: str
+    result_shapes: dict[tuple[Shape, Shape], Shape]  # by the shapes of the outputs and targets
 
     def __init__(self, code: Code) -> None: ...
 

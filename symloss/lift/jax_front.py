@@ -15,7 +15,7 @@ from symloss.kernel.terms import Term, num, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code
 from symloss.lift.errors import LiftError, describe, random_operation, unknown_operation
-from symloss.lift.frontend import Batch, Floats, wrong_result
+from symloss.lift.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fold, linear
 
 _ALIASES = {
@@ -221,6 +221,7 @@ class JaxFrontend:
 
     def __init__(self, code: Code) -> None:
         self.code = code
+        self.result_shapes: dict[tuple[Shape, Shape], Shape] = {}
         self._both = jax.value_and_grad(self._total)
         self._compiled = jax.jit(self._both)
 
@@ -230,6 +231,7 @@ class JaxFrontend:
         )
         if not isinstance(result, jax.Array | np.ndarray):
             raise wrong_result(result, "an array")
+        self.result_shapes[output.shape, target.shape] = result.shape
         return jnp.sum(result) + jnp.zeros((), output.dtype)
 
     def _inputs(self, batch: Batch) -> tuple[Any, Any, dict[str, Any]]:

@@ -82,6 +82,13 @@ def value(term: Term, point: Point) -> float:
     return float(precise(term, point))
 
 
+def values(terms: Iterable[Term], point: Point) -> list[float]:
+    """The values of several terms, whose shared parts are evaluated once."""
+    with ctx.workprec(BITS):
+        evaluation = _Evaluation(point)
+        return [float(evaluation.number(term)) for term in terms]
+
+
 def is_true(condition: Term, point: Point) -> bool:
     with ctx.workprec(BITS):
         return _Evaluation(point).truth(condition)

@@ -18,7 +18,7 @@ from symloss.kernel.terms import Term, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code, globals_of
 from symloss.lift.errors import LiftError, unknown_operation
-from symloss.lift.frontend import Batch, wrong_result
+from symloss.lift.frontend import Batch, Shape, wrong_result
 from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, contract, each, fold
 
 
@@ -349,6 +349,7 @@ class NumpyFrontend:
 
     def __init__(self, code: Code) -> None:
         self.code = code
+        self.result_shapes: dict[tuple[Shape, Shape], Shape] = {}
 
     def run(self, batch: Batch) -> tuple[float, None]:
         dtype = batch.outputs.dtype
@@ -359,6 +360,7 @@ class NumpyFrontend:
             )
             if not isinstance(result, np.ndarray | np.number | float | int):
                 raise wrong_result(result, "an array or a number")
+            self.result_shapes[batch.outputs.shape, batch.targets.shape] = np.shape(result)
             return float(np.sum(result)), None
 
     def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, None]:

@@ -62,11 +62,17 @@ class _Probe:
     def _slope(self, point: numeric.Point, side: int, index: int) -> float:
         name = self.line.names[index]
         if self.by_value or self.path.gradient is None:
-            return numeric.slope(self.path.value, point, name, side)
-        return numeric.beside(self.path.gradient[index], point, name, side)
+            slope = numeric.slope(self.path.value, point, name, side)
+        else:
+            slope = numeric.beside(self.path.gradient[index], point, name, side)
+        return self._in_own_input(slope, point, name)
+
+    def _in_own_input(self, slope: float, point: numeric.Point, name: str) -> float:
+        """The slope in what the code takes, which for log-probabilities is log(q)."""
+        return slope * float(point[name]) if self.subject.takes_logarithms else slope
 
     def point(self, t: float) -> dict[str, float]:
-        return {name: float(np.array(float(x), self.dtype)) for name, x in self.line.at(t).items()}
+        return self.subject.representable(self.line.at(t), self.dtype)
 
     def _kind(self, quantity: str, actual: float, allowed: Sequence[float]) -> Kind | None:
         """What is wrong with the number, which should lie between the allowed ones."""
@@ -105,6 +111,7 @@ class _Probe:
         if gradient is not None and math.isfinite(values[-1]):
             perfect = len(sides) == 1 and self.subject.classes is None and output == self.label
             actual = math.nan if np.isnan(gradient).any() else float(gradient[self.line.index])
+            actual = self._in_own_input(actual, point, name)
             slopes = [self._slope(*place, self.line.index) for place in places] + [0.0] * perfect
             if kind := self._kind("gradient", actual, slopes):
                 found.append(
@@ -127,6 +134,8 @@ class _Probe:
         seen: set[tuple[str, str]] = set()
         previous = 2.0137 * side
         for t in (side * (size + 0.0137) for size in _TAIL + _FAR):
+            if self.subject.takes_logarithms and 0 in map(self.point(t).get, self.line.names):
+                return  # q has underflowed, which the code's own input would not
             at_end = self.line.is_probability and self.point(t)[self.line.name] in (0, 1)
             for hazard in self.hazards(self.point(t)):
                 if (hazard.kind, hazard.quantity) not in seen:

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from symloss.kernel.terms import Term, subterms
-from symloss.lift import checks
+from symloss.lift import checks, tails
+from symloss.lift.agreement import Table
 from symloss.lift.branches import explore, ordinary_points
-from symloss.lift.coupling import Batches, coupled
+from symloss.lift.coupling import Batches, coupled, ignores_labels
 from symloss.lift.errors import LiftError
+from symloss.lift.layouts import TARGET_DTYPES
 from symloss.lift.options import Arguments
 from symloss.lift.sampling import Line, between, lines
 from symloss.lift.subject import Path, Subject, bindings
+from symloss.lift.survey import Survey, survey
 from symloss.lift.tidying import without_repeats, without_shifts
 
 _POINTS = 40  # for each label of a binary loss
@@ -28,6 +31,7 @@ class Reading:
     paths: Mapping[int, Path]
     along: Mapping[int, Sequence[Line]]
     check: checks.Check
+    notes: tuple[str, ...] = ()  # on inputs that the code accepts, and that were set aside
 
     @property
     def roundings(self) -> tuple[str, ...]:
@@ -40,10 +44,15 @@ def read(
     classes: int | None,
     targets: tuple[float, float],
     dtype: str | None,
+    target_dtype: str | None = None,
 ) -> Reading:
+    """``target_dtype`` is one of TARGET_DTYPES. Without it, all that the code accepts must agree."""
+    if target_dtype not in (None, *TARGET_DTYPES):
+        choices = ", ".join(TARGET_DTYPES)
+        raise LiftError(f"the targets' dtype must be one of {choices}, not {target_dtype!r}")
     samples = given.samples
     traced = None if dtype == "float16" else dtype
-    candidates = bindings(given.code, output, classes, targets, traced, samples[0])
+    candidates = bindings(given.code, output, classes, targets, traced, samples[0], target_dtype)
     batched = _uncoupled(candidates, samples[0])
     subject = batched.for_one_example(samples[0])
     points = ordinary_points(subject, samples, max(2 * _POINTS // len(subject.labels), 6))
@@ -67,12 +76,53 @@ def read(
                 if batches.couples_at(label, [float(point[name]) for name in subject.names]):
                     raise batches.diagnosis(["outputs"])
     checks.in_batches(batches, paths)
-    return Reading(subject, paths, along, check)
+    _check_tails(subject, paths, given, check)
+    found = _at_real_sizes(batched, paths, samples[0], check, target_dtype is None)
+    check = replace(check, largest_batch=found.largest)
+    return Reading(subject, paths, along, check, found.notes)
+
+
+def _check_tails(
+    subject: Subject, paths: Mapping[int, Path], given: Arguments, check: checks.Check
+) -> None:
+    parameters = given.samples[0]
+    error = tails.difference(subject, paths, parameters, check.dtype, check.error)
+    if error is not None and subject.dtype != check.dtype:
+        # The code may take an epsilon from its dtype, so test the trace in the dtype of the test.
+        wide = replace(subject, dtype=check.dtype)
+        paths = {label: explore(wide, label, given.samples, given.domain) for label in paths}
+        error = tails.difference(wide, paths, parameters, check.dtype, check.error)
+    if error is not None:
+        raise error
+
+
+def _at_real_sizes(
+    subject: Subject,
+    paths: Mapping[int, Path],
+    parameters: Mapping[str, float],
+    check: checks.Check,
+    every_target: bool,
+) -> Survey:
+    code = subject.frontend.code
+    is_loss = code.select is None  # a boosting objective only ever gets its library's arrays
+    if is_loss and all(path.value.names.isdisjoint(subject.names) for path in paths.values()):
+        return Survey(subject.batch_size, ())  # the caller refuses it, with advice
+    table = Table(subject, paths, parameters, check.dtype, check.error)
+    if len(table.outputs) < 2:
+        raise LiftError(
+            f"{subject.name} is NaN or infinite at nearly every ordinary output, so it cannot be "
+            "tested on a batch. Check that --output names what the code takes."
+        )
+    return survey(subject, table, is_loss, every_target)
 
 
 def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -> Subject:
-    """The first layout in which examples stay apart. A wrong shape can couple by broadcasting."""
-    first = None
+    """The first layout in which examples stay apart, and each output meets its own label.
+
+    A wrong shape can couple by broadcasting, and a wrong dtype can hide the label, as ~1 and ~0
+    are both true.
+    """
+    first, blind = None, None
     for subject in candidates:
         if first and subject.layout.rank > 2:
             continue  # broadcasting accidents are between vectors and columns
@@ -80,10 +130,12 @@ def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -
             continue  # another kind of target can select another loss
         found = coupled(subject, parameters)
         if found is None and (first is None or subject.try_batch(parameters, 6, subject.dtype)):
-            return subject
+            if subject.frontend.code.select is not None or not ignores_labels(subject, parameters):
+                return subject
+            blind = blind or subject
         first = first or found
-        if found and found[0].subject.layout.spread:
-            break  # pixels are not coupled by an accident of shapes
+    if blind is not None:
+        return blind
     assert first is not None
     raise first[0].diagnosis(first[1])
 

@@ -7,6 +7,7 @@ import inspect
 import math
 import pickle
 import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ import numpy as np
 
 from symloss.lift.errors import LiftError, random_operation
 from symloss.lift.subject import CodeFailed, Subject
+from symloss.lift.threads import one_at_a_time
 
 _DEPTH = 6
 _LARGEST = 10_000  # a larger array is a model's weights or data, not a running statistic
@@ -76,28 +78,49 @@ def _slots(owner: Any, depth: int = _DEPTH) -> Iterator[_Slot]:
 @contextmanager
 def preserved(function: Callable[..., Any]) -> Iterator[list[_Slot]]:
     """Afterwards, counters, buffers and logs are as they were before the code was run."""
-    slots = list(_slots(function))
-    try:
-        yield slots
-    finally:
-        for slot in slots:
-            slot.restore()
+    with one_at_a_time():
+        slots = list(_slots(function))
+        try:
+            yield slots
+        finally:
+            for slot in slots:
+                slot.restore()
 
 
 def _generators() -> dict[str, object]:
     return {"Python": random.getstate(), "NumPy": pickle.dumps(np.random.get_state())}
 
 
+def _drawn_from(action: Callable[[], object]) -> set[str]:
+    before = _generators()
+    action()
+    return {name for name, state in _generators().items() if state != before[name]}
+
+
+def _refuse_draws(subject: Subject, run: Callable[[], object]) -> None:
+    """The global generators are shared, so a draw may be another thread's.
+
+    It is the code's if it comes with every run, and not while this thread waits.
+    """
+    suspects = _drawn_from(run)
+    for _ in range(5):
+        if not suspects:
+            return
+        suspects -= _drawn_from(partial(time.sleep, 0.01))
+        suspects &= _drawn_from(run)
+    if suspects:
+        raise random_operation(f"in {subject.name} that draws from the {min(suspects)} generator")
+
+
 def refuse_if_stateful(subject: Subject, run: Callable[[Subject], float]) -> None:
     """A rare coin flip, or a schedule that starts late, would not show in repeated runs."""
     subject = subject.with_code(subject.frontend.code.last_bound)
-    code, before = subject.frontend.code, _generators()
+    code = subject.frontend.code
+    with preserved(code.function):
+        _refuse_draws(subject, partial(run, subject))
     with preserved(code.function) as slots:
         total = run(subject)
         moved = [(slot, copy.copy(slot.space.get(slot.key))) for slot in slots if slot.changed]
-        for name, state in _generators().items():
-            if state != before[name]:
-                raise random_operation(f"in {subject.name} that draws from the {name} generator")
         for slot, after in moved:
             if slot.key in code.given or isinstance(after, list | bool | None):
                 continue

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,8 +18,9 @@ from symloss.lift.code import Code, frameworks_of, name_of
 from symloss.lift.errors import LiftError, describe
 from symloss.lift.frontend import Batch, Floats, Frontend
 from symloss.lift.interpreter import Tracer, fold
-from symloss.lift.layouts import BINARY, CLASSES, Layout
+from symloss.lift.layouts import BINARY, CLASSES, TARGET_DTYPES, Layout
 from symloss.lift.numeric import Point
+from symloss.lift.threads import one_at_a_time, without_warnings
 from symloss.losses.problem import OUTPUTS
 
 _FRONTENDS = {"torch": "TorchFrontend", "jax": "JaxFrontend", "numpy": "NumpyFrontend"}
@@ -60,7 +60,7 @@ class Subject:
         return OUTPUTS[self.output_kind]
 
     @property
-    def _takes_logarithms(self) -> bool:
+    def takes_logarithms(self) -> bool:
         return self.output_kind == "log-probability"
 
     @property
@@ -85,6 +85,36 @@ class Subject:
         arrays = batch.outputs, batch.targets
         return [str(array.shape).replace("1", "B", 1) for array in arrays]
 
+    def shapes_of(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Those of the outputs and of the targets, for so many examples."""
+        batch = self._batch(np.ones((count, len(self.names))), [0] * count, {}, self.dtype)
+        return batch.outputs.shape, batch.targets.shape
+
+    def returns_all_pairs(self, count: int) -> bool:
+        """Whether a run on so many examples returned an array with one of their axes twice."""
+        shape = self.frontend.result_shapes.get(self.shapes_of(count), ())
+        return any(size > 1 and shape.count(size) > 1 for size in shape)
+
+    def can_hold(self, layout: Layout) -> bool:
+        """Whether the layout's dtype can hold the targets."""
+        if layout.target_dtype == "boolean":
+            return self.targets == (1, 0) if self.classes is None else not layout.integer_targets
+        whole = all(float(target).is_integer() for target in self.targets)
+        return whole or layout.target_dtype == "float"
+
+    def target_dtypes(self, layout: Layout) -> list[Layout]:
+        """The layout, and then the same with each other dtype for its targets."""
+        others = (replace(layout, cast=k) for k in TARGET_DTYPES if k != layout.target_dtype)
+        return [layout, *filter(self.can_hold, others)]
+
+    def representable(self, point: Point, dtype: str) -> dict[str, float]:
+        """The nearest point that the code can be given in the dtype."""
+        with np.errstate(all="ignore"):
+            rounded = {name: float(np.array(float(x), dtype)) for name, x in point.items()}
+        if self.takes_logarithms:  # it is log(q) that has to fit, however small q is
+            rounded |= {name: float(point[name]) for name in self.names}
+        return rounded
+
     def with_code(self, code: Code) -> Subject:
         same = code is self.frontend.code
         return self if same else replace(self, frontend=type(self.frontend)(code))
@@ -101,15 +131,15 @@ class Subject:
             rows = labels[:, None] if layout.integer_targets else np.eye(self.classes)[labels]
         targets = layout.arrange_targets(rows)
         with np.errstate(all="ignore"):
-            given = np.log(outputs) if self._takes_logarithms else outputs
+            given = np.log(outputs) if self.takes_logarithms else outputs
             arranged = layout.arrange(given).astype(dtype)
-        kind = "bool" if layout.masks else "int64" if layout.integer_targets else dtype
+        kind = {"boolean": "bool", "integer": "int64", "float": dtype}[layout.target_dtype]
         return Batch(arranged, targets.astype(kind), parameters)
 
     @contextmanager
     def _running(self, occasion: str) -> Iterator[None]:
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with one_at_a_time(), without_warnings():
                 yield
         except LiftError:
             raise
@@ -129,7 +159,7 @@ class Subject:
         if gradient is None or self.frontend.code.select:  # an objective's gradient is its value
             return total, None
         rows = self.layout.rows(gradient, len(outputs))
-        if self._takes_logarithms:
+        if self.takes_logarithms:
             with np.errstate(all="ignore"):
                 rows = rows / outputs
         return total, rows
@@ -148,7 +178,7 @@ class Subject:
         tracer = Tracer(point)
         batch = self._batch(*self._alone(point, label), self.dtype)
         variables = [var(name) for name in self.names]
-        given = [call("log", x) for x in variables] if self._takes_logarithms else variables
+        given = [call("log", x) for x in variables] if self.takes_logarithms else variables
         symbols = np.array([given] * self.copies, dtype=object)
         at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
         with self._running(f"while it was traced at {at}, y = {label},"):
@@ -157,7 +187,7 @@ class Subject:
         if gradient is not None and not self.frontend.code.select:
             summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
             slopes = tuple(al.div(slope, self.total) for slope in summed)
-            if self._takes_logarithms:
+            if self.takes_logarithms:
                 slopes = tuple(map(al.div, slopes, variables))
         value = al.div(total.item(), self.total)
         tracer.require_known(value, *(slopes or ()))
@@ -208,6 +238,14 @@ def _frontends(code: Code) -> Iterator[Frontend]:
             yield getattr(module, _FRONTENDS[name])(variant)
 
 
+def _with_dtype(layouts: list[Layout], target_dtype: str | None) -> list[Layout]:
+    """The layouts with the dtype that the user named, first those in which it is the usual one."""
+    if target_dtype is None:
+        return layouts
+    ordered = sorted(layouts, key=lambda layout: layout.target_dtype != target_dtype)
+    return [replace(layout, cast=target_dtype) for layout in ordered]
+
+
 def bindings(
     code: Code,
     output: str,
@@ -215,21 +253,21 @@ def bindings(
     targets: tuple[float, float],
     dtype: str | None,
     parameters: Mapping[str, float],
+    target_dtype: str | None = None,
 ) -> Iterator[Subject]:
     """Each layout in which the code runs on a small batch, likeliest first. There is one."""
     failures: list[CodeFailed] = []
-    whole = all(float(target).is_integer() for target in targets)
     for frontend in _frontends(code):
         precisions = dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"])
         for layouts, precision in product(BINARY if classes is None else CLASSES, precisions):
             found = False
-            for layout in layouts:
-                if (layout.integer_targets and not whole) or (layout.masks and targets != (1, 0)):
-                    continue
+            for layout in _with_dtype(layouts, target_dtype):
                 if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):
                     continue
                 name = name_of(code.function)
                 subject = Subject(name, frontend, output, classes, targets, layout, precision)
+                if not subject.can_hold(layout):
+                    continue
                 try:
                     subject.try_batch(parameters, subject.batch_size, precision)
                 except CodeFailed as error:
@@ -239,6 +277,8 @@ def bindings(
                     yield subject
             if found:
                 return
+    if not failures and target_dtype not in (None, "float") and targets != (1, 0):
+        raise LiftError(f"{target_dtype} targets cannot hold the labels {targets}")
     if not failures:
         raise LiftError(f"{name_of(code.function)} needs a framework that is not installed")
     advice = "" if classes else " If it takes a row of scores for each example, add --classes N."

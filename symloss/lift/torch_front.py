@@ -5,6 +5,7 @@ Terms are kept by storage, so views and writes through views need no rules.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -21,7 +22,7 @@ from symloss.kernel.terms import Term, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code
 from symloss.lift.errors import LiftError, escape, random_operation, unknown_operation
-from symloss.lift.frontend import Batch, Floats, wrong_result
+from symloss.lift.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.interpreter import Terms, Tracer, each, is_stepwise, linear
 from symloss.lift.logged import Logged, watching
 from symloss.lift.torch_rules import LINEAR, RULES, SHAPE_ONLY
@@ -217,14 +218,18 @@ class _Watcher(TorchFunctionMode):  # type: ignore[misc]
 
 @contextmanager
 def _training() -> Iterator[None]:
-    """With gradients, and on one thread: waking a pool costs far more than these tiny tensors."""
-    threads = torch.get_num_threads()
+    """With gradients, and on one core: waking a pool costs far more than these small tensors."""
+    if threading.active_count() > 1:  # the number of cores is a setting that other threads share
+        with torch.enable_grad():
+            yield
+        return
+    cores = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         with torch.enable_grad():
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(cores)
 
 
 class TorchFrontend:
@@ -233,6 +238,7 @@ class TorchFrontend:
 
     def __init__(self, code: Code) -> None:
         self.code = code
+        self.result_shapes: dict[tuple[Shape, Shape], Shape] = {}
 
     def _inputs(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
         output = torch.tensor(batch.outputs, requires_grad=True)
@@ -250,6 +256,7 @@ class TorchFrontend:
             result = output.new_zeros(())
         if not isinstance(result, torch.Tensor):
             raise wrong_result(result, "a tensor")
+        self.result_shapes[tuple(output.shape), tuple(target.shape)] = tuple(result.shape)
         total = result.sum()
         if not total.requires_grad or self.code.select is not None:
             return total, torch.zeros_like(output)
