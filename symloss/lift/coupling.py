@@ -224,18 +224,21 @@ def _takes_class_rows(subject: Subject, parameters: Mapping[str, float]) -> bool
     return replace(subject, classes=3, layout=layout).accepts(parameters, 4, subject.dtype)
 
 
-def ignores_labels(subject: Subject, parameters: Mapping[str, float]) -> bool:
-    """Whether the total is the same however the labels are dealt out among the examples."""
+def ignores_labels(
+    subject: Subject, parameters: Mapping[str, float], count: int, dtype: str
+) -> bool:
+    """Whether the total is the same however the targets are dealt out among a batch's items."""
     generator = np.random.default_rng(4)
-    count = 64 if subject.layout.width == 1 else 7 * subject.layout.width
-    if count // subject.layout.width == subject.classes:
-        count *= 2
-    outputs, labels = subject.random_outputs(generator, count), np.resize(subject.labels, count)
-    dtype = subject.finest_dtype(parameters)
+    outputs = subject.random_outputs(generator, count)
+    labels = generator.permutation(np.resize(subject.labels, count))
+    items = labels.reshape(-1, subject.layout.width)
     totals = [
-        subject.run(outputs, generator.permutation(labels), parameters, dtype)[0] for _ in range(4)
+        subject.run(outputs, np.roll(items, shift, axis=0).ravel(), parameters, dtype)[0]
+        for shift in range(4)
     ]
-    return bool(np.allclose(totals, totals[0], rtol=1e-6, atol=0))
+    with np.errstate(all="ignore"):  # code may cast to float32 on the way
+        narrow = np.array_equal(totals, np.float32(totals))
+    return bool(np.allclose(totals, totals[0], rtol=1e-6 if narrow else 1e-11, atol=0))
 
 
 def rewards_the_label(subject: Subject, parameters: Mapping[str, float]) -> bool:

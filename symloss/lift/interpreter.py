@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
 from typing import Any
 
@@ -15,6 +15,7 @@ from symloss.kernel.terms import (
     FALSE,
     HALF,
     INFINITY,
+    MINUS_INFINITY,
     NEG,
     NIL,
     ONE,
@@ -29,6 +30,7 @@ from symloss.lift import numeric
 from symloss.lift.constants import read_float
 from symloss.lift.errors import LiftError, escape, ranks_the_batch, unknown_operation
 from symloss.lift.signs import sign
+from symloss.lift.undefined import is_nan
 
 Terms = NDArray[Any]  # of dtype object
 _TRANSCENDENTAL = ("sin", "cos", "tan", "asin", "acos", "atan", "erf")
@@ -37,7 +39,27 @@ _COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt":
 
 
 def _comparison(relation: str) -> Callable[[Term, Term], Term]:
-    return lambda left, right: al.compare(left, relation, right)
+    def compare(left: Term, right: Term) -> Term:
+        unordered = al.any_of(is_nan(left), is_nan(right))
+        if unordered is FALSE:
+            return al.compare(left, relation, right)
+        if relation == "!=":  # the one comparison that holds for NaN
+            return al.any_of(unordered, al.compare(left, relation, right))
+        return al.all_of(al.negate(unordered), al.compare(left, relation, right))
+
+    return compare
+
+
+def unless_nan(term: Term, replacement: Term) -> Term:
+    return al.where(is_nan(term), replacement, term)
+
+
+def _skipping_nan(extreme: Callable[[Term, Term], Term]) -> Callable[[Term, Term], Term]:
+    return lambda a, b: al.where(is_nan(a), b, al.where(is_nan(b), a, extreme(a, b)))
+
+
+def _logaddexp(a: Term, b: Term) -> Term:
+    return al.number(a) if b is MINUS_INFINITY else al.add(b, al.softplus(al.sub(a, b)))
 
 
 def _sign(x: Term) -> Term:
@@ -70,7 +92,7 @@ ELEMENTWISE: dict[str, Callable[..., Term]] = {
     "log1p": lambda x: al.log(al.add(x, 1)),
     "log2": lambda x: al.div(al.log(x), al.log(num(2))),
     "log10": lambda x: al.div(al.log(x), al.log(num(10))),
-    "logaddexp": lambda a, b: al.add(b, al.softplus(al.sub(a, b))),
+    "logaddexp": _logaddexp,
     "xlogy": lambda x, y: NIL if x is NIL else al.mul(x, al.log(y)),
     "sigmoid": al.sigmoid,
     "log_sigmoid": lambda x: al.neg(al.softplus(al.neg(x))),
@@ -86,14 +108,16 @@ ELEMENTWISE: dict[str, Callable[..., Term]] = {
     "relu": lambda x: al.maximum(x, 0),
     "maximum": al.maximum,
     "minimum": al.minimum,
+    "fmax": _skipping_nan(al.maximum),
+    "fmin": _skipping_nan(al.minimum),
     "where": al.where,
     "logical_and": al.all_of,
     "logical_or": al.any_of,
     "logical_not": al.negate,
     "logical_xor": lambda a, b: al.where(a, al.negate(b), al.truth(b)),
-    "isnan": lambda x: al.compare(x, "!=", x),
+    "isnan": is_nan,
     "isinf": _is_infinite,
-    "isfinite": lambda x: FALSE if x is al.NAN else al.negate(_is_infinite(x)),
+    "isfinite": lambda x: al.negate(al.any_of(is_nan(x), _is_infinite(x))),
     **{name: _comparison(relation) for name, relation in _COMPARISONS.items()},
     **{name: partial(al.elementary, name) for name in _TRANSCENDENTAL + _HYPERBOLIC},
 }
@@ -103,6 +127,8 @@ REDUCTIONS: dict[str, Callable[[Sequence[Term]], Term]] = {
     "prod": lambda items: al.mul(*items),
     "max": lambda items: reduce(al.maximum, items),
     "min": lambda items: reduce(al.minimum, items),
+    "fmax": lambda items: reduce(ELEMENTWISE["fmax"], items),
+    "fmin": lambda items: reduce(ELEMENTWISE["fmin"], items),
     "all": lambda items: al.all_of(*items),
     "any": lambda items: al.any_of(*items),
     "logsumexp": lambda items: al.log(al.add(*map(al.exp, items))),
@@ -155,8 +181,8 @@ def linear(
             image = np.array(kernel(basis), dtype=float).ravel()
             vector[index] = 0
             for at in np.flatnonzero(np.isfinite(image) & (image != origin.ravel())):
-                weight = Fraction(image[at] - origin.flat[at]).limit_denominator(10**4)
-                sums[at].append(al.mul(numeric.exact(weight), array.item(index)))
+                weight = tracer.constant(image[at] - origin.flat[at])
+                sums[at].append(al.mul(weight, array.item(index)))
     return np.array([al.add(*items) for items in sums], dtype=object).reshape(origin.shape)
 
 
@@ -168,6 +194,7 @@ class Tracer:
     path: list[Term] = field(default_factory=list)
     roundings: dict[str, None] = field(default_factory=dict)
     unknowns: dict[str, LiftError] = field(default_factory=dict)
+    lost_write: LiftError | None = None  # why an array that cannot hold terms was filled with NaN
 
     def unknown(self, error: LiftError, shape: Sequence[int] = ()) -> Terms:
         """The result of a step that has no rule. It does no harm unless the loss depends on it."""
@@ -186,13 +213,19 @@ class Tracer:
     def is_known(self, term: Term) -> bool:
         return term.names.isdisjoint(self.unknowns)
 
-    def rounded(self, term: Term, name: str) -> Term:
-        """The nearest whole number, which for a probability is the decision at 1/2."""
+    def rounded(self, term: Term, name: str, to_even: bool = True) -> Term:
+        """The nearest whole number, which for a probability is the decision at 1/2.
+
+        A half goes to the even neighbour, or else away from zero.
+        """
         term = al.number(term)
+        if term.op in ("oo", "nan"):
+            return term
         if not term.names:
-            return num(round(numeric.value(term, {})))
+            number = numeric.value(term, {})
+            return num(round(number) if to_even else int(number + math.copysign(0.5, number)))
         if not (sign(term) | sign(al.sub(1, term))) & NEG:
-            return al.number(al.compare(term, ">", HALF))
+            return al.number(al.compare(term, ">" if to_even else ">=", HALF))
         return self.unknown(unknown_operation(name)).item()  # type: ignore[no-any-return]
 
     def constant(self, item: Any, dtype: Any = np.float64) -> Term:
@@ -242,6 +275,13 @@ class Tracer:
         if integral and all(part.op != "div" for part in subterms(term)):
             return term
         return num(int(self.pin(term, "a cast")))
+
+    def unsigned(self, term: Term, bits: int) -> Term:
+        """The term cast to an unsigned type, in which a negative number wraps around."""
+        term = self.whole(term)
+        if not (sign(term) & NEG and self.is_known(term)):
+            return term
+        return num(int(self.pin(term, "a cast")) % 2**bits)
 
     def check_ranking(self, items: Sequence[Term]) -> None:
         """A trace's batch holds copies of one example, so to sort just those is to sort a batch."""

@@ -45,6 +45,20 @@ _CALLS = frozenset(
     | {"remat", "remat2", "checkpoint"}
 )
 
+# The parameters that the rules read, and those that cannot change a result's value.
+_PARAMETERS = frozenset(
+    {"axes", "axis", "y", "dimension", "dimensions", "permutation", "sizes", "shape", "new_sizes"}
+    | {"broadcast_dimensions", "dimension_numbers", "num_keys", "is_stable", "rounding_method"}
+    | {"new_dtype", "out_dtype", "index_dtype", "preferred_element_type", "weak_type"}
+    | {"accuracy", "precision", "sharding", "out_sharding"}
+)
+_SHAPED = frozenset(
+    {"integer_pow", "clamp", "select_n", "broadcast_in_dim", "transpose", "concatenate", "stack"}
+    | {"unstack", "split", "dot_general", "argmax", "argmin", "sort", "round", "reshape"}
+)
+# Every shape is compiled anew and run a few times, so compiling quickly is what counts.
+_COMPILER_OPTIONS = {"xla_backend_optimization_level": 0}
+
 
 class _Interpreter:
     def __init__(self, tracer: Tracer) -> None:
@@ -77,6 +91,10 @@ class _Interpreter:
     def _cast(self, dtype: Any) -> Callable[[Term], Term]:
         if dtype == np.bool_:
             return al.truth
+        if jnp.issubdtype(dtype, jnp.unsignedinteger):
+            return lambda term: self.tracer.unsigned(term, jnp.iinfo(dtype).bits)
+        if jnp.issubdtype(dtype, jnp.complexfloating):
+            raise unknown_operation("of a complex array")
         return al.number if jnp.issubdtype(dtype, jnp.floating) else self.tracer.whole
 
     def _equation(self, equation: Any, args: list[Terms]) -> Any:
@@ -86,8 +104,16 @@ class _Interpreter:
             raise random_operation(f"jax {name}")
         if name in _CALLS:
             return self.call(options.get("jaxpr") or options["call_jaxpr"], args)
-        if result is None:  # a print or another effect
+        if result is None:
+            if not name.startswith("debug_"):  # it has some effect other than to print
+                raise unknown_operation(f"jax {name}")
             return []
+        if _ALIASES.get(name, name) in ELEMENTWISE or name in _REDUCTIONS or name in _SHAPED:
+            for key in options.keys() - _PARAMETERS:
+                if options[key] is not None:
+                    return self._concrete(equation, args, f" with {key}")
+        if name in ("reduce_and", "reduce_or") and result.dtype != np.bool_:
+            return self._concrete(equation, args)  # on integers they act on each bit
         if name in _LOGICAL and result.dtype == np.bool_:
             return apply(f"logical_{name}", *args)
         whole = name == "div" and jnp.issubdtype(result.dtype, jnp.integer)
@@ -114,6 +140,8 @@ class _Interpreter:
                 sizes = dict(zip(options["broadcast_dimensions"], args[0].shape, strict=True))
                 shape = [sizes.get(axis, 1) for axis in range(result.ndim)]
                 return np.broadcast_to(args[0].reshape(shape), result.shape)
+            case "reshape":  # one that transposes first
+                return args[0].transpose(options["dimensions"])
             case "transpose":
                 return args[0].transpose(options["permutation"])
             case "concatenate":
@@ -133,7 +161,8 @@ class _Interpreter:
                 order = self.tracer.argsort(args[0], options["dimension"])
                 return [np.take_along_axis(arg, order, options["dimension"]) for arg in args]
             case "round":
-                return each(lambda term: self.tracer.rounded(term, "jax round"), args[0])
+                even = options["rounding_method"] == jax.lax.RoundingMethod.TO_NEAREST_EVEN
+                return each(lambda term: self.tracer.rounded(term, "jax round", even), args[0])
             case "scan":
                 return self._scan(args, options)
             case "cond":
@@ -168,12 +197,12 @@ class _Interpreter:
 
         return linear(kernel, [a for a, f in zip(args, floating, strict=True) if f], self.tracer)
 
-    def _concrete(self, equation: Any, args: list[Terms]) -> list[Terms]:
+    def _concrete(self, equation: Any, args: list[Terms], detail: str = "") -> list[Terms]:
         """An operation without a rule, which is fine on constants, masks and indices."""
         dtypes = [atom.aval.dtype for atom in equation.invars]
         for array, dtype in zip(args, dtypes, strict=True):
             if jnp.issubdtype(dtype, jnp.floating) and any(term.names for term in array.flat):
-                error = unknown_operation(f"jax {equation.primitive.name}")
+                error = unknown_operation(f"jax {equation.primitive.name}{detail}")
                 return [self.tracer.unknown(error, out.aval.shape) for out in equation.outvars]
         inputs = map(jnp.asarray, map(self._plain, args, dtypes))
         results = equation.primitive.bind(*inputs, **equation.params)
@@ -223,7 +252,9 @@ class JaxFrontend:
         self.code = code
         self.result_shapes: dict[tuple[Shape, Shape], Shape] = {}
         self._both = jax.value_and_grad(self._total)
-        self._compiled = jax.jit(self._both)
+        self._compiled = jax.jit(
+            jax.value_and_grad(self._scaled), compiler_options=_COMPILER_OPTIONS
+        )
 
     def _total(self, output: Any, target: Any, scalars: Mapping[str, Any]) -> Any:
         result = self.code.evaluate_batch(
@@ -234,13 +265,17 @@ class JaxFrontend:
         self.result_shapes[output.shape, target.shape] = result.shape
         return jnp.sum(result) + jnp.zeros((), output.dtype)
 
+    def _scaled(self, output: Any, target: Any, scalars: Mapping[str, Any], one: Any) -> Any:
+        """With a 1 that XLA cannot see, or it folds arrays of constants, slowly and noisily."""
+        return one * self._total(output, target, scalars)
+
     def _inputs(self, batch: Batch) -> tuple[Any, Any, dict[str, Any]]:
         scalars = {k: np.asarray(v, batch.outputs.dtype) for k, v in batch.parameters.items()}
         return batch.outputs, batch.targets, scalars
 
     def run(self, batch: Batch) -> tuple[float, Floats]:
         with _staging(batch):
-            total, gradient = self._compiled(*self._inputs(batch))
+            total, gradient = self._compiled(*self._inputs(batch), np.ones((), batch.outputs.dtype))
             return float(total), np.asarray(gradient, dtype=float)
 
     def trace(self, batch: Batch, symbols: Terms, tracer: Tracer) -> tuple[Terms, Terms]:

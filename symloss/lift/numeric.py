@@ -6,8 +6,9 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from symloss.kernel.precision import precision
 from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term
 
 BITS = 1600
@@ -74,7 +75,7 @@ class _Evaluation:
 
 def precise(term: Term, point: Point) -> arb:
     """The term's value, which is NaN where it is undefined."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         return _Evaluation(point).number(term)
 
 
@@ -84,32 +85,32 @@ def value(term: Term, point: Point) -> float:
 
 def values(terms: Iterable[Term], point: Point) -> list[float]:
     """The values of several terms, whose shared parts are evaluated once."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         evaluation = _Evaluation(point)
         return [float(evaluation.number(term)) for term in terms]
 
 
 def is_true(condition: Term, point: Point) -> bool:
-    with ctx.workprec(BITS):
+    with precision(BITS):
         return _Evaluation(point).truth(condition)
 
 
 def slope(term: Term, point: Point, name: str, side: int = 1) -> float:
     """The derivative from the right, or from the left for ``side=-1``."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         near, far = ({**point, name: arb(point[name]) + k * side * _STEP} for k in (1, 2))
         return float((precise(term, far) - precise(term, near)) / (side * _STEP))
 
 
 def beside(term: Term, point: Point, name: str, side: int) -> float:
     """The value just to the right of the point, or just to the left for ``side=-1``."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         return value(term, {**point, name: arb(point[name]) + side * _STEP})
 
 
 def shares(score: float, others: int) -> tuple[arb, arb]:
     """The softmax of a score and some zeros: its own share, and each other's. Neither rounds."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         weight = arb(score).exp()
         return (weight / (weight + others)).mid(), (1 / (weight + others)).mid()
 
@@ -135,6 +136,6 @@ def boundary(inside: float, outside: float, test: Callable[[float], bool], steps
 
 def agree(left: Term, right: Term, points: Iterable[Point]) -> bool:
     """Whether the terms have the same value, to 100 digits, at each point."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         pairs = ((precise(left, point), precise(right, point)) for point in points)
         return all(abs(a - b) <= (abs(a) + _STEP) * 2**-333 for a, b in pairs)

@@ -46,7 +46,7 @@ def read(
     dtype: str | None,
     target_dtype: str | None = None,
 ) -> Reading:
-    """``target_dtype`` is one of TARGET_DTYPES. Without it, all that the code accepts must agree."""
+    """``target_dtype`` is one of TARGET_DTYPES. Without it, all of them that run must agree."""
     if target_dtype not in (None, *TARGET_DTYPES):
         choices = ", ".join(TARGET_DTYPES)
         raise LiftError(f"the targets' dtype must be one of {choices}, not {target_dtype!r}")
@@ -130,7 +130,9 @@ def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -
             continue  # another kind of target can select another loss
         found = coupled(subject, parameters)
         if found is None and (first is None or subject.try_batch(parameters, 6, subject.dtype)):
-            if subject.frontend.code.select is not None or not ignores_labels(subject, parameters):
+            is_objective = subject.frontend.code.select is not None  # a Hessian may ignore them
+            dtype = subject.finest_dtype(parameters)
+            if is_objective or not ignores_labels(subject, parameters, 64, dtype):
                 return subject
             blind = blind or subject
         first = first or found

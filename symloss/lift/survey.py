@@ -83,6 +83,8 @@ def _growing_batches(subject: Subject, table: Table) -> tuple[int, float]:
         is_huge = count > _BATCHES[-1]
         if seconds * count / largest > (_SECONDS / 4 if is_huge else _SECONDS):
             break
+        if count == _BATCHES[1] and seconds * _BATCHES[2] / largest < _SECONDS / 10:
+            continue  # this step is only for code that may be too slow for the next
         start = time.thread_time()
         agrees = _agrees(table, subject, count, rare=not is_huge)
         if agrees is None:  # it may need an even size, or a whole number of chunks
@@ -105,7 +107,7 @@ def _other_dtypes(subject: Subject, table: Table, count: int) -> Iterator[str]:
         view = replace(subject, layout=layout)
         if _agrees(table, view, count) is not False:
             continue
-        if not ignores_labels(view, table.parameters):
+        if not ignores_labels(view, table.parameters, count, table.dtype):
             raise _two_readings(subject, view)
         yield (
             f"This is for {subject.layout.target_dtype} targets. With {layout.target_dtype} ones "
@@ -164,7 +166,7 @@ def _is_accident(
     """Whether the code merely happens to run in a layout in which it is not the formula."""
     layout, parameters = view.layout, table.parameters
     with suppress(CodeFailed):
-        if ignores_labels(view, parameters):
+        if ignores_labels(view, parameters, count, table.dtype):
             return True  # as when (B, 1) against (B,) pairs every output with every label
         if subject.classes is not None:
             # One-hot rows and a column of class indices broadcast alike, and only one is meant.

@@ -50,6 +50,10 @@ class _Walk:
     def _point(self, t: float, dtype: str) -> dict[str, float]:
         return self.subject.representable(self.line.at(t), dtype)
 
+    def _is_undefined(self, t: float, point: numeric.Point) -> bool:
+        """Whether a NaN from the formula is its own, and not for want of digits."""
+        return abs(t) < _EXACT or numeric.is_true(outside_domain(self.terms[0]), point)
+
     def compare(self, t: float, dtype: str | None = None) -> list[_Comparison] | None:
         """None where floats have plainly run out, or the code raises."""
         dtype = dtype or self.dtype
@@ -62,9 +66,8 @@ class _Walk:
             return None
         originals = [value] if gradient is None else [value, float(gradient[self.line.index])]
         formulas = numeric.values(self.terms, point)
-        if math.isfinite(value) and math.isnan(formulas[0]):
-            if abs(t) < _EXACT or numeric.is_true(outside_domain(self.terms[0]), point):
-                return [_Comparison("value", value, math.nan, math.inf)]
+        if math.isfinite(value) and math.isnan(formulas[0]) and self._is_undefined(t, point):
+            return [_Comparison("value", value, math.nan, math.inf)]
         if not np.isfinite([originals, formulas]).all():
             return None
         found = []

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TextIO
@@ -30,17 +30,6 @@ def one_at_a_time() -> Iterator[None]:
     """Lifts take turns: each replaces attributes of shared modules, and must put back its own."""
     with _lock:
         yield
-
-
-def only_while(
-    active: Callable[[], bool], stand_in: Callable[..., Any], original: Callable[..., Any]
-) -> Callable[..., Any]:
-    """A replacement for a library's function, which is the original for every other thread."""
-
-    def replacement(*args: Any, **options: Any) -> Any:
-        return (stand_in if active() else original)(*args, **options)
-
-    return replacement
 
 
 class _Stdout:

@@ -5,9 +5,11 @@ Terms are kept by storage, so views and writes through views need no rules.
 
 from __future__ import annotations
 
+import inspect
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +27,7 @@ from symloss.lift.errors import LiftError, escape, random_operation, unknown_ope
 from symloss.lift.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.interpreter import Terms, Tracer, each, is_stepwise, linear
 from symloss.lift.logged import Logged, watching
-from symloss.lift.torch_rules import LINEAR, RULES, SHAPE_ONLY
+from symloss.lift.torch_rules import BITWISE, LINEAR, RULES, SHAPE_ONLY, STORAGE_OPTIONS
 
 _EXITS = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "apply_"}
 _PRECISIONS = {torch.float64: np.float64, torch.float16: np.float16}
@@ -33,6 +35,21 @@ _PRECISIONS = {torch.float64: np.float64, torch.float16: np.float16}
 
 def _tensors(tree: Any) -> list[torch.Tensor]:
     return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def _is_exact(tensor: torch.Tensor) -> bool:
+    return not (tensor.is_floating_point() or tensor.is_complex())
+
+
+def _overwritten(func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
+    """The arguments that the operation writes to."""
+    declared = func._schema.arguments
+    given = {**dict(zip((argument.name for argument in declared), args, strict=False)), **kwargs}
+    written = [a.name for a in declared if a.alias_info is not None and a.alias_info.is_write]
+    return _tensors([given.get(name) for name in written])
+
+
+_signature = cache(inspect.signature)
 
 
 class _Memory:
@@ -45,8 +62,9 @@ class _Memory:
     def _locate(self, tensor: torch.Tensor) -> tuple[Terms, Any]:
         storage = tensor.untyped_storage()
         size = storage.nbytes() // tensor.element_size()
-        if storage._cdata not in self.cells or len(self.cells[storage._cdata][1]) < size:
-            self.cells[storage._cdata] = storage, np.full(size, None, dtype=object)
+        _, cells = self.cells.get(storage._cdata, (None, np.empty(0, dtype=object)))
+        if storage._cdata not in self.cells or len(cells) < size:  # new, or resized
+            self.cells[storage._cdata] = storage, np.append(cells, [None] * (size - len(cells)))
         steps = zip(np.indices(tensor.shape, sparse=True), tensor.stride(), strict=True)
         places = sum((index * stride for index, stride in steps), tensor.storage_offset())
         return self.cells[storage._cdata][1], np.asarray(places)
@@ -73,17 +91,25 @@ class _Memory:
         cells, places = self._locate(tensor)
         array = np.asarray(terms, dtype=object)
         if terms is not None:
-            array = each(self._cast(tensor.dtype), array)
+            array = each(self.cast(tensor.dtype), array)
         if array.size != places.size:
             array = np.broadcast_to(array, places.shape)
         cells[places.ravel()] = array.ravel()
 
-    def _cast(self, dtype: torch.dtype) -> Callable[[Term], Term]:
+    def cast(self, dtype: torch.dtype) -> Callable[[Term], Term]:
         if dtype == torch.bool:
             return al.truth
         if dtype.is_complex:
             raise unknown_operation("of a complex tensor")
-        return al.number if dtype.is_floating_point else self.tracer.whole
+        if dtype.is_floating_point:
+            return al.number
+        if dtype.is_signed:
+            return self.tracer.whole
+        return lambda term: self.tracer.unsigned(term, torch.iinfo(dtype).bits)
+
+
+class _NotModelled(Exception):
+    """An operation was given an argument that its rule does not cover."""
 
 
 class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
@@ -115,8 +141,16 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         inputs = {key: item for key, item in kwargs.items() if key not in outs}
         # Terms come first: an operation in place overwrites the constants that it reads.
         terms = self._terms(func, name.removesuffix("_"), args, inputs)
+        constant = not any(map(self.memory.varies, _tensors((args, inputs))))
         result = func(*args, **kwargs)
         tensors = _tensors(result)
+        for tensor in _overwritten(func, args, kwargs):
+            if not any(tensor is returned for returned in tensors):  # as by _foreach_mul_
+                if not constant:
+                    raise unknown_operation(str(func.overloadpacket))
+                self.memory.write(tensor, None)
+        if constant and all(map(_is_exact, tensors)):
+            terms = None  # torch knows best how integers wrap around and are cut off
         if isinstance(terms, LiftError):
             if not tensors or torch.Tag.dynamic_output_shape in func.tags:
                 raise terms
@@ -139,14 +173,21 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         """The terms of the results, None if they are plain constants, or why there are none."""
         if name in SHAPE_ONLY:
             return None
-        if name in RULES:
-            args, kwargs = tree_map_only(torch.Tensor, self.memory.read, (args, kwargs))
-            return RULES[name](self.tracer, *args, **kwargs)
-        varying = [tensor for tensor in _tensors((args, kwargs)) if self.memory.varies(tensor)]
+        tensors = _tensors((args, kwargs))
+        varying = [tensor for tensor in tensors if self.memory.varies(tensor)]
+        on_bits = name in BITWISE and not all(
+            isinstance(x, bool) or getattr(x, "dtype", None) == torch.bool for x in args
+        )
+        if name in RULES and not on_bits:
+            try:
+                return self._by_rule(func, name, args, kwargs)
+            except _NotModelled as error:
+                return unknown_operation(f"{func.overloadpacket} with {error}") if varying else None
         if name in LINEAR and "reduce" not in kwargs:
             return self._linear(func, args, kwargs)
         pure = getattr(getattr(torch.ops.aten, name, None), func._overloadname, func)
-        if varying and pure in decomposition_table and pure not in self.expanding:
+        decomposes = pure in decomposition_table and pure not in self.expanding and not on_bits
+        if varying and decomposes:
             self.expanding.add(pure)  # a primitive decomposes into itself
             with self:
                 pieces = decomposition_table[pure](*args, **kwargs)
@@ -158,6 +199,22 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
             self._freeze(tensor)
         return None
 
+    def _by_rule(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        dtype = kwargs.get("dtype")
+        if any(isinstance(arg, torch.dtype) for arg in args) and name == "view_copy":
+            raise _NotModelled("another dtype")
+        if kwargs.get("rounding_mode") is not None:
+            raise _NotModelled(f"rounding_mode={kwargs['rounding_mode']!r}")
+        options = {key: item for key, item in kwargs.items() if key not in STORAGE_OPTIONS}
+        args, options = tree_map_only(torch.Tensor, self.memory.read, (args, options))
+        if dtype is not None and name in ("sum", "prod"):  # each element is cast before it counts
+            args = [each(self.memory.cast(dtype), args[0]), *args[1:]]
+        try:
+            _signature(RULES[name]).bind(self.tracer, *args, **options)
+        except TypeError:
+            raise _NotModelled(", ".join(options) or "these arguments") from None
+        return RULES[name](self.tracer, *args, **options)
+
     def _freeze(self, tensor: torch.Tensor) -> None:
         """Use a mask or an index as it is in this run, which is a branch."""
         for term in self.memory.read(tensor).flat:
@@ -166,7 +223,7 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
             else:
                 self.tracer.pin(term, "an index")
 
-    def _linear(self, func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Terms | None:
+    def _linear(self, func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         inputs = []
         for tensor in _tensors((args, kwargs)):
             if tensor.is_floating_point():
@@ -175,6 +232,9 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
                 self._freeze(tensor)
         if not inputs:
             return None
+        if not (kwargs.get("dtype") or torch.float64).is_floating_point:  # as cumsum may be given
+            return unknown_operation(f"{func.overloadpacket} with dtype={kwargs['dtype']}")
+        outs = [argument.name for argument in func._schema.arguments if argument.is_out]
 
         def kernel(basis: list[Floats]) -> Any:
             vectors = iter(basis)
@@ -184,6 +244,8 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
                 return torch.tensor(next(vectors)) if floating else tensor.clone()
 
             probes, options = tree_map_only(torch.Tensor, swap, (args, kwargs))
+            options = {key: item for key, item in options.items() if key != "dtype"}
+            options |= {name: torch.empty(0, dtype=torch.float64) for name in outs}
             with torch._C.DisableTorchFunction():
                 return func(*probes, **options).numpy()
 

@@ -42,11 +42,15 @@ SHAPE_ONLY = frozenset(
 _ALIASES = {
     "sgn": "sign",
     "true_divide": "div",
-    "fmax": "maximum",
-    "fmin": "minimum",
     **{f"special_{name}": name for name in ("erfc", "ndtr", "log_ndtr")},
     **{f"bitwise_{name}": f"logical_{name}" for name in ("and", "or", "not", "xor")},
 }
+# The rules for these hold for booleans only. On integers they act on each bit.
+BITWISE = frozenset(f"bitwise_{name}" for name in ("and", "or", "not", "xor"))
+# These say where and how a result is stored. Its dtype is applied when it is written.
+STORAGE_OPTIONS = frozenset(
+    {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"}
+)
 _SOFTPLUS_THRESHOLD = 20  # torch's default, beyond which softplus(x) - x is below 2.1e-9
 
 
@@ -83,34 +87,32 @@ RULES.update({"add": _combine("add"), "sub": _combine("sub"), "rsub": _combine("
 
 
 @_rule("div")
-def _div(tracer: Tracer, above: Any, below: Any, rounding_mode: str | None = None) -> Terms:
-    if rounding_mode is not None:
-        raise unknown_operation(f"aten.div with rounding_mode={rounding_mode!r}")
+def _div(tracer: Tracer, above: Any, below: Any, rounding_mode: None = None) -> Terms:
     return apply("div", _term(tracer, above), _term(tracer, below))
 
 
 @_rule("_to_copy", "clone", "lift_fresh_copy", "_unsafe_view", "expand_copy", "view_copy")
-def _same(tracer: Tracer, array: Terms, *_: Any, **__: Any) -> Terms:
+def _same(tracer: Tracer, array: Terms, shape: Sequence[int] = (), implicit: bool = False) -> Terms:
     return array
 
 
 @_rule("copy", "fill", "full_like")
-def _second(tracer: Tracer, array: Terms, source: Any, *_: Any, **__: Any) -> Any:
+def _second(tracer: Tracer, array: Terms, source: Any, non_blocking: bool = False) -> Any:
     return _term(tracer, source)
 
 
 @_rule("scalar_tensor")
-def _scalar(tracer: Tracer, item: float, **_: Any) -> Any:
+def _scalar(tracer: Tracer, item: float) -> Any:
     return tracer.constant(item)
 
 
 @_rule("full")
-def _full(tracer: Tracer, shape: Any, item: float, **_: Any) -> Any:
+def _full(tracer: Tracer, shape: Any, item: float) -> Any:
     return tracer.constant(item)
 
 
 @_rule("new_full")
-def _new_full(tracer: Tracer, array: Terms, shape: Any, item: float, **_: Any) -> Any:
+def _new_full(tracer: Tracer, array: Terms, shape: Any, item: float) -> Any:
     return tracer.constant(item)
 
 
@@ -183,21 +185,20 @@ def _softplus_backward(
 
 
 @_rule("_softmax", "_safe_softmax")
-def _softmax(tracer: Tracer, array: Terms, dim: int, *_: Any) -> Terms:
+def _softmax(tracer: Tracer, array: Terms, dim: int, widened: Any = None) -> Terms:
     weights = apply("exp", array)
     return apply("div", weights, fold("sum", weights, dim, True))
 
 
 @_rule("_log_softmax")
-def _log_softmax(tracer: Tracer, array: Terms, dim: int, *_: Any) -> Terms:
+def _log_softmax(tracer: Tracer, array: Terms, dim: int, widened: Any = None) -> Terms:
     return apply("sub", array, fold("logsumexp", array, dim, True))
 
 
 def _reduction(name: str) -> Rule:
-    def rule(
-        tracer: Tracer, array: Terms, dim: Any = None, keepdim: bool = False, **_: Any
-    ) -> Terms:
-        return fold(name, array, None if dim == [] else dim, keepdim)
+    def rule(tracer: Tracer, array: Terms, dim: Any = None, keepdim: bool = False) -> Terms:
+        every_axis = dim == [] and name not in ("all", "any")  # which take no axis as no axis
+        return fold(name, array, None if every_axis else dim, keepdim)
 
     return rule
 
@@ -230,7 +231,11 @@ RULES.update({"max": _extreme("max"), "min": _extreme("min")})
 
 @_rule("sort")
 def _sort(
-    tracer: Tracer, array: Terms, dim: int = -1, descending: bool = False, **_: Any
+    tracer: Tracer,
+    array: Terms,
+    dim: int = -1,
+    descending: bool = False,
+    stable: bool | None = None,
 ) -> tuple[Terms, Terms]:
     order = tracer.argsort(array, dim, descending)
     return np.take_along_axis(array, order, dim), each(lambda i: num(int(i)), order)
@@ -238,7 +243,7 @@ def _sort(
 
 @_rule("topk")
 def _topk(
-    tracer: Tracer, array: Terms, k: int, dim: int = -1, largest: bool = True, *_: Any
+    tracer: Tracer, array: Terms, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> Sequence[Terms]:
     return [part.take(np.arange(k), dim) for part in _sort(tracer, array, dim, largest)]
 

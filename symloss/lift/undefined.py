@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import random
 from collections.abc import Iterator
 from functools import lru_cache
-
-import numpy as np
 
 from symloss.kernel.terms import FALSE, TRUE, Term, subterms
 from symloss.lift import algebra as al
@@ -48,16 +48,14 @@ def outside_domain(term: Term) -> Term:
 
 def _points(names: list[str]) -> Iterator[dict[str, float]]:
     """Scores of any size, shares that add up to less than 1, and positive parameters."""
-    generator = np.random.default_rng(0)
-    for scale in np.repeat(_SCALES, _DRAWS):
-        scores = generator.uniform(-scale, scale, len(names))
-        weights = np.exp(np.clip(scores, -30, 30))
-        shares = weights / (1 + weights.sum())
-        point = {}
-        for name, score, share in zip(names, scores, shares, strict=True):
-            is_score = name.partition("[")[0] == "z"
-            point[name] = float(score if is_score else share)
-        yield point
+    generator = random.Random(0)  # not NumPy's, whose functions are replaced during a trace
+    for scale in _SCALES * _DRAWS:
+        scores = {name: generator.uniform(-scale, scale) for name in names}
+        total = 1 + sum(map(math.exp, scores.values()))
+        yield {
+            name: score if name.partition("[")[0] == "z" else math.exp(score) / total
+            for name, score in scores.items()
+        }
 
 
 @lru_cache(maxsize=256)

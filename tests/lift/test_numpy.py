@@ -168,14 +168,14 @@ def test_refusals_name_the_cause(code, words):
         from_code(code, output="logit")
 
 
-def test_a_hidden_step_fails_the_check():
+def test_a_write_that_cannot_be_followed_is_refused():
     def aliased(z, y):
         weights = y + 1
         alias = weights
         alias *= z**2
         return weights * (z - y) ** 2
 
-    with pytest.raises(LiftError, match="does not match"):
+    with pytest.raises(LiftError, match=r"written in place.*test_numpy.py, line"):
         from_code(aliased, output="logit")
 
 
