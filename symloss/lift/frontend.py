@@ -31,6 +31,7 @@ class Frontend(Protocol):
     code: Code
     title: str
     default_dtype: str
+    compiles: bool  # each new shape costs far more than another run
     result_shapes: dict[tuple[Shape, Shape], Shape]  # by the shapes of the outputs and targets
 
     def __init__(self, code: Code) -> None: ...

@@ -247,6 +247,7 @@ def _staging(batch: Batch) -> Iterator[None]:
 class JaxFrontend:
     title = "JAX"
     default_dtype = "float32"
+    compiles = True
 
     def __init__(self, code: Code) -> None:
         self.code = code

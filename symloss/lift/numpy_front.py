@@ -17,6 +17,7 @@ from symloss.lift.numpy_stand_ins import conversions_keep_terms, libraries_keep_
 class NumpyFrontend:
     title = "NumPy"
     default_dtype = "float64"
+    compiles = False
 
     def __init__(self, code: Code) -> None:
         self.code = code

@@ -92,8 +92,9 @@ class Subject:
 
     def returns_all_pairs(self, count: int) -> bool:
         """Whether a run on so many examples returned an array with one of their axes twice."""
-        shape = self.frontend.result_shapes.get(self.shapes_of(count), ())
-        return any(size > 1 and shape.count(size) > 1 for size in shape)
+        outputs, targets = self.shapes_of(count)
+        shape = self.frontend.result_shapes.get((outputs, targets), ())
+        return any(size > 1 and shape.count(size) > outputs.count(size) > 0 for size in shape)
 
     def can_hold(self, layout: Layout) -> bool:
         """Whether the layout's dtype can hold the targets."""

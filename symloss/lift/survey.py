@@ -24,8 +24,10 @@ _BATCHES = (67, 521, 4099)
 _LARGEST = 131_101
 _MOST_NUMBERS = 2**20  # in the outputs of one batch
 _ITEMS = 7
-_PIXELS = {0: (), 1: (601,), 2: (23, 29), 3: (5, 11, 13)}
-_FEW_PIXELS = {0: (), 1: (13,), 2: (5, 11), 3: (2, 3, 5)}
+# By the number of axes that hold pixels. A wrong shape can broadcast to the square of its size,
+# so only a layout that agrees on a few pixels is tried on more.
+_FEW_PIXELS = {0: (), 1: (13,), 2: (5, 11), 3: (3, 5, 11)}
+_PIXELS = {1: (601,), 2: (23, 29), 3: (5, 11, 13)}
 _MANY_PIXELS = {1: (16_384,), 2: (128, 512)}
 _SECONDS = (
     1.0  # for one run. Code that loops in Python, or forms all pairs, stops at a smaller size.
@@ -48,11 +50,11 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
     quick = largest >= _BATCHES[-1] and seconds < _SECONDS / 20
     notes = []
     if every_target:
-        notes += _other_dtypes(subject, table, _BATCHES[1] if quick else _BATCHES[0])
+        notes += _other_dtypes(subject, table, _BATCHES[0])
     results = dict(_other_shapes(subject, table, every_target, quick))
     agreeing = [layout for layout, agrees in results.items() if agrees]
     for layout in results:
-        view, count = replace(subject, layout=layout), _count(subject, layout, quick)
+        view, count = replace(subject, layout=layout), _count(subject, layout)
         if layout in agreeing or _is_accident(subject, view, count, table, agreeing):
             continue
         if not _mixes_up_axes(subject, view, table):
@@ -62,8 +64,10 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
             f"This is for outputs of shape {subject.shapes[0]}. On {outputs} it also runs, but "
             "takes two different axes for the classes, and is another loss."
         )
+    if quick and not subject.frontend.compiles:
+        _larger_images(subject, table, agreeing)
     if largest > _BATCHES[-1]:
-        _large_images(subject, table, agreeing)
+        _largest_images(subject, table, agreeing)
     return Survey(largest, tuple(notes[:2]))
 
 
@@ -83,8 +87,8 @@ def _growing_batches(subject: Subject, table: Table) -> tuple[int, float]:
         is_huge = count > _BATCHES[-1]
         if seconds * count / largest > (_SECONDS / 4 if is_huge else _SECONDS):
             break
-        if count == _BATCHES[1] and seconds * _BATCHES[2] / largest < _SECONDS / 10:
-            continue  # this step is only for code that may be too slow for the next
+        if count == _BATCHES[1] and subject.frontend.compiles:
+            continue  # this step only finds code that is too slow for the next
         start = time.thread_time()
         agrees = _agrees(table, subject, count, rare=not is_huge)
         if agrees is None:  # it may need an even size, or a whole number of chunks
@@ -97,7 +101,8 @@ def _growing_batches(subject: Subject, table: Table) -> tuple[int, float]:
         largest = count
         if not is_huge:
             seconds = table.fastest
-        if count <= _BATCHES[0] and time.thread_time() - start > _SECONDS:
+        compiling = subject.frontend.compiles and count <= _BATCHES[0]
+        if compiling and time.thread_time() - start > _SECONDS:
             break  # a compiler is unrolling a loop over the examples
     return largest, seconds
 
@@ -115,14 +120,14 @@ def _other_dtypes(subject: Subject, table: Table, count: int) -> Iterator[str]:
         )
 
 
-def _count(subject: Subject, layout: Layout, quick: bool) -> int:
+def _count(subject: Subject, layout: Layout) -> int:
     if not layout.spread:
-        return _BATCHES[1] if quick else _BATCHES[0]
+        return _BATCHES[0]
     return (_ITEMS + (subject.classes == _ITEMS)) * layout.width
 
 
 def _sized(subject: Subject, layout: Layout, sizes: tuple[int, ...]) -> Layout:
-    return replace(layout, sizes=tuple(n + 4 if n == subject.classes else n for n in sizes))
+    return replace(layout, sizes=tuple(n + 14 if n == subject.classes else n for n in sizes))
 
 
 def _other_shapes(
@@ -134,18 +139,30 @@ def _other_shapes(
         if not every_target and shape.target_dtype != own.target_dtype:
             continue
         axes = len(shape.spread)
-        sizes = [(_PIXELS if quick else _FEW_PIXELS)[axes]]
+        sizes = [_FEW_PIXELS[axes]]
         if quick and axes:
-            sizes.append((16, 32, 64)[-axes:])  # for code that pools, or cuts patches
+            sizes.append((4, 16, 32)[-axes:])  # for code that pools, or cuts patches
         dtypes = subject.target_dtypes(shape) if every_target else [shape]
         for layout in (_sized(subject, typed, size) for size in sizes for typed in dtypes):
-            agrees = _agrees(table, replace(subject, layout=layout), _count(subject, layout, quick))
+            agrees = _agrees(table, replace(subject, layout=layout), _count(subject, layout))
             if agrees is not None:
                 yield layout, agrees
                 break
 
 
-def _large_images(subject: Subject, table: Table, agreeing: list[Layout]) -> None:
+def _larger_images(subject: Subject, table: Table, agreeing: list[Layout]) -> None:
+    """Some thousands of examples in each layout that agreed when smaller."""
+    for layout in agreeing:
+        count = _BATCHES[-1]
+        if layout.spread:
+            layout = _sized(subject, layout, _PIXELS[len(layout.spread)])
+            count = _count(subject, layout)
+        view = replace(subject, layout=layout)
+        if _agrees(table, view, count) is False:
+            raise _difference(subject, view, count, table)
+
+
+def _largest_images(subject: Subject, table: Table, agreeing: list[Layout]) -> None:
     """One long sequence and one large image, each in the first layout that agreed when smaller."""
     for axes, sizes in _MANY_PIXELS.items():
         layout = next((layout for layout in agreeing if len(layout.spread) == axes), None)
@@ -156,7 +173,8 @@ def _large_images(subject: Subject, table: Table, agreeing: list[Layout]) -> Non
             last //= 2
         view = replace(subject, layout=_sized(subject, layout, (*others, last)))
         count = (3 if subject.classes == 2 else 2) * view.layout.width
-        if _agrees(table, view, count, rare=False) is False:
+        rare = subject.frontend.compiles  # which has not been tried on thousands of pixels yet
+        if _agrees(table, view, count, rare) is False:
             raise _difference(subject, view, count, table)
 
 

@@ -297,6 +297,7 @@ def _training() -> Iterator[None]:
 class TorchFrontend:
     title = "PyTorch"
     default_dtype = "float32"
+    compiles = False
 
     def __init__(self, code: Code) -> None:
         self.code = code

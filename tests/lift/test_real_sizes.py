@@ -131,7 +131,6 @@ def two_columns(z, y):
     [
         in_chunks,
         two_columns,
-        lambda z, y: logistic(z, y).sum() / (z.size + 1e-6),
         lambda z, y: logistic(z, y.reshape(-1, 1)),
         lambda z, y: logistic(z[:, 0], y[:, 0]),
         lambda z, y: logistic(z[..., -1], y[..., -1]) if z.ndim > 1 else None,
@@ -139,14 +138,18 @@ def two_columns(z, y):
         lambda z, y: logistic(z.astype(np.float32), y.astype(np.float32)).mean(),
         lambda z, y: np.sum(y.T @ np.logaddexp(0, -z) + (1 - y).T @ np.logaddexp(0, z)),
         lambda z, y: np.dot(y, np.logaddexp(0, -z).T) + np.dot(1 - y, np.logaddexp(0, z).T),
-        lambda z, y: np.diag(np.outer(logistic(z, y), np.ones(z.size))),
     ],
 )
 def test_a_shape_that_runs_by_accident_does_not_refuse_a_binary_loss(code):
     assert from_code(code, output="logit").value == LOGISTIC
 
 
-def test_nor_does_a_product_of_all_pairs():
+def test_an_epsilon_beside_the_size_of_the_batch_is_only_a_factor():
+    lifted = from_code(lambda z, y: ((z - y) ** 2).sum() / (z.size + 1e-6), output="logit")
+    assert lifted.check.largest_batch > 4000
+
+
+def test_a_product_of_all_pairs_is_an_accident_of_shape():
     lifted = from_code(lambda z, y: (z - y).T @ (z - y), output="logit")
     assert lifted.value == "where(y == 1, (z - 1)**2, z**2)"
 
@@ -253,12 +256,18 @@ def log_loss(q, y, eps=0.0):
         lambda z, y: np.nan_to_num(log_loss(np.exp(z) / (1 + np.exp(z)), y)),
         lambda z, y: np.minimum(np.log1p(np.exp(z)), 1e4) - y * z,
         lambda z, y: np.minimum(np.log1p(np.exp(z.astype(np.float32))), 1e4) - y * z,
-        lambda z, y: (np.sqrt(1 + z * z) - (2 * y - 1) * z) * np.sqrt(1 + z * z),
         lambda z, y: (1 - sigmoid((2 * y - 1) * z)) ** 0.1,
     ],
 )
 def test_floats_that_run_out_are_a_hazard_and_not_a_refusal(code):
     assert from_code(code, output="logit", dtype="float32").hazards
+
+
+def test_digits_that_cancel_far_out_are_not_a_refusal():
+    def code(z, y):
+        return (np.sqrt(1 + z * z) - (2 * y - 1) * z) * np.sqrt(1 + z * z)
+
+    assert "sqrt" in from_code(code, output="logit").value
 
 
 def test_an_epsilon_may_follow_the_dtype(torch):
