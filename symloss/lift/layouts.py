@@ -27,13 +27,15 @@ class Layout:
     extra: int = 0
     class_axis: int = 1
     spread: tuple[int, ...] = ()
+    masks: bool = False  # the integer targets are booleans
     sizes: tuple[int, ...] = ()  # of the axes in spread, if they are not 2
     cast: str | None = None  # the targets' dtype, if it is not the usual one for their kind
 
     @property
     def target_dtype(self) -> str:
         """One of TARGET_DTYPES."""
-        return self.cast or ("integer" if self.integer_targets else "float")
+        usual = "boolean" if self.masks else "integer" if self.integer_targets else "float"
+        return self.cast or usual
 
     @property
     def _lengths(self) -> dict[int, int]:
@@ -99,7 +101,7 @@ BINARY = [
         [(4, -1), (3, 0), (5, 0), (5, -1)],
     )
 ]
-BINARY[0] += [Layout(rank, True, cast="boolean") for rank in (1, 2)]
+BINARY[0] += [Layout(rank, True, masks=True) for rank in (1, 2)]
 CLASSES = [
     [Layout(rank, integers, -integers) for rank in (2, 4) for integers in (True, False)]
     + [Layout(2, True)],

@@ -243,8 +243,8 @@ def _with_dtype(layouts: list[Layout], target_dtype: str | None) -> list[Layout]
     """The layouts with the dtype that the user named, first those in which it is the usual one."""
     if target_dtype is None:
         return layouts
-    ordered = sorted(layouts, key=lambda layout: layout.target_dtype != target_dtype)
-    return [replace(layout, cast=target_dtype) for layout in ordered]
+    usual = [layout for layout in layouts if layout.target_dtype == target_dtype]
+    return usual + [replace(each, cast=target_dtype) for each in layouts if each not in usual]
 
 
 def bindings(
