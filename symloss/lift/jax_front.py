@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import jax
+import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
@@ -18,6 +19,7 @@ from symloss.lift.errors import LiftError, describe, random_operation, unknown_o
 from symloss.lift.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fold, linear
 
+_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64  # before JAX 0.8
 _ALIASES = {
     "add_any": "add",
     "logistic": "sigmoid",
@@ -42,7 +44,7 @@ _LINEAR = frozenset(
 )
 _CALLS = frozenset(
     {"jit", "pjit", "closed_call", "core_call", "custom_jvp_call", "custom_vjp_call"}
-    | {"remat", "remat2", "checkpoint"}
+    | {"remat", "remat2", "checkpoint", "custom_vjp_call_jaxpr"}
 )
 
 # The parameters that the rules read, and those that cannot change a result's value.
@@ -55,6 +57,7 @@ _PARAMETERS = frozenset(
 _SHAPED = frozenset(
     {"integer_pow", "clamp", "select_n", "broadcast_in_dim", "transpose", "concatenate", "stack"}
     | {"unstack", "split", "dot_general", "argmax", "argmin", "sort", "round", "reshape"}
+    | {"one_minus_square", "fma", "fmuladd"}
 )
 # Every shape is compiled anew and run a few times, so compiling quickly is what counts.
 _COMPILER_OPTIONS = {"xla_backend_optimization_level": 0}
@@ -103,7 +106,8 @@ class _Interpreter:
         if name.startswith(("random_", "threefry", "rng_")):
             raise random_operation(f"jax {name}")
         if name in _CALLS:
-            return self.call(options.get("jaxpr") or options["call_jaxpr"], args)
+            body = options.get("jaxpr") or options.get("fun_jaxpr") or options["call_jaxpr"]
+            return self.call(body, args)
         if result is None:
             if not name.startswith("debug_"):  # it has some effect other than to print
                 raise unknown_operation(f"jax {name}")
@@ -132,6 +136,10 @@ class _Interpreter:
         match name:
             case "integer_pow":
                 return apply("pow", args[0], num(options["y"]))
+            case "one_minus_square":
+                return apply("sub", 1, apply("square", args[0]))
+            case "fma" | "fmuladd":
+                return apply("add", apply("mul", args[0], args[1]), args[2])
             case "clamp":
                 return apply("minimum", apply("maximum", args[1], args[0]), args[2])
             case "select_n":
@@ -171,7 +179,10 @@ class _Interpreter:
         return None
 
     def _scan(self, args: list[Terms], options: Any) -> list[Terms]:
-        fixed, carried = options["num_consts"], options["num_carry"]
+        if "ft_in" in options:  # from JAX 0.12, the arguments' roles are a tree
+            fixed, carried, _ = (len(list(part)) for part in options["ft_in"].update(args).unpack())
+        else:
+            fixed, carried = options["num_consts"], options["num_carry"]
         carry, steps = args[fixed : fixed + carried], {}
         for step in range(options["length"])[:: -1 if options["reverse"] else 1]:
             slices = [array[step, ...] for array in args[fixed + carried :]]
@@ -231,7 +242,7 @@ def _dot(left: Terms, right: Terms, summed: Any, stacked: Any) -> Terms:
 @contextmanager
 def _staging(batch: Batch) -> Iterator[None]:
     try:
-        with jax.enable_x64(batch.outputs.dtype == np.float64):
+        with _enable_x64(batch.outputs.dtype == np.float64):
             yield
     except jax.errors.TracerBoolConversionError as error:
         raise LiftError(

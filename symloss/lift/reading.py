@@ -113,7 +113,9 @@ def _at_real_sizes(
             f"{subject.name} is NaN or infinite at nearly every ordinary output, so it cannot be "
             "tested on a batch. Check that --output names what the code takes."
         )
-    return survey(subject, table, is_loss, every_target)
+    # Where the label is a parameter, the targets are replaced, so their forms tell nothing.
+    uses_targets = len({(path.value, path.gradient) for path in paths.values()}) > 1
+    return survey(subject, table, is_loss and uses_targets, every_target)
 
 
 def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -> Subject:
@@ -128,6 +130,8 @@ def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -
             continue  # broadcasting accidents are between vectors and columns
         if first and subject.layout.integer_targets != first[0].subject.layout.integer_targets:
             continue  # another kind of target can select another loss
+        if blind and subject.layout.rank != blind.layout.rank:
+            continue  # only other targets can bring the label to light
         found = coupled(subject, parameters)
         if found is None and (first is None or subject.try_batch(parameters, 6, subject.dtype)):
             is_objective = subject.frontend.code.select is not None  # a Hessian may ignore them

@@ -26,7 +26,7 @@ _MOST_NUMBERS = 2**20  # in the outputs of one batch
 _ITEMS = 7
 # By the number of axes that hold pixels. A wrong shape can broadcast to the square of its size,
 # so only a layout that agrees on a few pixels is tried on more.
-_FEW_PIXELS = {0: (), 1: (13,), 2: (5, 11), 3: (3, 5, 11)}
+_FEW_PIXELS = {0: (), 1: (13,), 2: (5, 11), 3: (5, 3, 11)}
 _PIXELS = {1: (601,), 2: (23, 29), 3: (5, 11, 13)}
 _MANY_PIXELS = {1: (16_384,), 2: (128, 512)}
 _SECONDS = (

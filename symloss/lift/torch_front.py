@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch._decomp import decomposition_table
-from torch.autograd.graph import get_gradient_edge
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -323,14 +322,10 @@ class TorchFrontend:
         total = result.sum()
         if not total.requires_grad or self.code.select is not None:
             return total, torch.zeros_like(output)
-        # With edges for arguments, the watcher stays on during a custom backward.
-        (gradient,) = torch.autograd.grad(
-            get_gradient_edge(total),
-            get_gradient_edge(output),
-            torch.ones_like(total),
-            allow_unused=True,
-        )
-        return total, torch.zeros_like(output) if gradient is None else gradient
+        # Unlike grad and Tensor.backward, this leaves the watcher on during a custom backward.
+        output.grad = None
+        torch.autograd.backward(total, torch.ones_like(total), inputs=[output])
+        return total, torch.zeros_like(output) if output.grad is None else output.grad
 
     def run(self, batch: Batch) -> tuple[float, Floats]:
         with _training():
