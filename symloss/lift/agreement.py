@@ -148,11 +148,13 @@ class Table:
                 return False
         return True
 
-    def ignores(self, subject: Subject, examples: NDArray[np.bool_]) -> bool:
-        """Whether the outputs of the marked examples have no effect."""
-        before = self._run(subject, self._rows(len(examples)), self._mixed(len(examples)))
-        rows = np.where(examples, self._other_rows(before.rows), before.rows)
-        return before.total == self._run(subject, rows, before.labels).total
+    def never_meet(self, subject: Subject, examples: NDArray[np.bool_]) -> bool:
+        """Whether the outputs of the marked examples have the same effect whatever their labels."""
+        rows, labels = self._rows(len(examples)), self._mixed(len(examples))
+        moved = np.where(examples, self._other_rows(rows), rows)
+        relabelled = np.where(examples, (labels + 1) % len(self.labels), labels)
+        a, b, c, d = (self._run(subject, r, k) for r in (rows, moved) for k in (labels, relabelled))
+        return abs(a.total - b.total - c.total + d.total) <= self._rounding(a, b, c, d)
 
 
 def _is_multiple(actual: Floats, expected: Floats, rounding: float | None = None) -> bool:

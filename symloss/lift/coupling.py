@@ -166,19 +166,19 @@ class Batches:
             low -= step * before / (after - before)
         return math.nan if math.isnan(before) else 1 / (1 + math.exp(-low))
 
-    def diagnosis_at_scale(self, inputs: str) -> BatchCoupled:
+    def diagnosis_at_scale(self, inputs: str, advice: str) -> BatchCoupled:
         """For coupling that was seen on larger ``inputs`` than those of this subject."""
         try:
             causes = self.causes()
         except CodeFailed:
             causes = []
         if causes:
-            return self.diagnosis(causes, f" It was seen on {inputs}.")
+            return self.diagnosis(causes, f" It was seen on {inputs}.{advice}")
         text = [
             f"{self.subject.name} couples the examples of a batch: on {inputs}, what one example "
             "contributes depends on the others. No per-example formula describes it.",
             "A small batch hides this, as with a cap on a count, mining above some size, or "
-            "weights that are pooled from neighbouring pixels.",
+            f"weights that are pooled from neighbouring pixels.{advice}",
         ]
         return BatchCoupled("\n".join(text)) if self.subject.layout.spread else self._measured(text)
 

@@ -19,7 +19,8 @@ from symloss.lift.errors import LiftError, describe, random_operation, unknown_o
 from symloss.lift.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fold, linear
 
-_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64  # before JAX 0.8
+# Before JAX 0.8, this was experimental.
+_enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 _ALIASES = {
     "add_any": "add",
     "logistic": "sigmoid",

@@ -140,8 +140,8 @@ def _other_shapes(
             continue
         axes = len(shape.spread)
         sizes = [_FEW_PIXELS[axes]]
-        if quick and axes:
-            sizes.append((4, 16, 32)[-axes:])  # for code that pools, or cuts patches
+        if quick and axes in (1, 2):
+            sizes.append((16, 32)[-axes:])  # for code that pools, or cuts patches
         dtypes = subject.target_dtypes(shape) if every_target else [shape]
         for layout in (_sized(subject, typed, size) for size in sizes for typed in dtypes):
             agrees = _agrees(table, replace(subject, layout=layout), _count(subject, layout))
@@ -187,9 +187,11 @@ def _is_accident(
         if ignores_labels(view, parameters, count, table.dtype):
             return True  # as when (B, 1) against (B,) pairs every output with every label
         if subject.classes is not None:
-            # One-hot rows and a column of class indices broadcast alike, and only one is meant.
+            # It may take another axis for the classes, or class indices for one-hot rows.
             other_kind = layout.integer_targets != subject.layout.integer_targets
-            if other_kind and not rewards_the_label(view, parameters):
+            if not rewards_the_label(view, parameters) and (
+                other_kind or rewards_the_label(subject, parameters)
+            ):
                 return True
             # `view(-1, N)` runs wherever the classes are, and is right where they are last.
             if any(layout.differs_in_class_axis(other) for other in agreeing):
@@ -198,7 +200,7 @@ def _is_accident(
             return not table.is_separable(view, count)  # a vector was broadcast against a column
         if view.returns_all_pairs(count):
             return True
-        if subject.classes is None and _takes_one_column(subject, view, count, table):
+        if _takes_one_place(subject, view, count, table):
             return True
         if layout.rank == 2 and table.meets_every_label(view, count):
             return True
@@ -209,15 +211,15 @@ def _is_accident(
     return False
 
 
-def _takes_one_column(subject: Subject, view: Subject, count: int, table: Table) -> bool:
-    """Whether the code picks the only channel, as ``z[:, 0]`` does, where there are many."""
+def _takes_one_place(subject: Subject, view: Subject, count: int, table: Table) -> bool:
+    """Whether the code scores one place on an axis where it expects no more, as ``z[:, 0]``."""
     layout = view.layout
     if subject.layout.rank == 1:
         return False
     places = np.indices((count // layout.width, *layout.sizes))[1:]
     for axis, size, place in zip(layout.spread, layout.sizes, places, strict=True):
         inner = (place > 1) & (place < size - 1)  # it may stack two columns, and pick either
-        if axis in (1, layout.rank - 1) and inner.any() and table.ignores(view, inner.ravel()):
+        if axis in (1, layout.rank - 1) and inner.any() and table.never_meet(view, inner.ravel()):
             return True
     return False
 
@@ -254,13 +256,20 @@ def _difference(subject: Subject, view: Subject, count: int, table: Table) -> Li
     """Why the code is not the formula on batches of this layout and size."""
     outputs, targets = view.shapes_of(count)
     inputs = f"outputs of shape {outputs} and targets of shape {targets}"
+    advice = ""
+    if view.layout.rank != subject.layout.rank:
+        advice = (
+            f" If it is only ever given outputs of shape {subject.shapes[0]}, have it say so, with "
+            f"an assertion that they have ndim == {subject.layout.rank}."
+        )
     if not table.is_separable(view, count):
         small = replace(view, layout=replace(view.layout, sizes=()))
-        return Batches(small, table.parameters).diagnosis_at_scale(inputs)
+        return Batches(small, table.parameters).diagnosis_at_scale(inputs, advice)
     if view.layout.target_dtype != subject.layout.target_dtype:
         return _two_readings(subject, view)
     return LiftError(
         f"{subject.name} treats an example differently among {inputs} than on its own: the loss "
         "depends on the shape or size of the batch, or on the place in it. No per-example formula "
-        "describes it. Look for weights by position, a cap, or chunks that leave a tail."
+        "describes it. Look for weights by position, a cap, chunks that leave a tail, or terms "
+        f"that are averaged in different ways.{advice}"
     )

@@ -163,6 +163,7 @@ def test_a_product_of_all_pairs_is_an_accident_of_shape():
         lambda z, y: -log_softmax(z.reshape(-1, 3), 1)[np.arange(y.size), y.ravel()],
         lambda z, y: -np.take_along_axis(log_softmax(z, 1), y.astype(int), 1),
         lambda z, y: -log_softmax(z, 1)[np.arange(len(y)), y.astype(int)],
+        lambda z, y: -np.take_along_axis(log_softmax(z, -1), y[:, None], -1),
     ],
 )
 def test_a_shape_that_runs_by_accident_does_not_refuse_a_loss_for_classes(code):
