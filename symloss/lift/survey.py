@@ -127,7 +127,7 @@ def _count(subject: Subject, layout: Layout) -> int:
 
 
 def _sized(subject: Subject, layout: Layout, sizes: tuple[int, ...]) -> Layout:
-    return replace(layout, sizes=tuple(n + 14 if n == subject.classes else n for n in sizes))
+    return replace(layout, sizes=tuple(n + 1 if n == subject.classes else n for n in sizes))
 
 
 def _other_shapes(

@@ -322,10 +322,17 @@ class TorchFrontend:
         total = result.sum()
         if not total.requires_grad or self.code.select is not None:
             return total, torch.zeros_like(output)
-        # Unlike grad and Tensor.backward, this leaves the watcher on during a custom backward.
-        output.grad = None
-        torch.autograd.backward(total, torch.ones_like(total), inputs=[output])
-        return total, torch.zeros_like(output) if output.grad is None else output.grad
+        # The public functions would turn the watcher off, which has to see a custom backward.
+        (gradient,) = torch.autograd.Variable._execution_engine.run_backward(
+            (total,),
+            (torch.ones_like(total),),
+            keep_graph=False,
+            create_graph=False,
+            inputs=(output,),
+            allow_unreachable=True,
+            accumulate_grad=False,
+        )
+        return total, torch.zeros_like(output) if gradient is None else gradient
 
     def run(self, batch: Batch) -> tuple[float, Floats]:
         with _training():
