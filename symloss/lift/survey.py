@@ -85,15 +85,18 @@ def _growing_batches(subject: Subject, table: Table) -> tuple[int, float]:
     huge = min(_LARGEST, _MOST_NUMBERS // len(subject.names))
     for count in [*_BATCHES, huge] if huge > _BATCHES[-1] else _BATCHES:
         is_huge = count > _BATCHES[-1]
-        if seconds * count / largest > (_SECONDS / 4 if is_huge else _SECONDS):
+        expected = seconds * count / largest
+        if expected > (_SECONDS / 4 if is_huge else _SECONDS):
             break
         if count == _BATCHES[1] and subject.frontend.compiles:
             continue  # this step only finds code that is too slow for the next
+        # Rare labels take several more runs. Slow code has had them at the size before.
+        rare = not is_huge and (largest < _BATCHES[1] or expected < _SECONDS / 100)
         start = time.thread_time()
-        agrees = _agrees(table, subject, count, rare=not is_huge)
+        agrees = _agrees(table, subject, count, rare)
         if agrees is None:  # it may need an even size, or a whole number of chunks
             count = 1 << (count.bit_length() - 1)
-            agrees = _agrees(table, subject, count, rare=not is_huge)
+            agrees = _agrees(table, subject, count, rare)
         if agrees is None:
             continue
         if not agrees:
