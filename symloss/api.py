@@ -102,6 +102,7 @@ def check_objective(
     library: str | None = None,
     classes: int | None = None,
     arguments: Mapping[str, Any] | None = None,
+    example: Mapping[str, Formula] | None = None,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
 ) -> ObjectiveCheck:
@@ -128,6 +129,7 @@ def check_objective(
         library=library,
         classes=classes,
         arguments=arguments,
+        example=example,
         timeout=timeout,
         progress=progress,
     )

@@ -16,6 +16,7 @@ from symloss.cli.common import (
     timeout_option,
     where_option,
 )
+from symloss.cli.examples import example_option
 from symloss.render import terminal
 
 
@@ -35,6 +36,7 @@ from symloss.render import terminal
     help="Check code for this library alone.",
 )
 @where_option
+@example_option
 @argument_options
 @click.option("--classes", type=int, metavar="N", help="The code takes N scores for an example.")
 @json_option
@@ -47,6 +49,7 @@ def boosting(
     labels: tuple[str, str] | None,
     library: str | None,
     where: tuple[str, ...],
+    example: dict[str, str],
     arg: tuple[str, ...],
     free: tuple[str, ...],
     classes: int | None,
@@ -74,6 +77,7 @@ def boosting(
             library=library,
             classes=classes,
             arguments=read_arguments(arg, free),
+            example=example,
             timeout=timeout,
             progress=step,
         )

@@ -54,6 +54,11 @@ code_options = options(
         type=click.Choice(["float16", "float32", "float64"]),
         help="The dtype in which to probe it.",
     ),
+    click.option(
+        "--target-dtype",
+        type=click.Choice(["float", "integer", "boolean"]),
+        help="The dtype of the targets, if the loss depends on it.",
+    ),
     click.option("--ignore-clamps", is_flag=True, help="Leave out clamps that act only in a tail."),
 )
 

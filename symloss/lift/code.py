@@ -9,7 +9,6 @@ import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
 from symloss.lift.errors import LiftError, describe
 from symloss.lift.roles import Roles, argument_names, likeliest
+from symloss.lift.threads import printing_to
 
 Entry = str | int  # of a mapping or a tuple
 
@@ -50,7 +50,7 @@ def load(reference: str) -> Callable[..., Any]:
     if source.endswith(".py") and not Path(source).is_file():
         raise InputError(f"there is no file {source}")
     try:
-        with redirect_stdout(sys.stderr):
+        with printing_to(sys.stderr):
             module = _run(Path(source)) if source.endswith(".py") else _import(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"importing {source} failed with {describe(error)}") from error
@@ -316,7 +316,7 @@ class Code:
             result = self._call(function, output, target, given)
             return self._loss_in(result) if self.select is None else self.select(result, output)
 
-        with redirect_stdout(io.StringIO()):  # it is called hundreds of times
+        with printing_to(io.StringIO()):  # it is called hundreds of times
             if self.one_by_one:
                 return sum(map(evaluate, output, target))
             return evaluate(output, target)

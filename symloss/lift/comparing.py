@@ -163,7 +163,7 @@ def _difference(losses: Sequence[Loss], level: str) -> str | None:
     """A real label at which the values, or for a looser relation the slopes, do not fit."""
     names = sorted({name for loss in losses for name in loss.parameters})
     parameters, output = tasks.generic_point(names, _domain(losses)), losses[0].output
-    if parameters is None or losses[0].reading.slopes:
+    if losses[0].reading.slopes:
         return None
     terms, ratio = [loss.reading.one for loss in losses], None
     for x, label in product(_OUTPUTS[output], _LABELS):

@@ -134,9 +134,11 @@ class Lifted:
 
 def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iterator[str]:
     digits = int(-math.log10(max(check.error, 1e-15)))
+    batches = f"and in batches of up to {check.largest_batch}; " if check.largest_batch > 1 else ""
     yield (
         f"Lifted from {framework} code, and tested against it at {check.points} points "
-        f"({digits} digits). The lift is tested, not proved: verdicts are about the formula."
+        f"({batches}{digits} digits). The lift is tested, not proved: "
+        "verdicts are about the formula."
     )
     if roundings:
         yield f"Constants: {'; '.join(roundings)}."

@@ -50,6 +50,7 @@ def from_code(
     target_arg: str | None = None,
     entry: Entry | None = None,
     dtype: str | None = None,
+    target_dtype: str | None = None,
     ignore_clamps: bool = False,
 ) -> Lifted:
     """Read the formula that PyTorch, JAX or NumPy code computes from an output and a target.
@@ -58,7 +59,8 @@ def from_code(
     by name, and those that ``where`` bounds, or whose value is a SymPy symbol, stay symbolic.
     ``labels`` are the targets that the code expects for the positive and the negative class.
     ``output_arg`` and ``target_arg`` name its two arguments, and ``entry`` the part of its result
-    that is the loss. Raises ``LiftError`` when no per-example formula can be vouched for.
+    that is the loss. ``target_dtype`` is ``"float"``, ``"integer"`` or ``"boolean"``, for code
+    whose loss depends on it. Raises ``LiftError`` when no per-example formula can be vouched for.
 
     >>> from_code(lambda q, y: abs(q - y) ** 3, output="probability").value
     'where(y == 1, (1 - q)**3, q**3)'
@@ -75,13 +77,13 @@ def from_code(
 
     def bind(code: Code) -> Subject:
         traced = None if dtype == "float16" else dtype
-        return next(bindings(code, kind, classes, targets, traced, parameters))
+        return next(bindings(code, kind, classes, targets, traced, parameters, target_dtype))
 
     with preserved(function):
         called, subject = settle_call(replace(given.code, entry=entry), bind, parameters)
         given = replace(given, code=called)
         try:
-            reading = read(given, kind, classes, targets, dtype)
+            reading = read(given, kind, classes, targets, dtype, target_dtype)
         except LiftError as error:
             if labels is None:
                 refuse_as_regression(subject, parameters, error)
@@ -163,6 +165,9 @@ def _notes(
     given: Arguments, reading: Reading, mismatched: bool, along: Mapping[int, Sequence[Line]]
 ) -> Iterable[str]:
     subject, paths = reading.subject, reading.paths
+    yield from reading.notes
+    if subject.layout.target_dtype == "boolean":
+        yield "The targets were given as booleans."
     if subject.layout.extra != -(subject.classes is not None and subject.layout.integer_targets):
         yield "It was called with outputs of shape {} and targets of shape {}.".format(
             *subject.shapes

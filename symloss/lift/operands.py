@@ -26,6 +26,7 @@ _CODE_OPTIONS = (
     "target_arg",
     "entry",
     "dtype",
+    "target_dtype",
     "ignore_clamps",
 )
 

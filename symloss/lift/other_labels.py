@@ -96,11 +96,12 @@ def _variant(
 ) -> Subject | None:
     """The code with the other kind of target, if it takes that kind and computes the same."""
     layout = subject.layout
-    if layout.integer_targets == integers and not layout.masks:
+    if layout.integer_targets == integers and not (layout.masks or layout.cast):
         return subject
     extra = layout.extra if subject.classes is None else -integers
     other = replace(
-        subject, layout=replace(layout, integer_targets=integers, extra=extra, masks=False)
+        subject,
+        layout=replace(layout, integer_targets=integers, extra=extra, masks=False, cast=None),
     )
     try:
         totals = [s.try_batch(parameters, s.batch_size, s.dtype) for s in (subject, other)]

@@ -23,6 +23,7 @@ from symloss.search.claims import find_point
 
 # Values at which a parameter is unlikely to switch a part of the loss off.
 _GENERIC = (0.375, 1.75, 0.125, 2.5, 0.625, 12.5, -0.375, 0.015625)
+_BRIEFLY = 300  # steps
 _MOST_TRIES = 2000
 _STEPS = 4  # of the midpoint rule, for a loss that is given by its gradient
 _REGRESSION_NOTE = (
@@ -31,16 +32,21 @@ _REGRESSION_NOTE = (
 )
 
 
-def generic_point(names: Sequence[str], domain: Term) -> dict[str, float] | None:
-    """Unremarkable values of the parameters, within their range."""
+def generic_point(names: Sequence[str], domain: Term) -> dict[str, float]:
+    """Unremarkable values of the parameters: within their range, if a brief search finds such.
+
+    This runs before the timeout starts. How a formula uses its label shows outside the range too.
+    """
     for values in islice(product(_GENERIC, repeat=len(names)), _MOST_TRIES):
         # No two are equal, since their difference may matter.
         point = {name: values[k] * (1 + k / 32) for k, name in enumerate(names)}
         if numeric.is_true(domain, point):
             return point
-    found = find_point(domain, start_budget(None))
+    budget, found = start_budget(None), None
+    with budget.allowance(_BRIEFLY):
+        found = find_point(domain, budget)
     if found is None:
-        return None
+        return {name: _GENERIC[0] * (1 + k / 32) for k, name in enumerate(names)}
     return dict.fromkeys(names, _GENERIC[0]) | {n: numeric.value(x, {}) for n, x in found.items()}
 
 
@@ -72,8 +78,7 @@ def typed_value(loss: Loss) -> evidence.Value | None:
     """The loss at generic parameters, if it is a binary formula that other labels can go into."""
     if loss.is_lifted or loss.classes or loss.targets or loss.form not in (None, "gradient"):
         return None
-    parameters = generic_point(loss.parameters, loss.reading.domain)
-    return None if parameters is None else value_of(loss, parameters)
+    return value_of(loss, generic_point(loss.parameters, loss.reading.domain))
 
 
 def rival_of(loss: Loss) -> Rival | None:

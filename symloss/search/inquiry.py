@@ -129,7 +129,8 @@ class Inquiry:
             found = list(islice(search.grid(300), 8))
         if found:
             return found
-        point = find_point(self.domain, Budget(5))
+        left = self.budget.remaining()
+        point = find_point(self.domain, Budget(5 if left is None else min(5, left)))
         if point is None and self.statement.example is not None:
             point = {name: formula(text) for name, text in self.statement.example.values.items()}
         return [] if point is None else [dict.fromkeys(self.parameters, num(1)) | point]

@@ -36,6 +36,8 @@ def run(*arguments):
         (["-y*sigmoid(-y*z)", "1/4", "--labels", "1", "-1"], 0, "z* = log(p/(1 - p))"),
         (["y*sigmoid(y*z)", "0", "--labels", "1", "-1"], 1, "with y = -1"),
         (["1 - y - q", "1"], 1, "the steps lead away from a stationary point"),
+        (["w*(q - y)", "w", "--where", "w > 0", "--example", "w=2"], 0, "upper bound"),
+        (["w*(q - y)", "w", "--where", "w > 0", "--example", "w=-2"], 2, "does not satisfy"),
         (["e*(q - y)", "1"], 2, "Euler"),
         (["q - y", "1", "--labels", "1", "1"], 2, "two different numbers"),
         ([f"{FAULTS}:swapped"], 1, "scores go to `y_true` and labels to `y_pred`"),

@@ -78,6 +78,8 @@ WIGGLY = '"(q-y)**2*(1 + a*q + b*q**2 + sin(q))**9" --where a>0 --where b>0'
     [
         'analyze "max(z*(1-y)+1-y) - sum(y*z)" --classes 2000 --independent',
         f"analyze {WIGGLY}",
+        'analyze "a*(q-y)**2 + b*q + c*q**2" --where "b*c*a == 3 + sin(c)" '
+        '--where "c**5 + a**3 == b**3 + 7/3"',
         f"derive {WIGGLY}",
         f"export {RANKED} --classes 20",
         f'compare {RANKED} "sum((q-y)**2)" --classes 20',
