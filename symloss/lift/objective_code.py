@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import io
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -16,7 +15,6 @@ from symloss.analysis.objective import LIBRARIES, Objective
 from symloss.analysis.objective_labels import SCORES, Curve
 from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
 from symloss.lift import numeric
-from symloss.lift.checks import Check
 from symloss.lift.code import Code, name_of
 from symloss.lift.conversions import without_conversions
 from symloss.lift.errors import BatchCoupled, LiftError
@@ -27,6 +25,7 @@ from symloss.lift.reading import Reading, read
 from symloss.lift.rehearsal import Crash, Rehearsal, agree, bind, survey
 from symloss.lift.roles import Roles
 from symloss.lift.state import preserved
+from symloss.lift.threads import printing_to
 from symloss.losses.problem import USUAL_LABELS, Labels
 
 _POSITIVE_LABELS = (2.5, 0.375, 12.5)
@@ -81,7 +80,7 @@ class _ObjectiveCode(Code):
         labels = 0.0 * target + parameters["y"] if "y" in parameters else 1.0 * target
         weights = 0.0 * target + 1 if rehearsal.weighted else None
         data = rehearsal.caller.training_set(labels, weights)
-        with redirect_stdout(io.StringIO()):
+        with printing_to(io.StringIO()):
             return self.select(rehearsal.caller.call(function, rest, output, data), output)
 
 
@@ -172,7 +171,7 @@ class CodeObjective:
             for label, path in reading.paths.items():
                 parts[part].setdefault(label, []).append(substitute(path.value, names))
         first = readings[0]
-        check = Check(first.check.points, max(r.check.error for r in readings), first.check.dtype)
+        check = replace(first.check, error=max(r.check.error for r in readings))
         roundings = tuple(dict.fromkeys(note for r in readings for note in r.roundings))
         return Objective(
             scores,

@@ -5,9 +5,8 @@ from __future__ import annotations
 import copy
 import inspect
 import io
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -19,6 +18,7 @@ from symloss.lift.code import name_of
 from symloss.lift.errors import BatchCoupled, LiftError, describe
 from symloss.lift.frontend import Floats
 from symloss.lift.libraries import NATIVE, SCIKIT, Caller, TrainingSet, pair_in
+from symloss.lift.threads import printing_to, without_warnings
 from symloss.losses.problem import Ambiguous
 
 _EXAMPLES = 60
@@ -89,7 +89,7 @@ class Rehearsal:
         return self.caller.training_set(labels.astype(np.float32), narrow)
 
     def _returned(self, raw: Floats, data: TrainingSet) -> tuple[Any, Any]:
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        with without_warnings(), printing_to(io.StringIO()):
             function, rest = bind(self.function, self.arguments)
             return pair_in(self.caller.call(function, rest, self.caller.scores(raw), data))
 

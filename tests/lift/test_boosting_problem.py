@@ -46,6 +46,12 @@ def run(*arguments):
         ([f"{FAULTS}:flat", "--classes", "3", "--library", "xgboost"], 0, "XGBoost's native"),
         ([f"{FAULTS}:flat", "--classes", "3", "--link", "exp"], 2, "of one score"),
         ([f"{FAULTS}:uncast", "--classes", "3"], 2, "LightGBM: IndexError"),
+        (
+            [f"{FAULTS}:clipped_in_place", "--loss", SQUARED, "--labels", "1", "0"],
+            1,
+            "not the gradient",
+        ),
+        ([f"{FAULTS}:clipped_in_place", "--loss", SQUARED], 1, "g is not the gradient of the loss"),
         ([f"{FAULTS}:pinball"], 3, "the function may jump"),
     ],
 )
