@@ -237,7 +237,7 @@ def ignores_labels(
         for shift in range(4)
     ]
     with np.errstate(all="ignore"):  # code may cast to float32 on the way
-        narrow = np.array_equal(totals, np.float32(totals))
+        narrow = np.array_equal(totals, np.array(totals, np.float32))
     return bool(np.allclose(totals, totals[0], rtol=1e-6 if narrow else 1e-11, atol=0))
 
 

@@ -297,7 +297,8 @@ def _nanmean(a: Any, *args: Any, where: Any = True, **options: Any) -> Any:
     counted = each(
         lambda x, kept: al.all_of(al.negate(is_nan(x)), kept), *map(terms_of, (a, where))
     )
-    return _mean(a, *args, where=wrap(counted), **options)
+    options["where"] = wrap(counted)
+    return _mean(a, *args, **options)
 
 
 def _copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) -> None:
@@ -319,17 +320,17 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
 }
 
 
-def _array_function(_: Any, function: Any, types: Any, args: Any, options: Any) -> Any:
-    if function is np.where and len(args) == 3:
+def _array_function(self: Any, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if func is np.where and len(args) == 3:
         return wrap(_where(*args))
-    if function in _FUNCTIONS:
-        return _FUNCTIONS[function](*args, **options)
-    if function in _SKIPPING_NAN and args:
-        plain, neutral = _SKIPPING_NAN[function]
-        return plain(wrap(each(unless_nan, terms_of(args[0]), neutral)), *args[1:], **options)
-    if function in (np.sort, np.argsort, np.partition, np.argpartition):
+    if func in _FUNCTIONS:
+        return _FUNCTIONS[func](*args, **kwargs)
+    if func in _SKIPPING_NAN and args:
+        plain, neutral = _SKIPPING_NAN[func]
+        return plain(wrap(each(unless_nan, terms_of(args[0]), neutral)), *args[1:], **kwargs)
+    if func in (np.sort, np.argsort, np.partition, np.argpartition):
         refuse_ranking(args[0])
-    result = function._implementation(*args, **options)
+    result = func._implementation(*args, **kwargs)
     symbolic = isinstance(result, np.ndarray) and result.dtype == object
     return result.view(Array) if symbolic else result
 
@@ -416,10 +417,10 @@ class Array(np.ndarray[Any, Any]):
     def round(self, *args: Any, **options: Any) -> Any:
         return _round(self, *args, **options)
 
-    def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:
+    def astype(self, dtype: Any, *_: Any, **options: Any) -> Any:
         before = terms_of(self)
         after = _cast(before, dtype)
         same = np.dtype(dtype) in (object, np.float64, bool) and all(
             map(is_, before.flat, after.flat)
         )
-        return self if same and not copy else wrap(after)
+        return self if same and not options.get("copy", True) else wrap(after)

@@ -48,7 +48,7 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
     if not every_shape:
         return Survey(largest, ())
     quick = largest >= _BATCHES[-1] and seconds < _SECONDS / 20
-    notes = []
+    notes: list[str] = []
     if every_target:
         notes += _other_dtypes(subject, table, _BATCHES[0])
     results = dict(_other_shapes(subject, table, every_target, quick))
