@@ -69,7 +69,8 @@ def conversions_keep_terms() -> Iterator[None]:
             if not args or not isinstance(args[0], Array):
                 return convert(*args, **options)
             dtype = args[1] if len(args) > 1 else options.get("dtype")
-            copy = bool(options.get("copy", copies))
+            # SciPy passes a member of NumPy's enum of modes, which may have no truth value.
+            copy = options.get("copy", copies) in (True, np._CopyMode.ALWAYS)
             array = args[0].astype(object if dtype is None else dtype, copy=copy)
             missing = options.get("ndmin", 0) - array.ndim
             return array[(None,) * missing] if missing > 0 else array
