@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
 
-from symloss.kernel.terms import Term, num, var
+from symloss.kernel.terms import HALF, Term, num, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code
 from symloss.lift.errors import LiftError, describe, random_operation, unknown_operation
@@ -21,6 +22,8 @@ from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fo
 
 # Before JAX 0.8, this was experimental.
 _enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
+# JAX 0.12 computes these exponentials of a multiple of x**2 from the bits of x, for accuracy.
+_GAUSSIANS = {"exp_neg_sq": num(-1), "exp_neg_half_sq": -HALF}
 _ALIASES = {
     "add_any": "add",
     "logistic": "sigmoid",
@@ -108,6 +111,8 @@ class _Interpreter:
             raise random_operation(f"jax {name}")
         if name in _CALLS:
             body = options.get("jaxpr") or options.get("fun_jaxpr") or options["call_jaxpr"]
+            if (factor := _GAUSSIANS.get(_own_function(body))) is not None:
+                return apply("exp", apply("mul", factor, apply("square", args[0])))
             return self.call(body, args)
         if result is None:
             if not name.startswith("debug_"):  # it has some effect other than to print
@@ -220,6 +225,13 @@ class _Interpreter:
         results = equation.primitive.bind(*inputs, **equation.params)
         results = results if equation.primitive.multiple_results else [results]
         return [self.tracer.constants(result) for result in results]
+
+
+def _own_function(body: Any) -> str:
+    """The name of the function that was traced into this jaxpr, if it is one of JAX's own."""
+    source = getattr(getattr(body, "jaxpr", body).debug_info, "func_src_info", None) or ""
+    name, _, place = source.partition(" at ")
+    return name if place.startswith(os.path.dirname(jax.__file__)) else ""
 
 
 def _select(which: Term, *cases: Term) -> Term:

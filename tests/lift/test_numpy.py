@@ -65,6 +65,15 @@ def test_scipy_special_functions():
     assert (huber.relation, huber.matched) == ("identical", {"delta": sympy.Rational(1, 4)})
 
 
+def test_the_softmax_of_scipy():
+    special = pytest.importorskip("scipy.special")
+
+    def code(z, y):
+        return -np.log(special.softmax(z, axis=1))[np.arange(len(y)), y]
+
+    assert from_code(code, output="logit", classes=3).value == "logsumexp(z) - z[y]"
+
+
 def test_the_normal_distribution_of_scipy():
     norm = pytest.importorskip("scipy.stats").norm
 

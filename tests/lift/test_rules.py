@@ -297,6 +297,7 @@ JAX = cases("""
     jax.nn.one_hot(z.argmax(1), 3) * z
     jax.scipy.special.xlogy(y, z * z + 1)
     jax.scipy.special.erfc(z)
+    jax.scipy.special.ndtr(z / 3)
 """)
 JAX_REFUSED = cases("""
     xp.floor(z) * z
