@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
 
-from symloss.kernel.terms import HALF, Term, num, var
+from symloss.kernel.terms import Term, num, var
 from symloss.lift import algebra as al
 from symloss.lift.code import Code
 from symloss.lift.errors import LiftError, describe, random_operation, unknown_operation
@@ -22,8 +22,12 @@ from symloss.lift.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fo
 
 # Before JAX 0.8, this was experimental.
 _enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
-# JAX 0.12 computes these exponentials of a multiple of x**2 from the bits of x, for accuracy.
-_GAUSSIANS = {"exp_neg_sq": num(-1), "exp_neg_half_sq": -HALF}
+# JAX 0.12 computes these functions of its own from the bits of the argument, for accuracy.
+_BY_NAME: dict[str, Callable[[Term], Term]] = {
+    "exp_neg_sq": lambda x: al.exp(al.neg(al.power(x, 2))),
+    "exp_neg_half_sq": lambda x: al.exp(al.div(al.power(x, 2), -2)),
+    **dict.fromkeys(("ndtr", "_ndtr"), ELEMENTWISE["ndtr"]),
+}
 _ALIASES = {
     "add_any": "add",
     "logistic": "sigmoid",
@@ -111,8 +115,8 @@ class _Interpreter:
             raise random_operation(f"jax {name}")
         if name in _CALLS:
             body = options.get("jaxpr") or options.get("fun_jaxpr") or options["call_jaxpr"]
-            if (factor := _GAUSSIANS.get(_own_function(body))) is not None:
-                return apply("exp", apply("mul", factor, apply("square", args[0])))
+            if name == "custom_jvp_call" and (rule := _BY_NAME.get(_own_function(body))):
+                return each(rule, *args)
             return self.call(body, args)
         if result is None:
             if not name.startswith("debug_"):  # it has some effect other than to print
