@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from symloss.analysis.errors import Undecided
 from symloss.analysis.undefined import undefined_part
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.parser import Parser
-from symloss.kernel.source import Source, called
+from symloss.kernel.source import Source
 
 if TYPE_CHECKING:
     import sympy
@@ -31,15 +29,12 @@ def _value(text: str) -> Any:
     """A value in an example or a counterexample. A draw becomes a SymPy function of its options."""
     import sympy
 
+    from symloss.kernel.generic.witness import options_of
     from symloss.losses.bridge import to_sympy
 
-    if "draw" not in text:
-        return symbolic(text)
-    source = Source(text)
-    if not isinstance(source.tree, ast.Call) or called(source.tree) != "draw":
-        return symbolic(text)
-    options = (to_sympy(Parser(source).formula(node)) for node in source.tree.args)
-    return sympy.Function("draw")(*options)
+    if "draw" in text and (options := options_of(Source(text))):
+        return sympy.Function("draw")(*map(to_sympy, options))
+    return symbolic(text)
 
 
 def assignment(point: Mapping[str, str]) -> str:

@@ -177,6 +177,12 @@ def test_an_example_that_fails_out_of_sight_is_not_accepted():
             {"F": "draw(1, -1)", "G": "2"},
             {"F": "draw(1, -1)", "G": "u"},
         ),
+        ("iid(t, f(t)*g(t), 1/2)", {"F": "draw(1, 0)", "G": "1"}, {"F": "draw(1, 0)", "G": "u"}),
+        (
+            "forall(i, index(i, N), f(i) == 0)",
+            {"F": "(u - 1)*(u - 2)", "N": "2"},
+            {"F": "u - 1", "N": "2"},
+        ),
         ("f(1) > 0", {"F": "draw(1, 2)"}, {"F": "draw(1, 0)"}),
         ("f(1) == f(2)", {"F": "draw(1, 1)"}, {"F": "draw(1, 0)"}),
         ("f(1/x) > 0", {"F": "draw(1, 2)", "x": "1"}, {"F": "draw(1, 2)", "x": "0"}),

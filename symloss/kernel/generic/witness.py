@@ -71,15 +71,13 @@ class Witness:
             source = Source(str(text))
             stray = source.names - {*parameters, *CONSTANTS}
             require(not stray, f"the value of {head} cannot depend on {', '.join(sorted(stray))}")
-            match source.tree:
-                case ast.Call(ast.Name("draw"), [_, *_] as nodes, []) if parameters:
-                    options = [Parser(source).formula(node) for node in nodes]
-                    self._bodies[name] = parameters, _by_face(options, parameters[0])
-                    self._faces[name] = len(options)
-                case _ if parameters:
-                    self._bodies[name] = parameters, formula(text, parameters)
-                case _:
-                    self.point[name] = formula(text)
+            if not parameters:
+                self.point[name] = formula(text)
+            elif options := options_of(source):
+                self._bodies[name] = parameters, _by_face(options, parameters[0])
+                self._faces[name] = len(options)
+            else:
+                self._bodies[name] = parameters, formula(text, parameters)
         require(len(set(self._faces.values())) <= 1, "each draw needs the same number of options")
         self._visit = cache(self._concrete)
 
@@ -187,6 +185,14 @@ class Witness:
             require(not self._is_open(argument), "a draw is taken at a random time")
             argument = self._left_open(argument)
         return at(bind(_FIRST, body), argument) + sum(0 * arg for arg in args if arg.op != "num")
+
+
+def options_of(source: Source) -> list[Term]:
+    """The options of ``draw(a, b, ...)``. Any other text has none."""
+    match source.tree:
+        case ast.Call(ast.Name("draw"), nodes, []):
+            return [Parser(source).formula(node) for node in nodes]
+    return []
 
 
 def _by_face(options: list[Term], face: str) -> Term:
