@@ -21,6 +21,7 @@ from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, Where
 from symloss.search.budget import Budget, Unknown
+from symloss.search.claims import NO_EXAMPLE
 
 if TYPE_CHECKING:
     import sympy
@@ -89,6 +90,15 @@ def decompose(
     floor, excess = tidy(risk(P)), tidy(P * gains[0] + (1 - P) * gains[1])
     weight = differentiate(zero, "q") - differentiate(one, "q")
     scale = tidy(substitute(weight, {"q": HALF}) / 4)
+    formulas = (
+        symbolic(floor),
+        symbolic(excess),
+        None if has_kinks(one, zero) else symbolic(tidy(weight)),
+    )
+    if proper.reason == NO_EXAMPLE.reason:
+        return Decomposition(
+            *formulas, None, proper, proper, proper, proper, proper, proper, posed.problem
+        )
     theory = Theory(
         f"loss(q, y) = y*({show(one)}) + (1 - y)*({show(zero)})",
         f"floor(p) = {floor}",
@@ -99,9 +109,7 @@ def decompose(
     likelihood = _likelihood(loss, scale, time_left(budget))
     logarithmic = likelihood.verdict == "proved"
     return Decomposition(
-        symbolic(floor),
-        symbolic(excess),
-        None if has_kinks(one, zero) else symbolic(tidy(weight)),
+        *formulas,
         symbolic(scale) if logarithmic else None,
         proper,
         strictly_proper,

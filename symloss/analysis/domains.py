@@ -13,7 +13,7 @@ from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss
 from symloss.search.budget import Budget
-from symloss.search.claims import find_point
+from symloss.search.claims import find_point, lack_of_example
 from symloss.search.study import Study
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
@@ -28,6 +28,7 @@ def study_of(loss: Loss, budget: Budget) -> Study:
     study = _study(loss, budget)
     check_range(study.statement, loss.example, budget)
     refuse_undefined(loss, study, budget)
+    lack_of_example(study.statement, budget)  # found now, it serves the studies of parts too
     return study
 
 

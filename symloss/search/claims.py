@@ -19,8 +19,7 @@ from symloss.search.ranges import points_in, whole_values
 
 QUICK, FULL = 1_500, 40_000  # steps
 NO_EXAMPLE = Unknown(
-    "no point of the range was confirmed, and everything is true of an empty one. "
-    "Give a point with --example NAME=VALUE, or in Python with example={...}"
+    "the range may be empty; give a point of it with --example NAME=VALUE (in Python, example=)"
 )
 
 

@@ -40,6 +40,8 @@ _MAX_CASES = 16  # of the alternatives in one range
 
 def points_in(condition: Term, budget: Budget) -> Iterator[Values]:
     """Points at which the condition seems to hold, the simplest first. None of them is proved."""
+    if not seems_to_hold(all_of(*(part for part in conjuncts(condition) if not part.names))):
+        return
     yield from _on_grid(condition, budget, 12)
     yield from solved_points(condition, budget)
     if (point := PointSearch(condition, holds(condition), budget).thorough()) is not None:

@@ -4,6 +4,8 @@ import pytest
 
 import symloss
 from symloss import InputError, Loss
+from symloss.analysis.domains import study_of
+from symloss.search.budget import Budget
 from symloss.testing import assert_optimum, assert_property
 
 # No number meets these, and the search cannot prove that.
@@ -42,7 +44,7 @@ def test_a_given_example_is_checked_and_stored(formula, classes):
 
 def test_an_example_has_a_whole_number_of_classes_and_an_entry_for_each_vector():
     loss = Loss("-w[y]*log(q[y])", ["N > 6.5", "w > N"], classes="any")
-    assert symloss.analyze(loss).to_dict()["example"] == {"N": "10", "w": "11"}
+    assert study_of(loss, Budget()).statement.example_values == {"N": "10", "w": "11"}
     with pytest.raises(InputError, match="counts the classes"):
         symloss.analyze(loss.given(example={"N": 7.5}))
     between = symloss.analyze(Loss("-sum(y*log(q))", "N**2 == 50", classes="any"))
