@@ -48,7 +48,7 @@ def compare_pair(
     losses = (first, second)
     rivals = [tasks.rival_of(loss) for loss in losses]
     for loss, rival in zip(losses, rivals, strict=True):
-        if rival == "signed labels" or rival == "idle label":
+        if rival is not None and rival not in ("regression", "multilabel"):
             raise tasks.question(loss, rival)
     budget = start_budget(timeout)
     if first.shift_matters or second.shift_matters:
@@ -68,6 +68,9 @@ def compare_pair(
         progress("comparing them for real labels")
         return _for_real_labels(comparison, level, budget.remaining())
     _refuse_other_labels(comparison, level)
+    # A formula does not say what it would do with several labels, so no such test was made of it.
+    if "multilabel" in rivals and not all(loss.is_lifted for loss in losses):
+        raise tasks.question(losses[rivals.index("multilabel")], "multilabel")
     return comparison
 
 
@@ -189,13 +192,14 @@ def _difference(losses: Sequence[Loss], level: str) -> str | None:
 def _refuse_other_labels(comparison: Comparison, level: str) -> None:
     """Two pieces of code must agree on each other label that one of them is made for."""
     first, second = comparison.losses
-    if any(map(_tests_for_equality, comparison.losses)):
-        return
+    hard = any(map(_tests_for_equality, comparison.losses))
     theirs = {(other.kind, other.label): other for other in second.evidence.other_labels}
     comparable = first.problem.output == second.problem.output and first.where == second.where
     for mine in sorted(first.evidence.other_labels, key=lambda label: label.kind != "several"):
         other = theirs.get((mine.kind, mine.label))
         if other is None or not _conflict(mine, other, level, comparable=comparable):
+            continue
+        if hard and not (mine.kind == "padding" and (mine.natural or other.natural)):
             continue
         said = f"for the labels of its problem the relation is {comparison.relation}"
         witness = f"in A {mine.name} {mine.fate}, and in B it {other.fate}"
@@ -205,9 +209,9 @@ def _refuse_other_labels(comparison: Comparison, level: str) -> None:
                 f": at {first.output} = {place}, A is {mine.value:.7g} and B {other.value:.7g}"
             )
         reading = MULTILABEL if mine.kind == "several" else ("If that label occurs:", "they differ")
-        hard = BINARY if first.classes is None else ONE_CLASS
+        declare = BINARY if first.classes is None else ONE_CLASS
         doubt = f"{said.replace('_', ' ')}, but the two differ on another label.\n{witness}."
-        raise DiffersElsewhere(doubt, [hard, reading])
+        raise DiffersElsewhere(doubt, [declare, reading])
 
 
 def _tests_for_equality(loss: Loss) -> bool:

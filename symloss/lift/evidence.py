@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 from symloss.losses.labels import REAL_LABEL, Rival
 
@@ -20,7 +19,7 @@ _MIRRORED = {
     "probability": [(q, 1 - q) for q in (0.59375, 0.78125, 0.9375)],
 }
 _SIZES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.4, 2, 3, 4.5, 7, 11, 17, 26, 40, 100, 1e3, 1e5)
-_REAL_LABELS = (2, 5, 20)  # whole numbers, since they may be counts
+_REAL_LABELS = ((2, 5, 20), (300, 50_000, 900_000))  # whole numbers, since they may be counts
 _ROUNDING = 1e-6
 
 
@@ -121,18 +120,30 @@ def best_output(value: Value, label: float, *, positive: bool = False) -> float 
 
 
 def follows_the_label(value: Value, *, positive: bool = False) -> bool:
-    """Whether real labels each have a best output, which moves as the label grows."""
-    best = []
-    for label in _REAL_LABELS:
-        output = best_output(value, label, positive=positive)
-        if output is None:
-            return False
-        best.append(output)
-    steps = list(pairwise(best))
-    if all(a <= b for a, b in steps):
-        return best[0] < best[-1]
-    # The output may be a rate, which is the reciprocal of the mean.
-    return all(a >= b for a, b in steps) and _needs_positive_output(value)
+    """Whether real labels each have a best output, which moves one way as the label grows.
+
+    It rises for a mean, and falls for a rate or a hazard. It falls too for a loss of the margin
+    y*z, which is no regression loss.
+    """
+    for labels in _REAL_LABELS:
+        best = []
+        for label in labels:
+            if (output := best_output(value, label, positive=positive)) is None:
+                break
+            best.append(output)
+        if len(best) < len(labels) or best[0] == best[-1]:
+            continue
+        if best == sorted(best):
+            return True
+        if best == sorted(best, reverse=True) and not wants_signed_labels(value):
+            return True
+    return False
+
+
+def prefers_one_side(value: Value, kind: str) -> bool:
+    """Whether both labels prefer the same side of the threshold, so that they are no classes."""
+    gaps = [value(high, y) - value(low, y) for high, low in _mirrored(kind) for y in (1, 0)]
+    return all(gap > 0 for gap in gaps) or all(gap < 0 for gap in gaps)
 
 
 def _needs_positive_output(value: Value) -> bool:

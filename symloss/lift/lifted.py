@@ -10,18 +10,12 @@ from typing import Any
 from symloss.lift.checks import Check, Mismatch
 from symloss.lift.errors import LiftError
 from symloss.lift.probes import Hazard
-from symloss.losses.labels import Evidence, summary
+from symloss.losses.labels import RIVALS, Evidence, summary
 from symloss.losses.loss import Loss
-from symloss.losses.problem import Problem
+from symloss.losses.problem import Ambiguous, Problem
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
 _NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
-_RIVALS = {
-    "regression": "It looks like a regression loss. This formula is for the labels 1 and 0 only.",
-    "signed labels": "It seems to be written for the labels 1 and -1: add --labels 1 -1.",
-    "idle label": "It does not use both of the labels 1 and 0: see --labels and --classes.",
-    "multilabel": "It may be a multi-label loss. This formula is for one class an example.",
-}
 _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
 
 
@@ -122,8 +116,13 @@ class Lifted:
         if self.potential is not None:
             lines.append(f"the loss that has its gradient: {self.potential}")
         lines.append(self.problem.sentence)
-        if self.evidence.rival is not None:
-            lines.append(_RIVALS[self.evidence.rival])
+        if self.evidence.rival is not None and not self.evidence.has_separate_labels:
+            doubt, readings = RIVALS[self.evidence.rival]
+            lines.append(
+                str(
+                    Ambiguous(f"This formula is for that problem only. The code {doubt}.", readings)
+                )
+            )
         return "\n".join([*lines, *self.sentences()])
 
     def _repr_markdown_(self) -> str:

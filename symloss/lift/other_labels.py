@@ -21,9 +21,10 @@ from symloss.lift.options import Arguments
 from symloss.lift.reading import read
 from symloss.lift.sampling import lines
 from symloss.lift.subject import Subject
-from symloss.losses.labels import REAL_LABEL, Evidence, OtherLabel, Treatment
+from symloss.losses.labels import REAL_LABEL, Evidence, OtherLabel, Rival, Treatment
 
 _PADDING = (-100, -1, 255)  # the usual values of an ignore_index
+_NEARBY = 2**-7
 _SOFT = 0.75  # the share of the likelier class
 _REAL_SAMPLES = (2.5, -1.75, 7.0, 0.375)
 _SCORES = (0.5, -1.0, 2.0, -0.25, 1.25, -1.75, 0.75)
@@ -33,14 +34,32 @@ def evidence_of(given: Arguments, subject: Subject, dtype: str | None) -> Eviden
     """What other labels the code may be meant for, and what it does with them."""
     parameters = given.samples[0]
     if subject.classes is None:
-        rival = evidence.rival_reading(_value_of(subject, parameters), subject.output_kind)
+        value = _value_of(subject, parameters)
+        rival = evidence.rival_reading(value, subject.output_kind)
         if rival == "regression":
             return _as_regression(given, subject, dtype)
+        if rival is None and evidence.prefers_one_side(value, subject.output_kind):
+            rival = "one-sided"
         if rival is not None:
             return Evidence(rival)
     others = tuple(_observe(subject, parameters))
-    is_multilabel = any(other.kind == "several" and other.natural for other in others)
-    return Evidence("multilabel" if is_multilabel else None, other_labels=others)
+    return Evidence(_rival_among(others, subject, parameters), other_labels=others)
+
+
+def _rival_among(
+    others: Sequence[OtherLabel], subject: Subject, parameters: Mapping[str, float]
+) -> Rival | None:
+    for other in others:
+        if other.kind == "several" and other.natural:
+            return "multilabel"
+        if other.kind == "padding" and other.natural and other.treatment != "ignored":
+            return "third label"
+    if subject.classes is None:
+        return None
+    experiment = _Experiment(subject, parameters)
+    if experiment.by_index:
+        return "numeric label" if experiment.takes_a_number() else None
+    return "teacher" if experiment.takes_scores() else None
 
 
 def refuse_as_regression(
@@ -177,14 +196,57 @@ class _Experiment:
         )
         return there < min(up, down)
 
+    def _sure_of(self, row: Floats) -> Floats:
+        """Outputs that are far on for each class of the row, and far off for the others."""
+        scores = 24 * row - 12
+        return scores if self.subject.output == "z" else 1 / (1 + np.exp(-scores))
+
     def is_multilabel(self, row: Floats) -> bool:
-        """Whether the loss is about as low for several right classes as for one."""
-        several, one, wrong = (
-            self.alone(self.output(list(24 * on - 12)), target)
-            for on, target in ((row, row), (self.row(0), self.row(0)), (self.row(1), self.row(0)))
+        """Whether the loss is as low for several right classes as for one, and only for those."""
+        one = self.row(0)
+        floor, wrong = (self.alone(self._sure_of(on), one) for on in (one, self.row(1)))
+        slack = 1e-3 * abs(wrong - floor)
+        right, too_few = (self.alone(self._sure_of(on), row) for on in (row, one))
+        too_many = self.alone(self._sure_of(row), one)
+        return abs(right - floor) < slack and min(too_few, too_many) > floor + slack
+
+    def pulls_as(self, row: Floats, parts: Sequence[tuple[float, Floats]]) -> bool:
+        """Whether a target pulls as this weighted sum of other targets does."""
+        whole, total = self.pull(row), np.zeros(1)
+        for weight, part in parts:
+            if (pull := self.pull(part)) is None:
+                return False
+            total = total + weight * pull
+        return whole is not None and bool(np.abs(whole - total).max() <= 1e-3 * np.abs(whole).max())
+
+    def singles_out(self, label: float) -> bool:
+        """Whether the code tests for this very label: its neighbours are treated otherwise."""
+        below, own, above = (self.pull(np.array([label + k * _NEARBY])) for k in (-1, 0, 1))
+        if below is None or own is None or above is None:
+            return own is not None and below is None and above is None
+        step, jump = np.abs(above - below).max(), np.abs(above + below - 2 * own).max()
+        return bool(jump > 10 * step + 1e-3 * np.abs([below, own]).max())
+
+    def takes_scores(self) -> bool:
+        """Whether a target row is read through softmax: a shift is lost on it, but no scaling."""
+        output, row = self.output(_SCORES), self.row(0)
+        plain, shifted, scaled = (self.alone(output, x) for x in (row, row + 3, 3 * row))
+        return math.isclose(plain, shifted, rel_tol=1e-5) and abs(scaled - plain) > 1e-3 * abs(
+            plain
         )
-        first_only = self.alone(self.output(list(24 * self.row(0) - 12)), row)
-        return abs(several - one) < 1e-3 * abs(wrong - one) and first_only > several + 1e-3
+
+    def takes_a_number(self) -> bool:
+        """Whether the label is a quantity: it goes on past the last class, and some label does
+        not favour its own output."""
+        count = len(self.subject.labels)
+        if self.observe("padding", np.array([count], float)).treatment != "other":
+            return False
+        outputs = [self.output(list(3 * row - 1)) for row in np.eye(count)]
+        for label in self.subject.labels:
+            losses = [self.alone(output, self.row(label)) for output in outputs]
+            if losses[label] > min(losses):
+                return True
+        return False
 
     def observe(self, kind: str, row: Floats, shares: Floats | None = None) -> OtherLabel:
         """What the code does with a target. ``shares`` are what each label has in it."""
@@ -229,7 +291,12 @@ def _observe(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Othe
         experiment = _Experiment(numbered, parameters)
         for padding in _PADDING:
             if padding not in subject.targets:
-                yield experiment.observe("padding", np.array([padding], float))
+                seen = experiment.observe("padding", np.array([padding], float))
+                if subject.classes is None and floats is not None and seen.treatment != "refused":
+                    seen = replace(
+                        seen, natural=_Experiment(floats, parameters).singles_out(padding)
+                    )
+                yield seen
 
 
 def _soft_and_several(experiment: _Experiment) -> Iterator[OtherLabel]:
@@ -240,6 +307,13 @@ def _soft_and_several(experiment: _Experiment) -> Iterator[OtherLabel]:
     soft = experiment.observe("soft", row, shares)
     yield replace(soft, natural=experiment.learns(row, shares[: len(subject.names)]))
     if subject.classes is not None:
-        row = experiment.row(0) + experiment.row(1)
+        first, second = experiment.row(0), experiment.row(1)
+        row = first + second
         several = experiment.observe("several", row, row)
-        yield replace(several, natural=subject.output == "z" and experiment.is_multilabel(row))
+        if experiment.is_multilabel(row):
+            several = replace(several, natural=True)
+            if experiment.pulls_as(row, [(1, first), (1, second), (-1, 0 * row)]):
+                several = replace(several, treatment="separate")
+        elif experiment.pulls_as(row, [(0.5, first), (0.5, second)]):
+            several = replace(several, natural=True)  # it divides by the number of classes
+        yield several

@@ -16,9 +16,9 @@ from symloss.kernel.reading import tests_label
 from symloss.kernel.source import Source
 from symloss.kernel.terms import Term, num
 from symloss.lift import evidence, numeric
-from symloss.losses.labels import REAL_LABEL, Rival
+from symloss.losses.labels import REAL_LABEL, RIVALS, Rival
 from symloss.losses.loss import Loss
-from symloss.losses.problem import BINARY, MULTILABEL, ONE_CLASS, REGRESSION, SIGNED, Ambiguous
+from symloss.losses.problem import BINARY, REGRESSION, Ambiguous
 from symloss.search.claims import find_point
 
 # Values at which a parameter is unlikely to switch a part of the loss off.
@@ -86,9 +86,9 @@ def rival_of(loss: Loss) -> Rival | None:
     if loss.labels is not None:
         return None
     if loss.is_lifted:
-        rival = loss.evidence.rival
-        # Where each score has its own term, several labels at once teach it nothing else.
-        return None if rival == "multilabel" and loss.has_separate_scores else rival
+        if loss.evidence.rival == "multilabel" and not _several_labels_matter(loss):
+            return None
+        return loss.evidence.rival
     value = None if loss.origin is not None else typed_value(loss)
     if value is None:
         return None
@@ -98,22 +98,17 @@ def rival_of(loss: Loss) -> Rival | None:
     return rival
 
 
+def _several_labels_matter(loss: Loss) -> bool:
+    if loss.output == "q" and not loss.independent:
+        return False  # outputs on the simplex are for one class
+    # Where each output has its own term and its own label, it learns its own probability.
+    return not (loss.evidence.has_separate_labels and loss.has_separate_scores)
+
+
 def question(loss: Loss, rival: Rival) -> Ambiguous:
     """The error that shows the option for each reading."""
-    title = loss.name or "the formula"
-    if rival == "regression":
-        doubt = f"{title} looks like a regression loss: its best output follows the label."
-        return Ambiguous(doubt, [BINARY, SIGNED, REGRESSION])
-    if rival == "signed labels":
-        doubt = f"{title} seems to be written for the labels 1 and -1: to it, 0 is neither class."
-        return Ambiguous(doubt, [SIGNED, BINARY])
-    if rival == "multilabel":
-        doubt = f"{title} may be a multi-label loss: it rewards several classes at once."
-        return Ambiguous(doubt, [ONE_CLASS, MULTILABEL])
-    doubt = f"with the labels 1 and 0, {title} is constant for one, or the same for both."
-    rows = ("If y is a row of N classes, add", "--classes N")
-    others = ("If it has other labels, such as 2 and 1, add", "--labels 2 1")
-    return Ambiguous(doubt, [rows, others, BINARY])
+    doubt, readings = RIVALS[rival]
+    return Ambiguous(f"{loss.name or 'the formula'} {doubt}.", readings)
 
 
 def settled(loss: Loss, *, gate: bool = False) -> Loss:

@@ -6,11 +6,59 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Treatment = Literal["refused", "ignored", "replaced", "mixed", "other"]
-Rival = Literal["regression", "signed labels", "idle label", "multilabel"]
+from symloss.losses.problem import BINARY, MULTILABEL, ONE_CLASS, PAIR, REGRESSION, SIGNED
+
+Treatment = Literal["refused", "ignored", "replaced", "mixed", "separate", "other"]
+Rival = Literal[
+    "regression",
+    "signed labels",
+    "idle label",
+    "one-sided",
+    "third label",
+    "multilabel",
+    "teacher",
+    "numeric label",
+]
 
 REAL_LABEL = "real_label"  # the parameter that stands for y where it may be any number
 
+_OTHER_LABELS = ("If it has other labels, such as 2 and 1, add", "--labels 2 1")
+_DISTILLATION = ("If its targets are a teacher's scores:", "distillation is not supported yet")
+# For each rival reading: what suggests it, and the choices that the user has.
+RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
+    "regression": (
+        "looks like a regression loss: its best output follows the label",
+        [BINARY, SIGNED, REGRESSION],
+    ),
+    "signed labels": (
+        "seems to be written for the labels 1 and -1: to it, 0 is neither class",
+        [SIGNED, BINARY],
+    ),
+    "idle label": (
+        "is constant for one of the labels 1 and 0, or the same for both",
+        [("If y is a row of N classes, add", "--classes N"), _OTHER_LABELS, BINARY],
+    ),
+    "one-sided": (
+        "does not treat 1 and 0 as two classes: both push the output the same way",
+        [SIGNED, _OTHER_LABELS, BINARY, REGRESSION, PAIR],
+    ),
+    "third label": (
+        "tests for a label other than 1 and 0, and trains on it",
+        [SIGNED, BINARY, ("If it has three kinds of label:", "that is not supported")],
+    ),
+    "multilabel": (
+        "may be a multi-label loss: it is written for rows with several classes",
+        [ONE_CLASS, MULTILABEL],
+    ),
+    "teacher": (
+        "takes the softmax of its targets, so they may be scores",
+        [ONE_CLASS, _DISTILLATION],
+    ),
+    "numeric label": (
+        "uses its label as a number, and its outputs do not seem to be one for each class",
+        [ONE_CLASS, REGRESSION],
+    ),
+}
 _KINDS = {"soft": "the soft label", "padding": "the label", "several": "the multi-label row"}
 
 
@@ -18,9 +66,10 @@ _KINDS = {"soft": "the soft label", "padding": "the label", "several": "the mult
 class OtherLabel:
     """One target of a ``kind``: "soft", "padding", or "several" classes at once.
 
-    It is "replaced" by an ordinary label, or "mixed": its loss is the labels' losses weighted by
-    its entries. It is ``natural`` if the loss seems made for it. ``value`` is the loss at
-    ``output``, and ``pull`` holds its gradients, or changes, at outputs that all lifts share.
+    It may be "replaced" by an ordinary label, or "mixed": its loss is the labels' losses, weighted
+    by its entries. Several classes may each be a "separate" label. It is ``natural`` if the loss
+    seems made for it. ``value`` is the loss at ``output``, and ``pull`` holds its gradients, or
+    changes, at outputs that all lifts share.
     """
 
     kind: str
@@ -43,6 +92,7 @@ class OtherLabel:
             "ignored": "is ignored",
             "replaced": f"is trained on as class {self.replaced_by}",
             "mixed": "mixes the classes' losses",
+            "separate": "gives each output its own label",
             "other": "is trained on, with a loss of its own",
         }[self.treatment]
 
@@ -57,6 +107,11 @@ class Evidence:
     label_range: tuple[str, ...] = ()
     other_labels: tuple[OtherLabel, ...] = ()
 
+    @property
+    def has_separate_labels(self) -> bool:
+        """Whether a row with several classes gives each output its own label."""
+        return any(other.treatment == "separate" for other in self.other_labels)
+
 
 def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
     """One sentence on the labels that a user may well pass."""
@@ -64,7 +119,11 @@ def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
     def matters(other: OtherLabel) -> bool:
         if other.kind == "padding":
             # Class indices are padded with -100. Other values count only if the code knows them.
-            return other.treatment == "ignored" or (other.label == "-100" and not binary)
+            return (
+                other.treatment == "ignored"
+                or other.natural
+                or (other.label == "-100" and not binary)
+            )
         return other.natural if other.kind == "several" else other.treatment != "refused"
 
     parts = []

@@ -41,7 +41,10 @@ def assert_implements(
     if (status := comparison.meets(level)) == "proved":
         _record("proved", comparison.theorems[0])
         return comparison
-    lines = [f"{status}: A and B are {level.replace('_', ' ')}", repr(comparison)]
+    lines = [
+        f"{status}: the claim that the relation is {level.replace('_', ' ')}",
+        repr(comparison),
+    ]
     if matched := comparison.to_dict()["matched"]:
         lines.append(f"If {assignment(matched)} is what was meant, say so in where=.")
     raise _failure("\n".join(lines))

@@ -202,3 +202,67 @@ def test_two_implementations_for_hard_labels_need_no_option():
     assert symloss.compare(by_cases, log_loss, output="logit").relation != "unknown"
     assert_implements(by_index, functional.cross_entropy, output="logit", classes=3)
     assert_implements(focal_by_sum, focal_by_hit, output="probability")
+
+
+def softplus(x):
+    return np.logaddexp(0, x)
+
+
+def log_softmax(z):
+    return z - np.log(np.exp(z).sum(-1, keepdims=True))
+
+
+def tags(z, y):
+    return (softplus(z) - y * z).sum(-1)
+
+
+@pytest.mark.parametrize(
+    ("function", "classes", "doubt"),
+    [
+        (lambda z, t: np.exp(z) * t - z, None, "regression"),
+        (lambda z, y: (z - (y - 250_000) / 100_000) ** 2, None, "regression"),
+        (lambda z, y: (1 + 4 / (1 + np.exp(-z)) - y) ** 2, None, "the same way"),
+        (lambda logits, ref: softplus(0.1 * (ref - logits)), None, "the same way"),
+        (lambda z, y: (y != -1) * (softplus(z) - y * z) + (y == -1) * z**2, None, "tests for"),
+        (lambda z, y: tags(z, y) / y.sum(-1), 3, "multi-label"),
+        (lambda z, y: -(y / y.sum(-1, keepdims=True) * log_softmax(z)).sum(-1), 3, "multi-label"),
+        (lambda z, y: -(np.exp(log_softmax(y / 2)) * log_softmax(z)).sum(-1), 3, "teacher"),
+        (lambda z, y: z[:, 1] + (y - z[:, 0]) ** 2 * np.exp(-z[:, 1]), 2, "as a number"),
+    ],
+)
+def test_code_for_another_task_is_asked_about(function, classes, doubt):
+    lifted = symloss.from_code(function, output="logit", classes=classes)
+    with pytest.raises(Ambiguous, match=doubt):
+        symloss.analyze(lifted)
+    with pytest.raises(Ambiguous):
+        symloss.export(lifted)
+
+
+def test_a_loss_for_tags_is_compared_on_rows_with_several():
+    with pytest.raises(AssertionError, match="multi-label row"):
+        assert_implements(lambda z, y: tags(z, y) / y.sum(-1), tags, output="logit", classes=3)
+    with pytest.raises(Ambiguous):
+        assert_implements(
+            lambda z, y: tags(z, y) / y.sum(-1), "one-vs-all", output="logit", classes=3
+        )
+    assert_implements(tags, "one-vs-all", output="logit", classes=3)
+
+
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (lambda z, y: softplus(-z) + y * z, {}),  # the classes are swapped
+        (lambda z, y: (y != -100) * (softplus(z) - y * z), {}),
+        (
+            lambda z, y: (np.exp(log_softmax(z)) * (np.arange(3) - y[:, None]) ** 2).sum(1),
+            {"classes": 3},
+        ),
+        (lambda q, y: 1 - (q * y).sum(1) / np.sqrt((q**2).sum(1) * (y**2).sum(1)), {"classes": 3}),
+    ],
+)
+def test_unusual_classification_code_is_not(function, options):
+    output = "probability" if function.__code__.co_varnames[0] == "q" else "logit"
+    assert symloss.analyze(function, output=output, timeout=3, **options).problem.labels == (
+        "1",
+        "0",
+    )
