@@ -198,12 +198,13 @@ class ClassChecker:
         """What the samples suggest about a property that is not decided."""
         try:
             with self.study.budget.watching():
-                failing = next((case for case in self._sampled() if self._fails(name, case)), None)
+                cases = list(self._sampled())
+                failing = next((case for case in cases if self._fails(name, case)), None)
         except (ArithmeticError, Rejected, OutOfTime):
             return None
         if failing is not None:
             return f"it seems to fail at {failing.place()}"
-        return "no failure was seen at a few sampled points"
+        return "no failure was seen at a few sampled points" if cases else None
 
     def _fails(self, name: str, case: _Case, finding: Finding | None = None) -> bool:
         loss, p = case.loss, case.p

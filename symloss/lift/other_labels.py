@@ -229,7 +229,7 @@ class _Experiment:
 
     def takes_scores(self) -> bool:
         """Whether a target row is read through softmax: a shift is lost on it, but no scaling."""
-        output, row = self.output(_SCORES), self.row(0)
+        output, row = self.output(_SCORES), self.row(1)
         plain, shifted, scaled = (self.alone(output, x) for x in (row, row + 3, 3 * row))
         return math.isclose(plain, shifted, rel_tol=1e-5) and abs(scaled - plain) > 1e-3 * abs(
             plain
