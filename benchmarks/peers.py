@@ -12,8 +12,8 @@ from statistics import median
 import symloss
 from benchmarks import plain_sympy, smt
 from benchmarks.timing import print_table, timed
-from symloss.kernel.reading import read_claim
 from symloss.kernel.statements import ClaimStatement
+from symloss.kernel.text.reading import read_claim
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import decide
 

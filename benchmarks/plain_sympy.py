@@ -5,8 +5,8 @@ from contextlib import suppress
 import sympy
 from sympy.calculus.util import function_range
 
+from symloss.algebra.bridge import to_sympy
 from symloss.kernel.terms import RELATIONS
-from symloss.losses.bridge import to_sympy
 
 _QUESTIONS = {
     ">": ("is_positive", "is_nonpositive"),

@@ -11,22 +11,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symloss.analysis.account import Analysis as Analysis
+    from symloss.analysis.binary.construction import Construction as Construction
+    from symloss.analysis.binary.construction import construct as construct
+    from symloss.analysis.binary.decomposition import Decomposition as Decomposition
+    from symloss.analysis.binary.decomposition import decompose as decompose
+    from symloss.analysis.cfm.driver import cfm as cfm
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
-    from symloss.analysis.classes import ClassAnalysis as ClassAnalysis
-    from symloss.analysis.construction import Construction as Construction
-    from symloss.analysis.construction import construct as construct
-    from symloss.analysis.decomposition import Decomposition as Decomposition
-    from symloss.analysis.decomposition import decompose as decompose
-    from symloss.analysis.errors import Contradiction as Contradiction
-    from symloss.analysis.errors import Undecided as Undecided
-    from symloss.analysis.figure import FigureOfMerit as FigureOfMerit
-    from symloss.analysis.merit import cfm as cfm
-    from symloss.analysis.objective import ObjectiveCheck as ObjectiveCheck
-    from symloss.analysis.relation import Comparison as Comparison
-    from symloss.analysis.results import Verdict as Verdict
-    from symloss.analysis.theory import Theory as Theory
+    from symloss.analysis.classes.driver import ClassAnalysis as ClassAnalysis
+    from symloss.analysis.theory.driver import Theory as Theory
     from symloss.api import analyze as analyze
     from symloss.api import check_objective as check_objective
     from symloss.api import compare as compare
@@ -46,22 +39,29 @@ if TYPE_CHECKING:
     from symloss.render.api import explore as explore
     from symloss.render.api import plot as plot
     from symloss.render.api import table as table
-    from symloss.render.derivation import Derivation as Derivation
-    from symloss.render.export import NoPosteriorMap as NoPosteriorMap
-    from symloss.render.table import Table as Table
+    from symloss.render.derive.derivation import Derivation as Derivation
+    from symloss.render.export.binary import NoPosteriorMap as NoPosteriorMap
+    from symloss.render.table.table import Table as Table
+    from symloss.results.binary import Analysis as Analysis
+    from symloss.results.boosting import ObjectiveCheck as ObjectiveCheck
+    from symloss.results.cfm import FigureOfMerit as FigureOfMerit
+    from symloss.results.compare import Comparison as Comparison
+    from symloss.results.errors import Contradiction as Contradiction
+    from symloss.results.errors import Undecided as Undecided
+    from symloss.results.verdict import Verdict as Verdict
 
 _HOMES = {
     "analyze": "api",
     "compare": "api",
     "check_objective": "api",
     "export": "api",
-    "cfm": "analysis.merit",
+    "cfm": "analysis.cfm.driver",
     "derive": "render.api",
     "table": "render.api",
     "plot": "render.api",
     "explore": "render.api",
-    "Derivation": "render.derivation",
-    "Table": "render.table",
+    "Derivation": "render.derive.derivation",
+    "Table": "render.table.table",
     "from_code": "lift.lifting",
     "prove": "analysis.claims",
     "verify": "analysis.claims",
@@ -69,26 +69,26 @@ _HOMES = {
     "Problem": "losses.problem",
     "Ambiguous": "losses.problem",
     "CATALOG": "losses.catalog",
-    "Analysis": "analysis.account",
-    "ClassAnalysis": "analysis.classes",
-    "Comparison": "analysis.relation",
-    "ObjectiveCheck": "analysis.objective",
-    "FigureOfMerit": "analysis.figure",
+    "Analysis": "results.binary",
+    "ClassAnalysis": "analysis.classes.driver",
+    "Comparison": "results.compare",
+    "ObjectiveCheck": "results.boosting",
+    "FigureOfMerit": "results.cfm",
     "Lifted": "lift.lifted",
     "LiftError": "lift.errors",
     "BatchCoupled": "lift.errors",
-    "construct": "analysis.construction",
-    "Construction": "analysis.construction",
-    "decompose": "analysis.decomposition",
-    "Decomposition": "analysis.decomposition",
-    "Theory": "analysis.theory",
-    "Verdict": "analysis.results",
+    "construct": "analysis.binary.construction",
+    "Construction": "analysis.binary.construction",
+    "decompose": "analysis.binary.decomposition",
+    "Decomposition": "analysis.binary.decomposition",
+    "Theory": "analysis.theory.driver",
+    "Verdict": "results.verdict",
     "SymlossError": "kernel.errors",
     "InputError": "kernel.errors",
     "Rejected": "kernel.errors",
-    "NoPosteriorMap": "render.export",
-    "Undecided": "analysis.errors",
-    "Contradiction": "analysis.errors",
+    "NoPosteriorMap": "render.export.binary",
+    "Undecided": "results.errors",
+    "Contradiction": "results.errors",
 }
 __all__ = list(_HOMES)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symloss.analysis import binary
-from symloss.lift.operands import Operand, as_pair, resolve
-from symloss.lift.tasks import refuse_rival
+from symloss.analysis.binary import driver
+from symloss.analysis.operands import Operand, as_pair, resolve
+from symloss.analysis.tasks import refuse_rival
 from symloss.losses.text import Formula, Where, conditions
 
 if TYPE_CHECKING:
-    from symloss.analysis.account import Analysis
-    from symloss.analysis.classes import ClassAnalysis
-    from symloss.analysis.objective import ObjectiveCheck
-    from symloss.analysis.relation import Comparison
+    from symloss.analysis.classes.driver import ClassAnalysis
+    from symloss.results.binary import Analysis
+    from symloss.results.boosting import ObjectiveCheck
+    from symloss.results.compare import Comparison
 
 Progress: TypeAlias = Callable[[str], object]
 
@@ -48,8 +48,8 @@ def analyze(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     if subject.classes is None:
-        return binary.analyze(subject, at=at, timeout=timeout, progress=progress)
-    from symloss.analysis.classes import analyze as analyze_classes
+        return driver.analyze(subject, at=at, timeout=timeout, progress=progress)
+    from symloss.analysis.classes.driver import analyze as analyze_classes
 
     return analyze_classes(subject, at=at, timeout=timeout, progress=progress)
 
@@ -77,7 +77,7 @@ def compare(
     >>> result.relation, result.factor, result.matched
     ('rescaled', 6, {'w': 1/2})
     """
-    from symloss.lift.comparing import compare_pair
+    from symloss.analysis.compare.driver import compare_pair
 
     outputs = [output] if output else []
     pair = as_pair(
@@ -118,7 +118,7 @@ def check_objective(
     >>> check_objective(("q - y", "1/4"), loss="cross-entropy").hessian
     'upper_bound'
     """
-    from symloss.lift.objectives import check
+    from symloss.analysis.boosting.driver import check
 
     return check(
         objective,
@@ -155,7 +155,7 @@ def export(
     >>> float(namespace["to_probability"](0.5))
     0.2
     """
-    from symloss.render import export as writer
+    from symloss.render.export import binary as writer
 
     subject = resolve(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options

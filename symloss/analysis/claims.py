@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from symloss.analysis.examples import check_range
-from symloss.analysis.results import Verdict
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.reading import Claim, empty_range
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, subterms
+from symloss.kernel.text.reading import Claim, empty_range
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import decide, find_point, is_empty
-from symloss.search.points import has_simple_point
+from symloss.search.points.grid import has_simple_point
 
 _SAMPLES = 300
 
@@ -85,7 +85,7 @@ def refuse_empty(domain: Term, where: list[str], budget: Budget) -> None:
 
 def _evidence(reading: Claim) -> str | None:
     """How the claim fares at seeded random points, of all sizes and near the range's bounds."""
-    from symloss.analysis.numerics import compiled, decimal, evaluate, mp
+    from symloss.numeric.evaluation import compiled, decimal, evaluate, mp
 
     generator = random.Random(0)
     names = sorted(reading.claim.names | reading.domain.names)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from symloss.analysis.examples import check_range
-from symloss.analysis.results import assignment
+from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
-from symloss.kernel.printing import show
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss
+from symloss.results.verdict import assignment
+from symloss.search.binary.study import Study
 from symloss.search.budget import Budget
 from symloss.search.claims import find_point, lack_of_example
-from symloss.search.study import Study
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
 _READINGS = {
@@ -35,7 +35,7 @@ def study_of(loss: Loss, budget: Budget) -> Study:
 def _study(loss: Loss, budget: Budget) -> Study:
     if loss.classes is None:
         return Study(LossStatement(loss.spec), budget)
-    from symloss.analysis.shifts import study_of_classes
+    from symloss.analysis.classes.scores import study_of_classes
 
     return study_of_classes(loss.spec, budget)
 

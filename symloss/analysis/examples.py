@@ -7,21 +7,21 @@ from contextlib import suppress
 from typing import Any
 
 from symloss.analysis.alternatives import refuse_hidden_alternatives
-from symloss.analysis.results import assignment
+from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_condition, parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import conjuncts
-from symloss.kernel.reading import empty_range
 from symloss.kernel.rules import defined
-from symloss.kernel.source import Source
 from symloss.kernel.statements import Statement, is_whole
 from symloss.kernel.terms import ANY, Term, compare, substitute
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.kernel.text.reading import empty_range
+from symloss.kernel.text.source import Source
 from symloss.losses.text import Formula, as_text
+from symloss.results.verdict import assignment
 from symloss.search.budget import Budget
 from symloss.search.claims import FULL, find_example, is_empty
-from symloss.search.numbers import precision
-from symloss.search.ranges import seems_to_hold
+from symloss.search.points.numbers import precision
+from symloss.search.points.ranges import seems_to_hold
 
 _GLANCE = 300  # steps, which are enough to find a point of an ordinary range
 

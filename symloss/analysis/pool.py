@@ -9,7 +9,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import TypeVar
 
-from symloss.analysis.worker import Job, Process, WorkerFailed
+from symloss.algebra.worker import Job, Process, WorkerFailed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from symloss.analysis.binary.construction import time_left
 from symloss.analysis.claims import prove
-from symloss.analysis.construction import time_left
-from symloss.analysis.numerics import evaluate, mp
-from symloss.analysis.results import Verdict
+from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_condition, parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, any_of, compare, negate, var
+from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.losses.loss import Loss
+from symloss.numeric.evaluation import evaluate, mp
+from symloss.results.verdict import Verdict
+from symloss.search.binary.study import Study
 from symloss.search.budget import Unknown
-from symloss.search.study import Study
 
 _MOST_GAPS = 20  # between whole numbers of classes, that are left out one at a time
 

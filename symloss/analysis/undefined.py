@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.rules import defined
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, holds, negate, substitute
+from symloss.kernel.text.parser import parse_formula
 
 _CONDITIONS = ("compare", "and", "or", "not")
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from symloss.analysis.results import Verdict, assignment
+from symloss.formulas.printing import show
 from symloss.kernel import certificate
+from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
-from symloss.kernel.properties import P, is_posterior
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, compare, holds, negate, substitute
+from symloss.kernel.text.parser import parse_formula
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.results.verdict import Verdict, assignment
+from symloss.search.binary.study import Study
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import QUICK, attempt, find_point
-from symloss.search.inequalities import SignProver
-from symloss.search.study import Study
+from symloss.search.signs.prover import SignProver
 
 _POSTERIORS = ("1/4", "3/4", "1/2", "1/100", "99/100")
 

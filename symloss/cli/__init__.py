@@ -16,10 +16,10 @@ from typing import Any
 
 import click
 
-from symloss.analysis.errors import Contradiction
 from symloss.cli.common import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
 from symloss.cli.streams import forgiving
 from symloss.kernel.errors import InputError
+from symloss.results.errors import Contradiction
 
 # name: (module:function, the line in --help)
 COMMANDS = {
@@ -28,7 +28,7 @@ COMMANDS = {
     "lift": ("code:lift", "Show the formula that PyTorch, JAX or NumPy code computes."),
     "boosting": ("boosting:boosting", "Check a custom objective for XGBoost or LightGBM."),
     "export": ("export:export", "Write code that turns a model's outputs into probabilities."),
-    "cfm": ("merit:cfm", "Say what maximising a classification figure of merit learns."),
+    "cfm": ("cfm:cfm", "Say what maximising a classification figure of merit learns."),
     "derive": ("papers:derive", "Write out the derivation, as text, Markdown or LaTeX."),
     "table": ("papers:table", "Tabulate losses in LaTeX, Markdown or CSV."),
     "plot": ("papers:plot", "Plot the optimum, the posterior map or the risk."),
@@ -86,7 +86,7 @@ class _Main(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         gc.set_threshold(100_000)  # terms hold no cycles, so collecting often only costs time
         if args[0] in _DERIVING and not {"-h", "--help"} & set(args):
-            resolve_name("symloss.analysis.worker:warm_up")()
+            resolve_name("symloss.algebra.worker:warm_up")()
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

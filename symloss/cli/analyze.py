@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from symloss import api
-from symloss.analysis.properties import decided_for
 from symloss.cli.common import (
     FormulaCommand,
     exit_status,
@@ -20,8 +19,9 @@ from symloss.cli.common import (
 from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
-from symloss.render import terminal
-from symloss.render.classes import abridged
+from symloss.losses.properties import decided_for
+from symloss.render.reports import terminal
+from symloss.render.reports.classes import abridged
 
 
 @click.command(cls=FormulaCommand)

@@ -17,7 +17,7 @@ from symloss.cli.common import (
     where_option,
 )
 from symloss.cli.examples import example_option
-from symloss.render import terminal
+from symloss.render.reports import terminal
 
 
 @click.command(cls=FormulaCommand)

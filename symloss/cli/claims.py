@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from symloss.analysis import claims
-from symloss.analysis.results import SCHEMA, assignment
 from symloss.cli.common import (
     REFUTED,
     FormulaCommand,
@@ -22,7 +21,8 @@ from symloss.cli.common import (
 from symloss.cli.examples import example_option
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import Rejected
-from symloss.render import terminal
+from symloss.render.reports import terminal
+from symloss.results.verdict import SCHEMA, assignment
 
 
 @click.command(cls=FormulaCommand)

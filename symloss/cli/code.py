@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from symloss.analysis.results import SCHEMA
 from symloss.cli.common import json_option, options, print_json, where_option
 from symloss.kernel.errors import InputError
 from symloss.losses.problem import OUTPUTS
+from symloss.results.verdict import SCHEMA
 
 
 def _entry(text: str) -> str | int:

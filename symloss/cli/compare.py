@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from symloss.analysis.relation import level_named
+from symloss.analysis.compare.driver import compare_pair
+from symloss.analysis.operands import as_pair, is_code
 from symloss.cli.code import lift_settings
 from symloss.cli.common import (
     DONE,
@@ -21,10 +22,9 @@ from symloss.cli.common import (
 )
 from symloss.cli.losses import class_options, loss_options
 from symloss.kernel.errors import InputError
-from symloss.lift.comparing import compare_pair
-from symloss.lift.operands import as_pair, is_code
 from symloss.losses.loss import Loss
-from symloss.render import terminal
+from symloss.render.reports import terminal
+from symloss.results.compare import level_named
 
 
 @click.command(cls=FormulaCommand)

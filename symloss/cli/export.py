@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from symloss.analysis.errors import Undecided
+from symloss.analysis.tasks import refuse_rival
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, timeout_option
 from symloss.cli.losses import build_loss, class_options, loss_options
-from symloss.lift.tasks import refuse_rival
-from symloss.render import export as writer
+from symloss.render.export import binary as writer
+from symloss.render.export.source import DIALECTS
 from symloss.render.files import write_file
-from symloss.render.source import DIALECTS
+from symloss.results.errors import Undecided
 
 
 @click.command(cls=FormulaCommand)

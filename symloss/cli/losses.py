@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from symloss.analysis.operands import is_code, resolve
 from symloss.cli.code import code_options, lift_settings
 from symloss.cli.common import options, where_option
 from symloss.cli.examples import example_option
 from symloss.kernel.errors import InputError
-from symloss.kernel.reading import FORMS, SOFT_TARGETS
-from symloss.lift.operands import is_code, resolve
+from symloss.kernel.text.reading import FORMS, SOFT_TARGETS
 from symloss.losses.loss import Loss, class_count
 
 loss_options = options(

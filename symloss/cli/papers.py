@@ -12,20 +12,21 @@ from typing import Any
 
 import click
 
-from symloss.analysis.errors import Undecided
+from symloss.analysis.operands import is_code
+from symloss.analysis.rows import concerns, for_code, is_row_file
 from symloss.cli.code import lift_settings
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, options, timeout_option
 from symloss.cli.losses import build_loss, loss_options
 from symloss.kernel.errors import InputError
-from symloss.lift.operands import is_code
 from symloss.losses.catalog import CATALOG, look_up
 from symloss.losses.loss import Loss
-from symloss.render import api, terminal
+from symloss.render import api
 from symloss.render.files import write_file
-from symloss.render.notation import PRESETS
-from symloss.render.rows import concerns, for_code, is_row_file
-from symloss.render.table import COLUMNS
-from symloss.render.tabular import check_width
+from symloss.render.reports import terminal
+from symloss.render.table.table import COLUMNS
+from symloss.render.table.tabular import check_width
+from symloss.render.text.notation import PRESETS
+from symloss.results.errors import Undecided
 
 _SUFFIXES = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
 _FORMULA_OPTIONS = ("form", "targets", "soft_targets")
@@ -210,7 +211,7 @@ def plot(
     except Undecided as error:
         click.echo(str(error), err=True)
         sys.exit(UNKNOWN)
-    from symloss.render.plot import image
+    from symloss.render.plot.figure import image
 
     write_file(file, image(figure, suffix))
 

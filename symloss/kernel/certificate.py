@@ -24,12 +24,12 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 # Each is imported when it is needed, which registers its rules.
 STATEMENTS = {
     "claim": "symloss.kernel.statements:ClaimStatement",
-    "cfm": "symloss.kernel.merit:MeritStatement",
+    "cfm": "symloss.kernel.cfm.statement:MeritStatement",
     "shift": "symloss.kernel.classes.scores:ScoresStatement",
     "classes": "symloss.kernel.classes.statement:ClassStatement",
     "loss": "symloss.kernel.statements:LossStatement",
-    "compare": "symloss.kernel.comparison:ComparisonStatement",
-    "theorem": "symloss.kernel.generic.statement:GenericStatement",
+    "compare": "symloss.kernel.compare.statement:ComparisonStatement",
+    "theorem": "symloss.kernel.theory.statement:GenericStatement",
 }
 _BODY = ("certificate", "findings", "terms", "steps")
 

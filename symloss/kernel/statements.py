@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from symloss.kernel import sigmoid  # noqa: F401 (registers its rule)
+from symloss.kernel.binary import sigmoid  # noqa: F401 (registers its rule)
+from symloss.kernel.binary.minimisers import all_compare, all_minimisers
+from symloss.kernel.binary.properties import PROPERTIES, P, failure, flips_at, is_posterior
+from symloss.kernel.binary.shapes import Shape, X, loss_term
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.minimisers import all_compare, all_minimisers
-from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.proofs import Goal, Proof, require
-from symloss.kernel.properties import PROPERTIES, P, failure, flips_at, is_posterior
-from symloss.kernel.reading import Spec, read_claim, read_loss
 from symloss.kernel.rules import defined
-from symloss.kernel.shapes import Shape, X, loss_term
 from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,
@@ -28,6 +26,8 @@ from symloss.kernel.terms import (
     negate,
     substitute,
 )
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.kernel.text.reading import Spec, read_claim, read_loss
 
 Finding = Mapping[str, Any]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from symloss.lift.checks import Check, Mismatch
+from symloss.lift.checking.hazards import Hazard
+from symloss.lift.checking.pointwise import Check, Mismatch
 from symloss.lift.errors import LiftError
-from symloss.lift.probes import Hazard
 from symloss.losses.labels import RIVALS, Evidence, summary
 from symloss.losses.loss import Loss
 from symloss.losses.problem import Ambiguous, Problem
@@ -126,7 +126,7 @@ class Lifted:
         return "\n".join([*lines, *self.sentences()])
 
     def _repr_markdown_(self) -> str:
-        from symloss.render.display import report_markdown
+        from symloss.render.reports.display import report_markdown
 
         return report_markdown(self, {"loss": self.value})
 

@@ -9,22 +9,23 @@ from typing import Any
 
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL
-from symloss.lift import checks, probes
-from symloss.lift.branches import ordinary_points
-from symloss.lift.code import Code, Entry, is_reference, load
+from symloss.lift.calling.code import Code, Entry, is_reference, load
+from symloss.lift.calling.interface import settle_call
+from symloss.lift.calling.options import Arguments, check_options, output_kind, sort_arguments
+from symloss.lift.calling.roles import likeliest
+from symloss.lift.calling.state import preserved
+from symloss.lift.calling.subject import Path, Subject, bindings
+from symloss.lift.checking import hazards as probes
+from symloss.lift.checking import pointwise
+from symloss.lift.checking.other_labels import evidence_of, refuse_as_regression
+from symloss.lift.checking.sampling import Line
 from symloss.lift.errors import LiftError
-from symloss.lift.interface import settle_call
 from symloss.lift.lifted import Lifted
-from symloss.lift.options import Arguments, check_options, output_kind, sort_arguments
-from symloss.lift.other_labels import evidence_of, refuse_as_regression
-from symloss.lift.potential import potentials
 from symloss.lift.reading import Reading, read
-from symloss.lift.roles import likeliest
-from symloss.lift.sampling import Line
-from symloss.lift.state import preserved
-from symloss.lift.subject import Path, Subject, bindings
-from symloss.lift.tidying import TAIL, without_clamps
-from symloss.lift.writing import by_label
+from symloss.lift.tracing.branches import ordinary_points
+from symloss.lift.tracing.potential import potentials
+from symloss.lift.tracing.tidying import TAIL, without_clamps
+from symloss.lift.tracing.writing import by_label
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Problem, read_labels
 from symloss.losses.text import Where, conditions
@@ -119,7 +120,7 @@ def _examined(
             advice = "It gets one position an example, so shift a sequence outside the loss."
         raise LiftError(f"what {subject.name} returns does not depend on its output. {advice}")
     ordinary = ordinary_points(subject, given.samples, 6)
-    mismatch = checks.mismatch(paths, along, ordinary)
+    mismatch = pointwise.mismatch(paths, along, ordinary)
     first = {
         label: [x for x in along[label] if x.parameters is given.samples[0]] for label in paths
     }
@@ -130,7 +131,7 @@ def _examined(
     notes = list(_notes(given, reading, mismatch is not None, first))
     paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
     if ignore_clamps and note:
-        mismatch = checks.mismatch(paths, along, ordinary)
+        mismatch = pointwise.mismatch(paths, along, ordinary)
     found = None
     if classes is not None and mismatch is not None:
         tails = [line.at(t) for line in along[0] for t in (-90.1, -20.1, 20.1, 90.1)]
@@ -180,7 +181,7 @@ def _notes(
         yield f"The targets were given as {kind}. This holds for {subject.classes} classes only."
         points = ordinary_points(subject, given.samples, 2)
         if mismatched and not all(
-            checks.has_potential(path, subject.names, points) for path in paths.values()
+            pointwise.has_potential(path, subject.names, points) for path in paths.values()
         ):
             yield "No function has this gradient: its Jacobian is not symmetric."
         return

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from symloss.kernel.terms import Term, subterms
-from symloss.lift import checks, tails
-from symloss.lift.agreement import Table
-from symloss.lift.branches import explore, ordinary_points
-from symloss.lift.coupling import Batches, coupled, ignores_labels
+from symloss.lift.calling.layouts import TARGET_DTYPES
+from symloss.lift.calling.options import Arguments
+from symloss.lift.calling.subject import Path, Subject, bindings
+from symloss.lift.checking import pointwise, tails
+from symloss.lift.checking.batches import Table
+from symloss.lift.checking.coupling import Batches, coupled, ignores_labels
+from symloss.lift.checking.sampling import Line, between, lines
+from symloss.lift.checking.survey import Survey, survey
 from symloss.lift.errors import LiftError
-from symloss.lift.layouts import TARGET_DTYPES
-from symloss.lift.options import Arguments
-from symloss.lift.sampling import Line, between, lines
-from symloss.lift.subject import Path, Subject, bindings
-from symloss.lift.survey import Survey, survey
-from symloss.lift.tidying import without_repeats, without_shifts
+from symloss.lift.tracing.branches import explore, ordinary_points
+from symloss.lift.tracing.tidying import without_repeats, without_shifts
 
 _POINTS = 40  # for each label of a binary loss
 _MAX_SIZE = 5000  # of a formula written out
@@ -30,7 +30,7 @@ class Reading:
     subject: Subject
     paths: Mapping[int, Path]
     along: Mapping[int, Sequence[Line]]
-    check: checks.Check
+    check: pointwise.Check
     notes: tuple[str, ...] = ()  # on inputs that the code accepts, and that were set aside
 
     @property
@@ -67,7 +67,7 @@ def read(
         )
         paths[label] = replace(path, value=value, gradient=tuple(slopes) or None)
     batches = Batches(batched, samples[0])
-    check = checks.against_original(subject, paths, points, batches.dtype)
+    check = pointwise.against_original(subject, paths, points, batches.dtype)
     for label in subject.labels[:2]:
         for line in lines(subject.names, label, samples[0]):
             cuts = line.crossings([paths[label].value, *(paths[label].gradient or ())])
@@ -75,7 +75,7 @@ def read(
                 point = line.at(t)
                 if batches.couples_at(label, [float(point[name]) for name in subject.names]):
                     raise batches.diagnosis(["outputs"])
-    checks.in_batches(batches, paths)
+    pointwise.in_batches(batches, paths)
     _check_tails(subject, paths, given, check)
     found = _at_real_sizes(batched, paths, samples[0], check, target_dtype is None)
     check = replace(check, largest_batch=found.largest)
@@ -83,7 +83,7 @@ def read(
 
 
 def _check_tails(
-    subject: Subject, paths: Mapping[int, Path], given: Arguments, check: checks.Check
+    subject: Subject, paths: Mapping[int, Path], given: Arguments, check: pointwise.Check
 ) -> None:
     parameters = given.samples[0]
     error = tails.difference(subject, paths, parameters, check.dtype, check.error)
@@ -100,7 +100,7 @@ def _at_real_sizes(
     subject: Subject,
     paths: Mapping[int, Path],
     parameters: Mapping[str, float],
-    check: checks.Check,
+    check: pointwise.Check,
     every_target: bool,
 ) -> Survey:
     code = subject.frontend.code

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.kernel.classes.reading import ClassLosses, ShiftMatters, read_classes
 from symloss.kernel.errors import InputError
-from symloss.kernel.reading import PartialLosses, read_loss, several_classes
-from symloss.kernel.source import Source
+from symloss.kernel.text.reading import PartialLosses, read_loss, several_classes
+from symloss.kernel.text.source import Source
 from symloss.losses.catalog import NAMES, look_up
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
@@ -237,7 +237,7 @@ class Loss:
         return spec | {key: value for key, value in options.items() if value is not None}
 
     def _repr_markdown_(self) -> str:
-        from symloss.render.display import loss_markdown
+        from symloss.render.reports.display import loss_markdown
 
         return loss_markdown(self)
 

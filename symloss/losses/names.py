@@ -13,8 +13,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from symloss.kernel.parser import CONSTANTS, FUNCTION_NAMES, chain
-from symloss.kernel.source import Source, Token, called, names_in
+from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, chain
+from symloss.kernel.text.source import Source, Token, called, names_in
 from symloss.losses.per_class import names_meant_per_class, refuse_names_meant_per_class
 from symloss.losses.problem import Ambiguous
 

@@ -18,10 +18,10 @@ from symloss.kernel.classes.language import IsVector, VectorParser, is_indexed
 from symloss.kernel.classes.model import vector
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.source import Source, called, names_in
 from symloss.kernel.terms import Term, num, substitute
+from symloss.kernel.text.source import Source, called, names_in
 from symloss.losses.problem import Ambiguous
-from symloss.search.numbers import Point, precision
+from symloss.search.points.numbers import Point, precision
 
 if TYPE_CHECKING:
     from symloss.losses.loss import Loss

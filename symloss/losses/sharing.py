@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import CONSTANTS
-from symloss.kernel.source import Source
+from symloss.kernel.text.parser import CONSTANTS
+from symloss.kernel.text.source import Source
 from symloss.losses.loss import Loss
 
 _PIN = re.compile(r"^(\s*(\w+)\s*)=(?!=)")

@@ -9,10 +9,10 @@ from fractions import Fraction
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, Term
+from symloss.kernel.text.parser import parse_formula
 
 if TYPE_CHECKING:
     import sympy
@@ -36,7 +36,7 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if _is_sympy(value):
-        from symloss.losses.bridge import from_sympy
+        from symloss.algebra.bridge import from_sympy
 
         return show(from_sympy(value))
     if isinstance(value, Real | Decimal):

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from symloss.analysis.binary import analyze
+from symloss.analysis.binary.driver import analyze
+from symloss.analysis.rows import Losses, Subject, row_for, rows_of
 from symloss.kernel.errors import InputError
 from symloss.losses.text import Formula, Where, conditions
-from symloss.render.derivation import Derivation, derivation
-from symloss.render.notation import Symbols, notation_for
-from symloss.render.rows import Losses, Subject, row_for, rows_of
-from symloss.render.statement import refuse_classes
-from symloss.render.table import Table, tabulate
+from symloss.render.derive.derivation import Derivation, derivation
+from symloss.render.table.table import Table, tabulate
+from symloss.render.text.notation import Symbols, notation_for
+from symloss.render.text.statement import refuse_classes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,7 +88,7 @@ def plot(
     ``ax`` if that is given, and the matplotlib figure is returned.
     """
     _require("plot", "matplotlib")
-    from symloss.render.plot import draw, several
+    from symloss.render.plot.figure import draw, several
 
     values = {name: several(given) for name, given in (vary or {}).items()}
     rows = rows_of(losses, conditions(where), values, output=output, **options)
@@ -108,7 +108,7 @@ def explore(
     The proofs are found once, for the whole range. ``sliders`` maps each name to its slider.
     """
     _require("notebook", "matplotlib", "ipywidgets")
-    from symloss.render.explorer import Explorer
+    from symloss.render.plot.explorer import Explorer
 
     _, subject, analysis = row_for(loss, conditions(where), output=output, **options)
     refuse_classes(subject, "explore")

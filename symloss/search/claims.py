@@ -12,10 +12,10 @@ from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
-from symloss.search.inequalities import SignProver
-from symloss.search.numbers import precision, spell
-from symloss.search.points import PointSearch, Values
-from symloss.search.ranges import points_in, whole_values
+from symloss.search.points.grid import PointSearch, Values
+from symloss.search.points.numbers import precision, spell
+from symloss.search.points.ranges import points_in, whole_values
+from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
 NO_EXAMPLE = Unknown(

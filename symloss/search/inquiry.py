@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any, TypeVar
 
+from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import Context, context
@@ -13,7 +14,6 @@ from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.rules import defined
-from symloss.kernel.shapes import Shape
 from symloss.kernel.statements import LossStatement, formula, throughout
 from symloss.kernel.terms import (
     NEG,
@@ -27,14 +27,14 @@ from symloss.kernel.terms import (
     num,
     var,
 )
+from symloss.search.binary.prover import LossProver
+from symloss.search.binary.shaping import shaped
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.claims import QUICK, attempt, find_point, lack_of_example
-from symloss.search.numbers import precision
-from symloss.search.points import PointSearch, Values
-from symloss.search.properties import LossProver
+from symloss.search.points.grid import PointSearch, Values
+from symloss.search.points.numbers import precision
+from symloss.search.points.sampling import seen_signs
 from symloss.search.prover import closed_end
-from symloss.search.sampling import seen_signs
-from symloss.search.shaping import shaped
 
 FIRST_TRY, FULL_TRY = 8_000, 40_000  # steps
 ROUNDS = (1_000, 4_000, 16_000, 120_000)  # steps for each question

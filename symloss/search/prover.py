@@ -29,9 +29,9 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.budget import Budget
-from symloss.search.linear import combination
-from symloss.search.numbers import Point
-from symloss.search.sampling import (
+from symloss.search.points.numbers import Point
+from symloss.search.points.roots import hopeful, roots
+from symloss.search.points.sampling import (
     failures,
     is_inside,
     linear_in_variable,
@@ -39,7 +39,7 @@ from symloss.search.sampling import (
     samples,
     seen_signs,
 )
-from symloss.search.solving import hopeful, roots
+from symloss.search.signs.linear import combination
 
 Tactic = Callable[[Goal], Proof | None]
 _CONNECTIVES = ("and", "or", "not", "holds")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from symloss.analysis.relation import Comparison, level_named
-from symloss.analysis.results import assignment
-from symloss.lift.comparing import DiffersElsewhere, compare_pair
-from symloss.lift.operands import Operand, as_pair
+from symloss.analysis.compare.driver import DiffersElsewhere, compare_pair
+from symloss.analysis.operands import Operand, as_pair
 from symloss.losses.text import Where, conditions
+from symloss.results.compare import Comparison, level_named
+from symloss.results.verdict import assignment
 from symloss.testing.assertions import _failure, _record
 
 __tracebackhide__ = True

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 if TYPE_CHECKING:
-    from symloss.render.theorems import Parts
+    from symloss.render.text.theorems import Parts
 
 Outcome = Literal["proved", "refuted", "unproved", "assumed", "failed"]
 

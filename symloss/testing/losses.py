@@ -11,20 +11,20 @@ from typing import Any
 
 from symloss.analysis.claims import start_budget
 from symloss.analysis.domains import study_of
-from symloss.analysis.properties import decided_for, properties_of
+from symloss.analysis.operands import Operand, resolve
 from symloss.analysis.regions import Region, equivalent, read_condition, region_of
-from symloss.analysis.results import Verdict, assignment
 from symloss.analysis.witness import decide_optimum
+from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.terms import FALSE, TRUE, Term, substitute
-from symloss.lift.operands import Operand, resolve
+from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import Loss
+from symloss.losses.properties import decided_for, properties_of
 from symloss.losses.text import Formula, Where, as_text, conditions
+from symloss.results.verdict import Verdict, assignment
+from symloss.search.binary.study import Study
 from symloss.search.budget import Unknown
-from symloss.search.study import Study
 from symloss.testing.assertions import _failure, _record, _subject, expect
 
 __tracebackhide__ = True
@@ -127,7 +127,7 @@ def _binary_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
 
 
 def _class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
-    from symloss.analysis.classes_optimum import decide_class_optimum
+    from symloss.analysis.classes.optimum import decide_class_optimum
 
     said = f"the only minimiser of {_named(loss)} is {optimum}"
     outcome = decide_class_optimum(loss, start_budget(timeout), optimum)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from symloss.render.latex import Typesetter
-from symloss.render.prose import Display, is_too_long
-from symloss.render.verbatim import Verbatim
+from symloss.render.text.latex import Typesetter
+from symloss.render.text.prose import Display, is_too_long
+from symloss.render.text.verbatim import Verbatim
 
 _TEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",

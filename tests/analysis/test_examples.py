@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import symloss
 from symloss import InputError, prove
 from symloss.cli import main
-from symloss.kernel.source import Source
+from symloss.kernel.text.source import Source
 
 # No number meets these, and the search cannot prove that.
 EMPTY = ["x > 0", "x**2 == 2", "x**3 == 3"]

@@ -11,10 +11,10 @@ from click.testing import CliRunner
 
 from symloss import CATALOG
 from symloss.analysis import claims
-from symloss.analysis.crosscheck import Checker
+from symloss.analysis.binary.cross_check import Checker
 from symloss.cli import COMMANDS, main
+from symloss.search.binary.study import Study
 from symloss.search.budget import Unknown
-from symloss.search.study import Study
 
 CROSS_ENTROPY = "-y*log(q) - (1-y)*log(1-q)"
 

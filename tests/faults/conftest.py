@@ -28,6 +28,6 @@ def command(monkeypatch):
 def code():
     """Looks up a loss of ``losses.py``."""
     pytest.importorskip("torch")
-    from symloss.lift.code import load
+    from symloss.lift.calling.code import load
 
     return lambda name: load(f"{Path(__file__).parent / 'losses.py'}:{name}")

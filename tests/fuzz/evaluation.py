@@ -4,13 +4,13 @@ from fractions import Fraction
 
 from flint import fmpq
 
+from symloss.formulas.printing import show
 from symloss.kernel import balls, germs
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.terms import ANY, INFINITY, MINUS_INFINITY, NEG, POS, ZERO, compare, num
+from symloss.kernel.text.parser import parse_formula
 from tests.fuzz import oracle
 from tests.fuzz.formulas import SMOOTH, formula, interval
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, minus, mp, real, surely

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.parser import parse_formula
 from symloss.kernel.proofs import RULES, Step
 from symloss.kernel.statements import ClaimStatement, LossStatement
 from symloss.kernel.terms import ANY, INFINITY, MINUS_INFINITY, compare, implies, subterms, var
+from symloss.kernel.text.parser import parse_formula
+from symloss.search.binary.prover import LossProver
 from symloss.search.budget import Budget, OutOfTime
-from symloss.search.numbers import precision
-from symloss.search.properties import LossProver
+from symloss.search.points.numbers import precision
 from tests.fuzz import claims, losses
 from tests.fuzz.formulas import formula, number
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, surely

@@ -5,10 +5,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symloss.kernel import certificate
-from symloss.kernel.properties import PROPERTIES
+from symloss.kernel.binary.properties import PROPERTIES
 from symloss.kernel.statements import LossStatement
+from symloss.search.binary.study import Study
 from symloss.search.budget import Budget
-from symloss.search.study import Study
 from tests.fuzz import oracle
 from tests.fuzz.formulas import NUMBERS, formula, tiny
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, exact

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from symloss.formulas.printing import show
 from symloss.kernel import certificate
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.parser import parse_condition, parse_formula
-from symloss.kernel.printing import show
-from symloss.kernel.reading import FORMS, read_claim, read_loss
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.kernel.text.reading import FORMS, read_claim, read_loss
 from tests.fuzz import certificates, claims, losses
 from tests.fuzz.formulas import formula
 

@@ -6,12 +6,12 @@ from itertools import product
 import pytest
 from flint import fmpq
 
+from symloss.formulas.printing import show
 from symloss.kernel import algebra, signs
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Span, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided, Undefined
-from symloss.kernel.printing import show
 from symloss.kernel.terms import (
     ANY,
     FALSE,

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from symloss import prove, verify
+from symloss.kernel.cfm.statement import MeritStatement
 from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.comparison import ComparisonStatement
+from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import Rejected
-from symloss.kernel.merit import MeritStatement
 from symloss.kernel.proofs import Step
 from symloss.kernel.statements import ClaimStatement, LossStatement
 from tests.kernel.uses import provable

@@ -10,8 +10,8 @@ from symloss.kernel import balls, germs
 from symloss.kernel.errors import Rejected
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import ANY, POS, var
+from symloss.search.binary.study import Study
 from symloss.search.budget import Budget
-from symloss.search.study import Study
 from tests.fuzz import oracle
 from tests.kernel.uses import region, term
 

@@ -5,17 +5,17 @@ from functools import partial
 import pytest
 
 from symloss.kernel import algebra, rules
+from symloss.kernel.binary.shapes import BOUND, X
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.proofs import RULES, Goal, Step
-from symloss.kernel.shapes import BOUND, X
 from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, RELATIONS, bind, substitute
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.search.binary.prover import LossProver
+from symloss.search.binary.shaping import shaped
 from symloss.search.budget import Budget
-from symloss.search.numbers import precision
-from symloss.search.properties import LossProver
-from symloss.search.shaping import shaped
+from symloss.search.points.numbers import precision
 
 STEPS = 400  # that the search gets for one premise
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
+from symloss.formulas.printing import show
 from symloss.kernel.terms import INFINITY, NIL, var
-from symloss.lift import algebra as al
-from symloss.lift import numeric
-from symloss.lift.constants import read_float
-from symloss.lift.tidying import without_repeats
+from symloss.kernel.text.parser import parse_formula
+from symloss.lift.tracing import building as al
+from symloss.lift.tracing.constants import read_float
+from symloss.lift.tracing.tidying import without_repeats
+from symloss.numeric import bigfloat
 
 LEAVES = st.sampled_from(["z", "-z", "q", "(1-q)", "a", "1", "2", "0", "(-1)", "0.5"])
 UNARY = ["exp(-abs({}))", "abs({})", "sigmoid({})", "softplus({})", "(1-{})", "({})**2", "(-{})"]
@@ -37,7 +37,7 @@ def test_tidying_keeps_the_value(text):
     tidy = parse_formula(show(without_repeats(al.replace(term, {}))))
     for z, q, a in [(-1.3, 0.21, 0.7), (0.6, 0.83, -1.9), (2.2, 0.4, 2.3)]:
         point = {"z": z, "q": q, "a": a}
-        assert numeric.value(tidy, point) == pytest.approx(numeric.value(term, point), abs=1e-12)
+        assert bigfloat.value(tidy, point) == pytest.approx(bigfloat.value(term, point), abs=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from symloss import BatchCoupled, LiftError, from_code
-from symloss.lift.options import sort_arguments
+from symloss.lift.calling.options import sort_arguments
 from symloss.lift.reading import read
 
 LOGISTIC = "where(y == 1, softplus(-z), softplus(z))"
@@ -197,11 +197,11 @@ def test_dtypes_that_disagree_are_asked_about(code):
 
 @pytest.mark.parametrize(("dtype", "weight"), [("float", 2.5), ("integer", 2), ("boolean", 1)])
 def test_the_dtype_of_the_targets_can_be_named(dtype, weight):
-    from symloss.lift import numeric
+    from symloss.numeric import bigfloat
 
     given = sort_arguments(weights_like_the_targets, {}, [])
     paths = read(given, "logit", None, (1, 0), None, dtype).paths
-    assert numeric.value(paths[1].value, {"z": 0.0}) == pytest.approx(weight * np.log(2))
+    assert bigfloat.value(paths[1].value, {"z": 0.0}) == pytest.approx(weight * np.log(2))
 
 
 def test_a_clip_in_place_is_in_the_formula(torch):

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from symloss.kernel.terms import var
-from symloss.lift import numeric
-from symloss.lift.code import Code
+from symloss.lift.calling.code import Code
 from symloss.lift.errors import LiftError
-from symloss.lift.frontend import Batch
-from symloss.lift.interpreter import Tracer
+from symloss.lift.frameworks.frontend import Batch
+from symloss.lift.tracing.interpreter import Tracer
+from symloss.numeric import bigfloat
 
 NAMES = [f"z[{k}]" for k in range(6)]
 POINTS = np.random.default_rng(0).uniform(-1, 1, (4, 6)) * [[1], [3], [3], [9]]
@@ -45,10 +45,10 @@ def check(frontend):
         terms, path = traced(frontend, start)
         for row in POINTS:
             point = dict(zip(NAMES, row, strict=True))
-            if not all(numeric.is_true(condition, point) for condition in path):
+            if not all(bigfloat.is_true(condition, point) for condition in path):
                 continue
             value, gradient = frontend.run(Batch(row.reshape(2, 3), TARGETS.copy(), {}))
-            lifted = np.array(numeric.values(terms, point))
+            lifted = np.array(bigfloat.values(terms, point))
             assert lifted[0] == pytest.approx(value, rel=1e-6, abs=1e-9)
             if gradient is not None:
                 defined = np.isfinite(gradient.ravel()) & np.isfinite(lifted[1:])
@@ -308,21 +308,21 @@ JAX_REFUSED = cases("""
 
 
 def for_numpy(case):
-    from symloss.lift.numpy_front import NumpyFrontend
+    from symloss.lift.frameworks.numpy_front import NumpyFrontend
 
     return NumpyFrontend(compiled(case, {"np": np, "xp": np}))
 
 
 def for_torch(case):
     torch = pytest.importorskip("torch")
-    from symloss.lift.torch_front import TorchFrontend
+    from symloss.lift.frameworks.torch_front import TorchFrontend
 
     return TorchFrontend(compiled(case, {"torch": torch, "xp": torch, "F": torch.nn.functional}))
 
 
 def for_jax(case):
     jax = pytest.importorskip("jax")
-    from symloss.lift.jax_front import JaxFrontend
+    from symloss.lift.frameworks.jax_front import JaxFrontend
 
     return JaxFrontend(compiled(case, {"jax": jax, "xp": jax.numpy}))
 

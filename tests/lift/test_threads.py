@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from symloss import BatchCoupled, from_code
-from symloss.lift.threads import printing_to
+from symloss.lift.calling.threads import printing_to
 
 LOGISTIC = "where(y == 1, softplus(-z), softplus(z))"
 

@@ -7,11 +7,11 @@ import pytest
 import sympy
 
 from symloss import CATALOG, InputError, Loss
-from symloss.analysis.numerics import evaluate, mp
-from symloss.kernel.parser import parse_formula
+from symloss.algebra.bridge import from_sympy, to_sympy
 from symloss.kernel.terms import FUNCTIONS
-from symloss.losses.bridge import from_sympy, to_sympy
+from symloss.kernel.text.parser import parse_formula
 from symloss.losses.catalog import NAMES
+from symloss.numeric.evaluation import evaluate, mp
 
 q, y = sympy.symbols("q y")
 

@@ -26,31 +26,34 @@ import symloss.kernel
 from tests.mutation.mutants import mutants
 
 KERNEL = Path(symloss.kernel.__file__).parent
-_CLASS_RULES = "classes/test_class_rules classes/test_class_guards classes/test_class_premises"
+_CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
 # Each module, with the tests that have to kill its mutants.
+_BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _KILLERS = {
     "proofs rules": "kernel/test_rules",
-    "shapes minimisers properties": "kernel/test_minimiser_rules kernel/test_property_rules",
-    "sigmoid": "kernel/test_property_rules",
+    "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
+    "binary/sigmoid": "kernel/binary/test_property_rules",
     "statements encoding certificate": "kernel/test_certificates kernel/test_examples",
     "balls germs": "kernel/test_limits",
     "signs atoms calculus normal context": "kernel/test_evaluation",
     "terms algebra": "kernel/test_evaluation kernel/test_sizes",
-    "comparison pairs": "lift/test_compare_kernel kernel/test_examples",
-    "merit": "merit/test_merit_rules",
-    "generic/language generic/lemmas generic/logic": (
-        "generic/test_rules generic/test_language generic/test_statement"
+    "compare/statement compare/pairs": "kernel/compare/test_statement kernel/test_examples",
+    "cfm/statement": "kernel/cfm/test_rules",
+    "theory/language theory/lemmas theory/logic": (
+        "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
     ),
-    "generic/statement generic/witness": (
-        "generic/test_statement generic/test_examples generic/test_assumed_derivatives"
+    "theory/statement theory/witness": (
+        "kernel/theory/test_statement analysis/theory/test_examples "
+        "analysis/theory/test_assumed_derivatives"
     ),
     "classes/binary classes/closed classes/composition classes/coupled classes/rewriting "
     "classes/separable": _CLASS_RULES,
-    "classes/model classes/statement": f"{_CLASS_RULES} classes/test_class_statements "
+    "classes/model classes/statement": f"{_CLASS_RULES} kernel/classes/test_statements "
     "kernel/test_examples",
-    "classes/sums": f"{_CLASS_RULES} classes/test_class_sums",
-    "classes/language classes/reading classes/shifts": "classes/test_class_reading "
-    "classes/test_class_statements",
+    "classes/scores": "kernel/classes/test_scores",
+    "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
+    "classes/language classes/reading classes/shifts": "kernel/classes/test_reading "
+    "kernel/classes/test_statements",
 }
 TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
 MAX_SECONDS = 5  # of processor time in one test, past which a mutant is taken to hang

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import symloss
-from symloss.analysis.account import terms_of
-from symloss.analysis.numerics import evaluate, mp
-from symloss.kernel.parser import parse_condition
+from symloss.kernel.text.parser import parse_condition
+from symloss.numeric.evaluation import evaluate, mp
+from symloss.results.binary import terms_of
 
 ROOT_FORMULA = r"\frac{\sqrt[R-1]{p}}{\sqrt[R-1]{p} + \sqrt[R-1]{1 - p}}"
 

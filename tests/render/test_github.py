@@ -7,8 +7,8 @@ import pytest
 
 import symloss
 from symloss.kernel.terms import FUNCTIONS, call, var
-from symloss.render.notation import USUAL
-from symloss.render.prose import Writer
+from symloss.render.text.notation import USUAL
+from symloss.render.text.prose import Writer
 
 ROOT = Path(__file__).parents[2]
 # It refuses macros that could redefine others or hide text, and leaves some packages out.

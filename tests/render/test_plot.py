@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import symloss
-from symloss.search.study import Study
+from symloss.search.binary.study import Study
 
 pytest.importorskip("matplotlib")
 

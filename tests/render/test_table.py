@@ -10,8 +10,8 @@ import sympy
 
 import symloss
 from symloss.analysis import pool
-from symloss.analysis.results import symbolic
-from symloss.kernel.parser import parse_formula
+from symloss.kernel.text.parser import parse_formula
+from symloss.results.verdict import symbolic
 
 SAMPLE = Path(__file__).with_name("rows-v1.toml")
 

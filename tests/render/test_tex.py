@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import symloss
-from symloss.kernel.parser import parse_formula
 from symloss.kernel.terms import var
-from symloss.render.cells import Cell, Line
-from symloss.render.notation import USUAL
-from symloss.render.prose import Text, say
-from symloss.render.tabular import latex_table
+from symloss.kernel.text.parser import parse_formula
+from symloss.render.table.cells import Cell, Line
+from symloss.render.table.tabular import latex_table
+from symloss.render.text.notation import USUAL
+from symloss.render.text.prose import Text, say
 from symloss.testing import assert_proved, assert_refuted
 from symloss.testing.journal import recording
 from symloss.testing.report import as_latex, gather

@@ -1,12 +1,12 @@
 import pytest
 
 import symloss
-from symloss.kernel.parser import parse_condition, parse_formula
-from symloss.kernel.printing import show
-from symloss.render.branches import rows, simplest
-from symloss.render.display import classes_markdown
-from symloss.render.latex import Typesetter
-from symloss.render.notation import notation_for
+from symloss.formulas.printing import show
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.render.reports.display import classes_markdown
+from symloss.render.text.branches import rows, simplest
+from symloss.render.text.latex import Typesetter
+from symloss.render.text.notation import notation_for
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,13 @@ import pytest
 
 import symloss
 from symloss import Loss
-from symloss.analysis.numerics import evaluate
 from symloss.kernel.proofs import RULES
-from symloss.render import reasons
-from symloss.render.branches import SYMBOLS
+from symloss.numeric.evaluation import evaluate
+from symloss.render.derive import reasons
+from symloss.render.text.branches import SYMBOLS
 
 # Statements of these kinds never reach derive, which takes one binary loss.
-ELSEWHERE = tuple(
-    f"symloss.kernel.{name}" for name in ("classes", "generic", "merit", "comparison")
-)
+ELSEWHERE = tuple(f"symloss.kernel.{name}" for name in ("classes", "theory", "cfm", "compare"))
 BINARY_RULES = sorted(
     name for name, rule in RULES.items() if not rule.premises.__module__.startswith(ELSEWHERE)
 )

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 import symloss
-from symloss.analysis.worker import Job
+from symloss.algebra.worker import Job
 
 
 def log_loss(q, y):

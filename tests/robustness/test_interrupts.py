@@ -9,7 +9,7 @@ from flint import ctx
 
 import symloss
 from symloss.kernel.context import Context
-from symloss.kernel.parser import parse_formula
+from symloss.kernel.text.parser import parse_formula
 from symloss.search.budget import Budget
 from symloss.search.memory import clear_caches
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import symloss
-from symloss.analysis.worker import Job
+from symloss.algebra.worker import Job
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.proofs import Goal
@@ -112,7 +112,7 @@ def test_a_forked_pool_has_workers_of_its_own():
 def test_a_forked_child_that_exits_leaves_our_job_running():
     script = (
         "import os, sys\n"
-        "from symloss.analysis.worker import Job\n"
+        "from symloss.algebra.worker import Job\n"
         "job = Job('os:getppid')\n"
         "if os.fork() == 0:\n"
         "    job.cancel()\n"

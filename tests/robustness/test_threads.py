@@ -15,12 +15,12 @@ import pytest
 from flint import ctx
 
 import symloss
-from symloss.analysis import numerics
-from symloss.analysis.worker import Job, WorkerFailed
+from symloss.algebra.worker import Job, WorkerFailed
 from symloss.kernel import precision as turns
 from symloss.kernel.caching import cached_property
 from symloss.kernel.precision import give_way, precision
 from symloss.kernel.terms import Term, var
+from symloss.numeric import evaluation
 from symloss.search.memory import clear_caches
 
 WAIT = 120  # seconds, after which a thread is taken to be stuck
@@ -87,11 +87,11 @@ def held_by_another_thread():
 
 def test_threads_agree_with_one_thread(expected, restless):
     clear_caches()
-    before = ctx.prec, mpmath.mp.prec, numerics.mp.prec
+    before = ctx.prec, mpmath.mp.prec, evaluation.mp.prec
     with ThreadPoolExecutor(6) as threads:
         found = list(threads.map(answer, [x for x in QUESTIONS for _ in range(2)]))
     assert found == [x for x in expected for _ in range(2)]
-    assert (ctx.prec, mpmath.mp.prec, numerics.mp.prec) == before
+    assert (ctx.prec, mpmath.mp.prec, evaluation.mp.prec) == before
 
 
 def test_the_users_precision_neither_matters_nor_changes(expected, monkeypatch):
@@ -156,10 +156,10 @@ def test_a_cached_attribute_blocks_no_other_thread():
 
 def test_mpmath_cannot_move_our_precision(monkeypatch):
     """Its own functions raise the precision while they run."""
-    seen, exp = [], numerics.mp.exp
-    monkeypatch.setattr(numerics.mp, "exp", lambda x: seen.append(numerics.mp.prec) or exp(x))
-    assert numerics.decimal(numerics.evaluate("sigmoid(log(3))"), 75) == "0.75"
-    assert set(seen) == {numerics.mp.prec}
+    seen, exp = [], evaluation.mp.exp
+    monkeypatch.setattr(evaluation.mp, "exp", lambda x: seen.append(evaluation.mp.prec) or exp(x))
+    assert evaluation.decimal(evaluation.evaluate("sigmoid(log(3))"), 75) == "0.75"
+    assert set(seen) == {evaluation.mp.prec}
 
 
 def test_killing_one_job_spares_another():

@@ -9,8 +9,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from symloss.analysis import symbolic
-from symloss.analysis.worker import WorkerFailed
+from symloss.algebra.worker import WorkerFailed
+from symloss.analysis.binary import symbolic
 from symloss.cli import main
 from symloss.search import budget
 from symloss.search.memory import clear_caches

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from symloss import InputError, prove
-from symloss.kernel.parser import parse_formula
 from symloss.kernel.terms import num
-from symloss.search.numbers import simplest, spell
+from symloss.kernel.text.parser import parse_formula
+from symloss.search.points.numbers import simplest, spell
 
 TRUE = [
     ("sin(x) >= 2*x/pi", ["0<=x<=pi/2"]),

@@ -8,13 +8,13 @@ import pytest
 from flint import fmpq
 
 from symloss.kernel import certificate
-from symloss.kernel.parser import parse_condition, parse_formula
 from symloss.kernel.statements import ClaimStatement, LossStatement
 from symloss.kernel.terms import num
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.search.binary.study import Study
 from symloss.search.budget import Budget
 from symloss.search.claims import decide
-from symloss.search.points import confirmed
-from symloss.search.study import Study
+from symloss.search.points.grid import confirmed
 
 OPEN_REGIONS = {("tsallis-free", "convex"), ("trap-large-k-proper", "calibrated")}
 GRID = [num(fmpq(x)) for x in ("-3", "-2", "0", "1/4", "1/2", "3/4", "1", "3/2", "2", "3", "6")]

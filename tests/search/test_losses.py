@@ -3,12 +3,12 @@
 import mpmath
 import pytest
 
-from symloss.analysis.numerics import evaluate, mp
-from symloss.kernel.parser import parse_condition
 from symloss.kernel.statements import LossStatement
+from symloss.kernel.text.parser import parse_condition
+from symloss.numeric.evaluation import evaluate, mp
+from symloss.search.binary.study import Study
 from symloss.search.budget import TIMED_OUT, Budget, Unknown
 from symloss.search.claims import is_empty
-from symloss.search.study import Study
 
 COST = "where(q > c, c*(1 - y), (1 - c)*y)"
 CLOGLOG = "-y*log(1 - exp(-exp(z))) + (1 - y)*exp(z)"

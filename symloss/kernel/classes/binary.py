@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from symloss.kernel.binary.minimisers import all_compare, all_minimisers
+from symloss.kernel.binary.properties import failure, is_posterior
+from symloss.kernel.binary.shapes import Shape, X, here, loss_term
 from symloss.kernel.classes.model import (
     Classes,
     Evaluation,
@@ -13,10 +16,7 @@ from symloss.kernel.classes.model import (
 from symloss.kernel.classes.separable import LINEARITY, refuted
 from symloss.kernel.classes.sums import P, Table, opened
 from symloss.kernel.errors import Rejected
-from symloss.kernel.minimisers import all_compare, all_minimisers
 from symloss.kernel.proofs import Goal, require, rule
-from symloss.kernel.properties import failure, is_posterior
-from symloss.kernel.shapes import Shape, X, here, loss_term
 from symloss.kernel.terms import (
     NIL,
     ONE,

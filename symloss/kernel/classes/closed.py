@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from symloss.kernel.binary.shapes import here
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import about_classes, vector
 from symloss.kernel.classes.separable import REARRANGEMENT, claimed, refuted
 from symloss.kernel.classes.sums import Q, Summed, Sums
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.rules import defined
-from symloss.kernel.shapes import here
 from symloss.kernel.terms import (
     MINUS_INFINITY,
     NIL,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from symloss.kernel import algebra
+from symloss.kernel.binary.shapes import here
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.binary import likeliest
 from symloss.kernel.classes.model import (
@@ -19,7 +20,6 @@ from symloss.kernel.classes.shifts import formal
 from symloss.kernel.context import Context
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, require, rule, suppose
-from symloss.kernel.shapes import here
 from symloss.kernel.terms import (
     NIL,
     ONE,

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from symloss.kernel.classes.model import OTHER, OWN, as_own, combine, entry, over
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import Parser, chain, vanishes
-from symloss.kernel.source import Source, called, names_in, whole_number
 from symloss.kernel.terms import NIL, ONE, Term, add, all_of, call, num
+from symloss.kernel.text.parser import Parser, chain, vanishes
+from symloss.kernel.text.source import Source, called, names_in, whole_number
 
 _REDUCTIONS = frozenset({"sum", "mean", "prod", "logsumexp", "softmax", "log_softmax", "cumsum"})
 _OTHERS = {"len": (1,), "norm": (1, 2), "dot": (2,), "max": (1,), "min": (1,)}  # their arities

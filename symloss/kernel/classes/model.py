@@ -24,7 +24,6 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from symloss.kernel.meter import tick
-from symloss.kernel.parser import fold
 from symloss.kernel.proofs import Goal, require
 from symloss.kernel.terms import (
     NIL,
@@ -41,6 +40,7 @@ from symloss.kernel.terms import (
     rebuild,
     subterms,
 )
+from symloss.kernel.text.parser import fold
 
 OWN, OTHER = -1, -2
 MAX_CLASSES = 10_000

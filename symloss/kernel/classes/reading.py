@@ -19,9 +19,10 @@ from symloss.kernel.classes.language import (
 from symloss.kernel.classes.model import MAX_CLASSES, OTHER, OWN, Classes, entries_in, entry, over
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.errors import InputError
-from symloss.kernel.parser import CONSTANTS
 from symloss.kernel.proofs import conjuncts
-from symloss.kernel.reading import (
+from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
+from symloss.kernel.text.parser import CONSTANTS
+from symloss.kernel.text.reading import (
     ROLES,
     Spec,
     _pin,
@@ -33,8 +34,7 @@ from symloss.kernel.reading import (
     refuse_plain_e,
     refuse_witness_keys,
 )
-from symloss.kernel.source import Source
-from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
+from symloss.kernel.text.source import Source
 
 MAX_INDEXED = 40  # classes of a formula that numbers them
 _COMBINES = re.compile(r"\b(sum|Sigma|mean|dot) \(|\[ (y|(N )?(- )?\d+) \]")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symloss.kernel.binary.shapes import here
 from symloss.kernel.classes.model import (
     OTHER,
     OWN,
@@ -15,7 +16,6 @@ from symloss.kernel.classes.model import (
 from symloss.kernel.classes.separable import LINEARITY, claimed, never
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.proofs import Goal, require, rule, suppose
-from symloss.kernel.shapes import here
 from symloss.kernel.terms import (
     ONE,
     TRUE,

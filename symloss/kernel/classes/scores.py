@@ -15,9 +15,9 @@ from symloss.kernel.classes.statement import CLASS_PROPERTIES, ClassStatement, n
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import require, suppose
-from symloss.kernel.reading import Spec
 from symloss.kernel.statements import Finding, LossStatement
 from symloss.kernel.terms import NEG, ONE, TRUE, Term, add, all_of, call, compare, mul, var
+from symloss.kernel.text.reading import Spec
 
 _SHIFT = var("_shift")  # no parameter's name starts with an underscore
 

@@ -15,12 +15,12 @@ from __future__ import annotations
 
 from flint import fmpq
 
+from symloss.kernel.binary.shapes import here, order
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import Classes, about_classes, combine
 from symloss.kernel.classes.sums import P, Q, Summed, opened
 from symloss.kernel.germs import limit
 from symloss.kernel.proofs import Goal, require, rule
-from symloss.kernel.shapes import here, order
 from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,

@@ -10,10 +10,7 @@ from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes
 from symloss.kernel.errors import Rejected
-from symloss.kernel.parser import parse_condition
 from symloss.kernel.proofs import require
-from symloss.kernel.reading import Spec
-from symloss.kernel.source import Source
 from symloss.kernel.statements import (
     Finding,
     LossStatement,
@@ -24,6 +21,9 @@ from symloss.kernel.statements import (
     throughout,
 )
 from symloss.kernel.terms import TRUE, Term, all_of, implies, negate, substitute, var
+from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.text.reading import Spec
+from symloss.kernel.text.source import Source
 
 CLASS_PROPERTIES = ("proper", "strictly_proper", "calibrated", "convex", "hessian_positive")
 

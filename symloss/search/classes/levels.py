@@ -14,7 +14,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import NIL, Term, num, substitute
 from symloss.search.budget import Budget
 from symloss.search.classes.prover import Move
-from symloss.search.numbers import Point, precision, rational, recognise, simplest
+from symloss.search.points.numbers import Point, precision, rational, recognise, simplest
 
 _DIGITS, _SHOWN = 70, 40  # decimal places of the bounds on r, and of those on the outputs
 

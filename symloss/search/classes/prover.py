@@ -16,12 +16,12 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import NIL, ONE, Term, substitute
+from symloss.search.binary.exclusion import ONE_TRY
+from symloss.search.binary.prover import LossProver
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.recognising import recognise
-from symloss.search.exclusion import ONE_TRY
-from symloss.search.properties import LossProver
-from symloss.search.sampling import samples
+from symloss.search.points.sampling import samples
 
 Move = tuple[Any, ...]  # a rule's name and its arguments
 _BY_VALUES = ("beats_truth", "over_chord", "outranked")

@@ -6,14 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
+from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import Classes
 from symloss.kernel.classes.shifts import formal
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import require, suppose
 from symloss.kernel.terms import (
     NIL,
@@ -30,7 +29,8 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.search.solving import hopeful
+from symloss.kernel.text.parser import parse_formula
+from symloss.search.points.roots import hopeful
 
 # The arguments of the rule written_as_sum.
 Recognised = tuple[Term, Term, Term, Term, tuple[Term, ...]]

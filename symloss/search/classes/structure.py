@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import Classes
@@ -14,12 +15,11 @@ from symloss.kernel.classes.sums import P, Q, Summed, Sums
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, substitute, var
-from symloss.search.optimum import tidy
-from symloss.search.sampling import seen_signs
-from symloss.search.solving import hopeful, roots
+from symloss.search.binary.formulas import tidy
+from symloss.search.points.roots import hopeful, roots
+from symloss.search.points.sampling import seen_signs
 
 _LEVEL = var("_level")
 

@@ -7,7 +7,9 @@ from contextlib import suppress
 from itertools import combinations, islice
 from typing import Any
 
+from symloss.formulas.printing import show
 from symloss.kernel import algebra
+from symloss.kernel.binary.shapes import Shape, at, loss_term
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
@@ -17,11 +19,7 @@ from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
-from symloss.kernel.parser import parse_formula
-from symloss.kernel.printing import show
 from symloss.kernel.proofs import Goal, Proof, suppose
-from symloss.kernel.reading import PartialLosses
-from symloss.kernel.shapes import Shape, at, loss_term
 from symloss.kernel.signs import is_single
 from symloss.kernel.statements import LossStatement, end
 from symloss.kernel.terms import (
@@ -40,18 +38,20 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
+from symloss.kernel.text.parser import parse_formula
+from symloss.kernel.text.reading import PartialLosses
+from symloss.search.binary.regions import in_cells
+from symloss.search.binary.study import Study
+from symloss.search.binary.verdicts import Cell, Survey
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
 from symloss.search.classes.witnesses import Witnesses, is_cornered
 from symloss.search.inquiry import FIRST_TRY, FULL_TRY
-from symloss.search.points import Values, confirmed
+from symloss.search.points.grid import Values, confirmed
+from symloss.search.points.sampling import seen_signs
 from symloss.search.prover import Tactic, closed_end
-from symloss.search.regions import in_cells
-from symloss.search.sampling import seen_signs
-from symloss.search.study import Study
-from symloss.search.verdicts import Cell, Survey
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
 _DISTINCT = 40  # outputs that differ, at most, as the work grows with their square

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.binary import line_for, term_of
 from symloss.kernel.classes.closed import MAX_VARIABLES
@@ -16,16 +17,15 @@ from symloss.kernel.classes.model import Classes, entries_in
 from symloss.kernel.classes.sums import Summed, Table
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.shapes import Shape
 from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, add, num, substitute
+from symloss.search.binary.counterexamples import counterexamples
+from symloss.search.binary.shaping import shaped
+from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Budget
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import Move, as_sum, flat_moves, notable
-from symloss.search.counterexamples import counterexamples
-from symloss.search.numbers import Point, rational, recognise, sign_of, simplest
-from symloss.search.shaping import shaped
-from symloss.search.witnesses import landscape
+from symloss.search.points.numbers import Point, rational, recognise, sign_of, simplest
 
 Vector = tuple[Term, ...]
 

@@ -1,0 +1,1 @@
+"""Analyses, constructs and decomposes a binary loss."""

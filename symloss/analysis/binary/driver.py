@@ -1,0 +1,166 @@
+"""``analyze``: asks the search for each theorem, the most valuable first, while SymPy derives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from itertools import takewhile
+
+from symloss.analysis.binary.cross_check import Checker
+from symloss.analysis.binary.symbolic import SymbolicWork
+from symloss.analysis.claims import start_budget
+from symloss.analysis.domains import notes_on, refuse_undefined
+from symloss.analysis.examples import check_range
+from symloss.formulas.printing import show
+from symloss.formulas.readability import size
+from symloss.kernel.binary.properties import P
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.statements import LossStatement
+from symloss.kernel.terms import Term
+from symloss.kernel.text.parser import parse_formula
+from symloss.losses.loss import LossLike, as_loss
+from symloss.losses.properties import PROBABILITY_ONLY, properties_of
+from symloss.losses.text import Formula, Where
+from symloss.results.binary import Analysis, Outcome, posterior_text
+from symloss.results.verdict import Verdict
+from symloss.search.binary.study import Study
+from symloss.search.budget import TIMED_OUT, Unknown
+
+_EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
+_FORMULAS = ("posterior", "optimum", "threshold")
+_SHORT = 15  # the size of a closed form that SymPy need not try to improve
+_SLACK = 1  # by which a rewriting may be larger, for having its signs and its order right
+
+
+def analyze(
+    loss: LossLike,
+    where: Where = (),
+    *,
+    at: Formula | Iterable[Formula] = (),
+    timeout: float | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+) -> Analysis:
+    """Say what a model trained on the loss learns, and prove it.
+
+    ``at`` lists posteriors at which to certify the optimum. After ``timeout`` seconds, what is
+    not settled is unknown. ``progress`` is called with a few words as each step starts.
+
+    >>> result = analyze("-w*y*log(q) - (1-y)*log(1-q)", "w > 0")
+    >>> result.proper.holds_iff
+    Eq(w, 1)
+    >>> result.optimum.subs({"w": 3, "p": 0.25})
+    0.500000000000000
+    """
+    budget = start_budget(timeout)
+    loss = as_loss(loss, where)
+    posteriors = [posterior_text(p) for p in _listed(at)]
+    statement = LossStatement(loss.spec)
+
+    def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
+        progress(step)
+        return TIMED_OUT if budget.remaining() == 0 else question(*args)
+
+    def improve(name: str, question: Callable[..., Outcome], proposals: list[Term]) -> None:
+        """Have the kernel check the best way to write a formula, or a better one of SymPy's."""
+        known = _known(formulas, name)
+        if budget.remaining() == 0 or not known + proposals:
+            return
+        forms = symbolic.forms.rewritings(name, known + proposals)
+        better = list(takewhile(lambda x: all(size(x) <= size(y) + _SLACK for y in known), forms))
+        better = list(takewhile(lambda x: show(x) not in map(show, known), better))
+        if better and isinstance(found := ask(f"tidying the {name}", question, better), Theorem):
+            formulas[name] = found
+
+    with SymbolicWork(loss.reading, budget) as symbolic:
+        progress("checking that the loss is defined")
+        check_range(statement, loss.example, budget)
+        study = Study(statement, budget)
+        refuse_undefined(loss, study, budget)
+
+        with budget.keeping_some_time():
+            answers = study.in_rounds(_questions(study, posteriors, progress))
+            verdicts = {name: _verdict(name, answers) for name in properties_of(loss.output)}
+            optima = {p: answers["at", p] for p in posteriors}
+            formulas = {name: answers["formula", name] for name in _FORMULAS}
+            plain = posteriors or loss.parameters or _known(formulas, "optimum") == [P]
+            examples = study.in_rounds(
+                {} if plain else {p: partial(study.optimum_at, p) for p in _EXAMPLES}, briefly=True
+            )
+
+        progress("deriving with SymPy")
+        settings = study.samples()
+        derivation = symbolic.derivation(settings)
+        improve("posterior", study.posterior, symbolic.posteriors)
+        solved = any(size(x) < _SHORT for x in _known(formulas, "optimum"))
+        improve("optimum", study.closed_form, [] if solved else symbolic.solutions(derivation))
+
+    progress("cross-checking with mpmath")
+    checker = Checker(loss.reading, settings, budget)
+    outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
+    outcomes += [*optima.values(), *examples.values()]
+    cross_check = checker.check([x.finding for x in outcomes if isinstance(x, Theorem)])
+
+    for name, verdict in verdicts.items():
+        if verdict.verdict == "unknown":
+            verdicts[name] = replace(verdict, evidence=checker.evidence(name))
+    notes = notes_on(loss)
+    return Analysis(
+        loss, verdicts, cross_check, notes, statement, derivation, formulas, optima, examples
+    )
+
+
+def _questions(
+    study: Study, posteriors: list[str], progress: Callable[[str], object]
+) -> dict[tuple[str, str], Callable[[], Outcome]]:
+    """What to ask the search, the most valuable first."""
+    verdict = cache(study.verdict)
+
+    def region(name: str) -> Outcome:
+        found = verdict(name)
+        refuted = isinstance(found, Theorem) and found.finding["verdict"] == "refuted"
+        return study.region(name) if refuted else Unknown("the property is not refuted")
+
+    def announced(step: str, question: Callable[..., Outcome], *args: str) -> Callable[[], Outcome]:
+        def ask() -> Outcome:
+            progress(step)
+            return question(*args)
+
+        return ask
+
+    output = study.loss.output
+    names = [
+        name for name in properties_of(output) if output == "q" or name not in PROBABILITY_ONLY
+    ]
+    return {
+        **{("verdict", name): announced(f"deciding {name}", verdict, name) for name in names},
+        **{
+            ("at", p): announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
+            for p in posteriors
+        },
+        ("formula", "posterior"): announced("finding the posterior map", study.posterior),
+        ("formula", "optimum"): announced("finding the optimum", study.closed_form),
+        **{
+            ("region", name): announced(f"finding where {name} holds", region, name)
+            for name in (names if study.parameters else ())
+        },
+        ("formula", "threshold"): announced("finding where the decision flips", study.threshold),
+    }
+
+
+def _verdict(name: str, answers: Mapping[tuple[str, str], Outcome]) -> Verdict:
+    outcome, region = answers.get(("verdict", name)), answers.get(("region", name))
+    if outcome is None:
+        return Verdict(reason="z is a score, not a probability", applicable=False)
+    if isinstance(outcome, Unknown):
+        return Verdict(reason=outcome.reason)
+    return Verdict(outcome, region=region if isinstance(region, Theorem) else None)
+
+
+def _listed(values: Formula | Iterable[Formula]) -> Iterable[Formula]:
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _known(formulas: Mapping[str, Outcome], name: str) -> list[Term]:
+    outcome = formulas[name]
+    return [] if isinstance(outcome, Unknown) else [parse_formula(outcome.finding[name])]

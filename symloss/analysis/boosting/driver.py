@@ -1,0 +1,158 @@
+"""Reads a custom objective for XGBoost or LightGBM, as code or as two formulas, and checks it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from symloss.analysis.boosting.labels import SCORES, Curve, Given, Judge
+from symloss.analysis.boosting.links import LINKS, sampled
+from symloss.analysis.claims import start_budget
+from symloss.analysis.operands import Operand, is_code
+from symloss.analysis.tasks import question, rival_of
+from symloss.formulas.derivatives import without_zeros
+from symloss.kernel.errors import InputError
+from symloss.kernel.terms import Term, call, var
+from symloss.kernel.text.parser import Parser, parse_formula
+from symloss.kernel.text.reading import read_where
+from symloss.kernel.text.source import Source
+from symloss.lift.boosting.code import CodeObjective
+from symloss.lift.calling.code import name_of
+from symloss.lift.calling.options import check_options, overwritten, own_conditions
+from symloss.lift.lifted import Lifted
+from symloss.lift.lifting import as_callable, from_code
+from symloss.losses.loss import Loss
+from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
+from symloss.losses.problem import USUAL_LABELS, Labels, read_labels
+from symloss.losses.sharing import names_in
+from symloss.losses.text import Formula, as_text, values_as_text
+from symloss.results.boosting import LIBRARIES, Objective, ObjectiveCheck
+
+_RESERVED = {"y": "the label", "z": "the raw score", "q": "sigmoid(z)", "p": "the true posterior"}
+
+
+class _Formulas:
+    """An objective in the label y and the raw score z, where q is short for sigmoid(z)."""
+
+    def __init__(self, texts: Sequence[str], where: Sequence[str], labels: Labels | None) -> None:
+        self.sources, self.labels = [Source(text) for text in texts], labels
+        gradient, hessian = self.sources
+        names = gradient.names | hessian.names
+        if "p" in names:
+            raise InputError("p is the true posterior, which an objective cannot see: write q")
+        if "y" not in gradient.names or gradient.names.isdisjoint("zq"):
+            raise InputError(
+                "write the gradient in the label y and the raw score z, as in 2*(z - y)"
+            )
+        fixed, self.domain = read_where(list(where), names - _RESERVED.keys(), _RESERVED)
+        refuse_ambiguous_names(texts, where)
+        self.known = {**fixed, "q": call("sigmoid", var("z"))}
+
+    def _read(self, labels: Mapping[int, Term]) -> Objective:
+        def term(source: Source, y: Term) -> Term:
+            return without_zeros(Parser(source, {**self.known, "y": y}, "y").read_formula())
+
+        g, h = ({key: [term(source, y)] for key, y in labels.items()} for source in self.sources)
+        return Objective(("z",), g, h, self.domain)
+
+    def objective(self) -> Objective:
+        labels = self.labels or USUAL_LABELS
+        objective = self._read({1: parse_formula(labels[0]), 0: parse_formula(labels[1])})
+        settled_by = "q = sigmoid(z)" if "q" in self.sources[0].names else None
+        return replace(
+            objective, labels=labels, settled_by="--labels" if self.labels else settled_by
+        )
+
+    def with_real_labels(self) -> Objective:
+        return replace(self._read({0: var("y")}), real_labels="any")
+
+    def curve(self, label: float) -> Curve:
+        objective = self.with_real_labels()
+        return sampled(objective.real_gradient, objective, SCORES, label)
+
+
+def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
+    """The loss to compare with. Unlike an analysis, a comparison can serve a regression loss."""
+    if is_code(operand):
+        targets = None if labels is None else [float(y) for y in labels]
+        return from_code(operand, output="logit", labels=targets).loss
+    loss = operand.loss if isinstance(operand, Lifted) else operand
+    if isinstance(loss, Loss):
+        return loss.given(labels=labels)
+    return Loss(loss, labels=labels)
+
+
+def _conditions_on_code(
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    where: Sequence[str],
+    shared: Sequence[str],
+) -> list[str]:
+    """The conditions that concern the objective. None may change a setting that it holds."""
+    own, kept = own_conditions(function, arguments, where), []
+    for text in where:
+        held = overwritten(function, text) if text in own else {}
+        if held and text not in shared:
+            settings = ", ".join(f"{name} = {value}" for name, value in held.items())
+            raise InputError(
+                f"{name_of(function)} has {settings}, which does not meet {text}\n"
+                "To check another setting, pass it with --arg."
+            )
+        if not held and (text in own or text not in shared):
+            kept.append(text)
+    return kept
+
+
+def _require_choice(value: str | None, choices: Mapping[str, object], what: str) -> None:
+    if value is not None and value not in list(choices):
+        raise InputError(f"the {what} is one of {', '.join(choices)}, not {value!r}")
+
+
+def check(
+    objective: Callable[..., Any] | str | Sequence[Formula],
+    where: Sequence[str],
+    *,
+    loss: Operand | None,
+    link: str | None = None,
+    labels: Sequence[Formula] | None = None,
+    library: str | None = None,
+    classes: int | None,
+    arguments: Mapping[str, Any] | None,
+    example: Mapping[str, Formula] | None = None,
+    timeout: float | None,
+    progress: Callable[[str], object],
+) -> ObjectiveCheck:
+    """Read an objective, given as code or as two formulas, and check it."""
+    _require_choice(link, LINKS, "link")
+    _require_choice(library, LIBRARIES, "library")
+    if classes is not None and (loss is not None or link is not None):
+        raise InputError("--loss and --link are for an objective of one score")
+    declared = None if labels is None else read_labels(labels)
+    reference, shared = None, []
+    if loss is not None:
+        reference = _read_loss(loss, declared)
+        shared = [text for text in where if names_in(text) <= set(reference.parameters)]
+        reference = reference.given(shared)
+        refuse_ambiguous_loss(reference)
+        if (rival := rival_of(reference)) not in (None, "regression"):
+            raise question(reference, rival)
+        declared = declared or reference.labels
+    given: Given
+    if is_code(objective):
+        check_options(classes, [float(y) for y in declared or USUAL_LABELS], None)
+        function, arguments = as_callable(objective), arguments or {}
+        conditions = _conditions_on_code(function, arguments, where, shared)
+        libraries = [library] if library else list(LIBRARIES)
+        given = CodeObjective(function, conditions, arguments, classes, declared, libraries)
+    elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
+        if classes is not None or arguments:
+            raise InputError("--classes and --arg are for an objective that is given as code")
+        texts = [as_text(formula) for formula in objective]
+        names = names_in(texts[0]) | names_in(texts[1])
+        conditions = [text for text in where if names_in(text) <= names or text not in shared]
+        given = _Formulas(texts, conditions, declared)
+    else:
+        raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
+    point = values_as_text(example or {})
+    return Judge(given, reference, link, point, start_budget(timeout), progress).verdict()

@@ -1,0 +1,243 @@
+"""Which labels a boosting objective is written for, and a verdict that is true of them.
+
+Samples here only choose the questions. Every answer is the kernel's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symloss.analysis.boosting.claims import Checker
+from symloss.analysis.boosting.links import Target, needs_probability, sampled, with_fitting_link
+from symloss.analysis.boosting.verdicts import check_pair, what_it_learns
+from symloss.kernel.errors import InputError
+from symloss.kernel.terms import Term, all_of
+from symloss.losses.catalog import look_up
+from symloss.losses.loss import Loss
+from symloss.losses.problem import BINARY, REGRESSION, SIGNED, Ambiguous
+from symloss.results.boosting import FAULTS, Objective, ObjectiveCheck, RealLabels
+from symloss.results.verdict import Verdict, assignment
+from symloss.search.budget import Budget
+
+Curve = NDArray[np.float64]  # a gradient at each of SCORES, with NaN where it has no value
+SCORES = [-80, -30, -12, -6, -3, -1.6, -0.7, -0.2, 0, 0.3, 0.8, 1.4, 2.1, 3.5, 6, 12, 30, 80]
+_MIDDLE = SCORES.index(0)
+# The catalog's losses that regression uses too. Its other names declare a classification.
+_DISTANCES = ("mse", "mae", "minkowski", "huber", "log-cosh", "poisson", "itakura-saito")
+
+
+class Given(Protocol):
+    """An objective as the user gave it, which can be read with other labels too."""
+
+    def objective(self) -> Objective:
+        """With the declared labels, or 1 and 0, or the classes."""
+
+    def with_real_labels(self) -> Objective:
+        """With y free. Raises ``InputError`` if it cannot be read so."""
+
+    def curve(self, label: float) -> Curve:
+        """g for this label."""
+
+
+def _is_distance(loss: Loss) -> bool:
+    entry = look_up(loss.name) if loss.name in _DISTANCES else None
+    return entry is not None and entry.formula == loss.formula
+
+
+def _signs(curve: Curve) -> set[int]:
+    """The signs that a gradient takes, rounding aside."""
+    noise = 1e-6 * np.nanmax([0, *np.abs(curve[_MIDDLE - 2 : _MIDDLE + 3])])
+    return {sign for sign in (1, -1) if (sign * curve > noise).any()}
+
+
+def _turns(curve: Curve) -> bool:
+    """Whether some score fits the label."""
+    return len(_signs(curve)) == 2
+
+
+def _same(first: Curve, second: Curve) -> bool:
+    return bool(np.allclose(first, second, rtol=1e-5, atol=1e-9, equal_nan=True))
+
+
+def _opposed(one: Curve, zero: Curve) -> bool:
+    """Whether 1 and 0 pull opposite ways at every score. A regression stops at its label."""
+    return (_signs(one), _signs(zero)) in [({-1}, {1}), ({1}, {-1})]
+
+
+def _evidence(one: Curve, zero: Curve, curve: Callable[[float], Curve]) -> str | None:
+    """What shows that a gradient is written for two classes."""
+    if _opposed(one, zero):
+        return "labels that pull opposite ways at every score"
+    if all(np.isnan(curve(y)).all() for y in (2.5, 40)):
+        return "a failure on other labels"
+    if _turns(curve(0.5)) and not _turns(curve(1.5)) and not _turns(curve(-0.5)):
+        return "a prediction between 0 and 1"
+    # An equality test makes 1 differ from both its neighbours, and a threshold makes all alike.
+    middle = slice(_MIDDLE - 4, _MIDDLE + 5)
+    below, at, above = (curve(y)[middle] for y in (1 - 2**-12, 1, 1 + 2**-12))
+    singled_out = np.abs(below - at).sum() > 100 * np.abs(below - above).sum() + 1e-3
+    if singled_out or all(_same(curve(y), curve(1)) for y in (0.75, 2.5, 40)):
+        return "a test of the label"
+    return None
+
+
+def _refuse_signed(objective: Objective, one: Curve, zero: Curve) -> None:
+    """Under a formula for the labels 1 and -1, the label 0 is neutral."""
+    if not zero.any():
+        doubt = "the label 0 gives no gradient at all"
+    elif _signs(one) == {-1} and _turns(zero) and np.isfinite(zero).all() and zero[_MIDDLE] == 0:
+        doubt = "the label 1 pulls its score up without end, but 0 is content with a score of 0"
+    else:
+        return
+    raise Ambiguous(
+        f"{objective.name or 'this objective'} does not look written for the labels 1 and 0: "
+        f"{doubt}.",
+        [SIGNED, BINARY, REGRESSION],
+    )
+
+
+class Judge:
+    """Checks an objective under each natural reading of its labels."""
+
+    def __init__(
+        self,
+        given: Given,
+        loss: Loss | None,
+        link: str | None,
+        example: Mapping[str, str],
+        budget: Budget,
+        progress: Callable[[str], object],
+    ) -> None:
+        self.given, self.loss, self.example = given, loss, example
+        self.budget, self.progress = budget, progress
+        self.objective = self._within_range(given.objective())
+        self.lack = Checker(self.objective, budget).lack_of_example()
+        self.target = None if loss is None else self._target(loss, link)
+        self.link = link if self.target is None else self.target.link
+        self.learns = cache(partial(what_it_learns, self.objective, budget, progress))
+
+    def _within_range(self, objective: Objective) -> Objective:
+        domain = objective.domain
+        if self.loss is not None:
+            domain = all_of(domain, self.loss.reading.domain)
+        return replace(objective, domain=domain, example=self.example)
+
+    def _target(self, loss: Loss, link: str | None) -> Target:
+        target = Target.of(loss)
+        if link is not None or loss.output == "z":
+            return replace(target, link=link or "identity")
+        if self._loss_declares() or needs_probability(target, self.objective):
+            return replace(target, link="sigmoid")
+        return with_fitting_link(target, self.objective)
+
+    def _loss_declares(self) -> str | None:
+        """What shows that the loss is for two classes, apart from its labels."""
+        loss = self.loss
+        if loss is None or _is_distance(loss):
+            return None
+        if loss.is_lifted:
+            return None if loss.evidence.rival == "regression" else "the code of the loss"
+        if loss.targets is not None or loss.form not in (None, "gradient"):
+            return "the form of the loss"
+        return None if loss.origin is None else loss.origin.settled_by
+
+    def _real_target(self) -> Target | None:
+        if self.loss is None or self.target is None:
+            return None
+        return self.target.with_real_labels(self.loss)
+
+    def _curve(self, term: Term, label: float = 0.0) -> Curve:
+        return sampled(term, self.objective, SCORES, label)
+
+    def _loss_curve(self, label: float) -> Curve:
+        target = self._real_target()
+        assert target is not None
+        return self._curve(target.gradient()[0][0], label)
+
+    def _settled_by(self) -> str | None:
+        """What shows that the task is binary."""
+        one, zero = (self._curve(self.objective.gradient[y][0]) for y in (1, 0))
+        _refuse_signed(self.objective, one, zero)
+        if found := self.objective.settled_by or self._loss_declares():
+            return found
+        if self.link == "sigmoid" and not (self.target and self.target.open_link):
+            return "the sigmoid link"
+        if (found := _evidence(one, zero, self.given.curve)) or self.target is None:
+            return found
+        one, zero = (self._curve(self.target.gradient()[y][0]) for y in (1, 0))
+        if _opposed(one, zero):
+            return "a loss whose labels pull opposite ways at every score"
+        if self.loss is not None and self.loss.origin is None:
+            return _evidence(one, zero, self._loss_curve)
+        return None
+
+    def _check(self, objective: Objective, target: Target | None) -> ObjectiveCheck:
+        objective = replace(objective, link=self.link)
+        return check_pair(objective, target, self.budget, self.progress, self.learns)
+
+    def _check_real(self, labels: RealLabels) -> ObjectiveCheck:
+        objective = self._within_range(self.given.with_real_labels())
+        return self._check(replace(objective, real_labels=labels), self._real_target())
+
+    def verdict(self) -> ObjectiveCheck:
+        objective = self.objective
+        if self.lack is not None:
+            return ObjectiveCheck(objective, {"defined": Verdict(reason=self.lack.reason)})
+        if objective.task == "classes":
+            return self._check(objective, None)
+        settled_by = "--labels" if objective.settled_by == "--labels" else self._settled_by()
+        if settled_by is None:
+            result = self._under_each_reading()
+        else:
+            result = self._check(replace(objective, settled_by=settled_by), self.target)
+        if result.verdicts["defined"].verdict == "refuted":
+            return result
+        return replace(result, analysis=self.learns())
+
+    def _fits_negative_labels(self) -> bool:
+        if self.loss is not None and self.loss.evidence.label_range:
+            return False  # the code of the loss does not
+        if _turns(self.given.curve(-2.5)):
+            return True
+        return self.loss is not None and _turns(self._loss_curve(-2.5))
+
+    def _under_each_reading(self) -> ObjectiveCheck:
+        """The labels may be 1 and 0, positive, or any that the objective or the loss can fit."""
+        name = self.objective.name or "this objective"
+        try:
+            self.given.with_real_labels()
+            self._real_target()
+        except InputError as error:
+            doubt = f"nothing shows that {name} is for two classes, and with real labels {error}"
+            raise Ambiguous(doubt, [BINARY, REGRESSION]) from error
+        widest = self._check_real("any" if self._fits_negative_labels() else "nonnegative")
+        if widest.status == "proved":
+            return widest  # its claims include those of the other readings
+        binary = self._check(self.objective, self.target)
+        if binary.status != "refuted":
+            if widest.status == "unknown":
+                return widest
+            raise _ask(name, widest, binary)
+        positive = self._check_real("positive")
+        if positive.status != "refuted":
+            raise _ask(name, binary, positive)
+        return widest if widest.status == "refuted" else binary
+
+
+def _ask(name: str, refuted: ObjectiveCheck, other: ObjectiveCheck) -> Ambiguous:
+    verdict: dict[str, Any] = refuted.verdicts[refuted.faults[0]].to_dict()
+    place = f" (at {assignment(verdict['counterexample'])})" if verdict["counterexample"] else ""
+    outcome = "it passes" if other.status == "proved" else "no fault was found"
+    return Ambiguous(
+        f"the verdict on {name} depends on its labels.\n"
+        f"If they are {other.problem.label_text}, {outcome}.\n"
+        f"If they are {refuted.problem.label_text}, it is refuted: "
+        f"{FAULTS[refuted.faults[0]]}{place}.",
+        [BINARY, REGRESSION],
+    )

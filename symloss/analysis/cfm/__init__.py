@@ -1,0 +1,1 @@
+"""Analyses a classification figure of merit."""

@@ -1,0 +1,146 @@
+"""``cfm``: what a classifier learns by maximising a classification figure of merit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, Literal
+
+from symloss.analysis.cfm.cross_check import cross_check
+from symloss.analysis.claims import start_budget
+from symloss.analysis.examples import check_range
+from symloss.formulas.printing import show
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.cfm.statement import MeritStatement
+from symloss.kernel.errors import InputError
+from symloss.kernel.text.parser import parse_formula
+from symloss.kernel.text.source import Source
+from symloss.losses.names import refuse_ambiguous_names
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.results.cfm import FigureOfMerit, largest_posterior, margin_theorem
+from symloss.results.verdict import Verdict, assignment
+from symloss.search.budget import Unknown
+from symloss.search.cfm.study import MeritStudy
+from symloss.search.claims import lack_of_example
+
+# name: (sigma, the range of its parameters)
+SIGMAS = {
+    "step": ("where(d > 0, 1, where(d < 0, 0, h))", ("0<=h<=1",)),
+    "linear": ("d", ()),
+    "logistic": ("sigmoid(b*d)", ("b>0",)),
+    "flat": ("-((1 - d)/2)**m", ("m>1",)),
+    "exponential": ("exp(b*d)", ("b>0",)),
+}
+_USUAL_NAMES = ("Delta", "delta", "margin", "x", "z", "u", "q", "t", "D")  # for the margin
+_UNORDERED = Unknown("sigma was not shown to be non-decreasing")
+
+
+def cfm(
+    sigma: Formula,
+    where: Where = (),
+    *,
+    classes: int | Literal["any"] = "any",
+    at: Formula | Iterable[Formula] = (),
+    example: Mapping[str, Formula] | None = None,
+    timeout: float | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+) -> FigureOfMerit:
+    """Say what a classifier learns by maximising sigma(d), and prove it.
+
+    The margin ``d`` is the true class's output minus the largest other one, for outputs in [0, 1].
+    ``sigma`` is a non-decreasing formula in ``d``, or one of ``"step"``, ``"linear"``,
+    ``"logistic"``, ``"flat"`` and ``"exponential"``. ``at`` lists largest posteriors at which to
+    certify the optimal margin. ``example`` is a point of the parameters' range, for when the search
+    finds none. After ``timeout`` seconds, what is not settled is unknown.
+
+    >>> cfm("exponential").threshold
+    1/(exp(b) + 1)
+    """
+    budget = start_budget(timeout)
+    statement = _read(sigma, where, classes)
+    several = isinstance(at, Iterable) and not isinstance(at, str)
+    places = [largest_posterior(p, statement) for p in (at if several else [at])]  # type: ignore[union-attr]
+    check_range(statement, example, budget)
+    lack = lack_of_example(statement, budget)
+    study = MeritStudy(statement, budget)
+    progress("checking that sigma does not decrease")
+    rising = lack or _non_decreasing(study)
+    unproved = lack or _UNORDERED
+
+    def ask(step: str, question: Callable[..., Theorem | Unknown], *args: Any) -> Theorem | Unknown:
+        progress(step)
+        return question(*args) if isinstance(rising, Theorem) else unproved
+
+    progress("finding the slopes")
+    moves = {2: ["down_of_two"], "any": ["down", "down_of_two"]}.get(classes, ["down"])
+    slopes = {move: lack or study.slope(move) for move in ("up", *moves)}
+    threshold = ask("finding the threshold", study.threshold)
+    bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
+    progress("finding the optimal margins")
+    margins: list[tuple[str, Theorem | Unknown]] = [("True", unproved)]
+    if isinstance(rising, Theorem):
+        margins = study.margins(bounds if len(set(bounds)) == 2 else ())
+    optima = {p: ask(f"certifying p = {p}", margin_theorem, study, margins, p) for p in places}
+    calibrated = (
+        ask("comparing with 1/N", study.calibrated, parse_formula(bounds[0]))
+        if bounds
+        else threshold
+    )
+    outcomes = {
+        "non_decreasing": rising,
+        "strictly_increasing": ask("checking that sigma rises", study.order, "strictly_increasing"),
+        "calibrated": calibrated,
+    }
+    verdicts = {
+        name: Verdict(x) if isinstance(x, Theorem) else Verdict(reason=x.reason, subject=name)
+        for name, x in outcomes.items()
+    }
+    progress("cross-checking with mpmath")
+    checked = cross_check(statement, study.samples(), [x for _, x in margins], budget)
+    return FigureOfMerit(verdicts, checked, statement, threshold, slopes, margins, optima)
+
+
+def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
+    text = as_text(sigma)
+    text, usual = SIGMAS.get(text.strip().lower(), (text, ()))
+    words = set(re.split("[ -]", text.strip()))
+    if re.fullmatch(r"[A-Za-z][A-Za-z -]+", text.strip()) and words.isdisjoint(
+        ("d", *_USUAL_NAMES)
+    ):
+        close = "".join(f"Did you mean {x}? " for x in get_close_matches(text.lower(), SIGMAS, 1))
+        raise InputError(
+            f"{text.strip()} is neither a formula in the margin d nor a named sigma\n"
+            f"{close}The names are {', '.join(SIGMAS)}."
+        )
+    source = Source(text)
+    parse_formula(text)  # a misspelt function is reported before a missing name
+    if "d" not in source.names:
+        for name in _USUAL_NAMES:
+            if name in source.names:
+                fix = source.renamed(name, "d")
+                raise source.error("sigma is a function of the margin d", source.find(name), fix)
+        raise source.error("sigma has no margin d", source.tree, "For example: sigmoid(4*d)")
+    ranges = dict.fromkeys(usual + assumptions(sigma, besides=["d"]) + conditions(where))
+    statement = MeritStatement({"cfm": text, "where": list(ranges), "classes": classes})
+    refuse_ambiguous_names([text], list(ranges))
+    return statement
+
+
+def _non_decreasing(study: MeritStudy) -> Theorem | Unknown:
+    """Refuse a sigma that is undefined somewhere, or that falls: neither is a figure of merit."""
+    if (point := study.undefined_point()) is not None:
+        values = {"d" if name == "q" else name: show(value) for name, value in point.items()}
+        problem = f"sigma is undefined at {assignment(values)}"
+        advice = "It must be defined for -1 <= d <= 1."
+    else:
+        outcome = study.order("non_decreasing")
+        if isinstance(outcome, Unknown) or outcome.finding["verdict"] == "proved":
+            return outcome
+        values = dict(outcome.finding["counterexample"])
+        problem = f"sigma falls from d = {values.pop('left')} to d = {values.pop('right')}"
+        problem += f", at {assignment(values)}" if values else ""
+        advice = "A figure of merit is maximised, and must not decrease: negate a loss."
+    if study.parameters:
+        advice += f" Bound or fix {', '.join(study.parameters)} with --where."
+    raise InputError(f"{problem}\n{advice}")

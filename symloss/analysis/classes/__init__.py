@@ -1,0 +1,1 @@
+"""Analyses a loss of N classes."""

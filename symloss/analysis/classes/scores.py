@@ -1,0 +1,109 @@
+"""The search for a loss that a shift of all the scores changes, with results about softmax(z)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from flint import fmpq
+
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.classes.model import Classes
+from symloss.kernel.classes.scores import ScoresStatement
+from symloss.kernel.classes.statement import ClassStatement
+from symloss.kernel.errors import Rejected
+from symloss.kernel.terms import Term, num, var
+from symloss.kernel.text.reading import Spec
+from symloss.numeric.descent import Unresolved, minimise, shared
+from symloss.numeric.evaluation import Real, mp
+from symloss.search.budget import Budget, Unknown
+from symloss.search.classes.study import ClassStudy, text_of
+
+Outcome = Theorem | Unknown
+
+_OBSTACLE = "the loss changes when all the scores shift"
+_MOST_SCORES = 6  # that move separately; of more, all but the first move together
+
+
+def study_of_classes(spec: Spec, budget: Budget) -> ClassStudy:
+    """The search for any loss of N classes."""
+    if "shift" in spec:
+        return ShiftStudy(ScoresStatement(spec), budget)
+    return ClassStudy(ClassStatement(spec), budget)
+
+
+class ShiftStudy(ClassStudy):
+    """Studies the loss without its penalty, if it has one that only fixes the shift."""
+
+    def __init__(self, statement: ScoresStatement, budget: Budget) -> None:
+        super().__init__(statement, budget)
+        self.scores, self.reducible = statement, statement.penalty is not None
+        self._whole = ClassStudy(statement.whole, budget)
+
+    def _of_the_whole(self, question: Callable[[str], Outcome], name: str) -> Outcome:
+        self.scores.whole.example = self.scores.example
+        found = question(name)
+        if isinstance(found, Unknown):
+            return found
+        try:
+            return Theorem(self.scores, found.finding, found.proof)
+        except Rejected:  # it is about the scores themselves, and not their softmax
+            return Unknown(_OBSTACLE)
+
+    def verdict(self, name: str) -> Outcome:
+        if name != "convex" and self.reducible:
+            return super().verdict(name)
+        if "proper" not in name:
+            return self._of_the_whole(self._whole.verdict, name)
+        return self._guarded(
+            lambda: self._improper(name), f"no counterexample was found: {_OBSTACLE}"
+        )
+
+    def region(self, name: str) -> Outcome:
+        if name != "convex" and self.reducible:
+            return super().region(name)
+        return self._of_the_whole(self._whole.region, name)
+
+    def _improper(self, name: str) -> Theorem | None:
+        for setting in self.samples()[:4]:
+            for p, z in _candidates(self.specialised(setting)):
+                values = {key: text_of(x) for key, x in setting.items()}
+                values |= {"p": text_of(p), "z": text_of(z)}
+                finding = {"property": name, "verdict": "refuted", "counterexample": values}
+                if theorem := self._establish(finding):
+                    return theorem
+        self.prover.obstacle = ""
+        return None
+
+    def closed_form(self, proposals: Iterable[Term | str] = ()) -> Outcome:
+        if self.reducible:
+            return super().closed_form(proposals)
+        return Unknown(f"no closed form was found: {_OBSTACLE}")
+
+    def posterior(self, proposals: Iterable[Term] = ()) -> Outcome:
+        if self.reducible:
+            return super().posterior(proposals)
+        return Unknown(f"no map from the outputs back to the posterior was found: {_OBSTACLE}")
+
+    def optimum_in(self, p: Sequence[Term]) -> Outcome:
+        if self.reducible:
+            return super().optimum_in(p)
+        return Unknown(f"no unique minimiser was established: {_OBSTACLE}")
+
+
+def _candidates(loss: Classes) -> Iterator[tuple[list[Term], list[Term]]]:
+    """A posterior, and scores near its minimiser, with few digits and then with more."""
+    count = loss.count
+    p = [num(fmpq(4, 5)), *[num(fmpq(1, 5 * (count - 1)))] * (count - 1)]
+    free = count if count <= _MOST_SCORES else 2
+    names = [f"t{min(k, free - 1)}" for k in range(count)]
+    risk = shared(loss.risk(p, [var(name) for name in names]))
+
+    def value(x: list[Real]) -> Real:
+        return risk({f"t{k}": score for k, score in enumerate(x)})[0]
+
+    with suppress(Unresolved, ArithmeticError):
+        best = minimise(value, free)
+        for scale in (10**2, 10**5, 10**10):
+            rounded = [num(fmpq(int(mp.nint(x * scale)), scale)) for x in best]
+            yield p, [rounded[min(k, free - 1)] for k in range(count)]

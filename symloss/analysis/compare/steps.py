@@ -1,0 +1,197 @@
+"""The steps of a comparison: guess how two losses are related, and have the kernel check it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Generic, TypeVar, cast
+
+from symloss.analysis.compare import matching
+from symloss.formulas.printing import show
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.compare.pairs import BinaryPair, ClassPair
+from symloss.kernel.compare.statement import ComparisonStatement
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.statements import Finding
+from symloss.kernel.terms import NIL, Term, all_of, compare, substitute
+from symloss.results.compare import LEVELS, Comparison
+from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
+from symloss.search.claims import find_point
+from symloss.search.compare.prover import PairProver, simplified
+
+Values = Mapping[str, str]
+Kind = TypeVar("Kind", BinaryPair, ClassPair)
+_FITTED = 9  # settings through which a matching formula must pass
+
+
+class Comparer(ABC, Generic[Kind]):
+    """The steps of a comparison. A subclass supplies those that depend on the kind of loss."""
+
+    def __init__(self, statement: ComparisonStatement, budget: Budget) -> None:
+        self.statement, self.budget = statement, budget
+        self.prover = PairProver(statement, budget)
+        self.free: Kind = cast(Kind, statement.pair({}))
+
+    @abstractmethod
+    def slopes(self, pair: Kind) -> matching.Slopes:
+        """Derivatives of the two losses that are proportional if the losses are."""
+
+    @abstractmethod
+    def anchors(self, pair: Kind) -> Sequence[str]:
+        """Simple outputs at which to read off a factor and a shift."""
+
+    @abstractmethod
+    def written(self, pair: Kind, point: Mapping[str, Term]) -> str:
+        """The output that has these coordinates."""
+
+    @abstractmethod
+    def same_optimum(self, pair: Kind, given: Finding, likely: bool) -> Theorem | None:
+        """``likely`` says that the slopes suggest it."""
+
+    @abstractmethod
+    def different(self, at: Any) -> list[Theorem]:
+        """A posterior at which the minimisers differ, ``at`` if it can be; then any remarks."""
+
+    def _pair(self, values: Values) -> Kind | None:
+        try:
+            return cast(Kind, self.statement.pair(dict(values)))
+        except (Rejected, InputError):  # the values are out of range
+            return None
+
+    def relate(self, values: Values, levels: Sequence[str] = LEVELS) -> Theorem | None:
+        """The closest of these relations that can be proved, with some parameters given values."""
+        pair = self._pair(values)
+        if pair is None:
+            return None
+        slopes, given = self.slopes(pair), {"with": dict(values)} if values else {}
+        points = matching.real_settings(pair.names, pair.domain, 3)
+        if not points:
+            return None
+        if slopes.seem("rescaled", points):
+            for finding in self._scalings(pair, slopes):
+                if theorem := self.prover.establish(finding | given):
+                    return theorem
+        if "same_optimum" in levels:
+            return self.same_optimum(pair, given, slopes.seem("same_optimum", points))
+        return None
+
+    def _scalings(self, pair: Kind, slopes: matching.Slopes) -> Iterator[dict[str, Any]]:
+        anchors = [pair.point(text)[0] for text in self.anchors(pair)]
+        ratios = (
+            simplified(substitute(a / b, anchor), pair.domain)
+            for anchor in anchors
+            for a, b in zip(slopes.first, slopes.second, strict=True)
+        )
+        factor = min(filter(None, ratios), key=lambda term: len(show(term)), default=None)
+        if factor is None:
+            return
+        finding = {"relation": "rescaled", "factor": show(factor)}
+        if pair.slopes:
+            yield finding
+            return
+        gaps = [a - factor * b for a, b in zip(*pair.partials, strict=True)]
+        shifts = [simplified(substitute(gap, anchors[0]), pair.domain) for gap in gaps]
+        texts = [show(shift) for shift in shifts if shift is not None]
+        if show(factor) == "1" and (len(texts) < len(gaps) or set(texts) == {"0"}):
+            yield {"relation": "identical"}
+        if len(texts) == len(gaps):
+            yield finding | {"shifts": texts}
+
+    def match(self, unknown: Sequence[str]) -> Theorem | None:
+        """A relation that holds for some values of these parameters, and all values of the rest."""
+        free = self.free
+        rest = [name for name in free.names if name not in unknown]
+        bounds = free.domain
+        own = matching.conditions_on(bounds, rest)
+        points = matching.settings(rest, own, _FITTED)
+        for level in LEVELS if 0 < len(unknown) <= 4 and points else ():
+            terms = matching.fit(self.slopes(free), level, unknown, bounds, points, self.budget)
+            if terms and (theorem := self.relate({k: show(v) for k, v in terms.items()})):
+                return theorem
+        return None
+
+    def points(self) -> Iterator[tuple[Kind, dict[str, Any]]]:
+        """The pair at simple values of all its parameters."""
+        free = self.free
+        for setting in matching.plain_settings(free.names, free.domain):
+            values = {name: str(value) for name, value in setting.items()}
+            if (pair := self._pair(values)) is not None:
+                yield pair, {"with": values} if values else {}
+
+    def unequal(self) -> Theorem | None:
+        """An output at which the two values differ."""
+        free = self.free
+        for y, a, b in zip(free.labels, *free.partials, strict=True) if not free.slopes else ():
+            point = find_point(compare(a, "!=", b), self.budget, all_of(free.domain, free.inside))
+            if point is not None:
+                values = {name: show(point.get(name, NIL)) for name in free.names}
+                output = self.written(free, point)
+                finding = {"unequal": output, "y": y, **({"with": values} if values else {})}
+                return self.prover.establish(finding)
+        return None
+
+    def unscaled(self) -> Theorem | None:
+        for pair, given in self.points():
+            anchors = self.anchors(pair)
+            for other in anchors[1:] if not pair.slopes else ():
+                if theorem := self.prover.establish({"unscaled": [anchors[0], other], **given}):
+                    return theorem
+        return None
+
+    def coincidences(self, own: Sequence[str]) -> Iterator[Theorem]:
+        """Values of the parameters at which different losses are nevertheless the same."""
+        matched = self.match(own)
+        if matched is not None:
+            yield matched
+        for values in matching.special_values(self.free.names[:4]):
+            if matched is None or values != matched.finding["with"]:
+                yield from filter(None, [self.relate(values, LEVELS[:2])])
+
+    def run(self, losses: Sequence[Any], at: Any, progress: Callable[[str], object]) -> Comparison:
+        first, second = (set(loss.parameters) for loss in losses)
+        main: Theorem | None = None
+        others: list[Theorem] = []
+        with suppress(OutOfTime), self.budget.watching():
+            progress("comparing")
+            main = self.relate({})
+            if main is None or main.finding["relation"] != "identical":
+                progress("matching parameters")
+                matched = self.match(sorted(second - first))
+                if matched and (main is None or _rank(matched) < _rank(main)):
+                    main, others = (main, [matched]) if main else (matched, [])
+            if main is None:
+                progress("looking for a counterexample")
+                found = self.different(at)
+                main, others = next(iter(found), None), found[1:]
+                others += self.coincidences(sorted(first - second))
+            if main is None or main.finding["relation"] in LEVELS[1:] or _is_matched(main):
+                others += filter(None, [self.unequal()])
+            if main is None or main.finding["relation"] == "same_optimum":
+                others += filter(None, [self.unscaled()])
+        reason = None if main else self._reason()
+        return Comparison((losses[0], losses[1]), reason, self.statement, main, tuple(others))
+
+    def _reason(self) -> str:
+        with suppress(OutOfTime), self.budget.watching():
+            self.budget.spend(0)
+            return self._obstacle()
+        return TIMED_OUT.reason
+
+    def _obstacle(self) -> str:
+        free = self.free
+        slopes, points = self.slopes(free), matching.real_settings(free.names, free.domain, 3)
+        if slopes.seem("rescaled", points):
+            return (
+                "no relation was proved, though the slopes are proportional at the ordinary "
+                "outputs sampled (evidence, not proof); a clamp in a tail can cause this"
+            )
+        return "neither a relation nor a posterior at which the minimisers differ was proved"
+
+
+def _rank(theorem: Theorem) -> int:
+    return LEVELS.index(theorem.finding["relation"])
+
+
+def _is_matched(theorem: Theorem) -> bool:
+    return "with" in theorem.finding and theorem.finding["relation"] != "different"

@@ -1,0 +1,187 @@
+"""Whatever can stand for a loss: a formula, a name, code, or the result of a lift."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+
+from symloss.analysis.tasks import rival_of, settled
+from symloss.kernel.errors import InputError
+from symloss.lift.calling.code import Code, is_reference, name_of
+from symloss.lift.calling.roles import argument_names
+from symloss.losses.loss import Loss, LossLike, as_loss
+from symloss.losses.sharing import concerns, share
+
+if TYPE_CHECKING:
+    from symloss.lift.lifted import Lifted
+
+Operand: TypeAlias = "LossLike | Lifted | Callable[..., Any]"
+
+_CODE_OPTIONS = (
+    "output",
+    "arguments",
+    "output_arg",
+    "target_arg",
+    "entry",
+    "dtype",
+    "target_dtype",
+    "ignore_clamps",
+)
+
+
+def is_code(operand: object) -> TypeGuard[Callable[..., Any] | str]:
+    if isinstance(operand, str):
+        return is_reference(operand)
+    sympy = sys.modules.get("sympy")
+    return callable(operand) and not (sympy and isinstance(operand, sympy.Basic))
+
+
+def _refuse_code_options(options: Mapping[str, Any]) -> None:
+    for name, value in options.items():
+        if name not in _CODE_OPTIONS:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if _is_given(value):
+            flag = {"arguments": "arg"}.get(name, name.replace("_", "-"))
+            raise InputError(f"--{flag} is for a loss that is given as code, such as file.py:name")
+
+
+def resolve(operand: Any, where: Sequence[str], *, gate: bool = False, **options: Any) -> Loss:
+    """The loss to analyse, once its problem is clear. A ``gate`` is to vouch for it as it stands.
+
+    ``options`` are ``independent``, ``example`` and those of ``from_code``.
+    """
+    if gate and is_code(operand):
+        from symloss.lift.calling.options import overwritten
+        from symloss.lift.lifting import as_callable
+
+        operand = as_callable(operand)
+        for condition in where:
+            if held := overwritten(operand, condition):
+                raise _would_overwrite(operand, condition, held)
+    return settled(_read(operand, where, **options), gate=gate)
+
+
+def _read(
+    operand: Any,
+    where: Sequence[str],
+    *,
+    classes: int | str | None = None,
+    independent: bool = False,
+    labels: Sequence[Any] | None = None,
+    example: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Loss:
+    options = {name: value for name, value in options.items() if _is_given(value)}
+    if is_code(operand):
+        from symloss.lift.lifting import from_code
+
+        if isinstance(classes, str):
+            raise InputError("code is read for one number of classes, such as --classes 3")
+        operand = from_code(operand, where, classes=classes, labels=labels, **options)
+        where, options = (), {}
+    _refuse_code_options(options)
+    lifted = sys.modules.get("symloss.lift.lifted")
+    loss = operand.loss if lifted and isinstance(operand, lifted.Lifted) else operand
+    if classes is None and not independent and labels is None and not example:
+        return as_loss(loss, where)
+    build = loss.given if isinstance(loss, Loss) else partial(Loss, loss)
+    return build(where, classes=classes, independent=independent, labels=labels, example=example)
+
+
+def _is_given(value: object) -> bool:
+    return bool(value) or type(value) is int  # the entry 0 is one
+
+
+def _held(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items())
+
+
+def _would_overwrite(code: Any, condition: str, held: Mapping[str, Any]) -> InputError:
+    return InputError(
+        f"{name_of(code)} has {_held(held)}, which does not meet {condition}\n"
+        "A check never changes what it checks. To check another setting, pass it with --arg."
+    )
+
+
+def as_pair(
+    first: Any, second: Any, where: Sequence[str], outputs: Sequence[str], **options: Any
+) -> list[Loss]:
+    """Two losses, each with the conditions, the arguments and the labels that concern it."""
+    codes = sum(map(is_code, (first, second)))
+    several: dict[str, Any] = {key: options.pop(key, None) for key in ("classes", "independent")}
+    labels, example = options.pop("labels", None), options.pop("example", None)
+    if not codes:
+        _refuse_code_options({"output": outputs, **options})
+    if len(outputs) > max(codes, 1):
+        raise InputError("give --output once, or once for each loss that is code")
+    remaining, arguments = list(outputs) * 2, options.pop("arguments", None) or {}
+    losses: list[Loss] = []
+    used: set[str] = set()
+    passed: set[str] = set()
+    kept: list[tuple[Any, str, dict[str, Any]]] = []
+    for operand in (first, second):
+        if not is_code(operand):
+            losses.append(_read(operand, (), **several))
+            continue
+        from symloss.lift.calling.options import overwritten, own_conditions
+        from symloss.lift.lifting import as_callable
+
+        function = as_callable(operand)
+        taken = {k: v for k, v in arguments.items() if codes == 1 or Code(function).accepts(k)}
+        own, notes = [], []
+        for condition in own_conditions(function, taken, where):
+            held = overwritten(function, condition)
+            if held and held.keys().isdisjoint(taken):
+                kept.append((function, condition, held))
+                notes.append(f"It keeps its own {_held(held)}: {condition} is for the other loss.")
+            else:
+                own.append(condition)
+        settings = options if codes == 1 else _own_options(function, options)
+        output = remaining.pop(0) if remaining else None
+        loss = _read(
+            function, own, output=output, arguments=taken, labels=labels, **several, **settings
+        )
+        losses.append(loss.given(notes=notes) if notes else loss)
+        used.update(own)
+        passed.update(taken)
+    for name in arguments.keys() - passed:
+        raise InputError(f"neither loss has an argument named {name}")
+    for function, condition, held in kept:
+        if condition not in used and not any(concerns(condition, loss) for loss in losses):
+            raise _would_overwrite(function, condition, held)
+    losses = share(losses, where, used)
+    if labels is not None:
+        losses = _with_labels(losses, labels)
+    return [loss.given(example=example) for loss in losses] if example else losses
+
+
+def _own_options(function: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Of two pieces of code, one that lacks the arguments that the user named is left to itself."""
+    names = argument_names(Code(function).call_parameters)
+    own = dict(options)
+    for key in ("output_arg", "target_arg"):
+        if own.get(key) not in names:
+            own.pop(key, None)
+    return own
+
+
+def _with_labels(losses: Sequence[Loss], labels: Sequence[Any]) -> list[Loss]:
+    """Put the labels into each formula that is written for them.
+
+    Beside code, or beside a formula that needs them, a formula for 1 and 0 stays as it is.
+    """
+    typed = [loss for loss in losses if not loss.is_lifted]
+    needing = [loss for loss in typed if rival_of(loss) is not None]
+    if not needing and len(typed) == 2:
+        needing = typed
+    result = []
+    for loss in losses:
+        if loss.is_lifted:
+            result.append(loss if loss.labels else loss.given(labels=loss.problem.labels))
+        elif loss.origin is not None or any(loss is other for other in needing):
+            result.append(loss.given(labels=labels))
+        else:
+            result.append(loss)
+    return result

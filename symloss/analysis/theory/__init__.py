@@ -1,0 +1,1 @@
+"""Proves and refutes claims about unknown functions."""

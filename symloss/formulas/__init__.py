@@ -1,0 +1,1 @@
+"""Untrusted tools on terms: printing, simplifying, differentiating and splitting at kinks."""

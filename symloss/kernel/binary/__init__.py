@@ -1,0 +1,1 @@
+"""Binary losses: their pieces, their minimisers, and the meaning of each property."""

@@ -1,0 +1,53 @@
+"""Carries a statement about a loss in a score z over to the same loss in q = sigmoid(z)."""
+
+from __future__ import annotations
+
+from symloss.kernel.binary.shapes import BOUND, Shape, X, at, here
+from symloss.kernel.proofs import Goal, require, rule
+from symloss.kernel.terms import NIL, ONE, Term, bind, call, compare
+
+_PROPERTIES = {
+    "sigmoid_is_posterior": "strictly_proper",
+    **{name: name for name in ("rank_preserving", "calibrated", "symmetric", "hessian_positive")},
+}  # convexity depends on how the output is measured
+_SCORE = call("logit", X)
+
+
+def probability(score: Term) -> Term:
+    """The sigmoid of a score that may be infinite."""
+    return call("sigmoid", score) if score.op != "oo" else ONE if score.data > 0 else NIL
+
+
+def _carried(condition: Term) -> Term:
+    """A condition on a score, as one on its sigmoid."""
+    if condition.op in ("and", "or", "not"):
+        return Term(condition.op, tuple(map(_carried, condition.args)))
+    left, right = condition.args if condition.op == "compare" else (None, X)
+    if left is X and BOUND not in right.names and right.op != "oo":
+        return compare(X, condition.data, probability(right))
+    return at(condition, _SCORE)
+
+
+@rule(lemmas=("chain rule",))
+def through_sigmoid(goal: Goal) -> list[Goal]:
+    """The sigmoid is a smooth increasing bijection, so it keeps the minimisers and their order.
+
+    Where C' = 0, it multiplies C'' by a positive number.
+    """
+    op, args, data = goal.claim.op, goal.claim.args, goal.claim.data
+    require(args and args[0].op == "loss", "the claim is not about a plain loss")
+    scores = Shape(args[0])
+    require(scores.output == "z", "the output is not a score")
+    parts = [at(scores.given(label), _SCORE) for label in (0, 1)]
+    parts = [part / (X * (1 - X)) if scores.slopes else part for part in parts]
+    loss = Shape(Term("loss", tuple(bind(BOUND, part) for part in parts), ("q", scores.slopes)))
+    if op in ("has", "lacks"):
+        require(data in _PROPERTIES, "the property is not kept")
+        return here(goal, loss.says(op, data=_PROPERTIES[data]))
+    if op == "minimisers":
+        p, condition, low, high = args[1:]
+        return here(goal, loss.says(op, p, bind(BOUND, _carried(condition.args[0])), low, high))
+    if op in ("minimiser", "reaches", "skips"):
+        return here(goal, loss.says(op, *args[1:-1], probability(args[-1]), data=data))
+    require(op in ("attained", "unique", "tied", "regular"), "the claim is not kept")
+    return here(goal, loss.says(op, *args[1:], data=data))

@@ -1,0 +1,362 @@
+"""What is claimed of a classification figure of merit, for a function s of the margin d.
+
+N outputs in [0, 1] score C = the sum of p_i*s(q_i - the largest other output). With p the largest
+posterior, G(d) = p*s(d) + (1 - p)*s(-d), and an *optimal* margin maximises G on [0, 1].
+``REDUCTION`` carries what is true of G over to C, for every N.
+
+==========================  =================================================================
+``one_margin(s, p, A)``     exactly one margin is optimal, and it meets A
+``starts(f, v)``            f(t) tends to v as t falls to 0
+``totals(A, terms, B)``     for any finite list of items that meet A, the sums meet B
+==========================  =================================================================
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from symloss.kernel.binary.minimisers import LIMITS, MEAN_VALUE, all_compare, all_minimisers
+from symloss.kernel.binary.properties import P, is_posterior
+from symloss.kernel.binary.shapes import BOUND, Shape, X, at, for_all, here, loss_term, order
+from symloss.kernel.calculus import derivative
+from symloss.kernel.compare.statement import each
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.germs import one_sided
+from symloss.kernel.proofs import Goal, require, rule
+from symloss.kernel.rules import exists
+from symloss.kernel.statements import Finding, LossStatement, formula, point_in, throughout
+from symloss.kernel.terms import (
+    NIL,
+    ONE,
+    Term,
+    all_of,
+    any_of,
+    between,
+    bind,
+    compare,
+    implies,
+    negate,
+    num,
+    substitute,
+    var,
+)
+from symloss.kernel.text.parser import Parser, parse_condition, settle
+from symloss.kernel.text.reading import PartialLosses, Spec, read_where
+from symloss.kernel.text.source import Source
+
+MAX_CLASSES = 10**9
+D, OTHER = var("q"), var("z")  # two margins, under the names that a loss's output has
+RESERVED = {
+    "p": "the largest posterior",
+    **dict.fromkeys(("q", "z"), "a model's output"),
+    **dict.fromkeys(("left", "right"), "a margin in counterexamples"),
+}
+ORDERS = {"non_decreasing": "<=", "strictly_increasing": "<"}
+# From equal outputs, one moves by t. Its own margin and each other's become these multiples of t.
+MOVES = {"up": (1, -1), "down": (-1, 0), "down_of_two": (-1, 1)}
+
+
+def within(low: Term, middle: Term, high: Term) -> Term:
+    return all_of(compare(middle, ">=", low), compare(middle, "<=", high))
+
+
+def is_largest(p: Term) -> Term:
+    return all_of(compare(p, ">"), compare(p, "<=", 1))
+
+
+def score(sigma: Term, p: Term, margin: Term) -> Term:
+    """G at a margin, for a sigma in X."""
+    return p * at(sigma, margin) + (1 - p) * at(sigma, -margin)
+
+
+def _totals(item: str, premise: str, claim: str) -> Term:
+    """A claim about the other classes' total posterior (mass) and their part of C (rest)."""
+    summands = Term("list", (var("share"), var("share") * var("value")))
+    conclusion = implies(parse_condition(premise), parse_condition(claim))
+    body = Term("list", (parse_condition(item), summands, conclusion))
+    names = ("share", "value"), ("mass", "rest")
+    for name in names[0] + names[1]:
+        body = bind(name, body)
+    return Term("totals", (body,), names)
+
+
+def parts_of_totals(claim: Term) -> tuple[Term, ...]:
+    """The items' condition, the summands and the conclusion, with the bound names free."""
+    require(claim.op == "totals", "the claim is not about the sums of a list")
+    body = claim.args[0]
+    while body.op == "bind":
+        body = body.args[0]
+    return body.args
+
+
+# A top output leads by d, and its class has the posterior 1 - mass; high and low are s(d) and
+# s(-d). Each other class has a posterior, its share, and trails by d or more, so that for a
+# non-decreasing s its value s(margin) is at most low.
+_C, _G = "(1 - mass)*high + rest", "p*high + (1 - p)*low"
+_TRAILING = "share >= 0 and value <= low"
+REDUCTION = each(
+    # C is at most G(d), with equality if a most probable class leads and the others tie.
+    _totals(_TRAILING, "1 - mass <= p and low <= high", f"{_C} <= {_G}"),
+    _totals("value == low", "1 - mass == p", f"{_C} == {_G}"),
+    # Another class that leads scores less, unless s(d) = s(0). Then C is at most a tie's score.
+    _totals(_TRAILING, "1 - mass < p and low < high", f"{_C} < {_G}"),
+    _totals(_TRAILING, "mass >= 0 and low <= high", f"{_C} <= high"),
+)
+
+
+class MeritStatement(LossStatement):
+    """A function of the margin d, with a range for its parameters. ``loss`` has the risk -G."""
+
+    KEYS = frozenset({"cfm", "where", "classes"})
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = dict(spec)
+        text, where, classes = spec.get("cfm"), spec.get("where", []), spec.get("classes", "any")
+        if not (isinstance(where, list) and all(isinstance(t, str) for t in (text, *where))):
+            raise InputError("'cfm' must be a string, and 'where' a list of strings")
+        if classes != "any" and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
+            raise InputError(
+                f"the number of classes is 2 to {MAX_CLASSES}, or any: not {classes!s:.40}"
+            )
+        source = Source(str(text))
+        for name in sorted(source.names & RESERVED.keys()):
+            problem = f"{name} is {RESERVED[name]}, and sigma is a function of the margin d"
+            raise source.error(problem, source.find(name), "Rename it if it is a parameter.")
+        fixed, domain = read_where(where, source.names - {"d"}, RESERVED | {"d": "the margin"})
+        self.where: list[str] = list(where)
+        self.sigma = Parser(source, {**fixed, "d": X}).read_formula()
+        self.chance = ONE / classes if isinstance(classes, int) else NIL
+        one, zero = (-at(self.sigma, margin) for margin in (D, -D))
+        self.reading = PartialLosses("q", one, zero, False, domain, fixed)
+        self.loss = _as_loss(self.sigma)
+
+    def claim(self, finding: Finding) -> Term:
+        domain, names = self.reading.domain, self.reading.parameters
+        rising = throughout(domain, _rises(self.sigma, "<="))
+        match dict(finding):
+            case {"property": str(name), "verdict": "proved", **rest} if (
+                name in ORDERS and not rest
+            ):
+                return throughout(domain, _rises(self.sigma, ORDERS[name]))
+            case {
+                "property": str(name),
+                "verdict": "refuted",
+                "counterexample": dict(values),
+                **rest,
+            } if not rest:
+                keys = ("left", "right") if name in ORDERS else ("p",)
+                require(values.keys() == {*names, *keys}, "the counterexample has other names")
+                point, in_range = point_in(domain, values.keys(), values)
+                sigma = substitute(self.sigma, point)
+                if name in ORDERS:
+                    left, right = (point[key] for key in keys)
+                    ordered = compare(at(sigma, left), ORDERS[name], at(sigma, right))
+                    return all_of(in_range, _are_margins(left, right), negate(ordered))
+                require(name == "calibrated", "no such property")
+                p = point["p"]
+                likely = all_of(in_range, compare(p, ">", self.chance), is_largest(p))
+                return each(rising, REDUCTION, likely, _tie_is_optimal(sigma, p))
+            case {"move": str(move), "jump": jump, "slope": slope, **rest} if (
+                move in MOVES and not rest
+            ):
+                first, second = (formula(text, (*names, "p")) for text in (jump, slope))
+                return throughout(domain, _expands(gain(self.sigma, move), first, second))
+        return each(rising, REDUCTION, throughout(domain, self._of_margins(finding)))
+
+    def _of_margins(self, finding: Finding) -> Term:
+        sigma, names = self.sigma, self.reading.parameters
+        match dict(finding):
+            case {"property": "calibrated", "verdict": "proved", **rest} if not rest:
+                return _tie_is_beaten(sigma, self.chance)
+            case {"threshold": [_, _] as texts, **rest} if not rest:
+                low, high = (formula(text, names) for text in texts)
+                below = _tie_is_optimal(sigma, low)  # by REDUCTION, at each lower posterior too
+                ordered = all_of(within(NIL, low, high), compare(high, "<=", 1))
+                return each(ordered, below, _tie_is_beaten(sigma, high))
+            case {"at": text, "between": [first, last], **rest} if not rest:
+                p, low, high = map(formula, (text, first, last))
+                near = compare(X, "==", low) if low is high else between(low, X, high)
+                return each(is_largest(p), _one_margin(sigma, p, near))
+            case {"when": when, "only": text, **rest} if not rest:
+                claim = _one_margin(sigma, P, _condition(text, (*names, "p", "d")))
+            case {"when": when, "all": text, "such_as": example, **rest} if not rest:
+                chosen = _condition(text, (*names, "p", "d"))
+                claim = _all_margins(sigma, P, chosen, formula(example, (*names, "p")), D)
+            case _:
+                raise Rejected("this is no finding about a figure of merit")
+        return implies(all_of(is_largest(P), _condition(when, (*names, "p"))), claim)
+
+    def describe(self, finding: Finding) -> str:
+        classes = self.spec.get("classes", "any")
+        count = "any number of" if classes == "any" else classes
+        return f"the CFM with sigma = {self.spec['cfm']}{self._range()}, {count} classes: " + (
+            _said(finding)
+        )
+
+
+def _said(finding: Finding) -> str:
+    match dict(finding):
+        case {"property": name, "counterexample": values}:
+            return f"{name} is refuted at {', '.join(f'{k} = {v}' for k, v in values.items())}"
+        case {"property": name}:
+            return f"{name} is proved"
+        case {"move": move, "jump": jump, "slope": slope}:
+            way = {"up": "up", "down": "down, among 3 or more,"}.get(move, "down, of 2,")
+            change = f"the slope {slope}" + ("" if jump == "0" else f" after a jump of {jump}")
+            return f"from a tie, moving an output of posterior p {way} has {change}"
+        case {"threshold": [low, high]}:
+            return f"a tie is optimal if p <= {low}, and the decision is Bayes's if p > {high}"
+        case {"at": p, "between": [low, high]}:
+            place = low if low == high else f"between {low} and {high}"
+            return f"at p = {p} the only optimal margin is {place}"
+        case {"when": when, "only": text}:
+            return f"if {when}, one margin is optimal, and it has {text}"
+    return f"if {finding['when']}, the optimal margins are those with {finding['all']}"
+
+
+def _condition(text: object, names: Collection[str]) -> Term:
+    """A finding's condition, with X for the margin."""
+    require(isinstance(text, str), "a condition is not a string")
+    term = parse_condition(str(text))
+    require(term.names <= set(names), f"{text!s:.40} uses a name that it may not")
+    return substitute(term, {"d": X})
+
+
+def _as_loss(sigma: Term) -> Shape:
+    return Shape(loss_term("q", -sigma, -at(sigma, -X), slopes=False))
+
+
+def gain(sigma: Term, move: str) -> Term:
+    """The change in C when an output of posterior P moves by X. The others' posteriors add up."""
+    own, others = (at(sigma, step * X if step else NIL) for step in MOVES[move])
+    return P * own + (1 - P) * others - at(sigma, NIL)
+
+
+def _expands(change: Term, jump: Term, slope: Term) -> Term:
+    """change = jump + slope*X + o(X). All are linear in P, so its values 1 and 0 settle that."""
+    quotient = (change - jump) / X
+    claims = []
+    for term in (jump, slope):
+        one, zero = (substitute(term, {"p": label}) for label in (ONE, NIL))
+        claims.append(compare(term, "==", P * one + (1 - P) * zero))
+    starts = Term("starts", (bind(BOUND, quotient), slope))
+    return each(*claims, *(substitute(starts, {"p": label}) for label in (ONE, NIL)))
+
+
+def _are_margins(left: Term, right: Term) -> Term:
+    return all_of(compare(left, ">=", -1), compare(right, "<=", 1), compare(left, "<", right))
+
+
+def _rises(sigma: Term, relation: str) -> Term:
+    bounded = all_of(compare(OTHER, "<", 1), compare(D, ">", -1))  # these follow, and are simpler
+    ordered = compare(at(sigma, OTHER), relation, at(sigma, D))
+    return implies(all_of(bounded, _are_margins(OTHER, D)), ordered)
+
+
+def _tie_is_optimal(sigma: Term, p: Term) -> Term:
+    return implies(within(NIL, D, ONE), compare(score(sigma, p, D), "<=", at(sigma, NIL)))
+
+
+def _tie_is_beaten(sigma: Term, bound: Term) -> Term:
+    better = all_of(within(NIL, X, ONE), compare(score(sigma, P, X), ">", at(sigma, NIL)))
+    return implies(all_of(is_largest(P), compare(P, ">", bound)), exists(BOUND, better))
+
+
+def _all_margins(sigma: Term, p: Term, chosen: Term, best: Term, margin: Term) -> Term:
+    """``best`` is optimal, and another margin is if and only if it is chosen."""
+    value, most = score(sigma, p, margin), score(sigma, p, best)
+    among = at(chosen, margin)
+    sorted_out = each(
+        implies(among, compare(value, "==", most)),
+        implies(negate(among), compare(value, "<", most)),
+    )
+    return each(within(NIL, best, ONE), implies(within(NIL, margin, ONE), sorted_out))
+
+
+def _one_margin(sigma: Term, p: Term, condition: Term) -> Term:
+    return Term("one_margin", (bind(BOUND, sigma), p, bind(BOUND, condition)))
+
+
+def _about_margin(goal: Goal) -> tuple[Term, Term, Term, Term | None]:
+    """Sigma, the posterior, the condition, and the margin if the condition names it."""
+    require(goal.claim.op == "one_margin", "the claim is not about an optimal margin")
+    require("q" not in goal.claim.names, "q is already in use")
+    sigma, p, condition = goal.claim.args[0].args[0], goal.claim.args[1], goal.claim.args[2].args[0]
+    value = condition.args[-1] if condition.op == "compare" else X
+    named = BOUND not in value.names and condition is compare(X, "==", value)
+    return sigma, p, condition, value if named else None
+
+
+@rule()
+def best_margin(goal: Goal) -> list[Goal]:
+    """The margin that is named scores more than every other."""
+    sigma, p, _, best = _about_margin(goal)
+    if best is None:
+        raise Rejected("the claim names no margin")
+    worse = compare(score(sigma, p, X), "<", score(sigma, p, best))
+    others = all_of(within(NIL, X, ONE), compare(X, "!=", best))
+    return [*here(goal, within(NIL, best, ONE)), for_all(goal, "q", others, worse)]
+
+
+@rule("formula*", "formula", lemmas=("intermediate value theorem", *MEAN_VALUE))
+def single_peak(goal: Goal, marks: tuple[Term, ...], form: Term) -> list[Goal]:
+    """G is strictly concave from the first mark to the last, and turns between the inner two.
+
+    Outside that interval it is less than at the middle mark.
+    """
+    sigma, p, condition, _ = _about_margin(goal)
+    require(len(marks) == 5 and not any(mark.names for mark in marks), "give five numbers")
+    start, low, middle, high, stop = marks
+    require(condition is between(low, X, high), "the claim is about another interval")
+    form, value = substitute(form, {"q": X}), score(sigma, p, X)
+    slope = derivative(form, BOUND)
+    inside = between(start, X, stop)
+    ordered = (within(NIL, start, stop), compare(stop, "<=", 1), compare(low, "<", high))
+    turning = (compare(at(slope, low), ">"), compare(at(slope, high), "<"))
+    concave = each(compare(value, "==", form), compare(derivative(slope, BOUND), "<"))
+    worse = compare(value, "<", score(sigma, p, middle))
+    return [
+        *here(goal, *ordered, *(at(inside, mark) for mark in marks[1:4]), *turning),
+        for_all(goal, "q", inside, concave),
+        *(for_all(goal, "q", within(a, X, b), worse) for a, b in ((NIL, start), (stop, ONE))),
+    ]
+
+
+@rule(lemmas=LIMITS)
+def margin_as_loss(goal: Goal) -> list[Goal]:
+    """The loss whose risk is -G has one minimiser. A loss has its limits at 0 and 1 as values.
+
+    So G may not be above its limit at either end, nor below it where the minimiser can be.
+    """
+    sigma, p, condition, best = _about_margin(goal)
+    loss, at_ends = _as_loss(sigma), [settle(at(condition, end)) for end in (NIL, ONE)]
+    claims = [is_posterior(p)]
+    for end, side, possible in zip((NIL, ONE), (1, -1), at_ends, strict=True):
+        value = score(sigma, p, end)
+        nearby = one_sided(goal.context, score(sigma, p, X), BOUND, end, side)
+        claims += [order(value, "<=", nearby), any_of(order(value, "==", nearby), negate(possible))]
+    claims.append(loss.says("attained", p))
+    if best is not None:
+        return here(goal, *claims, all_compare(loss, p, "==", best))
+    return here(goal, *claims, loss.says("unique", p), all_minimisers(loss, p, condition, *at_ends))
+
+
+@rule(lemmas=LIMITS)
+def from_above(goal: Goal) -> list[Goal]:
+    """Work the limit out."""
+    require(goal.claim.op == "starts", "the claim is not about a limit at 0")
+    function, value = goal.claim.args
+    found = one_sided(goal.context, function.args[0], BOUND, NIL, 1)
+    return here(goal, order(found, "==", value))
+
+
+@rule("condition", lemmas=("induction",))
+def over_items(goal: Goal, invariant: Term) -> list[Goal]:
+    """An invariant holds of the empty sums, survives one more item, and gives the claim."""
+    (item, summands, claim), (own, totals) = parts_of_totals(goal.claim), goal.claim.data
+    require(goal.context.names.isdisjoint(own + totals), "a bound name is already in use")
+    require(invariant.names.isdisjoint(own), "the invariant depends on one item")
+    longer = {name: var(name) + term for name, term in zip(totals, summands.args, strict=True)}
+    step = implies(all_of(item, invariant), substitute(invariant, longer))
+    start = substitute(invariant, dict.fromkeys(totals, num(0)))
+    return here(goal, start, step, implies(invariant, claim))

@@ -1,1 +1,0 @@
-"""Claims about unknown functions, sums of any length, integrals and limits."""

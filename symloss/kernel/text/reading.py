@@ -1,0 +1,324 @@
+"""What a statement means. A spec is the top level of a certificate: the user's text, as typed."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from types import MappingProxyType
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.terms import ANY, FALSE, NIL, ONE, Term, all_of, call, compare, var
+from symloss.kernel.text.parser import CONSTANTS, NOT_REAL, Parser, settle
+from symloss.kernel.text.source import Source, names_in
+
+Spec = Mapping[str, object]
+
+FORMS = ("f", "f-prime", "h-prime", "gradient")
+SOFT_TARGETS = ("substitute", "mixture")
+ROLES = {
+    "y": "the label",
+    "p": "the true posterior",
+    "q": "the model's output",
+    "z": "the model's output",
+}
+_USUAL_NAMES = {
+    "qz": dict.fromkeys(
+        ("x", "s", "Q", "y_pred", "yhat", "y_hat", "pred", "input", "prob", "probs"), "q"
+    )
+    | dict.fromkeys(("Z", "logits", "score"), "z")
+    | dict.fromkeys(("p_t", "pt"), "(y*q + (1-y)*(1-q))"),
+    "y": dict.fromkeys(("t", "Y", "y_true", "target", "targets", "label", "labels"), "y"),
+}
+_WITNESS_KEYS = frozenset(
+    {"left", "middle", "right", "p_low", "p_high", "q_other", "z_other", "q_skipped", "z_skipped"}
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """``claim`` is defined and true at every point of ``domain``."""
+
+    claim: Term
+    domain: Term
+    fixed: Mapping[str, Term]
+
+
+@dataclass(frozen=True)
+class PartialLosses:
+    """A loss at y = 1 and at y = 0, or with ``slopes`` their derivatives in the output.
+
+    ``domain`` bounds the free parameters. ``soft_targets`` is the reading of the targets, if any.
+    """
+
+    output: str
+    one: Term
+    zero: Term
+    slopes: bool
+    domain: Term
+    fixed: Mapping[str, Term]
+    soft_targets: str | None = None
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The free parameters, in alphabetical order."""
+        return tuple(sorted((self.one.names | self.zero.names | self.domain.names) - {self.output}))
+
+
+def read_claim(spec: Spec) -> Claim:
+    """The meaning of ``{"claim": text, "where": [text, ...]}``."""
+    source = Source(_text(spec, "claim"))
+    fixed, domain = read_where(_texts(spec, "where"), source.names)
+    refuse_plain_e(source, {*fixed, *domain.names})
+    exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
+    return Claim(Parser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
+
+
+def read_loss(spec: Spec) -> PartialLosses:
+    """The meaning of ``{"loss", "where"}``, with ``"form"``, ``"targets"``, ``"soft_targets"``."""
+    if "classes" in spec:
+        raise several_classes()
+    source = Source(_text(spec, "loss"))
+    form = _option(spec, "form", FORMS)
+    Parser(source).read_formula()  # a misspelt function is reported before a missing name
+    output = output_of(source) if form in (None, "gradient") else _argument(source, form)
+    targets = [Source(text) for text in _texts(spec, "targets")]
+    if len(targets) not in (0, 2):
+        raise InputError("give two targets: D for the label 1, then D0 for the label 0")
+    reserved = ROLES if form in (None, "gradient") else ROLES | {"u": "the function's argument"}
+    for target in targets:
+        _refuse(target, reserved, "a target cannot depend on it")
+    names = source.names.union(*(target.names for target in targets)) - reserved.keys()
+    fixed, domain = read_where(_texts(spec, "where"), names, reserved)
+    refuse_plain_e(source, {*fixed, *domain.names})
+
+    def at(label: Term) -> Term:
+        return _at_label(source, form, fixed, label)
+
+    reading = _option(spec, "soft_targets", SOFT_TARGETS)
+    if not targets:
+        if reading:
+            raise InputError("--soft-targets says how to read --targets, and none were given")
+        one, zero = at(ONE), at(NIL)
+    else:
+        labels = [Parser(target, fixed).read_formula() for target in targets]
+        reading = reading or (
+            "mixture" if form == "h-prime" or tests_label(source) else "substitute"
+        )
+        if reading == "mixture":
+            one, zero = (label * at(ONE) + (1 - label) * at(NIL) for label in labels)
+        else:
+            one, zero = map(at, labels)
+    losses = PartialLosses(output, one, zero, form not in (None, "f"), domain, fixed, reading)
+    refuse_witness_keys([*losses.parameters, *fixed])
+    return losses
+
+
+def refuse_plain_e(source: Source, bounded: set[str]) -> None:
+    """An unbounded e that is only ever raised to a variable power was surely meant as Euler's."""
+    nodes = source.nodes
+    raised = {
+        node.left
+        for node in nodes
+        if isinstance(node, ast.BinOp)
+        and isinstance(node.op, ast.Pow)
+        and any(isinstance(part, ast.Name) for part in ast.walk(node.right))
+    }
+    uses = {node for node in nodes if isinstance(node, ast.Name) and node.id == "e"}
+    if uses and uses <= raised and "e" not in bounded:
+        problem = "e is a parameter with no range; Euler's number is E"
+        raise source.error(problem, source.find("e"), source.renamed("e", "E"))
+
+
+def several_classes() -> InputError:
+    return InputError("this is for a binary loss; a loss of several classes goes to analyze")
+
+
+def refuse_witness_keys(names: Iterable[str]) -> None:
+    for name in sorted(_WITNESS_KEYS.intersection(names)):
+        raise InputError(f"{name} names an output in counterexamples: rename the parameter")
+
+
+def read_where(
+    texts: list[str],
+    names: set[str],
+    reserved: Mapping[str, str] = MappingProxyType({}),
+    parser: Callable[[Source, Mapping[str, Term]], Parser] = Parser,
+) -> tuple[Mapping[str, Term], Term]:
+    """The names that the conditions fix, and the range of the others among ``names``."""
+    pins: dict[str, Source] = {}
+    ranges: list[Source] = []
+    mentions: list[tuple[Source, set[str]]] = []
+    for source in map(Source, texts):
+        name, value = _pin(source)
+        mentioned = source.names if value is None else {name, *value.names}
+        _refuse(source, reserved, "--where is for parameters", mentioned)
+        mentions.append((source, mentioned if value is None else {name}))
+        if value is None:
+            if mentioned and mentioned <= names & CONSTANTS.keys():
+                problem = f"{min(mentioned)} is a constant, and has no range"
+                raise source.error(problem, source.find(min(mentioned)), "Rename the parameter.")
+            ranges.append(source)
+        elif name in pins or name in CONSTANTS:
+            raise source.error(f"{name} already has a value", source.tokens[0])
+        else:
+            pins[name] = value
+    known = names.union(*(value.names for value in pins.values())) - CONSTANTS.keys()
+    for source, mentioned in mentions:
+        for name in sorted(mentioned - known - CONSTANTS.keys() - NOT_REAL):
+            close = [other for other in sorted(known) if other.lower() == name.lower()]
+            close += get_close_matches(name, sorted(known), 1, 0.5)
+            fix = (
+                f"Its names are: {', '.join(sorted(known))}." if known else "It has no parameters."
+            )
+            fix = source.renamed(name, close[0]) if close else fix
+            raise source.error(
+                f"--where names {name}, which is not in the formula", source.find(name), fix
+            )
+    fixed: dict[str, Term] = {}
+    try:
+        needs = {name: value.names & pins.keys() for name, value in pins.items()}
+        for name in TopologicalSorter(needs).static_order():
+            fixed[name] = parser(pins[name], fixed).read_formula()
+    except CycleError as error:
+        raise InputError(f"--where defines {error.args[1][0]} in terms of itself") from None
+    conditions = [settle(parser(source, fixed).read_condition()) for source in ranges]
+    if FALSE in conditions:
+        raise empty_range(texts)
+    return MappingProxyType({name: fixed[name] for name in pins}), all_of(*conditions)
+
+
+def empty_range(where: list[str]) -> InputError:
+    return InputError(
+        f"the range is empty: no value satisfies {' and '.join(where)}\n"
+        "Loosen or remove one of these conditions."
+    )
+
+
+def _pin(source: Source) -> tuple[str, Source | None]:
+    """``name=value``, or ``name == constant`` either way round, split in two."""
+    tokens = source.tokens
+    if len(tokens) > 2 and tokens[0].kind == "name":
+        if tokens[1].text == "=" and tokens[2].text in ("<", ">"):
+            fix = source.rewritten((tokens[1].start, tokens[2].end, tokens[2].text + "="))
+            raise source.error("the = comes second", tokens[1], fix)
+        if tokens[1].text == "=":
+            if all(token.text != "=" for token in tokens[2:]):
+                return tokens[0].text, Source(source.text[tokens[1].end :].strip())
+            raise source.error("one --where fixes one name", tokens[1], "Repeat --where for each.")
+        match source.tree:
+            case ast.Compare(left=ast.Name(), ops=[ast.Eq()]):
+                value = Source(source.text[tokens[1].end :].strip())
+                if value.names <= CONSTANTS.keys() and tokens[0].text not in CONSTANTS:
+                    return tokens[0].text, value
+    if len(tokens) > 2 and tokens[-2].text == "==" and tokens[-1].text not in CONSTANTS:
+        match source.tree:
+            case ast.Compare(ops=[ast.Eq()], comparators=[ast.Name(id=name)]):
+                value = Source(source.text[: tokens[-2].start].strip())
+                if value.names <= CONSTANTS.keys():
+                    return name, value
+    return "", None
+
+
+def _at_label(source: Source, form: str | None, fixed: Mapping[str, Term], label: Term) -> Term:
+    """The loss, or its slope, with a value in place of the label."""
+    if form in (None, "gradient"):
+        return Parser(source, {**fixed, "y": label}, "y").read_formula()
+
+    def function(u: Term) -> Term:
+        return Parser(source, {**fixed, "u": u}).read_formula()
+
+    q = var("q")
+    if form == "h-prime":
+        return function(q) if label is NIL else function(q) * (q - label) / q
+    if form == "f":
+        return function(q if label is NIL else 1 - q if label is ONE else call("abs", q - label))
+    above, below = function(q - label), -function(label - q)
+    if label is NIL or label is ONE:
+        return above if label is NIL else below
+    return call("where", compare(q, ">=", label), above, below)
+
+
+def tests_label(source: Source) -> bool:
+    """Whether the formula picks a branch by comparing y with a constant, as partial losses do."""
+    return any(isinstance(node, ast.Compare) and names_in(node) == {"y"} for node in source.nodes)
+
+
+def output_of(source: Source) -> str:
+    names = source.names
+    outputs = sorted(names & {"q", "z"})
+    if "p" in names:
+        problem = "p is the true posterior, which a loss cannot see; the model's output is q"
+        fix = (
+            "Write y for the label, or rename a parameter." if outputs else source.renamed("p", "q")
+        )
+        raise source.error(problem, source.find("p"), fix)
+    if len(outputs) == 2:
+        problem = "the loss has two outputs: use q (a probability) or z (a score), not both"
+        raise source.error(problem, source.find("z"), source.renamed("q", "sigmoid(z)"))
+    if "u" in names and not outputs and "y" not in names:
+        fix = "For an error function f(u), add --form f (or f-prime, or h-prime)."
+        raise source.error("the loss has no output q or z, and no label y", source.find("u"), fix)
+    if not outputs or "y" not in names:
+        raise _missing(source, "label y" if outputs else "output q or z")
+    for name in sorted(name for name in names if name.endswith("_y")):
+        fix = f"Write where(y == 1, a, b), or {name[:-2]}[y] with --classes; or rename it."
+        raise source.error(f"{name} would be one number for every label", source.find(name), fix)
+    return outputs[0]
+
+
+def _missing(source: Source, what: str) -> InputError:
+    """The error, with the names that usually stand for the output and the label put right."""
+    names, meant = source.names, dict[str, str]()
+    for own, usual in _USUAL_NAMES.items():
+        if names.isdisjoint(own):
+            meant |= next(({x: new} for x, new in usual.items() if x in names), {})
+    tokens = [token for token in source.tokens if token.text in meant]
+    if tokens:
+        fix = source.rewritten(*((t.start, t.end, meant[t.text]) for t in tokens))
+        return source.error(f"the loss has no {what}", tokens[0], fix)
+    fix = "Write the loss for both labels, 1 and 0, as in -y*log(q) - (1-y)*log(1-q)."
+    return source.error(f"the loss has no {what}", source.tree, fix)
+
+
+def _argument(source: Source, form: str | None) -> str:
+    for name in sorted(source.names & ROLES.keys()):
+        fix = (
+            "Leave out --form for a loss in q and y." if name == "y" else source.renamed(name, "u")
+        )
+        raise source.error(f"--form {form} takes a function of u alone", source.find(name), fix)
+    if form == "f" and "u" not in source.names:
+        raise source.error("--form f takes a function of u", source.tree, "For example: u**2")
+    return "q"
+
+
+def _refuse(
+    source: Source, reserved: Mapping[str, str], why: str, names: set[str] | None = None
+) -> None:
+    for name in sorted((source.names if names is None else names) & reserved.keys()):
+        raise source.error(f"{name} is {reserved[name]}: {why}", source.find(name))
+
+
+def _text(spec: Spec, key: str) -> str:
+    text = spec.get(key)
+    if not isinstance(text, str):
+        raise InputError(f"{key!r} must be a string")
+    return text
+
+
+def _texts(spec: Spec, key: str) -> list[str]:
+    texts = spec.get(key)
+    if texts is None:
+        return []
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{key!r} must be a list of strings")
+    return list(texts)
+
+
+def _option(spec: Spec, key: str, choices: tuple[str, ...]) -> str | None:
+    value = spec.get(key)
+    if value is None or (isinstance(value, str) and value in choices):
+        return value
+    raise InputError(f"{key!r} must be one of {', '.join(choices)}")

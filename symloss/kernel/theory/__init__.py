@@ -1,0 +1,1 @@
+"""Claims about unknown functions, sums, integrals and limits."""

@@ -1,0 +1,1 @@
+"""Lifts a boosting objective, called as XGBoost and LightGBM call it."""

@@ -1,0 +1,1 @@
+"""Loads a user's code, and finds how to call it."""

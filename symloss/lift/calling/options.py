@@ -1,0 +1,136 @@
+"""Checks the options of a lift, and sorts the code's extra arguments into fixed and symbolic."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from symloss.formulas.printing import show
+from symloss.kernel.errors import InputError
+from symloss.kernel.terms import Term
+from symloss.kernel.text.parser import CONSTANTS
+from symloss.kernel.text.reading import empty_range, read_where
+from symloss.lift.calling.code import Code, name_of
+from symloss.lift.calling.roles import Roles
+from symloss.lift.checking.sampling import parameter_samples
+from symloss.losses.problem import OUTPUTS, USUAL_LABELS, read_labels
+from symloss.losses.sharing import names_in
+from symloss.numeric import bigfloat
+
+DTYPES = ("float16", "float32", "float64")
+MAX_CLASSES = 20
+_RESERVED = frozenset({"p", "q", "y", "z", *CONSTANTS})
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The code with its arguments; the conditions on the symbolic ones, and values to try."""
+
+    code: Code
+    where: tuple[str, ...]
+    domain: Term
+    samples: Sequence[Mapping[str, float]]
+
+
+def output_kind(output: str | None) -> str:
+    if output is None or output not in OUTPUTS:
+        problem = "say what the code takes" if output is None else f"{output!r} is not an output"
+        raise InputError(
+            f"{problem}: --output probability for a number in [0, 1], --output logit for a score, "
+            "or --output log-probability"
+        )
+    return output
+
+
+def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:
+    if classes is not None and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
+        raise InputError(f"code is lifted for a given number of classes, from 2 to {MAX_CLASSES}")
+    if read_labels(labels) != USUAL_LABELS and classes is not None:
+        raise InputError("with --classes, code gets class indices or one-hot rows of 1 and 0")
+    if dtype not in (None, *DTYPES):
+        raise InputError(f"the dtype must be one of {', '.join(DTYPES)}, not {dtype!r}")
+
+
+def _symbol(value: object) -> str | None:
+    sympy = sys.modules.get("sympy")
+    return str(value) if sympy is not None and isinstance(value, sympy.Symbol) else None
+
+
+def own_conditions(
+    function: Callable[..., Any], arguments: Mapping[str, Any], where: Sequence[str]
+) -> list[str]:
+    """The conditions that speak of this code's arguments alone."""
+    symbols = set(map(_symbol, arguments.values())) | CONSTANTS.keys()
+    code = Code(function)
+    return [t for t in where if all(n in symbols or code.accepts(n) for n in names_in(t))]
+
+
+def overwritten(function: Callable[..., Any], condition: str) -> dict[str, Any]:
+    """The settings of an instance or a partial that do not meet a condition on them."""
+    code, names = Code(function), names_in(condition)
+    held = {}
+    for name in sorted(names):
+        with suppress(KeyError):
+            held[name] = code.held(name)
+    if not held:
+        return {}
+    try:
+        point = {name: float(held[name]) for name in names}
+    except (KeyError, TypeError, ValueError, RuntimeError):  # not each of them is one number
+        return held
+    pinned, domain = read_where([condition], names)
+    # A module may keep 0.1 in float32.
+    same = (
+        math.isclose(point[n], bigfloat.value(x, point), rel_tol=1e-7) for n, x in pinned.items()
+    )
+    return {} if all(same) and bigfloat.is_true(domain, point) else held
+
+
+def sort_arguments(
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    where: Sequence[str],
+    roles: Roles | None = None,
+) -> Arguments:
+    """An argument is symbolic if its value is a SymPy symbol, or if a condition bounds it."""
+    title, plain = name_of(function), Code(function, given_roles=roles)
+    symbolic = {name: symbol for name, value in arguments.items() if (symbol := _symbol(value))}
+    fixed = {name: value for name, value in arguments.items() if name not in symbolic}
+    mentioned = set().union(*(names_in(text) for text in where)) - CONSTANTS.keys()
+    for name in sorted(mentioned - set(symbolic.values())):
+        if not plain.accepts(name):
+            raise InputError(f"--where names {name}, which is not an argument of {title}")
+        if name in arguments:
+            raise InputError(f"{name} is given both by --arg and by --where: keep one")
+        symbolic[name] = name
+    for name in arguments:
+        if not plain.accepts(name) and not plain.accepts_any:
+            raise InputError(f"{title} has no argument or setting named {name}")
+    for name, symbol in symbolic.items():
+        if symbol in _RESERVED or not symbol.isidentifier():
+            raise InputError(
+                f"{symbol} cannot name a parameter, since it has a meaning in formulas. "
+                f"Give the argument another name, as in --free {name}=a"
+            )
+    pinned, domain = read_where(list(where), set(symbolic.values()))
+    settled = {symbol for symbol, term in pinned.items() if not term.names}
+    for name, symbol in list(symbolic.items()):
+        if symbol in settled:
+            number = bigfloat.value(pinned[symbolic.pop(name)], {})
+            fixed[name] = int(number) if number.is_integer() else number
+        elif symbol in pinned:
+            raise InputError(
+                f"an argument of code is a number or free: {symbol} is tied to another"
+            )
+    names = sorted(set(symbolic.values()))
+    samples = parameter_samples(names, domain, 3)
+    if not samples:
+        raise empty_range(list(where))
+    kept = tuple(text for text in where if not names_in(text) <= settled | CONSTANTS.keys())
+    if any(names_in(text) & settled for text in kept):
+        kept = (show(domain),)
+    return Arguments(Code(function, fixed, symbolic, given_roles=roles), kept, domain, samples)

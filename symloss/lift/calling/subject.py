@@ -1,0 +1,292 @@
+"""Code bound to a framework and to the array shapes that it accepts."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from symloss.kernel.terms import Term, call, var
+from symloss.lift.calling.code import Code, frameworks_of, name_of
+from symloss.lift.calling.layouts import BINARY, CLASSES, TARGET_DTYPES, Layout
+from symloss.lift.calling.threads import one_at_a_time, without_warnings
+from symloss.lift.errors import LiftError, describe
+from symloss.lift.frameworks.frontend import Batch, Floats, Frontend
+from symloss.lift.tracing import building as al
+from symloss.lift.tracing.interpreter import Tracer, fold
+from symloss.losses.problem import OUTPUTS
+from symloss.numeric.bigfloat import Point
+
+_FRONTENDS = {"torch": "TorchFrontend", "jax": "JaxFrontend", "numpy": "NumpyFrontend"}
+
+
+@dataclass(frozen=True)
+class Path:
+    """The loss of one example and its gradient, wherever ``condition`` holds."""
+
+    condition: Term
+    value: Term
+    gradient: tuple[Term, ...] | None
+    roundings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """``targets`` are the numbers that the code gets for the labels 1 and 0.
+
+    Outputs and gradients are always in q or z. Code that takes log-probabilities is handed log(q).
+    Code that fails on a batch of one sees ``copies`` equal rows, whose total is ``total`` losses.
+    """
+
+    name: str
+    frontend: Frontend
+    output_kind: str
+    classes: int | None
+    targets: tuple[float, float]
+    layout: Layout
+    dtype: str
+    copies: int = 1
+    total: int = 1
+
+    @property
+    def output(self) -> str:
+        """The variable of the formulas: q or z."""
+        return OUTPUTS[self.output_kind]
+
+    @property
+    def takes_logarithms(self) -> bool:
+        return self.output_kind == "log-probability"
+
+    @property
+    def names(self) -> list[str]:
+        if self.classes is None:
+            return [self.output]
+        return [f"{self.output}[{k}]" for k in range(self.classes)]
+
+    @property
+    def labels(self) -> Sequence[int]:
+        return (1, 0) if self.classes is None else range(self.classes)
+
+    @property
+    def batch_size(self) -> int:
+        """A small even size that cannot be mistaken for the number of classes."""
+        return (6 if self.classes in (2, 4) else 4) * self.layout.width
+
+    @property
+    def shapes(self) -> list[str]:
+        """Those of the outputs and of the targets, with B for the size of the batch."""
+        batch = self._batch(np.zeros((1, len(self.names))), [0], {}, self.dtype)
+        arrays = batch.outputs, batch.targets
+        return [str(array.shape).replace("1", "B", 1) for array in arrays]
+
+    def shapes_of(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Those of the outputs and of the targets, for so many examples."""
+        batch = self._batch(np.ones((count, len(self.names))), [0] * count, {}, self.dtype)
+        return batch.outputs.shape, batch.targets.shape
+
+    def returns_all_pairs(self, count: int) -> bool:
+        """Whether a run on so many examples returned an array with one of their axes twice."""
+        outputs, targets = self.shapes_of(count)
+        shape = self.frontend.result_shapes.get((outputs, targets), ())
+        return any(size > 1 and shape.count(size) > outputs.count(size) > 0 for size in shape)
+
+    def can_hold(self, layout: Layout) -> bool:
+        """Whether the layout's dtype can hold the targets."""
+        if layout.target_dtype == "boolean":
+            return self.targets == (1, 0) if self.classes is None else not layout.integer_targets
+        whole = all(float(target).is_integer() for target in self.targets)
+        return whole or layout.target_dtype == "float"
+
+    def target_dtypes(self, layout: Layout) -> list[Layout]:
+        """The layout, and then the same with each other dtype for its targets."""
+        others = (replace(layout, cast=k) for k in TARGET_DTYPES if k != layout.target_dtype)
+        return [layout, *filter(self.can_hold, others)]
+
+    def representable(self, point: Point, dtype: str) -> dict[str, float]:
+        """The nearest point that the code can be given in the dtype."""
+        with np.errstate(all="ignore"):
+            rounded = {name: float(np.array(float(x), dtype)) for name, x in point.items()}
+        if self.takes_logarithms:  # it is log(q) that has to fit, however small q is
+            rounded |= {name: float(point[name]) for name in self.names}
+        return rounded
+
+    def with_code(self, code: Code) -> Subject:
+        same = code is self.frontend.code
+        return self if same else replace(self, frontend=type(self.frontend)(code))
+
+    def _batch(
+        self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
+    ) -> Batch:
+        layout, labels = self.layout, np.asarray(labels)
+        if labels.ndim == 2:
+            rows = labels
+        elif self.classes is None:
+            rows = np.where(labels == 1, *self.targets)[:, None]
+        else:
+            rows = labels[:, None] if layout.integer_targets else np.eye(self.classes)[labels]
+        targets = layout.arrange_targets(rows)
+        with np.errstate(all="ignore"):
+            given = np.log(outputs) if self.takes_logarithms else outputs
+            arranged = layout.arrange(given).astype(dtype)
+        kind = {"boolean": "bool", "integer": "int64", "float": dtype}[layout.target_dtype]
+        return Batch(arranged, targets.astype(kind), parameters)
+
+    @contextmanager
+    def _running(self, occasion: str) -> Iterator[None]:
+        try:
+            with one_at_a_time(), without_warnings():
+                yield
+        except LiftError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise CodeFailed(f"{self.name} failed {occasion} with {describe(error)}") from error
+
+    def run(
+        self, outputs: Floats, labels: Any, parameters: Mapping[str, float], dtype: str
+    ) -> tuple[float, Floats | None]:
+        """The original's total over a batch, and its gradient with a row for each example.
+
+        ``labels`` has a label for each example, or a row of targets to pass as they are.
+        """
+        batch = self._batch(outputs, labels, parameters, dtype)
+        with self._running(f"on {self.frontend.title} outputs of shape {batch.outputs.shape}"):
+            total, gradient = self.frontend.run(batch)
+        if gradient is None or self.frontend.code.select:  # an objective's gradient is its value
+            return total, None
+        rows = self.layout.rows(gradient, len(outputs))
+        if self.takes_logarithms:
+            with np.errstate(all="ignore"):
+                rows = rows / outputs
+        return total, rows
+
+    def _alone(self, point: Point, label: int) -> tuple[Floats, list[int], dict[str, float]]:
+        names = self.names
+        parameters = {name: float(point[name]) for name in point if name not in names}
+        row = [float(point[name]) for name in names]
+        return np.array([row] * self.copies), [label] * self.copies, parameters
+
+    def run_one(self, point: Point, label: int, dtype: str) -> tuple[float, Floats | None]:
+        total, gradient = self.run(*self._alone(point, label), dtype)
+        return total / self.total, None if gradient is None else gradient.sum(0) / self.total
+
+    def trace(self, point: Point, label: int) -> Path:
+        tracer = Tracer(point)
+        batch = self._batch(*self._alone(point, label), self.dtype)
+        variables = [var(name) for name in self.names]
+        given = [call("log", x) for x in variables] if self.takes_logarithms else variables
+        symbols = np.array([given] * self.copies, dtype=object)
+        at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
+        with self._running(f"while it was traced at {at}, y = {label},"):
+            total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
+        slopes = None
+        if gradient is not None and not self.frontend.code.select:
+            summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
+            slopes = tuple(al.div(slope, self.total) for slope in summed)
+            if self.takes_logarithms:
+                slopes = tuple(map(al.div, slopes, variables))
+        value = al.div(total.item(), self.total)
+        tracer.require_known(value, *(slopes or ()))
+        return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))
+
+    def random_outputs(self, generator: np.random.Generator, count: int) -> Floats:
+        """Outputs in the ordinary range, which every float type holds exactly enough."""
+        scores = generator.uniform(-4, 4, (count, len(self.names)))
+        if self.output == "q":
+            weights = np.exp(scores if self.classes is None else scores / 2)
+            scores = weights / (1 + weights if self.classes is None else weights.sum(1)[:, None])
+        return scores.astype(np.float32).astype(float)
+
+    def accepts(self, parameters: Mapping[str, float], count: int, dtype: str) -> bool:
+        try:
+            self.try_batch(parameters, count, dtype)
+        except CodeFailed:
+            return False
+        return True
+
+    def try_batch(self, parameters: Mapping[str, float], count: int, dtype: str) -> float:
+        outputs = self.random_outputs(np.random.default_rng(0), count)
+        return self.run(outputs, np.resize(self.labels, count), parameters, dtype)[0]
+
+    def finest_dtype(self, parameters: Mapping[str, float]) -> str:
+        return "float64" if self.accepts(parameters, self.batch_size, "float64") else self.dtype
+
+    def for_one_example(self, parameters: Mapping[str, float]) -> Subject:
+        if self.accepts(parameters, 1, self.dtype):
+            return self
+        row = self.random_outputs(np.random.default_rng(0), 1)
+        two, four = (
+            self.run(row.repeat(n, 0), [self.labels[0]] * n, parameters, self.dtype)[0]
+            for n in (2, 4)
+        )
+        return replace(self, copies=2, total=2 if abs(four) > 1.5 * abs(two) else 1)
+
+
+class CodeFailed(LiftError):
+    """The user's code raised an exception."""
+
+
+def _frontends(code: Code) -> Iterator[Frontend]:
+    names = dict.fromkeys(frameworks_of(code.function) or ["numpy", "torch"])  # for `z.sigmoid()`
+    for variant in (code, replace(code, one_by_one=True)) if code.select is None else (code,):
+        for name in filter(importlib.util.find_spec, names):
+            module = importlib.import_module(f"symloss.lift.frameworks.{name}_front")
+            yield getattr(module, _FRONTENDS[name])(variant)
+
+
+def _with_dtype(layouts: list[Layout], target_dtype: str | None) -> list[Layout]:
+    """The layouts with the dtype that the user named, first those in which it is the usual one."""
+    if target_dtype is None:
+        return layouts
+    usual = [layout for layout in layouts if layout.target_dtype == target_dtype]
+    return usual + [replace(each, cast=target_dtype) for each in layouts if each not in usual]
+
+
+def bindings(
+    code: Code,
+    output: str,
+    classes: int | None,
+    targets: tuple[float, float],
+    dtype: str | None,
+    parameters: Mapping[str, float],
+    target_dtype: str | None = None,
+) -> Iterator[Subject]:
+    """Each layout in which the code runs on a small batch, likeliest first. There is one."""
+    failures: list[CodeFailed] = []
+    for frontend in _frontends(code):
+        precisions = dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"])
+        for layouts, precision in product(BINARY if classes is None else CLASSES, precisions):
+            found = False
+            for layout in _with_dtype(layouts, target_dtype):
+                if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):
+                    continue
+                name = name_of(code.function)
+                subject = Subject(name, frontend, output, classes, targets, layout, precision)
+                if not subject.can_hold(layout):
+                    continue
+                try:
+                    subject.try_batch(parameters, subject.batch_size, precision)
+                except CodeFailed as error:
+                    failures.append(error)
+                else:
+                    found = True
+                    yield subject
+            if found:
+                return
+    if not failures and target_dtype not in (None, "float") and targets != (1, 0):
+        raise LiftError(f"{target_dtype} targets cannot hold the labels {targets}")
+    if not failures:
+        raise LiftError(f"{name_of(code.function)} needs a framework that is not installed")
+    advice = "" if classes else " If it takes a row of scores for each example, add --classes N."
+    call, check = "f(output, target)", "Check --output, and give"
+    if code.select is not None:
+        call, check = "f(raw_scores, dataset) or f(y_true, raw_scores)", "Give"
+    raise LiftError(
+        f"{failures[0]}\nIt is called as {call}, and no usual shape or dtype worked. "
+        f"{check} its other arguments with --arg NAME=VALUE.{advice}"
+    ) from failures[0].__cause__

@@ -1,0 +1,1 @@
+"""Tests a lifted formula against the original, and probes the original."""

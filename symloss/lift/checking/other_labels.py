@@ -1,0 +1,321 @@
+"""Runs code on labels outside its problem: real or soft ones, padding, and several at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+import numpy as np
+
+from symloss.formulas.printing import show
+from symloss.kernel.terms import all_of
+from symloss.kernel.text.reading import read_where
+from symloss.lift.calling.code import Seen
+from symloss.lift.calling.options import Arguments
+from symloss.lift.calling.subject import Subject
+from symloss.lift.checking import pointwise
+from symloss.lift.checking.sampling import lines
+from symloss.lift.errors import BatchCoupled, LiftError
+from symloss.lift.frameworks.frontend import Floats
+from symloss.lift.reading import read
+from symloss.lift.tracing.branches import ordinary_points
+from symloss.losses import evidence
+from symloss.losses.labels import REAL_LABEL, Evidence, OtherLabel, Rival, Treatment
+from symloss.numeric import bigfloat as numeric
+
+_PADDING = (-100, -1, 255)  # the usual values of an ignore_index
+_NEARBY = 2**-7
+_SOFT = 0.75  # the share of the likelier class
+_REAL_SAMPLES = (2.5, -1.75, 7.0, 0.375)
+_SCORES = (0.5, -1.0, 2.0, -0.25, 1.25, -1.75, 0.75)
+
+
+def evidence_of(given: Arguments, subject: Subject, dtype: str | None) -> Evidence:
+    """What other labels the code may be meant for, and what it does with them."""
+    parameters = given.samples[0]
+    if subject.classes is None:
+        value = _value_of(subject, parameters)
+        rival = evidence.rival_reading(value, subject.output_kind)
+        if rival == "regression":
+            return _as_regression(given, subject, dtype)
+        if rival is None and evidence.prefers_one_side(value, subject.output_kind):
+            rival = "one-sided"
+        if rival is not None:
+            return Evidence(rival)
+    others = tuple(_observe(subject, parameters))
+    return Evidence(_rival_among(others, subject, parameters), other_labels=others)
+
+
+def _rival_among(
+    others: Sequence[OtherLabel], subject: Subject, parameters: Mapping[str, float]
+) -> Rival | None:
+    for other in others:
+        if other.kind == "several" and other.natural:
+            return "multilabel"
+        if other.kind == "padding" and other.natural and other.treatment != "ignored":
+            return "third label"
+    if subject.classes is None:
+        return None
+    experiment = _Experiment(subject, parameters)
+    if experiment.by_index:
+        return "numeric label" if experiment.takes_a_number() else None
+    return "teacher" if experiment.takes_scores() else None
+
+
+def refuse_as_regression(
+    subject: Subject, parameters: Mapping[str, float], error: LiftError
+) -> None:
+    """A lift may fail only because 0 is no label of a regression loss, as for gamma deviance."""
+    if subject.classes is not None or isinstance(error, BatchCoupled):
+        return
+    value = _value_of(subject.for_one_example(parameters), parameters)
+    if not math.isfinite(value(0.5, 0)) and evidence.follows_the_label(value):
+        raise LiftError(
+            f"{subject.name} has no value at the label 0, and looks like a regression loss: its "
+            "best output follows the label. Regression (--regression) is not supported yet."
+        ) from error
+
+
+def _as_regression(given: Arguments, subject: Subject, dtype: str | None) -> Evidence:
+    """Lift the code again, with a parameter in place of the label."""
+    value = _value_of(subject, given.samples[0])
+    for bound in evidence.label_ranges(value):
+        _, domain = read_where(list(bound), {REAL_LABEL})
+        values = [x for x in _REAL_SAMPLES if numeric.is_true(domain, {REAL_LABEL: x})]
+        samples = [{**sample, REAL_LABEL: x} for sample, x in zip(cycle(given.samples), values)]
+        code = replace(given.code, label_symbol=REAL_LABEL, seen=Seen())
+        wider = replace(given, code=code, domain=all_of(given.domain, domain), samples=samples)
+        try:
+            path = read(wider, subject.output_kind, None, (1, 0), dtype).paths[1]
+        except LiftError:
+            continue
+        points = ordinary_points(subject, samples, 6)
+        if pointwise.mismatch({0: path}, {0: lines(subject.names, 0, samples[0])}, points) is None:
+            return Evidence("regression", show(path.value), bound)
+    return Evidence("regression")
+
+
+def _value_of(subject: Subject, parameters: Mapping[str, float]) -> evidence.Value:
+    """A binary loss as a function of any output and any label."""
+    dtype = subject.finest_dtype(parameters)
+    floats = _with_float_targets(subject, parameters) or subject
+
+    def value(output: float, label: float) -> float:
+        outputs, rows = (np.full((subject.copies, 1), float(x)) for x in (output, label))
+        try:
+            return floats.run(outputs, rows, parameters, dtype)[0] / subject.total
+        except LiftError:
+            return math.nan
+
+    return value
+
+
+def _variant(
+    subject: Subject, parameters: Mapping[str, float], *, integers: bool
+) -> Subject | None:
+    """The code with the other kind of target, if it takes that kind and computes the same."""
+    layout = subject.layout
+    if layout.integer_targets == integers and not (layout.masks or layout.cast):
+        return subject
+    extra = layout.extra if subject.classes is None else -integers
+    other = replace(
+        subject,
+        layout=replace(layout, integer_targets=integers, extra=extra, masks=False, cast=None),
+    )
+    try:
+        totals = [s.try_batch(parameters, s.batch_size, s.dtype) for s in (subject, other)]
+    except LiftError:
+        return None
+    return other if math.isclose(*totals, rel_tol=1e-4) else None
+
+
+def _with_float_targets(subject: Subject, parameters: Mapping[str, float]) -> Subject | None:
+    return _variant(subject, parameters, integers=False)
+
+
+class _Experiment:
+    """Changes the label of the first example of an otherwise ordinary batch."""
+
+    def __init__(self, subject: Subject, parameters: Mapping[str, float]) -> None:
+        self.subject, self.parameters = subject, parameters
+        self.dtype = subject.finest_dtype(parameters)
+        self.by_index = subject.classes is not None and subject.layout.integer_targets
+
+    def row(self, label: int) -> Floats:
+        """The target of an ordinary label."""
+        subject = self.subject
+        if subject.classes is None:
+            return np.array([subject.targets[0] if label == 1 else subject.targets[1]], float)
+        return np.array([label], float) if self.by_index else np.eye(subject.classes)[label]
+
+    def output(self, scores: Sequence[float]) -> Floats:
+        """The output that has these logits."""
+        logits = np.resize(scores, len(self.subject.names))
+        if self.subject.output == "z":
+            return logits
+        weights = np.exp(logits)
+        return np.asarray(
+            weights / (1 + weights if self.subject.classes is None else weights.sum())
+        )
+
+    def _run(self, output: Floats, row: Floats) -> tuple[float, Floats | None]:
+        subject = self.subject
+        rows = np.array([self.row(y) for y in np.resize(subject.labels, subject.batch_size)])
+        outputs = subject.random_outputs(np.random.default_rng(0), subject.batch_size)
+        outputs[0], rows[0] = output, row
+        return subject.run(outputs, rows, self.parameters, self.dtype)
+
+    def pull(self, row: Floats) -> Floats | None:
+        """How the target pulls on its output, at a few outputs. None if the code refuses it."""
+        try:
+            runs = [self._run(self.output(_SCORES[k:] + _SCORES[:k]), row) for k in range(4)]
+        except LiftError:
+            return None
+        totals = np.array([total for total, _ in runs])
+        if not np.isfinite(totals).all():
+            return None
+        gradients = [gradient[0] for _, gradient in runs if gradient is not None]
+        pull = np.concatenate(gradients) if gradients else totals[1:] - totals[0]
+        return pull if np.isfinite(pull).all() else None
+
+    def alone(self, output: Floats, row: Floats) -> float:
+        """The loss of one example."""
+        subject = self.subject
+        outputs, rows = (np.array([x] * subject.copies) for x in (output, row))
+        try:
+            return subject.run(outputs, rows, self.parameters, self.dtype)[0] / subject.total
+        except LiftError:
+            return math.nan
+
+    def learns(self, row: Floats, shares: Floats) -> bool:
+        """Whether the best output for a soft target is the one that reports its shares."""
+        odds = shares / (1 - shares) if self.subject.classes is None else shares
+        step = 0.25 * np.eye(len(odds))[0]
+        there, up, down = (
+            self.alone(self.output(list(np.log(odds) + k * step)), row) for k in (0, 1, -1)
+        )
+        return there < min(up, down)
+
+    def _sure_of(self, row: Floats) -> Floats:
+        """Outputs that are far on for each class of the row, and far off for the others."""
+        scores = 24 * row - 12
+        return scores if self.subject.output == "z" else 1 / (1 + np.exp(-scores))
+
+    def is_multilabel(self, row: Floats) -> bool:
+        """Whether the loss is as low for several right classes as for one, and only for those."""
+        one = self.row(0)
+        floor, wrong = (self.alone(self._sure_of(on), one) for on in (one, self.row(1)))
+        slack = 1e-3 * abs(wrong - floor)
+        right, too_few = (self.alone(self._sure_of(on), row) for on in (row, one))
+        too_many = self.alone(self._sure_of(row), one)
+        return abs(right - floor) < slack and min(too_few, too_many) > floor + slack
+
+    def pulls_as(self, row: Floats, parts: Sequence[tuple[float, Floats]]) -> bool:
+        """Whether a target pulls as this weighted sum of other targets does."""
+        whole, total = self.pull(row), np.zeros(1)
+        for weight, part in parts:
+            if (pull := self.pull(part)) is None:
+                return False
+            total = total + weight * pull
+        return whole is not None and bool(np.abs(whole - total).max() <= 1e-3 * np.abs(whole).max())
+
+    def singles_out(self, label: float) -> bool:
+        """Whether the code tests for this very label: its neighbours are treated otherwise."""
+        below, own, above = (self.pull(np.array([label + k * _NEARBY])) for k in (-1, 0, 1))
+        if below is None or own is None or above is None:
+            return own is not None and below is None and above is None
+        step, jump = np.abs(above - below).max(), np.abs(above + below - 2 * own).max()
+        return bool(jump > 10 * step + 1e-3 * np.abs([below, own]).max())
+
+    def takes_scores(self) -> bool:
+        """Whether a target row is read through softmax: a shift is lost on it, but no scaling."""
+        output, row = self.output(_SCORES), self.row(1)
+        plain, shifted, scaled = (self.alone(output, x) for x in (row, row + 3, 3 * row))
+        return math.isclose(plain, shifted, rel_tol=1e-5) and abs(scaled - plain) > 1e-3 * abs(
+            plain
+        )
+
+    def takes_a_number(self) -> bool:
+        """Whether the label is a quantity: it goes on past the last class, and some label does
+        not favour its own output."""
+        count = len(self.subject.labels)
+        if self.observe("padding", np.array([count], float)).treatment != "other":
+            return False
+        outputs = [self.output(list(3 * row - 1)) for row in np.eye(count)]
+        for label in self.subject.labels:
+            losses = [self.alone(output, self.row(label)) for output in outputs]
+            if losses[label] > min(losses):
+                return True
+        return False
+
+    def observe(self, kind: str, row: Floats, shares: Floats | None = None) -> OtherLabel:
+        """What the code does with a target. ``shares`` are what each label has in it."""
+        subject, pull = self.subject, self.pull(row)
+        text = ", ".join(f"{x:.4g}" for x in row)
+        label = text if len(row) == 1 else f"[{text}]"
+        if pull is None:
+            return OtherLabel(kind, label, "refused")
+        ordinary = [self.pull(self.row(y)) for y in subject.labels]
+        pulls = np.array([np.zeros_like(pull) if p is None else p for p in ordinary])
+
+        def equals(other: Floats) -> bool:
+            return bool(np.abs(pull - other).max() <= 1e-4 * np.abs(pulls).max())
+
+        same = [y for y, other in zip(subject.labels, pulls, strict=True) if equals(other)]
+        treatment: Treatment = "other"
+        if equals(0 * pull):
+            treatment = "ignored"
+        elif same:
+            treatment = "replaced"
+        elif shares is not None and equals(shares @ pulls):
+            treatment = "mixed"
+        output = self.output(_SCORES)
+        return OtherLabel(
+            kind,
+            label,
+            treatment,
+            replaced_by=same[0] if treatment == "replaced" else None,
+            output=tuple(map(float, output)),
+            value=self.alone(output, row),
+            pull=tuple(map(float, pull)),
+        )
+
+
+def _observe(subject: Subject, parameters: Mapping[str, float]) -> Iterator[OtherLabel]:
+    """What the code does with each kind of label that it accepts and its problem leaves out."""
+    floats = _with_float_targets(subject, parameters)
+    if floats is not None:
+        yield from _soft_and_several(_Experiment(floats, parameters))
+    numbered = subject if subject.classes is None else _variant(subject, parameters, integers=True)
+    if numbered is not None and not numbered.layout.masks:
+        experiment = _Experiment(numbered, parameters)
+        for padding in _PADDING:
+            if padding not in subject.targets:
+                seen = experiment.observe("padding", np.array([padding], float))
+                if subject.classes is None and floats is not None and seen.treatment != "refused":
+                    seen = replace(
+                        seen, natural=_Experiment(floats, parameters).singles_out(padding)
+                    )
+                yield seen
+
+
+def _soft_and_several(experiment: _Experiment) -> Iterator[OtherLabel]:
+    subject = experiment.subject
+    others = len(subject.labels) - 1
+    shares = np.array([_SOFT, *[(1 - _SOFT) / others] * others])
+    row = shares @ np.array([experiment.row(label) for label in subject.labels])
+    soft = experiment.observe("soft", row, shares)
+    yield replace(soft, natural=experiment.learns(row, shares[: len(subject.names)]))
+    if subject.classes is not None:
+        first, second = experiment.row(0), experiment.row(1)
+        row = first + second
+        several = experiment.observe("several", row, row)
+        if experiment.is_multilabel(row):
+            several = replace(several, natural=True)
+            if experiment.pulls_as(row, [(1, first), (1, second), (-1, 0 * row)]):
+                several = replace(several, treatment="separate")
+        elif experiment.pulls_as(row, [(0.5, first), (0.5, second)]):
+            several = replace(several, natural=True)  # it divides by the number of classes
+        yield several

@@ -1,0 +1,1 @@
+"""Builds a formula from the steps of a program."""

@@ -1,0 +1,1 @@
+"""Floating-point evaluation and minimisation. Nothing here is a proof."""

@@ -1,0 +1,201 @@
+"""A term in one variable as a NumPy function that keeps its relative accuracy in the tails.
+
+The axis is cut into cells at the logits 0, ±1, ±2, ±4 and so on. Where float64 agrees with Arb at
+a cell's test points, the formula is used as it is. In any other cell it is replaced by a Chebyshev
+interpolant of its logarithm, or failing that it is evaluated with Arb point by point.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from itertools import takewhile
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb
+from numpy.polynomial import Chebyshev
+from numpy.typing import NDArray
+
+from symloss.formulas.printing import plain
+from symloss.kernel.precision import precision
+from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, rebuild, subterms
+
+Array: TypeAlias = NDArray[np.float64]
+
+CHUNK = 1 << 13  # values at a time, so that the intermediate ones stay in the cache
+TINY, BELOW_ONE = float(np.finfo(float).tiny), 1 - 2.0**-53
+_TOLERANCE = 1e-13
+_EDGES = [0.0, *(2.0**k for k in range(11))]
+_TESTS = np.array([0.013, 0.29, 0.61, 0.987])
+
+
+def sigmoid(t: Any) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-t)))
+
+
+def logit(q: Any) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(q) - np.log1p(-q))
+
+
+def _each(function: Callable[[float], float]) -> Callable[[Any], Array]:
+    return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), float).reshape(np.shape(x))
+
+
+_FLOAT: dict[str, Callable[..., Any]] = {
+    "pi": lambda: np.pi,
+    "pow": np.power,
+    "max": np.maximum,
+    "min": np.minimum,
+    "sigmoid": sigmoid,
+    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
+    "logit": logit,
+    "erf": _each(math.erf),
+    "erfc": _each(math.erfc),
+    "and": lambda *args: reduce(np.logical_and, args, np.True_),
+    "or": lambda *args: reduce(np.logical_or, args, np.False_),
+    "not": np.logical_not,
+    **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan", "asinh", "atanh")},
+}
+_BALL: dict[str, Callable[..., Any]] = {
+    "pi": arb.pi,
+    "pow": lambda base, exponent: base if base == 0 else base**exponent,
+    "abs": abs,
+    "sigmoid": lambda x: 1 / (1 + (-x).exp()),
+    "softplus": lambda x: x.exp().log1p(),
+    "logit": lambda x: (x / (1 - x)).log(),
+    "where": lambda test, then, otherwise: then if test else otherwise,
+    "and": lambda *args: all(args),
+    "or": lambda *args: any(args),
+    "not": lambda condition: not condition,
+}
+
+
+def _value(nodes: list[Term], x: Any, *, exact: bool) -> Any:
+    """The last node's value, in Arb or in NumPy."""
+    done: dict[Term, Any] = {}
+    for node in nodes:
+        args = [done[arg] for arg in node.args]
+        match node.op:
+            case "var":
+                value = x
+            case "num":
+                value = arb(node.data) if exact else np.float64(float(arb(node.data)))
+            case "add":
+                value = sum(args[1:], args[0])
+            case "mul":
+                value = math.prod(args[1:], start=args[0])
+            case "div":
+                value = args[0] / args[1]
+            case "ipow":
+                value = args[0] ** node.data
+            case "compare":
+                sides = {NEG: args[0] < args[1], ZERO: args[0] == args[1], POS: args[0] > args[1]}
+                value = sum(side for sign, side in sides.items() if sign & node.data) > 0
+            case op:
+                table, home = (_BALL, arb) if exact else (_FLOAT, np)
+                value = (table.get(op) or getattr(home, op))(*args)
+        done[node] = value
+    return value
+
+
+def _stable(term: Term) -> Term:
+    """With log1p, expm1 and erfc where they apply."""
+    done: dict[Term, Term] = {}
+    for node in subterms(plain(term)):
+        new = rebuild(node, tuple(done[arg] for arg in node.args)) if node.args else node
+        if new.op == "log" and new.args[0].op == "add" and new.args[0].args[-1] is ONE:
+            new = call("log1p", add(*new.args[0].args[:-1]))
+        elif new.op == "add" and len(new.args) == 2 and new.args[1] in (ONE, -ONE):
+            part, sign = new.args
+            if (-sign * part).op == "exp":
+                new = -sign * call("expm1", *(-sign * part).args)
+            elif "erf" in (part.op, (-part).op):
+                side = ONE if part.op == "erf" else -ONE
+                new = sign * call("erfc", -sign * side * (side * part).args[0])
+        done[node] = new
+    return done[plain(term)]
+
+
+class Curve:
+    """``on_unit`` says that the variable is a probability, and not any real number."""
+
+    def __init__(self, term: Term, *, on_unit: bool) -> None:
+        self._nodes, self.on_unit = list(subterms(_stable(term))), on_unit
+        self._fits: dict[float, Callable[[Array], Array]] = {}
+        reaches = (
+            side
+            * max(takewhile(lambda t, side=side: self._is_good(side * t), _EDGES[1:]), default=0.0)  # type: ignore[misc]
+            for side in (-1, 1)
+        )
+        self._low, self._high = (float(self._at(np.array(t))) for t in reaches)
+
+    def _at(self, t: Array) -> Array:
+        return np.clip(sigmoid(t), TINY, BELOW_ONE) if self.on_unit else t
+
+    def _rounded(self, x: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.array(np.broadcast_to(_value(self._nodes, x, exact=False), x.shape), float)
+
+    def _exact(self, x: float, *, is_logit: bool = False) -> Any:
+        for bits in (100, 400, 1600, 6400):
+            with precision(bits):
+                point = _BALL["sigmoid"](arb(x)) if is_logit and self.on_unit else arb(x)
+                value = _value(self._nodes, point, exact=True)
+            if value.rel_accuracy_bits() > 55:
+                break
+        return value
+
+    def _points(self, x: Array) -> Array:
+        distinct, places = np.unique(x, return_inverse=True)
+        return np.array([float(self._exact(value).mid()) for value in distinct.tolist()])[places]
+
+    def _is_good(self, edge: float) -> bool:
+        """Whether float64 will do in the cell that ends at this logit."""
+        x = self._at(edge * (_TESTS if abs(edge) == 1 else (1 + _TESTS) / 2))
+        tolerance = _TOLERANCE * max(1, abs(edge) / 16)
+        return bool(np.allclose(self._rounded(x), self._points(x), tolerance, TINY))
+
+    def _fit(self, edge: float) -> Callable[[Array], Array]:
+        if self._is_good(edge):
+            return self._rounded
+        signs = set[int]()
+
+        def logarithms(logits: Array) -> Array:
+            values = [self._exact(t, is_logit=True) for t in logits.tolist()]
+            signs.update(1 if value > 0 else -1 if value < 0 else 0 for value in values)
+            return np.array([float(abs(value).log()) for value in values])
+
+        span = sorted((edge, 0 if abs(edge) == 1 else edge / 2))
+        with np.errstate(all="ignore"):
+            fit = Chebyshev.interpolate(logarithms, 32, span)
+        sizes = np.abs(fit.coef)
+        if len(signs) > 1 or not sizes[-4:].max() < _TOLERANCE / 10 * max(1, sizes[0]):
+            return self._points
+        sign = signs.pop()
+        return lambda x: sign * np.exp(fit(logit(x) if self.on_unit else x))
+
+    def _tails(self, x: Array) -> Array:
+        t = logit(x) if self.on_unit else x
+        result, ends = self._rounded(x), np.isinf(t)
+        inward = ends & np.isnan(result)  # where the formula has only a limit
+        if inward.any():
+            result[inward] = self._points(self._at(np.sign(t[inward]) * 1e30))
+        edges = np.copysign(np.ldexp(1.0, np.clip(np.frexp(t)[1], 0, 1000)), t)
+        for edge in np.unique(edges[~ends]).tolist():
+            chosen = (edges == edge) & ~ends
+            if edge not in self._fits:
+                self._fits[edge] = self._fit(edge)
+            with np.errstate(all="ignore"):
+                result[chosen] = self._fits[edge](x[chosen])
+        return result
+
+    def __call__(self, x: Array) -> Array:
+        result = self._rounded(x)
+        beyond = (x < self._low) | (x > self._high)
+        if beyond.any():
+            result[beyond] = self._tails(x[beyond])
+        return result

@@ -1,0 +1,1 @@
+"""Posterior maps as Python source."""

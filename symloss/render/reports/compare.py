@@ -1,0 +1,119 @@
+"""The report of a comparison."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from symloss.kernel.classes.statement import items_of
+from symloss.numeric.evaluation import evaluate
+from symloss.render.reports.terminal import Record, Row, columns, heading, stated
+from symloss.results.verdict import assignment
+
+if TYPE_CHECKING:
+    from symloss.results.compare import Comparison
+
+_MEANINGS = {
+    "identical": "the same value at every output",
+    "rescaled": "the same optimum, and a step that differs by a constant factor",
+    "same_optimum": "the same single minimiser at every posterior",
+    "different": "they learn different outputs",
+}
+
+
+def report(comparison: Comparison) -> str:
+    record = comparison.to_dict()
+    lines = []
+    shared = len({stated(loss) for loss in record["losses"]}) == 1
+    for letter, loss in zip("AB", record["losses"], strict=True):
+        own = [] if shared else [stated(loss)]
+        lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in own + loss["notes"])]
+    if shared:
+        lines.append(stated(record))
+    if len({loss["output"] for loss in record["losses"]}) == 2:
+        link = "softmax" if _through_softmax(record["losses"][0]) else "sigmoid"
+        lines.append(f"One is in a score and one in a probability, so q is read as {link}(z).")
+    return "\n".join([*lines, "", columns(list(_rows(record))), *record["notes"]])
+
+
+def _through_softmax(loss: Record) -> bool:
+    return "classes" in loss and "independent" not in loss
+
+
+def _rows(record: Record) -> Iterator[Row]:
+    relation = record["relation"]
+    if relation == "unknown":
+        yield "relation", f"unknown: {record['reason']}"
+    else:
+        condition = f" with {assignment(record['matched'])}" if record["matched"] else ""
+        meaning = "the same gradient" if record["factor"] == "1" else _MEANINGS[relation]
+        yield "relation", f"{relation.replace('_', ' ')}{condition}, proved: {meaning}"
+    if record["factor"] is not None:
+        yield "  factor", _rescaling(record)
+    if record["counterexample"] is not None:
+        yield from _moved(record)
+    elif record["unequal"] is not None and relation != "rescaled" and not record["matched"]:
+        yield "  not identical", f"the values differ at {assignment(record['unequal'])}"
+    for case in record["coincide"]:
+        factor = f" by {case['factor']}" if case["factor"] else ""
+        yield (
+            f"  with {assignment(case['with'])}",
+            f"{case['relation'].replace('_', ' ')}{factor}, proved",
+        )
+
+
+def _rescaling(record: Record) -> str:
+    text = "A = B" if record["factor"] == "1" else f"A = ({record['factor']})*B"
+    shifts = record["shifts"]
+    if shifts is None:
+        return f"{text} + a constant for each label"
+    if len(set(shifts)) == 1:
+        return text if shifts[0] == "0" else f"{text} + ({shifts[0]})"
+    return f"{text} + a shift for each label: {', '.join(shifts)}"
+
+
+def _floats(text: str) -> list[float]:
+    return [float(evaluate(item)) for item in items_of(text)]
+
+
+def _rounded(text: str) -> str:
+    return f"[{', '.join(f'{x:.4g}' for x in _floats(text))}]"
+
+
+def _moved_classes(record: Record) -> Iterator[Row]:
+    names = [loss["output"] if "independent" in loss else "q" for loss in record["losses"]]
+    for letter, name, text in zip("AB", names, record["optima"], strict=True):
+        if text is None:
+            yield f"    {letter} does better at", f"q = {_rounded(record['better'])}"
+        else:
+            yield f"    {letter} learns", f"{name}* = {_rounded(text)}"
+    if names == ["q", "q"] and None not in record["optima"]:
+        gap = max(abs(a - b) for a, b in zip(*map(_floats, record["optima"]), strict=True))
+        yield "    the optimum moves", f"by up to {gap:.3g} in one class"
+
+
+def _moved(record: Record) -> Iterator[Row]:
+    yield "  counterexample", assignment(record["counterexample"])
+    if "classes" in record["losses"][0]:
+        yield from _moved_classes(record)
+        return
+    if None in record["optima"]:
+        index = int(record["optima"][0] is None)
+        name = "q" if all(loss["output"] == "q" for loss in record["losses"]) else "z"
+        value = float(evaluate(record["optima"][index]))
+        yield f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot"
+        return
+    values = [float(evaluate(text)) for text in record["optima"]]
+    outputs = [loss["output"] for loss in record["losses"]]
+    shares = [
+        x if o == "q" else (1 + math.tanh(x / 2)) / 2 for x, o in zip(values, outputs, strict=True)
+    ]
+    digits = next((n for n in range(6, 16) if len({f"{x:.{n}g}" for x in shares}) == 2), 6)
+    for letter, output, value, share in zip("AB", outputs, values, shares, strict=True):
+        also = f", so sigmoid(z*) = {share:.{digits}g}" if output == "z" else ""
+        yield f"    {letter} learns", f"{output}* = {value:.{digits}g}{also}"
+    yield "    the optimum moves", f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability"
+    if all(record["thresholds"]) and len(set(record["thresholds"])) == 2:
+        first, second = (f"{float(evaluate(text)):.4g}" for text in record["thresholds"])
+        yield "    the decision flips", f"at p = {first} for A, and at p = {second} for B"

@@ -1,0 +1,1 @@
+"""Formulas and sentences as plain text, Markdown and LaTeX."""

@@ -1,0 +1,149 @@
+"""Turns nested ``where`` into the rows of a definition by cases, and conditions into chains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise, product
+from math import inf, prod
+
+from symloss.kernel import signs
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NONZERO,
+    POS,
+    RELATIONS,
+    TRUE,
+    Term,
+    all_of,
+    any_of,
+    compare,
+    negate,
+    subterms,
+    var,
+)
+from symloss.numeric.evaluation import evaluate
+
+SYMBOLS = {allowed: symbol for symbol, allowed in RELATIONS.items()} | {RELATIONS["=="]: "="}
+_MAX_CELLS = 400
+Chain = Sequence[Term | str]  # terms, with a relation between each two
+
+
+def opposite(condition: Term) -> Term:
+    if condition.op == "compare":
+        return compare(condition.args[0], ANY & ~condition.data, condition.args[1])
+    return condition.args[0] if condition.op == "not" else negate(condition)
+
+
+def rows(term: Term) -> list[tuple[Term, Term | None]]:
+    """Each value with the whole condition for it. The last may have None, for "otherwise"."""
+    if term.op == "cases":  # for display only: values and conditions by turns
+        return list(zip(term.args[::2], term.args[1::2], strict=True))
+    found = [(value, all_of(*_tightest(path))) for value, path in _leaves(term, [])]
+    bounds = [[_bound(part) for part in conjuncts(condition)] for _, condition in found]
+    if len({b and b[0] for row in bounds for b in row}) > 1 or bounds[0][0] is None:
+        return [*found[:-1], (found[-1][0], None)]
+    starts = [max((b[2] for b in row if b and not b[1] & NEG), default=-inf) for row in bounds]
+    return [found[index] for index in sorted(range(len(found)), key=starts.__getitem__)]
+
+
+def _leaves(term: Term, path: list[Term]) -> Iterator[tuple[Term, list[Term]]]:
+    if term.op != "where":
+        yield term, path
+        return
+    test, then, otherwise = term.args
+    yield from _leaves(then, [*path, *conjuncts(test)])
+    yield from _leaves(otherwise, [*path, opposite(test)])
+
+
+def _facing(condition: Term) -> Term:
+    """A comparison with its number, if it has one, on the right."""
+    if condition.op == "compare" and not condition.args[0].names and condition.args[1].names:
+        return compare(condition.args[1], signs.flip(condition.data), condition.args[0])
+    return condition
+
+
+def _bound(condition: Term) -> tuple[Term, int, float] | None:
+    condition = _facing(condition)
+    if condition.op != "compare" or condition.args[1].op != "num" or condition.data == NONZERO:
+        return None
+    return condition.args[0], condition.data, float(condition.args[1].data)
+
+
+def _tightest(conditions: Sequence[Term]) -> list[Term]:
+    """Without the bounds that another one implies."""
+
+    def implies(strong: Term, weak: Term) -> bool:
+        a, b = _bound(strong), _bound(weak)
+        if a is None or b is None or a[0] is not b[0] or strong is weak:
+            return False
+        if _facing(strong).args[1] is _facing(weak).args[1]:
+            return signs.within(a[1], b[1])
+        side = POS if a[2] > b[2] else NEG if a[2] < b[2] else 0
+        return bool(b[1] & side) and not a[1] & signs.flip(side)
+
+    distinct = list(dict.fromkeys(map(_facing, conditions)))
+    return [weak for weak in distinct if not any(implies(strong, weak) for strong in distinct)]
+
+
+def simplest(condition: Term, domain: Term) -> Term:
+    """Without the bounds on single names that add nothing within the domain."""
+    known = [part for part in conjuncts(domain) if _is_bounds(part)]
+    simple = [part for part in conjuncts(condition) if _is_bounds(part)]
+    whole = all_of(*simple)
+    cuts: dict[str, set[Term]] = {name: set() for name in sorted(whole.names)}
+    known = [part for part in known if part.names <= whole.names]
+    for bound in (_facing(x) for x in subterms(whole, *known) if x.op == "compare"):
+        cuts[bound.args[0].data].add(bound.args[1])
+    axes = []
+    for row in (sorted(row, key=lambda cut: cut.data) for row in cuts.values()):
+        axes.append([row[0] - 1, *row, *((a + b) / 2 for a, b in pairwise(row)), row[-1] + 1])
+    if not whole.names or prod(map(len, axes)) > _MAX_CELLS:
+        return condition
+    points = [dict(zip(cuts, map(evaluate, cell), strict=True)) for cell in product(*axes)]
+    points = [point for point in points if evaluate(all_of(*known), point)]
+
+    def truth(term: Term) -> frozenset[int]:
+        return frozenset(n for n, point in enumerate(points) if evaluate(term, point))
+
+    bounds = {
+        truth(bound): bound
+        for name, row in cuts.items()
+        for cut in sorted(row, key=lambda cut: cut.data)
+        for bound in (compare(var(name), x, cut) for x in ("!=", "<=", ">=", "<", ">", "=="))
+    }
+    options = {truth(whole): whole}
+    for (a, first), (b, second) in reversed(list(combinations(bounds.items(), 2))):
+        options |= {a | b: any_of(first, second), a & b: all_of(first, second)}
+    best = (options | bounds | {truth(TRUE): TRUE})[truth(whole)]
+    return all_of(best, *(part for part in conjuncts(condition) if part not in simple))
+
+
+def _is_bounds(condition: Term) -> bool:
+    if condition.op in ("and", "or", "not"):
+        return all(map(_is_bounds, condition.args))
+    return condition.op == "compare" and [x.op for x in _facing(condition).args] == ["var", "num"]
+
+
+def chains(condition: Term) -> list[Chain | Term]:
+    """The parts of a conjunction, with two bounds on one thing joined, as in 0 < a <= 1."""
+    parts: list[Chain | Term] = []
+    pending = _tightest(conjuncts(condition))
+    while pending:
+        part = pending.pop(0)
+        if part.op != "compare" or part.data not in SYMBOLS:
+            parts.append(part)
+            continue
+        subject, ways = part.args[0], {part.data & NONZERO: part}
+        for other in pending:
+            if other.op == "compare" and other.args[0] is subject:
+                ways.setdefault(other.data & NONZERO, other)
+        if part.data & NONZERO in (POS, NEG) and ways.keys() >= {POS, NEG}:
+            low, high = ways[POS], ways[NEG]
+            pending.remove(high if part is low else low)
+            lower: Chain = [low.args[1], SYMBOLS[signs.flip(low.data)]]
+            parts.append([*lower, subject, SYMBOLS[high.data], high.args[1]])
+        else:
+            parts.append([subject, SYMBOLS[part.data], part.args[1]])
+    return parts

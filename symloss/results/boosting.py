@@ -1,0 +1,256 @@
+"""A boosting objective, and the result of checking one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from symloss.formulas.printing import show
+from symloss.kernel.terms import TRUE, Term, compare, num, var
+from symloss.kernel.text.parser import parse_formula
+from symloss.losses.problem import USUAL_LABELS, Labels, Problem, Task
+from symloss.results.verdict import SCHEMA, Status, Verdict
+
+if TYPE_CHECKING:
+    from symloss.results.binary import Analysis
+
+# A term for each raw score, by class, or under 1 and 0 for the positive and the negative label.
+# With real labels there is one row, under 0, in which y is a variable.
+ByLabel = Mapping[int, Sequence[Term]]
+Hessian = Literal["derivative", "upper_bound", "wrong", "unknown"]
+RealLabels = Literal["any", "nonnegative", "positive"]
+
+LIBRARIES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
+# The verdicts that a pass needs, and what it means if one is refuted.
+FAULTS = {
+    "defined": "the objective is undefined at some raw scores",
+    "matches_loss": "g is not the gradient of the loss",
+    "descends": "the labels do not pull the score their own ways",
+    "bound": "h is below the derivative of g",
+    "positive": "h is not positive",
+    "unimodal": "the expected loss can have a stationary point that is not a minimum",
+    "bounded": "the expected loss can fall without bound",
+}
+_REAL_LABELS = {
+    "any": ("any real numbers", TRUE),
+    "nonnegative": ("any real numbers y >= 0", compare(var("y"), ">=")),
+    "positive": ("any real numbers y > 0", compare(var("y"), ">")),
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """How one library runs an objective, or the ``error`` with which it fails to.
+
+    Sample ``weights`` are "applied" to g and h, "ignored", "required", or "rejected" by an error.
+    """
+
+    interfaces: tuple[str, ...] = ()
+    weights: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class BoostingProblem(Problem):
+    """The problem of an objective, whose output is the raw score.
+
+    >>> print(BoostingProblem("regression", "value", real_labels="any", link="identity"))
+    a boosting objective of a raw score z; labels are any real numbers; the link is identity
+    """
+
+    real_labels: RealLabels | None = None
+
+    @property
+    def label_text(self) -> str:
+        if self.real_labels is not None:
+            return _REAL_LABELS[self.real_labels][0]
+        return f"{self.classes} classes" if self.classes else " or ".join(self.labels)
+
+    def __str__(self) -> str:
+        scores = "raw scores z0, z1, ..." if self.classes else "a raw score z"
+        parts = [f"a boosting objective of {scores}", f"labels are {self.label_text}"]
+        if self.output_arg is not None:
+            parts.append(f"scores go to `{self.output_arg}` and labels to `{self.target_arg}`")
+        if self.link is not None:
+            parts.append(f"the link is {self.link}")
+        return "; ".join(parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "labels": None if self.real_labels else list(self.labels)}
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The gradient and the Hessian's diagonal in the raw scores: z, or z0, z1, ... for classes.
+
+    ``domain`` bounds the parameters, and ``example`` is the user's point of it. For code, ``roles``
+    names the arguments that get the scores and the labels, and ``uses`` how each library runs it.
+    """
+
+    scores: tuple[str, ...]
+    gradient: ByLabel
+    hessian: ByLabel
+    domain: Term
+    name: str | None = None
+    notes: tuple[str, ...] = ()
+    labels: Labels = USUAL_LABELS
+    real_labels: RealLabels | None = None
+    link: str | None = None
+    settled_by: str | None = None
+    roles: tuple[str, str] | tuple[None, None] = (None, None)
+    uses: Mapping[str, Use] = field(default_factory=dict)
+    example: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def task(self) -> Task:
+        if self.real_labels is not None:
+            return "regression"
+        return "binary" if len(self.scores) == 1 else "classes"
+
+    @property
+    def parameters(self) -> list[str]:
+        rows = [*self.gradient.values(), *self.hessian.values(), [self.domain]]
+        names = {name for row in rows for term in row for name in term.names}
+        return sorted(names - {*self.scores, "y"})
+
+    @property
+    def real_gradient(self) -> Term:
+        """With real labels, g as a term in z and y."""
+        return self.gradient[0][0]
+
+    @property
+    def label_range(self) -> Term:
+        """With real labels, the condition on y."""
+        return TRUE if self.real_labels is None else _REAL_LABELS[self.real_labels][1]
+
+    def label(self, key: int) -> Term:
+        """The value of y for a row of the gradient."""
+        return parse_formula(self.labels[1 - key]) if self.task == "binary" else num(key)
+
+    def label_value(self, key: int) -> float:
+        value = float(self.labels[1 - key])
+        return int(value) if value.is_integer() else value
+
+    def written(self, terms: ByLabel) -> str:
+        """One formula, which with classes is for the first score at the first two labels."""
+        keys = list(terms)[:2]
+        first, second = terms[keys[0]][0], terms[keys[-1]][0]
+        if first is second:
+            return show(first)
+        return f"where(y == {show(self.label(keys[0]))}, {show(first)}, {show(second)})"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ObjectiveCheck:
+    """What is proved of a (gradient, Hessian) pair. ``verdicts`` may hold:
+
+    ``defined``, ``descends`` (a label pulls its own score up), ``exact`` (h is dg/dz), ``bound``
+    (h >= dg/dz), ``positive`` (h > 0), ``unimodal`` (each stationary point of the expected loss is
+    a minimum), ``bounded`` (it is bounded below) and ``matches_loss``; and for classes
+    ``dominates`` (diag(h) bounds the whole Hessian) and ``softmax_is_stationary``.
+    ``analysis`` says what a single score learns from two labels. ``not_positive`` lists
+    (label, from, to, least value), measured, not proved.
+    """
+
+    objective: Objective
+    verdicts: Mapping[str, Verdict]
+    derivative: str | None = None
+    factor: str | None = None
+    loss_gradient: str | None = None
+    mistake: str | None = None
+    not_positive: tuple[tuple[float, float, float, float], ...] = ()
+    eigenvalue: float | None = None
+    analysis: Analysis | None = None
+
+    def _status(self, name: str) -> Status:
+        return self.verdicts[name].verdict if name in self.verdicts else "unknown"
+
+    @property
+    def hessian(self) -> Hessian:
+        """How h relates to the gradient's derivative."""
+        if self._status("exact") == "proved":
+            return "derivative"
+        if "refuted" in (self._status("bound"), self._status("defined")):
+            return "wrong"
+        if self._status("descends") == self._status("exact") == "refuted":
+            return "wrong"  # a positive h is above any falling gradient's derivative
+        return "upper_bound" if self._status("bound") == "proved" else "unknown"
+
+    @property
+    def faults(self) -> list[str]:
+        """The names of the refuted verdicts that a pass needs."""
+        return [name for name in FAULTS if self._status(name) == "refuted"]
+
+    @property
+    def status(self) -> Status:
+        """Proved if the pair is fit to train with, and refuted if it has a fault."""
+        if self.faults:
+            return "refuted"
+        needed = [name for name in FAULTS if name != "matches_loss" or name in self.verdicts]
+        return "proved" if all(self._status(name) == "proved" for name in needed) else "unknown"
+
+    @property
+    def problem(self) -> BoostingProblem:
+        """The labels and the link that the verdicts hold for."""
+        objective = self.objective
+        return BoostingProblem(
+            objective.task,
+            "value" if objective.real_labels else "logit",
+            objective.labels,
+            classes=len(objective.scores) if objective.task == "classes" else None,
+            output_arg=objective.roles[0],
+            target_arg=objective.roles[1],
+            link=objective.link,
+            settled_by=objective.settled_by,
+            real_labels=objective.real_labels,
+        )
+
+    @property
+    def libraries(self) -> Mapping[str, Use]:
+        """For code, how each library runs it. The verdicts cover those with no ``error``."""
+        return self.objective.uses
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON output of ``symloss boosting``."""
+        objective = self.objective
+        return {
+            "schema": SCHEMA,
+            "name": objective.name,
+            "problem": self.problem.to_dict(),
+            "libraries": {
+                library: {**asdict(use), "interfaces": list(use.interfaces)}
+                for library, use in self.libraries.items()
+            },
+            "scores": list(objective.scores),
+            "g": objective.written(objective.gradient),
+            "h": objective.written(objective.hessian),
+            "notes": list(objective.notes),
+            "status": self.status,
+            "hessian": self.hessian,
+            "derivative": self.derivative,
+            "factor": self.factor,
+            "verdicts": {name: verdict.to_dict() for name, verdict in self.verdicts.items()},
+            "loss_gradient": self.loss_gradient,
+            "mistake": self.mistake,
+            "not_positive": [
+                {"y": y, "from": _number(low), "to": _number(high), "least": _number(least)}
+                for y, low, high, least in self.not_positive
+            ],
+            "eigenvalue": self.eigenvalue,
+            "analysis": None if self.analysis is None else self.analysis.to_dict(),
+        }
+
+    def __repr__(self) -> str:
+        from symloss.render.reports.boosting import report
+
+        return report(self)
+
+    def _repr_markdown_(self) -> str:
+        from symloss.render.reports.display import report_markdown
+
+        return report_markdown(self, {name: self.to_dict()[name] for name in "gh"})
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}".replace("inf", "oo")

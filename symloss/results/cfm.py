@@ -1,0 +1,258 @@
+"""The result of ``cfm``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from symloss.analysis.cfm.cross_check import margin_function, named_margin
+from symloss.analysis.claims import start_budget
+from symloss.formulas.printing import show
+from symloss.kernel import certificate
+from symloss.kernel.binary.shapes import at
+from symloss.kernel.caching import cached_property
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.cfm.statement import MeritStatement, is_largest
+from symloss.kernel.context import context
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.proofs import suppose
+from symloss.kernel.terms import TRUE, Term, all_of, compare, holds, substitute, var
+from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.losses.problem import Problem
+from symloss.losses.text import Formula, as_text
+from symloss.numeric.evaluation import DIGITS, decimal, evaluate
+from symloss.results.verdict import SCHEMA, Verdict, symbolic
+from symloss.search.budget import Unknown
+from symloss.search.cfm.study import MeritStudy
+
+if TYPE_CHECKING:
+    import sympy
+
+Outcome = Theorem | Unknown
+Margins = Sequence[tuple[str, Outcome]]
+
+
+def largest_posterior(value: Formula, statement: MeritStatement) -> str:
+    """The value as text, if it can be the largest of the posteriors."""
+    text = as_text(value)
+    if "," in text:
+        raise InputError(f"give only the largest posterior, as one number such as 0.6, not {text}")
+    p = parse_formula(text)
+    with suppress(Rejected):
+        possible = all_of(is_largest(p), compare(p, ">=", statement.chance))
+        if not p.names and context().truth(holds(possible)):
+            return text
+    low = "above 0" if statement.spec["classes"] == "any" else f"at least {show(statement.chance)}"
+    raise InputError(f"the largest posterior is a number that is {low} and at most 1, not {text}")
+
+
+def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
+    """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
+    region = suppose(context(), study.domain, TRUE).context
+    for when, outcome in margins:
+        if isinstance(outcome, Theorem) and (
+            "all" in outcome.finding or named_margin(outcome.finding)
+        ):
+            with suppress(Rejected):
+                if region.truth(_at(parse_condition(when), p)):
+                    return outcome
+    return study.optimum_at(p)
+
+
+def _at(term: Term, p: str) -> Term:
+    return substitute(term, {"p": parse_formula(p)})
+
+
+def _value(outcome: Outcome, p: str) -> Term | None:
+    """The only optimal margin at a posterior, or the middle of its enclosure."""
+    if isinstance(outcome, Unknown):
+        return None
+    if "between" in outcome.finding:
+        low, high = map(parse_formula, outcome.finding["between"])
+        return (low + high) / 2
+    text = named_margin(outcome.finding)
+    return None if text is None else _at(parse_formula(text), p)
+
+
+class MeritProblem(Problem):
+    """Unlike a loss, a figure of merit is maximised, and its outputs may reach 0 and 1."""
+
+    def __str__(self) -> str:
+        count = "any number N of" if self.classes == "any" else self.classes
+        return (
+            "a figure of merit to maximise, of independent outputs in [0, 1]; "
+            f"each label is one of {count} classes"
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FigureOfMerit:
+    """What maximises a classification figure of merit. p is the largest posterior.
+
+    Every formula is a theorem of the kernel, and is None where there is no theorem.
+    """
+
+    properties: Mapping[str, Verdict]
+    _checked: int
+    _statement: MeritStatement
+    _threshold: Outcome
+    _slopes: Mapping[str, Outcome]
+    _margins: Margins
+    _optima: Mapping[str, Outcome]
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the results hold for."""
+        classes = self._statement.spec["classes"]
+        count = classes if isinstance(classes, int) else "any"
+        return MeritProblem("classes", "probability", classes=count, independent=True)
+
+    @property
+    def sigma(self) -> sympy.Expr:
+        return symbolic(show(at(self._statement.sigma, var("d"))))
+
+    @property
+    def calibrated(self) -> Verdict:
+        """Whether a most probable class is strictly on top whenever p is above 1/N."""
+        return self.properties["calibrated"]
+
+    @property
+    def threshold(self) -> sympy.Expr | None:
+        """Above it the decision is Bayes's; up to it, equal outputs are optimal.
+
+        It is a Float, good to 11 places, where it has no closed form.
+        """
+        if isinstance(self._threshold, Unknown):
+            return None
+        low, high = map(symbolic, self._threshold.finding["threshold"])
+        return low if low == high else ((low + high) / 2).evalf(11)
+
+    @property
+    def margin(self) -> sympy.Expr | None:
+        """The only optimal margin, as a Piecewise in p with the cases that have a formula."""
+        import sympy
+
+        from symloss.algebra.bridge import condition
+
+        rows = [row for row in self.to_dict()["margins"] if row["closed_form"]]
+        cases = [(symbolic(row["closed_form"]), condition(row["when"])) for row in rows]
+        return sympy.Piecewise(*cases) if cases else None
+
+    @property
+    def slopes(self) -> dict[str, sympy.Expr | None]:
+        """The slopes of C as one output leaves a tie. Here p is that output's own posterior."""
+        rows = self.to_dict()["slopes"].items()
+        return {
+            k: symbolic(row["slope"]) if row and row["jump"] == "0" else None for k, row in rows
+        }
+
+    def margin_at(self, p: Formula, *, timeout: float | None = None) -> sympy.Expr | None:
+        """The only optimal margin at one p: exact, or else a Float of 30 certified digits.
+
+        It is None if several margins are optimal, or if none was certified.
+        """
+        text = largest_posterior(p, self._statement)
+        study = MeritStudy(self._statement, start_budget(timeout))
+        outcome = self._optima.get(text) or margin_theorem(study, self._margins, text)
+        if (value := _value(outcome, text)) is None or isinstance(outcome, Unknown):
+            return None
+        exact = len(set(outcome.finding.get("between", ()))) < 2
+        return symbolic(show(value)) if exact else symbolic(show(value)).evalf(DIGITS)
+
+    def optimal_margin(self, p: Any) -> Any:
+        """An optimal margin for each largest posterior in an array, in floating point.
+
+        It comes from the proved formulas, or from a grid search where there are none. Of several
+        optimal margins it is the largest.
+        """
+        return self._margin_function(p)
+
+    @cached_property
+    def _margin_function(self) -> Callable[[Any], Any]:
+        if names := self._statement.reading.parameters:
+            raise InputError(f"numbers need every parameter fixed, as in where='{names[0]}=2'")
+        findings = [x.finding for _, x in self._margins if isinstance(x, Theorem)]
+        return margin_function(self._statement.sigma, findings)
+
+    @property
+    def theorems(self) -> list[Theorem]:
+        outcomes = [
+            *(verdict.theorem for verdict in self.properties.values()),
+            self._threshold,
+            *(outcome for _, outcome in self._margins),
+            *self._optima.values(),
+            *self._slopes.values(),
+        ]
+        return [x for x in dict.fromkeys(outcomes) if isinstance(x, Theorem)]
+
+    @cached_property
+    def certificate(self) -> dict[str, Any] | None:
+        """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
+        return certificate.write(self._statement, self.theorems) if self.theorems else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON output of ``symloss cfm``."""
+        low, high = _finding(self._threshold).get("threshold", (None, None))
+        values = {p: _value(outcome, p) for p, outcome in self._optima.items()}
+        outcomes = {"threshold": self._threshold, **self._slopes}
+        outcomes |= {f"at {p}": _several(x, p) for p, x in self._optima.items() if not values[p]}
+        return {
+            "schema": SCHEMA,
+            **self._statement.spec,
+            "where": list(self._statement.where),
+            "problem": self.problem.to_dict(),
+            "parameters": list(self._statement.reading.parameters),
+            "example": self._statement.example_values,
+            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
+            "threshold": low if low == high else None,
+            "threshold_between": low and [low, high],
+            "margins": [_row(when, outcome) for when, outcome in self._margins],
+            "at": {p: value and _digits(value) for p, value in values.items()},
+            "slopes": {
+                move: {key: _finding(x)[key] for key in ("jump", "slope")} if _finding(x) else None
+                for move, x in self._slopes.items()
+            },
+            "reasons": {key: x.reason for key, x in outcomes.items() if isinstance(x, Unknown)},
+            "cross_check": {
+                "status": "agrees" if self._checked else "inconclusive",
+                "outputs": self._checked,
+            },
+            "lemmas": sorted({lemma for theorem in self.theorems for lemma in theorem.lemmas}),
+        }
+
+    def __repr__(self) -> str:
+        from symloss.render.reports.cfm import report
+
+        return report(self.to_dict())
+
+    def _repr_markdown_(self) -> str:
+        from symloss.render.reports.cfm import markdown
+
+        return markdown(self.to_dict())
+
+
+def _finding(outcome: Outcome) -> Mapping[str, Any]:
+    return outcome.finding if isinstance(outcome, Theorem) else {}
+
+
+def _several(outcome: Outcome, p: str) -> Unknown:
+    if isinstance(outcome, Unknown):
+        return outcome
+    return Unknown(f"not unique: {show(_at(parse_condition(outcome.finding['all']), p))}")
+
+
+def _digits(value: Term) -> str:
+    return show(value) if value.names else decimal(evaluate(value))
+
+
+def _row(when: str, outcome: Outcome) -> dict[str, Any]:
+    finding = _finding(outcome)
+    return {
+        "when": when,
+        "condition": finding.get("only") or finding.get("all"),
+        "unique": "only" in finding if finding else None,
+        "closed_form": named_margin(finding),
+        "reason": outcome.reason if isinstance(outcome, Unknown) else None,
+    }

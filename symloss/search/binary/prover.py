@@ -1,0 +1,258 @@
+"""Tactics for showing that a loss has a property, or lacks it, throughout a context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice, product
+
+from flint import arb, fmpq
+
+from symloss.kernel import algebra
+from symloss.kernel.binary.shapes import Shape, at
+from symloss.kernel.calculus import derivative
+from symloss.kernel.context import Context, context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.normal import Undecided
+from symloss.kernel.proofs import Goal, Proof, Step
+from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num, var
+from symloss.search.binary.exclusion import ONE_TRY, parts
+from symloss.search.binary.optimality import OptimalityProver
+from symloss.search.binary.shaping import Piece, pieces
+from symloss.search.binary.witnesses import Evidence, Witness, landscape
+from symloss.search.points.numbers import (
+    Point,
+    along,
+    approximations,
+    rational,
+    sign_changes,
+    sign_of,
+    simplest,
+)
+from symloss.search.points.roots import roots
+from symloss.search.points.sampling import is_moderate, plausible, samples, seen_signs
+
+MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
+
+
+def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witness]:
+    """Rational points of a context, with each parameter's moderate extremes among the first."""
+    every = samples(region, *map(var, names))
+    points = [point for point in every if is_moderate(point, region, names)]
+    extremes = [
+        pick(points, key=partial(_coordinate, name))
+        for name in sorted(names)
+        for pick in (min, max)
+        if points
+    ]
+    chosen = dict.fromkeys(
+        [*points[:1], *extremes, *points, *(every if count > 3 else ())] or every
+    )
+    found = (_rounded(point, names | region.names, region) for point in chosen)
+    return list(islice((setting for setting in found if setting is not None), count))
+
+
+def _coordinate(name: str, point: Point) -> fmpq:
+    return rational(point.known[var(name)])
+
+
+def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness | None:
+    """A rational point near a sample, as short as will stay in the context."""
+    for count in (3, 6, 10, None):
+        values = {
+            name: [*islice(approximations(_coordinate(name, point)), count)][-1]
+            for name in sorted(names)
+        }
+        if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
+            return {name: num(value) for name, value in values.items()}
+    return None
+
+
+def live_run(region: Context, loss: Shape) -> list[Piece]:
+    """The pieces from the first to the last in which the minimiser can move."""
+    every = pieces(region, loss)
+    live = [piece.index for piece in every if piece.is_live]
+    return list(every[live[0] : live[-1] + 1]) if live else []
+
+
+def _just_outside(piece: Piece, link: Term, level: int) -> Iterator[Term]:
+    """A simple output past the place where a rising link leaves (0, 1), short of where it turns."""
+    if piece.loss.term.names:
+        return
+    view, name = landscape(piece.loss.term), piece.loss.output
+    line = [rational(x) for x, _, _ in view.grids[piece.index]]
+    slope = along(derivative(link, name), name)
+    for edge in sign_changes(along(link - level, name), line)[:: 1 if level else -1]:
+        is_pole = Point({name: edge}).sign(4 - link**2) != POS
+        if sign_of(slope(arb(edge))) == POS and not is_pole:
+            reach = (line[-1 if level else 0] - edge) / 2 if name == "q" else fmpq(2 * level - 1)
+            for gap in (reach / 2**k for k in range(60)):
+                if all(sign_of(slope(arb(edge + gap * k / 8))) == POS for k in range(1, 9)):
+                    yield num(simplest(*sorted((edge + gap / 4, edge + gap / 2))))
+                    return
+
+
+class LossProver(OptimalityProver):
+    def has(self, goal: Goal) -> Proof | None:
+        loss, _ = parts(goal)
+        if goal.claim.data == "convex":
+            return self.use(goal, "convex")
+        if goal.claim.data != "rank_preserving":
+            return self.use(goal, "definition")
+        if self._is_convex(goal.context, loss):
+            with self.budget.allowance(2 * ONE_TRY):
+                if proof := self.use(goal, "ranked_by_weight"):
+                    return proof
+        knots, links = self._links(goal.context, loss)
+        return self.use(goal, "ranked", knots, links) if links else None
+
+    def _is_convex(self, region: Context, loss: Shape) -> bool:
+        """Whether the loss is in one piece, and its risk seems strictly convex."""
+        every = pieces(region, loss)
+        found = {seen_signs(every[0].inside, every[0].formula(num(y), 2)) for y in (1, 0)}
+        return len(every) == 1 and POS in found and found <= {POS, ZERO}
+
+    def _links(self, region: Context, loss: Shape) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
+        """The link on each live interval, trimmed where it leaves (0, 1) and turns back."""
+        run = live_run(region, loss)
+        links = tuple(piece.link for piece in run if piece.link is not None)
+        if not run or len(links) < len(run):
+            return (), ()
+        knots = [run[0].low, *(piece.high for piece in run)]
+        for place, piece, level in ((0, run[0], 0), (-1, run[-1], 1)):
+            link = links[place]
+            poles = seen_signs(piece.inside, algebra.split(link)[1]) == NONZERO
+            if poles or seen_signs(piece.inside, derivative(link, loss.output)) == NONZERO:
+                exact = roots(piece.inside, algebra.minus(link, num(level)), loss.output)
+                edges = chain(exact, _just_outside(piece, link, level))
+                knots[place] = next(
+                    (x for x in edges if seen_signs(piece.inside, piece.x - x) == NONZERO),
+                    knots[place],
+                )
+        return tuple(knots), links
+
+    def unique(self, goal: Goal) -> Proof | None:
+        loss, (p,) = parts(goal)
+        region, every = goal.context, pieces(goal.context, loss)
+        if self.enclosure is not None:
+            low, high = self.enclosure
+            piece = next(k for k in every if plausible(Goal(region, loss.inside(low, k.index))))
+            return self.use(goal, "single_root", (low, high), (piece.formula(p, 1),))
+        knots, links = ((), ()) if self._is_convex(region, loss) else self._links(region, loss)
+        if links:
+            run = live_run(region, loss)
+            direction = seen_signs(run[0].inside, derivative(links[0], loss.output))
+            gaps = tuple(p - link if direction == NEG else link - p for link in links)
+            with self.budget.allowance(3 * ONE_TRY):
+                if proof := self.use(goal, "single_root", knots, gaps):
+                    return proof
+        for piece in every:
+            slope = piece.form(piece.formula(p, 1))
+            constants = (
+                [x for x in roots(piece.inside, slope, loss.output) if "p" not in x.names]
+                if slope
+                else []
+            )
+            for x in () if self._is_convex(region, loss) else constants:
+                if proof := self.use(goal, "single_value", x):
+                    return proof
+        slopes = tuple(piece.formula(p, 1) for piece in every)
+        return self.use(goal, "single_root", loss.knots, slopes)
+
+    def lacks(self, goal: Goal) -> Proof | None:
+        loss, _ = parts(goal)
+        name = goal.claim.data
+        local = name not in ("rank_preserving", "calibrated", "hessian_positive")
+        if local and (proof := self._fails_locally(goal)):
+            return proof
+        settings = settings_in(goal.context, loss.term.names, 3)
+        evidence = Evidence(goal.context, loss, settings, self.budget, thorough=not loss.term.names)
+        if name == "calibrated" and (
+            proof := self._off_centre(goal) or self._lopsided(goal, evidence)
+        ):
+            return proof
+        for witness in islice(evidence.against(name), MAX_WITNESSES) if settings else ():
+            with self.budget.allowance(2 * ONE_TRY):
+                if name == "hessian_positive" and witness.keys() == {"p", loss.output}:
+                    proof = self.use(goal, "irregular", witness["p"])
+                else:
+                    proof = self.use(
+                        goal, "counterexample", tuple(witness), tuple(witness.values())
+                    )
+                if proof:
+                    return proof
+        return None
+
+    def _off_centre(self, goal: Goal) -> Proof | None:
+        loss, _ = parts(goal)
+        every = pieces(goal.context, loss)
+        bends = (seen_signs(k.inside, k.formula(num(y), 2)) for k in every for y in (1, 0))
+        for index in () if any(found & NEG for found in bends) else loss.pieces:
+            with self.budget.allowance(ONE_TRY):
+                if proof := self.use(goal, "off_centre", index):
+                    return proof
+        return None
+
+    def _lopsided(self, goal: Goal, evidence: Evidence) -> Proof | None:
+        centre = evidence.values(evidence.loss.centre)[:1]
+        rows = evidence.minimisers(HALF)
+        sides = {sign_of(best.x - x) for x in centre for row in rows for best in row}
+        if sides in ({POS}, {NEG}):
+            with self.budget.allowance(ONE_TRY):
+                return self.use(goal, "lopsided", 1 if sides == {POS} else -1)
+        return None
+
+    def _fails_locally(self, goal: Goal) -> Proof | None:
+        loss, _ = parts(goal)
+        labels, mark = (1, 0) if goal.claim.data == "convex" else (1,), len(self._substituted)
+        for cut, label in product(loss.cuts if len(labels) > 1 else (), labels):
+            if proof := self.use(goal, "kinked", cut, label):
+                return proof
+        for index, label in product(loss.pieces, labels):
+            search = partial(self._somewhere, loss=loss, index=index, mark=mark)
+            with self.budget.allowance(ONE_TRY):
+                if proof := self.apply(goal, "fails_somewhere", index, label, then=search):
+                    return proof
+        return None
+
+    def _somewhere(self, goal: Goal, loss: Shape, index: int, mark: int) -> Proof | None:
+        """Look next to each end of a piece, and at some simple outputs in it."""
+        piece = pieces(goal.context, Shape(self.now(loss.term, mark)))[index]
+        waiting = None
+        for end, side in ((piece.low, 1), (piece.high, -1), (loss.centre, 1)):
+            self.budget.spend(3)
+            try:
+                return Step(goal, "near", end, side).close([])
+            except Undecided as error:
+                waiting = waiting or error.factor
+            except Rejected:
+                pass
+        finite = "oo" not in (piece.low.op, piece.high.op)
+        others = [
+            (piece.middle + end) / 2 if finite else piece.middle + s
+            for end, s in ((piece.low, -1), (piece.high, 1))
+        ]
+        for value in (piece.middle, *others):
+            with self.budget.allowance(ONE_TRY // 3):
+                if proof := self.apply(goal, "pick", value):
+                    return proof
+        return (
+            None
+            if waiting is None
+            else self.settle(goal, waiting, lambda g: self._somewhere(g, loss, index, mark))
+        )
+
+    def skew(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "skew")
+
+    def bulges(self, goal: Goal) -> Proof | None:
+        loss, (_, middle, _) = parts(goal)
+        if not loss.slopes:
+            return self.use(goal, "above_chord")
+        label = num(goal.claim.data)
+        for cut in loss.cuts:
+            if context().truth(compare(loss.knots[cut], "==", middle)):
+                below, above = (loss.limit(goal.context, cut, side, label, 1) for side in (-1, 1))
+                return self.use(goal, "slope_drops", (below + above) / 2)
+        piece = next(k for k in loss.pieces if context().truth(loss.inside(middle, k)))
+        return self.use(goal, "slope_drops", at(loss.formula(piece, label, 1), middle))

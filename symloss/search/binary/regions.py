@@ -1,0 +1,290 @@
+"""Cuts a range of parameters into cells where a property is constant, and names their union."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import combinations, permutations, product
+
+from flint import arb
+
+from symloss.formulas.printing import show
+from symloss.kernel import algebra
+from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.calculus import derivative
+from symloss.kernel.context import Context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.germs import eventually, limit
+from symloss.kernel.normal import Undecided
+from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.terms import (
+    HALF,
+    NEG,
+    NIL,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    call,
+    compare,
+    num,
+    substitute,
+    var,
+)
+from symloss.search.binary.prover import LossProver
+from symloss.search.binary.shaping import Piece, pieces, shaped
+from symloss.search.points.grid import Values
+from symloss.search.points.numbers import Point, along, recognise, sign_changes, spread
+from symloss.search.points.roots import hopeful, roots
+from symloss.search.points.sampling import linear_in_variable, seen_signs
+from symloss.search.prover import Tactic, closed_end, size
+
+MAX_DEPTH = 7  # of nested cuts
+_ABOVE = {POS: "<", NONNEG: "<="}
+
+
+def _indicators(piece: Piece, name: str) -> Iterator[Term]:
+    """Functions of the output whose signs bear on a property."""
+    loss, x = piece.loss, piece.x
+    if name == "convex":
+        yield from (piece.formula(label, 2) for label in (ONE, NIL))
+    elif name == "symmetric":
+        one, zero = (
+            substitute(loss.given(y), {"$x": place}) for y, place in ((1, x), (0, loss.mirror(x)))
+        )
+        yield one + zero if loss.slopes else one - zero
+    elif name in ("proper", "strictly_proper", "sigmoid_is_posterior"):
+        yield piece.formula(x if loss.output == "q" else call("sigmoid", x), 1)
+        yield piece.weight
+    else:
+        yield piece.weight
+        if name == "calibrated":
+            yield piece.formula(HALF, 1)
+        yield from (piece.formula(label, 1) for label in (ONE, NIL))
+        if piece.link is not None:
+            yield derivative(piece.link, x.data)
+
+
+def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
+    """Functions of the parameters whose signs bear on a property."""
+    every = pieces(region, loss)
+    work = [(piece, term) for piece in every for term in _indicators(piece, name)]
+    for piece, term in work:
+        if (form := piece.form(term)) is not None:
+            yield from (f for f, _ in algebra.factors(form)[1] if loss.output not in f.names)
+    for piece, term in work:
+        for end, side in ((piece.low, 1), (piece.high, -1)):
+            try:
+                eventually(region, compare(term, POS), loss.output, end, side)
+                if name in ("rank_preserving", "hessian_positive") and piece.link is not None:
+                    limit(region, piece.link, loss.output, end, side)
+            except Undecided as error:
+                yield error.factor
+            except Rejected:
+                pass
+    if name == "calibrated":
+        yield from (cut - loss.centre for cut in loss.knots[1:-1])
+        with suppress(Rejected):
+            last = len(loss.knots) - 1
+            ends = loss.limit(region, 0, 1, HALF), loss.limit(region, last, -1, HALF)
+            if all(end.op != "oo" for end in ends) and _may_be_concave(every):
+                yield ends[0] - ends[1]
+    for piece, term in work:
+        if seen_signs(piece.inside, piece.x - loss.centre) == NONZERO:
+            yield substitute(term, {loss.output: loss.centre})
+    for cut, label, count in product(loss.cuts, (ONE, NIL), (1, 2)):
+        try:
+            join = loss.joined(region, cut, label, count, "==")
+            yield join.args[0] - join.args[1] if join.args else NIL
+        except Undecided as error:
+            yield error.factor
+        except Rejected:
+            pass
+    for piece, term in work:
+        yield from _threshold(piece, term)
+
+
+def _may_be_concave(every: tuple[Piece, ...]) -> bool:
+    return any(seen_signs(piece.inside, piece.formula(HALF, 2)) & NEG for piece in every)
+
+
+def _threshold(piece: Piece, term: Term) -> Iterator[Term]:
+    """Where, in its one parameter, a function of the output first touches zero inside the piece."""
+    if (
+        len(term.names) != 2
+        or piece.low.names
+        or piece.high.names
+        or seen_signs(piece.inside, term) != NONZERO
+    ):
+        return
+    form = piece.form(term)
+    for factor, _ in algebra.factors(form)[1] if form is not None else ():
+        if (
+            {g.op for g in algebra.generators(factor)} == {"var"}
+            and len(factor.names) == 2
+            and size(factor) < 60
+        ):
+            ring = algebra.ring_of(factor)
+            value = ring.lift(factor)
+            if value.degrees()[index := ring.generators.index(piece.x)] > 1:
+                yield ring.lower(value.discriminant(index))
+
+
+def _boundary(region: Context, probe: Term) -> Term | None:
+    """A factor, solvable for a parameter, that is zero where the probe changes sign."""
+    form = hopeful(region, probe, poles=True)
+    for factor, _ in sorted(
+        algebra.factors(form)[1] if form is not None else (), key=lambda f: size(f[0])
+    ):
+        if any(linear_in_variable(factor, name) for name in factor.names):
+            if seen_signs(region, factor) == NONZERO or (
+                _is_line(factor) and _may_vanish(region, factor)
+            ):
+                return factor
+            continue
+        if seen_signs(region, factor) != NONZERO:
+            continue
+        for name in sorted(factor.names):
+            found = (*_numerical_roots(region, factor), *_guessed_roots(region, factor, name))
+            for solution in (*found, *roots(region, factor, name)):
+                gap = hopeful(region, var(name) - solution)
+                mixed = (
+                    [f for f, _ in algebra.factors(gap)[1] if seen_signs(region, f) == NONZERO]
+                    if gap
+                    else []
+                )
+                if mixed and linear_in_variable(mixed[0], name):
+                    return mixed[0]
+    return None
+
+
+def _is_line(factor: Term) -> bool:
+    return len(algebra.generators(factor)) == 1
+
+
+def _may_vanish(region: Context, factor: Term) -> bool:
+    """For a threshold too far out for the samples to reach."""
+    return (
+        all(size(f) <= 2 and _is_line(f) for f, _ in region.facts)
+        and region.factor_signs(factor) & NONZERO == NONZERO
+    )
+
+
+def _numerical_roots(region: Context, factor: Term) -> Iterator[Term]:
+    if len(factor.names) == 1:
+        (name,) = factor.names
+        places = sign_changes(along(factor, name), spread(*region.span(var(name))[:2]))
+        yield from (num(exact) for x in places if (exact := recognise(arb(x))) is not None)
+
+
+def _guessed_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
+    """Where one parameter equals or mirrors another, or has a plain value."""
+    others = [var(other) for other in sorted(factor.names - {name})]
+    guesses = [x for other in others for x in (other, 1 - other, -other)]
+    for guess in (*guesses, NIL, HALF, ONE, num(2)) if others else ():
+        if seen_signs(region, substitute(factor, {name: guess})) == ZERO:
+            yield guess
+
+
+@lru_cache(maxsize=1024)
+def next_cut(region: Context, loss: Term, name: str) -> tuple[Term, bool] | None:
+    """A factor to take the cases of, and whether the loss's shape needs it."""
+    if (factor := closed_end(region)) is not None:
+        return factor, True
+    if not loss.names:
+        return None
+    try:
+        whole = shaped(region, Shape(loss))
+    except Undecided as error:
+        return error.factor, True
+    except Rejected:
+        return None
+    found = next(
+        filter(None, (_boundary(region, probe) for probe in _probes(region, whole, name))), None
+    )
+    return None if found is None else (found, False)
+
+
+def in_cells(
+    prover: LossProver,
+    goal: Goal,
+    loss: Term,
+    name: str,
+    leaf: Tactic,
+    cuts: list[Term],
+    depth: int = 0,
+) -> Proof | None:
+    """Prove a goal cell by cell. The factors that were cut at are added to ``cuts``."""
+    prover.budget.spend(10)
+    cut = next_cut(goal.context, prover.now(loss), name) if depth < MAX_DEPTH else None
+    if cut is None:
+        return leaf(goal)
+    cuts.append(cut[0])
+    return prover.settle(
+        goal, cut[0], lambda g: in_cells(prover, g, loss, name, leaf, cuts, depth + (not cut[1]))
+    )
+
+
+def _written(factor: Term, allowed: int) -> Term:
+    """A sign condition as people write it: ``R > 2`` or ``lo + hi == 1``."""
+    rows = list(algebra.monomials(factor))
+    if (
+        len(factor.names) == 1
+        and (line := linear_in_variable(factor, min(factor.names)))
+        and line[1].op == "num"
+    ):
+        return compare(var(min(factor.names)), allowed, algebra.negative(algebra.quotient(*line)))
+    left = algebra.plus(
+        *(algebra.times(num(c), unit) for c, unit in rows if c > 0 and unit is not ONE)
+    )
+    return compare(left, allowed, algebra.minus(left, factor))
+
+
+def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str | None:
+    """A short condition on the cuts' signs that is true at just the points labelled true."""
+    if all(label for _, label in labelled):
+        return "True"
+    wanted = {index for index, (_, label) in enumerate(labelled) if label}
+    literals = []
+    for factor in dict.fromkeys(cuts):
+        found = [_sign_at(factor, point) for point, _ in labelled]
+        for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO) if all(found) else ():
+            literals.append(
+                (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
+            )
+    clauses: list[list[str]] = []
+    covered: set[int] = set()
+    while covered != wanted:
+        options = [
+            (chosen, points)
+            for count in range(1, 4 if len(literals) < 80 else 3)
+            for chosen in combinations(literals, count)
+            if (points := set.intersection(*(points for _, points in chosen))) <= wanted
+        ]
+        chosen, points = max(
+            options, key=lambda option: len(option[1] - covered), default=((), set())
+        )
+        if points <= covered:
+            return None
+        clauses.append(_chained([condition for condition, _ in chosen]))
+        covered |= points
+    bracket = "({})" if len(clauses) > 1 else "{}"
+    texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
+    return " or ".join(texts) or "False"
+
+
+def _chained(conditions: list[Term]) -> list[str]:
+    """The conditions as text, with two bounds on one quantity as ``0 <= r <= 1``."""
+    for lower, upper in permutations(conditions, 2):
+        if lower.args[0] is upper.args[0] and lower.data in _ABOVE and upper.data in (NEG, NONPOS):
+            rest = [condition for condition in conditions if condition not in (lower, upper)]
+            return [f"{show(lower.args[1])} {_ABOVE[lower.data]} {show(upper)}", *_chained(rest)]
+    return list(map(show, conditions))
+
+
+def _sign_at(factor: Term, point: Values) -> int:
+    return Point({}).sign(substitute(factor, point))

@@ -1,0 +1,398 @@
+"""Proposes counterexamples to the properties of a loss, from its numerical minimisers."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise, product
+
+from flint import arb, fmpq
+
+from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.caching import cached_property
+from symloss.kernel.context import Context, context
+from symloss.kernel.errors import Rejected
+from symloss.kernel.terms import (
+    HALF,
+    NEG,
+    NIL,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    all_of,
+    call,
+    compare,
+    num,
+    substitute,
+)
+from symloss.search.binary.landscape import Best, Landscape, close, simple_between, value_of
+from symloss.search.binary.shaping import pieces
+from symloss.search.budget import Budget
+from symloss.search.points.numbers import LADDER, approximations, rational, recognise, sign_of
+from symloss.search.points.roots import hopeful, roots, seems_true
+
+Witness = dict[str, Term]
+_SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
+
+landscape = lru_cache(maxsize=128)(lambda term: Landscape(Shape(term)))
+
+
+def _in_turn(*sources: Iterator[Witness]) -> Iterator[Witness]:
+    """One from each source, and again, so that one kind that cannot be proved blocks no other."""
+    waiting = deque(sources)
+    while waiting:
+        if (witness := next(waiting[0], None)) is None:
+            waiting.popleft()
+        else:
+            waiting.rotate(-1)
+            yield witness
+
+
+class Evidence:
+    """A shaped loss in a context, seen at some settings of its parameters.
+
+    With no parameters the counterexamples are simple numbers. Otherwise they are formulas in the
+    parameters that work at every setting. ``thorough`` tries posteriors close to 0 and 1 too.
+    """
+
+    def __init__(
+        self,
+        region: Context,
+        loss: Shape,
+        settings: Sequence[Witness],
+        budget: Budget,
+        *,
+        thorough: bool,
+    ) -> None:
+        self.region, self.loss, self.settings, self.budget, self.thorough = (
+            region,
+            loss,
+            settings,
+            budget,
+            thorough,
+        )
+        self.views: list[Landscape] = [landscape(substitute(loss.term, s)) for s in settings]
+        self.pieces, self.fixed, self.key = pieces(region, loss), not loss.term.names, loss.output
+
+    def values(self, term: Term) -> list[arb]:
+        found = (value_of(substitute(term, setting)) for setting in self.settings)
+        return [arb.nan() if value is None else value for value in found]
+
+    def minimisers(self, p: Term) -> list[list[Best]]:
+        self.budget.spend(len(self.views))
+        return [
+            view.minimisers(value) for view, value in zip(self.views, self.values(p), strict=True)
+        ]
+
+    @cached_property
+    def critical(self) -> list[Term]:
+        """The posteriors at which the minimiser may reach a knot or the centre, in order."""
+        found = [piece.link_at(side) for piece in self.pieces for side in (1, -1)]
+        for piece in self.pieces:
+            if (
+                piece.link is not None
+                and self.views[0].piece_of(self.values(self.loss.centre)[0]) == piece.index
+            ):
+                found.append(piece.form(substitute(piece.link, {self.key: self.loss.centre})))
+        level = [] if self.loss.slopes else [k for k in self.pieces if k.link is None]
+        for first, second in pairwise(level):
+            one, zero = (first.formula(y, 0) - second.formula(y, 0) for y in (ONE, NIL))
+            if self.key not in (one - zero).names:
+                found.append(hopeful(self.region, zero / (zero - one)))
+        inner = [
+            p
+            for p in dict.fromkeys([*found, HALF])
+            if p is not None and all(0 < v < 1 for v in self.values(p))
+        ]
+        return sorted(inner, key=lambda p: self.values(p)[0].mid())
+
+    @cached_property
+    def posteriors(self) -> list[Term]:
+        gaps = [
+            (a, b)
+            for a, b in pairwise([NIL, *self.critical, ONE])
+            if self.values(a)[0] < self.values(b)[0]
+        ]
+        if self.fixed:
+            middles = [simple_between(self.values(a)[0], self.values(b)[0]) for a, b in gaps]
+        else:
+            middles = [(a + b) / 2 for a, b in gaps]
+        tiny = [fmpq(1, 10**k) for k in LADDER[:-2]] if self.thorough else []
+        more = (
+            [fmpq(k, 20) for k in range(1, 20)]
+            + [fmpq(1, 2) + s * t for t in tiny[:5] for s in (1, -1)]
+            if self.thorough
+            else []
+        )
+        found = [
+            *_SIMPLE,
+            *middles,
+            *self.critical,
+            *self._at_features(),
+            *map(num, more),
+            *(p + side * t for p in self._beside_jumps() for t in tiny for side in (1, -1)),
+            *(num(x) for t in tiny for x in (t, 1 - t)),
+        ]
+        valid = (p for p in dict.fromkeys(found) if all(0 < v < 1 for v in self.values(p)))
+        return sorted(valid, key=lambda p: not p.names)
+
+    def _at_features(self) -> Iterator[Term]:
+        """The outputs at narrow features, as posteriors. No other sample would come near them."""
+        features = [x for row in self.views[0].features for x in row] if self.fixed else []
+        for (x, width), offset in product(features[:2], (0, -2, 2)):
+            ends = (arb(x + width * (4 * offset + side) / 4) for side in (-1, 1))
+            yield simple_between(*(v if self.key == "q" else 1 / (1 + (-v).exp()) for v in ends))
+
+    def _beside_jumps(self) -> list[Term]:
+        """The critical posteriors, if the loss jumps: a tiny jump shows only close to one."""
+        try:
+            joins = [
+                self.loss.continuous(self.region, k, y) for k in self.loss.cuts for y in (ONE, NIL)
+            ]
+        except Rejected:
+            return []
+        return [] if seems_true(self.region, all_of(*joins)) else self.critical
+
+    def place(self, p: Term, bests: Sequence[Best]) -> Term | None:
+        """One output, exactly, given where it is at each setting."""
+        first = bests[0]
+        if first.knot is not None:
+            return self.loss.knots[first.knot] if all(b.knot == first.knot for b in bests) else None
+        if first.piece is None or any(best.piece != first.piece for best in bests):
+            return None
+        piece = self.pieces[first.piece]
+        if first.flat:
+            return piece.middle
+        guess, slope = recognise(first.x), piece.form(piece.formula(p, 1))
+        options = ([] if guess is None else [num(guess)]) + list(
+            roots(piece.inside, slope, self.key) if slope else ()
+        )
+        near = (
+            x
+            for x in options
+            if all(abs(v - b.x) < 1e-50 for v, b in zip(self.values(x), bests, strict=True))
+        )
+        return next(near, None)
+
+    def against(self, name: str) -> Iterator[Witness]:
+        match name:
+            case "symmetric":
+                cuts = self.loss.knots[1:-1]
+                yield from ({self.key: x} for cut in cuts for x in (cut, self.loss.mirror(cut)))
+            case "calibrated":
+                yield from self._wrong_side()
+            case "rank_preserving":
+                yield from _in_turn(self._out_of_order(), self._ties())
+            case "hessian_positive":
+                yield from _in_turn(self._irregular(), self._ties())
+            case "proper" | "strictly_proper" | "sigmoid_is_posterior":
+                yield from self._untruthful(strict=name != "proper")
+
+    def _wrong_side(self) -> Iterator[Witness]:
+        centre = self.values(self.loss.centre)[0]
+        for p in self.posteriors:
+            sides = {sign_of(2 * value - 1) for value in self.values(p)}
+            if sides not in ({POS}, {NEG}):
+                continue
+            wrong = [
+                [b for b in row if sign_of(b.x - centre) not in sides] for row in self.minimisers(p)
+            ]
+            if all(bad or not row for bad, row in zip(wrong, self.minimisers(p), strict=True)):
+                bound = self.loss.centre
+                if self.fixed and wrong[0]:
+                    best, exact = wrong[0][0], self.place(p, wrong[0][:1])
+                    if exact is not None and (exact.op in ("num", "oo") or best.knot is not None):
+                        bound = exact
+                    elif abs(best.x - centre) > 1e-50:
+                        bound = simple_between(
+                            *sorted((best.x, best.x + (centre - best.x) / 8), key=lambda x: x.mid())
+                        )
+                yield {"p": p, self.key: bound}
+
+    def _out_of_order(self) -> Iterator[Witness]:
+        earlier: list[Term] = []
+        for p in self.posteriors:
+            rows = self.minimisers(p)
+            if not all(rows):
+                continue
+            for end, other in ((0, p / 2), (len(self.loss.knots) - 1, (1 + p) / 2)):
+                if all(any(best.knot == end for best in row) for row in rows):
+                    low, high = (other, p) if end == 0 else (p, other)
+                    yield {"p_low": low, "p_high": high, self.key: self.loss.knots[end]}
+            for rival in earlier:
+                low, high = (p, rival) if self.values(p)[0] < self.values(rival)[0] else (rival, p)
+                if all(a < b for a, b in zip(self.values(low), self.values(high), strict=True)):
+                    yield from self._inversion(low, high)
+            earlier.append(p)
+
+    def _inversion(self, low: Term, high: Term) -> Iterator[Witness]:
+        tops, bottoms = (
+            [row[-1] for row in self.minimisers(low)],
+            [row[0] for row in self.minimisers(high)],
+        )
+        if all(
+            a.x > b.x
+            or (a.knot is not None and a.knot == b.knot)
+            or abs(a.x - b.x) < 1e-60 * abs(a.x * (1 - a.x))
+            or a.x == b.x
+            for a, b in zip(tops, bottoms, strict=True)
+        ):
+            if (
+                self.fixed
+                and tops[0].x - bottoms[0].x > 1e-50
+                and not (tops[0].flat or bottoms[0].flat)
+            ):
+                bound: Term | None = simple_between(bottoms[0].x, tops[0].x)
+            elif all(
+                a.x > c > b.x
+                for a, b, c in zip(tops, bottoms, self.values(self.loss.centre), strict=True)
+            ):
+                bound = self.loss.centre
+            else:
+                bound = self.place(high, bottoms) if high is HALF else self.place(low, tops)
+                bound = bound or self.place(high, bottoms)
+            if bound is not None:
+                yield {"p_low": low, "p_high": high, self.key: bound}
+
+    def _ties(self) -> Iterator[Witness]:
+        for p in self.posteriors:
+            rows = self.minimisers(p)
+            if rows and not any(rows):
+                yield {"p": p}
+            flat = [best.piece for best in rows[0] if best.flat] if rows else []
+            for piece in (self.pieces[k] for k in flat[:1] if k is not None):
+                other = piece.middle - 1 if piece.low.op == "oo" else (piece.low + piece.middle) / 2
+                if all(
+                    any(best.flat and best.piece == piece.index for best in row) for row in rows
+                ):
+                    yield {"p": p, self.key: other, f"{self.key}_other": piece.middle}
+            if all(len(row) > 1 for row in rows):
+                inner = [[b for b in row if b.x.is_finite()] for row in rows]
+                rows = inner if all(len(row) > 1 for row in inner) else rows
+                first, last = (self.place(p, [row[k] for row in rows]) for k in (0, -1))
+                if first is not None and last is not None:
+                    yield {"p": p, self.key: first, f"{self.key}_other": last}
+                if p is HALF:
+                    yield {"p": p}
+        if self.fixed and self.thorough:
+            yield from self._skipped()
+
+    def _skipped(self) -> Iterator[Witness]:
+        """An output where the risk is concave when stationary, with minimisers on each side."""
+        view = self.views[0]
+        places = [self.loss.knots[cut] for cut in self.loss.cuts]
+        for piece, grid in enumerate(view.grids):
+            concave = [
+                x
+                for x, one, zero in grid
+                if sign_of(view.at(piece, x, zero / (zero - one), 2)) == NEG
+                and 0 < zero / (zero - one) < 1
+            ]
+            places += [
+                num(x)
+                for middle in concave[len(concave) // 2 :][:1]
+                for x in islice(approximations(rational(middle)), 1, 3)
+            ]
+        singles = [(p, row[0].x) for p in self.posteriors if len(row := self.minimisers(p)[0]) == 1]
+        for place in places:
+            x = self.values(place)[0]
+            below, above = ([p for p, best in singles if side * (best - x) > 0] for side in (-1, 1))
+            if below and above and len(below) + len(above) == len(singles):
+                yield {"p_low": below[0], "p_high": above[0], f"{self.key}_skipped": place}
+
+    def _irregular(self) -> Iterator[Witness]:
+        for p in self.posteriors:
+            rows = self.minimisers(p)
+            if all(len(row) == 1 and row[0].knot is not None for row in rows):
+                knot, place = rows[0][0].knot, self.place(p, [row[0] for row in rows])
+                if knot is not None and place is not None and not self._is_regular(p, knot):
+                    yield {"p": p, self.key: place}
+
+    def _is_regular(self, p: Term, knot: int) -> bool:
+        loss, region = self.loss, self.region
+        if knot not in loss.cuts:
+            return False
+        try:
+            joins = [loss.joined(region, knot, p, count, "==") for count in (1, 2)]
+            curvature = loss.limit(region, knot, 1, p, 2)
+            positive = (
+                compare(curvature, POS)
+                if curvature.op != "oo" and curvature is not NIL
+                else compare(0, POS)
+            )
+            return seems_true(region, all_of(loss.continuous(region, knot, p), *joins, positive))
+        except Rejected:
+            return False
+
+    def _untruthful(self, *, strict: bool) -> Iterator[Witness]:
+        """An output that beats the truthful one, or with ``strict`` does as well."""
+        outputs = [piece.middle for piece in self.pieces] + [
+            self.loss.knots[k] for k in self.loss.cuts
+        ]
+        matching = outputs if self.key == "q" else [call("sigmoid", x) for x in outputs]
+        for ties in (False, True)[: 1 + strict]:
+            for p in dict.fromkeys([*self.posteriors[:7], *matching, *self.posteriors]):
+                report = p if self.key == "q" else call("logit", p)
+                for x in dict.fromkeys([*self._challengers(p, report), *(outputs if ties else ())]):
+                    if self._does_better(p, report, x, ties=ties):
+                        yield {"p": p, self.key: x}
+                        break
+
+    def _challengers(self, p: Term, report: Term) -> Iterator[Term]:
+        view, start, value = self.views[0], self.values(report)[0], self.values(p)[0]
+        if not self.fixed or not start.is_finite():
+            return
+        row = self.minimisers(p)[0]
+        for best in () if any(abs(b.x - start) <= 1e-65 * abs(start) for b in row) else row[:1]:
+            if best.x.is_finite() and (exact := recognise(best.x)) is not None:
+                yield num(exact)
+            far = best.x if best.x.is_finite() else start + (40 if best.x > 0 else -40)
+            for share in (2, 8, 1000, 10**9, 10**60):
+                yield simple_between(
+                    *sorted((far, far + (start - far) / share), key=lambda x: x.mid())
+                )
+        piece = view.piece_of(start)
+        slope = sign_of(view.at(piece, start, value, 1)) if piece is not None else 0
+        sides = (1, -1) if piece is None else {POS: (-1,), NEG: (1,)}.get(slope, ())
+        origin = report.data if report.op == "num" else recognise(start) or rational(start)
+        for power, side in product(LADDER[:-1], sides):
+            yield num(origin + fmpq(side, 10**power))
+
+    def _does_better(self, p: Term, report: Term, x: Term, *, ties: bool) -> bool:
+        for view, setting, value, start, end in zip(
+            self.views,
+            self.settings,
+            self.values(p),
+            self.values(report),
+            self.values(x),
+            strict=True,
+        ):
+            if not view.knots[0] < end < view.knots[-1] or close(start, end):
+                return False
+            if self.loss.slopes:
+                path = [start + (end - start) * k / 16 for k in range(1, 16)]
+                found = {
+                    sign_of(slope * (end - start))
+                    for v in path
+                    if (k := view.piece_of(v)) is not None
+                    and (slope := view.at(k, v, value, 1)) is not None
+                }
+            else:
+                found = {
+                    exact_sign(
+                        substitute(self.loss.risk(p, x) - self.loss.risk(p, report), setting)
+                    )
+                }
+            if not found <= ({NEG, ZERO} if ties else {NEG}):
+                return False
+        return True
+
+
+def exact_sign(constant: Term) -> int:
+    """A constant's sign, by the kernel where numbers cannot choose a branch."""
+    try:
+        return sign_of(value_of(constant)) or context().signs(context().normal(constant))
+    except Rejected:
+        return 0

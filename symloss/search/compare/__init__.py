@@ -1,0 +1,1 @@
+"""Searches for theorems about two losses."""

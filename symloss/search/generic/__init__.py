@@ -1,1 +1,0 @@
-"""The search for proofs of generic claims."""

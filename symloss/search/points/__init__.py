@@ -1,0 +1,1 @@
+"""Proposes numbers, points and roots. None of it is proof."""

@@ -1,0 +1,1 @@
+"""Proves the sign of a formula over a region."""

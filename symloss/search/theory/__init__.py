@@ -1,0 +1,1 @@
+"""Searches for theorems about unknown functions, and for examples of their hypotheses."""

@@ -1,0 +1,151 @@
+"""What a statement means: the label, the ranges, the papers' forms and soft targets."""
+
+import pytest
+
+from symloss.kernel.errors import InputError
+from symloss.kernel.terms import TRUE, num
+from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.text.reading import read_claim, read_loss
+from symloss.numeric.evaluation import evaluate, mp
+
+
+def assert_partials(spec, one, zero):
+    losses = read_loss(spec)
+    for q in (mp.mpf("0.05"), mp.mpf("0.3"), mp.mpf("0.95")):
+        for term, expected in ((losses.one, one), (losses.zero, zero)):
+            assert mp.almosteq(evaluate(term, {"q": q}), evaluate(expected, {"q": q}), 1e-60)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "y*log(y/q) + (1-y)*log((1-y)/(1-q))",
+        "y*(log(y) - log(q)) + (log(1-y) - log(1-q))*(1-y)",
+        "-y*log(q/y) - (1-y)*log((1-q)/(1-y))",
+        "xlogy(y, y/q) + xlogy(1-y, (1-y)/(1-q))",
+    ],
+)
+def test_zero_log_zero_is_zero_for_the_label(formula):
+    assert_partials({"loss": formula}, "-log(q)", "-log(1-q)")
+
+
+@pytest.mark.parametrize("formula", ["q + log(y)", "q + y*log(0)", "q + 0*log(y)", "q + y/y"])
+def test_nothing_else_is_forgiven(formula):
+    with pytest.raises(ArithmeticError):
+        evaluate(read_loss({"loss": formula}).zero, {"q": mp.mpf(0.5)})
+
+
+def test_a_claim_has_no_label():
+    claim = read_claim({"claim": "y*log(y) == 0", "where": ["y=0"]}).claim
+    with pytest.raises(ArithmeticError):
+        evaluate(claim)
+
+
+def test_where_fixes_and_bounds():
+    where = ["b=2*a", "a == 3", "a>0", "0<=c<b"]
+    losses = read_loss({"loss": "a*b*c*(q-y)**2", "where": where})
+    assert dict(losses.fixed) == {"a": num(3), "b": num(6)}
+    assert losses.domain is parse_condition("0 <= c < 6")
+    assert losses.parameters == ("c",)
+    assert read_claim({"claim": "p + q > z*y"}).domain is TRUE
+
+
+@pytest.mark.parametrize(
+    ("spec", "one", "zero"),
+    [
+        ({"loss": "u**3", "form": "f"}, "(1-q)**3", "q**3"),
+        ({"loss": "u**2", "form": "f-prime"}, "-(1-q)**2", "q**2"),
+        ({"loss": "1/(1-u)", "form": "h-prime"}, "-1/q", "1/(1-q)"),
+        ({"loss": "q - y", "form": "gradient"}, "q - 1", "q"),
+        ({"loss": "where(y == 1, -log(q), q)"}, "-log(q)", "q"),
+    ],
+)
+def test_forms(spec, one, zero):
+    assert_partials(spec, one, zero)
+    assert read_loss(spec).slopes == (spec.get("form") not in (None, "f"))
+
+
+@pytest.mark.parametrize(
+    ("spec", "reading", "partial"),
+    [
+        ({"loss": "(q-y)**4"}, "substitute", "(q-D)**4"),
+        ({"loss": "u**3", "form": "f"}, "substitute", "abs(q-D)**3"),
+        ({"loss": "u**2", "form": "f-prime"}, "substitute", "(q-D)*abs(q-D)"),
+        (
+            {"loss": "u**3", "form": "f", "soft_targets": "mixture"},
+            "mixture",
+            "D*(1-q)**3 + (1-D)*q**3",
+        ),
+        ({"loss": "u**2", "form": "h-prime"}, "mixture", "q*(q-D)"),
+        ({"loss": "where(y == 1, -log(q), q)"}, "mixture", "-D*log(q) + (1-D)*q"),
+    ],
+)
+def test_soft_targets(spec, reading, partial):
+    spec = spec | {"targets": ["0.9", "0.1"]}
+    assert read_loss(spec).soft_targets == reading
+    assert_partials(spec, partial.replace("D", "0.9"), partial.replace("D", "0.1"))
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ({"loss": "-y*log(p)"}, "Write: -y*log(q)"),
+        ({"loss": "q**2"}, "no label y"),
+        ({"loss": "(q-t)**2"}, "Write: (q-y)**2"),
+        ({"loss": "(y_pred-y)**2"}, "Write: (q-y)**2"),
+        ({"loss": "q*z - y"}, "not both"),
+        ({"loss": "u**2"}, "--form f"),
+        ({"loss": "q**2", "form": "f"}, "Write: u**2"),
+        ({"loss": "u**2", "form": "g"}, "must be one of"),
+        ({"loss": "left*(q-y)"}, "rename"),
+        ({"loss": "R*(q-y)", "where": ["r>1"]}, "Write: R>1"),
+        ({"loss": "R*(q-y)", "where": ["q>0"]}, "--where is for parameters"),
+        ({"loss": "R*(q-y)", "where": ["R=q"]}, "--where is for parameters"),
+        ({"loss": "R*(q-y)", "where": ["R=1", "R=2"]}, "already has a value"),
+        ({"loss": "R*(q-y)", "where": ["R=R+1"]}, "in terms of itself"),
+        ({"loss": "R*(q-y)", "where": ["R=1", "R>1"]}, "range is empty"),
+        ({"loss": "R*(q-y)", "where": ["R"]}, "not a condition"),
+        ({"loss": "R*(q-y)", "where": "R>1"}, "list of strings"),
+        ({"loss": "q-y", "targets": ["1"]}, "two targets"),
+        ({"loss": "q-y", "targets": ["q", "0"]}, "a target cannot depend on it"),
+        ({"loss": "q-y", "soft_targets": "mixture"}, "none were given"),
+        ({"loss": 3}, "must be a string"),
+    ],
+)
+def test_errors(spec, message):
+    with pytest.raises(InputError) as caught:
+        read_loss(spec)
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "fix"),
+    [
+        ("(y_pred - y_true)**2", [], "Write: (q - y)**2"),
+        ("-Y*log(Q)", [], "Write: -y*log(q)"),
+        ("-log(p_t)", [], "Write: -log((y*q + (1-y)*(1-q)))"),
+        ("e^(-(2*y-1)*z)", [], "Write: E^(-(2*y-1)*z)"),
+        ("F.binary_cross_entropy(q, y)", [], "symloss list"),
+        ("abs(q-y)**R", ["R=>2"], "Write: R>=2"),
+        ("abs(q-y)**R", ["R=1,5"], "decimals with a point"),
+        ("abs(q-y)**R", ["R in [1, 2]"], "1<=R<=2"),
+        ("abs(q-y)**R", ["1<R<inf"], "Leave out an infinite bound"),
+    ],
+)
+def test_an_error_shows_what_was_probably_meant(loss, where, fix):
+    with pytest.raises(InputError) as error:
+        read_loss({"loss": loss, "where": where})
+    assert fix in str(error.value)
+
+
+def test_e_is_a_parameter_when_it_is_bounded_or_used_as_one():
+    assert read_loss({"loss": "e**(y*z)", "where": ["e>1"]}).parameters == ("e",)
+    assert read_loss({"loss": "(q - y)**2 + e**2", "where": []}).parameters == ("e",)
+
+
+def test_a_name_that_only_looks_like_a_parameter_is_refused():
+    with pytest.raises(InputError, match="one number for every label"):
+        read_loss({"loss": "w_y*(q - y)**2"})
+    with pytest.raises(InputError, match="pi is a constant"):
+        read_loss({"loss": "pi*(q - y)**2", "where": ["pi>0"]})
+    assert read_loss({"loss": "pi*a*(q - y)**2", "where": ["a<pi"]}).parameters == ("a",)
