@@ -38,7 +38,7 @@ _INSIDE = "forall(x, 0 < p(x) < 1 and 0 < q(x) < 1)"
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The risk is ``floor`` + ``excess``. The verdicts are described in docs/generic.md."""
+    """The risk is ``floor`` + ``excess``. The verdicts are described in docs/theory.md."""
 
     floor: sympy.Expr
     excess: sympy.Expr
