@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from symloss.analysis.examples import check_range
 from symloss.formulas.printing import show
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss

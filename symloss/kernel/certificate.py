@@ -27,7 +27,7 @@ STATEMENTS = {
     "cfm": "symloss.kernel.cfm.statement:MeritStatement",
     "shift": "symloss.kernel.classes.scores:ScoresStatement",
     "classes": "symloss.kernel.classes.statement:ClassStatement",
-    "loss": "symloss.kernel.statements:LossStatement",
+    "loss": "symloss.kernel.binary.statement:LossStatement",
     "compare": "symloss.kernel.compare.statement:ComparisonStatement",
     "theorem": "symloss.kernel.theory.statement:GenericStatement",
 }

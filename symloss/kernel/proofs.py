@@ -97,6 +97,11 @@ class Step:
         return Proof(_KEY, self, tuple(proofs))
 
 
+def conjunction(*claims: Term) -> Term:
+    """An "and" that ``split`` takes apart into exactly these claims: it is not flattened."""
+    return Term("and", claims)
+
+
 def conjuncts(condition: Term) -> tuple[Term, ...]:
     return condition.args if condition.op == "and" else (condition,)
 

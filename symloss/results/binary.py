@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from symloss.analysis.claims import start_budget
 from symloss.formulas.printing import show
 from symloss.kernel import certificate
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import Loss

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import Context, context
@@ -14,7 +15,7 @@ from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.rules import defined
-from symloss.kernel.statements import LossStatement, formula, throughout
+from symloss.kernel.statements import formula, throughout
 from symloss.kernel.terms import (
     NEG,
     NONZERO,

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import RULES, Step
-from symloss.kernel.statements import ClaimStatement, LossStatement
+from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import ANY, INFINITY, MINUS_INFINITY, compare, implies, subterms, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.search.binary.prover import LossProver

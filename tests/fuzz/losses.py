@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from symloss.kernel import certificate
 from symloss.kernel.binary.properties import PROPERTIES
-from symloss.kernel.statements import LossStatement
+from symloss.kernel.binary.statement import LossStatement
 from symloss.search.binary.study import Study
 from symloss.search.budget import Budget
 from tests.fuzz import oracle

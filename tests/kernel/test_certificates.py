@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from symloss.kernel import certificate
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.statements import ClaimStatement, LossStatement
+from symloss.kernel.statements import ClaimStatement
 from tests.kernel.uses import provable
 
 FOLDER = Path(__file__).parent / "certificates"

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from symloss import prove, verify
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.cfm.statement import MeritStatement
 from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Step
-from symloss.kernel.statements import ClaimStatement, LossStatement
+from symloss.kernel.statements import ClaimStatement
 from tests.kernel.uses import provable
 
 STORED = Path(__file__).parents[1] / "released" / "certificates"

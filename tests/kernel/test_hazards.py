@@ -7,8 +7,8 @@ from flint import arb, ctx, fmpq
 
 import symloss
 from symloss.kernel import balls, germs
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import Rejected
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import ANY, POS, var
 from symloss.search.binary.study import Study
 from symloss.search.budget import Budget

@@ -6,10 +6,10 @@ import pytest
 
 from symloss.kernel import algebra, rules
 from symloss.kernel.binary.shapes import BOUND, X
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import RULES, Goal, Step
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, RELATIONS, bind, substitute
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.search.binary.prover import LossProver

@@ -34,11 +34,14 @@ _KILLERS = {
     "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
     "binary/sigmoid": "kernel/binary/test_property_rules",
     "statements encoding certificate": "kernel/test_certificates kernel/test_examples",
+    "binary/statement": "kernel/test_certificates kernel/test_examples",
+        "kernel/test_certificates kernel/test_examples"
+    ),
     "balls germs": "kernel/test_limits",
     "signs atoms calculus normal context": "kernel/test_evaluation",
     "terms algebra": "kernel/test_evaluation kernel/test_sizes",
-    "compare/statement compare/pairs": "kernel/compare/test_statement kernel/test_examples",
-    "cfm/statement": "kernel/cfm/test_rules",
+    "compare/statement compare/rules compare/pairs": "kernel/compare/test_statement kernel/test_examples",
+    "cfm/statement cfm/rules": "kernel/cfm/test_rules",
     "theory/language theory/lemmas theory/logic": (
         "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
     ),

@@ -8,7 +8,8 @@ import pytest
 from flint import fmpq
 
 from symloss.kernel import certificate
-from symloss.kernel.statements import ClaimStatement, LossStatement
+from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import num
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.search.binary.study import Study

@@ -3,7 +3,7 @@
 import mpmath
 import pytest
 
-from symloss.kernel.statements import LossStatement
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.text.parser import parse_condition
 from symloss.numeric.evaluation import evaluate, mp
 from symloss.search.binary.study import Study

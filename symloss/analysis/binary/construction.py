@@ -13,8 +13,8 @@ from symloss.analysis.theory.driver import Theory
 from symloss.formulas.derivatives import has_kinks
 from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat, setting
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import TRUE, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses

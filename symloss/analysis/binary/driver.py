@@ -15,8 +15,8 @@ from symloss.analysis.examples import check_range
 from symloss.formulas.printing import show
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import LossLike, as_loss

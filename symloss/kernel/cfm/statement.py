@@ -3,44 +3,34 @@
 N outputs in [0, 1] score C = the sum of p_i*s(q_i - the largest other output). With p the largest
 posterior, G(d) = p*s(d) + (1 - p)*s(-d), and an *optimal* margin maximises G on [0, 1].
 ``REDUCTION`` carries what is true of G over to C, for every N.
-
-==========================  =================================================================
-``one_margin(s, p, A)``     exactly one margin is optimal, and it meets A
-``starts(f, v)``            f(t) tends to v as t falls to 0
-``totals(A, terms, B)``     for any finite list of items that meet A, the sums meet B
-==========================  =================================================================
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection
 
-from symloss.kernel.binary.minimisers import LIMITS, MEAN_VALUE, all_compare, all_minimisers
-from symloss.kernel.binary.properties import P, is_posterior
-from symloss.kernel.binary.shapes import BOUND, Shape, X, at, for_all, here, loss_term, order
-from symloss.kernel.calculus import derivative
-from symloss.kernel.compare.statement import each
+from symloss.kernel.binary.properties import P
+from symloss.kernel.binary.shapes import BOUND, X, at
+from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.cfm.rules import as_loss, score, within
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.germs import one_sided
-from symloss.kernel.proofs import Goal, require, rule
+from symloss.kernel.proofs import conjunction, require
 from symloss.kernel.rules import exists
-from symloss.kernel.statements import Finding, LossStatement, formula, point_in, throughout
+from symloss.kernel.statements import Finding, formula, point_in, throughout
 from symloss.kernel.terms import (
     NIL,
     ONE,
     Term,
     all_of,
-    any_of,
     between,
     bind,
     compare,
     implies,
     negate,
-    num,
     substitute,
     var,
 )
-from symloss.kernel.text.parser import Parser, parse_condition, settle
+from symloss.kernel.text.parser import Parser, parse_condition
 from symloss.kernel.text.reading import PartialLosses, Spec, read_where
 from symloss.kernel.text.source import Source
 
@@ -56,17 +46,8 @@ ORDERS = {"non_decreasing": "<=", "strictly_increasing": "<"}
 MOVES = {"up": (1, -1), "down": (-1, 0), "down_of_two": (-1, 1)}
 
 
-def within(low: Term, middle: Term, high: Term) -> Term:
-    return all_of(compare(middle, ">=", low), compare(middle, "<=", high))
-
-
 def is_largest(p: Term) -> Term:
     return all_of(compare(p, ">"), compare(p, "<=", 1))
-
-
-def score(sigma: Term, p: Term, margin: Term) -> Term:
-    """G at a margin, for a sigma in X."""
-    return p * at(sigma, margin) + (1 - p) * at(sigma, -margin)
 
 
 def _totals(item: str, premise: str, claim: str) -> Term:
@@ -80,21 +61,12 @@ def _totals(item: str, premise: str, claim: str) -> Term:
     return Term("totals", (body,), names)
 
 
-def parts_of_totals(claim: Term) -> tuple[Term, ...]:
-    """The items' condition, the summands and the conclusion, with the bound names free."""
-    require(claim.op == "totals", "the claim is not about the sums of a list")
-    body = claim.args[0]
-    while body.op == "bind":
-        body = body.args[0]
-    return body.args
-
-
 # A top output leads by d, and its class has the posterior 1 - mass; high and low are s(d) and
 # s(-d). Each other class has a posterior, its share, and trails by d or more, so that for a
 # non-decreasing s its value s(margin) is at most low.
 _C, _G = "(1 - mass)*high + rest", "p*high + (1 - p)*low"
 _TRAILING = "share >= 0 and value <= low"
-REDUCTION = each(
+REDUCTION = conjunction(
     # C is at most G(d), with equality if a most probable class leads and the others tie.
     _totals(_TRAILING, "1 - mass <= p and low <= high", f"{_C} <= {_G}"),
     _totals("value == low", "1 - mass == p", f"{_C} == {_G}"),
@@ -128,7 +100,7 @@ class MeritStatement(LossStatement):
         self.chance = ONE / classes if isinstance(classes, int) else NIL
         one, zero = (-at(self.sigma, margin) for margin in (D, -D))
         self.reading = PartialLosses("q", one, zero, False, domain, fixed)
-        self.loss = _as_loss(self.sigma)
+        self.loss = as_loss(self.sigma)
 
     def claim(self, finding: Finding) -> Term:
         domain, names = self.reading.domain, self.reading.parameters
@@ -155,13 +127,13 @@ class MeritStatement(LossStatement):
                 require(name == "calibrated", "no such property")
                 p = point["p"]
                 likely = all_of(in_range, compare(p, ">", self.chance), is_largest(p))
-                return each(rising, REDUCTION, likely, _tie_is_optimal(sigma, p))
+                return conjunction(rising, REDUCTION, likely, _tie_is_optimal(sigma, p))
             case {"move": str(move), "jump": jump, "slope": slope, **rest} if (
                 move in MOVES and not rest
             ):
                 first, second = (formula(text, (*names, "p")) for text in (jump, slope))
                 return throughout(domain, _expands(gain(self.sigma, move), first, second))
-        return each(rising, REDUCTION, throughout(domain, self._of_margins(finding)))
+        return conjunction(rising, REDUCTION, throughout(domain, self._of_margins(finding)))
 
     def _of_margins(self, finding: Finding) -> Term:
         sigma, names = self.sigma, self.reading.parameters
@@ -172,11 +144,11 @@ class MeritStatement(LossStatement):
                 low, high = (formula(text, names) for text in texts)
                 below = _tie_is_optimal(sigma, low)  # by REDUCTION, at each lower posterior too
                 ordered = all_of(within(NIL, low, high), compare(high, "<=", 1))
-                return each(ordered, below, _tie_is_beaten(sigma, high))
+                return conjunction(ordered, below, _tie_is_beaten(sigma, high))
             case {"at": text, "between": [first, last], **rest} if not rest:
                 p, low, high = map(formula, (text, first, last))
                 near = compare(X, "==", low) if low is high else between(low, X, high)
-                return each(is_largest(p), _one_margin(sigma, p, near))
+                return conjunction(is_largest(p), _one_margin(sigma, p, near))
             case {"when": when, "only": text, **rest} if not rest:
                 claim = _one_margin(sigma, P, _condition(text, (*names, "p", "d")))
             case {"when": when, "all": text, "such_as": example, **rest} if not rest:
@@ -222,10 +194,6 @@ def _condition(text: object, names: Collection[str]) -> Term:
     return substitute(term, {"d": X})
 
 
-def _as_loss(sigma: Term) -> Shape:
-    return Shape(loss_term("q", -sigma, -at(sigma, -X), slopes=False))
-
-
 def gain(sigma: Term, move: str) -> Term:
     """The change in C when an output of posterior P moves by X. The others' posteriors add up."""
     own, others = (at(sigma, step * X if step else NIL) for step in MOVES[move])
@@ -240,7 +208,7 @@ def _expands(change: Term, jump: Term, slope: Term) -> Term:
         one, zero = (substitute(term, {"p": label}) for label in (ONE, NIL))
         claims.append(compare(term, "==", P * one + (1 - P) * zero))
     starts = Term("starts", (bind(BOUND, quotient), slope))
-    return each(*claims, *(substitute(starts, {"p": label}) for label in (ONE, NIL)))
+    return conjunction(*claims, *(substitute(starts, {"p": label}) for label in (ONE, NIL)))
 
 
 def _are_margins(left: Term, right: Term) -> Term:
@@ -266,97 +234,12 @@ def _all_margins(sigma: Term, p: Term, chosen: Term, best: Term, margin: Term) -
     """``best`` is optimal, and another margin is if and only if it is chosen."""
     value, most = score(sigma, p, margin), score(sigma, p, best)
     among = at(chosen, margin)
-    sorted_out = each(
+    sorted_out = conjunction(
         implies(among, compare(value, "==", most)),
         implies(negate(among), compare(value, "<", most)),
     )
-    return each(within(NIL, best, ONE), implies(within(NIL, margin, ONE), sorted_out))
+    return conjunction(within(NIL, best, ONE), implies(within(NIL, margin, ONE), sorted_out))
 
 
 def _one_margin(sigma: Term, p: Term, condition: Term) -> Term:
     return Term("one_margin", (bind(BOUND, sigma), p, bind(BOUND, condition)))
-
-
-def _about_margin(goal: Goal) -> tuple[Term, Term, Term, Term | None]:
-    """Sigma, the posterior, the condition, and the margin if the condition names it."""
-    require(goal.claim.op == "one_margin", "the claim is not about an optimal margin")
-    require("q" not in goal.claim.names, "q is already in use")
-    sigma, p, condition = goal.claim.args[0].args[0], goal.claim.args[1], goal.claim.args[2].args[0]
-    value = condition.args[-1] if condition.op == "compare" else X
-    named = BOUND not in value.names and condition is compare(X, "==", value)
-    return sigma, p, condition, value if named else None
-
-
-@rule()
-def best_margin(goal: Goal) -> list[Goal]:
-    """The margin that is named scores more than every other."""
-    sigma, p, _, best = _about_margin(goal)
-    if best is None:
-        raise Rejected("the claim names no margin")
-    worse = compare(score(sigma, p, X), "<", score(sigma, p, best))
-    others = all_of(within(NIL, X, ONE), compare(X, "!=", best))
-    return [*here(goal, within(NIL, best, ONE)), for_all(goal, "q", others, worse)]
-
-
-@rule("formula*", "formula", lemmas=("intermediate value theorem", *MEAN_VALUE))
-def single_peak(goal: Goal, marks: tuple[Term, ...], form: Term) -> list[Goal]:
-    """G is strictly concave from the first mark to the last, and turns between the inner two.
-
-    Outside that interval it is less than at the middle mark.
-    """
-    sigma, p, condition, _ = _about_margin(goal)
-    require(len(marks) == 5 and not any(mark.names for mark in marks), "give five numbers")
-    start, low, middle, high, stop = marks
-    require(condition is between(low, X, high), "the claim is about another interval")
-    form, value = substitute(form, {"q": X}), score(sigma, p, X)
-    slope = derivative(form, BOUND)
-    inside = between(start, X, stop)
-    ordered = (within(NIL, start, stop), compare(stop, "<=", 1), compare(low, "<", high))
-    turning = (compare(at(slope, low), ">"), compare(at(slope, high), "<"))
-    concave = each(compare(value, "==", form), compare(derivative(slope, BOUND), "<"))
-    worse = compare(value, "<", score(sigma, p, middle))
-    return [
-        *here(goal, *ordered, *(at(inside, mark) for mark in marks[1:4]), *turning),
-        for_all(goal, "q", inside, concave),
-        *(for_all(goal, "q", within(a, X, b), worse) for a, b in ((NIL, start), (stop, ONE))),
-    ]
-
-
-@rule(lemmas=LIMITS)
-def margin_as_loss(goal: Goal) -> list[Goal]:
-    """The loss whose risk is -G has one minimiser. A loss has its limits at 0 and 1 as values.
-
-    So G may not be above its limit at either end, nor below it where the minimiser can be.
-    """
-    sigma, p, condition, best = _about_margin(goal)
-    loss, at_ends = _as_loss(sigma), [settle(at(condition, end)) for end in (NIL, ONE)]
-    claims = [is_posterior(p)]
-    for end, side, possible in zip((NIL, ONE), (1, -1), at_ends, strict=True):
-        value = score(sigma, p, end)
-        nearby = one_sided(goal.context, score(sigma, p, X), BOUND, end, side)
-        claims += [order(value, "<=", nearby), any_of(order(value, "==", nearby), negate(possible))]
-    claims.append(loss.says("attained", p))
-    if best is not None:
-        return here(goal, *claims, all_compare(loss, p, "==", best))
-    return here(goal, *claims, loss.says("unique", p), all_minimisers(loss, p, condition, *at_ends))
-
-
-@rule(lemmas=LIMITS)
-def from_above(goal: Goal) -> list[Goal]:
-    """Work the limit out."""
-    require(goal.claim.op == "starts", "the claim is not about a limit at 0")
-    function, value = goal.claim.args
-    found = one_sided(goal.context, function.args[0], BOUND, NIL, 1)
-    return here(goal, order(found, "==", value))
-
-
-@rule("condition", lemmas=("induction",))
-def over_items(goal: Goal, invariant: Term) -> list[Goal]:
-    """An invariant holds of the empty sums, survives one more item, and gives the claim."""
-    (item, summands, claim), (own, totals) = parts_of_totals(goal.claim), goal.claim.data
-    require(goal.context.names.isdisjoint(own + totals), "a bound name is already in use")
-    require(invariant.names.isdisjoint(own), "the invariant depends on one item")
-    longer = {name: var(name) + term for name, term in zip(totals, summands.args, strict=True)}
-    step = implies(all_of(item, invariant), substitute(invariant, longer))
-    start = substitute(invariant, dict.fromkeys(totals, num(0)))
-    return here(goal, start, step, implies(invariant, claim))

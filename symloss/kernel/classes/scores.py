@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.model import OWN, Classes, depends_on_label, entries_in, entry
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.classes.statement import CLASS_PROPERTIES, ClassStatement, numbers
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import require, suppose
-from symloss.kernel.statements import Finding, LossStatement
+from symloss.kernel.statements import Finding
 from symloss.kernel.terms import NEG, ONE, TRUE, Term, add, all_of, call, compare, mul, var
 from symloss.kernel.text.reading import Spec
 

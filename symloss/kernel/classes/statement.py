@@ -5,21 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes import closed, composition, coupled, rewriting  # noqa: F401 (their rules)
 from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import require
-from symloss.kernel.statements import (
-    Finding,
-    LossStatement,
-    Statement,
-    end,
-    formula,
-    point_in,
-    throughout,
-)
+from symloss.kernel.statements import Finding, Statement, end, formula, point_in, throughout
 from symloss.kernel.terms import TRUE, Term, all_of, implies, negate, substitute, var
 from symloss.kernel.text.parser import parse_condition
 from symloss.kernel.text.reading import Spec

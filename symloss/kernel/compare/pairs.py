@@ -13,11 +13,12 @@ from typing import Any, Generic, TypeVar
 from symloss.kernel.binary.minimisers import all_compare
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.binary.shapes import loss_term, order
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.model import Evaluation
 from symloss.kernel.classes.statement import ClassStatement, items_of
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import conjuncts, require
-from symloss.kernel.statements import Finding, LossStatement, end, formula, throughout
+from symloss.kernel.statements import Finding, end, formula, throughout
 from symloss.kernel.terms import (
     INFINITY,
     NIL,

@@ -1,23 +1,18 @@
-"""What a certificate about two losses says, and the rules for losses with proportional slopes."""
+"""What a certificate about two losses says."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from symloss.kernel.binary.minimisers import LIMITS, MEAN_VALUE
-from symloss.kernel.binary.shapes import Shape, X, about, for_all, here
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.statement import ClassStatement
+from symloss.kernel.compare import rules  # noqa: F401 (registers them)
 from symloss.kernel.compare.pairs import BinaryPair, ClassPair, Pair
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.proofs import Goal, require, rule
-from symloss.kernel.statements import Finding, LossStatement, Statement
-from symloss.kernel.terms import NIL, ONE, Term, all_of, compare, implies
+from symloss.kernel.proofs import conjunction, require
+from symloss.kernel.statements import Finding, Statement
+from symloss.kernel.terms import Term, all_of
 from symloss.kernel.text.reading import Spec
-
-
-def each(*claims: Term) -> Term:
-    """A conjunction that ``split`` takes apart into exactly these claims."""
-    return Term("and", claims)
 
 
 class ComparisonStatement(Statement):
@@ -56,7 +51,7 @@ class ComparisonStatement(Statement):
     def claim(self, finding: Finding) -> Term:
         pair = self.pair(finding.get("with", {}))
         rest = {key: value for key, value in finding.items() if key != "with"}
-        return each(pair.in_range(), *pair.claims(rest))
+        return conjunction(pair.in_range(), *pair.claims(rest))
 
     def describe(self, finding: Finding) -> str:
         first, second = (_named(side.spec) for side in self.sides)
@@ -91,30 +86,3 @@ def said(finding: Finding) -> str:
             text = f"the {finding['of']} loss's decision flips at p = {finding['threshold']}"
     values = ", ".join(f"{name} = {value}" for name, value in finding.get("with", {}).items())
     return f"with {values}, {text}" if values else text
-
-
-@rule()
-def swap(goal: Goal) -> list[Goal]:
-    """Put the other loss first, where ``shape`` finds it."""
-    require(goal.claim.op == "proportional", "the claim is not about two losses")
-    first, second, a, b = goal.claim.args
-    return here(goal, Term("proportional", (second, first, b, a)))
-
-
-@rule(lemmas=MEAN_VALUE + LIMITS)
-def same_slopes(goal: Goal) -> list[Goal]:
-    """Both losses are continuous, and their slopes agree wherever two pieces overlap."""
-    first, (other, a, b) = about(goal, "proportional")
-    second, premises = Shape(other), []
-    require(first.output == second.output, "the losses have different outputs")
-    for label in (ONE, NIL):
-        for loss in (first, second):
-            premises += here(goal, *(loss.continuous(goal.context, c, label) for c in loss.cuts))
-        for i in first.pieces:
-            for j in second.pieces:
-                equal = compare(
-                    a * first.formula(i, label, 1), "==", b * second.formula(j, label, 1)
-                )
-                overlap = implies(second.inside(X, j), equal)
-                premises.append(for_all(goal, first.output, first.inside(X, i), overlap))
-    return premises

@@ -8,7 +8,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import Goal, require
 from symloss.kernel.rules import defined
-from symloss.kernel.statements import Finding, Statement, _listed
+from symloss.kernel.statements import Finding, Statement, assignments
 from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
 from symloss.kernel.text.reading import Spec, _option, _text, _texts
 from symloss.kernel.text.source import Source
@@ -146,7 +146,7 @@ class GenericStatement(Statement):
 
     def describe(self, finding: Finding) -> str:
         functions = ", ".join(_texts(self.spec, "functions"))
-        point = _listed(finding.get("counterexample", {}))
+        point = assignments(finding.get("counterexample", {}))
         chained = ", ".join(self.chained)
         random = any(part.op == "iid" for part in subterms(*self.given))
         verdict = f"{finding['verdict']} almost surely" if random else finding["verdict"]

@@ -10,8 +10,8 @@ from typing import Any
 import ipywidgets
 
 from symloss.formulas.simplify import setting
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.statements import LossStatement
 from symloss.kernel.terms import FALSE, Term, var
 from symloss.kernel.text.parser import parse_condition
 from symloss.losses.properties import QUESTIONS

@@ -7,11 +7,12 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Proof, Step
-from symloss.kernel.statements import LossStatement, throughout
+from symloss.kernel.statements import throughout
 from symloss.kernel.terms import (
     TRUE,
     Term,

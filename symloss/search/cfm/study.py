@@ -12,15 +12,8 @@ from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import X, at
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import (
-    ORDERS,
-    D,
-    MeritStatement,
-    gain,
-    parts_of_totals,
-    score,
-    within,
-)
+from symloss.kernel.cfm.rules import parts_of_totals, score, within
+from symloss.kernel.cfm.statement import ORDERS, D, MeritStatement, gain
 from symloss.kernel.context import context
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.rules import defined

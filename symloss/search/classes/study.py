@@ -10,6 +10,7 @@ from typing import Any
 from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import Shape, at, loss_term
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
@@ -21,7 +22,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.signs import is_single
-from symloss.kernel.statements import LossStatement, end
+from symloss.kernel.statements import end
 from symloss.kernel.terms import (
     NEG,
     NIL,
