@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from symloss.formulas.advice import rewritten
 from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, chain
 from symloss.kernel.text.source import Source, Token, called, names_in
 from symloss.losses.per_class import names_meant_per_class, refuse_names_meant_per_class
@@ -264,7 +265,7 @@ def _question(doubt: str, source: Source, token: Token, *readings: tuple[str, st
 
 def _renamed(source: Source, old: str, new: str) -> str:
     edits = [(t.start, t.end, new) for t in source.tokens if t.text == old and not t.prefix]
-    return source.rewritten(*edits).removeprefix("Write: ") if edits else new
+    return rewritten(source, *edits).removeprefix("Write: ") if edits else new
 
 
 def _defining_sign(source: Source) -> Token | None:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from symloss.analysis.cfm.cross_check import cross_check
 from symloss.analysis.claims import start_budget
 from symloss.analysis.examples import check_range
+from symloss.formulas.advice import renamed
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.cfm.statement import MeritStatement
@@ -118,7 +119,7 @@ def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
     if "d" not in source.names:
         for name in _USUAL_NAMES:
             if name in source.names:
-                fix = source.renamed(name, "d")
+                fix = renamed(source, name, "d")
                 raise source.error("sigma is a function of the margin d", source.find(name), fix)
         raise source.error("sigma has no margin d", source.tree, "For example: sigmoid(4*d)")
     ranges = dict.fromkeys(usual + assumptions(sigma, besides=["d"]) + conditions(where))

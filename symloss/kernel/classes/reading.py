@@ -146,8 +146,7 @@ def _indices(source: Source) -> tuple[set[str], set[str]]:
     letters = {index.id for index in indices} - {"y"}
     lowered = re.compile(rf"[qzy]_([a-z]|\d+)|\w+_({'|'.join({'i', 'y', *letters})})")
     if low := [t for t in source.tokens if lowered.fullmatch(t.text)]:
-        edits = ((t.start, t.end, "[".join(t.text.rsplit("_", 1)) + "]") for t in low)
-        raise source.error("an index goes in square brackets", low[0], source.rewritten(*edits))
+        raise source.mistake("lowered index", "an index goes in square brackets", low[0], low)
     for node in ast.walk(source.tree):
         if isinstance(node, ast.Name) and node.id in letters:
             is_plain = node in indices and node.id == min(letters)

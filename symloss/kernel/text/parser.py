@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Mapping
-from difflib import get_close_matches
 from types import MappingProxyType
 
 from flint import fmpq, fmpz
@@ -279,7 +278,10 @@ class Parser:
         if name == "sigma" and self.source.text[self.source.span(node)[0]] != "s":
             name = "sigmoid"  # as papers write it, with the Greek letter
         if name not in FUNCTION_NAMES:
-            raise self._unknown(name, node)
+            problem = f"unknown function {name}"
+            raise self.source.mistake(
+                "unknown function", problem, node.func, name, node, self.fixed
+            )
         if name in ("max", "min", "clamp"):
             self._refuse_other_operands(name, args, node)
         if name == "clamp":
@@ -354,24 +356,6 @@ class Parser:
                 case bound:
                     term = call(function, term, self.formula(bound))
         return term
-
-    def _unknown(self, name: str, node: ast.Call) -> InputError:
-        start, end = self.source.span(node.func)
-        close = get_close_matches(name.lower(), sorted(FUNCTION_NAMES), 1, 0.7)
-        if name in ("mean", "sum"):
-            fix = f"Give the loss of one example, without {name}(); over classes, add --classes N."
-        elif name in ("softmax", "log_softmax", "logsumexp"):
-            fix = "It is for a loss of several classes: add --classes N, or --classes any."
-        elif close and isinstance(node.func, ast.Name):
-            fix = self.source.rewritten((start, end, close[0]))
-        elif name.endswith(("loss", "Loss", "entropy", "logits")):
-            fix = "Give a name from 'symloss list', or code in a file, as file.py:name."
-        elif len(name) == 1 or self.source.names & {name} or name in self.fixed:
-            fix = self.source.rewritten((end, end, "*"))
-        else:
-            known = ", ".join(sorted({*FUNCTIONS, "max", "min", "where"}))
-            fix = f"Write {name}*(...) for a product. The functions are {known}."
-        return self.source.error(f"unknown function {name}", node.func, fix)
 
 
 def fold(name: str, terms: list[Term]) -> Term:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 
@@ -23,14 +22,6 @@ ROLES = {
     "p": "the true posterior",
     "q": "the model's output",
     "z": "the model's output",
-}
-_USUAL_NAMES = {
-    "qz": dict.fromkeys(
-        ("x", "s", "Q", "y_pred", "yhat", "y_hat", "pred", "input", "prob", "probs"), "q"
-    )
-    | dict.fromkeys(("Z", "logits", "score"), "z")
-    | dict.fromkeys(("p_t", "pt"), "(y*q + (1-y)*(1-q))"),
-    "y": dict.fromkeys(("t", "Y", "y_true", "target", "targets", "label", "labels"), "y"),
 }
 _WITNESS_KEYS = frozenset(
     {"left", "middle", "right", "p_low", "p_high", "q_other", "z_other", "q_skipped", "z_skipped"}
@@ -83,13 +74,16 @@ def read_loss(spec: Spec) -> PartialLosses:
     source = Source(_text(spec, "loss"))
     form = _option(spec, "form", FORMS)
     Parser(source).read_formula()  # a misspelt function is reported before a missing name
-    output = output_of(source) if form in (None, "gradient") else _argument(source, form)
+    if form in (None, "gradient"):
+        output, reserved = output_of(source), ROLES
+    else:
+        _check_argument(source, form)
+        output, reserved = "q", ROLES | {"u": "the function's argument"}
     targets = [Source(text) for text in _texts(spec, "targets")]
     if len(targets) not in (0, 2):
         raise InputError("give two targets: D for the label 1, then D0 for the label 0")
-    reserved = ROLES if form in (None, "gradient") else ROLES | {"u": "the function's argument"}
     for target in targets:
-        _refuse(target, reserved, "a target cannot depend on it")
+        _refuse_reserved(target, target.names, reserved, "a target cannot depend on it")
     names = source.names.union(*(target.names for target in targets)) - reserved.keys()
     fixed, domain = read_where(_texts(spec, "where"), names, reserved)
     refuse_plain_e(source, {*fixed, *domain.names})
@@ -129,7 +123,7 @@ def refuse_plain_e(source: Source, bounded: set[str]) -> None:
     uses = {node for node in nodes if isinstance(node, ast.Name) and node.id == "e"}
     if uses and uses <= raised and "e" not in bounded:
         problem = "e is a parameter with no range; Euler's number is E"
-        raise source.error(problem, source.find("e"), source.renamed("e", "E"))
+        raise source.mistake("plain e", problem, source.find("e"))
 
 
 def several_classes() -> InputError:
@@ -137,8 +131,8 @@ def several_classes() -> InputError:
 
 
 def refuse_witness_keys(names: Iterable[str]) -> None:
-    for name in sorted(_WITNESS_KEYS.intersection(names)):
-        raise InputError(f"{name} names an output in counterexamples: rename the parameter")
+    if taken := _WITNESS_KEYS.intersection(names):
+        raise InputError(f"{min(taken)} names an output in counterexamples: rename the parameter")
 
 
 def read_where(
@@ -154,12 +148,12 @@ def read_where(
     for source in map(Source, texts):
         name, value = _pin(source)
         mentioned = source.names if value is None else {name, *value.names}
-        _refuse(source, reserved, "--where is for parameters", mentioned)
+        _refuse_reserved(source, mentioned, reserved, "--where is for parameters")
         mentions.append((source, mentioned if value is None else {name}))
         if value is None:
             if mentioned and mentioned <= names & CONSTANTS.keys():
                 problem = f"{min(mentioned)} is a constant, and has no range"
-                raise source.error(problem, source.find(min(mentioned)), "Rename the parameter.")
+                raise source.mistake("range of a constant", problem, source.find(min(mentioned)))
             ranges.append(source)
         elif name in pins or name in CONSTANTS:
             raise source.error(f"{name} already has a value", source.tokens[0])
@@ -167,16 +161,10 @@ def read_where(
             pins[name] = value
     known = names.union(*(value.names for value in pins.values())) - CONSTANTS.keys()
     for source, mentioned in mentions:
-        for name in sorted(mentioned - known - CONSTANTS.keys() - NOT_REAL):
-            close = [other for other in sorted(known) if other.lower() == name.lower()]
-            close += get_close_matches(name, sorted(known), 1, 0.5)
-            fix = (
-                f"Its names are: {', '.join(sorted(known))}." if known else "It has no parameters."
-            )
-            fix = source.renamed(name, close[0]) if close else fix
-            raise source.error(
-                f"--where names {name}, which is not in the formula", source.find(name), fix
-            )
+        if stray := mentioned - known - CONSTANTS.keys() - NOT_REAL:
+            name = min(stray)
+            problem = f"--where names {name}, which is not in the formula"
+            raise source.mistake("stray name", problem, source.find(name), name, sorted(known))
     fixed: dict[str, Term] = {}
     try:
         needs = {name: value.names & pins.keys() for name, value in pins.items()}
@@ -202,12 +190,12 @@ def _pin(source: Source) -> tuple[str, Source | None]:
     tokens = source.tokens
     if len(tokens) > 2 and tokens[0].kind == "name":
         if tokens[1].text == "=" and tokens[2].text in ("<", ">"):
-            fix = source.rewritten((tokens[1].start, tokens[2].end, tokens[2].text + "="))
-            raise source.error("the = comes second", tokens[1], fix)
+            equals, sign = tokens[1:3]
+            raise source.mistake("reversed comparison", "the = comes second", equals, equals, sign)
         if tokens[1].text == "=":
             if all(token.text != "=" for token in tokens[2:]):
                 return tokens[0].text, Source(source.text[tokens[1].end :].strip())
-            raise source.error("one --where fixes one name", tokens[1], "Repeat --where for each.")
+            raise source.mistake("two values", "one --where fixes one name", tokens[1])
         match source.tree:
             case ast.Compare(left=ast.Name(), ops=[ast.Eq()]):
                 value = Source(source.text[tokens[1].end :].strip())
@@ -233,11 +221,15 @@ def _at_label(source: Source, form: str | None, fixed: Mapping[str, Term], label
     q = var("q")
     if form == "h-prime":
         return function(q) if label is NIL else function(q) * (q - label) / q
-    if form == "f":
-        return function(q if label is NIL else 1 - q if label is ONE else call("abs", q - label))
-    above, below = function(q - label), -function(label - q)
-    if label is NIL or label is ONE:
-        return above if label is NIL else below
+    if form == "f":  # f(|q - label|)
+        if label is NIL:
+            return function(q)
+        return function(1 - q if label is ONE else call("abs", q - label))
+    above, below = function(q - label), -function(label - q)  # the slope of that, on each side
+    if label is NIL:
+        return above
+    if label is ONE:
+        return below
     return call("where", compare(q, ">=", label), above, below)
 
 
@@ -247,57 +239,44 @@ def tests_label(source: Source) -> bool:
 
 
 def output_of(source: Source) -> str:
+    """The name of the model's output in a loss, which has one output and the label."""
     names = source.names
     outputs = sorted(names & {"q", "z"})
     if "p" in names:
         problem = "p is the true posterior, which a loss cannot see; the model's output is q"
-        fix = (
-            "Write y for the label, or rename a parameter." if outputs else source.renamed("p", "q")
-        )
-        raise source.error(problem, source.find("p"), fix)
+        raise source.mistake("posterior in a loss", problem, source.find("p"))
     if len(outputs) == 2:
         problem = "the loss has two outputs: use q (a probability) or z (a score), not both"
-        raise source.error(problem, source.find("z"), source.renamed("q", "sigmoid(z)"))
+        raise source.mistake("two outputs", problem, source.find("z"))
     if "u" in names and not outputs and "y" not in names:
-        fix = "For an error function f(u), add --form f (or f-prime, or h-prime)."
-        raise source.error("the loss has no output q or z, and no label y", source.find("u"), fix)
-    if not outputs or "y" not in names:
-        raise _missing(source, "label y" if outputs else "output q or z")
-    for name in sorted(name for name in names if name.endswith("_y")):
-        fix = f"Write where(y == 1, a, b), or {name[:-2]}[y] with --classes; or rename it."
-        raise source.error(f"{name} would be one number for every label", source.find(name), fix)
+        problem = "the loss has no output q or z, and no label y"
+        raise source.mistake("no form", problem, source.find("u"))
+    if not outputs:
+        raise source.mistake("missing role", "the loss has no output q or z", source.tree)
+    if "y" not in names:
+        raise source.mistake("missing role", "the loss has no label y", source.tree)
+    if per_label := [name for name in names if name.endswith("_y")]:
+        name = min(per_label)
+        problem = f"{name} would be one number for every label"
+        raise source.mistake("label subscript", problem, source.find(name), name)
     return outputs[0]
 
 
-def _missing(source: Source, what: str) -> InputError:
-    """The error, with the names that usually stand for the output and the label put right."""
-    names, meant = source.names, dict[str, str]()
-    for own, usual in _USUAL_NAMES.items():
-        if names.isdisjoint(own):
-            meant |= next(({x: new} for x, new in usual.items() if x in names), {})
-    tokens = [token for token in source.tokens if token.text in meant]
-    if tokens:
-        fix = source.rewritten(*((t.start, t.end, meant[t.text]) for t in tokens))
-        return source.error(f"the loss has no {what}", tokens[0], fix)
-    fix = "Write the loss for both labels, 1 and 0, as in -y*log(q) - (1-y)*log(1-q)."
-    return source.error(f"the loss has no {what}", source.tree, fix)
-
-
-def _argument(source: Source, form: str | None) -> str:
-    for name in sorted(source.names & ROLES.keys()):
-        fix = (
-            "Leave out --form for a loss in q and y." if name == "y" else source.renamed(name, "u")
-        )
-        raise source.error(f"--form {form} takes a function of u alone", source.find(name), fix)
+def _check_argument(source: Source, form: str | None) -> None:
+    """The papers' forms are functions of u alone."""
+    if roles := source.names & ROLES.keys():
+        name = min(roles)
+        problem = f"--form {form} takes a function of u alone"
+        raise source.mistake("role in a form", problem, source.find(name), name)
     if form == "f" and "u" not in source.names:
-        raise source.error("--form f takes a function of u", source.tree, "For example: u**2")
-    return "q"
+        raise source.mistake("no argument", "--form f takes a function of u", source.tree)
 
 
-def _refuse(
-    source: Source, reserved: Mapping[str, str], why: str, names: set[str] | None = None
+def _refuse_reserved(
+    source: Source, names: set[str], reserved: Mapping[str, str], why: str
 ) -> None:
-    for name in sorted((source.names if names is None else names) & reserved.keys()):
+    if taken := names & reserved.keys():
+        name = min(taken)
         raise source.error(f"{name} is {reserved[name]}: {why}", source.find(name))
 
 

@@ -7,9 +7,10 @@ import keyword
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import ClassVar, NamedTuple
 
 from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
@@ -27,14 +28,6 @@ _SPELLINGS = {
     "\N{ASTERISK OPERATOR}": "*", "\N{BULLET OPERATOR}": "*", "÷": "/", "\N{DIVISION SLASH}": "/",
     "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=",
 }  # fmt: skip
-_INSTEAD = {
-    "\\": "LaTeX is not read: write log(q), a/b and gamma.",
-    "#": "Leave out the comment.",
-    "$": "Leave out the dollar signs.",
-    "@": "Write dot(a, b), with --classes N.",
-    ";": "Give one formula, and repeat --where for each condition.",
-    ":": "Give the expression alone; code goes in a file, as file.py:name.",
-}
 _SIGNS = {"√": "sqrt", "∞": "oo", "∑": "sum", "∏": "prod"}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _LETTER = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹¼-¾⅐-⅞]"
@@ -63,6 +56,13 @@ class Token(NamedTuple):
     prefix: str = ""  # dropped from before a name, such as np.
 
 
+class Advice(NamedTuple):
+    """The last line of an error, and a more exact place to mark if the adviser knows one."""
+
+    text: str = ""
+    place: Token | None = None
+
+
 @lru_cache(maxsize=256)
 def _latin(name: str) -> str:
     """The name with its Greek letters spelled out, and its subscripts and italics made plain."""
@@ -87,6 +87,9 @@ def _is_off_line(token: Token) -> bool:
 class Source:
     """A formula's text and tokens. Python parses only a skeleton of it, and nothing is run."""
 
+    # Words the advice on a refused text. It is set outside the kernel, and is not trusted.
+    adviser: ClassVar[Callable[..., Advice]] = lambda *_: Advice()
+
     def __init__(self, text: str) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
@@ -103,11 +106,17 @@ class Source:
         start, end = self.span(place)
         first, last = max(0, start - 60), min(end, start + 60) + 30
         line = "".join(c if c.isprintable() else " " for c in self.text[first:last])
-        before, after = "..." * (first > 0), "..." * (last < len(self.text))
+        before = "..." if first > 0 else ""
+        after = "..." if last < len(self.text) else ""
         marker = " " * (len(before) + start - first) + "^" * max(1, min(end, last) - start)
-        return InputError(
-            "\n".join([problem, f"  {before}{line}{after}", f"  {marker}", fix]).strip()
-        )
+        return InputError(f"{problem}\n  {before}{line}{after}\n  {marker}\n{fix}".strip())
+
+    def mistake(
+        self, kind: str, problem: str, place: Token | ast.expr, *details: object
+    ) -> InputError:
+        """An error whose fix the adviser words, from the kind of mistake and its details."""
+        advice = Source.adviser(kind, self, *details)
+        return self.error(problem, advice.place or place, advice.text)
 
     def span(self, place: Token | ast.expr) -> tuple[int, int]:
         if isinstance(place, Token):
@@ -116,18 +125,6 @@ class Source:
 
     def prefix(self, name: ast.Name) -> str:
         return self._at(name.col_offset).prefix
-
-    def rewritten(self, *edits: tuple[int, int, str]) -> str:
-        """A fix: the text with some spans, given in order, replaced."""
-        text = self.text
-        for start, end, new in reversed(edits):
-            text = text[:start] + new + text[end:]
-        if len(text) > 200:
-            text = f"... {text[max(0, edits[0][0] - 40) : edits[0][0] + 60]} ..."
-        return "Write: " + " ".join(text.split())
-
-    def renamed(self, old: str, new: str) -> str:
-        return self.rewritten(*((t.start, t.end, new) for t in self.tokens if t.text == old))
 
     def find(self, name: str) -> Token:
         return next(token for token in self.tokens if token.text == name)
@@ -164,10 +161,8 @@ class Source:
             typed = Token(kind, text, start, end)
             plain = unicodedata.normalize("NFKC", text)  # as for full-width brackets
             if _is_off_line(typed) or (raised and (kind == "raised" or plain in ("**", "^", "."))):
-                fix = "Write a power as x**(a - 1) or (x**2)**3, and a positive part as max(x, 0)."
-                raise self.error(
-                    "of raised or lowered text, only x², x⁻¹ and x₁ are read", typed, fix
-                )
+                problem = "of raised or lowered text, only x², x⁻¹ and x₁ are read"
+                raise self.mistake("raised text", problem, typed)
             if kind == "raised":
                 power = text.translate(_RAISED)
                 yield Token("operator", "**", start, end)
@@ -183,30 +178,30 @@ class Source:
             elif kind == "name":
                 name = _latin(text)
                 if not name.isascii() or not name.rstrip("'").isidentifier():
-                    fix = "Use Latin or Greek letters. The model's output is q, or z for a score."
-                    raise self.error(f"{text} cannot be a name", typed, fix)
+                    raise self.mistake("foreign name", f"{text} cannot be a name", typed)
                 if not _CALLED.match(self.text, end):
                     name = self._value(prefix, name, typed)
                 yield Token("operator" if name in _KEYWORDS else kind, name, start, end, prefix)
             elif kind == "operator":
                 token = Token(kind, _SPELLINGS.get(plain, plain), start, end)
                 if token.text not in _OPERATORS:
-                    fix = _INSTEAD.get(plain, "")
-                    raise self.error(f"{text!r} has no meaning in a formula", token, fix)
+                    problem = f"{text!r} has no meaning in a formula"
+                    raise self.mistake("character", problem, token, plain)
                 yield token
-            prefix, raised = text if kind == "prefix" else "", kind == "raised"
+            prefix = text if kind == "prefix" else ""
+            raised = kind == "raised"
 
     def _value(self, prefix: str, name: str, place: Token) -> str:
         """The name of a value without its prefix, which must not turn it into another value."""
         attribute = prefix.startswith("self.")
         if prefix and not attribute:
             if name not in _LIBRARY_VALUES:
-                fix = "The constants are pi and E. Write a parameter without a prefix."
-                raise self.error(f"{prefix}{name} is not a known constant", place, fix)
+                problem = f"{prefix}{name} is not a known constant"
+                raise self.mistake("library value", problem, place)
             return _LIBRARY_VALUES[name]
         if self._attributes.setdefault(name, attribute) != attribute:
             problem = f"self.{name} would be read as {name}, which has a meaning already"
-            raise self.error(problem, place, f"Give self.{name} another name.")
+            raise self.mistake("attribute", problem, place, name)
         return name
 
     def _check_brackets(self) -> None:
@@ -219,31 +214,24 @@ class Source:
             elif opened and opened[-1].text + token.text in ("()", "[]"):
                 opened.pop()
             elif token.text in (")", "]"):
-                fix = self.rewritten((token.start, token.end, ""))
-                raise self.error("unbalanced brackets: this one was never opened", token, fix)
+                problem = "unbalanced brackets: this one was never opened"
+                raise self.mistake("unopened bracket", problem, token, token)
         if opened:
-            closers = "".join(")" if token.text == "(" else "]" for token in reversed(opened))
-            fix = self.rewritten((self.tokens[-1].end, len(self.text), closers))
-            raise self.error("unbalanced brackets: this one is never closed", opened[-1], fix)
+            problem = "unbalanced brackets: this one is never closed"
+            raise self.mistake("unclosed bracket", problem, opened[-1], opened)
 
     def _check_neighbours(self) -> None:
         operators = [t for t in self.tokens if t.kind == "operator" and t.text not in "()[],"]
         if len(operators) > MAX_OPERATORS:
             raise self.error(f"the limit is {MAX_OPERATORS} operators", operators[MAX_OPERATORS])
-        for left, right in zip(self.tokens, self.tokens[1:], strict=False):
+        for left, right in pairwise(self.tokens):
             if left.kind == "operator" and left.text not in (")", "]"):
                 continue
             opens = ("(", "[") if left.kind == "number" else ("(",)  # softmax(z)[y] is an index
             if right.kind != "operator" or (left.kind != "name" and right.text in opens):
                 gap = Token("operator", "", left.end, right.start)
-                fix = self.rewritten((left.end, left.end + _blanks(self.text[left.end :]), "*"))
-                if "in" in (left.text, right.text):
-                    fix = "Write a range as 1<=R<=2."
-                elif left.kind == "name":
-                    fix = "Write a*b for a product, and log(q) for a function."
-                elif left.kind == right.kind and self.tokens[0].text == "[":
-                    fix = "Put commas between the entries of a list."
-                raise self.error("an operator or a bracket is missing here", gap, fix)
+                problem = "an operator or a bracket is missing here"
+                raise self.mistake("missing operator", problem, gap, left, right)
 
     def _at(self, column: int) -> Token:
         return self.tokens[max(0, bisect_right(self._columns, column) - 1)]
@@ -251,10 +239,7 @@ class Source:
     def _parse(self) -> list[ast.expr]:
         words, column = [], 0
         for token in self.tokens:
-            unreadable = token.kind == "name" and (
-                keyword.iskeyword(token.text) or "'" in token.text
-            )
-            words.append("0" if token.kind == "number" else "_" if unreadable else token.text)
+            words.append(_stand_in(token))
             self._columns.append(column)
             column += len(words[-1]) + 1
         try:
@@ -273,15 +258,19 @@ class Source:
 
     def _explain(self, token: Token) -> InputError:
         if any(other.text == "|" for other in self.tokens):
-            return self.error("bars are not read", self.find("|"), "Write abs(x) for |x|.")
+            return self.mistake("bars", "bars are not read", self.find("|"))
         if token.text == "=":
-            fix = "Write == to compare. Give a loss without its left-hand side, such as 'L ='."
-            return self.error("= cannot stand here", token, fix)
-        return self.error("the formula cannot be read here", token, "Is a term missing?")
+            return self.mistake("equals sign", "= cannot stand here", token)
+        return self.mistake("syntax", "the formula cannot be read here", token)
 
 
-def _blanks(text: str) -> int:
-    return len(text) - len(text.lstrip())
+def _stand_in(token: Token) -> str:
+    """What Python parses for a token: it would round a number, and refuse lambda or f' as names."""
+    if token.kind == "number":
+        return "0"
+    if token.kind == "name" and (keyword.iskeyword(token.text) or "'" in token.text):
+        return "_"
+    return token.text
 
 
 def called(node: ast.Call) -> str:
@@ -300,5 +289,5 @@ def whole_number(node: ast.expr) -> int | None:
             return int(digits)
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant() as inner):
             value = whole_number(inner)
-            return value and -value
+            return None if value is None else -value
     return None
