@@ -14,51 +14,15 @@ import resource
 import signal
 import sys
 import time
-import tomllib
 from collections import Counter
-from pathlib import Path
 from types import CodeType, FunctionType
 
 import pytest
 from _pytest.runner import runtestprotocol
 
-import symloss.kernel
 from tests.mutation.mutants import mutants
+from tests.mutation.tables import KERNEL, TESTS, files_for, harmless
 
-KERNEL = Path(symloss.kernel.__file__).parent
-_CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
-# Each module, with the tests that have to kill its mutants.
-_BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
-_KILLERS = {
-    "proofs rules": "kernel/test_rules",
-    "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
-    "binary/sigmoid": "kernel/binary/test_property_rules",
-    "statements encoding certificate": "kernel/test_certificates kernel/test_examples",
-    "binary/statement": "kernel/test_certificates kernel/test_examples",
-        "kernel/test_certificates kernel/test_examples"
-    ),
-    "balls germs": "kernel/test_limits",
-    "signs atoms calculus normal context": "kernel/test_evaluation",
-    "terms algebra": "kernel/test_evaluation kernel/test_sizes",
-    "compare/statement compare/rules compare/pairs": "kernel/compare/test_statement kernel/test_examples",
-    "cfm/statement cfm/rules": "kernel/cfm/test_rules",
-    "theory/language theory/lemmas theory/logic": (
-        "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
-    ),
-    "theory/statement theory/witness": (
-        "kernel/theory/test_statement analysis/theory/test_examples "
-        "analysis/theory/test_assumed_derivatives"
-    ),
-    "classes/binary classes/closed classes/composition classes/coupled classes/rewriting "
-    "classes/separable": _CLASS_RULES,
-    "classes/model classes/statement": f"{_CLASS_RULES} kernel/classes/test_statements "
-    "kernel/test_examples",
-    "classes/scores": "kernel/classes/test_scores",
-    "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
-    "classes/language classes/reading classes/shifts": "kernel/classes/test_reading "
-    "kernel/classes/test_statements",
-}
-TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
 MAX_SECONDS = 5  # of processor time in one test, past which a mutant is taken to hang
 MAX_MEMORY = 2**31
 _OUTCOMES = {True: "SURVIVED", False: "killed", None: "killed by a hang or a crash"}
@@ -79,10 +43,6 @@ def in_child(work, *args):
         return None
     finally:
         os.waitpid(child, 0)
-
-
-def files_for(module):
-    return [Path(__file__).parents[1] / f"{name}.py" for name in TESTS[module]]
 
 
 def passes(item):
@@ -141,12 +101,7 @@ class Runner:
             for f in gc.get_objects()
             if type(f) is FunctionType
         }
-        harmless = {
-            name: reason
-            for file in Path(__file__).parent.glob("harmless*.toml")
-            for reason, names in tomllib.loads(file.read_text("utf-8")).items()
-            for name in names
-        }
+        reasons = harmless()
         gc.freeze()
         for module, path in self.paths.items():
             for mutant in mutants(module, path):
@@ -159,7 +114,7 @@ class Runner:
                 chosen = [items[n] for n in sorted(tests, key=seconds.__getitem__)]
                 chosen = [item for item in chosen if item.path in files_for(module)]
                 outcome = (
-                    harmless.get(mutant.name)
+                    reasons.get(mutant.name)
                     or _OUTCOMES[in_child(self.survives, function, code, chosen)]
                 )
                 self.counts[outcome] += 1

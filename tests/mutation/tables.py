@@ -1,0 +1,58 @@
+"""The tests that have to kill each module's mutants, and the mutants that weaken no check."""
+
+import tomllib
+from pathlib import Path
+
+import symloss.kernel
+
+KERNEL = Path(symloss.kernel.__file__).parent
+
+_TEXT = "kernel/text/test_parser kernel/text/test_reading"
+_CERTIFICATES = "kernel/test_certificates kernel/test_examples"
+_BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
+_CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
+_THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
+_KILLERS = {
+    "text/source text/parser text/reading": _TEXT,
+    "proofs rules": "kernel/test_rules",
+    "statements encoding certificate binary/statement": _CERTIFICATES,
+    "balls germs": "kernel/test_limits",
+    "signs atoms calculus normal context": "kernel/test_evaluation",
+    "terms algebra": "kernel/test_evaluation kernel/test_sizes",
+    "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
+    "binary/sigmoid": "kernel/binary/test_property_rules",
+    "compare/statement compare/rules compare/pairs": (
+        "kernel/compare/test_statement kernel/test_examples"
+    ),
+    "cfm/statement cfm/rules": "kernel/cfm/test_rules",
+    "theory/language theory/lemmas theory/logic theory/reading": _THEORY,
+    "theory/statement theory/witness": (
+        "kernel/theory/test_statement analysis/theory/test_examples "
+        "analysis/theory/test_assumed_derivatives"
+    ),
+    "classes/binary classes/closed classes/composition classes/coupled": _CLASS_RULES,
+    "classes/rewriting classes/separable": _CLASS_RULES,
+    "classes/model classes/statement": (
+        f"{_CLASS_RULES} kernel/classes/test_statements kernel/test_examples"
+    ),
+    "classes/scores": "kernel/classes/test_scores",
+    "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
+    "classes/language classes/reading classes/shifts": (
+        "kernel/classes/test_reading kernel/classes/test_statements"
+    ),
+}
+TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
+
+
+def files_for(module):
+    return [Path(__file__).parents[1] / f"{name}.py" for name in TESTS[module]]
+
+
+def harmless():
+    """The reason why each listed mutant weakens no check."""
+    return {
+        name: reason
+        for file in Path(__file__).parent.glob("harmless*.toml")
+        for reason, names in tomllib.loads(file.read_text("utf-8")).items()
+        for name in names
+    }
