@@ -118,43 +118,61 @@ def as_pair(
         raise InputError("give --output once, or once for each loss that is code")
     remaining, arguments = list(outputs) * 2, options.pop("arguments", None) or {}
     losses: list[Loss] = []
-    used: set[str] = set()
-    passed: set[str] = set()
-    kept: list[tuple[Any, str, dict[str, Any]]] = []
+    sides: list[_CodeSide] = []
     for operand in (first, second):
         if not is_code(operand):
             losses.append(_read(operand, (), **several))
             continue
-        from symloss.lift.calling.options import overwritten, own_conditions
-        from symloss.lift.lifting import as_callable
-
-        function = as_callable(operand)
-        taken = {k: v for k, v in arguments.items() if codes == 1 or Code(function).accepts(k)}
-        own, notes = [], []
-        for condition in own_conditions(function, taken, where):
-            held = overwritten(function, condition)
-            if held and held.keys().isdisjoint(taken):
-                kept.append((function, condition, held))
-                notes.append(f"It keeps its own {_held(held)}: {condition} is for the other loss.")
-            else:
-                own.append(condition)
-        settings = options if codes == 1 else _own_options(function, options)
+        side = _CodeSide(operand, where, arguments, alone=codes == 1)
+        settings = options if codes == 1 else _own_options(side.function, options)
         output = remaining.pop(0) if remaining else None
-        loss = _read(
-            function, own, output=output, arguments=taken, labels=labels, **several, **settings
-        )
-        losses.append(loss.given(notes=notes) if notes else loss)
-        used.update(own)
-        passed.update(taken)
-    for name in arguments.keys() - passed:
-        raise InputError(f"neither loss has an argument named {name}")
-    for function, condition, held in kept:
-        if condition not in used and not any(concerns(condition, loss) for loss in losses):
-            raise _would_overwrite(function, condition, held)
+        losses.append(side.read(output=output, labels=labels, **several, **settings))
+        sides.append(side)
+    for name in arguments:
+        if not any(name in side.arguments for side in sides):
+            raise InputError(f"neither loss has an argument named {name}")
+    used = {condition for side in sides for condition in side.conditions}
+    for side in sides:
+        for condition, held in side.unmet.items():
+            if condition not in used and not any(concerns(condition, loss) for loss in losses):
+                raise _would_overwrite(side.function, condition, held)
     losses = share(losses, where, used)
     if labels is not None:
         losses = _with_labels(losses, labels)
     return [loss.given(example=example) for loss in losses] if example else losses
+
+
+class _CodeSide:
+    """Code in a comparison, with the arguments and the conditions that are its own.
+
+    ``unmet`` maps each condition that would overwrite one of its settings to those settings.
+    """
+
+    def __init__(
+        self, code: Any, where: Sequence[str], arguments: Mapping[str, Any], *, alone: bool
+    ) -> None:
+        from symloss.lift.calling.options import overwritten, own_conditions
+        from symloss.lift.lifting import as_callable
+
+        self.function = as_callable(code)
+        accepts = Code(self.function).accepts
+        self.arguments = {name: x for name, x in arguments.items() if alone or accepts(name)}
+        self.conditions: list[str] = []
+        self.unmet: dict[str, Mapping[str, Any]] = {}
+        for condition in own_conditions(self.function, self.arguments, where):
+            held = overwritten(self.function, condition)
+            if held and held.keys().isdisjoint(self.arguments):
+                self.unmet[condition] = held
+            else:
+                self.conditions.append(condition)
+
+    def read(self, **options: Any) -> Loss:
+        loss = _read(self.function, self.conditions, arguments=self.arguments, **options)
+        notes = [
+            f"It keeps its own {_held(held)}: {condition} is for the other loss."
+            for condition, held in self.unmet.items()
+        ]
+        return loss.given(notes=notes) if notes else loss
 
 
 def _own_options(function: Any, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -152,7 +152,9 @@ def for_real_labels(loss: Loss) -> list[Loss]:
         text, ranges, form = _with_real_label(loss.formula), evidence.label_ranges(value), loss.form
     else:
         return []
-    for bounds in ranges if text is not None else []:
+    if text is None:
+        return []
+    for bounds in ranges:
         with suppress(InputError):  # it is undefined somewhere in that range
             wider = Loss(f"where(y == 1, {text}, {text})", (*loss.where, *bounds), form=form)
             study_of(wider, start_budget(None))

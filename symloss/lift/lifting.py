@@ -15,9 +15,9 @@ from symloss.lift.calling.options import Arguments, check_options, output_kind, 
 from symloss.lift.calling.roles import likeliest
 from symloss.lift.calling.state import preserved
 from symloss.lift.calling.subject import Path, Subject, bindings
-from symloss.lift.checking import hazards as probes
 from symloss.lift.checking import pointwise
-from symloss.lift.checking.other_labels import evidence_of, refuse_as_regression
+from symloss.lift.checking.hazards import dead_zones, probe
+from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
 from symloss.lift.checking.sampling import Line
 from symloss.lift.errors import LiftError
 from symloss.lift.lifted import Lifted
@@ -127,7 +127,7 @@ def _examined(
     probed = dtype or subject.dtype
     if not subject.accepts(given.samples[0], subject.batch_size, probed):
         raise LiftError(f"{subject.name} does not run in {probed}")
-    hazards = probes.probe(subject, paths, first, probed, by_value=mismatch is None)
+    hazards = probe(subject, paths, first, probed, by_value=mismatch is None)
     notes = list(_notes(given, reading, mismatch is not None, first))
     paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
     if ignore_clamps and note:
@@ -185,7 +185,7 @@ def _notes(
         ):
             yield "No function has this gradient: its Jacobian is not symmetric."
         return
-    for label, region in probes.dead_zones(paths, along[1][0]):
+    for label, region in dead_zones(paths, along[1][0]):
         yield f"With y = {label}, a mistake with {region} gets no gradient, in any precision."
 
 

@@ -99,6 +99,10 @@ class Ambiguous(InputError):
         return type(self), (self.doubt, self.readings)
 
 
+class DiffersElsewhere(Ambiguous):
+    """Two losses agree on the problem's labels, and were seen to differ on another label."""
+
+
 BINARY = ("If the labels are 1 or 0, add", "--labels 1 0")
 SIGNED = ("If the labels are 1 or -1, add", "--labels 1 -1")
 ONE_CLASS = ("If each example has exactly one class, add", "--labels 1 0")

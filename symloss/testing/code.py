@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from symloss.analysis.compare.driver import DiffersElsewhere, compare_pair
+from symloss.analysis.compare.driver import compare_pair
 from symloss.analysis.operands import Operand, as_pair
+from symloss.losses.problem import DiffersElsewhere
 from symloss.losses.text import Where, conditions
 from symloss.results.compare import Comparison, level_named
 from symloss.results.verdict import assignment
