@@ -9,11 +9,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from symloss.kernel.context import context
-from symloss.kernel.encoding import TermReader, TermWriter, listed
+from symloss.kernel.encoding import TermReader, TermWriter, as_list
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import (
+    Stored,
+)
 from symloss.kernel.meter import metered, tick
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
-from symloss.kernel.statements import Finding, Statement
+from symloss.kernel.statements import Statement
 
 VERSION = 1
 MAX_BYTES = 50_000_000
@@ -21,7 +24,7 @@ MAX_WORK = 600_000_000  # about a minute of checking
 MAX_USES = 20  # of each step, on average: a shared step is checked once for each goal
 
 # The first of these keys that a certificate has says what kind of statement it makes.
-# Each is imported when it is needed, which registers its rules.
+# Each is imported when it is needed, and with it the rules that it accepts.
 STATEMENTS = {
     "claim": "symloss.kernel.statements:ClaimStatement",
     "cfm": "symloss.kernel.cfm.statement:MeritStatement",
@@ -34,19 +37,26 @@ STATEMENTS = {
 _BODY = ("certificate", "findings", "terms", "steps")
 
 
-def goal_of(statement: Statement, finding: Finding) -> Goal:
-    return Goal(context(), statement.claim(finding))
+def goal_of(statement: Statement, stored: Stored) -> Goal:
+    """What has to be proved for a finding, read from the form in which it is stored."""
+    return Goal(context(), statement.claim(statement.read_finding(stored)))
 
 
 class Theorem:
-    """A finding about a statement, with a checked proof of exactly that."""
+    """A finding about a statement, with a checked proof of exactly that.
 
-    def __init__(self, statement: Statement, finding: Finding, proof: Proof) -> None:
-        require(
-            type(proof) is Proof and proof.goal == goal_of(statement, finding),
-            "the proof is of something else",
-        )
+    ``finding`` is the dict that a certificate stores, and ``found`` the ``Finding`` read from it.
+
+    >>> import symloss
+    >>> theorem = symloss.prove("exp(x) > 0").theorem
+    >>> theorem.finding, theorem.describe()
+    ({'verdict': 'proved'}, 'proved: exp(x) > 0')
+    """
+
+    def __init__(self, statement: Statement, finding: Stored, proof: Proof) -> None:
         self.statement, self.finding, self.proof = statement, deepcopy(dict(finding)), proof
+        self.found = statement.read_finding(self.finding)
+        statement.check(proof, Goal(context(), statement.claim(self.found)))
         self.lemmas = tuple(sorted(proof.lemmas))
 
     @property
@@ -55,7 +65,7 @@ class Theorem:
         return self.statement.example_values
 
     def describe(self) -> str:
-        return self.statement.describe(self.finding)
+        return self.statement.describe(self.found)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Unpickling reads the statement afresh, replays the proof, and checks that they match."""
@@ -128,8 +138,8 @@ def verify(content: object) -> list[Theorem]:
 
 
 def _theorems(statement: Statement, content: dict[str, Any]) -> list[Theorem]:
-    replay, theorems = _Replay(content["terms"], content["steps"]), []
-    require(listed(content["findings"]), "the certificate establishes nothing")
+    replay, theorems = _Replay(statement, content["terms"], content["steps"]), []
+    require(as_list(content["findings"]), "the certificate establishes nothing")
     for entry in content["findings"]:
         require(isinstance(entry, dict), "a finding is malformed")
         finding = {key: value for key, value in entry.items() if key != "proof"}
@@ -170,8 +180,9 @@ class _Allowance:
 
 
 class _Replay:
-    def __init__(self, terms: object, steps: object) -> None:
-        self._terms, self._steps = TermReader(terms), listed(steps)
+    def __init__(self, statement: Statement, terms: object, steps: object) -> None:
+        self._rules = statement.rules
+        self._terms, self._steps = TermReader(terms, statement.operations), as_list(steps)
         self._proofs: dict[tuple[Goal, int], Proof] = {}
 
     def prove(self, goal: Goal, number: Any, before: int) -> Proof:
@@ -180,12 +191,12 @@ class _Replay:
         require(type(number) is int and 0 <= number < before, "a reference to a step is wrong")
         if (goal, number) not in self._proofs:
             require(len(self._proofs) <= MAX_USES * len(self._steps), "steps are reused too often")
-            name, args, premises = listed(self._steps[number], 3)
-            require(isinstance(name, str) and name in RULES, "a step names an unknown rule")
+            name, args, premises = as_list(self._steps[number], 3)
+            require(isinstance(name, str) and name in self._rules, "a step names an unknown rule")
             kinds = RULES[name].kinds
             try:
-                step = Step(goal, name, *map(self._terms.read, kinds, listed(args, len(kinds))))
-                numbers = listed(premises, len(step.premises))
+                step = Step(goal, name, *map(self._terms.read, kinds, as_list(args, len(kinds))))
+                numbers = as_list(premises, len(step.premises))
             except Rejected as error:
                 raise Rejected(f"step {number} ({name}) fails: {error}") from None
             proofs = [self.prove(g, n, number) for g, n in zip(step.premises, numbers, strict=True)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from flint import fmpq
@@ -17,7 +18,10 @@ MAX_CLAUSES = 10_000  # of a condition, with its shared parts written out
 _RATIONAL = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?")
 
 # For each operation: the kind of its result, of its data and of its arguments.
-SIGNATURES: dict[str, tuple[str, str | None, str | tuple[str, ...]]] = {
+Operations = Mapping[str, tuple[str, str | None, str | tuple[str, ...]]]
+
+# Those of formulas and conditions in real numbers.
+REAL_OPERATIONS: Operations = {
     "num": ("formula", "rational", ()),
     "var": ("formula", "name", ()),
     "pi": ("formula", None, ()),
@@ -69,19 +73,20 @@ def _data(term: Term) -> Any:
 
 
 class TermReader:
-    """Reads such a table, and arguments that refer to it."""
+    """Reads such a table, and arguments that refer to it. It knows just these operations."""
 
-    def __init__(self, rows: object) -> None:
+    def __init__(self, rows: object, operations: Operations) -> None:
+        self._operations = operations
         self._terms: list[Term] = []
         clauses: dict[Term, int] = {}
-        for row in listed(rows):
-            op, data, numbers = listed(row, 3)
-            require(isinstance(op, str) and op in SIGNATURES, "a term has an unknown operation")
-            result, data_kind, kinds = SIGNATURES[op]
+        for row in as_list(rows):
+            op, data, numbers = as_list(row, 3)
+            require(isinstance(op, str) and op in operations, "a term has an unknown operation")
+            result, data_kind, kinds = operations[op]
             if isinstance(kinds, str):
-                require(listed(numbers) or result == "condition", "a term has no arguments")
+                require(as_list(numbers) or result == "condition", "a term has no arguments")
                 kinds = (kinds,) * len(numbers)
-            args = tuple(map(self.read, kinds, listed(numbers, len(kinds))))
+            args = tuple(map(self.read, kinds, as_list(numbers, len(kinds))))
             tick((50 + len(args) // 10) * sum(len(arg.names) for arg in args))  # to join the names
             if data_kind == "rows":
                 data = self._polynomial(data, len(args))
@@ -96,10 +101,10 @@ class TermReader:
                 require(clauses[term] <= MAX_CLAUSES, "a condition is too long")
 
     def _polynomial(self, rows: object, size: int) -> Any:
-        require(len(listed(rows)) <= MAX_TERMS and size <= 200, "a polynomial is too large")
+        require(len(as_list(rows)) <= MAX_TERMS and size <= 200, "a polynomial is too large")
         parts = [
-            (self.read("index*", listed(row, size + 1)[1:]), self.read("rational", row[0]))
-            for row in listed(rows)
+            (self.read("index*", as_list(row, size + 1)[1:]), self.read("rational", row[0]))
+            for row in as_list(rows)
         ]
         require(all(max(powers) <= MAX_DEGREE for powers, _ in parts), "a degree is too large")
         return from_rows(size, parts)
@@ -107,7 +112,7 @@ class TermReader:
     def read(self, kind: str, value: Any) -> Any:
         tick(20)
         if kind.endswith("*"):
-            return tuple(self.read(kind[:-1], item) for item in listed(value))
+            return tuple(self.read(kind[:-1], item) for item in as_list(value))
         if kind in _INTEGERS:
             require(
                 type(value) is int and value in _INTEGERS[kind],
@@ -125,10 +130,10 @@ class TermReader:
         )
         term = self._terms[value]
         accepted = ("formula", "infinity") if kind == "end" else (kind,)
-        require(SIGNATURES[term.op][0] in accepted, f"a term is not of the kind {kind}")
+        require(self._operations[term.op][0] in accepted, f"a term is not of the kind {kind}")
         return term
 
 
-def listed(value: Any, length: int | None = None) -> list[Any]:
+def as_list(value: Any, length: int | None = None) -> list[Any]:
     require(isinstance(value, list) and length in (None, len(value)), "a list is malformed")
     return list(value)

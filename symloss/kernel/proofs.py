@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from symloss.kernel import algebra, signs
@@ -29,6 +30,7 @@ class Rule(NamedTuple):
     lemmas: tuple[str, ...]
 
 
+# Each rule that has been imported, by name. A statement accepts only those that it lists.
 RULES: dict[str, Rule] = {}
 _Premises = TypeVar("_Premises", bound=Callable[..., list[Goal]])
 _KEY = object()
@@ -46,27 +48,31 @@ def rule(*kinds: str, lemmas: tuple[str, ...] = ()) -> Callable[[_Premises], _Pr
     return register
 
 
+def rules_in(*modules: ModuleType) -> frozenset[str]:
+    """The names of the rules that these modules define."""
+    names = {module.__name__ for module in modules}
+    return frozenset(name for name, rule in RULES.items() if rule.premises.__module__ in names)
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise Rejected(message)
 
 
 class Proof:
-    """A checked proof of ``goal``."""
+    """A checked proof of ``goal``. ``rules`` names every rule that it uses, at any depth."""
 
-    __slots__ = ("args", "goal", "lemmas", "premises", "rule")
+    __slots__ = ("args", "goal", "premises", "rule", "rules")
 
     def __init__(self, key: object, step: Step, premises: tuple[Proof, ...]) -> None:
         require(key is _KEY, "only the kernel makes proofs")
-        self.goal, self.rule, self.args, self.premises = (
-            step.goal,
-            step.rule.name,
-            step.args,
-            premises,
-        )
-        self.lemmas: frozenset[str] = frozenset(step.rule.lemmas).union(
-            *(p.lemmas for p in premises)
-        )
+        self.goal, self.rule, self.args = step.goal, step.rule.name, step.args
+        self.premises = premises
+        self.rules: frozenset[str] = frozenset({self.rule}).union(*(p.rules for p in premises))
+
+    @property
+    def lemmas(self) -> frozenset[str]:
+        return frozenset(lemma for name in self.rules for lemma in RULES[name].lemmas)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Unpickling applies the rule again, to premises that were unpickled in the same way."""

@@ -5,13 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, NamedTuple
 
+from symloss.kernel import rules as core
 from symloss.kernel.context import context
-from symloss.kernel.errors import Rejected
-from symloss.kernel.proofs import Goal, Proof, require
+from symloss.kernel.encoding import REAL_OPERATIONS, Operations
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    HoldsIff,
+    Stored,
+    Written,
+    assignment_of,
+    common_finding,
+    equations,
+    no_finding,
+)
+from symloss.kernel.proofs import Goal, Proof, require, rules_in
 from symloss.kernel.rules import defined
 from symloss.kernel.terms import (
-    INFINITY,
-    MINUS_INFINITY,
     TRUE,
     Term,
     all_of,
@@ -20,10 +32,7 @@ from symloss.kernel.terms import (
     negate,
     substitute,
 )
-from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import Spec, read_claim
-
-Finding = Mapping[str, Any]
 
 
 class Example(NamedTuple):
@@ -36,10 +45,13 @@ class Example(NamedTuple):
 class Statement:
     """The top level of a certificate, read afresh. ``KEYS`` are all that its spec may hold.
 
+    A proof about it may use just its ``rules``, and a certificate's terms just its ``operations``.
     Everything is true of an empty range. ``example``, once there is one, shows that this is not.
     """
 
     KEYS: ClassVar[frozenset[str]]
+    rules: frozenset[str] = rules_in(core)
+    operations: Operations = REAL_OPERATIONS
     example: Example | None = None
 
     def __init__(self, spec: Spec) -> None:
@@ -51,6 +63,22 @@ class Statement:
 
     def __setstate__(self, example: Example) -> None:
         self.add_example(*example)
+
+    def read_finding(self, stored: Stored) -> Finding:
+        """The finding that is stored as exactly this, with no key or value left unread."""
+        finding = self._finding_with_keys(stored)
+        if finding.stored() != stored:
+            raise no_finding()
+        return finding
+
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        return common_finding(stored)
+
+    def check(self, proof: Proof, goal: Goal) -> None:
+        """Refuse anything but a proof of the goal by this statement's own rules."""
+        require(type(proof) is Proof and proof.goal == goal, "the proof is of something else")
+        foreign = ", ".join(sorted(proof.rules - self.rules))
+        require(not foreign, f"the proof uses rules of another kind of statement: {foreign}")
 
     def claim(self, finding: Finding) -> Term:
         """The condition that has to hold at every point."""
@@ -79,7 +107,7 @@ class Statement:
         """The claim that the values meet the conditions."""
         require(values.keys() <= self.names, "the example has a stray name")
         require(values.keys() >= self.conditions.names, "the example leaves a name without a value")
-        point, in_range = point_in(self.conditions, values.keys(), values)
+        point, in_range = point_in(self.conditions, values.keys(), assignment_of(values))
         for name in self.counts:
             require(is_whole(point[name]), f"{name} is not a whole number")
         return in_range
@@ -88,10 +116,7 @@ class Statement:
         return Goal(context(), self.conditions_at(values))
 
     def add_example(self, values: Mapping[str, str], proof: Proof) -> None:
-        require(
-            type(proof) is Proof and proof.goal == self.example_goal(values),
-            "the proof is not of this example",
-        )
+        self.check(proof, self.example_goal(values))
         self.example = Example(dict(values), proof)
 
     @property
@@ -111,17 +136,9 @@ def throughout(domain: Term, claim: Term) -> Term:
     return claim if domain is TRUE else implies(holds(domain), claim)
 
 
-def formula(text: object, names: Collection[str] = ()) -> Term:
-    """A finding's formula, which may use just these names."""
-    require(isinstance(text, str), "a formula is not a string")
-    term = parse_formula(str(text))
-    require(term.names <= set(names), f"{text!s:.40} uses a name that it may not")
-    return term
-
-
-def end(text: object) -> Term:
-    """A finding's number, which may be infinite."""
-    return INFINITY if text == "oo" else MINUS_INFINITY if text == "-oo" else formula(text)
+def formula(text: Any, names: Collection[str] = ()) -> Term:
+    """The finite formula with this text, which may use just these names."""
+    return Written(text).formula(names)
 
 
 def is_whole(term: Term) -> bool:
@@ -130,18 +147,14 @@ def is_whole(term: Term) -> bool:
 
 
 def point_in(
-    domain: Term, names: Collection[str], values: Mapping[str, object]
+    domain: Term, names: Collection[str], values: Assignment
 ) -> tuple[dict[str, Term], Term]:
     """The values of the names, and the condition that they are a point of the domain."""
     require(
         all(name in values for name in names), "the counterexample leaves a name without a value"
     )
-    point = {name: formula(values[name]) for name in sorted(names)}
+    point = {name: values[name].formula() for name in sorted(names)}
     return point, all_of(*map(defined, point.values()), substitute(domain, point))
-
-
-def assignments(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 class ClaimStatement(Statement):
@@ -163,17 +176,41 @@ class ClaimStatement(Statement):
 
     def claim(self, finding: Finding) -> Term:
         claim, domain = self.reading.claim, self.reading.domain
-        match dict(finding):
-            case {"verdict": "proved", **rest} if not rest:
+        match finding:
+            case Holds(None):
                 return throughout(domain, claim)
-            case {"verdict": "refuted", "counterexample": dict(values), **rest} if not rest:
+            case Fails(values, None):
                 require(set(values) <= self.names, "the counterexample has a stray name")
                 point, in_range = point_in(domain, self.names, values)
                 return all_of(in_range, negate(holds(substitute(claim, point))))
-        raise Rejected("this is no finding about a claim")
+        raise no_finding()
 
     def describe(self, finding: Finding) -> str:
-        point = assignments(finding.get("counterexample", {}))
-        return f"{finding['verdict']}: {self.spec['claim']}{self._range()}" + (
-            point and f", at {point}"
-        )
+        subject = f"{self.spec['claim']}{self._range()}"
+        if isinstance(finding, Fails):
+            return f"refuted: {subject}{place_of(finding)}"
+        return f"proved: {subject}"
+
+
+def place_of(failure: Fails) -> str:
+    """The end of a description: the counterexample, unless it has no names."""
+    return f", at {equations(failure.counterexample)}" if failure.counterexample else ""
+
+
+def said_of_property(finding: Finding) -> str:
+    """What a finding about a property establishes."""
+    match finding:
+        case Holds(name):
+            return f"{name} is proved"
+        case Fails(values, name):
+            return f"{name} is refuted at {equations(values)}"
+        case HoldsIff(name, region):
+            return f"{name} holds exactly when {region}"
+    raise no_finding()
+
+
+def exactly_when(region: Written, names: Collection[str], has: Term, lacks: Term) -> Term:
+    """The claim that a property holds in a region of the parameters, and fails outside it."""
+    inside = region.condition
+    require(inside.names <= set(names), "the condition is not on the parameters")
+    return all_of(implies(inside, has), implies(negate(inside), lacks))

@@ -81,7 +81,7 @@ def test_an_example_needs_its_own_proof():
     statement = claim("x > 0")
     proof = Step(statement.example_goal({"x": "1"}), "evident").close([])
     for values, wrong in [({"x": "-1"}, proof), ({"x": "1"}, Step(proof.goal, "evident"))]:
-        with pytest.raises(Rejected, match="not of this example"):
+        with pytest.raises(Rejected, match="of something else"):
             statement.add_example(values, wrong)
     assert statement.example_values is None
     statement.add_example({"x": "1"}, proof)

@@ -11,7 +11,7 @@ from symloss.kernel.binary.shapes import BOUND, at
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.cfm.statement import MeritStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.statements import Finding
+from symloss.kernel.findings import Stored
 from symloss.kernel.terms import Term, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.numeric.evaluation import compiled, evaluate, mp
@@ -23,13 +23,13 @@ _ROUNDING = 1e-6  # by which a float32 softmax may pass 1
 _POSTERIORS = ("0.13", "0.37", "0.5", "0.61", "0.83", "0.97")
 
 
-def named_margin(finding: Finding) -> str | None:
+def named_margin(finding: Stored) -> str | None:
     """The formula of the only optimal margin, if a finding gives it."""
     text = str(finding.get("only", ""))
     return text.removeprefix("d == ") if text.startswith("d == ") else None
 
 
-def _example(finding: Finding) -> str | None:
+def _example(finding: Stored) -> str | None:
     return named_margin(finding) or finding.get("such_as")
 
 
@@ -44,7 +44,7 @@ def _vectorised(term: Term, name: str) -> Callable[[Any], Any]:
     return lambda values: np.broadcast_to(function(values), values.shape)
 
 
-def margin_function(sigma: Term, findings: Sequence[Finding]) -> Callable[[Any], Any]:
+def margin_function(sigma: Term, findings: Sequence[Stored]) -> Callable[[Any], Any]:
     """The proved formulas where there are any, and a numerical maximum of G elsewhere."""
     import numpy as np
 

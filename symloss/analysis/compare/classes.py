@@ -17,7 +17,8 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.compare.pairs import ClassPair
 from symloss.kernel.compare.statement import ComparisonStatement
-from symloss.kernel.statements import Finding, formula
+from symloss.kernel.findings import Stored, Written
+from symloss.kernel.statements import formula
 from symloss.kernel.terms import HALF, Term, add
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import compiled, evaluate
@@ -47,7 +48,7 @@ class _Classes(Comparer[ClassPair]):
             for terms in pair.partials
         )
         outputs = [
-            {name: evaluate(x) for name, x in pair.point(text)[0].items()}
+            {name: evaluate(x) for name, x in pair.point(Written(text))[0].items()}
             for text in self.anchors(pair)[1:]
         ]
         return matching.Slopes(first, second, outputs)
@@ -59,7 +60,7 @@ class _Classes(Comparer[ClassPair]):
         values = [point.get(name, HALF) for name in pair.coordinates]
         return listed(x if pair.sides[0].loss.independent else x / add(*values) for x in values)
 
-    def same_optimum(self, pair: ClassPair, given: Finding, likely: bool) -> Theorem | None:
+    def same_optimum(self, pair: ClassPair, given: Stored, likely: bool) -> Theorem | None:
         known = []
         for side in pair.sides:
             if not isinstance(found := ClassStudy(side, self.budget).closed_form(), Theorem):

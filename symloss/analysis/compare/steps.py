@@ -13,7 +13,7 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.compare.pairs import BinaryPair, ClassPair
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.statements import Finding
+from symloss.kernel.findings import Stored, Written, assignment_of
 from symloss.kernel.terms import NIL, Term, all_of, compare, substitute
 from symloss.results.compare import LEVELS, Comparison
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
@@ -46,7 +46,7 @@ class Comparer(ABC, Generic[Kind]):
         """The output that has these coordinates."""
 
     @abstractmethod
-    def same_optimum(self, pair: Kind, given: Finding, likely: bool) -> Theorem | None:
+    def same_optimum(self, pair: Kind, given: Stored, likely: bool) -> Theorem | None:
         """``likely`` says that the slopes suggest it."""
 
     @abstractmethod
@@ -55,7 +55,7 @@ class Comparer(ABC, Generic[Kind]):
 
     def _pair(self, values: Values) -> Kind | None:
         try:
-            return cast(Kind, self.statement.pair(dict(values)))
+            return cast(Kind, self.statement.pair(assignment_of(values)))
         except (Rejected, InputError):  # the values are out of range
             return None
 
@@ -77,7 +77,7 @@ class Comparer(ABC, Generic[Kind]):
         return None
 
     def _scalings(self, pair: Kind, slopes: matching.Slopes) -> Iterator[dict[str, Any]]:
-        anchors = [pair.point(text)[0] for text in self.anchors(pair)]
+        anchors = [pair.point(Written(text))[0] for text in self.anchors(pair)]
         ratios = (
             simplified(substitute(a / b, anchor), pair.domain)
             for anchor in anchors

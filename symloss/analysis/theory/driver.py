@@ -20,8 +20,8 @@ from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import Stored
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
-from symloss.kernel.statements import Finding
 from symloss.kernel.terms import Term, all_of
 from symloss.kernel.theory.language import atoms_in, is_plain
 from symloss.kernel.theory.statement import GenericStatement
@@ -219,6 +219,6 @@ def _unknown(statement: GenericStatement, reason: str) -> Verdict:
     return Verdict(reason=reason, subject=str(statement.spec["theorem"]))
 
 
-def _verdict(statement: GenericStatement, finding: Finding, proof: Proof) -> Verdict:
+def _verdict(statement: GenericStatement, finding: Stored, proof: Proof) -> Verdict:
     theorem = Theorem(statement, finding, proof)
     return Verdict(theorem, certificate=certificate.write(statement, [theorem]))

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from symloss.kernel.binary import sigmoid  # noqa: F401 (registers its rule)
+from symloss.kernel.binary import minimisers, properties, shapes, sigmoid
 from symloss.kernel.binary.minimisers import all_compare, all_minimisers
 from symloss.kernel.binary.properties import PROPERTIES, P, failure, flips_at, is_posterior
 from symloss.kernel.binary.shapes import Shape, X, loss_term
-from symloss.kernel.errors import Rejected
-from symloss.kernel.proofs import require
-from symloss.kernel.statements import (
+from symloss.kernel.findings import (
+    Fails,
     Finding,
+    Holds,
+    HoldsIff,
+    Optimum,
+    OptimumAt,
+    PosteriorMap,
+    Threshold,
+    no_finding,
+)
+from symloss.kernel.proofs import require, rules_in
+from symloss.kernel.statements import (
     Statement,
-    assignments,
-    end,
-    formula,
+    exactly_when,
     point_in,
+    said_of_property,
     throughout,
 )
 from symloss.kernel.terms import (
@@ -23,10 +31,8 @@ from symloss.kernel.terms import (
     between,
     compare,
     implies,
-    negate,
     substitute,
 )
-from symloss.kernel.text.parser import parse_condition
 from symloss.kernel.text.reading import Spec, read_loss
 
 
@@ -34,6 +40,7 @@ class LossStatement(Statement):
     """A binary loss, with a range for its parameters."""
 
     KEYS = frozenset({"loss", "where", "form", "targets", "soft_targets"})
+    rules = Statement.rules | rules_in(shapes, minimisers, properties, sigmoid)
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -51,89 +58,69 @@ class LossStatement(Statement):
         return self.reading.domain
 
     def claim(self, finding: Finding) -> Term:
-        if "property" in finding:
-            name = finding["property"]
-            require(
-                isinstance(name, str) and self.loss.output in PROPERTIES.get(name, ""),
-                "no such property",
-            )
-        match dict(finding):
-            case {
-                "property": name,
-                "verdict": "refuted",
-                "counterexample": dict(values),
-                **rest,
-            } if not rest:
+        if isinstance(finding, Holds | Fails | HoldsIff):
+            outputs = PROPERTIES.get(finding.name or "", "")
+            require(self.loss.output in outputs, "no such property")
+        match finding:
+            case Fails(values, str(name)):
                 point, in_range = point_in(self.reading.domain, self.reading.parameters, values)
-                witness = {key: end(value) for key, value in values.items() if key not in point}
-                return all_of(
-                    in_range, failure(Shape(substitute(self.loss.term, point)), name, witness)
-                )
+                witness = {key: value.end() for key, value in values.items() if key not in point}
+                loss = Shape(substitute(self.loss.term, point))
+                return all_of(in_range, failure(loss, name, witness))
         return throughout(self.reading.domain, self._for_all_parameters(finding))
 
     def _for_all_parameters(self, finding: Finding) -> Term:
         loss, names = self.loss, self.reading.parameters
         attained = loss.says("attained", P)
-        match dict(finding):
-            case {"property": name, "verdict": "proved", **rest} if not rest:
+        match finding:
+            case Holds(name):
                 return loss.says("has", data=name)
-            case {"property": name, "holds_iff": str(text), **rest} if not rest:
-                region = parse_condition(text)
-                require(region.names <= set(names), "the condition is not on the parameters")
+            case HoldsIff(name, region):
                 has, lacks = loss.says("has", data=name), loss.says("lacks", data=name)
-                return all_of(implies(region, has), implies(negate(region), lacks))
-            case {"optimum": text, **rest} if not rest:
-                only = all_compare(loss, P, "==", formula(text, (*names, "p")))
+                return exactly_when(region, names, has, lacks)
+            case Optimum(best):
+                only = all_compare(loss, P, "==", best.formula((*names, "p")))
                 return implies(is_posterior(P), all_of(attained, only))
-            case {"at": text, "between": [low, high], **rest} if not rest:
-                p = formula(text)
-                if low == high:
-                    return all_of(
-                        is_posterior(p),
-                        loss.says("attained", p),
-                        all_compare(loss, p, "==", end(low)),
-                    )
-                within = all_minimisers(loss, p, between(formula(low), X, formula(high)))
-                return all_of(
-                    is_posterior(p), loss.says("attained", p), loss.says("unique", p), within
-                )
-            case {"posterior": text, "on": [low, high], **rest} if not rest:
-                undone = compare(loss.bound(formula(text, (*names, loss.output))), "==", P)
-                first, last = formula(low, names), formula(high, names)
+            case OptimumAt(posterior, low, high):
+                p = posterior.formula()
+                exists = is_posterior(p), loss.says("attained", p)
+                if finding.is_exact:
+                    return all_of(*exists, all_compare(loss, p, "==", low.end()))
+                within = all_minimisers(loss, p, between(low.formula(), X, high.formula()))
+                return all_of(*exists, loss.says("unique", p), within)
+            case PosteriorMap(back, (low, high)):
+                undone = compare(loss.bound(back.formula((*names, loss.output))), "==", P)
+                first, last = low.formula(names), high.formula(names)
                 among = all_of(is_posterior(P), between(first, P, last))
                 claim = all_of(attained, all_minimisers(loss, P, undone))
                 return all_of(compare(first, "<", last), implies(among, claim))
-            case {"threshold": text, **rest} if not rest:
-                threshold = formula(text, names)
-                return all_of(
-                    is_posterior(threshold), implies(is_posterior(P), flips_at(loss, threshold))
-                )
-        raise Rejected("this is no finding about a loss")
+            case Threshold(posterior):
+                threshold = posterior.formula(names)
+                flips = implies(is_posterior(P), flips_at(loss, threshold))
+                return all_of(is_posterior(threshold), flips)
+        raise no_finding()
 
     def describe(self, finding: Finding) -> str:
-        options = [
-            f"{key} {self.spec[key]}"
-            for key in ("form", "targets", "soft_targets")
-            if self.spec.get(key)
-        ]
-        subject = f"{self.spec['loss']}{self._range()}" + (
-            f" ({'; '.join(options)})" if options else ""
-        )
+        subject = f"{self.spec['loss']}{self._range()}"
+        if options := loss_options(self.spec):
+            subject += f" ({'; '.join(options)})"
+        return f"{subject}: {self._said(finding)}"
+
+    def _said(self, finding: Finding) -> str:
         output = self.loss.output
-        match dict(finding):
-            case {"property": name, "holds_iff": region}:
-                said = f"{name} holds exactly when {region}"
-            case {"property": name, "counterexample": values}:
-                said = f"{name} is refuted at {assignments(values)}"
-            case {"property": name}:
-                said = f"{name} is proved"
-            case {"optimum": text}:
-                said = f"the only minimiser is {output} = {text}"
-            case {"at": p, "between": [low, high]}:
-                place = f"{output} = {low}" if low == high else f"between {low} and {high}"
-                said = f"at p = {p} the only minimiser is {place}"
-            case {"posterior": text, "on": [low, high]}:
-                said = f"for a posterior with {low} < p < {high}, every minimiser has p = {text}"
-            case _:
-                said = f"the decision flips at p = {finding['threshold']}"
-        return f"{subject}: {said}"
+        match finding:
+            case Optimum(best):
+                return f"the only minimiser is {output} = {best}"
+            case OptimumAt(p, low, high):
+                place = f"{output} = {low}" if finding.is_exact else f"between {low} and {high}"
+                return f"at p = {p} the only minimiser is {place}"
+            case PosteriorMap(back, (low, high)):
+                return f"for a posterior with {low} < p < {high}, every minimiser has p = {back}"
+            case Threshold(p):
+                return f"the decision flips at p = {p}"
+        return said_of_property(finding)
+
+
+def loss_options(spec: Spec) -> list[str]:
+    """The options that change how a loss is read, for a description."""
+    return [f"{key} {spec[key]}" for key in ("form", "targets", "soft_targets") if spec.get(key)]

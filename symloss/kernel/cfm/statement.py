@@ -7,16 +7,36 @@ posterior, G(d) = p*s(d) + (1 - p)*s(-d), and an *optimal* margin maximises G on
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import BOUND, X, at
 from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.cfm import rules as margin_rules
+from symloss.kernel.cfm.findings import (
+    AllMargins,
+    MoveFromTie,
+    OnlyMargin,
+    TieThreshold,
+    cfm_finding,
+)
 from symloss.kernel.cfm.rules import as_loss, score, within
-from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.proofs import conjunction, require
+from symloss.kernel.errors import InputError
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    OptimumAt,
+    Stored,
+    Written,
+    no_finding,
+)
+from symloss.kernel.proofs import conjunction, require, rules_in
 from symloss.kernel.rules import exists
-from symloss.kernel.statements import Finding, formula, point_in, throughout
+from symloss.kernel.statements import (
+    point_in,
+    said_of_property,
+    throughout,
+)
 from symloss.kernel.terms import (
     NIL,
     ONE,
@@ -80,6 +100,7 @@ class MeritStatement(LossStatement):
     """A function of the margin d, with a range for its parameters. ``loss`` has the risk -G."""
 
     KEYS = frozenset({"cfm", "where", "classes"})
+    rules = LossStatement.rules | rules_in(margin_rules)
 
     def __init__(self, spec: Spec) -> None:
         self.spec = dict(spec)
@@ -102,96 +123,89 @@ class MeritStatement(LossStatement):
         self.reading = PartialLosses("q", one, zero, False, domain, fixed)
         self.loss = as_loss(self.sigma)
 
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        return cfm_finding(stored)
+
     def claim(self, finding: Finding) -> Term:
         domain, names = self.reading.domain, self.reading.parameters
-        rising = throughout(domain, _rises(self.sigma, "<="))
-        match dict(finding):
-            case {"property": str(name), "verdict": "proved", **rest} if (
-                name in ORDERS and not rest
-            ):
+        match finding:
+            case Holds(str(name)) if name in ORDERS:
                 return throughout(domain, _rises(self.sigma, ORDERS[name]))
-            case {
-                "property": str(name),
-                "verdict": "refuted",
-                "counterexample": dict(values),
-                **rest,
-            } if not rest:
-                keys = ("left", "right") if name in ORDERS else ("p",)
-                require(values.keys() == {*names, *keys}, "the counterexample has other names")
-                point, in_range = point_in(domain, values.keys(), values)
-                sigma = substitute(self.sigma, point)
-                if name in ORDERS:
-                    left, right = (point[key] for key in keys)
-                    ordered = compare(at(sigma, left), ORDERS[name], at(sigma, right))
-                    return all_of(in_range, _are_margins(left, right), negate(ordered))
-                require(name == "calibrated", "no such property")
-                p = point["p"]
+            case Fails(values, str(name)) if name in ORDERS:
+                point, in_range = self._point(values, "left", "right")
+                sigma, left, right = substitute(self.sigma, point), point["left"], point["right"]
+                ordered = compare(at(sigma, left), ORDERS[name], at(sigma, right))
+                return all_of(in_range, _are_margins(left, right), negate(ordered))
+            case Fails(values, "calibrated"):
+                point, in_range = self._point(values, "p")
+                sigma, p = substitute(self.sigma, point), point["p"]
                 likely = all_of(in_range, compare(p, ">", self.chance), is_largest(p))
-                return conjunction(rising, REDUCTION, likely, _tie_is_optimal(sigma, p))
-            case {"move": str(move), "jump": jump, "slope": slope, **rest} if (
-                move in MOVES and not rest
-            ):
-                first, second = (formula(text, (*names, "p")) for text in (jump, slope))
+                return self._carried_over(likely, _tie_is_optimal(sigma, p))
+            case MoveFromTie(move, jump, slope) if move in MOVES:
+                first, second = (part.formula((*names, "p")) for part in (jump, slope))
                 return throughout(domain, _expands(gain(self.sigma, move), first, second))
-        return conjunction(rising, REDUCTION, throughout(domain, self._of_margins(finding)))
+        return self._carried_over(throughout(domain, self._of_margins(finding)))
+
+    def _point(self, values: Assignment, *keys: str) -> tuple[dict[str, Term], Term]:
+        """A counterexample's parameters and these keys, and the condition that it is in range."""
+        names = {*self.reading.parameters, *keys}
+        require(values.keys() == names, "the counterexample has other names")
+        return point_in(self.reading.domain, names, values)
+
+    def _carried_over(self, *claims: Term) -> Term:
+        """Claims about G, with what makes them true of C: the reduction, for a rising sigma."""
+        rising = throughout(self.reading.domain, _rises(self.sigma, "<="))
+        return conjunction(rising, REDUCTION, *claims)
 
     def _of_margins(self, finding: Finding) -> Term:
         sigma, names = self.sigma, self.reading.parameters
-        match dict(finding):
-            case {"property": "calibrated", "verdict": "proved", **rest} if not rest:
+        match finding:
+            case Holds("calibrated"):
                 return _tie_is_beaten(sigma, self.chance)
-            case {"threshold": [_, _] as texts, **rest} if not rest:
-                low, high = (formula(text, names) for text in texts)
+            case TieThreshold():
+                low, high = finding.low.formula(names), finding.high.formula(names)
                 below = _tie_is_optimal(sigma, low)  # by REDUCTION, at each lower posterior too
                 ordered = all_of(within(NIL, low, high), compare(high, "<=", 1))
                 return conjunction(ordered, below, _tie_is_beaten(sigma, high))
-            case {"at": text, "between": [first, last], **rest} if not rest:
-                p, low, high = map(formula, (text, first, last))
+            case OptimumAt():
+                p, low, high = finding.p.formula(), finding.low.formula(), finding.high.formula()
                 near = compare(X, "==", low) if low is high else between(low, X, high)
                 return conjunction(is_largest(p), _one_margin(sigma, p, near))
-            case {"when": when, "only": text, **rest} if not rest:
-                claim = _one_margin(sigma, P, _condition(text, (*names, "p", "d")))
-            case {"when": when, "all": text, "such_as": example, **rest} if not rest:
-                chosen = _condition(text, (*names, "p", "d"))
-                claim = _all_margins(sigma, P, chosen, formula(example, (*names, "p")), D)
+            case OnlyMargin(when, condition):
+                claim = _one_margin(sigma, P, self._on_margin(condition))
+            case AllMargins(when, condition, such_as):
+                chosen = self._on_margin(condition)
+                claim = _all_margins(sigma, P, chosen, such_as.formula((*names, "p")), D)
             case _:
-                raise Rejected("this is no finding about a figure of merit")
-        return implies(all_of(is_largest(P), _condition(when, (*names, "p"))), claim)
+                raise no_finding()
+        return implies(all_of(is_largest(P), when.condition_on((*names, "p"))), claim)
+
+    def _on_margin(self, condition: Written) -> Term:
+        """The condition, with X for the margin."""
+        return substitute(condition.condition_on((*self.reading.parameters, "p", "d")), {"d": X})
 
     def describe(self, finding: Finding) -> str:
         classes = self.spec.get("classes", "any")
         count = "any number of" if classes == "any" else classes
-        return f"the CFM with sigma = {self.spec['cfm']}{self._range()}, {count} classes: " + (
-            _said(finding)
-        )
+        subject = f"the CFM with sigma = {self.spec['cfm']}{self._range()}, {count} classes"
+        return f"{subject}: {self._said(finding)}"
 
-
-def _said(finding: Finding) -> str:
-    match dict(finding):
-        case {"property": name, "counterexample": values}:
-            return f"{name} is refuted at {', '.join(f'{k} = {v}' for k, v in values.items())}"
-        case {"property": name}:
-            return f"{name} is proved"
-        case {"move": move, "jump": jump, "slope": slope}:
-            way = {"up": "up", "down": "down, among 3 or more,"}.get(move, "down, of 2,")
-            change = f"the slope {slope}" + ("" if jump == "0" else f" after a jump of {jump}")
-            return f"from a tie, moving an output of posterior p {way} has {change}"
-        case {"threshold": [low, high]}:
-            return f"a tie is optimal if p <= {low}, and the decision is Bayes's if p > {high}"
-        case {"at": p, "between": [low, high]}:
-            place = low if low == high else f"between {low} and {high}"
-            return f"at p = {p} the only optimal margin is {place}"
-        case {"when": when, "only": text}:
-            return f"if {when}, one margin is optimal, and it has {text}"
-    return f"if {finding['when']}, the optimal margins are those with {finding['all']}"
-
-
-def _condition(text: object, names: Collection[str]) -> Term:
-    """A finding's condition, with X for the margin."""
-    require(isinstance(text, str), "a condition is not a string")
-    term = parse_condition(str(text))
-    require(term.names <= set(names), f"{text!s:.40} uses a name that it may not")
-    return substitute(term, {"d": X})
+    def _said(self, finding: Finding) -> str:
+        match finding:
+            case MoveFromTie(move, jump, slope):
+                way = {"up": "up", "down": "down, among 3 or more,"}.get(move, "down, of 2,")
+                text = f"from a tie, moving an output of posterior p {way} has the slope {slope}"
+                return text if jump.text == "0" else f"{text} after a jump of {jump}"
+            case TieThreshold(low, high):
+                return f"a tie is optimal if p <= {low}, and the decision is Bayes's if p > {high}"
+            case OptimumAt(p, low, high):
+                place = low if finding.is_exact else f"between {low} and {high}"
+                return f"at p = {p} the only optimal margin is {place}"
+            case OnlyMargin(when, condition):
+                return f"if {when}, one margin is optimal, and it has {condition}"
+            case AllMargins(when, condition):
+                return f"if {when}, the optimal margins are those with {condition}"
+        return said_of_property(finding)
 
 
 def gain(sigma: Term, move: str) -> Term:

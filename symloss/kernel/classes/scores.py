@@ -6,7 +6,6 @@ to a claim of another kind, so there are no rules here.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from symloss.kernel.binary.statement import LossStatement
@@ -15,8 +14,15 @@ from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.classes.statement import CLASS_PROPERTIES, ClassStatement, numbers
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    HoldsIff,
+    no_finding,
+)
 from symloss.kernel.proofs import require, suppose
-from symloss.kernel.statements import Finding
 from symloss.kernel.terms import NEG, ONE, TRUE, Term, add, all_of, call, compare, mul, var
 from symloss.kernel.text.reading import Spec
 
@@ -63,26 +69,21 @@ class ScoresStatement(ClassStatement):
         return Classes(Term("classes", (loss.size, loss.each, *bodies), ("z", False, False)))
 
     def claim(self, finding: Finding) -> Term:
-        name = finding.get("property")
+        name = finding.name if isinstance(finding, Holds | Fails | HoldsIff) else None
         require(name in (None, *CLASS_PROPERTIES), "no such property")
         if name == "convex":
             return self.whole.claim(finding)
         if self.penalty is not None:
             return super().claim(finding)
-        match dict(finding):
+        match finding:
             # What holds of every minimiser z holds of its softmax. A failure need not carry over.
-            case {"property": "calibrated" | "hessian_positive", "verdict": "proved"}:
+            case Holds("calibrated" | "hessian_positive"):
                 return self.whole.claim(finding)
-            case {
-                "property": "proper" | "strictly_proper",
-                "verdict": "refuted",
-                "counterexample": dict(values),
-                **rest,
-            } if not rest:
+            case Fails(values, "proper" | "strictly_proper"):
                 return self._beats_the_truth(values)
-        raise Rejected("this is no finding about a loss that a shift changes")
+        raise no_finding()
 
-    def _beats_the_truth(self, values: Mapping[str, object]) -> Term:
+    def _beats_the_truth(self, values: Assignment) -> Term:
         """The scores z have a lower risk than every log(p) + shift, which is all that report p."""
         loss, in_range, keys = self._at(values)
         require(keys == ("p", "z"), "these keys do not refute propriety")

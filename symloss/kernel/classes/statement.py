@@ -5,16 +5,32 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
-from symloss.kernel.binary.statement import LossStatement
-from symloss.kernel.classes import closed, composition, coupled, rewriting  # noqa: F401 (their rules)
+from symloss.kernel.binary.statement import LossStatement, loss_options
+from symloss.kernel.classes import binary, closed, composition, coupled, rewriting, separable
 from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes
-from symloss.kernel.errors import Rejected
-from symloss.kernel.proofs import require
-from symloss.kernel.statements import Finding, Statement, end, formula, point_in, throughout
-from symloss.kernel.terms import TRUE, Term, all_of, implies, negate, substitute, var
-from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    HoldsIff,
+    Optimum,
+    OptimumAt,
+    PosteriorMap,
+    Written,
+    no_finding,
+)
+from symloss.kernel.proofs import require, rules_in
+from symloss.kernel.statements import (
+    Statement,
+    exactly_when,
+    point_in,
+    said_of_property,
+    throughout,
+)
+from symloss.kernel.terms import TRUE, Term, all_of, num, substitute, var
 from symloss.kernel.text.reading import Spec
 from symloss.kernel.text.source import Source
 
@@ -28,16 +44,14 @@ def properties_for(loss: Classes) -> tuple[str, ...]:
     return CLASS_PROPERTIES
 
 
-def items_of(text: object) -> list[str]:
-    """The entries of ``"[1/2, 1/4, 1/4]"``. They have no commas of their own."""
-    require(isinstance(text, str) and text[:1] + text[-1:] == "[]", "a vector is malformed")
-    return [item.strip() for item in str(text)[1:-1].split(",")]
+def items_of(text: str) -> list[str]:
+    """The text of each entry of ``"[1/2, 1/4, 1/4]"``."""
+    return [item.text for item in Written(text).entries]
 
 
-def numbers(text: object, count: int, *, infinite: bool = False) -> Term:
-    items = items_of(text)
-    require(len(items) == count, "a vector has the wrong length")
-    return vector(each_once(end if infinite else formula, items))
+def numbers(written: Written, count: int, *, infinite: bool = False) -> Term:
+    require(len(written.entries) == count, "a vector has the wrong length")
+    return vector(each_once(Written.end if infinite else Written.formula, written.entries))
 
 
 def given(loss: Term, vectors: Mapping[str, Term]) -> Classes:
@@ -61,6 +75,9 @@ class ClassStatement(Statement):
     """A loss of N classes, with a range for its parameters. For any N, N is one of them."""
 
     KEYS = LossStatement.KEYS | {"classes", "independent"}
+    rules = LossStatement.rules | rules_in(
+        binary, closed, composition, coupled, rewriting, separable
+    )
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -82,43 +99,43 @@ class ClassStatement(Statement):
 
     def claim(self, finding: Finding) -> Term:
         loss, names = self.loss, self.reading.parameters
-        require(finding.get("property", "convex") in properties_for(loss), "no such property")
-        match dict(finding):
-            case {"property": name, "verdict": "refuted", "counterexample": dict(x), **rest} if (
-                not rest
-            ):
-                return self._refutation(name, x)
-            case {"property": name, "verdict": "proved", **rest} if not rest:
+        if isinstance(finding, Holds | Fails | HoldsIff):
+            require(finding.name in properties_for(loss), "no such property")
+        match finding:
+            case Fails(values, str(name)):
+                return self._refutation(name, values)
+            case OptimumAt():
+                return self._enclosure(finding)
+            case Holds(name):
                 claim = loss.says("classes_have", data=name)
-            case {"property": name, "holds_iff": str(text), **rest} if not rest:
-                region = parse_condition(text)
-                require(region.names <= set(names), "the condition is not on the parameters")
+            case HoldsIff(name, region):
                 has, lacks = (loss.says(op, data=name) for op in ("classes_have", "classes_lack"))
-                claim = all_of(implies(region, has), implies(negate(region), lacks))
-            case {"optimum": text, **rest} if not rest:
-                claim = loss.says("sole_optimum", self.entry_formula(text, "p"))
-            case {"posterior": text, **rest} if not rest:
-                claim = loss.says("undone_by", self.entry_formula(text, self.reported))
-            case {"at": text, "between": [low, high], **rest} if not rest:
-                p = numbers(text, len(items_of(text)))
-                sized = {"N": formula(str(len(p.args)))}
-                loss = Classes(substitute(loss.term, sized))
-                bounds = (numbers(side, loss.count, infinite=True) for side in (low, high))
-                in_range = all_of(substitute(self.reading.domain, sized), loss.is_posterior(p.args))
-                return all_of(in_range, loss.says("enclosed", p, *bounds))
+                claim = exactly_when(region, names, has, lacks)
+            case Optimum(best):
+                claim = loss.says("sole_optimum", self.entry_formula(best.text, "p"))
+            case PosteriorMap(back, None):
+                claim = loss.says("undone_by", self.entry_formula(back.text, self.reported))
             case _:
-                raise Rejected("this is no finding about a loss of N classes")
+                raise no_finding()
         return throughout(self.reading.domain, claim)
+
+    def _enclosure(self, finding: OptimumAt) -> Term:
+        """If N is free, it is the length of the posterior."""
+        p = numbers(finding.p, len(finding.p.entries))
+        sized = {"N": num(len(p.args))}
+        loss = Classes(substitute(self.loss.term, sized))
+        bounds = (numbers(side, loss.count, infinite=True) for side in (finding.low, finding.high))
+        in_range = all_of(substitute(self.reading.domain, sized), loss.is_posterior(p.args))
+        return all_of(in_range, loss.says("enclosed", p, *bounds))
 
     @property
     def reported(self) -> str:
         """The name of the outputs in findings. Through softmax, q is softmax(z)."""
         return "q" if self.loss.softmax else self.loss.output
 
-    def entry_formula(self, text: object, name: str) -> Term:
+    def entry_formula(self, text: str, name: str) -> Term:
         """A finding's vector, which is a formula in one other vector and the parameters."""
-        require(isinstance(text, str), "a formula is not a string")
-        source, reading = Source(str(text)), self.reading
+        source, reading = Source(text), self.reading
         vectors = {name, *self.loss.free}
         known = {"N", "pi", "E", *vectors, *reading.parameters, *reading.fixed}
         require(source.names <= known, "a formula has a stray name")
@@ -127,7 +144,7 @@ class ClassStatement(Statement):
         parser = VectorParser(source, reading.fixed, self.loss.size, vectors)
         return parser.at(OWN, parser.read_formula)
 
-    def _at(self, values: Mapping[str, object]) -> tuple[Classes, list[Term], tuple[str, ...]]:
+    def _at(self, values: Assignment) -> tuple[Classes, list[Term], tuple[str, ...]]:
         """The loss at a counterexample's parameters, the conditions that they are in range, and
         the counterexample's other keys."""
         reading = self.reading
@@ -141,7 +158,7 @@ class ClassStatement(Statement):
         keys = tuple(sorted(values.keys() - point.keys() - vectors.keys()))
         return given(whole.term, vectors), [in_range, *conditions], keys
 
-    def _refutation(self, name: str, values: Mapping[str, object]) -> Term:
+    def _refutation(self, name: str, values: Assignment) -> Term:
         loss, conditions, keys = self._at(values)
         shapes: dict[str, tuple[str, ...]] = {"convex": ("left", "middle", "right", "y")}
         shapes |= dict.fromkeys(("calibrated", "hessian_positive"), ("p",))
@@ -149,8 +166,10 @@ class ClassStatement(Statement):
         witness = []
         for key in keys:
             if key == "y":
-                require(values[key] in [*map(str, range(loss.count))], "there is no such label")
-                witness.append(formula(values[key]))
+                require(
+                    values[key].text in [*map(str, range(loss.count))], "there is no such label"
+                )
+                witness.append(values[key].formula())
             else:
                 witness.append(x := numbers(values[key], loss.count))
                 conditions.append((loss.is_posterior if key == "p" else loss.inside)(x.args))
@@ -162,23 +181,18 @@ class ClassStatement(Statement):
         space = "through softmax" if loss.output == "z" else "on the simplex"
         independent = self.spec.get("independent")
         options = [f"{count} classes", "independent outputs" if independent else space]
-        keys = ("form", "targets", "soft_targets")
-        options += [f"{key} {self.spec[key]}" for key in keys if self.spec.get(key)]
-        output = "softmax(z)" if loss.softmax else loss.output
-        match dict(finding):
-            case {"property": name, "holds_iff": region}:
-                said = f"{name} holds exactly when {region}"
-            case {"property": name, "counterexample": values}:
-                place = ", ".join(f"{key} = {value}" for key, value in values.items())
-                said = f"{name} is refuted at {place}"
-            case {"property": name}:
-                said = f"{name} is proved"
-            case {"optimum": text}:
-                said = f"the only minimiser is {output} = {text}"
-            case {"at": p, "between": [low, high]}:
-                place = f"= {low}" if low == high else f"between {low} and {high}"
-                said = f"at p = {p} the only minimiser has {output} {place}"
-            case _:
-                said = f"every interior minimiser has p = {finding['posterior']}"
-                said += " with q = softmax(z)" * loss.softmax
-        return f"{self.spec['loss']}{self._range()} ({', '.join(options)}): {said}"
+        options += loss_options(self.spec)
+        return f"{self.spec['loss']}{self._range()} ({', '.join(options)}): {self._said(finding)}"
+
+    def _said(self, finding: Finding) -> str:
+        output = "softmax(z)" if self.loss.softmax else self.loss.output
+        match finding:
+            case Optimum(best):
+                return f"the only minimiser is {output} = {best}"
+            case OptimumAt(p, low, high):
+                place = f"= {low}" if finding.is_exact else f"between {low} and {high}"
+                return f"at p = {p} the only minimiser has {output} {place}"
+            case PosteriorMap(back):
+                link = " with q = softmax(z)" if self.loss.softmax else ""
+                return f"every interior minimiser has p = {back}{link}"
+        return said_of_property(finding)

@@ -1,24 +1,47 @@
 """What it means for two losses to be identical, rescaled, alike in their optimum, or different.
 
 A name that both losses use is one parameter. Beside a loss in z, q stands for sigmoid(z), or with
-classes for softmax(z). A finding's ``"with"`` gives values to some parameters, and it holds for all
+classes for softmax(z). A finding's ``given`` has values for some parameters, and it holds for all
 values of the rest.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 from symloss.kernel.binary.minimisers import all_compare
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.binary.shapes import loss_term, order
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.model import Evaluation
-from symloss.kernel.classes.statement import ClassStatement, items_of
-from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.classes.statement import ClassStatement, numbers
+from symloss.kernel.compare.findings import (
+    Identical,
+    OptimaApart,
+    Rescaled,
+    SameOptimum,
+    SamePosteriorMap,
+    ThresholdOf,
+    Unequal,
+    Unscaled,
+    UnsharedMinimiser,
+)
+from symloss.kernel.errors import InputError
+from symloss.kernel.findings import (
+    Assignment,
+    Finding,
+    Optimum,
+    OptimumAt,
+    PosteriorMap,
+    Threshold,
+    Written,
+    no_finding,
+)
 from symloss.kernel.proofs import conjuncts, require
-from symloss.kernel.statements import Finding, end, formula, throughout
+from symloss.kernel.statements import (
+    throughout,
+)
 from symloss.kernel.terms import (
     INFINITY,
     NIL,
@@ -42,10 +65,6 @@ OTHER = var("right")  # a second output, under a name that no parameter may have
 Side = TypeVar("Side", bound=LossStatement | ClassStatement)
 
 
-def no_finding() -> Rejected:
-    return Rejected("this is no finding about two losses")
-
-
 class Pair(Generic[Side]):
     """The two losses with some parameters given values, and the range of the rest.
 
@@ -59,15 +78,13 @@ class Pair(Generic[Side]):
     scales: Sequence[str]
     slopes = False
 
-    def __init__(self, free: Sequence[Side], values: object) -> None:
-        if not isinstance(values, dict):
-            raise Rejected("the parameters' values are malformed")
+    def __init__(self, free: Sequence[Side], values: Assignment) -> None:
         names = {name for side in free for name in side.reading.parameters}
         require(values.keys() <= names, "a value is given to something that is no parameter")
         taken = {name for side in free for name in side.reading.fixed}
         self.names: list[str] = sorted(names - values.keys())
-        for text in values.values():
-            formula(text, set(self.names) - taken)
+        for value in values.values():
+            value.formula(set(self.names) - taken)
         self.sides: list[Side] = [type(side)(_pinned(side, values)) for side in free]
         bounds = (part for side in free for part in conjuncts(side.reading.domain))
         self.domain: Term = all_of(*dict.fromkeys(b for b in bounds if b.names.isdisjoint(values)))
@@ -76,7 +93,7 @@ class Pair(Generic[Side]):
     def output(self) -> str:
         return "z" if "z" in self.scales else "q"
 
-    def point(self, text: object) -> tuple[dict[str, Term], Term]:
+    def point(self, output: Written) -> tuple[dict[str, Term], Term]:
         """The coordinates of an output, and the condition that it is in range."""
         raise NotImplementedError
 
@@ -98,23 +115,23 @@ class Pair(Generic[Side]):
         """Those of the findings that speak of the losses' values."""
         require(not self.slopes, "a loss that is given by its derivative has no values")
         rows = list(zip(*self.partials, strict=True))
-        match dict(finding):
-            case {"relation": "identical", **rest} if not rest:
+        match finding:
+            case Identical():
                 return [self.everywhere(compare(a, "==", b)) for a, b in rows]
-            case {"relation": "rescaled", "factor": text, "shifts": list(texts), **rest} if (
-                not rest and len(texts) == len(rows)
-            ):
-                factor, *shifts = (formula(text, self.names) for text in (text, *texts))
+            case Rescaled(ratio, tuple(offsets)) if len(offsets) == len(rows):
+                factor, *shifts = (part.formula(self.names) for part in (ratio, *offsets))
                 equal = (
                     self.everywhere(compare(a, "==", factor * b + shift))
                     for (a, b), shift in zip(rows, shifts, strict=True)
                 )
                 return [throughout(self.domain, compare(factor, ">")), *equal]
-            case {"unequal": text, "y": y, **rest} if y in self.labels and not (rest or self.names):
-                (a, b), (point, inside) = rows[self.labels.index(y)], self.point(text)
+            case Unequal(output, label) if label in self.labels and not self.names:
+                a, b = rows[self.labels.index(label)]
+                point, inside = self.point(output)
                 return [all_of(inside, substitute(compare(a, "!=", b), point))]
-            case {"unscaled": [_, _] as texts, **rest} if not (rest or self.names):
-                (start, first), (stop, second) = map(self.point, texts)
+            case Unscaled() if not self.names:
+                start, first = self.point(finding.start)
+                stop, second = self.point(finding.stop)
                 (a, b), *others = (
                     [substitute(term, stop) - substitute(term, start) for term in row]
                     for row in rows
@@ -126,15 +143,15 @@ class Pair(Generic[Side]):
     def both(self, findings: Sequence[Finding]) -> list[Term]:
         return [side.claim(finding) for side, finding in zip(self.sides, findings, strict=True)]
 
-    def apart(self, bounds: Sequence[Sequence[object]], cut: object) -> Term:
+    def apart(self, bounds: Sequence[Sequence[Written]], cut: Written) -> Term:
         """The cut lies strictly between the two losses' intervals."""
-        (a, b), (c, d) = (map(end, interval) for interval in bounds)
-        one, two = (self.own(index, formula(cut)) for index in (0, 1))
+        (a, b), (c, d) = (map(Written.end, interval) for interval in bounds)
+        one, two = (self.own(index, cut.formula()) for index in (0, 1))
         below = all_of(order(b, "<", one), order(two, "<", c))
         return any_of(below, all_of(order(d, "<", two), order(one, "<", a)))
 
 
-def _pinned(side: Side, values: Mapping[str, object]) -> Spec:
+def _pinned(side: Side, values: Assignment) -> Spec:
     pins = [f"{name}={values[name]}" for name in side.reading.parameters if name in values]
     where = side.spec.get("where")
     return {**side.spec, "where": [*(where if isinstance(where, list | tuple) else ()), *pins]}
@@ -146,7 +163,7 @@ class BinaryPair(Pair[LossStatement]):
 
     labels = ("1", "0")
 
-    def __init__(self, free: Sequence[LossStatement], values: object) -> None:
+    def __init__(self, free: Sequence[LossStatement], values: Assignment) -> None:
         super().__init__(free, values)
         self.scales = [side.reading.output for side in free]
         self.x = var(self.output)
@@ -154,8 +171,8 @@ class BinaryPair(Pair[LossStatement]):
         self.slopes = any(side.reading.slopes for side in free)
         self.partials = [self._partials(side.reading) for side in self.sides]
 
-    def point(self, text: object) -> tuple[dict[str, Term], Term]:
-        point = {self.output: formula(text)}
+    def point(self, output: Written) -> tuple[dict[str, Term], Term]:
+        point = {self.output: output.formula()}
         return point, substitute(all_of(compare(self.x, "==", self.x), self.inside), point)
 
     def linked(self, term: Term) -> Term:
@@ -169,20 +186,23 @@ class BinaryPair(Pair[LossStatement]):
         return self.linked(losses.one) * chain, self.linked(losses.zero) * chain
 
     def claims(self, finding: Finding) -> list[Term]:
-        match dict(finding):
-            case {"relation": "rescaled", "factor": text, **rest} if not rest:
-                return self._proportional(formula(text, self.names))
-            case {"relation": "same_optimum", "optima": [_, _] as texts, **rest} if not rest:
-                a, b = (formula(text, (*self.names, "p")) for text in texts)
+        match finding:
+            case Rescaled(factor, None):
+                return self._proportional(factor.formula(self.names))
+            case SameOptimum(optima):
+                a, b = (best.formula((*self.names, "p")) for best in optima)
                 same = compare(self.own(1, a), "==", self.own(0, b))
                 equal = throughout(self.domain, implies(is_posterior(P), same))
-                return [*self.both([{"optimum": text} for text in texts]), equal]
-            case {"relation": "same_optimum", "posteriors": [_, _] as texts, **rest} if not rest:
-                return self._same_posterior(texts)
-            case {"relation": "different", "p": p, **rest} if not self.names:
-                return [is_posterior(formula(p)), *self._different(p, rest)]
-            case {"of": "first" | "second" as side, "threshold": text, **rest} if not rest:
-                return [self.sides[side == "second"].claim({"threshold": text})]
+                return [*self.both([Optimum(best) for best in optima]), equal]
+            case SamePosteriorMap(maps):
+                return self._same_posterior(maps)
+            case OptimaApart(p, bounds, cut, None) if not self.names:
+                located = self.both([OptimumAt(p, low, high) for low, high in bounds])
+                return [is_posterior(p.formula()), *located, self.apart(bounds, cut)]
+            case UnsharedMinimiser(p, side, minimiser, None) if not self.names:
+                return self._unshared(p.formula(), side, minimiser.end())
+            case ThresholdOf(side, p):
+                return [self.sides[side].claim(Threshold(p))]
         return super().claims(finding)
 
     def _proportional(self, factor: Term) -> list[Term]:
@@ -193,33 +213,27 @@ class BinaryPair(Pair[LossStatement]):
         claims = compare(factor, ">"), Term("proportional", (*losses, ONE, factor))
         return [throughout(self.domain, claim) for claim in claims]
 
-    def _same_posterior(self, texts: Sequence[Any]) -> list[Term]:
+    def _same_posterior(self, maps: Sequence[Written]) -> list[Term]:
         """One rising map undoes both optima, which are then interior."""
-        undone = self.both([{"posterior": text, "on": ["0", "1"]} for text in texts])
-        a, b = (self.linked(formula(text, (*self.names, "q", "z"))) for text in texts)
+        undone = self.both([PosteriorMap(back, (Written("0"), Written("1"))) for back in maps])
+        a, b = (self.linked(back.formula((*self.names, "q", "z"))) for back in maps)
         later = between(self.x, OTHER, ONE if self.output == "q" else INFINITY)
         rising = implies(later, compare(a, "<", substitute(a, {self.output: OTHER})))
         return [*undone, self.everywhere(compare(a, "==", b)), self.everywhere(rising)]
 
-    def _different(self, p: Any, rest: Mapping[str, Any]) -> list[Term]:
-        match dict(rest):
-            case {"optima": [[_, _], [_, _]] as optima, "cut": cut, **more} if not more:
-                located = self.both([{"at": p, "between": bounds} for bounds in optima])
-                return [*located, self.apart(optima, cut)]
-            case {"only": "first" | "second" as side, "minimiser": text, **more} if not more:
-                index, x = int(side == "second"), end(text)
-                mine, other = self.sides[index].loss, self.sides[1 - index].loss
-                return [
-                    mine.says("minimiser", formula(p), self.own(index, x)),
-                    all_compare(other, formula(p), "!=", self.own(1 - index, x)),
-                ]
-        raise no_finding()
+    def _unshared(self, p: Term, side: int, x: Term) -> list[Term]:
+        mine, other = self.sides[side].loss, self.sides[1 - side].loss
+        return [
+            is_posterior(p),
+            mine.says("minimiser", p, self.own(side, x)),
+            all_compare(other, p, "!=", self.own(1 - side, x)),
+        ]
 
 
 class ClassPair(Pair[ClassStatement]):
     """The coordinates are the outputs as probabilities, normalised unless independent."""
 
-    def __init__(self, free: Sequence[ClassStatement], values: object) -> None:
+    def __init__(self, free: Sequence[ClassStatement], values: Assignment) -> None:
         first, second = (side.loss for side in free)
         if first.size is not second.size or first.size.names or first.count > MAX_COMPARED:
             raise InputError(f"losses are compared at one --classes N, from 2 to {MAX_COMPARED}")
@@ -240,52 +254,44 @@ class ClassPair(Pair[ClassStatement]):
             for side in self.sides
         ]
 
-    def _vector(self, text: object) -> list[str]:
-        items = items_of(text)
-        require(len(items) == len(self.labels), "a vector has the wrong length")
-        return items
+    def _vector(self, written: Written) -> list[Term]:
+        return list(numbers(written, len(self.labels)).args)
 
-    def point(self, text: object) -> tuple[dict[str, Term], Term]:
-        point = dict(zip(self.coordinates, map(formula, self._vector(text)), strict=True))
+    def point(self, output: Written) -> tuple[dict[str, Term], Term]:
+        point = dict(zip(self.coordinates, self._vector(output), strict=True))
         whole = TRUE if self.sides[0].loss.independent else compare(add(*point.values()), "==", 1)
         return point, all_of(substitute(self.inside, point), whole)
 
     def claims(self, finding: Finding) -> list[Term]:
-        match dict(finding):
-            case {"relation": "same_optimum", "optima": [_, _] as texts, **rest} if not rest:
-                a, b = (self._entries(*row) for row in zip(self.sides, texts, strict=True))
+        match finding:
+            case SameOptimum(optima):
+                a, b = (self._entries(*row) for row in zip(self.sides, optima, strict=True))
                 same = (
                     self.everywhere(compare(self.own(1, x), "==", self.own(0, y)))
                     for x, y in zip(a, b, strict=True)
                 )
-                return [*self.both([{"optimum": text} for text in texts]), *same]
-            case {"relation": "different", "p": p, **rest} if not self.names:
-                return self._different(p, rest)
+                return [*self.both([Optimum(best) for best in optima]), *same]
+            case OptimaApart(p, bounds, cut, str(label)) if label in self.labels and not self.names:
+                require(len(p.entries) == len(self.labels), "a vector has the wrong length")
+                located = self.both([OptimumAt(p, low, high) for low, high in bounds])
+                of_label = [[bound.entries[int(label)] for bound in row] for row in bounds]
+                return [*located, self.apart(of_label, cut)]
+            case UnsharedMinimiser(p, side, best, Written() as better) if not self.names:
+                return self._unshared(p, side, best, better)
         return super().claims(finding)
 
-    def _entries(self, side: ClassStatement, text: object) -> list[Term]:
+    def _entries(self, side: ClassStatement, optimum: Written) -> list[Term]:
         """A formula for the minimiser, with the normalised coordinates for the posterior."""
-        best = side.entry_formula(text, "p")
+        best = side.entry_formula(optimum.text, "p")
         evaluation = Evaluation(best, {"p": self.shares})
         return [evaluation.value(best, label) for label in range(len(self.labels))]
 
-    def _different(self, p: Any, rest: Mapping[str, Any]) -> list[Term]:
-        posterior = map(formula, self._vector(p))
-        match dict(rest):
-            case {"optima": [[_, _], [_, _]] as optima, "class": k, "cut": cut, **more} if (
-                k in self.labels and not more
-            ):
-                bounds = [[self._vector(text)[int(k)] for text in row] for row in optima]
-                located = self.both([{"at": p, "between": row} for row in optima])
-                return [*located, self.apart(bounds, cut)]
-            case {"only": "first" | "second" as side, "minimiser": x, "better": other, **more} if (
-                not more
-            ):
-                index = int(side == "second")
-                require(self.scales[index] == "q", "the minimiser is not stated as probabilities")
-                risk = add(*map(Term.__mul__, posterior, self.partials[1 - index]))
-                (best, first), (better, second) = self.point(x), self.point(other)
-                beaten = compare(substitute(risk, better), "<", substitute(risk, best))
-                located = [self.sides[index].claim({"at": p, "between": [x, x]})]
-                return [*located, all_of(first, second, beaten)]
-        raise no_finding()
+    def _unshared(self, p: Written, side: int, best: Written, better: Written) -> list[Term]:
+        """One side's minimiser has a higher risk, on the other side, than the better output."""
+        require(self.scales[side] == "q", "the minimiser is not stated as probabilities")
+        risk = add(*map(Term.__mul__, self._vector(p), self.partials[1 - side]))
+        at_best, first = self.point(best)
+        at_better, second = self.point(better)
+        beaten = compare(substitute(risk, at_better), "<", substitute(risk, at_best))
+        located = self.sides[side].claim(OptimumAt(p, best, best))
+        return [located, all_of(first, second, beaten)]

@@ -6,13 +6,38 @@ from typing import Any
 
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.compare import rules  # noqa: F401 (registers them)
+from symloss.kernel.compare import rules as slope_rules
+from symloss.kernel.compare.findings import (
+    SIDES,
+    Identical,
+    OptimaApart,
+    PairFinding,
+    Rescaled,
+    SameOptimum,
+    SamePosteriorMap,
+    ThresholdOf,
+    Unequal,
+    Unscaled,
+    UnsharedMinimiser,
+    pair_finding,
+)
 from symloss.kernel.compare.pairs import BinaryPair, ClassPair, Pair
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.proofs import conjunction, require
-from symloss.kernel.statements import Finding, Statement
+from symloss.kernel.findings import (
+    Assignment,
+    Finding,
+    Stored,
+    equations,
+    no_finding,
+)
+from symloss.kernel.proofs import conjunction, require, rules_in
+from symloss.kernel.statements import (
+    Statement,
+)
 from symloss.kernel.terms import Term, all_of
 from symloss.kernel.text.reading import Spec
+
+_OWN_RULES = rules_in(slope_rules)
 
 
 class ComparisonStatement(Statement):
@@ -29,6 +54,7 @@ class ComparisonStatement(Statement):
                 kind = ClassStatement if "classes" in a else LossStatement
                 require(a.keys() | b.keys() <= kind.KEYS, "a loss has unknown options")
                 self.sides: list[Any] = [kind(a), kind(b)]
+                self.rules = kind.rules | _OWN_RULES
             case _:
                 raise Rejected("a comparison is of two losses")
 
@@ -45,18 +71,25 @@ class ComparisonStatement(Statement):
     def counts(self) -> frozenset[str]:
         return frozenset(name for side in self.sides for name in side.counts)
 
-    def pair(self, values: object) -> Pair[Any]:
+    def pair(self, values: Assignment) -> Pair[Any]:
         return (ClassPair if "classes" in self.sides[0].spec else BinaryPair)(self.sides, values)
 
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        return pair_finding(stored)
+
     def claim(self, finding: Finding) -> Term:
-        pair = self.pair(finding.get("with", {}))
-        rest = {key: value for key, value in finding.items() if key != "with"}
-        return conjunction(pair.in_range(), *pair.claims(rest))
+        if not isinstance(finding, PairFinding):
+            raise no_finding()
+        pair = self.pair(finding.given)
+        return conjunction(pair.in_range(), *pair.claims(finding))
 
     def describe(self, finding: Finding) -> str:
         first, second = (_named(side.spec) for side in self.sides)
-        text = f"A = {first}; B = {second}: {said(finding)}"
-        if "unequal" not in finding and "unscaled" not in finding:
+        text = _said(finding)
+        if isinstance(finding, PairFinding) and finding.given:
+            text = f"with {equations(finding.given)}, {text}"
+        text = f"A = {first}; B = {second}: {text}"
+        if not isinstance(finding, Unequal | Unscaled):
             return text
         scores = any("classes" not in side.spec and side.loss.output == "z" for side in self.sides)
         return f"{text} (outputs are given as {'scores' if scores else 'probabilities'})"
@@ -67,22 +100,20 @@ def _named(spec: Spec) -> str:
     return f"{spec['loss']}" + (f" ({'; '.join(options)})" if options else "")
 
 
-def said(finding: Finding) -> str:
-    """What a finding about losses A and B establishes."""
-    match dict(finding):
-        case {"relation": "identical"}:
-            text = "A and B are identical"
-        case {"relation": "rescaled", "factor": factor}:
-            text = f"A is ({factor})*B plus a shift that does not depend on the output"
-        case {"relation": "same_optimum"}:
-            text = "A and B have the same single minimiser at every posterior"
-        case {"relation": "different", "p": p}:
-            text = f"at p = {p} A and B have different minimisers"
-        case {"unequal": output, "y": y}:
-            text = f"A and B have different values at the output {output} with y = {y}"
-        case {"unscaled": [start, stop]}:
-            text = f"between the outputs {start} and {stop}, A's changes are no multiple of B's"
-        case _:
-            text = f"the {finding['of']} loss's decision flips at p = {finding['threshold']}"
-    values = ", ".join(f"{name} = {value}" for name, value in finding.get("with", {}).items())
-    return f"with {values}, {text}" if values else text
+def _said(finding: Finding) -> str:
+    match finding:
+        case Identical():
+            return "A and B are identical"
+        case Rescaled(factor):
+            return f"A is ({factor})*B plus a shift that does not depend on the output"
+        case SameOptimum() | SamePosteriorMap():
+            return "A and B have the same single minimiser at every posterior"
+        case OptimaApart(p) | UnsharedMinimiser(p):
+            return f"at p = {p} A and B have different minimisers"
+        case Unequal(output, label):
+            return f"A and B have different values at the output {output} with y = {label}"
+        case Unscaled(start, stop):
+            return f"between the outputs {start} and {stop}, A's changes are no multiple of B's"
+        case ThresholdOf(side, p):
+            return f"the {SIDES[side]} loss's decision flips at p = {p}"
+    raise no_finding()

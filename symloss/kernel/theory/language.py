@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
-from symloss.kernel.encoding import SIGNATURES
+from symloss.kernel.encoding import REAL_OPERATIONS, Operations
 from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import require
@@ -53,15 +53,14 @@ CONTINUOUS = -1
 MAX_PARTS = 20_000  # of a sum that is written out
 MAX_WRITTEN_OUT = 100  # terms of a sum whose length is a number
 
-SIGNATURES.update(
-    {
-        "apply": ("formula", "name", "formula"),
-        "bind": ("binder", "name", ("formula",)),
-        "given": ("formula", None, ("condition", "condition")),
-        "forall": ("condition", None, ("binder",)),
-        **dict.fromkeys(TOTALS, ("formula", None, ("end", "binder"))),
-    }
-)
+OPERATIONS: Operations = {
+    **REAL_OPERATIONS,
+    "apply": ("formula", "name", "formula"),
+    "bind": ("binder", "name", ("formula",)),
+    "given": ("formula", None, ("condition", "condition")),
+    "forall": ("condition", None, ("binder",)),
+    **dict.fromkeys(TOTALS, ("formula", None, ("end", "binder"))),
+}
 
 _SLOPES = {
     "log": "1/u", "exp": "exp(u)", "sqrt": "1/(2*sqrt(u))", "abs": "u/abs(u)",
@@ -142,7 +141,7 @@ def is_plain(term: Term) -> bool:
         return bounded and is_plain(binder.args[0])
     if term.op == "apply":
         order_of(term)
-    special = term.op in ("forall", "given", "bind", "holds", "oo") or term.op not in SIGNATURES
+    special = term.op in ("forall", "given", "bind", "holds", "oo") or term.op not in OPERATIONS
     return not special and all(map(is_plain, term.args))
 
 

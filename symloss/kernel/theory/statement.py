@@ -6,14 +6,24 @@ from collections.abc import Callable, Mapping, Sequence
 
 from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.proofs import Goal, require
+from symloss.kernel.findings import (
+    Fails,
+    Finding,
+    Holds,
+    no_finding,
+    texts_of,
+)
+from symloss.kernel.proofs import Goal, require, rules_in
 from symloss.kernel.rules import defined
-from symloss.kernel.statements import Finding, Statement, assignments
+from symloss.kernel.statements import (
+    Statement,
+    place_of,
+)
 from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
 from symloss.kernel.text.reading import Spec, _option, _text, _texts
 from symloss.kernel.text.source import Source
-from symloss.kernel.theory import lemmas as lemmas  # registers its rules
-from symloss.kernel.theory.language import at, is_plain
+from symloss.kernel.theory import lemmas, logic
+from symloss.kernel.theory.language import OPERATIONS, at, is_plain
 from symloss.kernel.theory.logic import Sequent
 from symloss.kernel.theory.reading import (
     Chained,
@@ -36,6 +46,8 @@ class GenericStatement(Statement):
     """
 
     KEYS = frozenset({"theorem", "functions", "where", "derivatives"})
+    rules = Statement.rules | rules_in(logic, lemmas)
+    operations = OPERATIONS
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -103,13 +115,13 @@ class GenericStatement(Statement):
         return _texts(self.spec, "where")
 
     def claim(self, finding: Finding) -> Term:
-        match dict(finding):
-            case {"verdict": "proved", **rest} if not rest:
+        match finding:
+            case Holds(None):
                 sides = self.chain_rule_goals() if self._is_exact else {}
                 return all_of(*(goal.claim for goal in (self.implication(), *sides)))
-            case {"verdict": "refuted", "counterexample": dict(values), **rest} if not rest:
-                return all_of(*self.counterexample(values))
-        raise Rejected("this is no finding about a theorem")
+            case Fails(values, None):
+                return all_of(*self.counterexample(texts_of(values)))
+        raise no_finding()
 
     def defines(self, head: str) -> bool:
         """Whether ``c`` or ``g(u)`` has a formula, so that a counterexample cannot choose it."""
@@ -145,20 +157,17 @@ class GenericStatement(Statement):
         return [*concrete, all_of(*map(defined, witness.point.values()))]
 
     def describe(self, finding: Finding) -> str:
-        functions = ", ".join(_texts(self.spec, "functions"))
-        point = assignments(finding.get("counterexample", {}))
-        chained = ", ".join(self.chained)
-        random = any(part.op == "iid" for part in subterms(*self.given))
-        verdict = f"{finding['verdict']} almost surely" if random else finding["verdict"]
-        return (
-            f"{verdict}: {self.spec['theorem']}{self._range()}"
-            + (functions and f", for {functions}")
-            + (
-                chained
-                and f", if each part of {chained} has a derivative where the whole is given one"
-            )
-            + (point and f", at {point}")
-        )
+        verdict = "refuted" if isinstance(finding, Fails) else "proved"
+        if any(part.op == "iid" for part in subterms(*self.given)):
+            verdict += " almost surely"
+        text = f"{verdict}: {self.spec['theorem']}{self._range()}"
+        if functions := ", ".join(_texts(self.spec, "functions")):
+            text += f", for {functions}"
+        if chained := ", ".join(self.chained):
+            text += f", if each part of {chained} has a derivative where the whole is given one"
+        if isinstance(finding, Fails):
+            text += place_of(finding)
+        return text
 
 
 def _is_analytic(curve: Term) -> bool:

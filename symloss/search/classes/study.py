@@ -19,10 +19,10 @@ from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Written
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.signs import is_single
-from symloss.kernel.statements import end
 from symloss.kernel.terms import (
     NEG,
     NIL,
@@ -373,7 +373,7 @@ class ClassStudy(Study):
                 found = self._binary(Shape(key[0])).optimum_at(show(share))
                 if isinstance(found, Unknown):
                     raise Rejected(found.reason.partition(": ")[2])
-                known[key] = [end(text) for text in found.finding["between"]]
+                known[key] = [Written(text).end() for text in found.finding["between"]]
             rows.append(known[key])
         return [low for low, _ in rows], [high for _, high in rows], {}
 

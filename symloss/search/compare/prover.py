@@ -13,8 +13,9 @@ from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.compare.pairs import BinaryPair, Pair
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import Stored, Written
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
-from symloss.kernel.statements import Finding, Statement, end, formula
+from symloss.kernel.statements import Statement, formula
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, TRUE, Term, call, num
 from symloss.search.binary.formulas import tidy
 from symloss.search.binary.landscape import Best, Landscape, close, value_of
@@ -42,7 +43,7 @@ class PairProver:
     def __init__(self, statement: Statement, budget: Budget) -> None:
         self.statement, self.budget, self.tactics = statement, budget, _Tactics(budget)
 
-    def establish(self, finding: Finding, known: Iterable[Theorem] = ()) -> Theorem | None:
+    def establish(self, finding: Stored, known: Iterable[Theorem] = ()) -> Theorem | None:
         """``known`` are theorems that prove some of the finding's parts just as they stand."""
         proofs = {theorem.proof.goal: theorem.proof for theorem in known}
         with precision(), self.budget.allowance(STEPS):
@@ -85,7 +86,7 @@ def _simplest_between(low: arb, high: arb) -> fmpq | None:
 def cut_between(pair: Pair[Any], optima: Sequence[Sequence[str]]) -> str | None:
     """A simple output that separates the intervals in which the two minimisers lie."""
     with precision():
-        found = [value_of(end(low)) for low, _ in optima]
+        found = [value_of(Written(low).end()) for low, _ in optima]
         places = [_on_scale(pair, i, x) for i, x in enumerate(found) if x is not None]
         cut = _simplest_between(*sorted(places)) if len(places) == 2 else None
     return None if cut is None else str(cut)

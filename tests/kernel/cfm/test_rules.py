@@ -17,6 +17,7 @@ from symloss.search.budget import Budget
 from symloss.search.cfm.margins import Tie
 from symloss.search.cfm.study import MeritProver
 from symloss.search.points.numbers import precision
+from tests.kernel.stored import claim_of, described
 
 SAMPLE = Path(__file__).with_name("certificate-v1.json")
 
@@ -193,7 +194,7 @@ def test_a_counterexample_is_in_range_and_breaks_the_property(finding):
     ("sigma", "margin", "beats"), [("d", "1", True), ("d", "0", False), ("max(d, 1)", "2", False)]
 )
 def test_a_tie_is_beaten_strictly_and_by_a_margin(sigma, margin, beats):
-    claim = MeritStatement({"cfm": sigma, "classes": 2}).claim(CALIBRATED).args[-1]
+    claim = claim_of(MeritStatement({"cfm": sigma, "classes": 2}), CALIBRATED).args[-1]
     (goal,) = Step(Goal(context(), claim), "assume").premises
     assert proves(goal, "pick", parse_formula(margin)) == beats
 
@@ -214,7 +215,7 @@ DESCRIBED = [
 
 @pytest.mark.parametrize(("finding", "ending"), DESCRIBED)
 def test_a_finding_is_described(finding, ending):
-    text = MeritStatement({"cfm": "d", "classes": 3}).describe(finding)
+    text = described(MeritStatement({"cfm": "d", "classes": 3}), finding)
     assert text.startswith("the CFM with sigma = d, 3 classes: ")
     assert text.endswith(ending)
 
@@ -232,7 +233,7 @@ def test_a_finding_is_described(finding, ending):
 )
 def test_a_malformed_finding_is_refused(finding):
     with pytest.raises(Rejected):
-        MeritStatement({"cfm": "d"}).claim(finding)
+        claim_of(MeritStatement({"cfm": "d"}), finding)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from tests.kernel.classes.uses import (
     refutes,
     values,
 )
+from tests.kernel.stored import claim_of
 
 
 @pytest.mark.false_use("common_slope")
@@ -322,7 +323,9 @@ def test_rules_that_trade_losses():
     ],
 )
 def test_a_counterexample_is_on_the_simplex(point):
-    claim = read(CE).claim({"property": "proper", "verdict": "refuted", "counterexample": point})
+    claim = claim_of(
+        read(CE), {"property": "proper", "verdict": "refuted", "counterexample": point}
+    )
     assert not all(context().truth(part) for part in claim.args[:-1])
 
 

@@ -5,6 +5,7 @@ import pytest
 import symloss
 from symloss import Loss, Rejected
 from symloss.kernel.classes.scores import ScoresStatement
+from tests.kernel.stored import claim_of
 
 CE = "logsumexp(z) - z[y]"
 
@@ -109,7 +110,7 @@ def test_a_ridge_on_the_scores_makes_softmax_too_flat():
 )
 def test_what_is_true_of_free_scores_is_no_finding_about_their_softmax(finding):
     with pytest.raises(Rejected):
-        statement(f"{CE} + sum(z**2)").claim(finding)
+        claim_of(statement(f"{CE} + sum(z**2)"), finding)
 
 
 def test_the_statement_is_of_scores_and_says_that_the_shift_matters():

@@ -23,6 +23,7 @@ from tests.kernel.classes.uses import (
     read,
     values,
 )
+from tests.kernel.stored import claim_of, described
 
 
 def test_what_the_label_picks_out():
@@ -98,7 +99,7 @@ def test_equal_weights_treat_the_classes_alike():
 )
 def test_a_malformed_finding(content, message):
     with pytest.raises(Rejected, match=message):
-        read(f"a + {ANY_WEIGHTS}").claim(content)
+        claim_of(read(f"a + {ANY_WEIGHTS}"), content)
 
 
 @pytest.mark.parametrize(
@@ -114,11 +115,11 @@ def test_a_malformed_finding(content, message):
 )
 def test_a_finding_has_no_stray_key(content):
     with pytest.raises(Rejected, match="no finding"):
-        read(CE).claim(content | {"note": ""})
+        claim_of(read(CE), content | {"note": ""})
 
 
 def test_a_condition_on_the_parameters_is_proved_both_ways():
-    claim = read(f"a + {CE}").claim({"property": "convex", "holds_iff": "a > 0"})
+    claim = claim_of(read(f"a + {CE}"), {"property": "convex", "holds_iff": "a > 0"})
     assert claim.op == "and"
     assert [part.args[-1].op for part in claim.args] == ["classes_have", "classes_lack"]
 
@@ -134,11 +135,11 @@ def test_a_condition_on_the_parameters_is_proved_both_ways():
 )
 def test_a_finding_at_one_point_is_in_range(where, content):
     classes = "any" if "N" in where else 3
-    assert is_false(read(f"a + {ANY_WEIGHTS}", classes, where=where).claim(content))
+    assert is_false(claim_of(read(f"a + {ANY_WEIGHTS}", classes, where=where), content))
 
 
 def test_the_posterior_of_a_counterexample_is_no_score():
-    assert is_false(read(HINGE).claim(counterexample("calibrated", {"p": ONES})))
+    assert is_false(claim_of(read(HINGE), counterexample("calibrated", {"p": ONES})))
 
 
 def test_a_formula_may_use_every_constant():
@@ -158,4 +159,4 @@ def test_what_a_finding_is_said_to_establish():
     subject = f"{HINGE} (any number of classes, through softmax): "
     for bounds, place in (((P, P), f"= {P}"), ((ZEROS, P), f"between {ZEROS} and {P}")):
         said = f"at p = {P} the only minimiser has softmax(z) {place}"
-        assert statement.describe({"at": P, "between": list(bounds)}) == subject + said
+        assert described(statement, {"at": P, "between": list(bounds)}) == subject + said

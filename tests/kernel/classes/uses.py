@@ -17,6 +17,7 @@ from symloss.kernel.text.parser import parse_formula as term
 from symloss.search.budget import Budget
 from symloss.search.classes.prover import ClassProver
 from symloss.search.points.numbers import precision
+from tests.kernel.stored import claim_of
 
 CE, FOCAL, BRIER = "-log(q[y])", "-(1-q[y])**2*log(q[y])", "sum((q-y)**2)"
 WEIGHTED, MAE, HINGE = "-([1,2,3]*log(q))[y]", "1 - q[y]", "max(1 - y + z) - z[y]"
@@ -46,7 +47,7 @@ def lacks(formula, name, **options):
 
 
 def finding(formula, content, **options):
-    claim = read(formula, **options).claim(content)
+    claim = claim_of(read(formula, **options), content)
     return claim.args[-1] if claim.op == "and" else claim
 
 

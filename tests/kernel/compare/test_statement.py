@@ -17,6 +17,7 @@ from symloss.losses.loss import Loss
 from symloss.search.binary.shaping import shaped
 from symloss.search.budget import Budget
 from symloss.search.compare.prover import PairProver
+from tests.kernel.stored import claim_of, described
 from tests.kernel.uses import provable
 
 SAMPLE = Path(__file__).with_name("compare-v1.json")
@@ -209,7 +210,7 @@ def test_an_altered_counterexample_with_classes_is_rejected(first, changes):
 
 def follows(first, second, finding):
     """Whether a finding would hold if all that it says of each loss's own minimisers did."""
-    parts = statement(first, second).claim(finding).args
+    parts = claim_of(statement(first, second), finding).args
     shared = (
         part for part in parts if {"loss", "classes"}.isdisjoint(t.op for t in subterms(part))
     )
@@ -270,15 +271,15 @@ SCALED, SCALED_OF_THREE = "k*(q-y)**2", of_three("-k*q[y]")
 )
 def test_a_malformed_finding_is_refused(loss, finding, change):
     both = statement(loss, loss)
-    both.claim(finding)
+    claim_of(both, finding)
     with pytest.raises(Rejected):
-        both.claim(finding | change)
+        claim_of(both, finding | change)
 
 
 def test_a_minimiser_in_scores_is_not_read_as_probabilities():
     scores = of_three("(z-y)**2", independent=True)
     with pytest.raises(Rejected, match="not stated as probabilities"):
-        statement(scores, SQUARES).claim(BEATEN)
+        claim_of(statement(scores, SQUARES), BEATEN)
 
 
 @pytest.mark.parametrize(
@@ -295,13 +296,13 @@ def test_a_minimiser_in_scores_is_not_read_as_probabilities():
 def test_losses_that_cannot_be_compared(first, second, message):
     both = ComparisonStatement({"compare": [SQUARES.spec | first, SQUARES.spec | second]})
     with pytest.raises(InputError, match=message):
-        both.claim(IDENTICAL)
+        claim_of(both, IDENTICAL)
 
 
 def test_each_option_of_a_loss_is_known_and_described():
     plain = {"loss": "(q-y)**2"}
     full = plain | {"where": [], "form": None, "targets": ["0.9", "0"], "soft_targets": "mixture"}
-    assert ComparisonStatement({"compare": [plain, full]}).describe(IDENTICAL) == (
+    assert described(ComparisonStatement({"compare": [plain, full]}), IDENTICAL) == (
         "A = (q-y)**2; B = (q-y)**2 (targets ['0.9', '0']; soft_targets mixture): "
         "A and B are identical"
     )
@@ -319,7 +320,7 @@ def test_each_option_of_a_loss_is_known_and_described():
 )
 def test_a_description_gives_the_scale_of_its_outputs(first, second, scale):
     for finding in AT_A_POINT[:2]:
-        assert statement(first, second).describe(finding).endswith(f"given as {scale})")
+        assert described(statement(first, second), finding).endswith(f"given as {scale})")
 
 
 def test_slopes_in_different_outputs_are_not_compared():

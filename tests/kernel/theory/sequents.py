@@ -8,6 +8,7 @@ from symloss.kernel.theory.statement import GenericStatement
 from symloss.search.budget import Budget
 from symloss.search.points.numbers import precision
 from symloss.search.theory.tactics import LemmaReasoner
+from tests.kernel.stored import claim_of
 
 FUNCTIONS = ["f(u)", "g(u)", "a(i, j)"]
 READER = GenericStatement({"theorem": "True", "functions": FUNCTIONS})
@@ -32,7 +33,7 @@ def argument(kind, value):
 
 def step(rule, claim, given, args):
     statement = GenericStatement({"theorem": claim, "functions": FUNCTIONS, "where": given})
-    goal = Goal(context(), statement.claim({"verdict": "proved"}))
+    goal = Goal(context(), claim_of(statement, {"verdict": "proved"}))
     return Step(goal, rule, *map(argument, RULES[rule].kinds, args))
 
 

@@ -5,6 +5,7 @@ import pytest
 from symloss.kernel.certificate import goal_of
 from symloss.kernel.errors import Rejected
 from symloss.kernel.theory.statement import GenericStatement
+from tests.kernel.stored import claim_of, described
 from tests.kernel.uses import provable
 
 FUNCTIONS = ["f(u)", "g(u) = 2*f(u)", "c = 3"]
@@ -64,7 +65,7 @@ def test_a_counterexample_meets_the_hypotheses_and_breaks_the_claim(claim, given
 )
 def test_a_malformed_finding_is_refused(claim, finding, message):
     with pytest.raises(Rejected, match=message):
-        statement(claim).claim(finding)
+        claim_of(statement(claim), finding)
 
 
 @pytest.mark.parametrize(
@@ -88,4 +89,4 @@ def test_a_malformed_finding_is_refused(claim, finding, message):
     ],
 )
 def test_a_description_holds_all_that_was_assumed(given, functions, finding, text):
-    assert statement("x > 0", given, functions).describe(finding) == text
+    assert described(statement("x > 0", given, functions), finding) == text
