@@ -87,7 +87,9 @@ def split(form: Term) -> tuple[Term, Term]:
 def generators(form: Term) -> tuple[Term, ...]:
     if form.op == "div":
         return tuple(dict.fromkeys(generators(form.args[0]) + generators(form.args[1])))
-    return form.args if form.op == "poly" else () if form.op == "num" else (form,)
+    if form.op == "num":
+        return ()
+    return form.args if form.op == "poly" else (form,)
 
 
 def expanded(polynomial: Term) -> fmpq_mpoly:
@@ -114,7 +116,10 @@ def _family(generator: Term) -> Term:
 
 
 def _rank(family: Term) -> tuple[int, str, bytes]:
-    """Outer atoms come first, so that a relation's leading monomial is the one that it removes."""
+    """Outer atoms come first, so that a relation's leading monomial is the one that it removes.
+
+    Any order of the rest would be sound, but stored certificates depend on this one.
+    """
     return -family.depth, family.op, family.digest
 
 

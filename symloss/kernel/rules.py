@@ -1,4 +1,12 @@
-"""The rules of logic and of signs. Each returns premises that together imply its goal."""
+"""The rules of logic and of signs. Each returns premises that together imply its goal.
+
+A rule's docstring is its inference. The conclusion is the goal's claim, and the premises are in the
+goal's context unless another is named. To assert a claim is also to say that it is defined. "B,
+supposing A" says that A is defined, and that B is true wherever A is. The rule checks the side
+conditions itself, and refuses the step if one fails or cannot be decided.
+
+A comparison is read as "f has a sign in S", where f is the difference of its two sides.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +17,7 @@ from flint import fmpq
 from symloss.kernel import algebra, balls, signs, terms
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
+from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import eventually, limit
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
@@ -33,6 +42,19 @@ def defined(term: Term) -> Term:
     return compare(term, ANY)
 
 
+def implication(claim: Term) -> tuple[Term, Term]:
+    """A and B in "A implies B", which is stored as "not A, or B"."""
+    match claim:
+        case Term(op="or", args=(Term(op="not", args=(premise,)), conclusion)):
+            return premise, conclusion
+    raise Rejected("not an implication")
+
+
+def body(function: Term) -> Term:
+    """The formula or condition under a ``bind``."""
+    return function.args[0]
+
+
 def _signed(goal: Goal) -> tuple[Term, int]:
     """The goal as a form and the signs that it may have."""
     require(goal.claim.op == "compare", "the claim is not a comparison")
@@ -41,39 +63,59 @@ def _signed(goal: Goal) -> tuple[Term, int]:
 
 @rule()
 def evident(goal: Goal) -> list[Goal]:
-    """The claim evaluates to true."""
+    """Evaluation.
+
+    Conclusion: A.
+    Premises: none.
+    Side conditions: A evaluates to true in the context.
+    Why: Evaluation returns a value only if the condition is defined, with that value, at every
+        point.
+    """
     require(goal.context.truth(goal.claim), "the claim is false")
     return []
 
 
 @rule()
 def split(goal: Goal) -> list[Goal]:
-    """Prove each part of a conjunction."""
+    """Conjunction.
+
+    Conclusion: A1 and ... and An.
+    Premises: each Ai.
+    Why: Parts that are all defined and true make a conjunction that is.
+    """
     require(goal.claim.op == "and", "the claim is not a conjunction")
     return [Goal(goal.context, part) for part in goal.claim.args]
 
 
 @rule()
 def assume(goal: Goal) -> list[Goal]:
-    """Prove "A implies B" by proving B where A holds."""
-    claim = goal.claim
-    require(
-        claim.op == "or" and len(claim.args) == 2 and claim.args[0].op == "not",
-        "not an implication",
-    )
-    premise = claim.args[0].args[0]
-    # Where a premise is defined, it is the same as "it holds".
-    return [
-        suppose(goal.context, premise.args[0] if premise.op == "holds" else premise, claim.args[1])
-    ]
+    """Implication.
+
+    Conclusion: A implies B.
+    Premises: B, supposing A.
+    Why: That is the meaning of supposing. If A is "A' holds", the premise supposes A' itself. It
+        then shows also that A' is defined, and where it is, the two agree.
+    """
+    premise, conclusion = implication(goal.claim)
+    if premise.op == "holds":
+        (premise,) = premise.args
+    return [suppose(goal.context, premise, conclusion)]
 
 
 @rule("formula", "signs*")
 def cases(goal: Goal, term: Term, groups: tuple[int, ...]) -> list[Goal]:
-    """Prove the claim for each group of signs of one factor. The groups cover its signs."""
+    """Cases on a sign.
+
+    Conclusion: A.
+    Premises: for each group of signs, A with the further fact that the term has one of them.
+    Side conditions: the term is defined, and its form is one polynomial factor. The groups cover
+        the signs that it can have.
+    Why: Each point of the context lies in one of the narrower contexts.
+    """
     constant, parts = algebra.factors(goal.context.normal(term))
-    require(constant == 1 and len(parts) == 1 and parts[0][1] == 1, "the term is not one factor")
-    factor, covered = parts[0][0], 0
+    require(constant == 1 and [n for _, n in parts] == [1], "the term is not one factor")
+    ((factor, _),) = parts
+    covered = 0
     for group in groups:
         covered |= group
     require(signs.within(goal.context.factor_signs(factor), covered), "a case is missing")
@@ -82,13 +124,25 @@ def cases(goal: Goal, term: Term, groups: tuple[int, ...]) -> list[Goal]:
 
 @rule("condition")
 def have(goal: Goal, fact: Term) -> list[Goal]:
-    """Prove a fact, then use it."""
+    """A fact, proved and then used.
+
+    Conclusion: A.
+    Premises: F; A, supposing F.
+    Why: F is true at every point, so supposing it leaves out none.
+    """
     return [Goal(goal.context, fact), suppose(goal.context, fact, goal.claim)]
 
 
 @rule("index")
 def absurd(goal: Goal, index: int) -> list[Goal]:
-    """The context is empty, because the other facts contradict this one."""
+    """Contradictory facts.
+
+    Conclusion: anything.
+    Premises: from the other facts alone, the chosen fact's polynomial has a sign that this fact
+        excludes.
+    Side conditions: there is a fact with that number.
+    Why: No point meets all the facts, and everything is true of an empty context.
+    """
     facts = goal.context.facts
     require(index < len(facts), "there is no such fact")
     factor, allowed = facts[index]
@@ -97,17 +151,32 @@ def absurd(goal: Goal, index: int) -> list[Goal]:
 
 @rule("condition*")
 def weaken(goal: Goal, kept: tuple[Term, ...]) -> list[Goal]:
-    """Prove the claim from just these facts, which are evident here."""
+    """Fewer facts.
+
+    Conclusion: A.
+    Premises: A, in the context of just the kept facts.
+    Side conditions: each kept fact gives the sign of a polynomial form, and evaluates to true here.
+    Why: Each point of this context is a point of that one.
+    """
+    facts = []
     for fact in kept:
         require(fact.op == "compare" and fact.args[1] is NIL, "a fact is the sign of a polynomial")
-        require(goal.context.normal(fact.args[0]) is fact.args[0], "a fact is about a form")
+        form = fact.args[0]
+        require(goal.context.normal(form) is form, "a fact is about a form")
         require(goal.context.truth(fact), "a fact is false here")
-    return [Goal(context(tuple((fact.args[0], fact.data) for fact in kept)), goal.claim)]
+        facts.append((form, fact.data))
+    return [Goal(context(tuple(facts)), goal.claim)]
 
 
 @rule("name", "formula")
 def substitute(goal: Goal, name: str, value: Term) -> list[Goal]:
-    """Replace a variable, everywhere, by something that equals it."""
+    """Substitution of equals.
+
+    Conclusion: A(x).
+    Premises: x = t; and without the facts F(x) that mention x, A(t), supposing F(t).
+    Why: At a point of the context t is defined and equals x, so F(t) holds there. The second
+        premise gives A(t), which is A(x). This is so even if t mentions x.
+    """
     facts = (compare(f, allowed) for f, allowed in goal.context.facts if name in f.names)
     premise, claim = (terms.substitute(t, {name: value}) for t in (all_of(*facts), goal.claim))
     equal = Goal(goal.context, compare(var(name), ZERO, value))
@@ -118,25 +187,34 @@ def substitute(goal: Goal, name: str, value: Term) -> list[Goal]:
 def instance(
     goal: Goal, general: Term, names: tuple[str, ...], values: tuple[Term, ...]
 ) -> list[Goal]:
-    """The claim is the conclusion of a general "A implies B" at values where A holds."""
-    require(
-        general.op == "or" and len(general.args) == 2 and general.args[0].op == "not",
-        "not an implication",
-    )
+    """Instance of a general implication.
+
+    Conclusion: B(t), for a list t of values.
+    Premises: "A(x) implies B(x)", in the context with no facts; A(t).
+    Side conditions: each name in x has one value, which is defined here.
+    Why: The implication holds for all real values of its variables, and so for those that t has at
+        a point.
+    """
+    premise, conclusion = implication(general)
     require(len(names) == len(values), "each name needs one value")
     for value in values:
-        goal.context.normal(value)
+        goal.context.normal(value)  # refuses a value that may be undefined
     special = dict(zip(names, values, strict=True))
-    premise, conclusion = (
-        terms.substitute(t, special) for t in (general.args[0].args[0], general.args[1])
-    )
+    premise, conclusion = terms.substitute(premise, special), terms.substitute(conclusion, special)
     require(conclusion is goal.claim, "the conclusion is not the claim")
     return [Goal(context(), general), Goal(goal.context, premise)]
 
 
 @rule("condition*")
 def add(goal: Goal, parts: tuple[Term, ...]) -> list[Goal]:
-    """The form is a sum of parts of known signs."""
+    """Sign of a sum.
+
+    Conclusion: f has a sign in S.
+    Premises: each part, which says that some fi has a sign in Si.
+    Side conditions: f and the fi are defined, and f = f1 + ... + fn as forms. Numbers with signs in
+        the Si can only add up to a sign in S.
+    Why: Equal forms have equal values.
+    """
     form, allowed = _signed(goal)
     premises = [Goal(goal.context, part) for part in parts]
     summands, result = [], ZERO
@@ -150,7 +228,15 @@ def add(goal: Goal, parts: tuple[Term, ...]) -> list[Goal]:
 
 @rule("condition*", "integer*")
 def multiply(goal: Goal, parts: tuple[Term, ...], exponents: tuple[int, ...]) -> list[Goal]:
-    """The form is a product of powers of parts of known signs."""
+    """Sign of a product.
+
+    Conclusion: f has a sign in S.
+    Premises: each part, which says that some fi has a sign in Si.
+    Side conditions: f and the fi are defined. No exponent ni is zero, and if it is negative then Si
+        excludes zero. f times the divisors is the product of the other powers, as forms. Signs in
+        the Si, raised to the ni, can only multiply to a sign in S.
+    Why: No divisor is zero, so f is the product of the fi**ni.
+    """
     form, allowed = _signed(goal)
     require(len(parts) == len(exponents) and all(exponents), "each part needs an exponent")
     premises = [Goal(goal.context, part) for part in parts]
@@ -158,7 +244,10 @@ def multiply(goal: Goal, parts: tuple[Term, ...], exponents: tuple[int, ...]) ->
     below, result = [form], POS
     for (factor, factor_signs), exponent in zip(map(_signed, premises), exponents, strict=True):
         require(exponent > 0 or not factor_signs & ZERO, "a divisor may be zero")
-        (above if exponent > 0 else below).append(algebra.power(factor, abs(exponent)))
+        if exponent > 0:
+            above.append(algebra.power(factor, exponent))
+        else:
+            below.append(algebra.power(factor, -exponent))
         result = signs.product(result, signs.power(factor_signs, exponent))
     same = algebra.minus(algebra.times(*above), algebra.times(*below)) is NIL
     require(same, "the parts have another product")
@@ -168,7 +257,13 @@ def multiply(goal: Goal, parts: tuple[Term, ...], exponents: tuple[int, ...]) ->
 
 @rule("formula", "formula")
 def logarithms(goal: Goal, left: Term, right: Term) -> list[Goal]:
-    """left - right has the sign of log(left) - log(right), where those are defined."""
+    """Logarithms of both sides.
+
+    Conclusion: f has a sign in S.
+    Premises: log(left) - log(right) has a sign in S.
+    Side conditions: f = left - right as forms.
+    Why: The premise is defined, so both sides are positive, and log increases strictly.
+    """
     form, allowed = _signed(goal)
     require(
         algebra.minus(form, goal.context.normal(left - right)) is NIL,
@@ -179,14 +274,28 @@ def logarithms(goal: Goal, left: Term, right: Term) -> list[Goal]:
 
 @rule()
 def exponentials(goal: Goal) -> list[Goal]:
-    """The form has the sign of exp(form) - 1."""
+    """Exponential of a difference.
+
+    Conclusion: f has a sign in S.
+    Premises: exp(f) - 1 has a sign in S.
+    Side conditions: f is defined.
+    Why: exp increases strictly, and exp(0) = 1.
+    """
     form, allowed = _signed(goal)
     return [Goal(goal.context, compare(call("exp", form), allowed, 1))]
 
 
 @rule(lemmas=("angle addition formulas",))
 def angles(goal: Goal) -> list[Goal]:
-    """Write each sine and cosine of a sum, or of a small multiple, in those of its parts."""
+    """Sines and cosines of sums.
+
+    Conclusion: f has a sign in S.
+    Premises: so has f with each sine and cosine of a sum, or of a small multiple, written in those
+        of its parts.
+    Side conditions: f is defined.
+    Why: The angle addition formulas hold for any split of an angle in two, so the value is the
+        same.
+    """
     form, allowed = _signed(goal)
     return [Goal(goal.context, compare(_opened(form), allowed))]
 
@@ -197,21 +306,36 @@ def _opened(form: Term) -> Term:
         return Term(form.op, tuple(map(_opened, form.args)), form.data)
     if form.op not in ("sin", "cos") or form.args[0].op != "poly":
         return form
-    scale, unit = next(algebra.monomials(form.args[0]))
+    angle = form.args[0]
+    scale, unit = next(algebra.monomials(angle))
     first = unit if scale in range(2, 13) else algebra.times(terms.num(scale), unit)
-    if (rest := algebra.minus(form.args[0], first)) is NIL:
+    rest = algebra.minus(angle, first)
+    if rest is NIL:
         return form
-    sin, cos = ([_opened(call(name, x)) for x in (first, rest)] for name in ("sin", "cos"))
+    sin_first, sin_rest = _opened(call("sin", first)), _opened(call("sin", rest))
+    cos_first, cos_rest = _opened(call("cos", first)), _opened(call("cos", rest))
     if form.op == "sin":
-        return sin[0] * cos[1] + cos[0] * sin[1]
-    return cos[0] * cos[1] - sin[0] * sin[1]
+        return sin_first * cos_rest + cos_first * sin_rest
+    return cos_first * cos_rest - sin_first * sin_rest
 
 
 @rule("name", "end", "end", "side", "signs", "signs", lemmas=("mean value theorem",))
 def monotone(
     goal: Goal, name: str, low: Term, high: Term, side: int, start: int, slope: int
 ) -> list[Goal]:
-    """Follow the form along low < x < high from its limit at the low (1) or high (-1) end."""
+    """From a limit, along a slope of known sign.
+
+    Conclusion: f(x) has a sign in S.
+    Premises: low < x < high. Then, without the facts that mention x: the limit L of f at the low
+        (side 1) or high (-1) end has a sign in ``start``; and for every x between the ends, f is
+        defined and f' has a sign in ``slope``.
+    Side conditions: the ends do not mention x. f is analytic where it is defined, and L is finite.
+        A sign in ``start`` plus one in ``slope``, which is reversed for the high end, is in S.
+    Why: Extended by L, f is continuous up to that end. By the mean value theorem, f(x) - L has the
+        sign of f' at a point in between, or its opposite if we start from the high end. An infinite
+        end is no different: f - L has a weak sign as a limit of such differences, and a strict one
+        if f' has, as f is then strictly monotone.
+    """
     form, allowed = _signed(goal)
     require(name not in low.names | high.names, "the ends move with the variable")
     change = slope if side == 1 else signs.flip(slope)
@@ -231,7 +355,17 @@ def monotone(
 
 @rule("index", "index", "integer*", lemmas=("Taylor's theorem",))
 def intervals(goal: Goal, order: int, bits: int, cuts: tuple[int, ...]) -> list[Goal]:
-    """Enclose the claim on boxes. Depth first, each cut halves one variable, or is -1 at a leaf."""
+    """Enclosures on boxes.
+
+    Conclusion: f has a sign in S.
+    Premises: none.
+    Side conditions: the context bounds each variable of f by rationals. ``cuts`` lists a binary
+        tree, depth first: each entry halves the box in that variable, or is -1 at a leaf. On each
+        leaf an enclosure of f excludes some sign, and has signs only in S.
+    Why: The closed leaves cover the context. An enclosure comes from ball arithmetic, or from
+        Taylor's theorem with the remainder enclosed on the leaf. One that excludes a sign also
+        shows that f is defined on the whole leaf.
+    """
     require(goal.claim.op == "compare", "the claim is not a comparison")
     require(
         order <= balls.MAX_ORDER and 16 <= bits <= 4096 and len(cuts) <= MAX_BOXES, "past a limit"
@@ -261,6 +395,7 @@ TextBox = tuple[tuple[str, str], ...]  # as text, which hashes faster than ratio
 
 
 def halves(box: TextBox, index: int) -> list[TextBox]:
+    """The lower and the upper half of a box, in one variable."""
     low, high = box[index]
     middle = str((fmpq(low) + fmpq(high)) / 2)
     require(len(middle) <= 2500, "a box is finer than any precision")
@@ -269,13 +404,12 @@ def halves(box: TextBox, index: int) -> list[TextBox]:
 
 @lru_cache(maxsize=2 * MAX_BOXES)
 def enclosed_signs(term: Term, box: TextBox, order: int, bits: int) -> int:
+    """The signs that both plain intervals and a Taylor form of this order allow on a box."""
     sides = {name: (fmpq(a), fmpq(b)) for name, (a, b) in zip(sorted(term.names), box, strict=True)}
     found = balls.box_signs(term, sides, 0, bits)
-    return (
-        found
-        if found in (NEG, POS) or not order
-        else found & balls.box_signs(term, sides, order, bits)
-    )
+    if found in (NEG, POS) or not order:
+        return found
+    return found & balls.box_signs(term, sides, order, bits)
 
 
 def exists(name: str, condition: Term) -> Term:
@@ -285,19 +419,33 @@ def exists(name: str, condition: Term) -> Term:
 
 def _witnessed(goal: Goal) -> tuple[str, Term]:
     require(goal.claim.op == "exists", "the claim is not existential")
-    return goal.claim.args[0].data, goal.claim.args[0].args[0]
+    (function,) = goal.claim.args
+    return function.data, body(function)
 
 
 @rule("formula")
 def pick(goal: Goal, value: Term) -> list[Goal]:
-    """Name a value for which the condition holds."""
+    """A witness.
+
+    Conclusion: for some x, A(x).
+    Premises: t is defined, and A(t).
+    Why: The value of t is such an x.
+    """
     name, condition = _witnessed(goal)
     return [Goal(goal.context, all_of(defined(value), terms.substitute(condition, {name: value})))]
 
 
 @rule("end", "side", lemmas=("l'Hopital's rule",))
 def near(goal: Goal, point: Term, side: int) -> list[Goal]:
-    """The condition holds at every value close enough to a point, on one side."""
+    """A witness near a point.
+
+    Conclusion: for some x, A(x).
+    Premises: none.
+    Side conditions: x is in no fact, nor in the point. A evaluates to true for every x that is
+        close enough to the point, above it (side 1) or below (-1).
+    Why: There are such x, however close they have to be. Where leading terms cancel, the evaluation
+        uses l'Hopital's rule.
+    """
     name, condition = _witnessed(goal)
     require(eventually(goal.context, condition, name, point, side), "the condition fails there")
     return []

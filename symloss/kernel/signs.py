@@ -1,4 +1,8 @@
-"""Arithmetic on sets of signs."""
+"""Arithmetic on sets of signs: which signs a result can have, given those of its operands.
+
+>>> total(POS, POS | ZERO) == POS, product(NEG, NEG) == POS, total(POS, NEG) == ANY
+(True, True, True)
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,9 @@ from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO
 
 
 def of(value: fmpq | int) -> int:
-    return POS if value > 0 else NEG if value < 0 else ZERO
+    if value == 0:
+        return ZERO
+    return POS if value > 0 else NEG
 
 
 def flip(signs: int) -> int:
@@ -28,7 +34,10 @@ def power(signs: int, exponent: int) -> int:
 
 def total(left: int, right: int) -> int:
     either = left | right
-    return ANY if either & NONZERO == NONZERO else either & NONZERO | left & right & ZERO
+    if either & POS and either & NEG:
+        return ANY
+    # Nothing can cancel, so the sum is zero only if both parts are.
+    return (either & NONZERO) | (left & right & ZERO)
 
 
 def within(signs: int, allowed: int) -> bool:

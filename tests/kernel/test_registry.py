@@ -1,8 +1,11 @@
 """Every rule has a test of a false use, and everything that is trusted is documented."""
 
 import ast
+import inspect
 import re
 from pathlib import Path
+
+import pytest
 
 from symloss.kernel import certificate
 from symloss.kernel.proofs import RULES
@@ -33,6 +36,40 @@ def first_column(heading):
 
 def test_every_rule_has_a_test_of_a_false_use():
     assert sorted(RULES.keys() - set(misused_rules())) == []
+
+
+def headings(name):
+    return re.findall(r"^(Conclusion|Premises|Side conditions|Why):", inference(name), re.MULTILINE)
+
+
+def inference(name):
+    return inspect.getdoc(RULES[name].premises)
+
+
+WRITTEN = sorted(
+    name
+    for name, rule in RULES.items()
+    if rule.premises.__module__.startswith(("symloss.kernel.rules", "symloss.kernel.binary"))
+)
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_a_rule_is_written_as_an_inference(name):
+    title, gap, first, *_ = inference(name).splitlines()
+    assert title.endswith(".")
+    assert gap == ""
+    assert first.startswith("Conclusion:")
+    assert headings(name) in (
+        ["Conclusion", "Premises", "Why"],
+        ["Conclusion", "Premises", "Side conditions", "Why"],
+    )
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_a_rule_names_the_lemmas_that_it_lists_and_no_other(name):
+    text = " ".join(inference(name).lower().split())
+    named = {lemma for lemma in first_column("Lemmas") if lemma.lower() in text}
+    assert named == set(RULES[name].lemmas)
 
 
 def test_the_documented_lemmas_are_those_that_the_rules_use():

@@ -1,4 +1,7 @@
-"""Mutation testing of the kernel: ``python -m tests.mutation [MODULE...]``.
+"""Mutation testing of the kernel: ``python -m tests.mutation [NAME...]``.
+
+A name is a module, such as ``text/parser``, or how the names of some of its mutants begin, such as
+``text/parser.Parser.apply``.
 
 Each mutant replaces one function's code in a forked process, which then runs the tests that reach
 the edited lines, the quickest first. No file is changed. A mutant that survives is an error, unless
@@ -54,7 +57,8 @@ def passes(item):
 class Runner:
     """A pytest plugin that takes over once the tests are collected."""
 
-    def __init__(self, modules):
+    def __init__(self, modules, beginnings):
+        self.beginnings = beginnings
         self.paths = {module: KERNEL / f"{module}.py" for module in modules}
         self.counts = Counter()
 
@@ -105,8 +109,10 @@ class Runner:
         gc.freeze()
         for module, path in self.paths.items():
             for mutant in mutants(module, path):
+                if not mutant.name.startswith(self.beginnings):
+                    continue
                 # This inherits the import of annotations.
-                code = compile(mutant.source, str(path), "exec")
+                code = compile(mutant.source(), str(path), "exec")
                 while code.co_qualname != mutant.function.partition(".")[2]:
                     code = [c for c in code.co_consts if isinstance(c, CodeType)][-1]
                 function = live[str(path), code.co_qualname, mutant.first_line]
@@ -125,8 +131,9 @@ class Runner:
 
 
 if __name__ == "__main__":
-    modules = sys.argv[1:] or list(TESTS)
-    runner = Runner(modules)
+    names = sys.argv[1:] or list(TESTS)
+    modules = list(dict.fromkeys(name.partition(".")[0] for name in names))
+    runner = Runner(modules, tuple(name if "." in name else f"{name}." for name in names))
     options = [
         "-qqs",
         "--disable-warnings",

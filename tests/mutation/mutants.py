@@ -1,9 +1,13 @@
-"""Small edits to the kernel's source, each of which may weaken one check."""
+"""Small edits to the kernel's source, each of which may weaken one check or misread text."""
 
 import ast
 from collections import Counter
+from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
+
+READERS = ("text/source", "text/parser", "text/reading", "theory/reading")
 
 _COMPARISONS = {
     ast.Lt: [ast.LtE],
@@ -18,13 +22,16 @@ _COMPARISONS = {
 _RELATIONS = {"<": ["<="], ">": [">="], "<=": [">="], ">=": ["<="], "==": ["<=", ">="]}
 _NAMES = {"POS": "NONNEG", "NEG": "NONPOS", "NONZERO": "ANY", "all": "any", "all_of": "any_of"}
 _PREMISES = {"all_of": 0, "here": 1, "every_posterior": 1}  # and the arguments that come before
+_OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
+_OPPOSITES = {ast.In: ast.NotIn, ast.NotIn: ast.In}
+_CONSTANTS = {"ONE": "NIL", "NIL": "ONE", "TRUE": "FALSE", "FALSE": "TRUE"}
 
 
 class Mutant(NamedTuple):
     function: str  # its qualified name
     edit: str
     lines: range
-    source: ast.Module
+    source: Callable[[], ast.Module]
     first_line: int  # of the function's code
 
     @property
@@ -58,7 +65,7 @@ def _edits(node, parent, in_rule):
                 )
             elif in_rule:
                 yield f"drop {ast.unparse(call)}", ast.Pass()
-        case ast.If(body=[ast.Raise()]):
+        case ast.If(body=[*_, ast.Raise()]):
             yield f"never {ast.unparse(node.test)}", _with(node, test=ast.Constant(False))
         case ast.AugAssign(target=ast.Name(id="premises")):
             yield f"drop {ast.unparse(node)}", ast.Pass()
@@ -88,11 +95,36 @@ def _edits(node, parent, in_rule):
             for other in _RELATIONS.get(relation, ()):
                 yield f"{other} in {ast.unparse(parent)}", ast.Constant(other)
         case ast.Name(id=name) if name in _NAMES:
-            other = ast.parse(f"__import__('symloss').kernel.terms.{_NAMES[name]}").body[0].value
+            other = _from_terms(_NAMES[name])
             yield (
                 f"{_NAMES[name]} for {name} in {ast.unparse(parent)}",
                 ast.Name("any", ast.Load()) if name == "all" else other,
             )
+
+
+def _misreadings(node, parent):
+    """More edits, for the readers of text. These change what is built, and not only a check."""
+    text = ast.unparse(node) if isinstance(node, ast.expr) else ""
+    match node:
+        case ast.BinOp(op=op) if type(op) in _OPERATORS:
+            new = _with(node, op=_OPERATORS[type(op)]())
+            yield f"write {ast.unparse(new)}", new
+        case ast.UnaryOp(op=ast.USub() | ast.Not(), operand=operand):
+            if not isinstance(operand, ast.Constant):
+                yield f"drop the sign of {text}", operand
+        case ast.Compare(ops=[op]) if type(op) in _OPPOSITES:
+            new = _with(node, ops=[_OPPOSITES[type(op)]()])
+            yield f"write {ast.unparse(new)}", new
+        case ast.IfExp(body=first, orelse=second):
+            yield f"only the first of {text}", first
+            yield f"only the second of {text}", second
+        case ast.Name(id=name) if name in _CONSTANTS:
+            other = _from_terms(_CONSTANTS[name])
+            yield f"{_CONSTANTS[name]} for {name} in {ast.unparse(parent)}", other
+
+
+def _from_terms(name):
+    return ast.parse(f"__import__('symloss').kernel.terms.{name}").body[0].value
 
 
 class _Replace(ast.NodeTransformer):
@@ -114,6 +146,14 @@ def _functions(module):
                 yield f"{node.name}.{method.name}", method, holder
 
 
+def _replaced(holder, node, new):
+    """A module that holds a copy of the function, with something new in place of the node."""
+    copy, old, new = deepcopy((holder, node, new))
+    for part in ast.walk(new):
+        ast.copy_location(part, getattr(node, "pattern", node))
+    return ast.Module([_Replace(old, new).visit(copy)], [])
+
+
 def mutants(module, path):
     for name, function, holder in _functions(ast.parse(path.read_text(encoding="utf-8"))):
         in_rule = "Goal" in ast.unparse(function.returns or ast.Constant(None))
@@ -121,13 +161,15 @@ def mutants(module, path):
         seen = Counter()
         for parent in ast.walk(function):
             for node in ast.iter_child_nodes(parent):
-                for edit, new in _edits(node, parent, in_rule):
-                    copy, old, new = deepcopy((holder, node, new))
+                edits = list(_edits(node, parent, in_rule))
+                if module in READERS:
+                    edits += _misreadings(node, parent)
+                for edit, new in edits:
                     place = getattr(node, "pattern", node)
-                    for part in ast.walk(new):
-                        ast.copy_location(part, place)
-                    source = ast.Module([_Replace(old, new).visit(copy)], [])
                     lines = range(place.lineno, place.end_lineno + 1)
-                    seen[edit := edit[:80].strip()] += 1
-                    edit += f" ({seen[edit]})" * (seen[edit] > 1)
+                    edit = edit[:80].strip()
+                    seen[edit] += 1
+                    if seen[edit] > 1:
+                        edit += f" ({seen[edit]})"
+                    source = partial(_replaced, holder, node, new)
                     yield Mutant(f"{module}.{name}", edit, lines, source, first_line)

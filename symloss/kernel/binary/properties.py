@@ -1,7 +1,8 @@
 """What each property of a loss means, and what counts as a counterexample to it.
 
-``has`` and ``lacks`` carry the property's name. ``bulges(a, b, c)`` says that the loss for the
-label ``data`` is above its chord at b, and ``skew(x)`` that the symmetry fails at x.
+``has`` and ``lacks`` carry the property's name. A property that speaks of minimisers needs one for
+every posterior. ``bulges(a, b, c)`` says that the loss for the label ``data`` is above its chord at
+b, given that a < b < c are interior. ``skew(x)`` says that the symmetry fails at an interior x.
 ``skips(p1, p2, t)`` says that between two posteriors there is one with two minimisers.
 """
 
@@ -30,7 +31,6 @@ from symloss.kernel.terms import (
     NONPOS,
     ONE,
     POS,
-    ZERO,
     Term,
     all_of,
     any_of,
@@ -67,6 +67,7 @@ def _report(loss: Shape, p: Term) -> Term:
 
 
 def every_posterior(goal: Goal, *claims: Term) -> list[Goal]:
+    """The goals that the claims hold for every 0 < P < 1."""
     require("p" not in goal.context.names | goal.claim.names, "p is already in use")
     return [suppose(goal.context, is_posterior(P), claim) for claim in claims]
 
@@ -92,26 +93,29 @@ def _skew(loss: Shape, x: Term) -> Term:
     """The symmetry fails at x. Slopes are compared inside pieces, and fix no constant."""
     if not loss.slopes:
         return compare(loss.risk(ONE, x), "!=", loss.risk(NIL, loss.mirror(x)))
-    return any_of(
-        *(
-            all_of(
-                loss.inside(x, i),
-                loss.inside(loss.mirror(x), j),
-                compare(
-                    at(loss.formula(i, ONE, 1), x),
-                    "!=",
-                    -at(loss.formula(j, NIL, 1), loss.mirror(x)),
-                ),
+    image, differences = loss.mirror(x), []
+    for i in loss.pieces:
+        for j in loss.pieces:
+            one, zero = at(loss.formula(i, ONE, 1), x), at(loss.formula(j, NIL, 1), image)
+            differences.append(
+                all_of(loss.inside(x, i), loss.inside(image, j), compare(one, "!=", -zero))
             )
-            for i in loss.pieces
-            for j in loss.pieces
-        )
-    )
+    return any_of(*differences)
 
 
 @rule()
 def definition(goal: Goal) -> list[Goal]:
-    """A property is what its definition says."""
+    """The definition of a property.
+
+    Conclusion: the loss has the property.
+    Premises: for every posterior p: if proper, p is a minimiser; if strictly proper or
+        sigmoid_is_posterior, there is a minimiser and each reports p; if calibrated, there is one
+        and each is on p's side of the centre, unless p = 1/2; if hessian_positive, there is exactly
+        one and it is regular. If symmetric: the symmetry fails at no interior output.
+    Side conditions: the property is one of these. The name p, or that of the output, is not in use.
+    Why: These are the definitions. For a loss given by slopes, symmetry is that of the slopes,
+        wherever an output and its mirror image both lie in pieces.
+    """
     loss, _ = about(goal, "has")
     attained = loss.says("attained", P)
     match goal.claim.data:
@@ -132,7 +136,15 @@ def definition(goal: Goal) -> list[Goal]:
 
 @rule(lemmas=MEAN_VALUE)
 def convex(goal: Goal) -> list[Goal]:
-    """Each partial loss is continuous, and its slope never decreases."""
+    """Convexity, piece by piece.
+
+    Conclusion: the loss is convex.
+    Premises: for each label: the second derivative is not negative in any piece; and at each cut
+        the loss is continuous, with finite one-sided slopes that do not drop.
+    Why: By the mean value theorem the slope never decreases within a piece, and so nowhere. By the
+        same theorem, and continuity at the cuts, the slope of a chord lies between the slopes at
+        its ends. So of two adjacent chords the second is at least as steep, which is convexity.
+    """
     loss, _ = about(goal, "has")
     require(goal.claim.data == "convex", "the claim is about another property")
     premises = []
@@ -147,7 +159,16 @@ def convex(goal: Goal) -> list[Goal]:
 
 @rule("end*", "formula*", lemmas=MEAN_VALUE)
 def ranked(goal: Goal, knots: tuple[Term, ...], formulas: tuple[Term, ...]) -> list[Goal]:
-    """One strictly increasing function takes every minimiser back to its posterior."""
+    """One increasing function recovers the posterior.
+
+    Conclusion: the loss is rank preserving.
+    Premises: the formulas make a strictly increasing g between the given knots, as in ``rising``.
+        For every posterior p there is a minimiser, and each is interior, lies between the outer
+        knots and has g = p.
+    Side conditions: those of ``rising``. Neither the knots nor the formulas mention p.
+    Why: g increases strictly by the mean value theorem. So the minimiser is the one solution of g =
+        p, which increases strictly with p.
+    """
     loss, _ = about(goal, "has")
     require(goal.claim.data == "rank_preserving", "the claim is about another property")
     require(all("p" not in term.names for term in knots + formulas), "the function depends on p")
@@ -160,10 +181,15 @@ def ranked(goal: Goal, knots: tuple[Term, ...], formulas: tuple[Term, ...]) -> l
 
 @rule(lemmas=("Fermat's theorem", *MEAN_VALUE))
 def ranked_by_weight(goal: Goal) -> list[Goal]:
-    """loss(., 1) - loss(., 0) falls strictly, and each posterior has one minimiser, in a piece.
+    """A positive weight orders the minimisers.
 
-    Adding the two inequalities that say so for two posteriors puts their minimisers in order,
-    and an output with a positive weight is stationary for one posterior only.
+    Conclusion: the loss is rank preserving.
+    Premises: D = loss(., 1) - loss(., 0) has D' < 0 in every piece. The loss is continuous. For
+        every posterior there is exactly one minimiser, and it is no knot.
+    Why: D falls strictly, by the mean value theorem, and C = loss(., 0) + p*D. Let a and b be the
+        minimisers for p < r. Each does at least as well as the other at its own posterior, and
+        these two inequalities add up to (r - p)*(D(b) - D(a)) <= 0. So a <= b. If a = b, Fermat's
+        theorem makes C'(a) zero for both posteriors, and then D'(a) = 0, which is not so.
     """
     loss, _ = about(goal, "has")
     require(goal.claim.data == "rank_preserving", "the claim is about another property")
@@ -180,6 +206,7 @@ def ranked_by_weight(goal: Goal) -> list[Goal]:
 def failure(loss: Shape, name: str, witness: Mapping[str, Term]) -> Term:
     """What a counterexample has to show, which depends on the keys that it has."""
     require(all(witness), "a key is empty")
+    # Outputs are keyed by their own name, such as q_other. Below, that name is x.
     keys = {
         "x" + key[1:] if key[0] == loss.output else key: value for key, value in witness.items()
     }
@@ -193,24 +220,24 @@ def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
     ordering = name in ("rank_preserving", "hessian_positive")
     match sorted(witness):
         case ["p", "x"] if name in _TRUTHFUL:
+            # Another output beats the truthful one, or ties with it where that has to be alone.
             p, x = witness["p"], witness["x"]
             rivalry = loss.says(
                 "change", p, _report(loss, p), x, data=NEG if name == "proper" else NONPOS
             )
             return all_of(loss.inside(x), compare(x, "!=", _report(loss, p)), rivalry)
         case ["p", "x"] if name == "calibrated":
+            # If there is a minimiser, one is at the centre or on the wrong side of it.
             p, x = witness["p"], witness["x"]
-            sides = (
-                implies(
-                    compare(p, side, HALF),
-                    all_of(
-                        order(loss.centre, side | ZERO, x), loss.says("reaches", p, x, data=way)
-                    ),
-                )
-                for side, way in ((POS, -1), (NEG, 1))
+            too_low = all_of(order(loss.centre, ">=", x), loss.says("reaches", p, x, data=-1))
+            too_high = all_of(order(loss.centre, "<=", x), loss.says("reaches", p, x, data=1))
+            return all_of(
+                compare(p, "!=", HALF),
+                implies(compare(p, ">", HALF), too_low),
+                implies(compare(p, "<", HALF), too_high),
             )
-            return all_of(compare(p, "!=", HALF), *sides)
         case ["p_high", "p_low", "x"] if name == "rank_preserving":
+            # The lower posterior has a minimiser at or above one of the higher, or one has none.
             low, high, x = witness["p_low"], witness["p_high"], witness["x"]
             return all_of(
                 compare(low, "<", high),
@@ -218,6 +245,7 @@ def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
                 loss.says("reaches", high, x, data=-1),
             )
         case ["p"] if ordering:
+            # This and the next two: some posterior does not have exactly one minimiser.
             return loss.says("tied", witness["p"])
         case ["p", "x", "x_other"] if ordering:
             p, x, other = witness["p"], witness["x"], witness["x_other"]
@@ -229,11 +257,14 @@ def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
         case ["p_high", "p_low", "x_skipped"] if ordering:
             return loss.says("skips", witness["p_low"], witness["p_high"], witness["x_skipped"])
         case ["p", "x"] if name == "hessian_positive":
+            # No output but x can be the minimiser, and it is not a regular one.
             p, x = witness["p"], witness["x"]
             return all_of(all_compare(loss, p, "==", x), loss.says("regular", p, data=False))
         case ["x"] if name == "symmetric":
+            # The symmetry fails at an interior output.
             return all_of(loss.inside(witness["x"]), loss.says("skew", witness["x"]))
         case ["left", "middle", "right", "y"] if name == "convex" and witness["y"] in (ONE, NIL):
+            # The loss for one label is above a chord between interior outputs.
             a, b, c = witness["left"], witness["middle"], witness["right"]
             bulges = loss.says("bulges", a, b, c, data=int(witness["y"] is ONE))
             return all_of(between(loss.low, a, b), between(b, c, loss.high), bulges)
@@ -242,7 +273,13 @@ def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
 
 @rule("name*", "end*")
 def counterexample(goal: Goal, keys: tuple[str, ...], values: tuple[Term, ...]) -> list[Goal]:
-    """Give a counterexample, which may depend on the parameters."""
+    """A counterexample, which may depend on the parameters.
+
+    Conclusion: the loss lacks the property.
+    Premises: the condition that ``failure`` gives for these keys and values.
+    Side conditions: the keys are those of a counterexample to this property.
+    Why: Each case of ``_failure`` contradicts the definition, as its comment says.
+    """
     loss, _ = about(goal, "lacks")
     require(len(keys) == len(values), "each key needs one value")
     return here(goal, failure(loss, goal.claim.data, dict(zip(keys, values, strict=True))))
@@ -250,7 +287,17 @@ def counterexample(goal: Goal, keys: tuple[str, ...], values: tuple[Term, ...]) 
 
 @rule("index", "index", lemmas=("Fermat's theorem", "second derivative test"))
 def fails_somewhere(goal: Goal, piece: int, label: int) -> list[Goal]:
-    """A condition that the property implies at each output of a piece fails at one of them."""
+    """A local condition fails at some output.
+
+    Conclusion: the loss lacks the property.
+    Premises: some x in the piece fails the property's test. For a property that says that x is a
+        minimiser for the posterior that it reports: at that posterior C'(x) != 0 or C''(x) < 0. For
+        convexity: the label's loss has a negative second derivative. For symmetry: it fails at x.
+    Side conditions: the property is one of these, and the piece and the label exist.
+    Why: By Fermat's theorem and the second derivative test, such an x is no minimiser. A convex
+        function less its tangent at x is least at x, so the second derivative test applies to it
+        too. Symmetry fails by definition.
+    """
     loss, _ = about(goal, "lacks")
     name = goal.claim.data
     if name in _TRUTHFUL:
@@ -269,7 +316,17 @@ def fails_somewhere(goal: Goal, piece: int, label: int) -> list[Goal]:
 
 @rule("index", "index", lemmas=LIMITS)
 def kinked(goal: Goal, cut: int, label: int) -> list[Goal]:
-    """A convex function is continuous, with finite one-sided slopes that do not drop."""
+    """Convexity fails at a cut.
+
+    Conclusion: the loss is not convex.
+    Premises: for this label it is false that the loss is continuous at the cut, with finite limits
+        of the slope that do not drop.
+    Side conditions: the cut and the label exist. The limits are found, with l'Hopital's rule if
+        need be.
+    Why: A convex function on an open interval lies between two of its chords near each point, so it
+        is continuous. Its slope never decreases, so each limit at the cut lies between slopes on
+        the two sides, and they are in order.
+    """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "convex" and cut in loss.cuts and label in (0, 1), "no such join")
     return here(goal, negate(_convex_join(goal, loss, cut, num(label))))
@@ -277,7 +334,15 @@ def kinked(goal: Goal, cut: int, label: int) -> list[Goal]:
 
 @rule("index", lemmas=MEAN_VALUE)
 def off_centre(goal: Goal, piece: int) -> list[Goal]:
-    """A convex risk that slopes at the centre for p = 1/2 does so for p on both sides of 1/2."""
+    """A convex risk slopes at the centre.
+
+    Conclusion: the loss is not calibrated.
+    Premises: the centre lies in the piece; C' is not zero there for p = 1/2; the loss is convex.
+    Why: Say that slope is positive. It is linear in p, so it is positive for some p > 1/2. That
+        risk is convex, so its slope is positive from just below the centre onwards, and by the mean
+        value theorem it rises there. No minimiser is then above the centre, though calibration
+        needs one. A negative slope is the mirror image.
+    """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "calibrated", "the claim is about another property")
     slopes = compare(at(loss.formula(piece, HALF, 1), loss.centre), "!=")
@@ -286,7 +351,12 @@ def off_centre(goal: Goal, piece: int) -> list[Goal]:
 
 @rule("formula")
 def irregular(goal: Goal, p: Term) -> list[Goal]:
-    """At this posterior no minimiser is interior with a positive second derivative."""
+    """No regular minimiser at one posterior.
+
+    Conclusion: the loss lacks hessian_positive.
+    Premises: 0 < p < 1; no minimiser for p is regular.
+    Why: The property needs a regular minimiser for every posterior.
+    """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "hessian_positive", "the claim is about another property")
     return here(goal, is_posterior(p), loss.says("regular", p, data=False))
@@ -294,14 +364,26 @@ def irregular(goal: Goal, p: Term) -> list[Goal]:
 
 @rule()
 def skew(goal: Goal) -> list[Goal]:
-    """Compare the two sides of the symmetry."""
+    """The symmetry fails at an output.
+
+    Conclusion: ``skew(x)``.
+    Premises: the loss for the label 1 at x differs from that for 0 at the mirror image. For a loss
+        given by slopes: both outputs lie in pieces, and the slopes are not opposite.
+    Why: That is the statement's meaning.
+    """
     loss, (x,) = about(goal, "skew")
     return here(goal, _skew(loss, x))
 
 
 @rule()
 def above_chord(goal: Goal) -> list[Goal]:
-    """Compare the middle value with the chord."""
+    """Above the chord, by values.
+
+    Conclusion: ``bulges(a, b, c)``, for the loss f of one label.
+    Premises: f(b)*(c - a) > f(a)*(c - b) + f(c)*(b - a).
+    Side conditions: the loss itself is known, not just its slopes.
+    Why: Divide by c - a, which is positive. The right side is then the chord's height at b.
+    """
     loss, (a, b, c) = about(goal, "bulges")
     left, middle, right = (loss.risk(num(goal.claim.data), x) for x in (a, b, c))
     return here(goal, compare(middle * (c - a), ">", left * (c - b) + right * (b - a)))
@@ -309,7 +391,14 @@ def above_chord(goal: Goal) -> list[Goal]:
 
 @rule("formula", lemmas=MEAN_VALUE)
 def slope_drops(goal: Goal, level: Term) -> list[Goal]:
-    """The slope is above a level before the middle, and below it after."""
+    """Above the chord, by slopes.
+
+    Conclusion: ``bulges(a, b, c)``, for the loss f of one label.
+    Premises: a < b < c, and the loss is continuous. In every piece, f' is above the level between a
+        and b, and below it between b and c.
+    Why: By the mean value theorem on each piece, the chord from a to b is steeper than the level,
+        and that from b to c less steep. So f(b) is above the chord from a to c.
+    """
     loss, (a, b, c) = about(goal, "bulges")
     label = num(goal.claim.data)
     return [
@@ -322,8 +411,16 @@ def slope_drops(goal: Goal, level: Term) -> list[Goal]:
 def jumps_over(goal: Goal) -> list[Goal]:
     """The minimiser passes an output without taking it.
 
-    The least risk on each side of that output is attained and concave in p, so it is continuous,
-    and the two are equal somewhere. That needs a continuous loss that is bounded below.
+    Conclusion: ``skips(p1, p2, t)``.
+    Premises: t is interior. Every minimiser is below t for p1, and above t for p2. For no posterior
+        between them is t a minimiser. The loss is continuous.
+    Side conditions: the loss itself is known. For each label its limits at the ends are found, with
+        l'Hopital's rule if need be, and none is minus infinity.
+    Why: By the extreme value theorem C has a least value L(p) at or below t, and R(p) at or above
+        t. Both are continuous in p: add a constant so that the loss is not negative, and then a
+        small change of p changes every risk by a factor close to 1. L < R at p1 and L > R at p2, so
+        by the intermediate value theorem L = R somewhere between. There each side of t holds a
+        minimiser, and neither is t.
     """
     loss, (first, second, skipped) = about(goal, "skips")
     premises = here(
@@ -339,9 +436,17 @@ def jumps_over(goal: Goal) -> list[Goal]:
 
 @rule("side", lemmas=("maximum theorem", *LIMITS))
 def lopsided(goal: Goal, side: int) -> list[Goal]:
-    """Minimisers that are all above (1) or below (-1) the centre for p = 1/2 are so for p near 1/2.
+    """At p = 1/2 the minimisers are all on one side.
 
-    That needs a continuous loss that is bounded below.
+    Conclusion: the loss is not calibrated.
+    Premises: for p = 1/2 every minimiser is above (side 1) or below (-1) the centre. The loss is
+        continuous.
+    Side conditions: the loss itself is known. For each label its limits at the ends are found, with
+        l'Hopital's rule if need be, and none is minus infinity.
+    Why: Take side 1, and suppose that the loss is calibrated. Then each p < 1/2 has a minimiser
+        below the centre. As p rises to 1/2, these have a limit point in the closed range, at or
+        below the centre. By the maximum theorem it is a minimiser for 1/2, against the premise.
+        Side -1 is the mirror image.
     """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "calibrated", "the claim is about another property")
@@ -350,6 +455,7 @@ def lopsided(goal: Goal, side: int) -> list[Goal]:
 
 
 def _continuous_and_bounded(goal: Goal, loss: Shape) -> list[Goal]:
+    """Goals for continuity. With the limits checked here, the loss is then bounded below."""
     for label in (ONE, NIL):
         ends = (
             loss.limit(goal.context, 0, 1, label),

@@ -3,18 +3,24 @@
 A statement about a loss is a term whose first argument is the loss. The rule ``shape`` checks a
 shape and attaches it. A statement about a shaped loss presumes that the shape is right, and one
 about a posterior presumes 0 < p < 1, so whoever relies on such a statement has to show both.
+
+The *knots* are the cuts and the two ends of the output's range. An *interior* output is any but an
+end. The centre is q = 1/2 or z = 0, and an output's mirror image is 1 - q or -z. A loss that is
+given by its slopes is any continuous one that has them, so it is known up to a constant for each
+label. "The loss is continuous" stands for one premise for each cut and label.
 """
 
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
 from symloss.kernel.germs import eventually, limit
 from symloss.kernel.proofs import Goal, require, rule, suppose
-from symloss.kernel.rules import defined
+from symloss.kernel.rules import body, defined
 from symloss.kernel.terms import (
     FALSE,
     HALF,
@@ -62,9 +68,11 @@ class Shape:
 
     def __init__(self, term: Term) -> None:
         require(term.op in ("loss", "shaped"), "the claim is not about a loss")
-        self.term, self.loss = term, term if term.op == "loss" else term.args[0]
+        self.term = term
+        self.loss = term if term.op == "loss" else term.args[0]
         self.output: str = self.loss.data[0]
         self.slopes: bool = self.loss.data[1]
+        self.given_derivatives = 1 if self.slopes else 0
         on_unit = self.output == "q"
         self.low, self.high = (NIL, ONE) if on_unit else (MINUS_INFINITY, INFINITY)
         self.centre = HALF if on_unit else NIL
@@ -72,7 +80,8 @@ class Shape:
     @property
     def knots(self) -> tuple[Term, ...]:
         require(self.term.op == "shaped", "the loss has no shape yet")
-        return self.low, *self.term.args[1].args, self.high
+        _, cuts, _, _ = self.term.args
+        return self.low, *cuts.args, self.high
 
     @property
     def pieces(self) -> range:
@@ -98,7 +107,8 @@ class Shape:
         return substitute(term, {self.output: X})
 
     def given(self, label: int) -> Term:
-        return self.loss.args[label].args[0]
+        """The loss, or its slope, for one label as the user gave it, in X."""
+        return body(self.loss.args[label])
 
     def risk(self, p: Term, output: Term) -> Term:
         require(not self.slopes, "only the loss's slopes are known")
@@ -107,9 +117,10 @@ class Shape:
     def formula(self, piece: int, p: Term, derivatives: int = 0) -> Term:
         """The risk on a piece, or a derivative of it, in X. A label is the posterior 1 or 0."""
         require(piece in self.pieces, "there is no such piece")
-        require(derivatives >= self.slopes, "only the loss's slopes are known")
-        parts = [self.term.args[2 + label].args[piece].args[0] for label in (1, 0)]
-        for _ in range(derivatives - self.slopes):
+        require(derivatives >= self.given_derivatives, "only the loss's slopes are known")
+        _, _, zeros, ones = self.term.args
+        parts = [body(ones.args[piece]), body(zeros.args[piece])]
+        for _ in range(derivatives - self.given_derivatives):
             parts = [derivative(part, BOUND) for part in parts]
         return _mix(p, *parts)
 
@@ -120,6 +131,7 @@ class Shape:
         return piece
 
     def limit(self, region: Context, knot: int, side: int, p: Term, derivatives: int = 0) -> Term:
+        """The limit of the risk, or of a derivative of it, on one side of a knot."""
         formula = self.formula(self.beside(knot, side), p, derivatives)
         return limit(region, formula, BOUND, self.knots[knot], side)
 
@@ -129,6 +141,7 @@ class Shape:
         return eventually(region, compare(slope, "<"), BOUND, self.knots[knot], side)
 
     def continuous(self, region: Context, cut: int, p: Term) -> Term:
+        """The condition that the risk is continuous at a cut."""
         if self.slopes:
             return TRUE
         value = self.risk(p, self.knots[cut])
@@ -144,11 +157,16 @@ class Shape:
         return for_all(goal, self.output, self.inside(X, piece), claim)
 
     def says(self, op: str, *args: Term, data: Any = None) -> Term:
+        """A statement about this loss."""
         return Term(op, (self.term, *args), data)
 
 
 def _mix(p: Term, one: Term, zero: Term) -> Term:
-    return one if p is ONE else zero if p is NIL else p * one + (1 - p) * zero
+    if p is ONE:
+        return one
+    if p is NIL:
+        return zero
+    return p * one + (1 - p) * zero
 
 
 def for_all(goal: Goal, name: str, premise: Term, claim: Term) -> Goal:
@@ -165,6 +183,7 @@ def about(goal: Goal, op: str) -> tuple[Shape, tuple[Term, ...]]:
 
 
 def here(goal: Goal, *claims: Term) -> list[Goal]:
+    """The claims as goals in the same context."""
     return [Goal(goal.context, claim) for claim in claims]
 
 
@@ -172,7 +191,18 @@ def here(goal: Goal, *claims: Term) -> list[Goal]:
 def shape(
     goal: Goal, cuts: tuple[Term, ...], ones: tuple[Term, ...], zeros: tuple[Term, ...]
 ) -> list[Goal]:
-    """The cuts increase, the loss is defined at them, and it equals the formulas between them."""
+    """Splitting a loss into analytic pieces.
+
+    Conclusion: a statement about a plain loss.
+    Premises: the knots increase strictly. For each label, the loss equals its formula on each
+        piece, and is defined at each cut. The same statement about the shaped loss.
+    Side conditions: each piece has two formulas, which are analytic where they are defined. No cut
+        mentions the output. A loss given by slopes need not be defined at a cut, but its slopes
+        have finite limits there.
+    Why: The first premises say that the shape is right, which is all that the last one presumes.
+        Finite slopes on both sides of a cut make sure that a continuous loss with those slopes
+        exists.
+    """
     claim = goal.claim
     require(claim.args and claim.args[0].op == "loss", "the claim is not about a plain loss")
     require(len(ones) == len(zeros) == len(cuts) + 1, "each piece needs two formulas")
@@ -182,13 +212,12 @@ def shape(
         Term("list", tuple(bind(BOUND, plain.bound(f)) for f in row)) for row in (zeros, ones)
     ]
     new = Shape(Term("shaped", (plain.loss, Term("list", cuts), *formulas)))
-    increasing = all_of(*(order(a, "<", b) for a, b in zip(new.knots, new.knots[1:], strict=False)))
+    increasing = all_of(*(order(a, "<", b) for a, b in pairwise(new.knots)))
     premises = here(goal, increasing)
-    for label in (ONE, NIL):
-        given = new.given(int(label is ONE))
+    for label, given in ((ONE, new.given(1)), (NIL, new.given(0))):
         for piece in new.pieces:
-            formula = new.formula(piece, label, new.slopes)
-            derivative(formula, BOUND)
+            formula = new.formula(piece, label, new.given_derivatives)
+            derivative(formula, BOUND)  # refuses a formula that may not be analytic
             premises.append(new.every_output(goal, piece, compare(given, ZERO, formula)))
         for cut in new.cuts:
             if new.slopes:

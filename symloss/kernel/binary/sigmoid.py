@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from symloss.kernel.binary.shapes import BOUND, Shape, X, at, here
 from symloss.kernel.proofs import Goal, require, rule
-from symloss.kernel.terms import NIL, ONE, Term, bind, call, compare
+from symloss.kernel.rules import body
+from symloss.kernel.terms import INFINITY, NIL, ONE, Term, bind, call, compare
 
 _PROPERTIES = {
     "sigmoid_is_posterior": "strictly_proper",
@@ -15,38 +16,51 @@ _SCORE = call("logit", X)
 
 def probability(score: Term) -> Term:
     """The sigmoid of a score that may be infinite."""
-    return call("sigmoid", score) if score.op != "oo" else ONE if score.data > 0 else NIL
+    if score.op == "oo":
+        return ONE if score is INFINITY else NIL
+    return call("sigmoid", score)
 
 
 def _carried(condition: Term) -> Term:
     """A condition on a score, as one on its sigmoid."""
     if condition.op in ("and", "or", "not"):
         return Term(condition.op, tuple(map(_carried, condition.args)))
-    left, right = condition.args if condition.op == "compare" else (None, X)
-    if left is X and BOUND not in right.names and right.op != "oo":
-        return compare(X, condition.data, probability(right))
+    if condition.op == "compare":
+        left, right = condition.args
+        if left is X and BOUND not in right.names and right.op != "oo":
+            return compare(X, condition.data, probability(right))
     return at(condition, _SCORE)
 
 
 @rule(lemmas=("chain rule",))
 def through_sigmoid(goal: Goal) -> list[Goal]:
-    """The sigmoid is a smooth increasing bijection, so it keeps the minimisers and their order.
+    """From a score to its sigmoid.
 
-    Where C' = 0, it multiplies C'' by a positive number.
+    Conclusion: a statement about a plain loss in z.
+    Premises: the same statement about the loss at z = logit(q), with each output that it names
+        replaced by its sigmoid. sigmoid_is_posterior becomes strictly_proper. Slopes are divided by
+        q*(1 - q).
+    Side conditions: the statement is about minimisers, or about a property other than convexity.
+    Why: The sigmoid is an increasing bijection between the closed ranges, and the two risks agree
+        at matching outputs. So it keeps minimisers and their order, and it takes the centre to the
+        centre and mirror images to mirror images. It and its inverse are smooth. By the chain rule,
+        the slope in q is the slope in z over q*(1 - q), and at an interior minimiser the two second
+        derivatives exist together and have one sign.
     """
     op, args, data = goal.claim.op, goal.claim.args, goal.claim.data
     require(args and args[0].op == "loss", "the claim is not about a plain loss")
     scores = Shape(args[0])
     require(scores.output == "z", "the output is not a score")
     parts = [at(scores.given(label), _SCORE) for label in (0, 1)]
-    parts = [part / (X * (1 - X)) if scores.slopes else part for part in parts]
+    if scores.slopes:
+        parts = [part / (X * (1 - X)) for part in parts]
     loss = Shape(Term("loss", tuple(bind(BOUND, part) for part in parts), ("q", scores.slopes)))
     if op in ("has", "lacks"):
         require(data in _PROPERTIES, "the property is not kept")
         return here(goal, loss.says(op, data=_PROPERTIES[data]))
     if op == "minimisers":
         p, condition, low, high = args[1:]
-        return here(goal, loss.says(op, p, bind(BOUND, _carried(condition.args[0])), low, high))
+        return here(goal, loss.says(op, p, bind(BOUND, _carried(body(condition))), low, high))
     if op in ("minimiser", "reaches", "skips"):
         return here(goal, loss.says(op, *args[1:-1], probability(args[-1]), data=data))
     require(op in ("attained", "unique", "tied", "regular"), "the claim is not kept")
