@@ -8,23 +8,25 @@ import symloss.kernel
 KERNEL = Path(symloss.kernel.__file__).parent
 
 _TEXT = "kernel/text/test_parser kernel/text/test_reading"
-_CERTIFICATES = "kernel/test_certificates kernel/test_examples"
+_CERTIFICATES = "kernel/test_certificates kernel/test_examples kernel/test_kinds"
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
     "text/source text/parser text/reading": _TEXT,
-    "proofs rules": "kernel/test_rules",
-    "statements encoding certificate binary/statement": _CERTIFICATES,
+    "meter caching precision": "kernel/test_certificates robustness/test_threads",
+    "proofs": "kernel/test_rules kernel/test_kinds",
+    "rules": "kernel/test_rules",
+    "findings statements encoding certificate binary/statement": _CERTIFICATES,
     "balls germs": "kernel/test_limits",
     "signs atoms calculus normal context": "kernel/test_evaluation",
     "terms algebra": "kernel/test_evaluation kernel/test_sizes",
     "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
     "binary/sigmoid": "kernel/binary/test_property_rules",
-    "compare/statement compare/rules compare/pairs": (
+    "compare/statement compare/findings compare/rules compare/pairs": (
         "kernel/compare/test_statement kernel/test_examples"
     ),
-    "cfm/statement cfm/rules": "kernel/cfm/test_rules",
+    "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
     "theory/language theory/lemmas theory/logic theory/reading": _THEORY,
     "theory/statement theory/witness": (
         "kernel/theory/test_statement analysis/theory/test_examples "
