@@ -13,7 +13,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from symloss.formulas.printing import plain
+from symloss.formulas.printing import extended, plain
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import (
     FALSE,
@@ -38,7 +38,6 @@ from symloss.kernel.terms import (
 )
 from symloss.kernel.text.parser import Parser, parse_condition, parse_formula
 from symloss.kernel.text.source import Source
-from symloss.losses.text import extended
 
 _RELATIONS = {signs: symbol for symbol, signs in RELATIONS.items()}
 _BUILDERS: dict[str, Callable[..., Any]] = {

@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 
 from symloss.algebra.bridge import to_sympy
-from symloss.kernel.terms import Term, rebuild, subterms, var
+from symloss.formulas.transform import transform
+from symloss.kernel.terms import Term, subterms, var
 from symloss.kernel.theory.language import TOTALS, order_of
 
 _TOTALS: dict[str, Callable[..., Any]] = {
@@ -20,20 +21,21 @@ _TOTALS: dict[str, Callable[..., Any]] = {
 
 def with_unknowns(term: Term) -> Any:
     """An unknown f, and each of its derivatives, becomes a ``Function`` such as ``f'``."""
-    builders, done = dict(_TOTALS), dict[Term, Term]()
-    builders["var"] = _symbol(term)
-    for node in subterms(term):
-        args = tuple(done[arg] for arg in node.args)
-        if node.op == "apply":
-            name = node.data + "'" * order_of(node)
+    builders = {**_TOTALS, "var": _symbol(term)}
+
+    def for_sympy(part: Term) -> Term:
+        if part.op == "apply":
+            name = part.data + "'" * order_of(part)
             builders[f"{name}()"] = sympy.Function(name)
-            done[node] = Term(f"{name}()", args[1:])
-        elif node.op in TOTALS:
-            done[node] = Term(node.op, (args[1].args[0], var(args[1].data), args[0]))
-        else:
-            done[node] = rebuild(node, args) if args else node
+            return Term(f"{name}()", part.args[1:])
+        if part.op in TOTALS:
+            size, binder = part.args
+            return Term(part.op, (binder.args[0], var(binder.data), size))
+        return part
+
+    rewritten = transform(term, for_sympy)
     zero = (lambda x: isinstance(x, sympy.Sum) and x.function == 0, lambda _: sympy.S.Zero)
-    return to_sympy(done[term], builders).replace(*zero)
+    return to_sympy(rewritten, builders).replace(*zero)
 
 
 def _symbol(term: Term) -> Callable[[str], Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from flint import fmpq
 
+from symloss.formulas.transform import transform
 from symloss.kernel.terms import (
     NIL,
     ONE,
@@ -16,7 +17,6 @@ from symloss.kernel.terms import (
     compare,
     ipow,
     mul,
-    rebuild,
     subterms,
     var,
 )
@@ -66,17 +66,18 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
 
 def without_zeros(term: Term) -> Term:
     """The term without the products that the label has made zero, and with -1/x as -(1/x)."""
-    done: dict[Term, Term] = {}
-    for node in subterms(term):
-        args = tuple(done[arg] for arg in node.args)
-        vanishes = (node.op == "mul" and NIL in args) or (node.op == "div" and args[0] is NIL)
-        if vanishes or (node.op == "ipow" and node.data == 0):
-            done[node] = NIL if vanishes else ONE
-        elif node.op == "div" and coefficient(args[0]) < 0:
-            done[node] = -(-args[0] / args[1])
-        else:
-            done[node] = rebuild(node, args) if args else node
-    return done[term]
+    return transform(term, _without_zero)
+
+
+def _without_zero(term: Term) -> Term:
+    args = term.args
+    if (term.op == "mul" and NIL in args) or (term.op == "div" and args[0] is NIL):
+        return NIL
+    if term.op == "ipow" and term.data == 0:
+        return ONE
+    if term.op == "div" and coefficient(args[0]) < 0:
+        return -(-args[0] / args[1])
+    return term
 
 
 def coefficient(term: Term) -> fmpq:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from symloss.formulas.derivatives import branches, choose
 from symloss.formulas.readability import size
-from symloss.kernel.terms import NIL, NONNEG, NONPOS, Term, add, call, mul, rebuild, subterms
+from symloss.formulas.transform import transform
+from symloss.kernel.terms import NIL, NONNEG, NONPOS, Term, add, call, mul
 
 _MAX_GAP = 40  # the size of a comparison that is worth deciding
 
@@ -34,16 +35,15 @@ def settled(kink: Term, signs_of: Callable[[Term], int | None]) -> Term:
 
 def joined_exponentials(term: Term, rewrite: Callable[[Term], Term]) -> Term:
     """With exp(a)*exp(b) as exp(a + b)."""
-    done: dict[Term, Term] = {}
-    for node in subterms(term):
-        args = tuple(done[arg] for arg in node.args)
-        growing = [x for x in args if x.op == "exp"] if node.op == "mul" else []
-        if len(growing) > 1:
-            joined = call("exp", rewrite(add(*(x.args[0] for x in growing))))
-            done[node] = mul(*(x for x in args if x.op != "exp"), joined)
-        else:
-            done[node] = node if args == node.args else rebuild(node, args)
-    return done[term]
+
+    def join(part: Term) -> Term:
+        exponents = [x.args[0] for x in part.args if x.op == "exp"]
+        if part.op != "mul" or len(exponents) < 2:
+            return part
+        others = [x for x in part.args if x.op != "exp"]
+        return mul(*others, call("exp", rewrite(add(*exponents))))
+
+    return transform(term, join)
 
 
 def gather_sigmoids(powers: dict[Term, Term]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from symloss.formulas.derivatives import KINKS, branches, choose, differentiate, without_zeros
+from symloss.formulas.transform import replace
 from symloss.kernel.errors import SymlossError
 from symloss.kernel.terms import (
     NEG,
@@ -15,7 +16,6 @@ from symloss.kernel.terms import (
     RELATIONS,
     Term,
     compare,
-    rebuild,
     substitute,
     subterms,
     var,
@@ -47,7 +47,7 @@ def piecewise(term: Term, output: str, smooth: Callable[[Term], Term]) -> Term:
         test, *values = branches(kink)
         test, *sides = _sides(test, output, interval)
         results = [
-            split(_replace(term, kink, value), side)
+            split(replace(term, {kink: value}), side)
             for value, side in zip(values, sides, strict=True)
             if side[0] < side[1]
         ]
@@ -70,11 +70,3 @@ def _sides(test: Term, output: str, interval: Interval) -> tuple[Term, Interval,
             sides = (above, below) if signs & POS else (below, above)
             return compare(var(output), signs, root), *sides
     return test, interval, interval
-
-
-def _replace(term: Term, old: Term, new: Term) -> Term:
-    done = {old: new}
-    for node in subterms(term):
-        if node not in done:
-            done[node] = rebuild(node, tuple(done[arg] for arg in node.args)) if node.args else node
-    return done[term]

@@ -7,6 +7,8 @@ from functools import lru_cache
 from symloss.kernel.terms import (
     ANY,
     HALF,
+    INFINITY,
+    MINUS_INFINITY,
     ONE,
     RELATIONS,
     Term,
@@ -17,6 +19,7 @@ from symloss.kernel.terms import (
     num,
     rebuild,
 )
+from symloss.kernel.text.parser import parse_formula
 
 _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _POWER, _ATOM = range(8)
 _SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
@@ -122,3 +125,8 @@ def _write(term: Term) -> tuple[str, int]:
         case "exp" if args[0] is ONE:
             return "E", _ATOM
     return f"{op}({', '.join(_at_least(arg, _OR) for arg in args)})", _ATOM
+
+
+def extended(text: str) -> Term:
+    """Reads back a formula in a result, which may also be ``oo`` or ``-oo``."""
+    return {"oo": INFINITY, "-oo": MINUS_INFINITY}.get(text) or parse_formula(text)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from symloss.formulas.printing import show
-from symloss.kernel.terms import HALF, ONE, Term, add, ipow, mul, rebuild, substitute, subterms, var
+from symloss.formulas.transform import transform
+from symloss.kernel.terms import HALF, ONE, Term, add, ipow, mul, substitute, subterms, var
 
 COMPLEMENTS = frozenset(1 - var(name) for name in "pquy")
 _ERROR = var("q") - var("p")
@@ -63,11 +64,7 @@ def upright(term: Term) -> Term:
     >>> show(upright(parse_formula("(p - q)/(q*(q - 1))")))
     '(q - p)/(q*(1 - q))'
     """
-    done: dict[Term, Term] = {}
-    for node in subterms(term):
-        new = rebuild(node, tuple(done[arg] for arg in node.args)) if node.args else node
-        done[node] = _signed(new) if new.op in ("mul", "div", "ipow") else new
-    return done[term]
+    return transform(term, _signed)
 
 
 def _factors(term: Term) -> list[tuple[Term, int]]:
@@ -84,6 +81,8 @@ def _middle_value(term: Term) -> Term | None:
 
 
 def _signed(term: Term) -> Term:
+    if term.op not in ("mul", "div", "ipow"):
+        return term
     sides = [_factors(side) for side in (term.args if term.op == "div" else (term, ONE))]
     negative, spare = False, []
     for side in sides:
@@ -94,9 +93,9 @@ def _signed(term: Term) -> Term:
                 negative ^= power % 2 == 1
             elif value is None and base.op == "add" and power % 2 == 1:
                 spare.append((side, index))
-    for side, index in spare if negative else []:
+    for side, index in spare:
         base, power = side[index]
-        if length(negated(base)) <= length(base):
+        if negative and length(negated(base)) <= length(base):
             side[index], negative = (negated(base), power), False
             break
     above, below = (mul(*(ipow(base, power) for base, power in side)) for side in sides)

@@ -120,7 +120,9 @@ class _Writer:
         self._products: dict[tuple[object, ...], Term] = {}
 
     def term(self, term: Term) -> Term:
-        for node in () if term in self._done else subterms(term):
+        if term in self._done:
+            return self._done[term]
+        for node in subterms(term):
             if node not in self._done:
                 new = rebuild(node, tuple(self._done[a] for a in node.args)) if node.args else node
                 self._done[node] = self._node(new)
@@ -277,11 +279,13 @@ class _Writer:
             yield _ordered(
                 [self.product(c, [(x, num(int(n))) for x, n in row if n]) for c, row in rows]
             )
+        if not depth or count <= 2:
+            return
         present = [index for index, degree in enumerate(polynomial.degrees()) if degree]
         present.sort(key=lambda index: (not atoms[index].args, _rank(atoms[index])))
         if count > 4:  # only a function or a parameter, and the posterior
             present = [i for i in present if i == present[0] or (atoms[i] is P and depth == _DEPTH)]
-        for index in present if depth and count > 2 else ():
+        for index in present:
             atom = atoms[index]
             split: dict[int, Any] = {}
             for row, c in polynomial.terms():
@@ -338,11 +342,8 @@ class _Writer:
                 if powers.get(call(below, *base.args)) is -powers[base]:
                     del powers[call(below, *base.args)]
                     powers[call(name, *base.args)] = powers.pop(base)
-        for base in list(powers) if constant < 0 else ():
-            turned = self._opposite(base) if powers[base] is ONE else None
-            if turned is not None and turned not in powers:
-                powers[turned], constant = powers.pop(base), -constant
-                break
+        if constant < 0 and self._turn_a_factor(powers):
+            constant = -constant
         sides: tuple[list[Term], list[Term]] = [], []
         for base, power in powers.items():
             under = is_negative(power) and base.op != "exp"
@@ -354,6 +355,15 @@ class _Writer:
         if not bottom:
             return mul(constant, *top)
         return mul(int(constant.p), *top) / mul(int(constant.q), *bottom)
+
+    def _turn_a_factor(self, powers: Powers) -> bool:
+        """Negate one of the factors in place, if one reads as well that way round."""
+        for base, power in list(powers.items()):
+            turned = self._opposite(base) if power is ONE else None
+            if turned is not None and turned not in powers:
+                powers[turned] = powers.pop(base)
+                return True
+        return False
 
     def _opposite(self, factor: Term) -> Term | None:
         """Minus the factor, if that reads as well."""

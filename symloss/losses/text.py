@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import INFINITY, MINUS_INFINITY, Term
-from symloss.kernel.text.parser import parse_formula
 
 if TYPE_CHECKING:
     import sympy
@@ -84,8 +82,3 @@ def assumptions(value: Any, besides: Iterable[str] = ()) -> tuple[str, ...]:
         if signs and symbol.name not in set(besides):
             found.append(symbol.name + signs[0])
     return tuple(found)
-
-
-def extended(text: str) -> Term:
-    """A formula in a result, which may also be ``oo`` or ``-oo``."""
-    return {"oo": INFINITY, "-oo": MINUS_INFINITY}.get(text) or parse_formula(text)

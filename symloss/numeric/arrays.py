@@ -19,8 +19,9 @@ from numpy.polynomial import Chebyshev
 from numpy.typing import NDArray
 
 from symloss.formulas.printing import plain
+from symloss.formulas.transform import transform
 from symloss.kernel.precision import precision
-from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, rebuild, subterms
+from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, subterms
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -103,28 +104,25 @@ def _value(nodes: list[Term], x: Any, *, exact: bool) -> Any:
 
 
 def _stable(term: Term) -> Term:
-    """With log1p, expm1 and erfc where they apply."""
-    done: dict[Term, Term] = {}
-    for node in subterms(plain(term)):
-        new = rebuild(node, tuple(done[arg] for arg in node.args)) if node.args else node
-        if new.op == "log" and new.args[0].op == "add" and new.args[0].args[-1] is ONE:
-            new = call("log1p", add(*new.args[0].args[:-1]))
-        elif new.op == "add" and len(new.args) == 2 and new.args[1] in (ONE, -ONE):
-            part, sign = new.args
-            if (-sign * part).op == "exp":
-                new = -sign * call("expm1", *(-sign * part).args)
-            elif "erf" in (part.op, (-part).op):
-                side = ONE if part.op == "erf" else -ONE
-                new = sign * call("erfc", -sign * side * (side * part).args[0])
-        done[node] = new
-    return done[plain(term)]
+    """With log1p, expm1 or erfc as its outermost operation, if one applies."""
+    if term.op == "log" and term.args[0].op == "add" and term.args[0].args[-1] is ONE:
+        return call("log1p", add(*term.args[0].args[:-1]))
+    if term.op == "add" and len(term.args) == 2 and term.args[1] in (ONE, -ONE):
+        part, sign = term.args
+        if (-sign * part).op == "exp":
+            return -sign * call("expm1", *(-sign * part).args)
+        if "erf" in (part.op, (-part).op):
+            side = ONE if part.op == "erf" else -ONE
+            return sign * call("erfc", -sign * side * (side * part).args[0])
+    return term
 
 
 class Curve:
     """``on_unit`` says that the variable is a probability, and not any real number."""
 
     def __init__(self, term: Term, *, on_unit: bool) -> None:
-        self._nodes, self.on_unit = list(subterms(_stable(term))), on_unit
+        self._nodes = list(subterms(transform(plain(term), _stable)))
+        self.on_unit = on_unit
         self._fits: dict[float, Callable[[Array], Array]] = {}
         reaches = (
             side

@@ -9,10 +9,9 @@ from typing import Any
 
 import mpmath
 
-from symloss.formulas.printing import plain
+from symloss.formulas.printing import extended, plain
 from symloss.kernel.meter import tick
 from symloss.kernel.terms import NEG, POS, ZERO, Term, subterms
-from symloss.losses.text import extended
 
 DIGITS = 30  # that are reported
 _NODE_WORK = 50  # of one operation of mpmath, in the units of ``tick``

@@ -15,7 +15,6 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, substitute
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
-from symloss.losses.text import Formula, as_text
 from symloss.numeric.arrays import BELOW_ONE, CHUNK, TINY, Array, Curve, sigmoid
 from symloss.numeric.evaluation import evaluate
 
@@ -26,15 +25,15 @@ _FAR = np.geomspace(_CORE, 700, 40)[1:]
 _REMOTE = np.array([1e4, 1e8, 1e16, 1e32, 1e64, 1e128, 1e256])  # scores past any sigmoid's reach
 
 
-def setting_of(losses: PartialLosses, values: Mapping[str, Formula]) -> dict[str, Term]:
+def setting_of(losses: PartialLosses, values: Mapping[str, str]) -> dict[str, Term]:
     """A value for each free parameter, once they are seen to be in range."""
-    for name in sorted(values.keys() - set(losses.parameters)):
+    if unknown := values.keys() - set(losses.parameters):
         free = ", ".join(losses.parameters) or "none"
-        raise InputError(f"{name} is not a free parameter of the loss, which has: {free}")
+        raise InputError(f"{min(unknown)} is not a free parameter of the loss, which has: {free}")
     if missing := [name for name in losses.parameters if name not in values]:
         raise InputError(f"give a value for {', '.join(missing)}")
-    setting = {name: parse_formula(as_text(value)) for name, value in values.items()}
-    shown = ", ".join(f"{name} = {as_text(value)}" for name, value in values.items())
+    setting = {name: parse_formula(value) for name, value in values.items()}
+    shown = ", ".join(f"{name} = {value}" for name, value in values.items())
     try:
         point = {name: evaluate(value) for name, value in setting.items()}
         inside = evaluate(losses.domain, point)
@@ -63,7 +62,7 @@ class Functions:
     """One loss at one setting of its parameters. ``terms`` are its proved formulas."""
 
     def __init__(
-        self, losses: PartialLosses, terms: Mapping[str, Term], values: Mapping[str, Formula]
+        self, losses: PartialLosses, terms: Mapping[str, Term], values: Mapping[str, str]
     ) -> None:
         self.losses, self.terms, self.setting = losses, terms, setting_of(losses, values)
         self.on_unit = losses.output == "q"

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.claims import start_budget
-from symloss.formulas.printing import show
+from symloss.formulas.printing import extended, show
 from symloss.kernel import certificate
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.caching import cached_property
@@ -17,7 +17,7 @@ from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import Loss
 from symloss.losses.problem import Problem
-from symloss.losses.text import Formula, as_text, extended
+from symloss.losses.text import Formula, as_text, values_as_text
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
 from symloss.results.errors import Undecided
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
@@ -144,7 +144,7 @@ class Analysis(Verdicts):
         """
         from symloss.numeric.functions import Functions
 
-        return Functions(self.loss.reading, terms_of(self), values).optimum
+        return Functions(self.loss.reading, terms_of(self), values_as_text(values)).optimum
 
     def posterior_function(self, /, **values: Formula) -> Callable[[ArrayLike], Any]:
         """The posterior map as a NumPy function of the output, given the parameters' values."""
@@ -152,7 +152,7 @@ class Analysis(Verdicts):
 
         if isinstance(outcome := self._formulas["posterior"], Unknown):
             raise Undecided(f"no posterior map was proved: {outcome.reason}")
-        return Functions(self.loss.reading, terms_of(self), values).posterior
+        return Functions(self.loss.reading, terms_of(self), values_as_text(values)).posterior
 
     @property
     def theorems(self) -> list[Theorem]:

@@ -11,14 +11,13 @@ from typing import Any
 
 from flint import fmpq
 
-from symloss.formulas.printing import show
+from symloss.formulas.printing import extended, show
 from symloss.kernel.balls import decide, enclose
 from symloss.kernel.errors import Rejected
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import NIL, Term, call, compare, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
-from symloss.losses.text import extended
 from symloss.numeric.evaluation import DIGITS, Real, decimal, evaluate, mp, tied
 from symloss.numeric.observations import OBSERVERS, POSTERIORS, Failure
 from symloss.numeric.risk import Landscape

@@ -13,6 +13,7 @@ from typing import Any
 
 from flint import fmpq
 
+from symloss.formulas.printing import extended
 from symloss.kernel.balls import decide
 from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.model import Evaluation, each_once
@@ -21,7 +22,6 @@ from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import HALF, NIL, ONE, Term, add, call, compare, num, substitute, var
-from symloss.losses.text import extended
 from symloss.numeric.descent import Unresolved, minimise, shared
 from symloss.numeric.evaluation import DIGITS, Real, evaluate, mp
 from symloss.results.errors import Contradiction

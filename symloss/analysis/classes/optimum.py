@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from symloss.analysis.classes.cross_check import entries_of, sample_posteriors
 from symloss.analysis.classes.driver import class_study
+from symloss.formulas.printing import extended
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.statement import ClassStatement, items_of
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.terms import all_of, compare, holds, negate
 from symloss.losses.loss import Loss
-from symloss.losses.text import extended
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.search.budget import Budget, Unknown
 from symloss.search.classes.study import ClassStudy, listed, text_of

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from symloss.formulas.derivatives import has_kinks
 from symloss.formulas.forms import Forms
+from symloss.formulas.printing import extended
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import without_shared
 from symloss.kernel.binary.properties import P
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, call, compare, substitute, var
 from symloss.kernel.text.parser import parse_condition
-from symloss.losses.text import extended
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.derive.narration import Narrator, steps_of
 from symloss.render.derive.piecewise import derivatives_by_cases

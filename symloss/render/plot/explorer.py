@@ -15,6 +15,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, Term, var
 from symloss.kernel.text.parser import parse_condition
 from symloss.losses.properties import QUESTIONS
+from symloss.losses.text import values_as_text
 from symloss.numeric.evaluation import evaluate
 from symloss.numeric.functions import Functions
 from symloss.render.plot.figure import Painter, Trace, image, new_figure
@@ -63,7 +64,10 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         p = values.pop("p")
         try:
             if self._cached is None or self._cached[0] != values:
-                self._cached = values, Functions(self.analysis.loss.reading, self._terms, values)
+                functions = Functions(
+                    self.analysis.loss.reading, self._terms, values_as_text(values)
+                )
+                self._cached = values, functions
         except InputError as error:
             self.picture.layout.visibility = "hidden"
             self.verdicts.value = html.escape(f"{error}, so nothing is claimed here.")

@@ -24,7 +24,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, call, var
 from symloss.losses.loss import Loss
-from symloss.losses.text import Formula, as_text
+from symloss.losses.text import Formula, as_text, values_as_text
 from symloss.numeric.arrays import Array, sigmoid
 from symloss.numeric.evaluation import evaluate
 from symloss.numeric.functions import Functions, setting_of
@@ -136,7 +136,7 @@ def _settings(
             raise InputError(f"a plot holds at most {MAX_CURVES} curves")
         for chosen in product(*(vary[name] for name in names)):
             settings.append((row, dict(zip(names, chosen, strict=True))))
-            setting_of(row.loss.reading, settings[-1][1])
+            setting_of(row.loss.reading, values_as_text(settings[-1][1]))
     return settings
 
 
@@ -181,7 +181,7 @@ def _traces(
         parts += [f"{painter.symbol(var(key))} = {text}" for key, text in (fixed | values).items()]
         parts += map(Writer("text", painter.notation).inline, problem_phrases(loss))
         note = " (numerical)" * found.keys().isdisjoint({"posterior", "optimum"})
-        yield Trace(", ".join(parts) + note, Functions(loss.reading, found, values))
+        yield Trace(", ".join(parts) + note, Functions(loss.reading, found, values_as_text(values)))
 
 
 def _number(value: Term) -> str:

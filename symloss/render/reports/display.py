@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from symloss.formulas.printing import extended
 from symloss.kernel.binary.properties import P
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL, ONE, Term, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.losses.properties import QUESTIONS
-from symloss.losses.text import extended
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import Display, Text, Writer, in_words, joined, listed, say
