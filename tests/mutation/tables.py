@@ -7,7 +7,7 @@ import symloss.kernel
 
 KERNEL = Path(symloss.kernel.__file__).parent
 
-_TEXT = "kernel/text/test_parser kernel/text/test_reading"
+_TEXT = "kernel/text/test_meanings kernel/text/test_parser kernel/text/test_reading"
 _CERTIFICATES = "kernel/test_certificates kernel/test_examples kernel/test_kinds"
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
@@ -27,7 +27,8 @@ _KILLERS = {
         "kernel/compare/test_statement kernel/test_examples"
     ),
     "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
-    "theory/language theory/lemmas theory/logic theory/reading": _THEORY,
+    "theory/language theory/lemmas theory/logic": _THEORY,
+    "theory/reading": "kernel/theory/test_reading",
     "theory/statement theory/witness": (
         "kernel/theory/test_statement analysis/theory/test_examples "
         "analysis/theory/test_assumed_derivatives"
