@@ -26,13 +26,13 @@ from symloss.kernel.text.reading import (
     ROLES,
     Spec,
     _pin,
-    _text,
-    _texts,
     output_of,
     read_loss,
     read_where,
     refuse_plain_e,
     refuse_witness_keys,
+    text_in,
+    texts_in,
 )
 from symloss.kernel.text.source import Source
 
@@ -92,7 +92,7 @@ def _sized(domain: Term, fixed: Mapping[str, Term], size: Term) -> Term:
 
 def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     """The sum over the classes of a binary loss, as in the papers."""
-    if _COMBINES.search(Source(_text(spec, "loss")).spelled):
+    if _COMBINES.search(Source(text_in(spec, "loss")).spelled):
         raise InputError("--form and --targets go with one class's term, such as (q-y)**2")
     binary = read_loss({key: value for key, value in spec.items() if key != "classes"})
     if binary.slopes and not independent:
@@ -108,7 +108,7 @@ def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
 
 
 def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
-    source, where = Source(_text(spec, "loss")), _texts(spec, "where")
+    source, where = Source(text_in(spec, "loss")), texts_in(spec, "where")
     letters, indexed = _indices(source)
     output = output_of(source)
     pinned = {_pin(Source(text))[0] for text in where}

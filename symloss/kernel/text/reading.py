@@ -59,9 +59,13 @@ class PartialLosses:
 
 
 def read_claim(spec: Spec) -> Claim:
-    """The meaning of ``{"claim": text, "where": [text, ...]}``."""
-    source = Source(_text(spec, "claim"))
-    fixed, domain = read_where(_texts(spec, "where"), source.names)
+    """The meaning of ``{"claim": text, "where": [text, ...]}``.
+
+    >>> read_claim({"claim": "x**n > 0", "where": ["n=2"]}).claim
+    compare(4, ipow(2, x), 0)
+    """
+    source = Source(text_in(spec, "claim"))
+    fixed, domain = read_where(texts_in(spec, "where"), source.names)
     refuse_plain_e(source, {*fixed, *domain.names})
     exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
     return Claim(Parser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
@@ -71,36 +75,35 @@ def read_loss(spec: Spec) -> PartialLosses:
     """The meaning of ``{"loss", "where"}``, with ``"form"``, ``"targets"``, ``"soft_targets"``."""
     if "classes" in spec:
         raise several_classes()
-    source = Source(_text(spec, "loss"))
-    form = _option(spec, "form", FORMS)
+    source = Source(text_in(spec, "loss"))
+    form = option_in(spec, "form", FORMS)
     Parser(source).read_formula()  # a misspelt function is reported before a missing name
     if form in (None, "gradient"):
         output, reserved = output_of(source), ROLES
     else:
         _check_argument(source, form)
         output, reserved = "q", ROLES | {"u": "the function's argument"}
-    targets = [Source(text) for text in _texts(spec, "targets")]
+    targets = [Source(text) for text in texts_in(spec, "targets")]
     if len(targets) not in (0, 2):
         raise InputError("give two targets: D for the label 1, then D0 for the label 0")
     for target in targets:
         _refuse_reserved(target, target.names, reserved, "a target cannot depend on it")
     names = source.names.union(*(target.names for target in targets)) - reserved.keys()
-    fixed, domain = read_where(_texts(spec, "where"), names, reserved)
+    fixed, domain = read_where(texts_in(spec, "where"), names, reserved)
     refuse_plain_e(source, {*fixed, *domain.names})
 
     def at(label: Term) -> Term:
         return _at_label(source, form, fixed, label)
 
-    reading = _option(spec, "soft_targets", SOFT_TARGETS)
+    reading = option_in(spec, "soft_targets", SOFT_TARGETS)
     if not targets:
         if reading:
             raise InputError("--soft-targets says how to read --targets, and none were given")
         one, zero = at(ONE), at(NIL)
     else:
         labels = [Parser(target, fixed).read_formula() for target in targets]
-        reading = reading or (
-            "mixture" if form == "h-prime" or tests_label(source) else "substitute"
-        )
+        if reading is None:
+            reading = "mixture" if form == "h-prime" or tests_label(source) else "substitute"
         if reading == "mixture":
             one, zero = (label * at(ONE) + (1 - label) * at(NIL) for label in labels)
         else:
@@ -147,18 +150,19 @@ def read_where(
     mentions: list[tuple[Source, set[str]]] = []
     for source in map(Source, texts):
         name, value = _pin(source)
-        mentioned = source.names if value is None else {name, *value.names}
-        _refuse_reserved(source, mentioned, reserved, "--where is for parameters")
-        mentions.append((source, mentioned if value is None else {name}))
         if value is None:
-            if mentioned and mentioned <= names & CONSTANTS.keys():
-                problem = f"{min(mentioned)} is a constant, and has no range"
-                raise source.mistake("range of a constant", problem, source.find(min(mentioned)))
+            _refuse_reserved(source, source.names, reserved, "--where is for parameters")
+            if source.names and source.names <= names & CONSTANTS.keys():
+                problem = f"{min(source.names)} is a constant, and has no range"
+                raise source.mistake("range of a constant", problem, source.find(min(source.names)))
             ranges.append(source)
-        elif name in pins or name in CONSTANTS:
-            raise source.error(f"{name} already has a value", source.tokens[0])
+            mentions.append((source, source.names))
         else:
+            _refuse_reserved(source, {name, *value.names}, reserved, "--where is for parameters")
+            if name in pins or name in CONSTANTS:
+                raise source.error(f"{name} already has a value", source.tokens[0])
             pins[name] = value
+            mentions.append((source, {name}))
     known = names.union(*(value.names for value in pins.values())) - CONSTANTS.keys()
     for source, mentioned in mentions:
         if stray := mentioned - known - CONSTANTS.keys() - NOT_REAL:
@@ -166,16 +170,22 @@ def read_where(
             problem = f"--where names {name}, which is not in the formula"
             raise source.mistake("stray name", problem, source.find(name), name, sorted(known))
     fixed: dict[str, Term] = {}
-    try:
-        needs = {name: value.names & pins.keys() for name, value in pins.items()}
-        for name in TopologicalSorter(needs).static_order():
-            fixed[name] = parser(pins[name], fixed).read_formula()
-    except CycleError as error:
-        raise InputError(f"--where defines {error.args[1][0]} in terms of itself") from None
+    for name in _in_order_of_need(pins):
+        fixed[name] = parser(pins[name], fixed).read_formula()
     conditions = [settle(parser(source, fixed).read_condition()) for source in ranges]
     if FALSE in conditions:
         raise empty_range(texts)
     return MappingProxyType({name: fixed[name] for name in pins}), all_of(*conditions)
+
+
+def _in_order_of_need(pins: Mapping[str, Source]) -> list[str]:
+    """The fixed names, each after those that its value uses."""
+    needs = {name: value.names & pins.keys() for name, value in pins.items()}
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        _, cycle = error.args
+        raise InputError(f"--where defines {cycle[0]} in terms of itself") from None
 
 
 def empty_range(where: list[str]) -> InputError:
@@ -186,7 +196,7 @@ def empty_range(where: list[str]) -> InputError:
 
 
 def _pin(source: Source) -> tuple[str, Source | None]:
-    """``name=value``, or ``name == constant`` either way round, split in two."""
+    """``name=value``, or ``name == constant`` either way round, split in two. Else no value."""
     tokens = source.tokens
     if len(tokens) > 2 and tokens[0].kind == "name":
         if tokens[1].text == "=" and tokens[2].text in ("<", ">"):
@@ -280,14 +290,14 @@ def _refuse_reserved(
         raise source.error(f"{name} is {reserved[name]}: {why}", source.find(name))
 
 
-def _text(spec: Spec, key: str) -> str:
+def text_in(spec: Spec, key: str) -> str:
     text = spec.get(key)
     if not isinstance(text, str):
         raise InputError(f"{key!r} must be a string")
     return text
 
 
-def _texts(spec: Spec, key: str) -> list[str]:
+def texts_in(spec: Spec, key: str) -> list[str]:
     texts = spec.get(key)
     if texts is None:
         return []
@@ -296,7 +306,7 @@ def _texts(spec: Spec, key: str) -> list[str]:
     return list(texts)
 
 
-def _option(spec: Spec, key: str, choices: tuple[str, ...]) -> str | None:
+def option_in(spec: Spec, key: str, choices: tuple[str, ...]) -> str | None:
     value = spec.get(key)
     if value is None or (isinstance(value, str) and value in choices):
         return value

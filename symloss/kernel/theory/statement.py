@@ -20,7 +20,7 @@ from symloss.kernel.statements import (
     place_of,
 )
 from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
-from symloss.kernel.text.reading import Spec, _option, _text, _texts
+from symloss.kernel.text.reading import Spec, option_in, text_in, texts_in
 from symloss.kernel.text.source import Source
 from symloss.kernel.theory import lemmas, logic
 from symloss.kernel.theory.language import OPERATIONS, at, is_plain
@@ -51,13 +51,13 @@ class GenericStatement(Statement):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self.functions = read_functions(_texts(spec, "functions"))
+        self.functions = read_functions(texts_in(spec, "functions"))
         self.slopes: list[Slope] = []
-        hypotheses = [self._sentence(text, assumed=True) for text in _texts(spec, "where")]
-        self.conclusion, in_guards = self._sentence(_text(spec, "theorem"), assumed=False)
+        hypotheses = [self._sentence(text, assumed=True) for text in texts_in(spec, "where")]
+        self.conclusion, in_guards = self._sentence(text_in(spec, "theorem"), assumed=False)
         self.given = tuple(sentence for sentence, _ in hypotheses)
         self._chained = [*(found for _, found in hypotheses), in_guards]  # by hypothesis
-        self._is_exact = _option(spec, "derivatives", ("exact",)) is not None
+        self._is_exact = option_in(spec, "derivatives", ("exact",)) is not None
 
     def read(self, text: str, *, assumed: bool = False) -> Term:
         return self._sentence(text, assumed=assumed)[0]
@@ -112,7 +112,7 @@ class GenericStatement(Statement):
 
     @property
     def hypotheses(self) -> list[str]:
-        return _texts(self.spec, "where")
+        return texts_in(self.spec, "where")
 
     def claim(self, finding: Finding) -> Term:
         match finding:
@@ -161,7 +161,7 @@ class GenericStatement(Statement):
         if any(part.op == "iid" for part in subterms(*self.given)):
             verdict += " almost surely"
         text = f"{verdict}: {self.spec['theorem']}{self._range()}"
-        if functions := ", ".join(_texts(self.spec, "functions")):
+        if functions := ", ".join(texts_in(self.spec, "functions")):
             text += f", for {functions}"
         if chained := ", ".join(self.chained):
             text += f", if each part of {chained} has a derivative where the whole is given one"
