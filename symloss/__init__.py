@@ -18,12 +18,15 @@ if TYPE_CHECKING:
     from symloss.analysis.cfm.driver import cfm as cfm
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
-    from symloss.analysis.classes.driver import ClassAnalysis as ClassAnalysis
     from symloss.analysis.theory.driver import Theory as Theory
     from symloss.api import analyze as analyze
     from symloss.api import check_objective as check_objective
     from symloss.api import compare as compare
+    from symloss.api import derive as derive
+    from symloss.api import explore as explore
     from symloss.api import export as export
+    from symloss.api import plot as plot
+    from symloss.api import table as table
     from symloss.kernel.errors import InputError as InputError
     from symloss.kernel.errors import Rejected as Rejected
     from symloss.kernel.errors import SymlossError as SymlossError
@@ -35,18 +38,15 @@ if TYPE_CHECKING:
     from symloss.losses.loss import Loss as Loss
     from symloss.losses.problem import Ambiguous as Ambiguous
     from symloss.losses.problem import Problem as Problem
-    from symloss.render.api import derive as derive
-    from symloss.render.api import explore as explore
-    from symloss.render.api import plot as plot
-    from symloss.render.api import table as table
     from symloss.render.derive.derivation import Derivation as Derivation
-    from symloss.render.export.binary import NoPosteriorMap as NoPosteriorMap
     from symloss.render.table.table import Table as Table
     from symloss.results.binary import Analysis as Analysis
     from symloss.results.boosting import ObjectiveCheck as ObjectiveCheck
     from symloss.results.cfm import FigureOfMerit as FigureOfMerit
+    from symloss.results.classes import ClassAnalysis as ClassAnalysis
     from symloss.results.compare import Comparison as Comparison
     from symloss.results.errors import Contradiction as Contradiction
+    from symloss.results.errors import NoPosteriorMap as NoPosteriorMap
     from symloss.results.errors import Undecided as Undecided
     from symloss.results.verdict import Verdict as Verdict
 
@@ -56,10 +56,10 @@ _HOMES = {
     "check_objective": "api",
     "export": "api",
     "cfm": "analysis.cfm.driver",
-    "derive": "render.api",
-    "table": "render.api",
-    "plot": "render.api",
-    "explore": "render.api",
+    "derive": "api",
+    "table": "api",
+    "plot": "api",
+    "explore": "api",
     "Derivation": "render.derive.derivation",
     "Table": "render.table.table",
     "from_code": "lift.lifting",
@@ -70,7 +70,7 @@ _HOMES = {
     "Ambiguous": "losses.problem",
     "CATALOG": "losses.catalog",
     "Analysis": "results.binary",
-    "ClassAnalysis": "analysis.classes.driver",
+    "ClassAnalysis": "results.classes",
     "Comparison": "results.compare",
     "ObjectiveCheck": "results.boosting",
     "FigureOfMerit": "results.cfm",
@@ -86,7 +86,7 @@ _HOMES = {
     "SymlossError": "kernel.errors",
     "InputError": "kernel.errors",
     "Rejected": "kernel.errors",
-    "NoPosteriorMap": "render.export.binary",
+    "NoPosteriorMap": "results.errors",
     "Undecided": "results.errors",
     "Contradiction": "results.errors",
 }

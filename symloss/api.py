@@ -1,19 +1,31 @@
-"""The public functions that take code as well as formulas."""
+"""The public functions that take a loss in any form, and pick the kind of problem for it.
+
+Each imports its driver only when it runs. The ``options`` of each are those of ``analyze``.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symloss.analysis.binary import driver
 from symloss.analysis.operands import Operand, as_pair, resolve
 from symloss.analysis.tasks import refuse_rival
+from symloss.kernel.errors import InputError
 from symloss.losses.text import Formula, Where, conditions
+from symloss.results.errors import NoPosteriorMap, Undecided
 
 if TYPE_CHECKING:
-    from symloss.analysis.classes.driver import ClassAnalysis
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from symloss.analysis.rows import Losses, Row, Subject
+    from symloss.render.derive.derivation import Derivation
+    from symloss.render.table.table import Table
+    from symloss.render.text.notation import Symbols
     from symloss.results.binary import Analysis
     from symloss.results.boosting import ObjectiveCheck
+    from symloss.results.classes import ClassAnalysis
     from symloss.results.compare import Comparison
 
 Progress: TypeAlias = Callable[[str], object]
@@ -48,7 +60,9 @@ def analyze(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     if subject.classes is None:
-        return driver.analyze(subject, at=at, timeout=timeout, progress=progress)
+        from symloss.analysis.binary.driver import analyze as analyze_binary
+
+        return analyze_binary(subject, at=at, timeout=timeout, progress=progress)
     from symloss.analysis.classes.driver import analyze as analyze_classes
 
     return analyze_classes(subject, at=at, timeout=timeout, progress=progress)
@@ -155,10 +169,142 @@ def export(
     >>> float(namespace["to_probability"](0.5))
     0.2
     """
-    from symloss.render.export import binary as writer
+    from symloss.analysis.export import check_exportable, export_binary, export_classes
 
     subject = resolve(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     refuse_rival(subject)
-    return writer.export(subject, to, timeout)
+    check_exportable(subject, to)
+    driver = export_binary if subject.classes is None else export_classes
+    try:
+        return driver(subject, to, timeout)
+    except (NoPosteriorMap, Undecided) as error:
+        advice = [note for note in subject.notes if "--ignore-clamps" in note]
+        raise type(error)("\n".join([str(error), *advice])) from None
+
+
+def derive(
+    loss: Subject,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    symbols: Symbols = None,
+    timeout: float | None = None,
+    progress: Progress = lambda step: None,
+    **options: Any,
+) -> Derivation:
+    """The worked steps from a loss to what it learns, read from its proofs.
+
+    The loss is anything that ``analyze`` takes, or its result. ``symbols`` is the notation
+    ``"hp"`` or ``"gms"``, or a mapping from names to new names or TeX.
+
+    >>> "C'(s) = 2*(s - p)" in derive("mse", symbols={"q": "s"}).to_text()
+    True
+    """
+    from symloss.analysis.binary.driver import analyze as analyze_binary
+    from symloss.analysis.rows import notation_of, row_for
+    from symloss.render.derive.derivation import derivation
+
+    row = row_for(loss, conditions(where), output=output, **options)
+    _refuse_classes([row], "derive")
+    notation = notation_of([row], symbols)
+    analysis = row.analysis or analyze_binary(row.loss, timeout=timeout, progress=progress)
+    return derivation(analysis, notation)
+
+
+def table(
+    losses: Losses,
+    where: Where = (),
+    *,
+    columns: str | Iterable[str] | None = None,
+    output: str | None = None,
+    symbols: Symbols = None,
+    timeout: float | None = None,
+    progress: Progress = lambda step: None,
+    **options: Any,
+) -> Table:
+    """A row for each loss: of a list, a mapping from labels to losses, or a TOML file.
+
+    >>> table(["mse", "minkowski"], columns=["proper", "convex"])
+    loss,assumptions,proper,convex
+    mse,,proved,proved
+    minkowski,R > 1,iff R = 2,proved
+    """
+    from symloss.analysis.rows import rows_of
+    from symloss.analysis.table import tabulate
+
+    rows = rows_of(losses, conditions(where), output=output, **options)
+    _refuse_classes(rows, "table")
+    return tabulate(rows, columns, symbols, timeout, progress)
+
+
+def plot(
+    losses: Losses,
+    where: Where = (),
+    *,
+    kind: str = "optimum",
+    vary: Mapping[str, Iterable[Formula]] | None = None,
+    at: Formula | Iterable[Formula] = (),
+    output: str | None = None,
+    symbols: Symbols = None,
+    ax: Axes | None = None,
+    timeout: float | None = None,
+    **options: Any,
+) -> Figure:
+    """Draw the ``"optimum"`` against p, the ``"posterior"`` map, or the ``"risk"`` at each ``at``.
+
+    ``vary`` maps parameters to their values, and each value gets a curve. The drawing goes on
+    ``ax`` if that is given, and the matplotlib figure is returned.
+
+    >>> figure = plot("minkowski", vary={"R": [1.5, 2, 4]})  # doctest: +SKIP
+    >>> figure.savefig("minkowski.pdf")  # doctest: +SKIP
+    """
+    _require("plot", "matplotlib")
+    from symloss.analysis.plot import as_texts, plot_rows
+    from symloss.analysis.rows import rows_of
+
+    values = {name: as_texts(given) for name, given in (vary or {}).items()}
+    rows = rows_of(losses, conditions(where), values, output=output, **options)
+    _refuse_classes(rows, "plot")
+    return plot_rows(rows, kind, values, at, symbols, ax, timeout)
+
+
+def explore(
+    loss: Subject,
+    where: Where = (),
+    *,
+    output: str | None = None,
+    timeout: float | None = None,
+    **options: Any,
+) -> Any:
+    """An ipywidgets panel with sliders for p and the parameters, a live plot and the verdicts.
+
+    The proofs are found once, for the whole range. ``sliders`` maps each name to its slider.
+
+    >>> panel = explore("focal")  # doctest: +SKIP
+    >>> panel.sliders["gamma"].value = 2  # doctest: +SKIP
+    """
+    _require("notebook", "matplotlib", "ipywidgets")
+    from symloss.analysis.binary.driver import analyze as analyze_binary
+    from symloss.analysis.rows import row_for, sample_setting
+    from symloss.render.plot.explorer import Explorer
+
+    row = row_for(loss, conditions(where), output=output, **options)
+    _refuse_classes([row], "explore")
+    analysis = row.analysis or analyze_binary(row.loss, timeout=timeout)
+    return Explorer(analysis, sample_setting(analysis.loss))
+
+
+def _refuse_classes(rows: Iterable[Row], command: str) -> None:
+    if any(row.loss.classes is not None for row in rows):
+        raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
+
+
+def _require(extra: str, *packages: str) -> None:
+    for package in packages:
+        if find_spec(package) is None:
+            raise InputError(
+                f"this needs {package}, which comes with the extra symloss[{extra}]\n"
+                f"Install it with: pip install {package}"
+            )

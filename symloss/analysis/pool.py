@@ -12,22 +12,22 @@ from typing import TypeVar
 from symloss.algebra.worker import Job, Process, WorkerFailed
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 _MAX_PROCESSES = 8
 
 
-def each(
-    function: Callable[[Item], Result],
+def parallel_map(
+    function: Callable[[Item], Value],
     items: Sequence[Item],
     done: Callable[[int], object] = lambda count: None,
-) -> list[Result]:
+) -> list[Value]:
     """The results, in order. The function is a module's, and ``done`` gets a running count.
 
     An item that fails in another process is done again here, so that its error is raised.
     """
     name = f"{function.__module__}:{function.__name__}"
-    waiting, results = deque(range(len(items))), dict[int, Result]()
+    waiting, results = deque(range(len(items))), dict[int, Value]()
 
     def take() -> int | None:
         with suppress(IndexError):
@@ -48,8 +48,9 @@ def each(
         for index in iter(take, None):
             results[index] = function(items[index])
             done(len(results))
-        for thread in threads if len(results) < len(items) else ():
-            thread.join()
+        if len(results) < len(items):
+            for thread in threads:
+                thread.join()
     finally:
         waiting.clear()
         for process in processes:

@@ -11,16 +11,21 @@ from typing import Any, NamedTuple, TypeAlias
 
 from symloss.analysis.operands import Operand, is_code, resolve
 from symloss.analysis.tasks import rival_of
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import NIL, ONE, call, var
+from symloss.kernel.terms import NIL, ONE, Term, call, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import Loss, as_loss
 from symloss.losses.problem import USUAL_LABELS, Ambiguous
 from symloss.losses.sharing import names_in
 from symloss.losses.text import conditions, values_as_text
 from symloss.numeric.evaluation import evaluate
+from symloss.render.text.notation import Notation, Symbols, notation_for
 from symloss.render.text.prose import Text, say
+from symloss.results.analysis import LossResult
 from symloss.results.binary import Analysis
+from symloss.search.binary.study import Study
+from symloss.search.budget import Budget
 
 Subject: TypeAlias = "Operand | Analysis"
 Losses: TypeAlias = "Subject | os.PathLike[str] | Iterable[Subject] | Mapping[str, Subject]"
@@ -60,7 +65,7 @@ def is_row_file(item: object) -> bool:
 
 def row_for(subject: Any, where: Sequence[str] = (), **options: Any) -> Row:
     """The ``options`` are those of ``analyze``, such as ``output`` and ``labels``."""
-    if _is_result(subject):
+    if isinstance(subject, LossResult):
         is_changed = where or any(value is not None for value in options.values())
         if isinstance(subject, Analysis) and not is_changed:
             return Row(None, subject.loss, subject)
@@ -68,8 +73,14 @@ def row_for(subject: Any, where: Sequence[str] = (), **options: Any) -> Row:
     return Row(None, resolve(subject, where, **options))
 
 
-def _is_result(subject: object) -> bool:
-    return hasattr(subject, "theorems") and hasattr(subject, "loss")
+def notation_of(rows: Sequence[Row], symbols: Symbols) -> Notation:
+    names = [name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)]
+    return notation_for(symbols, list(dict.fromkeys(names)))
+
+
+def sample_setting(loss: Loss) -> Mapping[str, Term]:
+    """Plain values of a binary loss's parameters, within their range, if any are found."""
+    return next(iter(Study(LossStatement(loss.spec), Budget()).samples()), {})
 
 
 def problem_phrases(loss: Loss) -> list[Text]:
@@ -244,14 +255,17 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def _read_row(table: Any, folder: Path) -> Row:
-    for key, value in table.items() if isinstance(table, dict) else ():
+    needs_loss = 'it needs loss = "...": a formula, a catalog name or file.py:name'
+    if not isinstance(table, dict):
+        raise InputError(needs_loss)
+    for key, value in table.items():
         if key not in _KEYS:
             raise InputError(f"there is no key {key!r}\nChoose from {', '.join(_KEYS)}.")
         if not isinstance(value, _KEYS[key]):
             kind = "text in quotes" if _KEYS[key][0] is str else "a list"
             raise InputError(f"{key} must be {kind}, not {value}")
-    if not isinstance(table, dict) or "loss" not in table:
-        raise InputError('it needs loss = "...": a formula, a catalog name or file.py:name')
+    if "loss" not in table:
+        raise InputError(needs_loss)
     text, where = table["loss"].strip(), conditions(table.get("where"))
     reading = {key: table[key] for key in _FORMULA_KEYS if key in table}
     problem = {key: table[key] for key in _PROBLEM_KEYS if key in table}

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from symloss import api
+from symloss.cli import terminal
 from symloss.cli.common import (
     FormulaCommand,
     exit_status,
@@ -20,7 +21,6 @@ from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.losses.properties import decided_for
-from symloss.render.reports import terminal
 from symloss.render.reports.classes import abridged
 
 
@@ -74,7 +74,7 @@ def analyze(
 
 def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
     known = decided_for(loss)
-    kind = f"in {loss.output}" + (loss.classes is not None) * " with several classes"
+    kind = f"in {loss.output}" if loss.classes is None else f"in {loss.output} with several classes"
     names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
     for name in names:
         if name not in known:

@@ -7,6 +7,7 @@ import sys
 import click
 
 from symloss.api import check_objective
+from symloss.cli import terminal
 from symloss.cli.code import argument_options, read_arguments
 from symloss.cli.common import (
     FormulaCommand,
@@ -17,7 +18,6 @@ from symloss.cli.common import (
     where_option,
 )
 from symloss.cli.examples import example_option
-from symloss.render.reports import terminal
 
 
 @click.command(cls=FormulaCommand)

@@ -6,7 +6,7 @@ import click
 
 from symloss.cli.common import json_option, print_json
 from symloss.losses.catalog import CATALOG, CLASS_CATALOG
-from symloss.render.reports.terminal import heading
+from symloss.render.reports.loss import heading
 
 
 @click.command("list")

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from symloss.analysis.cfm import driver
+from symloss.cli import terminal
 from symloss.cli.common import (
     DONE,
     UNKNOWN,
@@ -20,7 +21,6 @@ from symloss.cli.common import (
     where_option,
 )
 from symloss.cli.examples import example_option
-from symloss.render.reports import terminal
 
 
 @click.command(cls=FormulaCommand)

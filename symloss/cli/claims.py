@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from symloss.analysis import claims
+from symloss.cli import terminal
 from symloss.cli.common import (
     REFUTED,
     FormulaCommand,
@@ -19,10 +20,9 @@ from symloss.cli.common import (
     where_option,
 )
 from symloss.cli.examples import example_option
-from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import Rejected
-from symloss.render.reports import terminal
-from symloss.results.verdict import SCHEMA, assignment
+from symloss.render.reports.verdict import certificate_report, claim_report
+from symloss.results.verdict import SCHEMA
 
 
 @click.command(cls=FormulaCommand)
@@ -53,7 +53,7 @@ def prove(
         record = {key: value for key, value in verdict.to_dict().items() if key != "holds_iff"}
         print_json({"schema": SCHEMA, **record})
     else:
-        terminal.emit(terminal.verdict_report(verdict))
+        terminal.emit(str(claim_report(verdict)))
     if certificate:
         save_certificate(certificate, verdict.certificate)
     sys.exit(exit_status([verdict.verdict]))
@@ -79,17 +79,4 @@ def verify(certificate: str, as_json: bool) -> None:
         statement = {**theorems[0].statement.spec, "example": theorems[0].example}
         print_json({"schema": SCHEMA, "checks": True, **statement, "findings": findings})
     else:
-        terminal.emit("\n".join([terminal.certificate_report(theorems), *_example(theorems)]))
-
-
-def _example(theorems: list[Theorem]) -> list[str]:
-    """What shows that the range is not empty. A counterexample is itself a point of it."""
-    example = theorems[0].example
-    if example:
-        return [" ".join(f"example: {assignment(example)}".split())]
-    if example is None and any("counterexample" not in theorem.finding for theorem in theorems):
-        return [
-            "The certificate carries no example, so it does not show that the range or the "
-            "hypotheses can be met."
-        ]
-    return []
+        terminal.emit(str(certificate_report(theorems)))

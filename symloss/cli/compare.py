@@ -10,6 +10,7 @@ import click
 
 from symloss.analysis.compare.driver import compare_pair
 from symloss.analysis.operands import as_pair, is_code
+from symloss.cli import terminal
 from symloss.cli.code import lift_settings
 from symloss.cli.common import (
     DONE,
@@ -23,7 +24,6 @@ from symloss.cli.common import (
 from symloss.cli.losses import class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
-from symloss.render.reports import terminal
 from symloss.results.compare import level_named
 
 

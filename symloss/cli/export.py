@@ -8,13 +8,12 @@ from typing import Any
 
 import click
 
-from symloss.analysis.tasks import refuse_rival
+from symloss import api
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, timeout_option
 from symloss.cli.losses import build_loss, class_options, loss_options
-from symloss.render.export import binary as writer
 from symloss.render.export.source import DIALECTS
 from symloss.render.files import write_file
-from symloss.results.errors import Undecided
+from symloss.results.errors import NoPosteriorMap, Undecided
 
 
 @click.command(cls=FormulaCommand)
@@ -33,10 +32,9 @@ def export(text: str, to: str, file: Path | None, timeout: float | None, **setti
       symloss export focal --where gamma=2 --to torch -o recalibrate.py
     """
     loss = build_loss(text, **settings)
-    refuse_rival(loss)
     try:
-        source = writer.export(loss, to, timeout)
-    except (writer.NoPosteriorMap, Undecided) as error:
+        source = api.export(loss, to=to, timeout=timeout)
+    except (NoPosteriorMap, Undecided) as error:
         click.echo(str(error), err=True)
         sys.exit(UNKNOWN if isinstance(error, Undecided) else REFUTED)
     if file is None:

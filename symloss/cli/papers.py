@@ -14,6 +14,7 @@ import click
 
 from symloss.analysis.operands import is_code
 from symloss.analysis.rows import concerns, for_code, is_row_file
+from symloss.cli import terminal
 from symloss.cli.code import lift_settings
 from symloss.cli.common import REFUTED, UNKNOWN, FormulaCommand, OutputFile, options, timeout_option
 from symloss.cli.losses import build_loss, loss_options
@@ -22,7 +23,6 @@ from symloss.losses.catalog import CATALOG, look_up
 from symloss.losses.loss import Loss
 from symloss.render import api
 from symloss.render.files import write_file
-from symloss.render.reports import terminal
 from symloss.render.table.table import COLUMNS
 from symloss.render.table.tabular import check_width
 from symloss.render.text.notation import PRESETS

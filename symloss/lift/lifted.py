@@ -10,9 +10,11 @@ from typing import Any
 from symloss.lift.checking.hazards import Hazard
 from symloss.lift.checking.pointwise import Check, Mismatch
 from symloss.lift.errors import LiftError
-from symloss.losses.labels import RIVALS, Evidence, summary
+from symloss.losses.display import Displayed
+from symloss.losses.labels import Evidence, summary
 from symloss.losses.loss import Loss
-from symloss.losses.problem import Ambiguous, Problem
+from symloss.losses.notes import Caveat
+from symloss.losses.problem import Problem
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
 _NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
@@ -20,15 +22,20 @@ _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from abou
 
 
 @dataclass(frozen=True, repr=False)
-class Lifted:
+class Lifted(Displayed):
     """The formula that some code computes, with the evidence for it and what else was found.
 
     ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
     ``mismatch`` is set when the gradient is not the value's derivative; with classes,
     ``potential`` is then a loss that has that gradient, if one is found. ``hazards`` were seen by
     running the original in ``dtype``. ``evidence`` is what it does with labels outside ``problem``.
+
+    >>> from symloss import from_code
+    >>> from_code(lambda q, y: (q - y) ** 2, output="probability").framework
+    'NumPy'
     """
 
+    _kind = "lifted"
     name: str
     framework: str
     output: str
@@ -108,33 +115,11 @@ class Lifted:
             "other_labels": others,
         }
 
-    def __repr__(self) -> str:
-        where = f", where {', '.join(self.where)}" if self.where else ""
-        lines = [f"{self.name}: {self.value}{where}"]
-        if self.mismatch is not None and self.gradient is not None and self.classes is None:
-            lines.append(f"gradient: {self.gradient[0]}")
-        if self.potential is not None:
-            lines.append(f"the loss that has its gradient: {self.potential}")
-        lines.append(self.problem.sentence)
-        if self.evidence.rival is not None and not self.evidence.has_separate_labels:
-            doubt, readings = RIVALS[self.evidence.rival]
-            lines.append(
-                str(
-                    Ambiguous(f"This formula is for that problem only. The code {doubt}.", readings)
-                )
-            )
-        return "\n".join([*lines, *self.sentences()])
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.display import report_markdown
-
-        return report_markdown(self, {"loss": self.value})
-
 
 def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iterator[str]:
     digits = int(-math.log10(max(check.error, 1e-15)))
     batches = f"and in batches of up to {check.largest_batch}; " if check.largest_batch > 1 else ""
-    yield (
+    yield Caveat(
         f"Lifted from {framework} code, and tested against it at {check.points} points "
         f"({batches}{digits} digits). The lift is tested, not proved: "
         "verdicts are about the formula."

@@ -14,6 +14,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.text.reading import PartialLosses, read_loss, several_classes
 from symloss.kernel.text.source import Source
 from symloss.losses.catalog import NAMES, look_up
+from symloss.losses.display import Displayed
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
 from symloss.losses.scores import has_separate_terms
@@ -26,7 +27,7 @@ LossLike: TypeAlias = "Loss | str | sympy.Basic"
 
 
 @dataclass(frozen=True, init=False)
-class Loss:
+class Loss(Displayed):
     """A loss in the label ``y`` and the output ``q`` or ``z``, with its parameters' ranges.
 
     ``formula`` is text, a SymPy expression or a catalog name. With ``form`` it is the function
@@ -48,6 +49,7 @@ class Loss:
     ('gamma>=0', 'gamma=2')
     """
 
+    _kind = "loss"
     formula: str
     where: tuple[str, ...]
     form: str | None
@@ -235,11 +237,6 @@ class Loss:
         options |= {"classes": self.classes, "independent": self.independent or None}
         options |= {"shift": "matters" if self.shift_matters else None}
         return spec | {key: value for key, value in options.items() if value is not None}
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.display import loss_markdown
-
-        return loss_markdown(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         derived = ("meaning", "shift_matters")

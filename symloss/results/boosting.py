@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from symloss.formulas.printing import show
 from symloss.kernel.terms import TRUE, Term, compare, num, var
 from symloss.kernel.text.parser import parse_formula
+from symloss.losses.display import Displayed
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, Task
 from symloss.results.verdict import SCHEMA, Status, Verdict
 
@@ -142,7 +143,7 @@ class Objective:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ObjectiveCheck:
+class ObjectiveCheck(Displayed):
     """What is proved of a (gradient, Hessian) pair. ``verdicts`` may hold:
 
     ``defined``, ``descends`` (a label pulls its own score up), ``exact`` (h is dg/dz), ``bound``
@@ -151,8 +152,14 @@ class ObjectiveCheck:
     ``dominates`` (diag(h) bounds the whole Hessian) and ``softmax_is_stationary``.
     ``analysis`` says what a single score learns from two labels. ``not_positive`` lists
     (label, from, to, least value), measured, not proved.
+
+    >>> from symloss import check_objective
+    >>> check = check_objective(("q - y", "q*(1-q)"))
+    >>> check.status, check.hessian
+    ('proved', 'derivative')
     """
 
+    _kind = "boosting"
     objective: Objective
     verdicts: Mapping[str, Verdict]
     derivative: str | None = None
@@ -240,16 +247,6 @@ class ObjectiveCheck:
             "eigenvalue": self.eigenvalue,
             "analysis": None if self.analysis is None else self.analysis.to_dict(),
         }
-
-    def __repr__(self) -> str:
-        from symloss.render.reports.boosting import report
-
-        return report(self)
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.display import report_markdown
-
-        return report_markdown(self, {name: self.to_dict()[name] for name in "gh"})
 
 
 def _number(value: float) -> str:

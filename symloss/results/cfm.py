@@ -3,65 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from symloss.analysis.cfm.cross_check import margin_function, named_margin
-from symloss.analysis.claims import start_budget
 from symloss.formulas.printing import show
-from symloss.kernel import certificate
 from symloss.kernel.binary.shapes import at
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import MeritStatement, is_largest
-from symloss.kernel.context import context
-from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.proofs import suppose
-from symloss.kernel.terms import TRUE, Term, all_of, compare, holds, substitute, var
+from symloss.kernel.cfm.statement import MeritStatement
+from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Stored
+from symloss.kernel.terms import Term, substitute, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, as_text
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
+from symloss.results.base import Outcome, Result, reasons_of
 from symloss.results.verdict import SCHEMA, Verdict, symbolic
 from symloss.search.budget import Unknown
-from symloss.search.cfm.study import MeritStudy
 
 if TYPE_CHECKING:
     import sympy
 
-Outcome = Theorem | Unknown
 Margins = Sequence[tuple[str, Outcome]]
 
 
-def largest_posterior(value: Formula, statement: MeritStatement) -> str:
-    """The value as text, if it can be the largest of the posteriors."""
-    text = as_text(value)
-    if "," in text:
-        raise InputError(f"give only the largest posterior, as one number such as 0.6, not {text}")
-    p = parse_formula(text)
-    with suppress(Rejected):
-        possible = all_of(is_largest(p), compare(p, ">=", statement.chance))
-        if not p.names and context().truth(holds(possible)):
-            return text
-    low = "above 0" if statement.spec["classes"] == "any" else f"at least {show(statement.chance)}"
-    raise InputError(f"the largest posterior is a number that is {low} and at most 1, not {text}")
+def named_margin(finding: Stored) -> str | None:
+    """The formula of the only optimal margin, if a finding gives it."""
+    text = str(finding.get("only", ""))
+    return text.removeprefix("d == ") if text.startswith("d == ") else None
 
 
-def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
-    """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
-    region = suppose(context(), study.domain, TRUE).context
-    for when, outcome in margins:
-        if isinstance(outcome, Theorem) and (
-            "all" in outcome.finding or named_margin(outcome.finding)
-        ):
-            with suppress(Rejected):
-                if region.truth(_at(parse_condition(when), p)):
-                    return outcome
-    return study.optimum_at(p)
-
-
-def _at(term: Term, p: str) -> Term:
+def at_posterior(term: Term, p: str) -> Term:
     return substitute(term, {"p": parse_formula(p)})
 
 
@@ -73,7 +46,7 @@ def _value(outcome: Outcome, p: str) -> Term | None:
         low, high = map(parse_formula, outcome.finding["between"])
         return (low + high) / 2
     text = named_margin(outcome.finding)
-    return None if text is None else _at(parse_formula(text), p)
+    return None if text is None else at_posterior(parse_formula(text), p)
 
 
 class MeritProblem(Problem):
@@ -88,12 +61,18 @@ class MeritProblem(Problem):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FigureOfMerit:
+class FigureOfMerit(Result):
     """What maximises a classification figure of merit. p is the largest posterior.
 
     Every formula is a theorem of the kernel, and is None where there is no theorem.
+
+    >>> from symloss import cfm
+    >>> result = cfm("linear")
+    >>> result.threshold, result.margin_at(0.75)
+    (1/2, 1)
     """
 
+    _kind = "cfm"
     properties: Mapping[str, Verdict]
     _checked: int
     _statement: MeritStatement
@@ -101,6 +80,8 @@ class FigureOfMerit:
     _slopes: Mapping[str, Outcome]
     _margins: Margins
     _optima: Mapping[str, Outcome]
+    _certify: Callable[[str, float | None], Outcome]  # at a new posterior, within a timeout
+    _vectorise: Callable[[], Callable[[Any], Any]]  # makes the function for arrays
 
     @property
     def problem(self) -> Problem:
@@ -153,9 +134,8 @@ class FigureOfMerit:
 
         It is None if several margins are optimal, or if none was certified.
         """
-        text = largest_posterior(p, self._statement)
-        study = MeritStudy(self._statement, start_budget(timeout))
-        outcome = self._optima.get(text) or margin_theorem(study, self._margins, text)
+        text = as_text(p)
+        outcome = self._optima.get(text) or self._certify(text, timeout)
         if (value := _value(outcome, text)) is None or isinstance(outcome, Unknown):
             return None
         exact = len(set(outcome.finding.get("between", ()))) < 2
@@ -173,24 +153,16 @@ class FigureOfMerit:
     def _margin_function(self) -> Callable[[Any], Any]:
         if names := self._statement.reading.parameters:
             raise InputError(f"numbers need every parameter fixed, as in where='{names[0]}=2'")
-        findings = [x.finding for _, x in self._margins if isinstance(x, Theorem)]
-        return margin_function(self._statement.sigma, findings)
+        return self._vectorise()
 
-    @property
-    def theorems(self) -> list[Theorem]:
-        outcomes = [
+    def _outcomes(self) -> list[Outcome | None]:
+        return [
             *(verdict.theorem for verdict in self.properties.values()),
             self._threshold,
             *(outcome for _, outcome in self._margins),
             *self._optima.values(),
             *self._slopes.values(),
         ]
-        return [x for x in dict.fromkeys(outcomes) if isinstance(x, Theorem)]
-
-    @cached_property
-    def certificate(self) -> dict[str, Any] | None:
-        """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
-        return certificate.write(self._statement, self.theorems) if self.theorems else None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss cfm``."""
@@ -214,23 +186,13 @@ class FigureOfMerit:
                 move: {key: _finding(x)[key] for key in ("jump", "slope")} if _finding(x) else None
                 for move, x in self._slopes.items()
             },
-            "reasons": {key: x.reason for key, x in outcomes.items() if isinstance(x, Unknown)},
+            "reasons": reasons_of(outcomes),
             "cross_check": {
                 "status": "agrees" if self._checked else "inconclusive",
                 "outputs": self._checked,
             },
-            "lemmas": sorted({lemma for theorem in self.theorems for lemma in theorem.lemmas}),
+            "lemmas": self.lemmas,
         }
-
-    def __repr__(self) -> str:
-        from symloss.render.reports.cfm import report
-
-        return report(self.to_dict())
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.cfm import markdown
-
-        return markdown(self.to_dict())
 
 
 def _finding(outcome: Outcome) -> Mapping[str, Any]:
@@ -240,7 +202,7 @@ def _finding(outcome: Outcome) -> Mapping[str, Any]:
 def _several(outcome: Outcome, p: str) -> Unknown:
     if isinstance(outcome, Unknown):
         return outcome
-    return Unknown(f"not unique: {show(_at(parse_condition(outcome.finding['all']), p))}")
+    return Unknown(f"not unique: {show(at_posterior(parse_condition(outcome.finding['all']), p))}")
 
 
 def _digits(value: Term) -> str:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from symloss.kernel import certificate
-from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.statement import items_of
 from symloss.kernel.errors import InputError
 from symloss.kernel.statements import Statement
 from symloss.losses.problem import Problem
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
+from symloss.results.base import Result
 from symloss.results.verdict import SCHEMA, Status, symbolic
 
 if TYPE_CHECKING:
@@ -31,18 +30,24 @@ def level_named(text: str) -> str:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
+class Comparison(Result):
     """How loss A relates to loss B. Every relation but "unknown" is a theorem of the kernel.
 
     ``rescaled`` means that A is ``factor`` times B, plus a shift that does not depend on the
     output. If B has parameters of its own, ``matched`` holds the values that give the relation.
+
+    >>> from symloss import compare
+    >>> result = compare("2*(q-y)**2", "mse")
+    >>> result.relation, result.factor, result.meets("same_optimum")
+    ('rescaled', 2, 'proved')
     """
 
+    _kind = "compare"
     losses: tuple[Any, Any]
     reason: str | None
     _statement: Statement
     _main: Theorem | None
-    _others: tuple[Theorem, ...] = field(default=())
+    _others: tuple[Theorem, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -79,14 +84,8 @@ class Comparison:
         optima = self.to_dict()["optima"]
         return optima and tuple(text and _decimals(_in_sympy(text)) for text in optima)
 
-    @property
-    def theorems(self) -> list[Theorem]:
-        return [*filter(None, [self._main]), *self._others]
-
-    @cached_property
-    def certificate(self) -> dict[str, Any] | None:
-        """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
-        return certificate.write(self._statement, self.theorems) if self.theorems else None
+    def _outcomes(self) -> list[Theorem | None]:
+        return [self._main, *self._others]
 
     def meets(self, relation: str) -> Status:
         """Whether this relation, or a closer one, holds for all values of the parameters."""
@@ -135,18 +134,8 @@ class Comparison:
                 for f in self._found("relation")
             ],
             "reason": self.reason,
-            "lemmas": sorted({lemma for theorem in self.theorems for lemma in theorem.lemmas}),
+            "lemmas": self.lemmas,
         }
-
-    def __repr__(self) -> str:
-        from symloss.render.reports.compare import report
-
-        return report(self)
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.display import report_markdown
-
-        return report_markdown(self, dict(zip("AB", self.losses, strict=True)))
 
 
 def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -9,3 +9,7 @@ class Contradiction(SymlossError):
 
 class Undecided(SymlossError):
     """A verdict that is neither proved nor refuted was used as true or false."""
+
+
+class NoPosteriorMap(SymlossError):
+    """The optimum is proved not to rise strictly with the posterior, and no map was found."""

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from symloss.analysis.undefined import undefined_part
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.text.source import Source
+from symloss.losses.display import Displayed
+from symloss.results.base import lemmas_of
 from symloss.results.errors import Undecided
+from symloss.results.undefined import undefined_part
 
 if TYPE_CHECKING:
     import sympy
@@ -42,13 +44,19 @@ def assignment(point: Mapping[str, str]) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict:
+class Verdict(Displayed):
     """Proved or refuted by a theorem of the kernel, or else unknown for a reason.
 
     It is true when proved and false when refuted. ``bool()`` of any other raises ``Undecided``.
     ``evidence`` describes floating-point samples, and proves nothing.
+
+    >>> from symloss import prove
+    >>> verdict = prove("log(x) < x - 1", "x > 0")
+    >>> verdict.verdict, verdict.counterexample
+    ('refuted', {'x': 1})
     """
 
+    _kind = "verdict"
     theorem: Theorem | None = None
     region: Theorem | None = None
     reason: str | None = None
@@ -91,7 +99,7 @@ class Verdict:
     def lemmas(self) -> tuple[str, ...]:
         """The textbook theorems that the proof rests on."""
         theorems = [theorem for theorem in (self.theorem, self.region) if theorem is not None]
-        return tuple(sorted({lemma for theorem in theorems for lemma in theorem.lemmas}))
+        return tuple(lemmas_of(theorems))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as it appears in JSON output."""
@@ -126,11 +134,6 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"<{self}>"
-
-    def _repr_markdown_(self) -> str:
-        from symloss.render.reports.display import verdict_markdown
-
-        return verdict_markdown(self)
 
 
 @dataclass(frozen=True)

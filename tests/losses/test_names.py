@@ -5,10 +5,10 @@ import re
 import pytest
 
 from symloss import Loss, prove
-from symloss.analysis.undefined import undefined_part
 from symloss.losses.catalog import CATALOG, CLASS_CATALOG
 from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
 from symloss.losses.problem import Ambiguous
+from symloss.results.undefined import undefined_part
 
 DOUBLE_STRUCK_E = "\N{MATHEMATICAL DOUBLE-STRUCK CAPITAL E}"
 ITALIC_E = "\N{MATHEMATICAL ITALIC CAPITAL E}"

@@ -3,7 +3,6 @@ import pytest
 import symloss
 from symloss.formulas.printing import show
 from symloss.kernel.text.parser import parse_condition, parse_formula
-from symloss.render.reports.display import classes_markdown
 from symloss.render.text.branches import rows, simplest
 from symloss.render.text.latex import Typesetter
 from symloss.render.text.notation import notation_for
@@ -107,4 +106,4 @@ def test_a_loss_of_several_classes_is_typeset():
     loss = symloss.Loss("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)
     assert r"$$-{w}_{y}\log {q}_{y}$$" in loss._repr_markdown_()
     assert "3 classes and $w = (1, 2, 3)$" in loss._repr_markdown_()
-    assert r"$q^{\ast} = " in classes_markdown(symloss.analyze(loss))
+    assert r"q^{\ast} = " in symloss.analyze(loss)._repr_markdown_()

@@ -18,8 +18,9 @@ from symloss.kernel.precision import precision
 from symloss.kernel.terms import NIL, Term, call, compare, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
+from symloss.losses.properties import PROPERTIES
 from symloss.numeric.evaluation import DIGITS, Real, decimal, evaluate, mp, tied
-from symloss.numeric.observations import OBSERVERS, POSTERIORS, Failure
+from symloss.numeric.observations import POSTERIORS, Failure
 from symloss.numeric.risk import Landscape
 from symloss.results.errors import Contradiction
 from symloss.results.verdict import CrossCheck
@@ -58,7 +59,7 @@ class Checker:
         """What the samples suggest about a property that is not decided."""
         try:
             for setting, landscape in self._sampled():
-                for failure in OBSERVERS[name](landscape):
+                for failure in PROPERTIES[name].observe(landscape):
                     return f"it seems to fail near {_place(setting, failure)}"
         except (ArithmeticError, TimeoutError):
             return None
@@ -111,7 +112,7 @@ class Checker:
     def _doubts(self, finding: Finding, setting: Setting, landscape: Landscape) -> list[str]:
         name = finding.get("property", "")
         if finding.get("verdict") == "proved":
-            for failure in OBSERVERS[name](landscape):
+            for failure in PROPERTIES[name].observe(landscape):
                 exact = {
                     key: num(int(value)) if key == "y" else _exact(value, landscape)
                     for key, value in failure.items()

@@ -20,9 +20,10 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import LossLike, as_loss
-from symloss.losses.properties import PROBABILITY_ONLY, properties_of
+from symloss.losses.properties import PROPERTIES, properties_of
 from symloss.losses.text import Formula, Where
-from symloss.results.binary import Analysis, Outcome, posterior_text
+from symloss.results.base import Outcome
+from symloss.results.binary import Analysis, posterior_text
 from symloss.results.verdict import Verdict
 from symloss.search.binary.study import Study
 from symloss.search.budget import TIMED_OUT, Unknown
@@ -105,9 +106,23 @@ def analyze(
         if verdict.verdict == "unknown":
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
     notes = notes_on(loss)
+    certify = partial(_optimum_at, statement)
     return Analysis(
-        loss, verdicts, cross_check, notes, statement, derivation, formulas, optima, examples
+        loss,
+        verdicts,
+        cross_check,
+        notes,
+        statement,
+        formulas,
+        optima,
+        examples,
+        certify,
+        derivation,
     )
+
+
+def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outcome:
+    return Study(statement, start_budget(timeout)).optimum_at(p)
 
 
 def _questions(
@@ -129,9 +144,7 @@ def _questions(
         return ask
 
     output = study.loss.output
-    names = [
-        name for name in properties_of(output) if output == "q" or name not in PROBABILITY_ONLY
-    ]
+    names = [name for name, entry in PROPERTIES.items() if entry.applies_to(output)]
     return {
         **{("verdict", name): announced(f"deciding {name}", verdict, name) for name in names},
         **{

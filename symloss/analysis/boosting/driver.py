@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symloss.analysis.boosting.labels import SCORES, Curve, Given, Judge
+from symloss.analysis.boosting.labels import Given, Judge
 from symloss.analysis.boosting.links import LINKS, sampled
 from symloss.analysis.claims import start_budget
 from symloss.analysis.operands import Operand, is_code
@@ -18,6 +18,7 @@ from symloss.kernel.text.parser import Parser, parse_formula
 from symloss.kernel.text.reading import read_where
 from symloss.kernel.text.source import Source
 from symloss.lift.boosting.code import CodeObjective
+from symloss.lift.boosting.scores import SCORES, Curve
 from symloss.lift.calling.code import name_of
 from symloss.lift.calling.options import check_options, overwritten, own_conditions
 from symloss.lift.lifted import Lifted

@@ -11,13 +11,13 @@ from functools import cache, partial
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symloss.analysis.boosting.claims import Checker
 from symloss.analysis.boosting.links import Target, needs_probability, sampled, with_fitting_link
 from symloss.analysis.boosting.verdicts import check_pair, what_it_learns
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, all_of
+from symloss.lift.boosting.scores import SCORES, Curve
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss
 from symloss.losses.problem import BINARY, REGRESSION, SIGNED, Ambiguous
@@ -25,8 +25,6 @@ from symloss.results.boosting import FAULTS, Objective, ObjectiveCheck, RealLabe
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Budget
 
-Curve = NDArray[np.float64]  # a gradient at each of SCORES, with NaN where it has no value
-SCORES = [-80, -30, -12, -6, -3, -1.6, -0.7, -0.2, 0, 0.3, 0.8, 1.4, 2.1, 3.5, 6, 12, 30, 80]
 _MIDDLE = SCORES.index(0)
 # The catalog's losses that regression uses too. Its other names declare a classification.
 _DISTANCES = ("mse", "mae", "minkowski", "huber", "log-cosh", "poisson", "itakura-saito")

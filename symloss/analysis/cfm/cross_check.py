@@ -15,18 +15,13 @@ from symloss.kernel.findings import Stored
 from symloss.kernel.terms import Term, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.numeric.evaluation import compiled, evaluate, mp
+from symloss.results.cfm import named_margin
 from symloss.results.errors import Contradiction
 from symloss.search.budget import Budget, Unknown
 
 _GRID, _ZOOMS, _ROWS = 1024, 6, 2048  # intervals, refinements, posteriors at a time
 _ROUNDING = 1e-6  # by which a float32 softmax may pass 1
 _POSTERIORS = ("0.13", "0.37", "0.5", "0.61", "0.83", "0.97")
-
-
-def named_margin(finding: Stored) -> str | None:
-    """The formula of the only optimal margin, if a finding gives it."""
-    text = str(finding.get("only", ""))
-    return text.removeprefix("d == ") if text.startswith("d == ") else None
 
 
 def _example(finding: Stored) -> str | None:

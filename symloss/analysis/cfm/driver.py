@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, Literal
 
-from symloss.analysis.cfm.cross_check import cross_check
+from symloss.analysis.cfm.cross_check import cross_check, margin_function
 from symloss.analysis.claims import start_budget
 from symloss.analysis.examples import check_range
 from symloss.formulas.advice import renamed
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import MeritStatement
-from symloss.kernel.errors import InputError
-from symloss.kernel.text.parser import parse_formula
+from symloss.kernel.cfm.statement import MeritStatement, is_largest
+from symloss.kernel.context import context
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.proofs import suppose
+from symloss.kernel.terms import TRUE, all_of, compare, holds
+from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
-from symloss.results.cfm import FigureOfMerit, largest_posterior, margin_theorem
+from symloss.results.base import Outcome
+from symloss.results.cfm import FigureOfMerit, Margins, at_posterior, named_margin
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Unknown
 from symloss.search.cfm.study import MeritStudy
@@ -60,8 +66,8 @@ def cfm(
     """
     budget = start_budget(timeout)
     statement = _read(sigma, where, classes)
-    several = isinstance(at, Iterable) and not isinstance(at, str)
-    places = [largest_posterior(p, statement) for p in (at if several else [at])]  # type: ignore[union-attr]
+    asked = at if isinstance(at, Iterable) and not isinstance(at, str) else [at]
+    places = [largest_posterior(p, statement) for p in asked]
     check_range(statement, example, budget)
     lack = lack_of_example(statement, budget)
     study = MeritStudy(statement, budget)
@@ -69,7 +75,7 @@ def cfm(
     rising = lack or _non_decreasing(study)
     unproved = lack or _UNORDERED
 
-    def ask(step: str, question: Callable[..., Theorem | Unknown], *args: Any) -> Theorem | Unknown:
+    def ask(step: str, question: Callable[..., Outcome], *args: Any) -> Outcome:
         progress(step)
         return question(*args) if isinstance(rising, Theorem) else unproved
 
@@ -79,7 +85,7 @@ def cfm(
     threshold = ask("finding the threshold", study.threshold)
     bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
     progress("finding the optimal margins")
-    margins: list[tuple[str, Theorem | Unknown]] = [("True", unproved)]
+    margins: list[tuple[str, Outcome]] = [("True", unproved)]
     if isinstance(rising, Theorem):
         margins = study.margins(bounds if len(set(bounds)) == 2 else ())
     optima = {p: ask(f"certifying p = {p}", margin_theorem, study, margins, p) for p in places}
@@ -99,7 +105,51 @@ def cfm(
     }
     progress("cross-checking with mpmath")
     checked = cross_check(statement, study.samples(), [x for _, x in margins], budget)
-    return FigureOfMerit(verdicts, checked, statement, threshold, slopes, margins, optima)
+    certify = partial(_margin_at, statement, margins)
+    vectorise = partial(_margin_function, statement, margins)
+    return FigureOfMerit(
+        verdicts, checked, statement, threshold, slopes, margins, optima, certify, vectorise
+    )
+
+
+def _margin_at(
+    statement: MeritStatement, margins: Margins, p: str, timeout: float | None
+) -> Outcome:
+    study = MeritStudy(statement, start_budget(timeout))
+    return margin_theorem(study, margins, largest_posterior(p, statement))
+
+
+def _margin_function(statement: MeritStatement, margins: Margins) -> Callable[[Any], Any]:
+    return margin_function(
+        statement.sigma, [x.finding for _, x in margins if isinstance(x, Theorem)]
+    )
+
+
+def largest_posterior(value: Formula, statement: MeritStatement) -> str:
+    """The value as text, if it can be the largest of the posteriors."""
+    text = as_text(value)
+    if "," in text:
+        raise InputError(f"give only the largest posterior, as one number such as 0.6, not {text}")
+    p = parse_formula(text)
+    with suppress(Rejected):
+        possible = all_of(is_largest(p), compare(p, ">=", statement.chance))
+        if not p.names and context().truth(holds(possible)):
+            return text
+    low = "above 0" if statement.spec["classes"] == "any" else f"at least {show(statement.chance)}"
+    raise InputError(f"the largest posterior is a number that is {low} and at most 1, not {text}")
+
+
+def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
+    """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
+    region = suppose(context(), study.domain, TRUE).context
+    for when, outcome in margins:
+        if isinstance(outcome, Theorem) and (
+            "all" in outcome.finding or named_margin(outcome.finding)
+        ):
+            with suppress(Rejected):
+                if region.truth(at_posterior(parse_condition(when), p)):
+                    return outcome
+    return study.optimum_at(p)
 
 
 def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
@@ -128,7 +178,7 @@ def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
     return statement
 
 
-def _non_decreasing(study: MeritStudy) -> Theorem | Unknown:
+def _non_decreasing(study: MeritStudy) -> Outcome:
     """Refuse a sigma that is undefined somewhere, or that falls: neither is a figure of merit."""
     if (point := study.undefined_point()) is not None:
         values = {"d" if name == "q" else name: show(value) for name, value in point.items()}

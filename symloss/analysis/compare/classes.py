@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symloss.analysis.classes.driver import posterior_text, read_posterior
+from symloss.analysis.classes.driver import read_posterior
 from symloss.analysis.compare import matching
 from symloss.analysis.compare.steps import Comparer
 from symloss.analysis.domains import refuse_undefined
@@ -22,6 +22,7 @@ from symloss.kernel.statements import formula
 from symloss.kernel.terms import HALF, Term, add
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import compiled, evaluate
+from symloss.results.classes import vector_text
 from symloss.results.compare import Comparison
 from symloss.search.budget import Budget
 from symloss.search.classes.study import ClassStudy, listed
@@ -128,5 +129,5 @@ def compare_classes(
     studies = [ClassStudy(side, budget) for side in statement.sides]
     for loss, study in zip(losses, studies, strict=True):
         refuse_undefined(loss, study, budget)
-    p = None if at is None else listed(read_posterior(posterior_text(at), studies[0]))
+    p = None if at is None else listed(read_posterior(vector_text(at), studies[0]))
     return _Classes(statement, budget).run(losses, p, progress)

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from symloss.analysis.boosting.labels import SCORES, Curve
 from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
 from symloss.lift.boosting.conversions import without_conversions
 from symloss.lift.boosting.libraries import NATIVE, pair_in
 from symloss.lift.boosting.rehearsal import Crash, Rehearsal, agree, bind, survey
+from symloss.lift.boosting.scores import SCORES, Curve
 from symloss.lift.calling.code import Code, name_of
 from symloss.lift.calling.options import Arguments, sort_arguments
 from symloss.lift.calling.roles import Roles

@@ -15,20 +15,20 @@ from symloss.kernel.binary.properties import P
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, call, compare, substitute, var
 from symloss.kernel.text.parser import parse_condition
+from symloss.losses.properties import PROPERTIES
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.derive.narration import Narrator, steps_of
 from symloss.render.derive.piecewise import derivatives_by_cases
 from symloss.render.derive.reasons import Reasons
 from symloss.render.derive.refutation import refutation
+from symloss.render.derive.wording import worded
 from symloss.render.text.latex import applied, document, starred
 from symloss.render.text.notation import LOSS, Notation
 from symloss.render.text.prose import Display, Text, Writer, in_words, joined, listed, say
 from symloss.render.text.statement import (
     capital,
-    clause,
     definition,
     hypotheses,
-    meaning,
     partial_losses,
     problem_of,
     risk_of,
@@ -36,15 +36,6 @@ from symloss.render.text.statement import (
 from symloss.results.binary import Analysis, terms_of
 
 _MAX_SENTENCES = 8  # that are told of one proof
-_TITLES = {
-    "proper": "Properness",
-    "strictly_proper": "Strict properness",
-    "sigmoid_is_posterior": "The sigmoid of the optimum",
-    "rank_preserving": "Ranking",
-    "calibrated": "The decision",
-    "convex": "Convexity",
-    "symmetric": "Symmetry",
-}
 _PREAMBLE = r"\usepackage{amsmath,amssymb,amsthm}", r"\newtheorem{proposition}{Proposition}"
 
 
@@ -55,7 +46,12 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Derivation:
-    """The worked steps for one loss. Printing it gives text, and a notebook typesets it."""
+    """The worked steps for one loss. Printing it gives text, and a notebook typesets it.
+
+    >>> from symloss import derive
+    >>> "the only minimiser is q* = p" in derive("mse").to_text()
+    True
+    """
 
     analysis: Analysis
     _notation: Notation
@@ -195,9 +191,9 @@ class _Author:
         yield _Step("The Hessian", joined([self._hessian(), *self._property("hessian_positive")]))
         redundant = "proper" if self._is_proved("strictly_proper") else None
         redundant = "strictly_proper" if self._fails_alike() else redundant
-        for name, title in _TITLES.items():
-            if name != redundant and (sentences := list(self._property(name))):
-                yield _Step(title, joined(sentences))
+        for name, entry in PROPERTIES.items():
+            if entry.title and name != redundant and (sentences := list(self._property(name))):
+                yield _Step(entry.title, joined(sentences))
         if (theorem := self._theorem("threshold")) and not self._is_proved("calibrated"):
             centre, cut = (
                 HALF if self.x is var("q") else NIL,
@@ -342,9 +338,12 @@ class _Author:
         verdict, output = self.analysis.properties.get(name), self.loss.output
         if verdict is None or verdict.theorem is None:
             return
-        has, lacks = (clause(name, output, holds=holds) for holds in (True, False))
+        entry = PROPERTIES[name]
+        has, lacks = worded(entry.has, output), worded(entry.lacks, output)
         if verdict.verdict == "proved":
-            says = meaning(name, output, slopes=self.loss.reading.slopes)
+            says = worded(entry.statement, output)
+            if entry.up_to_a_constant and self.loss.reading.slopes:
+                says = say("{}, up to a constant", says)
             yield from self._argued(verdict.theorem, say("{}: {}", has, says))
             return
         point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
@@ -369,16 +368,16 @@ class _Author:
         yield from self._argued(verdict.region, claim)
 
     def remarks(self) -> Text:
-        theorems = self.analysis.theorems
-        lemmas = sorted({lemma for theorem in theorems for lemma in theorem.lemmas})
+        lemmas = self.analysis.lemmas
         remarks = [say("The rewriting of the derivatives for display is not checked.")]
         if self.claims:
             trusted = say(", relying on: {}", joined(lemmas, "; ")) if lemmas else Text()
             remarks.insert(0, say("The symloss kernel has checked each conclusion{}.", trusted))
         undecided = [
-            say("whether {}", clause(name, self.loss.output, holds=True))
+            say("whether {}", worded(PROPERTIES[name].has, self.loss.output))
             for name, verdict in self.analysis.properties.items()
             if verdict.verdict == "unknown"
         ]
-        remarks += [say("It was not decided {}.", listed(undecided, "or"))] if undecided else []
+        if undecided:
+            remarks.append(say("It was not decided {}.", listed(undecided, "or")))
         return joined([*remarks, *(say("{}", note) for note in self.loss.notes)])

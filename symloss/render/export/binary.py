@@ -1,4 +1,4 @@
-"""``export``: the proved posterior map as a small function that does not need symloss."""
+"""The proved posterior map of a binary loss, as a small function that does not need symloss."""
 
 from __future__ import annotations
 
@@ -10,17 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symloss.analysis.binary.driver import analyze
 from symloss.formulas.derivatives import partial_slopes
-from symloss.kernel.classes.reading import ClassLosses
-from symloss.kernel.errors import InputError, SymlossError
 from symloss.kernel.terms import Term
-from symloss.kernel.text.parser import parse_formula
 from symloss.lift.checking.sampling import Line
 from symloss.lift.tracing import building as al
-from symloss.losses.loss import Loss
 from symloss.numeric import bigfloat
-from symloss.render.export.classes import export_classes
 from symloss.render.export.source import (
     DIALECTS,
     GOOD,
@@ -35,8 +29,7 @@ from symloss.render.export.source import (
     module,
     quietly,
 )
-from symloss.results.binary import Analysis
-from symloss.results.errors import Undecided
+from symloss.results.binary import Analysis, terms_of
 
 _REACHES = (1e30, 1e9, 1e4, 700.0, 87.0, 60.0, 40.0, 28.0, 20.0, 16.0, 12.0, 8.0, 5.0, 3.0)
 _SATURATED = 1e-200
@@ -48,10 +41,6 @@ _KINDS = {
 }
 _FLOAT32 = (2.0**-126, 1 - 2.0**-24)  # its normal numbers that are next to 0 and 1
 _NAN = 'float("nan")'
-
-
-class NoPosteriorMap(SymlossError):
-    """The optimum is proved not to rise strictly with the posterior, and no map was found."""
 
 
 class _Clip(NamedTuple):
@@ -108,41 +97,13 @@ class _Plan:
         return [*lines, *steps, *kept_inside(low, high, to), "return p"]
 
 
-def export(loss: Loss, to: str = "numpy", timeout: float | None = None) -> str:
-    """Python source for ``to_probability``, which turns the model's outputs into posteriors."""
-    if to not in DIALECTS:
-        raise InputError(f"--to must be one of {', '.join(DIALECTS)}, not {to!r}")
-    missing = [f"{name}=VALUE" for name in loss.parameters if name != "N" or not loss.classes]
-    if isinstance(loss.meaning, ClassLosses):
-        missing += [f'"{name}=[...]"' for name in loss.meaning.loss.free]
-    if missing:
-        flags = " ".join(f"--where {pin}" for pin in missing)
-        raise InputError(f"an exported map needs the values that training used: add {flags}")
-    try:
-        return (_export_binary if loss.classes is None else export_classes)(loss, to, timeout)
-    except (NoPosteriorMap, Undecided) as error:
-        advice = [note for note in loss.notes if "--ignore-clamps" in note]
-        raise type(error)("\n".join([str(error), *advice])) from None
-
-
-def _export_binary(loss: Loss, to: str, timeout: float | None) -> str:
-    analysis = analyze(loss, timeout=timeout)
-    record, name = analysis.to_dict(), loss.output
-    if record["posterior"] is None:
-        ranks = analysis.properties["rank_preserving"]
-        if ranks.verdict == "refuted":
-            raise NoPosteriorMap(
-                "there is no map to export: the optimum does not rise strictly with the "
-                f"posterior ({ranks}), and no map was found for part of its range"
-            )
-        raise Undecided(f"no posterior map was proved: {record['reasons']['posterior']}")
-    posterior = parse_formula(record["posterior"])
-    low, high = (bigfloat.value(parse_formula(end), {}) for end in record["posterior_range"])
-    centre = analysis.optimum_at(f"{(low + high) / 2:.12f}")
-    if centre is None:
-        raise Undecided("the optimum in the middle of the posterior map's range was not found")
+def binary_source(analysis: Analysis, centre: float, to: str) -> str:
+    """Python source for ``to_probability``. ``centre`` is an output that the map holds for."""
+    loss, record, terms = analysis.loss, analysis.to_dict(), terms_of(analysis)
+    name, posterior = loss.output, terms["posterior"]
+    low, high = (bigfloat.value(terms[end], {}) for end in ("low", "high"))
     line = Line([name], 0, {})
-    start = float(centre) if name == "z" else math.log(float(centre) / (1 - float(centre)))
+    start = centre if name == "z" else math.log(centre / (1 - centre))
     falls = bigfloat.slope(posterior, line.at(start), name) < 0  # as with swapped labels
     limits = (high, low) if falls else (low, high)
     first, last = _outermost(analysis, posterior, line, start, (low, high))

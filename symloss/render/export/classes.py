@@ -1,4 +1,4 @@
-"""``export`` for a loss of N classes."""
+"""The proved posterior map of a loss of N classes, as a function that does not need symloss."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from symloss.analysis.claims import start_budget
-from symloss.analysis.classes.driver import class_study
 from symloss.kernel.classes.model import Classes, depends_on_label, rewrite
+from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.terms import Term, subterms, var
 from symloss.losses.loss import Loss
 from symloss.numeric import bigfloat
@@ -28,7 +27,6 @@ from symloss.render.export.source import (
     quietly,
 )
 from symloss.results.errors import Undecided
-from symloss.search.budget import Unknown
 
 Clip = tuple[float, float]
 _CLIPS: dict[str, list[Clip]] = {  # the widest of each is for float64, to measure the others by
@@ -169,12 +167,9 @@ def _test_rows(loss: Classes, *, logarithms: bool) -> np.ndarray:
     return scores.astype(np.float32)
 
 
-def export_classes(loss: Loss, to: str, timeout: float | None) -> str:
-    study = class_study(loss, start_budget(timeout))
-    if isinstance(found := study.posterior(), Unknown):
-        raise Undecided(f"no posterior map was proved: {found.reason}")
-    classes, reported = study.classes, study.about.reported
-    posterior = study.about.entry_formula(found.finding["posterior"], reported)
+def classes_source(loss: Loss, statement: ClassStatement, posterior: Term, to: str) -> str:
+    """Python source for ``to_probability``. ``posterior`` is the map, for any one class."""
+    classes, reported = statement.loss, statement.reported
     given, (widest, *clips) = argument(loss), _CLIPS[reported]
     rows = _test_rows(classes, logarithms=given == "log_q")
 

@@ -10,34 +10,30 @@ from typing import Any
 import ipywidgets
 
 from symloss.formulas.simplify import setting
-from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, Term, var
 from symloss.kernel.text.parser import parse_condition
-from symloss.losses.properties import QUESTIONS
+from symloss.losses.properties import PROPERTIES
 from symloss.losses.text import values_as_text
 from symloss.numeric.evaluation import evaluate
 from symloss.numeric.functions import Functions
 from symloss.render.plot.figure import Painter, Trace, image, new_figure
-from symloss.render.reports.terminal import heading
+from symloss.render.reports.loss import heading
 from symloss.render.text.escaping import GREEK
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import Writer, in_words
 from symloss.results.binary import Analysis, terms_of
-from symloss.search.binary.study import Study
-from symloss.search.budget import Budget
 
 _REACH = 5.0  # of a slider along a range that has no end
 _COLOURS = {"yes": "#1b7f3b", "no": "#c0392b"}
 
 
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
-    """``sliders`` maps p and each free parameter to its slider."""
+    """``sliders`` maps p and each free parameter to its slider. Those begin at ``start``."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, start: Mapping[str, Term]) -> None:
         self.analysis, self._terms = analysis, terms_of(analysis)
         loss = analysis.loss
-        start = next(iter(Study(LossStatement(loss.spec), Budget()).samples()), {})
         self.sliders = {
             name: _slider(name, loss.reading.domain, start.get(name)) for name in loss.parameters
         }
@@ -50,7 +46,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self.verdicts = ipywidgets.HTML()
         self._cached: tuple[Mapping[str, str], Functions] | None = None
         title = ipywidgets.HTML(
-            f"<code>{html.escape(heading({**loss.spec, 'name': loss.name}))}</code>"
+            f"<code>{html.escape(heading(loss.spec, loss.name))}</code>"
             f"<br>{html.escape(loss.problem.sentence)}"
         )
         super().__init__([title, *self.sliders.values(), self.picture, self.verdicts])
@@ -89,7 +85,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             if verdict.verdict != "not_applicable":
                 answer, why = _answer(verdict.to_dict(), point)
                 shown = f'<b style="color: {_COLOURS.get(answer, "gray")}">{answer}</b>'
-                cells = (html.escape(QUESTIONS[name]), shown, html.escape(why))
+                cells = (html.escape(PROPERTIES[name].question), shown, html.escape(why))
                 style = "padding-right: 1.5em; line-height: 1.5"
                 yield f"<tr>{''.join(f'<td style={style!r}>{cell}</td>' for cell in cells)}</tr>"
 
@@ -119,8 +115,10 @@ def _slider(name: str, domain: Term, start: Term | None) -> Any:
     high = max(low + _REACH, 2 * value - low) if span.high is None else float(span.high)
     low = min(low, high - _REACH) if span.low is None else low
     step = 10.0 ** math.floor(math.log10(max(high - low, 1e-300) / 25))
-    low += step * (span.low is not None and not span.low_closed)
-    high -= step * (span.high is not None and not span.high_closed)
+    if span.low is not None and not span.low_closed:
+        low += step
+    if span.high is not None and not span.high_closed:
+        high -= step
     label = GREEK.get(name, name)
     return ipywidgets.FloatSlider(
         value,

@@ -1,4 +1,4 @@
-"""``plot``: the optimum, the posterior map and the risk, drawn with matplotlib."""
+"""The optimum, the posterior map and the risk, drawn with matplotlib."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import product
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -17,27 +15,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
-from symloss.analysis.binary.driver import analyze
-from symloss.analysis.claims import start_budget
-from symloss.analysis.rows import Row, problem_phrases
 from symloss.formulas.printing import show
-from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, call, var
 from symloss.losses.loss import Loss
-from symloss.losses.text import Formula, as_text, values_as_text
 from symloss.numeric.arrays import Array, sigmoid
 from symloss.numeric.evaluation import evaluate
-from symloss.numeric.functions import Functions, setting_of
+from symloss.numeric.functions import Functions
 from symloss.render.text.escaping import one_line
 from symloss.render.text.latex import Typesetter, starred
-from symloss.render.text.notation import USUAL, Notation, Symbols, notation_for
-from symloss.render.text.prose import Writer, plain_math, terms_in
-from symloss.render.text.statement import definition, refuse_classes, risk_of
-from symloss.results.binary import Analysis, posterior_text, terms_of
-from symloss.results.errors import Undecided
+from symloss.render.text.notation import USUAL, Notation
+from symloss.render.text.prose import plain_math, terms_in
+from symloss.render.text.statement import definition, risk_of
 
-KINDS = ("optimum", "posterior", "risk")
-MAX_CURVES = 24
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (1, 1.2)))
 _TAIL = sigmoid(np.linspace(-16, -5.5, 22))
@@ -79,119 +68,32 @@ def image(figure: Figure, kind: str, dpi: int = 200) -> bytes:
 
 
 def draw(
-    rows: Sequence[Row],
-    kind: str,
-    vary: Mapping[str, list[str]],
-    at: Formula | Iterable[Formula],
-    symbols: Symbols,
-    ax: Axes | None,
-    timeout: float | None,
+    traces: Sequence[Trace], kind: str, posteriors: Sequence[str], painter: Painter, ax: Axes | None
 ) -> Figure:
-    if kind not in KINDS:
-        raise InputError(f"the kind of plot is one of {', '.join(KINDS)}, not {kind!r}")
-    posteriors = [posterior_text(p) for p in several(at)]
-    if posteriors and kind != "risk":
-        raise InputError("--at chooses the posteriors for --kind risk")
-    names = {name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)}
-    painter = Painter(notation_for(symbols, names))
-    settings = _settings(rows, vary)
-    panels = len(settings) if kind == "risk" else 1
-    if ax is not None and panels > 1:
-        raise InputError("the risk of each loss and setting needs axes of its own")
-    traces = list(_traces(settings, kind, painter, timeout, named=len(rows) > 1))
+    """The risk has a panel for each trace. The other kinds have one for all."""
+    panels = len(traces) if kind == "risk" else 1
     width = 6.4 if len(posteriors if kind == "risk" else traces) > _BESIDE else 4.2
     labels = [] if kind == "risk" else [trace.label for trace in traces]
-    below = labels and len(labels) <= _BESIDE and _legend_place(labels)
-    height = 3.6 + (0.22 * sum(1 + _wrapped(x).count("\n") for x in labels) if below else 0)
+    height = 3.6
+    if labels and len(labels) <= _BESIDE and _legend_place(labels):  # the legend goes below
+        height += 0.22 * sum(1 + _wrapped(x).count("\n") for x in labels)
     figure, axes = new_figure(panels, width, height) if ax is None else (ax.figure, [ax])
     if kind == "risk":
         for panel, trace in zip(axes, traces, strict=True):
             painter.risk(panel, trace, posteriors or ["0.1", "0.3", "0.5", "0.8"])
+    elif kind == "optimum":
+        painter.optimum(axes[0], traces)
     else:
-        (painter.optimum if kind == "optimum" else painter.posterior)(axes[0], traces)
+        painter.posterior(axes[0], traces)
     return figure
 
 
-def several(values: Any) -> list[str]:
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return [as_text(value) for value in (values if many else [values])]
-
-
-def _settings(
-    rows: Sequence[Row], vary: Mapping[str, list[str]]
-) -> list[tuple[Row, dict[str, str]]]:
-    for name, values in vary.items():
-        if not any(name in row.loss.parameters for row in rows):
-            raise InputError(f"--vary {name}: no loss has a free parameter of that name")
-        if not values:
-            raise InputError(f"--vary {name} needs at least one value")
-    settings: list[tuple[Row, dict[str, str]]] = []
-    for row in rows:
-        refuse_classes(row.loss, "plot")
-        names = row.loss.parameters
-        for name in (name for name in names if name not in vary):
-            flags = f"--where {name}=VALUE or --vary {name}=VALUE,VALUE"
-            raise InputError(f"a curve needs a value for {name}: add {flags}")
-        if len(settings) + math.prod(len(vary[name]) for name in names) > MAX_CURVES:
-            raise InputError(f"a plot holds at most {MAX_CURVES} curves")
-        for chosen in product(*(vary[name] for name in names)):
-            settings.append((row, dict(zip(names, chosen, strict=True))))
-            setting_of(row.loss.reading, values_as_text(settings[-1][1]))
-    return settings
-
-
-def _traces(
-    settings: Sequence[tuple[Row, dict[str, str]]],
-    kind: str,
-    painter: Painter,
-    timeout: float | None,
-    *,
-    named: bool,
-) -> Iterator[Trace]:
-    budget, known = start_budget(timeout), dict[Loss, Analysis]()
-
-    def terms(loss: Loss) -> dict[str, Term]:
-        if loss not in known:
-            left = budget.remaining()
-            known[loss] = analyze(loss, timeout=None if left is None else max(left, 1e-3))
-        return terms_of(known[loss])
-
-    @cache
-    def family_terms(loss: Loss) -> dict[str, Term]:
-        """One analysis serves every curve, unless the loss is undefined at values not drawn."""
-        try:
-            return terms(loss)
-        except InputError:
-            return {}
-
-    for (label, loss, analysis), values in settings:
-        if analysis is not None:
-            known[loss] = analysis
-        found = family_terms(loss) if values else terms(loss)
-        if values and found.keys().isdisjoint({"posterior", kind}):  # one member may have a map
-            found = terms(loss.given(values))
-        name = one_line((loss.name or loss.formula) if label is None else label)
-        if kind == "posterior" and "posterior" not in found:
-            raise Undecided(f"no posterior map was proved for {name}, so there is none to draw")
-        fixed = {key: _number(value) for key, value in loss.reading.fixed.items() if label is None}
-        shown = name.replace("$", r"\$")
-        if label is None and not loss.name and not loss.form:
-            shown = painter.formula(terms_in(definition(loss))[-1])
-        parts = [shown] if named or label or not values else []
-        parts += [f"{painter.symbol(var(key))} = {text}" for key, text in (fixed | values).items()]
-        parts += map(Writer("text", painter.notation).inline, problem_phrases(loss))
-        note = " (numerical)" * found.keys().isdisjoint({"posterior", "optimum"})
-        yield Trace(", ".join(parts) + note, Functions(loss.reading, found, values_as_text(values)))
-
-
 def _number(value: Term) -> str:
-    return (
-        show(value)
-        if value.op != "num"
-        else min(
-            show(value), f"{float(value.data):.15g}", key=lambda text: len(text) - 3 * ("." in text)
-        )
-    )
+    """As a decimal, unless the fraction is much shorter."""
+    if value.op != "num":
+        return show(value)
+    ways = show(value), f"{float(value.data):.15g}"
+    return min(ways, key=lambda text: len(text) - 3 if "." in text else len(text))
 
 
 class Painter:
@@ -214,6 +116,19 @@ class Painter:
         fits = Typesetter(self.notation).inline(term).width <= _FORMULA
         return self.symbol(term) if fits else plain_math(term, self.notation)
 
+    def label(self, loss: Loss, own: str | None, values: Mapping[str, str], *, named: bool) -> str:
+        """What a legend calls a loss at these values. ``own`` is the user's label for it."""
+        if own is None:
+            name = one_line(loss.name or loss.formula).replace("$", r"\$")
+            if not loss.name and not loss.form:
+                name = self.formula(terms_in(definition(loss))[-1])
+            fixed = {key: _number(value) for key, value in loss.reading.fixed.items()}
+        else:
+            name, fixed = one_line(own).replace("$", r"\$"), {}
+        parts = [name] if named or own or not values else []
+        parts += [f"{self.symbol(var(key))} = {text}" for key, text in {**fixed, **values}.items()]
+        return ", ".join(parts)
+
     def _output_label(self, traces: Sequence[Trace], *, best: bool) -> str:
         outputs = sorted({trace.functions.losses.output for trace in traces})
         first, *other = (starred(x) if best else var(x) for x in outputs)
@@ -225,7 +140,8 @@ class Painter:
         for label, functions in traces:
             best = functions.optimum(p)
             curves.append(sigmoid(best) if squash and not functions.on_unit else best)
-            labels.append(label + ", infinite at the edge" * bool(np.isinf(curves[-1]).any()))
+            is_infinite = np.isinf(curves[-1]).any()
+            labels.append(f"{label}, infinite at the edge" if is_infinite else label)
         limits = (0.0, 1.0) if squash else _limits(np.concatenate([x[_BODY] for x in curves]))
         lines = [_broken(p, _pinned(x, limits), limits) for x in curves]
         self._lines(ax, lines, labels, diagonal=squash)
@@ -269,9 +185,8 @@ class Painter:
         _frame(ax, span, _limits(central, centred=False))
         output = var(functions.losses.output)
         ax.set_xlabel(f"output {self.symbol(output)}")
-        ax.set_ylabel(
-            f"risk {self.symbol(risk_of(output))}" + ", up to a constant" * functions.losses.slopes
-        )
+        caveat = ", up to a constant" if functions.losses.slopes else ""
+        ax.set_ylabel(f"risk {self.symbol(risk_of(output))}{caveat}")
         ax.set_title(_wrapped(trace.label), fontsize="medium")
 
     def _lines(
@@ -326,7 +241,7 @@ def _wrapped(label: str) -> str:
 
 def _limits(values: Array, *, centred: bool = True) -> tuple[float, float]:
     """A range that holds the finite values, and zero too if ``centred``."""
-    finite = np.append(values[np.isfinite(values)], [0.0] * centred)
+    finite = np.append(values[np.isfinite(values)], [0.0] if centred else [])
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
     return (low, high) if high - low > 1e-12 else (low - 1, high + 1)
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
 from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
 from symloss.kernel.text.parser import parse_formula
-from symloss.render.reports.terminal import Record, Row, columns
-from symloss.results.boosting import LIBRARIES
-from symloss.results.verdict import assignment
-
-if TYPE_CHECKING:
-    from symloss.results.boosting import ObjectiveCheck
+from symloss.losses.properties import PROPERTIES
+from symloss.render.reports.analysis import RECOVER, too_long
+from symloss.render.reports.binary import optimum, posterior_map
+from symloss.render.reports.report import Equation, Formula, OwnLine, Report, Row, Section, Words
+from symloss.render.reports.verdict import answer
+from symloss.results.binary import Analysis, terms_of
+from symloss.results.boosting import LIBRARIES, ObjectiveCheck
+from symloss.results.verdict import Verdict
 
 _QUESTIONS = {
     "defined": "Is it defined at every score?",
@@ -50,25 +53,28 @@ _WEIGHTS = {
 _LONGEST = 300
 
 
-def report(check: ObjectiveCheck) -> str:
+def report(check: ObjectiveCheck) -> Report:
     record = check.to_dict()
     suffix = "" if len(record["scores"]) == 1 else "0"
-    head = [*filter(None, [record["name"]])]
-    head += [f"{key}{suffix} = {_short(record[key])}" for key in "gh"]
-    rows = [row for name in _QUESTIONS if name in record["verdicts"] for row in _rows(name, record)]
-    if record["problem"]["task"] == "binary" and record["analysis"] is not None:
-        rows += _learns(record["analysis"])
-    undefined = record["verdicts"]["defined"]["verdict"] == "refuted"
-    summary = [] if undefined else [_HESSIANS[record["hessian"]]]
-    verdicts = record["verdicts"].items()
-    summary += [_FAULTS[k] for k, v in verdicts if k in _FAULTS and v["verdict"] == "refuted"]
-    summary += _coverage(record)
-    closing = "\n".join(f"{line}." for line in summary)
+    head: list[Words] = [record["name"]] if record["name"] else []
+    head += [OwnLine(Equation(Formula(key + suffix), _short(record[key]))) for key in "gh"]
     head += [check.problem.sentence, *record["notes"]]
-    return "\n\n".join(["\n".join(head), columns(rows), closing])
+
+    rows = []
+    for name in _QUESTIONS:
+        if name in check.verdicts:
+            rows += list(_rows(name, check.verdicts[name], record))
+    if check.problem.task == "binary" and check.analysis is not None:
+        rows += list(_learns(check.analysis))
+
+    refuted = [name for name, verdict in check.verdicts.items() if verdict.verdict == "refuted"]
+    summary = [] if "defined" in refuted else [_HESSIANS[check.hessian]]
+    summary += [_FAULTS[name] for name in refuted if name in _FAULTS]
+    closing = [f"{line}." for line in (*summary, *_coverage(record))]
+    return Report([Section(lines=head), Section("Verdicts", rows), Section(lines=closing)])
 
 
-def _coverage(record: Record) -> Iterator[str]:
+def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
     """Which libraries and labels the verdicts are for."""
     for library, use in record["libraries"].items():
         if use["error"] is not None:
@@ -90,58 +96,49 @@ def _coverage(record: Record) -> Iterator[str]:
         yield "If the labels are 1 or 0, add --labels 1 0"
 
 
-def _short(formula: str) -> str:
-    formula = min(formula, show(neat(parse_formula(formula))), key=len)
-    return formula if len(formula) <= _LONGEST else f"({len(formula)} characters: see --json)"
+def _short(formula: str) -> Formula:
+    text = min(formula, show(neat(parse_formula(formula))), key=len)
+    return Formula(text if len(text) <= _LONGEST else f"({too_long(text)})")
 
 
-def _answer(verdict: Record) -> str:
-    if verdict["verdict"] == "refuted":
-        point = verdict["counterexample"]
-        return f"no, refuted at {assignment(point)}" if point else "no, refuted"
-    return "yes, proved" if verdict["verdict"] == "proved" else f"unknown: {verdict['reason']}"
-
-
-def _rows(name: str, record: Record) -> Iterator[Row]:
-    verdict = record["verdicts"][name]
-    if name == "bound" and verdict["verdict"] == "proved" and record["hessian"] != "upper_bound":
+def _rows(name: str, verdict: Verdict, record: Mapping[str, Any]) -> Iterator[Row]:
+    if name == "bound" and verdict.verdict == "proved" and record["hessian"] != "upper_bound":
         return
-    yield _QUESTIONS[name], _answer(verdict)
-    if verdict["verdict"] == "proved":
+    yield Row(_QUESTIONS[name], answer(verdict))
+    if verdict.verdict == "proved":
         return
     if name == "matches_loss":
         if record["mistake"]:
-            yield "  the mistake", record["mistake"]
-        yield "  the loss's gradient", _short(record["loss_gradient"])
-    elif name == "descends" and verdict["verdict"] == "refuted":
-        if verdict["counterexample"] is None:
-            yield "", "all labels pull the same way, at every score"
+            yield Row("  the mistake", record["mistake"])
+        yield Row("  the loss's gradient", _short(record["loss_gradient"]))
+    elif name == "descends" and verdict.verdict == "refuted":
+        if record["verdicts"][name]["counterexample"] is None:
+            yield Row("", "all labels pull the same way, at every score")
         else:
-            yield "", "boosting subtracts g, so a round moves away from the label: check its sign"
+            yield Row(
+                "", "boosting subtracts g, so a round moves away from the label: check its sign"
+            )
     elif name == "exact" and record["derivative"]:
-        yield "  the derivative", _short(record["derivative"])
+        yield Row("  the derivative", _short(record["derivative"]))
         if record["factor"]:
-            yield "  the factor", f"h is ({record['factor']}) times it, proved"
-        elif verdict["evidence"]:
-            yield "  evidence, not proof", verdict["evidence"]
+            yield Row("  the factor", f"h is ({record['factor']}) times it, proved")
+        elif verdict.evidence:
+            yield Row("  evidence, not proof", verdict.evidence)
     elif name == "dominates" and record["eigenvalue"] is not None:
-        yield "", f"there diag(h) - H has the eigenvalue {record['eigenvalue']:.4g}"
+        yield Row("", f"there diag(h) - H has the eigenvalue {record['eigenvalue']:.4g}")
     elif name == "positive":
         for part in record["not_positive"]:
             stretch = f"{part['from']} < z < {part['to']}"
-            yield (
+            yield Row(
                 f"  with y = {part['y']}",
                 f"h <= 0 for {stretch}, down to {part['least']} (measured)",
             )
 
 
-def _learns(analysis: Record) -> Iterator[Row]:
-    yield "Is sigmoid(z) a probability?", _answer(analysis["properties"]["sigmoid_is_posterior"])
-    if analysis["posterior"] is None:
-        yield "  to recover the posterior", analysis["reasons"]["posterior"]
-    else:
-        low, high = analysis["posterior_range"]
-        limits = "" if (low, high) == ("0", "1") else f", for {low} < p < {high}"
-        yield "  to recover the posterior", f"p = {analysis['posterior']}{limits}"
-    if analysis["optimum"]["closed_form"] is not None:
-        yield "  the optimal score", f"z* = {analysis['optimum']['closed_form']}"
+def _learns(analysis: Analysis) -> Iterator[Row]:
+    record, terms = analysis.to_dict(), terms_of(analysis)
+    name = "sigmoid_is_posterior"
+    yield Row(PROPERTIES[name].question, answer(replace(analysis.properties[name], region=None)))
+    yield Row(RECOVER, posterior_map(record, terms))
+    if "optimum" in terms:
+        yield Row("  the optimal score", optimum(record, terms))

@@ -1,44 +1,25 @@
-"""The terminal report on a loss of N classes."""
+"""The report on a loss of N classes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import Any
 
-from symloss.render.reports.terminal import (
-    Record,
-    Row,
-    _answer,
-    _cross_check,
-    columns,
-    heading,
-    stated,
-)
+from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections, too_long
+from symloss.render.reports.report import Equation, Formula, Report, Row
+from symloss.render.text.latex import applied, starred
+from symloss.results.classes import ClassAnalysis
 
 _LONGEST = 300  # characters of a derived formula; the JSON has it in full
 _SHOWN = 8  # entries of a vector
 
 
-def report(record: Record) -> str:
-    """The account of a loss, starting with whether its output is a probability."""
-    verdicts = record["properties"]
-    first = "sigmoid_is_posterior" if "sigmoid_is_posterior" in verdicts else "proper"
-    others = [name for name in verdicts if name != first]
-    if verdicts["proper"]["verdict"] == "refuted":
-        others.remove("strictly_proper")  # it adds little
-    lead = [*_answer(first, record), *_what_it_learns(record)]
-    if record["optimum"]["of"] == "softmax(z)":
-        lead[0] = "Is softmax(z) a probability?", lead[0][1]
-    questions = [row for name in others for row in _answer(name, record)]
-    width = max(len(label) for label, _ in lead + questions)
-    blocks = [
-        "\n".join([heading(record), stated(record), *record["notes"]]),
-        columns(lead, width),
-        columns(questions, width),
-        columns([*_derivation(record), _cross_check(record["cross_check"])]),
-    ]
-    return abridged("\n\n".join(blocks))
+def report(result: ClassAnalysis) -> Report:
+    record = result.to_dict()
+    learns, derivation = list(_learns(record)), list(_derivation(record))
+    return Report(sections(result, learns, derivation, strictness=False), shorten=abridged)
 
 
 def abridged(text: str) -> str:
@@ -59,31 +40,41 @@ def abridged(text: str) -> str:
     return re.sub(r"\[([^\[\]]*)\]", shorter, text)
 
 
-def _what_it_learns(record: Record) -> Iterator[Row]:
+def _learns(record: Mapping[str, Any]) -> Iterator[Row]:
     optimum, reasons = record["optimum"], record["reasons"]
-    best = "softmax(z*)" if optimum["of"] == "softmax(z)" else f"{optimum['of']}*"
-    limits = "" if record["posterior_range"] else ", if no optimal output is 0"
-    recovered = record["posterior"] and f"p = {record['posterior']}{limits}"
-    yield "  to recover the posterior", recovered or reasons["posterior"]
+    if optimum["of"] == "softmax(z)":
+        best = Formula("softmax(z*)", applied("softmax", starred("z")))
+    else:
+        best = Formula(f"{optimum['of']}*", starred(optimum["of"]))
+    if record["posterior"] is None:
+        yield Row(RECOVER, reasons["posterior"])
+    else:
+        limits = "" if record["posterior_range"] else ", if no optimal output is 0"
+        yield Row(RECOVER, (Equation(Formula("p"), Formula(record["posterior"])), limits))
     formula = optimum["closed_form"]
-    yield "  the optimal output", f"{best} = {formula}" if formula else reasons["optimum"]
+    yield Row(OPTIMUM, Equation(best, Formula(formula)) if formula else reasons["optimum"])
     for p, value in optimum["at"].items():
-        yield "", f"at p = {p}: " + (f"{best} = {value}" if value else reasons[f"at {p}"])
+        found = (best, f" = {value}") if value else (reasons[f"at {p}"],)
+        yield Row("", (f"at p = {p}: ", *found))
     for p, value in optimum["examples"].items():
         if value is not None:
-            short = re.sub(r"[\d.]{12,}(e-?\d+)?", lambda x: f"{float(x[0]):.6g}", value)
-            yield "", f"at p = {p}: {best} = {short}" + " (rounded)" * (short != value)
+            yield Row("", (f"at p = {p}: ", best, f" = {_rounded(value)}"))
 
 
-def _derivation(record: Record) -> Iterator[Row]:
-    common = " = 0" if record["independent"] else " is the same for every class"
-    for label, key, layout in (
-        ("in terms of", "r", "r = {}"),
-        ("risk", "risk", "C = {}"),
-        ("f' condition", "slope", "C' = {}" + common),
-        ("Hessian", "hessian", "C'' = diag({})"),
+def _rounded(vector: str) -> str:
+    short = re.sub(r"[\d.]{12,}(e-?\d+)?", lambda x: f"{float(x[0]):.6g}", vector)
+    return vector if short == vector else f"{short} (rounded)"
+
+
+def _derivation(record: Mapping[str, Any]) -> Iterator[Row]:
+    stationary = " = 0" if record["independent"] else " is the same for every class"
+    for label, key, before, after in (
+        ("in terms of", "r", "r = ", ""),
+        ("risk", "risk", "C = ", ""),
+        ("f' condition", "slope", "C' = ", stationary),
+        ("Hessian", "hessian", "C'' = diag(", ")"),
     ):
-        if (formula := record[key]) is not None:
-            formula = abridged(formula)
-            long = f"{len(formula)} characters: see --json"
-            yield label, layout.format(formula) if len(formula) <= _LONGEST else long
+        if record[key] is None:
+            continue
+        text = abridged(record[key])
+        yield Row(label, too_long(text) if len(text) > _LONGEST else (before, Formula(text), after))

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from symloss.kernel.classes.statement import items_of
 from symloss.numeric.evaluation import evaluate
-from symloss.render.reports.terminal import Record, Row, columns, heading, stated
+from symloss.render.reports.loss import definition_of
+from symloss.render.reports.report import Report, Row, Section, Words
+from symloss.render.reports.verdict import point
+from symloss.results.compare import Comparison
 from symloss.results.verdict import assignment
-
-if TYPE_CHECKING:
-    from symloss.results.compare import Comparison
 
 _MEANINGS = {
     "identical": "the same value at every output",
@@ -22,48 +22,47 @@ _MEANINGS = {
 }
 
 
-def report(comparison: Comparison) -> str:
-    record = comparison.to_dict()
-    lines = []
-    shared = len({stated(loss) for loss in record["losses"]}) == 1
-    for letter, loss in zip("AB", record["losses"], strict=True):
-        own = [] if shared else [stated(loss)]
-        lines += [f"{letter}  {heading(loss)}", *(f"   {note}" for note in own + loss["notes"])]
-    if shared:
-        lines.append(stated(record))
-    if len({loss["output"] for loss in record["losses"]}) == 2:
-        link = "softmax" if _through_softmax(record["losses"][0]) else "sigmoid"
+def report(comparison: Comparison) -> Report:
+    first, second = comparison.losses
+    is_shared = first.problem.sentence == second.problem.sentence
+    lines: list[Words] = []
+    for letter, loss in (("A", first), ("B", second)):
+        lines.append((f"{letter}  ", definition_of(loss)))
+        if not is_shared:
+            lines.append(f"   {loss.problem.sentence}")
+        lines += [f"   {note}" for note in loss.notes]
+    if is_shared:
+        lines.append(comparison.problem.sentence)
+    if first.output != second.output:
+        link = "sigmoid" if first.classes is None or first.independent else "softmax"
         lines.append(f"One is in a score and one in a probability, so q is read as {link}(z).")
-    return "\n".join([*lines, "", columns(list(_rows(record))), *record["notes"]])
+    rows = list(_rows(comparison.to_dict()))
+    return Report([Section(lines=lines), Section("Comparison", rows, comparison.notes)])
 
 
-def _through_softmax(loss: Record) -> bool:
-    return "classes" in loss and "independent" not in loss
-
-
-def _rows(record: Record) -> Iterator[Row]:
+def _rows(record: Mapping[str, Any]) -> Iterator[Row]:
     relation = record["relation"]
     if relation == "unknown":
-        yield "relation", f"unknown: {record['reason']}"
+        yield Row("relation", f"unknown: {record['reason']}")
     else:
         condition = f" with {assignment(record['matched'])}" if record["matched"] else ""
         meaning = "the same gradient" if record["factor"] == "1" else _MEANINGS[relation]
-        yield "relation", f"{relation.replace('_', ' ')}{condition}, proved: {meaning}"
+        yield Row("relation", f"{relation.replace('_', ' ')}{condition}, proved: {meaning}")
     if record["factor"] is not None:
-        yield "  factor", _rescaling(record)
+        yield Row("  factor", _rescaling(record))
     if record["counterexample"] is not None:
         yield from _moved(record)
     elif record["unequal"] is not None and relation != "rescaled" and not record["matched"]:
-        yield "  not identical", f"the values differ at {assignment(record['unequal'])}"
+        yield Row("  not identical", f"the values differ at {assignment(record['unequal'])}")
     for case in record["coincide"]:
         factor = f" by {case['factor']}" if case["factor"] else ""
-        yield (
+        yield Row(
             f"  with {assignment(case['with'])}",
             f"{case['relation'].replace('_', ' ')}{factor}, proved",
         )
 
 
-def _rescaling(record: Record) -> str:
+def _rescaling(record: Mapping[str, Any]) -> str:
     text = "A = B" if record["factor"] == "1" else f"A = ({record['factor']})*B"
     shifts = record["shifts"]
     if shifts is None:
@@ -81,20 +80,20 @@ def _rounded(text: str) -> str:
     return f"[{', '.join(f'{x:.4g}' for x in _floats(text))}]"
 
 
-def _moved_classes(record: Record) -> Iterator[Row]:
+def _moved_classes(record: Mapping[str, Any]) -> Iterator[Row]:
     names = [loss["output"] if "independent" in loss else "q" for loss in record["losses"]]
     for letter, name, text in zip("AB", names, record["optima"], strict=True):
         if text is None:
-            yield f"    {letter} does better at", f"q = {_rounded(record['better'])}"
+            yield Row(f"    {letter} does better at", f"q = {_rounded(record['better'])}")
         else:
-            yield f"    {letter} learns", f"{name}* = {_rounded(text)}"
+            yield Row(f"    {letter} learns", f"{name}* = {_rounded(text)}")
     if names == ["q", "q"] and None not in record["optima"]:
         gap = max(abs(a - b) for a, b in zip(*map(_floats, record["optima"]), strict=True))
-        yield "    the optimum moves", f"by up to {gap:.3g} in one class"
+        yield Row("    the optimum moves", f"by up to {gap:.3g} in one class")
 
 
-def _moved(record: Record) -> Iterator[Row]:
-    yield "  counterexample", assignment(record["counterexample"])
+def _moved(record: Mapping[str, Any]) -> Iterator[Row]:
+    yield Row("  counterexample", point(record["counterexample"]))
     if "classes" in record["losses"][0]:
         yield from _moved_classes(record)
         return
@@ -102,7 +101,7 @@ def _moved(record: Record) -> Iterator[Row]:
         index = int(record["optima"][0] is None)
         name = "q" if all(loss["output"] == "q" for loss in record["losses"]) else "z"
         value = float(evaluate(record["optima"][index]))
-        yield f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot"
+        yield Row(f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot")
         return
     values = [float(evaluate(text)) for text in record["optima"]]
     outputs = [loss["output"] for loss in record["losses"]]
@@ -112,8 +111,10 @@ def _moved(record: Record) -> Iterator[Row]:
     digits = next((n for n in range(6, 16) if len({f"{x:.{n}g}" for x in shares}) == 2), 6)
     for letter, output, value, share in zip("AB", outputs, values, shares, strict=True):
         also = f", so sigmoid(z*) = {share:.{digits}g}" if output == "z" else ""
-        yield f"    {letter} learns", f"{output}* = {value:.{digits}g}{also}"
-    yield "    the optimum moves", f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability"
+        yield Row(f"    {letter} learns", f"{output}* = {value:.{digits}g}{also}")
+    yield Row(
+        "    the optimum moves", f"by {shares[0] - shares[1]:+.3g} from B to A, as a probability"
+    )
     if all(record["thresholds"]) and len(set(record["thresholds"])) == 2:
         first, second = (f"{float(evaluate(text)):.4g}" for text in record["thresholds"])
-        yield "    the decision flips", f"at p = {first} for A, and at p = {second} for B"
+        yield Row("    the decision flips", f"at p = {first} for A, and at p = {second} for B")

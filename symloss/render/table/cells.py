@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from symloss.losses.properties import PROPERTIES
 from symloss.render.text.prose import Chain, Math, Text
 
 FORMULAS = {
@@ -15,23 +16,7 @@ FORMULAS = {
     "threshold": "Threshold",
     "hessian": "Hessian",
 }
-PROPERTIES = {
-    "proper": "Proper",
-    "strictly_proper": "Strict",
-    "sigmoid_is_posterior": "Logit",
-    "rank_preserving": "Ranks",
-    "calibrated": "Bayes",
-    "convex": "Convex",
-    "symmetric": "Symm.",
-    "hessian_positive": "Curved",
-}
-_GLOSSES = {
-    "strictly_proper": "strictly proper",
-    "sigmoid_is_posterior": "the optimum is the posterior's logit",
-    "rank_preserving": "the optimum rises strictly with the posterior",
-    "calibrated": "the decision is Bayes's",
-    "hessian_positive": "the Hessian is positive at a unique interior optimum",
-}
+HEADINGS = FORMULAS | {name: entry.heading for name, entry in PROPERTIES.items()}
 
 
 class Mark(NamedTuple):
@@ -80,5 +65,6 @@ def legend(
     """The meaning of the marks and the headings that a table uses."""
     used = {line.cells[name].mark for line in lines for name in columns}
     marks = [f"{sign(x)}: {x.meaning}" for key, x in MARKS.items() if key in used and x.meaning]
-    headings = [escape(f"{PROPERTIES[x]}: {_GLOSSES[x]}") for x in columns if x in _GLOSSES]
+    shown = [PROPERTIES[name] for name in columns if name in PROPERTIES]
+    headings = [escape(f"{entry.heading}: {entry.legend}") for entry in shown if entry.legend]
     return " ".join("; ".join(parts) + "." for parts in (marks, headings) if parts)

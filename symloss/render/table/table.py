@@ -1,31 +1,27 @@
-"""``table``: a row for each loss, with its formulas and verdicts."""
+"""A row for each loss, with its formulas and verdicts."""
 
 from __future__ import annotations
 
 import csv
 import io
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from symloss.analysis import pool
-from symloss.analysis.binary.driver import analyze
-from symloss.analysis.claims import start_budget
-from symloss.analysis.rows import Row, problem_phrases
 from symloss.kernel.binary.properties import P
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, NIL, ONE, Term, var
 from symloss.kernel.text.parser import parse_condition
 from symloss.losses.loss import Loss
-from symloss.losses.properties import QUESTIONS
+from symloss.losses.properties import PROPERTIES
 from symloss.render.derive.piecewise import derivatives_by_cases
-from symloss.render.table.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
+from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, Line, legend
 from symloss.render.table.tabular import latex_table
 from symloss.render.text.escaping import csv_text, markdown_text, one_line
 from symloss.render.text.latex import starred
-from symloss.render.text.notation import Notation, Symbols, notation_for
+from symloss.render.text.notation import Notation
 from symloss.render.text.prose import (
+    Text,
     Writer,
     in_words,
     is_too_long,
@@ -34,18 +30,23 @@ from symloss.render.text.prose import (
     say,
     terms_in,
 )
-from symloss.render.text.statement import definition, hypotheses, refuse_classes, risk_of
+from symloss.render.text.statement import definition, hypotheses, risk_of
 from symloss.results.binary import Analysis, terms_of
 
 COLUMNS = (*FORMULAS, *PROPERTIES)
 _DEFAULT: tuple[str, ...] = ("formula", "optimum", "posterior", "proper", "sigmoid_is_posterior")
 _DEFAULT += ("rank_preserving", "calibrated", "convex")
-_OUTPUTS = {"proper": "q", "sigmoid_is_posterior": "z"}  # that a default column is shown for
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Table:
-    """Losses with their formulas and verdicts. The same losses give the same text each time."""
+    """Losses with their formulas and verdicts. The same losses give the same text each time.
+
+    >>> from symloss import table
+    >>> print(table(["mse"], columns="convex").to_csv())
+    loss,assumptions,convex
+    mse,,proved
+    """
 
     columns: tuple[str, ...]
     _lines: Sequence[Line]
@@ -66,7 +67,7 @@ class Table:
                 )
             return writer.cell(content.math, 34) + writer.inline(content.text)
 
-        rows = [["Loss", "Assumptions", *((FORMULAS | PROPERTIES)[x] for x in self.columns)]]
+        rows = [["Loss", "Assumptions", *(HEADINGS[x] for x in self.columns)]]
         rows.append(["---"] * len(rows[0]))
         for line in self._lines:
             cells = (cell(line.cells[name]) for name in self.columns)
@@ -99,64 +100,44 @@ class Table:
         return self.to_markdown()
 
 
-class _Findings(NamedTuple):
-    """What a table needs of an analysis. Unlike that, it can pass between processes."""
+class Summary(NamedTuple):
+    """What a table needs of an analysis. Without proofs, it is cheap to send."""
 
     terms: dict[str, Term]
     derivatives: tuple[Term, Term]
     verdicts: dict[str, tuple[str, str | None]]  # each with its condition
 
 
-def _findings(analysis: Analysis) -> _Findings:
+class Entry(NamedTuple):
+    """One loss of a table. ``problem`` has what must be said of its labels and its output."""
+
+    label: str | None
+    loss: Loss
+    problem: list[Text]
+    summary: Summary
+
+
+def summary_of(analysis: Analysis) -> Summary:
     records = {name: verdict.to_dict() for name, verdict in analysis.properties.items()}
     verdicts = {name: (x["verdict"], x["holds_iff"]) for name, x in records.items()}
-    return _Findings(terms_of(analysis), derivatives_by_cases(analysis), verdicts)
+    return Summary(terms_of(analysis), derivatives_by_cases(analysis), verdicts)
 
 
-def _analysed(task: tuple[Loss, float | None]) -> _Findings:
-    loss, deadline = task
-    timeout = None if deadline is None else max(deadline - time.time(), 1e-3)
-    try:
-        return _findings(analyze(loss, timeout=timeout))
-    except InputError as error:
-        raise InputError(f"{loss.name or loss.formula}: {error}") from None
-
-
-def tabulate(
-    rows: Sequence[Row],
-    columns: str | Iterable[str] | None = None,
-    symbols: Symbols = None,
-    timeout: float | None = None,
-    progress: Callable[[str], object] = lambda step: None,
-) -> Table:
-    start_budget(timeout)
-    deadline = None if timeout is None else time.time() + timeout
-    for row in rows:
-        refuse_classes(row.loss, "table")
-    chosen = _columns(columns, {row.loss.output for row in rows})
-    names = {name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)}
-    notation = notation_for(symbols, names)
-    losses = list(dict.fromkeys(row.loss for row in rows if row.analysis is None))
-    results = pool.each(
-        _analysed,
-        [(loss, deadline) for loss in losses],
-        lambda count: progress(f"{count} of {len(losses)} losses done"),
-    )
-    found = dict(zip(losses, results, strict=True))
+def table_of(entries: Sequence[Entry], columns: tuple[str, ...], notation: Notation) -> Table:
     lines = []
-    for number, (label, loss, analysis) in enumerate(rows, 1):
-        findings = found[loss] if analysis is None else _findings(analysis)
-        unnamed = f"({number})" if "formula" in chosen else loss.formula
-        label = one_line((loss.name or unnamed) if label is None else label)
-        cells = dict(_formulas(loss, findings, chosen)) | _verdicts(loss, findings.verdicts)
-        assumptions = [*hypotheses(loss), *problem_phrases(loss)]
-        lines.append(Line(label, joined(assumptions, ", "), cells))
-    return Table(chosen, lines, notation)
+    for number, (label, loss, problem, summary) in enumerate(entries, 1):
+        if label is None:
+            label = loss.name or (f"({number})" if "formula" in columns else loss.formula)
+        cells = dict(_formulas(loss, summary, columns)) | _verdicts(loss, summary.verdicts)
+        lines.append(Line(one_line(label), joined([*hypotheses(loss), *problem], ", "), cells))
+    return Table(columns, lines, notation)
 
 
-def _columns(columns: str | Iterable[str] | None, outputs: set[str]) -> tuple[str, ...]:
+def columns_named(columns: str | Iterable[str] | None, outputs: set[str]) -> tuple[str, ...]:
+    """The columns that were asked for, or the usual ones for losses with these outputs."""
+    every = [name for name, entry in PROPERTIES.items() if any(map(entry.applies_to, outputs))]
     if columns is None:
-        return tuple(x for x in _DEFAULT if x not in _OUTPUTS or _OUTPUTS[x] in outputs)
+        return tuple(name for name in _DEFAULT if name in FORMULAS or name in every)
     texts = [columns] if isinstance(columns, str) else columns
     names: list[str] = []
     for word in (word for text in texts for word in text.replace(",", " ").split()):
@@ -166,20 +147,15 @@ def _columns(columns: str | Iterable[str] | None, outputs: set[str]) -> tuple[st
             raise InputError(
                 f"there is no column {word!r}\nChoose from {choices}; or properties, or all."
             )
-        every = [
-            x for x in QUESTIONS if _OUTPUTS.get(x.removeprefix("strictly_"), "") in {"", *outputs}
-        ]
         names += {"all": [*FORMULAS, *every], "properties": every}.get(name, [name])
     if not names:
         raise InputError("choose at least one column")
     return tuple(dict.fromkeys(names))
 
 
-def _formulas(
-    loss: Loss, findings: _Findings, columns: Sequence[str]
-) -> Iterator[tuple[str, Cell]]:
-    terms, (slope, hessian), x = findings.terms, findings.derivatives, var(loss.output)
-    ranks = findings.verdicts["rank_preserving"][0] == "proved"
+def _formulas(loss: Loss, summary: Summary, columns: Sequence[str]) -> Iterator[tuple[str, Cell]]:
+    terms, (slope, hessian), x = summary.terms, summary.derivatives, var(loss.output)
+    ranks = summary.verdicts["rank_preserving"][0] == "proved"
     for name in (name for name in columns if name in FORMULAS):
         term = terms.get("slope" if name == "condition" else name)
         if name == "formula":

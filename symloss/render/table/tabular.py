@@ -12,7 +12,7 @@ from math import inf
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
-from symloss.render.table.cells import FORMULAS, MARKS, PROPERTIES, Cell, Line, legend
+from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, Line, legend
 from symloss.render.text.escaping import latex_text
 from symloss.render.text.latex import Box, document
 from symloss.render.text.notation import Notation
@@ -53,9 +53,13 @@ def latex_table(
     width: float | None,
 ) -> str:
     check_width(width)
-    for points in (
-        (width,) if width else (PORTRAIT, LANDSCAPE, PORTRAIT) if standalone else (ARTICLE,)
-    ):
+    if width:
+        widths = [width]
+    elif standalone:
+        widths = [PORTRAIT, LANDSCAPE, PORTRAIT]  # the page turns only if that avoids stacking
+    else:
+        widths = [ARTICLE]
+    for points in widths:
         tabular = _Tabular(columns, lines, notation, points / 10)
         if not tabular.stacked:
             break
@@ -69,7 +73,9 @@ def latex_table(
         return document(packages, list(tabular.source("longtable")), standalone=True)
     if small:
         tabular = _Tabular(columns, lines, notation, points / _SMALL_EM)
-    body = [*[r"{\footnotesize%"] * small, *tabular.source("tabular"), *["}"] * small]
+        body = [r"{\footnotesize%", *tabular.source("tabular"), "}"]
+    else:
+        body = list(tabular.source("tabular"))
     return document(packages, body, standalone=False)
 
 
@@ -96,7 +102,7 @@ class _Tabular:
 
     def _choose(self, ems: float, label: float) -> _Layout:
         """The first layout that leaves the labels enough room, or else the narrowest."""
-        verdicts = [name for name in self.columns if name in PROPERTIES]
+        verdicts = [name for name in self.columns if name not in FORMULAS]
         limits = [ems * share for share in (1, 0.6, 0.45, 0.35, 0.28, 0.22, 0.17)]
         options = [(list(self.columns), x) for x in limits if x >= _NARROWEST]
         for (columns, limit), inline in product([*options, (verdicts, ems - 2)], (9.0, 5.0, 0.0)):
@@ -109,7 +115,7 @@ class _Tabular:
 
     def _column_width(self, name: str, layout: _Layout) -> float:
         cells = (self._cell(line.cells[name], layout, {}) for line in self.lines)
-        return max(_text_width((FORMULAS | PROPERTIES)[name]), *(cell.width for cell in cells))
+        return max(_text_width(HEADINGS[name]), *(cell.width for cell in cells))
 
     def _width(self, text: Text) -> float:
         spans = (x.math if isinstance(x, Display) else x for x in text)
@@ -123,9 +129,9 @@ class _Tabular:
         text, extra = self.writer.inline(cell.text), self._width(cell.text)
         if cell.math is not None:
             box = self.writer.setter.block(cell.math, layout.limit)
-            tex = box.tex.replace(
-                r"\begin{aligned}", r"\begin{aligned}[t]", box.tex.startswith(r"\begin")
-            )
+            tex = box.tex
+            if tex.startswith(r"\begin"):
+                tex = tex.replace(r"\begin{aligned}", r"\begin{aligned}[t]", 1)
             if text and box.width + extra > layout.limit:
                 note = text.strip() if extra <= layout.limit else _paragraph(layout.limit, text)
                 both = rf"$\displaystyle {tex}$\\ {note}"
@@ -157,9 +163,8 @@ class _Tabular:
 
     def _on_its_own(self, name: str, cell: Cell) -> Box:
         """With its column's heading, unless its left side says what it is."""
-        title = f"{_heading(name)}: ".lower() * (
-            not cell.math or name in ("condition", "threshold")
-        )
+        needs_title = not cell.math or name in ("condition", "threshold")
+        title = f"{_heading(name)}: ".lower() if needs_title else ""
         limit = self.total - 1.2 - _text_width(title)
         box = self._cell(cell, self.layout._replace(limit=limit), {})
         return Box(title + box.tex, _text_width(title) + box.width)
@@ -173,10 +178,11 @@ class _Tabular:
         yield rf"\begin{{{environment}}}{{@{{}}{gap.join(kinds)}@{{}}}}"
         yield r"\toprule"
         yield " & ".join(["Loss", *map(_heading, self.layout.columns)]) + r" \\"
-        yield r"\midrule" + r" \endhead" * long
+        yield r"\midrule \endhead" if long else r"\midrule"
         for index, line in enumerate(self.lines):
             *first, last = self._row(line)
-            yield from [r"\addlinespace[0.8em]"] * bool(index)
+            if index > 0:
+                yield r"\addlinespace[0.8em]"
             yield from (
                 row + (r" \\*" if long else r" \\") + r" \noalign{\nobreak\vskip 0.3em}"
                 for row in first
@@ -192,7 +198,7 @@ class _Tabular:
 
 
 def _heading(name: str) -> str:
-    return (FORMULAS | PROPERTIES)[name].replace("f'", "$f'$")
+    return HEADINGS[name].replace("f'", "$f'$")
 
 
 def _breakable(word: str, ems: float) -> str:

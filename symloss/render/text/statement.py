@@ -1,4 +1,4 @@
-"""A loss, its hypotheses and its properties, as an author states them."""
+"""A loss and its hypotheses, as an author states them."""
 
 from __future__ import annotations
 
@@ -6,23 +6,16 @@ import re
 
 from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
-from symloss.kernel.binary.properties import P
-from symloss.kernel.errors import InputError
-from symloss.kernel.terms import HALF, NIL, ONE, TRUE, Term, call, var
+from symloss.kernel.terms import NIL, ONE, TRUE, Term, call, var
 from symloss.kernel.text.parser import Parser, parse_formula
 from symloss.kernel.text.source import Source
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import decimal, evaluate
-from symloss.render.text.latex import applied, starred
+from symloss.render.text.latex import applied
 from symloss.render.text.notation import LOSS, RISK
-from symloss.render.text.prose import Chain, Text, in_words, joined, say
+from symloss.render.text.prose import Chain, Text, in_words, say
 
 _FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1)}
-
-
-def refuse_classes(loss: Loss, command: str) -> None:
-    if "classes" in loss.spec:
-        raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
 
 
 def problem_of(loss: Loss) -> Text:
@@ -101,42 +94,6 @@ def valued(pairs: list[tuple[Term, Term]]) -> list[Chain]:
         else (name, "~", Term("decimal", (), decimal(evaluate(value), digits)))
         for (name, _), value in zip(pairs, exact, strict=True)
     ]
-
-
-def clause(name: str, output: str, *, holds: bool) -> Text:
-    """That the loss has a property, or that it lacks it, to go inside a sentence."""
-    verb = "is" if holds else "is not"
-    if name == "sigmoid_is_posterior":
-        how = "is" if holds else "is not always"
-        return say(f"{{}} {how} the posterior", call("sigmoid", starred(output)))
-    if name == "hessian_positive":
-        return say(f"the risk {'has' if holds else 'can lack'} a non-degenerate interior minimum")
-    kinds = {"calibrated": "classification calibrated", "rank_preserving": "rank preserving"}
-    return say(f"the loss {verb} {kinds.get(name, name.replace('_', ' '))}")
-
-
-def meaning(name: str, output: str, *, slopes: bool = False) -> Text:
-    """What a property says, of a loss that may be known only by its ``slopes``."""
-    x, best = var(output), starred(output)
-    centre = HALF if output == "q" else NIL
-    match name:
-        case "proper":
-            return say("{} is a minimiser", (x, "=", P))
-        case "strictly_proper":
-            return say("{} is the only minimiser", (x, "=", P))
-        case "sigmoid_is_posterior":
-            return say("{} is the only minimiser", (x, "=", call("logit", P)))
-        case "rank_preserving":
-            return say("the minimiser is unique, and increases strictly with {}", P)
-        case "calibrated":
-            sides = [((best, side, centre), (P, side, HALF)) for side in "><"]
-            return joined((say("{} if {}", *side) for side in sides), ", and ")
-        case "convex":
-            return say("for either label, its slope in {} never decreases", x)
-        case "symmetric":
-            equal = (applied(LOSS, x, ONE), "=", applied(LOSS, 2 * centre - x, NIL))
-            return say("{}, up to a constant" if slopes else "{}", equal)
-    return say("the minimiser is unique and interior, with {}", (risk_of(best, 2), ">", NIL))
 
 
 def capital(text: Text) -> Text:

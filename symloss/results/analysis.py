@@ -1,0 +1,93 @@
+"""What ``analyze`` finds of any loss, whether it is binary or has N classes."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from symloss.kernel.statements import Statement
+from symloss.losses.loss import Loss
+from symloss.losses.problem import Problem
+from symloss.results.base import Outcome, Result, reasons_of
+from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
+
+if TYPE_CHECKING:
+    import sympy
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LossResult(Result):
+    """``properties`` maps each property to its ``Verdict``; so do attributes such as ``proper``."""
+
+    loss: Loss
+    properties: Mapping[str, Verdict]
+    cross_check: CrossCheck
+    notes: tuple[str, ...]
+    _statement: Statement
+    _formulas: Mapping[str, Outcome]  # optimum, posterior and threshold
+    _at: Mapping[str, Outcome]  # the optimum at each posterior that was asked for
+    _examples: Mapping[str, Outcome]  # or at some others, if none was
+    _certify: Callable[[str, float | None], Outcome]  # at a new posterior, within a timeout
+
+    def __getattr__(self, name: str) -> Verdict:
+        if name not in vars(self).get("properties", ()):
+            raise AttributeError(f"an Analysis has no attribute {name!r}")
+        return self.properties[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.properties]
+
+    @property
+    def problem(self) -> Problem:
+        """The task, the labels and the kind of output that the results hold for."""
+        return self.loss.problem
+
+    @property
+    def optimum(self) -> sympy.Expr | None:
+        """The proved global minimiser, as a formula in p."""
+        return symbolic(self._formula("optimum"))
+
+    @property
+    def posterior(self) -> sympy.Expr | None:
+        """The map from the output back to p, proved to undo the optimum."""
+        return symbolic(self._formula("posterior"))
+
+    @abstractmethod
+    def _formula(self, name: str) -> str | None:
+        """One of ``_formulas`` as text, or None if it is unknown."""
+
+    @abstractmethod
+    def _digits(self, outcome: Outcome) -> str | None:
+        """The optimum at one posterior in decimals, or None if it is unknown."""
+
+    def _outcomes(self) -> Iterator[Outcome | None]:
+        for verdict in self.properties.values():
+            yield from (verdict.theorem, verdict.region)
+        for outcomes in (self._formulas, self._at, self._examples):
+            yield from outcomes.values()
+
+    def _optima(self) -> dict[str, Any]:
+        return {
+            "closed_form": self._formula("optimum"),
+            "at": {p: self._digits(found) for p, found in self._at.items()},
+            "examples": {p: self._digits(found) for p, found in self._examples.items()},
+        }
+
+    def _record(self, reading: Mapping[str, Any], formulas: Mapping[str, Any]) -> dict[str, Any]:
+        """The JSON, given the keys that depend on the kind of loss."""
+        asked = {f"at {p}": found for p, found in self._at.items()}
+        return {
+            "schema": SCHEMA,
+            **self.loss.spec,
+            **reading,
+            "parameters": list(self.loss.parameters),
+            "example": self._statement.example_values,
+            "notes": list(self.notes),
+            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
+            **formulas,
+            "reasons": reasons_of({**self._formulas, **asked}),
+            "cross_check": asdict(self.cross_check),
+            "lemmas": self.lemmas,
+        }
