@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from symloss import api
 from symloss.analysis.operands import is_code
 from symloss.analysis.rows import concerns, for_code, is_row_file
 from symloss.cli import terminal
@@ -21,7 +22,6 @@ from symloss.cli.losses import build_loss, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.catalog import CATALOG, look_up
 from symloss.losses.loss import Loss
-from symloss.render import api
 from symloss.render.files import write_file
 from symloss.render.table.table import COLUMNS
 from symloss.render.table.tabular import check_width

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.analysis.claims import prove
-from symloss.analysis.undefined import undefined_part
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.render.text.theorems import parts_of
+from symloss.results.undefined import undefined_part
 from symloss.results.verdict import Verdict, assignment
 from symloss.testing.journal import Check, Outcome, note
 
