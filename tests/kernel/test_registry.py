@@ -46,14 +46,7 @@ def inference(name):
     return inspect.getdoc(RULES[name].premises)
 
 
-WRITTEN = sorted(
-    name
-    for name, rule in RULES.items()
-    if rule.premises.__module__.startswith(("symloss.kernel.rules", "symloss.kernel.binary"))
-)
-
-
-@pytest.mark.parametrize("name", WRITTEN)
+@pytest.mark.parametrize("name", sorted(RULES))
 def test_a_rule_is_written_as_an_inference(name):
     title, gap, first, *_ = inference(name).splitlines()
     assert title.endswith(".")
@@ -65,7 +58,7 @@ def test_a_rule_is_written_as_an_inference(name):
     )
 
 
-@pytest.mark.parametrize("name", WRITTEN)
+@pytest.mark.parametrize("name", sorted(RULES))
 def test_a_rule_names_the_lemmas_that_it_lists_and_no_other(name):
     text = " ".join(inference(name).lower().split())
     named = {lemma for lemma in first_column("Lemmas") if lemma.lower() in text}

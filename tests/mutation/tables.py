@@ -34,7 +34,7 @@ _KILLERS = {
         "analysis/theory/test_assumed_derivatives"
     ),
     "classes/binary classes/closed classes/composition classes/coupled": _CLASS_RULES,
-    "classes/rewriting classes/separable": _CLASS_RULES,
+    "classes/claims classes/rewriting classes/separable classes/slopes": _CLASS_RULES,
     "classes/model classes/statement": (
         f"{_CLASS_RULES} kernel/classes/test_statements kernel/test_examples"
     ),

@@ -59,15 +59,24 @@ def _about_margin(goal: Goal) -> tuple[Term, Term, Term, Term | None]:
     """Sigma, the posterior, the condition, and the margin if the condition names it."""
     require(goal.claim.op == "one_margin", "the claim is not about an optimal margin")
     require("q" not in goal.claim.names, "q is already in use")
-    sigma, p, condition = goal.claim.args[0].args[0], goal.claim.args[1], goal.claim.args[2].args[0]
-    value = condition.args[-1] if condition.op == "compare" else X
-    named = BOUND not in value.names and condition is compare(X, "==", value)
-    return sigma, p, condition, value if named else None
+    bound_sigma, p, bound_condition = goal.claim.args
+    sigma, condition = bound_sigma.args[0], bound_condition.args[0]
+    if condition.op == "compare":
+        value = condition.args[1]
+        if BOUND not in value.names and condition is compare(X, "==", value):
+            return sigma, p, condition, value
+    return sigma, p, condition, None
 
 
 @rule()
 def best_margin(goal: Goal) -> list[Goal]:
-    """The margin that is named scores more than every other."""
+    """The margin that is named scores more than every other.
+
+    Conclusion: ``one_margin(s, p, d == best)``.
+    Premises: 0 <= best <= 1; and G(d) < G(best) for every other d in [0, 1].
+    Side conditions: ``best`` does not depend on d.
+    Why: That is what it means for ``best`` to be the only maximiser of G on [0, 1].
+    """
     sigma, p, _, best = _about_margin(goal)
     if best is None:
         raise Rejected("the claim names no margin")
@@ -78,9 +87,17 @@ def best_margin(goal: Goal) -> list[Goal]:
 
 @rule("formula*", "formula", lemmas=("intermediate value theorem", *MEAN_VALUE))
 def single_peak(goal: Goal, marks: tuple[Term, ...], form: Term) -> list[Goal]:
-    """G is strictly concave from the first mark to the last, and turns between the inner two.
+    """G has one peak where it is concave, and is lower elsewhere.
 
-    Outside that interval it is less than at the middle mark.
+    Conclusion: ``one_margin(s, p, low < d < high)``.
+    Premises: with the marks start, low, middle, high and stop: 0 <= start <= stop <= 1, and low <
+        high. The three inner marks are between start and stop. The slope of ``form`` is positive at
+        low and negative at high. Between start and stop, G equals the form, whose second derivative
+        is negative. On [0, start] and on [stop, 1], G < G(middle).
+    Side conditions: the marks are constants, and the form is analytic where it is defined.
+    Why: By the intermediate value theorem the slope is 0 somewhere between low and high. By the
+        mean value theorem it falls strictly, so that point is the only maximiser between start and
+        stop. Its score is at least G(middle), which is above every score outside.
     """
     sigma, p, condition, _ = _about_margin(goal)
     require(len(marks) == 5 and not any(mark.names for mark in marks), "give five numbers")
@@ -102,12 +119,20 @@ def single_peak(goal: Goal, marks: tuple[Term, ...], form: Term) -> list[Goal]:
 
 @rule(lemmas=LIMITS)
 def margin_as_loss(goal: Goal) -> list[Goal]:
-    """The loss whose risk is -G has one minimiser. A loss has its limits at 0 and 1 as values.
+    """The optimal margin is the minimiser of the binary loss whose risk is -G.
 
-    So G may not be above its limit at either end, nor below it where the minimiser can be.
+    Conclusion: ``one_margin(s, p, A)``.
+    Premises: 0 < p < 1. At 0 and at 1, G is at most its limit from inside, and equals it unless A
+        fails there. The loss has exactly one minimiser at p, and it meets A.
+    Side conditions: those limits exist, as worked out with l'Hopital's rule.
+    Why: A loss has its limits at 0 and 1 as its values there. So G, with its limits in place of its
+        values at the ends, has one maximiser m, which meets A. Putting the values back raises
+        nothing. It does not lower the score of m, since if m is an end, A holds there. So m is the
+        only maximiser of G too.
     """
     sigma, p, condition, best = _about_margin(goal)
-    loss, at_ends = as_loss(sigma), [settle(at(condition, end)) for end in (NIL, ONE)]
+    loss = as_loss(sigma)
+    at_ends = [settle(at(condition, end)) for end in (NIL, ONE)]
     claims = [is_posterior(p)]
     for end, side, possible in zip((NIL, ONE), (1, -1), at_ends, strict=True):
         value = score(sigma, p, end)
@@ -121,7 +146,13 @@ def margin_as_loss(goal: Goal) -> list[Goal]:
 
 @rule(lemmas=LIMITS)
 def from_above(goal: Goal) -> list[Goal]:
-    """Work the limit out."""
+    """Work out a limit at 0.
+
+    Conclusion: ``starts(f, v)``.
+    Premises: the limit that the kernel finds equals v.
+    Why: ``germs.one_sided``, which rests on l'Hopital's rule, returns the limit from above at every
+        point of the context.
+    """
     require(goal.claim.op == "starts", "the claim is not about a limit at 0")
     function, value = goal.claim.args
     found = one_sided(goal.context, function.args[0], BOUND, NIL, 1)
@@ -130,8 +161,17 @@ def from_above(goal: Goal) -> list[Goal]:
 
 @rule("condition", lemmas=("induction",))
 def over_items(goal: Goal, invariant: Term) -> list[Goal]:
-    """An invariant holds of the empty sums, survives one more item, and gives the claim."""
-    (item, summands, claim), (own, totals) = parts_of_totals(goal.claim), goal.claim.data
+    """An invariant of the partial sums holds of the whole sums.
+
+    Conclusion: ``totals(A, terms, B)``.
+    Premises: the invariant holds when the sums are 0. If it holds and an item meets A, it holds
+        with that item's terms added to the sums. And it implies B.
+    Side conditions: the context says nothing of the items' or the sums' names, and the invariant
+        uses none of the items'.
+    Why: By induction on the length of the list, the invariant holds of its sums, and so B does.
+    """
+    item, summands, claim = parts_of_totals(goal.claim)
+    own, totals = goal.claim.data  # the names of one item's values, and of the sums
     require(goal.context.names.isdisjoint(own + totals), "a bound name is already in use")
     require(invariant.names.isdisjoint(own), "the invariant depends on one item")
     longer = {name: var(name) + term for name, term in zip(totals, summands.args, strict=True)}

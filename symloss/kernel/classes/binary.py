@@ -1,10 +1,23 @@
-"""Rules that reduce a loss of N classes to binary losses."""
+"""Rules that reduce a loss of N classes to binary losses.
+
+A class's *term* is the binary loss (one, zero), if the loss is one(x[y]) plus the sum of zero(x[i])
+over the other classes. By the linearity of sums, the risk is then the sum over the classes of the
+binary risks at p[i] and x[i].
+
+A class's *line* is the binary loss of that class against the rest, which share the remainder
+equally, both of the posterior and of the outputs. In z, the rest have the score 0. Its risk is the
+loss's own risk at those points. With two classes on the simplex, they are all the points there are.
+"""
 
 from __future__ import annotations
 
 from symloss.kernel.binary.minimisers import all_compare, all_minimisers
 from symloss.kernel.binary.properties import failure, is_posterior
 from symloss.kernel.binary.shapes import Shape, X, here, loss_term
+from symloss.kernel.classes.claims import (
+    LINEARITY,
+    refuted,
+)
 from symloss.kernel.classes.model import (
     Classes,
     Evaluation,
@@ -12,8 +25,8 @@ from symloss.kernel.classes.model import (
     as_own,
     depends_on_label,
     entries_in,
+    vector,
 )
-from symloss.kernel.classes.separable import LINEARITY, refuted
 from symloss.kernel.classes.sums import P, Table, opened
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, require, rule
@@ -50,7 +63,8 @@ def _split(term: Term) -> tuple[Term, Term]:
     if term.op == "over" and term.data[0] == "sum":
         body = term.args[0]
         if not _has_sum(body) and not depends_on_label(body):
-            return as_own(body) if term.data[1] else NIL, as_own(body)
+            zero, includes_label = as_own(body), term.data[1]
+            return (zero if includes_label else NIL), zero
     constants = [arg for arg in term.args if not _has_sum(arg) and not entries_in(arg)]
     moving = [arg for arg in term.args if arg not in constants]
     if len(moving) == 1 and (term.op == "mul" or (term.op == "div" and moving[0] is term.args[0])):
@@ -70,13 +84,14 @@ def line_of(loss: Classes, index: int, output: str) -> Shape:
     """The binary loss of one class against the rest, which share the remainder equally."""
     require(not loss.independent, "the outputs are not on the simplex")
     x, others = var(output), loss.size - 1
-    pair = loss.reporting([x, (1 - x) / others]) if output == "q" else [x, NIL]
+    own, rest = loss.reporting([x, (1 - x) / others]) if output == "q" else [x, NIL]
     if loss.symmetric:
-        one, zero = loss.partials(pair, [ONE, others])
+        one, zero = loss.partials([own, rest], [ONE, others])
     else:
         require(index < loss.count, "there is no such class")
-        partials = loss.partials([pair[i != index] for i in range(loss.count)])
-        one, zero = partials.pop(index), add(*partials) / others
+        partials = loss.partials([own if i == index else rest for i in range(loss.count)])
+        one = partials.pop(index)
+        zero = add(*partials) / others
     return Shape(loss_term(output, one, zero, slopes=False))
 
 
@@ -99,6 +114,7 @@ def _own_term(goal: Goal, index: int) -> Shape:
 
 
 def _for_every_posterior(loss: Shape, op: str, formula: Term) -> Term:
+    """The binary claim that stands for ``sole_optimum`` or ``undone_by``."""
     if op == "sole_optimum":
         located = all_compare(loss, P, "==", formula)
     else:
@@ -108,10 +124,21 @@ def _for_every_posterior(loss: Shape, op: str, formula: Term) -> Term:
 
 @rule("index", lemmas=(LINEARITY,))
 def term_by_term(goal: Goal, paired: int) -> list[Goal]:
-    """Each independent output minimises its own term. A sum of convex terms is convex.
+    """What holds of every class's term holds of their sum.
 
-    The largest output is the most probable class if the optimum rises with p, or, for two classes
-    that are ``paired``, if each output is on the right side of the centre.
+    Conclusion: the loss has a property, or ``sole_optimum(F)``, or ``undone_by(F)``.
+    Premises: the same of each class's term, as a binary loss. For calibrated, unless the classes
+        are ``paired``, the term is rank_preserving instead.
+    Side conditions: the loss is written as a sum of terms, and F has no sum. The outputs are
+        independent, unless the property is convex. For calibrated, N = 2 if ``paired``, and
+        otherwise all classes are treated alike.
+    Why: By the linearity of sums the risk is the sum of the terms' risks, and independent outputs
+        each minimise their own. So the minimisers are the vectors of the terms' minimisers, and the
+        Hessian is diagonal, with the terms' second derivatives. A label's loss is a sum of the
+        terms' partial losses, so it is convex if they are, on the simplex too. If all classes have
+        one rank-preserving term, a more probable class has a strictly larger output. If two classes
+        have calibrated terms, then either they are equally probable, or one has p > 1/2 and an
+        output above the centre, and the other's is below.
     """
     loss, formulas = about_classes(goal, "classes_have", "sole_optimum", "undone_by")
     name, term = goal.claim.data, term_of(loss)
@@ -121,13 +148,25 @@ def term_by_term(goal: Goal, paired: int) -> list[Goal]:
         return Table(goal).every(_for_every_posterior(term, goal.claim.op, opened(formulas[0])))
     if name == "calibrated":
         require(loss.count == 2 if paired else loss.symmetric, "the outputs cannot be compared")
-        name = name if paired else "rank_preserving"
+        if not paired:
+            name = "rank_preserving"
     return Table(goal).every(term.says("has", data=name))
 
 
 @rule()
 def two_classes(goal: Goal) -> list[Goal]:
-    """On the simplex, a loss of two classes is a binary loss."""
+    """On the simplex, a loss of two classes is a binary loss.
+
+    Conclusion: the loss has a property, or ``sole_optimum(F)``.
+    Premises: the line of class 0 has that property. Or the two entries of F add up to 1, and the
+        first is the line's only minimiser.
+    Side conditions: N = 2, the outputs are on the simplex, and the loss has no free vector.
+    Why: The line holds every posterior and every q, and every z up to a shift, which changes
+        nothing. Its ends are the boundary of the simplex. It is affine in q, or in z for the
+        properties that are about z, so it keeps convexity and the sign of the Hessian. Class 0 has
+        the larger output exactly when it is above the centre. So each property means the same of
+        the line as of the loss.
+    """
     loss, formulas = about_classes(goal, "classes_have", "sole_optimum")
     require(not loss.independent, "the outputs are not on the simplex")
     line = _own_term(goal, 0)
@@ -140,7 +179,21 @@ def two_classes(goal: Goal) -> list[Goal]:
 
 @rule("index")
 def lacks_on_a_line(goal: Goal, index: int) -> list[Goal]:
-    """What fails for one output, or for one class against the rest, fails for the whole loss."""
+    """What fails for one output, or for one class against the rest, fails for the whole loss.
+
+    Conclusion: the loss lacks a property.
+    Premises: the class ``index`` lacks it: its term if the outputs are independent, or else its
+        line.
+    Side conditions: the loss has no free vector. For independent outputs, the property is not
+        calibrated. On the simplex, N = 2 unless it is proper, strictly_proper or convex.
+    Why: Any p[i] in (0, 1) is part of a posterior, and an independent output minimises its own
+        term, so the term's failure is the loss's. Each partial loss of the term is, up to a
+        constant, some label's loss along that output.
+        A point of the line that beats the truth, or ties with it, does so for the loss. That goes
+        for an end too, as the lower limit over the simplex is at most that along the line. If the
+        loss were convex, so would be the line's partial losses, which are averages of labels'
+        losses along an affine path. For N = 2, see ``two_classes``.
+    """
     loss, _ = about_classes(goal, "classes_lack")
     name = goal.claim.data
     if not loss.independent and name in (*_TRUTHFUL, "convex"):
@@ -151,7 +204,15 @@ def lacks_on_a_line(goal: Goal, index: int) -> list[Goal]:
 
 @rule()
 def each_enclosed(goal: Goal) -> list[Goal]:
-    """Each output is the only minimiser of its own binary loss, and lies between its bounds."""
+    """Bounds on each output's own minimiser are bounds on the whole.
+
+    Conclusion: ``enclosed(p, low, high)``.
+    Premises: for each class i, its term or line has exactly one minimiser at p[i]. That equals
+        low[i] if the two bounds are the same, and otherwise lies strictly between them.
+    Side conditions: the outputs are independent or N = 2, and the loss has no free vector.
+    Why: Independent outputs each minimise their own term. With two classes on the simplex, the line
+        of either is the whole loss, as a function of that class's output.
+    """
     _, vectors = about_classes(goal, "enclosed")
     claims = []
     for index, (p, low, high) in enumerate(zip(*(v.args for v in vectors), strict=True)):
@@ -168,9 +229,24 @@ def each_enclosed(goal: Goal) -> list[Goal]:
 def one_output_fails(
     goal: Goal, index: int, keys: tuple[str, ...], values: tuple[Term, ...]
 ) -> list[Goal]:
-    """One output has a binary counterexample, and the vectors change nothing else."""
+    """A counterexample for one output is one for the loss.
+
+    Conclusion: the vectors refute a property.
+    Premises: a binary counterexample for the term or line of the class ``index``. If the only
+        vector is p, it has the ``keys`` and ``values``. Otherwise it has the vectors' entries for
+        that class.
+    Side conditions: the outputs are independent or N = 2, and the loss has no free vector. If the
+        only vector is p, the binary counterexample is at p[index], and for calibrated the outputs
+        are not independent. Otherwise they are independent, and those being compared differ in that
+        class alone.
+    Why: The line of two classes is the whole loss. An independent output minimises its own term, so
+        if that has no single interior minimiser with a positive second derivative, neither has the
+        loss. Where only one output changes, the loss and the risk change as its term does, whose
+        label is 1 exactly when the loss's label is that class.
+    """
     loss, vectors = about_classes(goal, "refutes")
-    name, given = goal.claim.data[0], dict(zip(goal.claim.data[1], vectors, strict=True))
+    name, vector_keys = goal.claim.data
+    given = dict(zip(vector_keys, vectors, strict=True))
     require(len(keys) == len(values), "each key needs one value")
     term, witness = _own_term(goal, index), dict(zip(keys, values, strict=True))
     if given.keys() == {"p"}:
@@ -180,9 +256,10 @@ def one_output_fails(
     require(loss.independent and not witness, "the vectors are the counterexample")
     witness = {key: v.args[index] for key, v in given.items() if key != "y"}
     if name == "convex":
-        witness["y"] = num(int(given.pop("y") is num(index)))
+        label = given.pop("y")
+        witness["y"] = ONE if label is num(index) else NIL
     else:
-        given["p"] = Term("list", tuple(loss.reporting(given["p"].args)))
+        given["p"] = vector(loss.reporting(given["p"].args))  # the truthful outputs
     rest = {v.args[:index] + v.args[index + 1 :] for v in given.values()}
     require(len(rest) == 1, "another output changes too")
     return here(goal, failure(term, name, witness))
@@ -190,13 +267,21 @@ def one_output_fails(
 
 @rule("index", "end")
 def overtaken(goal: Goal, index: int, mark: Term) -> list[Goal]:
-    """A less probable class's output can reach a mark that those of the likeliest need not pass."""
+    """A less probable class's output can reach a mark that those of the likeliest need not pass.
+
+    Conclusion: p refutes calibrated.
+    Premises: if it has any minimiser, the term of each most probable class has one at or below the
+        mark, and the term of the class ``index`` has one at or above it.
+    Side conditions: the outputs are independent, p is rational, and ``index`` is not a most
+        probable class.
+    Why: If some term has no minimiser, the loss has none, and is not calibrated. Otherwise those
+        minimisers are part of one for the loss. There the output of ``index`` is at least that of
+        every most probable class, so some largest output is that of a less probable one.
+    """
     loss, p = refuted(goal, "calibrated")
     require(loss.independent, "the outputs are not independent")
-    claims = [
-        _own_term(goal, i).says("reaches", p[i], mark, data=1 if i == index else -1)
-        for i in (*likeliest(p, index), index)
-    ]
+    claims = [_own_term(goal, i).says("reaches", p[i], mark, data=-1) for i in likeliest(p, index)]
+    claims.append(_own_term(goal, index).says("reaches", p[index], mark, data=1))
     return here(goal, *dict.fromkeys(claims))
 
 

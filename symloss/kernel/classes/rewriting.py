@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 from symloss.kernel.binary.shapes import here
+from symloss.kernel.classes.claims import (
+    LINEARITY,
+    claimed,
+    never,
+)
 from symloss.kernel.classes.model import (
     OTHER,
     OWN,
@@ -13,7 +18,6 @@ from symloss.kernel.classes.model import (
     over,
     rewrite,
 )
-from symloss.kernel.classes.separable import LINEARITY, claimed, never
 from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
@@ -41,7 +45,7 @@ def sum_of(
         listed = {f"_c{k}": entry("", side, tuple(column)) for k, column in enumerate(columns)}
         return substitute(term, listed | {loss.output: entry(loss.output, side)})
 
-    if power is tilt is ONE and not loss.softmax:
+    if power is ONE and tilt is ONE and not loss.softmax:
         own, other = at(one, OWN), at(zero, OTHER)
     else:
         x = var(loss.output)
@@ -56,19 +60,29 @@ def sum_of(
 def written_as_sum(
     goal: Goal, power: Term, tilt: Term, one: Term, zero: Term, entries: tuple[Term, ...]
 ) -> list[Goal]:
-    """The loss equals a sum over the classes. ``entries`` lists its columns, one after another."""
+    """Equal losses have the same properties.
+
+    Conclusion: any claim about the loss.
+    Premises: for each label, the loss equals ``sum_of`` these arguments at every interior output;
+        and the same claim about that sum. ``entries`` lists the sum's columns, one after another.
+    Side conditions: N is given, and the loss has no free vector. The sum has no name that the claim
+        has not, and through softmax a shift leaves it unchanged. The power and the tilt use no
+        output.
+    Why: Every claim depends only on the loss's values at interior outputs, since the risk on the
+        boundary is their lower limit.
+    """
     ops = ("classes_have", "classes_lack", "sole_optimum", "undone_by", "enclosed", "refutes")
     loss, rest = about_classes(goal, *ops)
     count = loss.count
     require(len(entries) % count == 0, "a column is incomplete")
     columns = [list(entries[k : k + count]) for k in range(0, len(entries), count)]
-    require(power.names.isdisjoint("qz") and tilt.names.isdisjoint("qz"), "r is no such map")
+    require((power.names | tilt.names).isdisjoint({"q", "z"}), "r is no such map")
     other = Classes(sum_of(loss, power, tilt, one, zero, columns))
     require(other.term.names <= goal.claim.names, "the sum has a stray name")
     require(not loss.softmax or is_shift_invariant(other.bodies[0], loss.size), "a shift matters")
     x = [var(f"_x{i}") for i in range(count)]
-    on_simplex = loss.output == "q" and not loss.independent
-    x[-1] = 1 - add(*x[:-1]) if on_simplex else x[-1]
+    if loss.output == "q" and not loss.independent:
+        x[-1] = 1 - add(*x[:-1])
     in_range = TRUE if loss.output == "z" else loss.inside(x)
     pairs = zip(loss.partials(x), other.partials(x), strict=True)
     same = [suppose(goal.context, in_range, compare(a, "==", b)) for a, b in pairs]
@@ -87,21 +101,32 @@ def addends(term: Term) -> list[Term]:
 
 
 def with_body(loss: Classes, body: Term) -> Classes:
+    """Another loss of the same classes and outputs."""
     require(not loss.softmax or is_shift_invariant(body, loss.size), "a shift matters")
     return Classes(Term("classes", (loss.size, loss.each, body), loss.term.data))
 
 
 @rule("index*", lemmas=(LINEARITY,))
 def add_losses(goal: Goal, chosen: tuple[int, ...]) -> list[Goal]:
-    """The chosen addends make a loss with the property, and the rest one that cannot spoil it."""
+    """A sum of two losses has a property that one has, if the other cannot spoil it.
+
+    Conclusion: the loss is proper, strictly_proper, convex or hessian_positive.
+    Premises: the sum of the ``chosen`` addends has the property, and the sum of the rest is proper,
+        or for convex is convex. For hessian_positive, both sums have it, and both are
+        strictly_proper.
+    Side conditions: the loss is one formula for any label. Through softmax, a shift changes neither
+        sum.
+    Why: By the linearity of sums, the risk is the sum of the two risks, and on the boundary it is
+        at least the sum of their lower limits. Both are least at the truthful output, so their sum
+        is, and only there if that is so of the first. The two Hessians at that output add, and a
+        sum of positive definite matrices is positive definite. A sum of convex functions is convex.
+    """
     names = ("proper", "strictly_proper", "convex", "hessian_positive")
     loss, name = claimed(goal, "classes_have", *names), goal.claim.data
     require(len(loss.bodies) == 1 and not loss.slopes, "there is no one formula")
     parts = list(enumerate(addends(loss.bodies[0])))
-    first, second = (
-        with_body(loss, add(*(part for k, part in parts if (k in chosen) == side)))
-        for side in (True, False)
-    )
+    first = with_body(loss, add(*(part for k, part in parts if k in chosen)))
+    second = with_body(loss, add(*(part for k, part in parts if k not in chosen)))
     needs = [(first, name), (second, "convex" if name == "convex" else "proper")]
     if name == "hessian_positive":
         needs += [(first, "strictly_proper"), (second, "strictly_proper"), (second, name)]
@@ -110,11 +135,21 @@ def add_losses(goal: Goal, chosen: tuple[int, ...]) -> list[Goal]:
 
 @rule()
 def scale_free(goal: Goal) -> list[Goal]:
-    """Scaling independent outputs changes nothing. So the loss is proper if it is on the simplex,
-    and no interior minimiser is alone.
+    """A loss that ignores the scale of its independent outputs is a loss on the simplex.
+
+    Conclusion: the loss is proper; or it lacks hessian_positive, or a given p refutes that.
+    Premises: the same formula is proper on the simplex.
+    Side conditions: the outputs are independent probabilities. With exp(z) for q, a shift of z
+        changes nothing. For hessian_positive, the loss has no free vector.
+    Why: A shift of z multiplies q by a positive number, so the risk at q is that at q/sum(q), which
+        by the premise is defined, and at least that at p. The lower limits on the boundary are then
+        no lower. An interior minimiser times a number just below 1 is another minimiser, so none is
+        unique.
     """
-    is_proof = goal.claim.op == "classes_have"
-    loss = claimed(goal, "classes_have", "proper") if is_proof else never(goal, "hessian_positive")
+    if goal.claim.op == "classes_have":
+        loss = claimed(goal, "classes_have", "proper")
+    else:
+        loss = never(goal, "hessian_positive")
     require(loss.independent and loss.output == "q" and not loss.slopes, "q is not free to scale")
 
     def exponential(node: Term) -> Term | None:

@@ -1,78 +1,79 @@
 """Rules for a loss on the simplex that is a sum over the classes. They hold for every N.
 
-============================  ===============================================================
-``classes_have``              the loss has the property ``data``; ``classes_lack``: it has not
-``sole_optimum(F)``           for every p the only minimiser is the vector F
-``undone_by(F)``              for every p, F is p at each interior minimiser
-``enclosed(p, low, high)``    at p there is one minimiser, and it lies between the bounds
-``refutes(...)``              the vectors are a counterexample; ``data`` is (property, keys)
-============================  ===============================================================
+Each rule reads the loss as a ``Summed``, with its arguments ``power`` and ``tilt``, and is
+refused if that fails. The risk is then a positive multiple of the sum of the terms
 
-Each rule's first two arguments are the ``power`` and the ``tilt`` of ``Summed``.
+    T(r[i]) = p[i]*one(r[i]) + (1 - p[i])*zero(r[i]),
+
+where r stands for the outputs and p is the weighted posterior. Both range over the simplex.
+``one`` and ``zero`` are analytic on (0, 1), and may differ between classes. A premise about T holds
+for every class, every p in (0, 1) and every r in (0, 1). The proofs share three facts:
+
+Existence: if each term has limits above -oo at 0 and 1, as a convex one has, the risk is continuous
+    on the closed simplex, with values in (-oo, oo]. By the extreme value theorem it has a
+    minimiser, and its value there is finite.
+Exchange: at a minimiser, moving a little of r from one class to another gains nothing. So at an
+    interior one all terms have the same slope (Lagrange multipliers).
+Hessian: in r it is diagonal, with the entries T''. Inside the simplex r is a smooth function of q,
+    or of z up to a shift, with a smooth inverse. So by the chain rule, at a stationary point the
+    Hessian is positive definite in all of these coordinates or in none.
 """
 
 from __future__ import annotations
 
-from flint import fmpq
-
-from symloss.kernel.binary.shapes import here, order
+from symloss.kernel.binary.shapes import order
 from symloss.kernel.calculus import derivative
-from symloss.kernel.classes.model import Classes, about_classes, combine
+from symloss.kernel.classes.claims import (
+    CHAIN_RULE,
+    COMPOSITION,
+    EXTREME_VALUE,
+    FERMAT,
+    L_HOPITAL,
+    LAGRANGE,
+    LINEARITY,
+    LOG_SUM_EXP,
+    MEAN_VALUE,
+    REARRANGEMENT,
+    claimed,
+    never,
+)
+from symloss.kernel.classes.model import about_classes
 from symloss.kernel.classes.sums import P, Q, Summed, opened
-from symloss.kernel.germs import limit
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,
     NIL,
     ONE,
-    TRUE,
     Term,
-    add,
-    all_of,
-    any_of,
     compare,
     implies,
     num,
     substitute,
 )
 
-LINEARITY = "linearity of sums"
-LAGRANGE = (LINEARITY, "Lagrange multipliers", "mean value theorem", "extreme value theorem")
-REARRANGEMENT = (LINEARITY, "rearrangement inequality", "extreme value theorem")
-LOG_SUM_EXP = "convexity of log-sum-exp"
 
-
-def claimed(goal: Goal, op: str, *names: str) -> Classes:
-    """The loss of a claim that it has, or lacks, one of these properties."""
-    loss, _ = about_classes(goal, op)
-    require(goal.claim.data in names, "the claim is about another property")
-    return loss
-
-
-def refuted(goal: Goal, name: str) -> tuple[Classes, tuple[Term, ...]]:
-    """The loss and the posterior of a counterexample that consists of a posterior."""
-    loss, vectors = about_classes(goal, "refutes")
-    require(goal.claim.data == (name, ("p",)), "the claim is about another property")
-    require(not loss.free, "a vector has no value")
-    return loss, vectors[0].args
-
-
-def never(goal: Goal, name: str) -> Classes:
-    """The loss of a claim that follows if the property fails at every posterior."""
-    if goal.claim.op != "classes_lack":
-        return refuted(goal, name)[0]
-    loss = claimed(goal, "classes_lack", name)
-    require(not loss.free, "a vector's range may be empty")
-    return loss
-
-
-@rule("formula", "formula", "formula", "index", lemmas=LAGRANGE)
+@rule(
+    "formula", "formula", "formula", "index",
+    lemmas=(CHAIN_RULE, LAGRANGE, LINEARITY, MEAN_VALUE),
+)  # fmt: skip
 def common_slope(goal: Goal, power: Term, tilt: Term, best: Term, convex: int) -> list[Goal]:
-    """Where r is a multiple of ``best``, all terms have one slope, which each passes only there.
+    """The minimiser is where all the terms have one slope.
 
-    Each term less that slope times r is then least there, and the r have a constant sum. In
-    ``best``, p is the weighted posterior.
+    Conclusion: the loss is proper, strictly_proper or hessian_positive, or ``sole_optimum(F)``.
+    Premises: if ``convex``, T'' > 0. Otherwise T' < level for r < s and T' > level for r > s, and
+        for hessian_positive also T''(s) > 0. For proper, the inequalities on T' and T'' are weak.
+    Side conditions: the linearity of sums splits the risk into terms T. ``best`` is positive and
+        uses no output; in it, p is the weighted posterior. With s = best/sum(best), the level T'(s)
+        is the same for every class. Except for hessian_positive, the outputs at r = s are F, or the
+        posterior if the claim has no F.
+    Why: This is the method of Lagrange multipliers. By the mean value theorem, the premises make
+        T(r) - level*r fall up to s and rise after it, so it is least at s, and its limits at 0 and
+        1 are no lower. The r add up to 1, so the sum of these functions is the sum of the terms
+        less a constant. Hence s is a minimiser, and if the inequalities are strict it is the only
+        one. It is interior, since N >= 2 positive numbers with sum 1 are each below 1. The Hessian
+        in r is diagonal with the positive entries T''(s), and the chain rule carries that over to
+        the outputs.
     """
     _, formulas = about_classes(goal, "classes_have", "sole_optimum")
     name = goal.claim.data
@@ -92,50 +93,88 @@ def common_slope(goal: Goal, power: Term, tilt: Term, best: Term, convex: int) -
     if convex:
         return loss.every(compare(loss.term(2), above))
     claims = [
-        implies(compare(Q, side[0], share), compare(loss.term(1), side, level))
-        for side in (below, above)
+        implies(compare(Q, "<", share), compare(loss.term(1), below, level)),
+        implies(compare(Q, ">", share), compare(loss.term(1), above, level)),
     ]
     if name == "hessian_positive":
         claims.append(compare(substitute(loss.term(2), {"q": share}), ">"))
-    return [premise for claim in claims for premise in loss.every(claim)]
+    return loss.every(*claims)
 
 
-@rule("formula", "formula", lemmas=(*LAGRANGE, "l'Hopital's rule"))
+@rule("formula", "formula", lemmas=(CHAIN_RULE, EXTREME_VALUE, L_HOPITAL, LINEARITY, MEAN_VALUE))
 def steep_at_zero(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
-    """The terms are strictly convex, and fall so steeply from 0 that no output stays there."""
+    """Strictly convex terms that fall infinitely fast from 0 have an interior minimiser.
+
+    Conclusion: the loss is hessian_positive.
+    Premises: T'' > 0.
+    Side conditions: the linearity of sums splits the risk into terms T. T' tends to -oo at 0, as
+        worked out with l'Hopital's rule.
+    Why: The terms are strictly convex by the mean value theorem, so there is a minimiser
+        (Existence, by the extreme value theorem), and only one. Suppose that it has r[k] = 0, and
+        move a small t to class k from a class with r > 0. That class's term is convex, so it rises
+        by at most a fixed multiple of t, while the term of k falls by more than any multiple of t.
+        That would be a gain, so the minimiser is interior. The Hessian in r has the positive
+        entries T'', and the chain rule carries that over to the outputs.
+    """
     claimed(goal, "classes_have", "hessian_positive")
     loss = Summed(goal, power, tilt)
     require(loss.limit(loss.term(1, P), NIL) is MINUS_INFINITY, "the slope at 0 is not infinite")
     return loss.every(compare(loss.term(2, P), ">"))
 
 
-@rule("formula", lemmas=(*LAGRANGE, "l'Hopital's rule"))
+@rule("formula", lemmas=(CHAIN_RULE, EXTREME_VALUE, L_HOPITAL, LINEARITY, MEAN_VALUE))
 def none_left_out(goal: Goal, power: Term) -> list[Goal]:
-    """The terms are strictly convex, and start with slopes below one level.
+    """Strictly convex terms with a finite slope at 0 can still have an interior minimiser.
 
-    Beside an output of 0, every other's slope would be below it too, so that p > eta(r). But
-    their r add up to 1, and then their eta to at least 1, which their p do not.
+    Conclusion: the loss is hessian_positive.
+    Premises: with level = zero'(0+), gap = zero' - one' and eta = (zero' - level)/gap: T'' > 0;
+        T'(0+) < level; gap > 0; eta(r) + eta(1 - r) >= 1; and, unless N is 2 or 3, eta(r)/r does
+        not rise for r < 1/2.
+    Side conditions: the linearity of sums splits the risk into terms T. All classes are treated
+        alike, no term tends to -oo, and the level is finite. The limits are worked out with
+        l'Hopital's rule.
+    Why: The terms are strictly convex, so there is one minimiser (Existence, by the extreme value
+        theorem). If it is interior, the chain rule gives it a positive Hessian. Suppose that it has
+        r[k] = 0. By Exchange, each class j with r[j] > 0 has a slope of at most that of k at 0,
+        which is below the level. As T' = zero' - p*gap, that says p[j] > eta(r[j]). These p[j] add
+        up to less than 1, so it is a contradiction if the eta(r[j]) add up to at least 1. They do:
+        One such class. Then r[j] = 1, and as T' rises, p[j] > eta(r) for every r. The second
+        premise keeps gap away from 0 near 0, so eta tends to 0 there, and by the fourth its lower
+        limit at 1 is at least 1.
+        Two. This is the fourth premise. For N <= 3 there are no more cases.
+        More, all with r[j] <= 1/2. The fourth premise gives eta(1/2) >= 1/2, so by the fifth and
+        the mean value theorem eta(r[j]) >= r[j], and these add up to 1.
+        More, one with r[j] = 1 - s > 1/2. Each other has eta(r) >= r*eta(s)/s by the fifth premise,
+        so together they have at least eta(s), and the fourth applies.
     """
     size = claimed(goal, "classes_have", "hessian_positive").size
     loss = _alike(goal, power)
-    weight = loss.term(1, NIL) - loss.term(1, ONE)
+    gap = loss.term(1, NIL) - loss.term(1, ONE)
     level = loss.limit(loss.term(1, NIL), NIL)
     require(level.op != "oo", "the level is infinite")
-    eta = (loss.term(1, NIL) - level) / weight
+    eta = (loss.term(1, NIL) - level) / gap
     claims = [
         compare(loss.term(2, P), ">"),
         order(loss.limit(loss.term(1, P), NIL), "<", level),
-        compare(weight, ">"),
+        compare(gap, ">"),
         compare(eta + substitute(eta, {"q": 1 - Q}), ">=", 1),
     ]
-    if size not in (num(2), num(3)):  # splitting a small r does not lower the total of eta
+    if size not in (num(2), num(3)):
         claims.append(implies(compare(2 * Q, "<", 1), compare(derivative(eta / Q, "q"), "<=")))
-    return [premise for claim in claims for premise in loss.every(claim)]
+    return loss.every(*claims)
 
 
-@rule("formula", "formula", lemmas=(LINEARITY,))
+@rule("formula", "formula", lemmas=(CHAIN_RULE, LINEARITY))
 def nowhere_curved(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
-    """No term has a positive second derivative."""
+    """Concave terms give no positive Hessian.
+
+    Conclusion: the loss lacks hessian_positive, or a given p refutes it.
+    Premises: T'' <= 0.
+    Side conditions: the linearity of sums splits the risk into terms T. The loss has no free
+        vector, whose range might be empty.
+    Why: At any p, an interior minimiser is stationary, and its Hessian in r has no positive entry.
+        By the chain rule it is not positive definite in the outputs either.
+    """
     never(goal, "hessian_positive")
     loss = Summed(goal, power, tilt)
     return loss.every(compare(loss.term(2, P), "<="))
@@ -150,43 +189,102 @@ def _alike(goal: Goal, power: Term) -> Summed:
     return loss
 
 
-@rule("formula", lemmas=(*REARRANGEMENT, "Fermat's theorem", "l'Hopital's rule"))
+@rule("formula", lemmas=(EXTREME_VALUE, FERMAT, L_HOPITAL, LINEARITY, MEAN_VALUE, REARRANGEMENT))
 def swap_outputs(goal: Goal, power: Term) -> list[Goal]:
-    """one - zero falls, so outputs out of order gain by a swap, and tied ones by parting."""
+    """The loss is calibrated if a larger output always favours its own label.
+
+    Conclusion: the loss is calibrated.
+    Premises: one' < zero'.
+    Side conditions: the linearity of sums splits the risk into terms T. All classes are treated
+        alike, and no term tends to -oo. The limits are worked out with l'Hopital's rule.
+    Why: There is a minimiser (Existence, by the extreme value theorem), and r is in the same order
+        as the outputs. The risk is the sum of zero(r[i]) + p[i]*D(r[i]), where D = one - zero falls
+        strictly by the mean value theorem. The limits hold for every p, so where the risk is
+        finite, so is D. Suppose that class k has a largest output, and that p[j] > p[k]. If r[j] <
+        r[k], swapping the two lowers the risk, by the rearrangement inequality. If r[j] = r[k],
+        that value is in (0, 1/2], so the two terms have equal slopes by Fermat's theorem. But their
+        slopes differ by (p[j] - p[k])*D', which is not 0.
+    """
     claimed(goal, "classes_have", "calibrated")
     loss = _alike(goal, power)
     return loss.every(compare(loss.term(1, ONE), "<", loss.term(1, NIL)))
 
 
-@rule("formula", lemmas=(*REARRANGEMENT, "l'Hopital's rule"))
+@rule("formula", lemmas=(EXTREME_VALUE, L_HOPITAL, LINEARITY, MEAN_VALUE, REARRANGEMENT))
 def reverse_outputs(goal: Goal, power: Term) -> list[Goal]:
-    """one - zero never falls, so some minimiser has its outputs in reverse order."""
+    """The loss is not calibrated if a larger output never favours its own label.
+
+    Conclusion: the loss lacks calibrated.
+    Premises: one' >= zero'.
+    Side conditions: the linearity of sums splits the risk into terms T. All classes are treated
+        alike, and no term tends to -oo. The limits are worked out with l'Hopital's rule.
+    Why: Take a p whose entries all differ, and a minimiser (Existence, by the extreme value
+        theorem). The risk is the sum of zero(r[i]) + p[i]*D(r[i]), where D = one - zero never
+        falls, by the mean value theorem. By the rearrangement inequality, sorting r into the
+        opposite order to p does not raise the risk. That gives a minimiser at which the least
+        probable class has a largest output.
+    """
     claimed(goal, "classes_lack", "calibrated")
     loss = _alike(goal, power)
     return loss.every(compare(loss.term(1, ONE), ">=", loss.term(1, NIL)))
 
 
-@rule("formula", "formula", lemmas=(LINEARITY, LOG_SUM_EXP, "mean value theorem"))
+@rule("formula", "formula", lemmas=(COMPOSITION, LINEARITY, LOG_SUM_EXP, MEAN_VALUE))
 def convex_terms(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
-    """Both terms are convex in q, or convex and falling in logit(r), which is concave in z."""
+    """A sum of convex parts is convex.
+
+    Conclusion: the loss is convex.
+    Premises: for f = one and for f = zero: in q, f'' >= 0; through softmax, (r*(1 - r)*f')' >= 0
+        and f' <= 0.
+    Side conditions: the linearity of sums splits the risk into terms T. In q, the power and the
+        tilt are 1, so that r = q.
+    Why: A label's loss is a positive weight times a sum of such f, so it is enough that each
+        f(r[i]) is convex. In q that is the mean value theorem. Through softmax, r = softmax(u) for
+        a u that is affine in z. Then t = logit(r[i]) is u[i] less the log-sum-exp of the other u,
+        so it is concave in z by the convexity of log-sum-exp. The slope of f in t is r*(1 - r)*f',
+        so by the premises f is convex and does not rise in t. By the composition of convex
+        functions, it is convex in z.
+    """
     softmax = claimed(goal, "classes_have", "convex").softmax
-    require(softmax or power is tilt is ONE, "r is not linear in q")
+    require(softmax or (power is ONE and tilt is ONE), "r is not linear in q")
     return _convex_terms(Summed(goal, power, tilt), ">=")
 
 
 def _convex_terms(loss: Summed, own: str) -> list[Goal]:
-    softmax, claims = loss.loss.softmax, []
-    for slope, relation in ((loss.term(1, ONE), own), (loss.term(1, NIL), ">=")):
-        claims.append(compare(derivative(Q * (1 - Q) * slope if softmax else slope, "q"), relation))
-        claims += [compare(slope, "<=")] * softmax
-    return [premise for claim in claims for premise in loss.every(claim)]
+    """The premises of ``convex_terms``, with the relation ``own`` for the curvature of ``one``."""
+    claims = []
+    for label, relation in ((ONE, own), (NIL, ">=")):
+        slope = loss.term(1, label)
+        if loss.loss.softmax:
+            slope_in_logit = Q * (1 - Q) * slope
+            claims.append(compare(derivative(slope_in_logit, "q"), relation))
+            claims.append(compare(slope, "<="))
+        else:
+            claims.append(compare(derivative(slope, "q"), relation))
+    return loss.every(*claims)
 
 
-@rule("formula", "formula", lemmas=(*LAGRANGE, LOG_SUM_EXP, "l'Hopital's rule"))
+@rule(
+    "formula",
+    "formula",
+    lemmas=(COMPOSITION, EXTREME_VALUE, L_HOPITAL, LINEARITY, LOG_SUM_EXP, MEAN_VALUE),
+)
 def curved_in_scores(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
-    """As in ``convex_terms``, and ``one`` is strictly convex, and infinite where r is 0.
+    """A loss that is strictly convex in z, and infinite on the boundary, has a positive Hessian.
 
-    Only a shift of z leaves every logit(r) stationary, so the Hessian is positive across shifts.
+    Conclusion: the loss is hessian_positive.
+    Premises: those of ``convex_terms`` through softmax, with (r*(1 - r)*one')' > 0.
+    Side conditions: the linearity of sums splits the risk into terms T. The outputs go through
+        softmax. ``one`` tends to oo at 0, and ``one`` and ``zero`` have finite limits at 1, as
+        worked out with l'Hopital's rule.
+    Why: Neither part rises, so each is at least its limit at 1. The risk therefore tends to oo as
+        any r[i] falls to 0, and by the extreme value theorem it has a minimiser, which is interior.
+        As in ``convex_terms``, by the convexity of log-sum-exp and the composition of convex
+        functions, every part has a positive semidefinite Hessian in z. That of one(r[i]) is
+        positive along a direction v unless v leaves logit(r[i]) stationary, which means that v[i]
+        is an average of the other entries of v, with positive weights. If that is so for the
+        largest entry, all are equal. So the Hessian is positive definite across shifts, everywhere,
+        and by the mean value theorem softmax(z) has only one minimiser.
     """
     require(claimed(goal, "classes_have", "hessian_positive").softmax, "the outputs are no scores")
     loss = Summed(goal, power, tilt)
@@ -196,116 +294,29 @@ def curved_in_scores(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     return _convex_terms(loss, ">")
 
 
-@rule("formula", "formula", lemmas=(LINEARITY, "Lagrange multipliers"))
+@rule("formula", "formula", lemmas=(LAGRANGE, LINEARITY))
 def solve_for_posterior(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
-    """The slopes fall strictly with p, so one p with sum 1 makes them equal. The formula does."""
+    """The posterior is the one that makes the slopes equal.
+
+    Conclusion: ``undone_by(F)``.
+    Premises: one' < zero'.
+    Side conditions: the linearity of sums splits the risk into terms T. F uses no p, and has sum 1.
+        With F for the posterior, every term has the same slope, whatever the outputs are.
+    Why: At an interior minimiser, each slope zero' - p[i]*(zero' - one') has one value (Lagrange
+        multipliers). By the premise this gives each p[i] as a strictly falling function of that
+        value, so only one vector with sum 1 makes the slopes equal. The weighted posterior and the
+        weighted F both do, so they are the same. Then F is a multiple of the posterior, and both
+        have sum 1.
+    """
     _, (formula,) = about_classes(goal, "undone_by")
     loss = Summed(goal, power, tilt)
     falling = compare(loss.term(1, ONE), "<", loss.term(1, NIL))
     premises = loss.every(falling)
     loss.assume(falling)
-    p = loss.form(loss.charted(opened(formula)))
+    p = loss.form(loss.in_r(opened(formula)))
     require("p" not in p.names and loss.form(loss.summed(p)) is ONE, "the formula's sum is not 1")
     require(
         loss.is_common(loss.form(loss.term(1, loss.weighted(p)))),
         "the terms have different slopes there",
     )
     return premises
-
-
-class _Terms:
-    """The convex terms of the risk at one posterior."""
-
-    def __init__(self, goal: Goal, power: Term, tilt: Term, p: tuple[Term, ...]) -> None:
-        self.goal, self.loss = goal, Summed(goal, power, tilt)
-        self.derivatives = {n: self.loss.terms_at(n, p) for n in (1, 2)}
-        self.convex = self.loss.every(compare(self.loss.term(2, P), ">="))
-
-    def derivative(self, count: int, index: int, x: Term) -> Term:
-        term = self.derivatives[count][index]
-        if x in (NIL, ONE):
-            return limit(self.goal.context, term, "q", x, 1 if x is NIL else -1)
-        return substitute(term, {"q": x})
-
-    def curved(self, index: int) -> Term:
-        """Its second derivative is analytic and not always zero, so the term is strictly convex."""
-        return compare(self.derivative(2, index, num(fmpq(13, 29))), ">")
-
-    def passes(self, index: int, x: Term, relation: str, level: Term) -> Term:
-        """The slope is above (>) the level everywhere after x, or below it (<) before x."""
-        if x is (ONE if relation == ">" else NIL):
-            return TRUE
-        slope = self.derivative(1, index, x)
-        touches = all_of(order(slope, "==", level), self.curved(index))
-        return any_of(order(slope, relation, level), touches)
-
-
-@rule("formula", "formula", "index", "index", lemmas=(*LAGRANGE, "maximum theorem"))
-def uneven(goal: Goal, power: Term, tilt: Term, first: int, second: int) -> list[Goal]:
-    """At the uniform posterior, equal outputs give two terms different slopes.
-
-    So they are not optimal. If the minimiser is unique it moves continuously with p, and a small
-    change of p makes the class with the least output the most probable.
-    """
-    loss = claimed(goal, "classes_lack", "proper", "strictly_proper", "calibrated")
-    require(not loss.free and max(first, second) < loss.count, "there is no such class")
-    summed, classes = Summed(goal, power, tilt), range(loss.count)
-    tilts = [substitute(tilt, summed.row(i)) for i in classes]
-    slopes, total = summed.terms_at(1, [1 / loss.size for _ in classes]), add(*tilts)
-    left, right = (substitute(slopes[i], {"q": tilts[i] / total}) for i in (first, second))
-    unique = summed.every(compare(summed.term(2, P), ">")) * (goal.claim.data == "calibrated")
-    return [*here(goal, compare(left, "!=", right)), *unique]
-
-
-def _shares(values: tuple[Term, ...], count: int) -> list[fmpq]:
-    require(len(values) == count, "each class needs one value")
-    require(all(x.op == "num" and 0 <= x.data <= 1 for x in values), "a value is not in [0, 1]")
-    return [x.data for x in values]
-
-
-@rule("formula", "formula", "formula", "formula*", "formula*", "index", lemmas=LAGRANGE)
-def slopes_cross(
-    goal: Goal,
-    power: Term,
-    tilt: Term,
-    level: Term,
-    lows: tuple[Term, ...],
-    highs: tuple[Term, ...],
-    straight: int,
-) -> list[Goal]:
-    """Each slope crosses one level between its bounds on r.
-
-    A minimiser with one r above its bounds and one below would gain by evening them out. It is
-    unique if the bounds meet, or if every term but the ``straight`` one is strictly convex.
-    """
-    loss, (p, least, most) = about_classes(goal, "enclosed")
-    require(not loss.free, "a vector has no value")
-    terms, classes = _Terms(goal, power, tilt, p.args), range(loss.count)
-    first, last = _shares(lows, loss.count), _shares(highs, loss.count)
-    require(all(a <= b for a, b in zip(first, last, strict=True)), "the bounds are out of order")
-    require(sum(first) <= 1 <= sum(last), "the bounds miss the simplex")
-    terms.loss.argument(level)
-    slack = sum(last) - sum(first)
-    claims = [terms.curved(i) for i in classes if slack and i != straight]
-    claims += [terms.passes(i, lows[i], "<", level) for i in classes]
-    claims += [terms.passes(i, highs[i], ">", level) for i in classes]
-    small, large = (
-        [substitute(terms.loss.unscaled(num(x)), terms.loss.row(i)) for i, x in enumerate(side)]
-        for side in ([max(x - slack, fmpq(0)) for x in first], [x + slack for x in last])
-    )
-    least_total, most_total = (combine("sum", [(x, ONE) for x in side]) for side in (small, large))
-    claims += [compare(least.args[i] * most_total, "<=", small[i]) for i in classes]
-    claims += [compare(most.args[i] * least_total, ">=", large[i]) for i in classes]
-    return [*terms.convex, *here(goal, *dict.fromkeys(claims))]
-
-
-@rule("formula", "formula", "index", "formula*", lemmas=LAGRANGE)
-def starved(goal: Goal, power: Term, tilt: Term, index: int, ends: tuple[Term, ...]) -> list[Goal]:
-    """No minimiser is interior: the other classes take everything at slopes below this one's."""
-    loss, p = refuted(goal, "hessian_positive")
-    require(index < loss.count, "there is no such class")
-    require(sum(_shares(ends, loss.count)) >= 1 and ends[index] is NIL, "something is left over")
-    terms = _Terms(goal, power, tilt, p)
-    least = terms.derivative(1, index, NIL)
-    slopes = (terms.derivative(1, i, x) for i, x in enumerate(ends) if x is not NIL)
-    return [*terms.convex, *here(goal, *dict.fromkeys(order(x, "<", least) for x in slopes))]

@@ -6,7 +6,15 @@ import ast
 from collections.abc import Mapping
 
 from symloss.kernel.binary.statement import LossStatement, loss_options
-from symloss.kernel.classes import binary, closed, composition, coupled, rewriting, separable
+from symloss.kernel.classes import (
+    binary,
+    closed,
+    composition,
+    coupled,
+    rewriting,
+    separable,
+    slopes,
+)
 from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
 from symloss.kernel.classes.reading import read_classes
@@ -76,7 +84,7 @@ class ClassStatement(Statement):
 
     KEYS = LossStatement.KEYS | {"classes", "independent"}
     rules = LossStatement.rules | rules_in(
-        binary, closed, composition, coupled, rewriting, separable
+        binary, closed, composition, coupled, rewriting, separable, slopes
     )
 
     def __init__(self, spec: Spec) -> None:

@@ -1,7 +1,11 @@
 """The logic of generic claims. It ends in claims about real variables, for the other rules.
 
 A sequent says that, whatever the functions and the variables are, its claim is defined and true
-if all its hypotheses are.
+if all its hypotheses are. Each rule's conclusion and premises are sequents. A premise has the
+conclusion's hypotheses, unless the rule says otherwise, and "given A" adds A to them.
+
+An *atom* is a value of an unknown function, or a *total*: a sum, an integral or a limit. A variable
+is *fresh* if it is not free in the conclusion, nor in the terms that it is put into.
 """
 
 from __future__ import annotations
@@ -11,6 +15,7 @@ from typing import NamedTuple
 
 from symloss.kernel import signs
 from symloss.kernel.context import context
+from symloss.kernel.errors import Rejected
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import Goal, conjuncts, require, rule
 from symloss.kernel.rules import defined
@@ -19,6 +24,7 @@ from symloss.kernel.terms import (
     ANY,
     INFINITY,
     ONE,
+    TRUE,
     ZERO,
     Term,
     all_of,
@@ -76,7 +82,12 @@ class Sequent(NamedTuple):
 
 
 class Abstraction:
-    """Gives atoms variables. Terms that share a key are equal wherever both are defined."""
+    """Gives atoms variables. Terms that share a key are equal wherever both are defined.
+
+    A key is a polynomial in normal form, with a variable for each other operation on keys. Bound
+    variables are numbered by their depth, so that their names do not matter. The new variables have
+    longer names than any that is ``taken``.
+    """
 
     def __init__(self, taken: frozenset[str]) -> None:
         self._prefix = "v" + "_" * max(map(len, taken), default=0)
@@ -117,7 +128,19 @@ class Abstraction:
 
 @rule("index*")
 def arithmetic(goal: Goal, numbers: tuple[int, ...]) -> list[Goal]:
-    """The claim follows from some hypotheses whatever values its atoms have, and they have some."""
+    """The claim follows by real arithmetic, whatever values its atoms have.
+
+    Conclusion: a claim with no quantifier.
+    Premises: with a real variable for each atom, the claim holds wherever the numbered hypotheses
+        do. That is a goal about reals, with no hypotheses of its own. And each outermost atom of
+        the claim is defined.
+    Side conditions: those hypotheses have no quantifier. Atoms share a variable only if they share
+        a key.
+    Why: Give each variable the value of its atoms that are defined, which agree, or any value if
+        none is. A hypothesis is defined and true, and stays so when its undefined atoms, which it
+        never reaches, are given values. So the claim holds of the variables, and these have the
+        values of its own atoms.
+    """
     sequent = Sequent.of(goal)
     used = [sequent.hypothesis(number) for number in numbers]
     require(all(map(is_plain, (sequent.claim, *used))), "arithmetic takes no quantifiers")
@@ -129,12 +152,21 @@ def arithmetic(goal: Goal, numbers: tuple[int, ...]) -> list[Goal]:
 
 @rule("index*", "formula*")
 def combine(goal: Goal, numbers: tuple[int, ...], weights: tuple[Term, ...]) -> list[Goal]:
-    """The claim's two sides differ by a constant and by rational multiples of hypotheses."""
+    """A linear combination of hypotheses gives the claim.
+
+    Conclusion: a comparison, that left - right has a sign in S.
+    Premises: both sides are defined.
+    Side conditions: the numbered hypotheses are comparisons, and the weights are rational. By its
+        key, left - right is a constant plus the weighted sum of the hypotheses' differences. The
+        signs of those summands add up to signs in S.
+    Why: Every term involved is defined, so the identity between the keys holds of the values.
+    """
     sequent = Sequent.of(goal)
     claim, used = sequent.claim, [sequent.hypothesis(number) for number in numbers]
     require(all(part.op == "compare" for part in (claim, *used)), "these are not comparisons")
     require(len(used) == len(weights) and all(w.op == "num" for w in weights), "bad weights")
-    rest, found = claim.args[0] - claim.args[1], ZERO
+    rest = claim.args[0] - claim.args[1]
+    found = ZERO  # the signs of what has been taken from the rest
     for weight, fact in zip(weights, used, strict=True):
         rest -= weight * (fact.args[0] - fact.args[1])
         found = signs.total(found, signs.product(signs.of(weight.data), fact.data))
@@ -147,7 +179,12 @@ def combine(goal: Goal, numbers: tuple[int, ...], weights: tuple[Term, ...]) -> 
 
 @rule()
 def squeeze(goal: Goal) -> list[Goal]:
-    """Two sides are equal if neither exceeds the other."""
+    """Two sides are equal if neither exceeds the other.
+
+    Conclusion: left == right.
+    Premises: left >= right, and left <= right.
+    Why: The order of the reals is antisymmetric.
+    """
     sequent = Sequent.of(goal)
     require(sequent.claim.op == "compare" and sequent.claim.data == ZERO, "this is no equation")
     left, right = sequent.claim.args
@@ -156,28 +193,49 @@ def squeeze(goal: Goal) -> list[Goal]:
 
 @rule()
 def hypothesis(goal: Goal) -> list[Goal]:
-    """Each part of the claim is a hypothesis, or is proved on its own."""
+    """What is assumed needs no proof.
+
+    Conclusion: a conjunction, which may have just one part.
+    Premises: each part that is not a hypothesis.
+    Why: Every part is then defined and true.
+    """
     sequent = Sequent.of(goal)
     return [sequent.need(x) for x in conjuncts(sequent.claim) if x not in sequent.hypotheses]
 
 
 @rule("condition")
 def interpose(goal: Goal, fact: Term) -> list[Goal]:
-    """Prove a fact, then use it."""
+    """Prove a fact, then use it.
+
+    Conclusion: any claim.
+    Premises: the fact; and the claim, given the fact.
+    Why: Where the hypotheses hold the fact does, so adding it leaves out no case.
+    """
     sequent = Sequent.of(goal)
     return [sequent.need(fact), sequent.using(fact)]
 
 
 @rule("condition*")
 def alternatives(goal: Goal, options: tuple[Term, ...]) -> list[Goal]:
-    """One of the options holds, and the claim follows from each."""
+    """Proof by cases.
+
+    Conclusion: any claim.
+    Premises: the disjunction of the options; and for each option, the claim given that option.
+    Why: A disjunction that is defined and true has a part that is defined and true.
+    """
     sequent = Sequent.of(goal)
     return [sequent.need(any_of(*options)), *map(sequent.using, options)]
 
 
 @rule("name")
 def generalise(goal: Goal, name: str) -> list[Goal]:
-    """What holds of a fresh variable holds of every value."""
+    """What holds of a fresh variable holds of every value.
+
+    Conclusion: for all x, if the guard holds of x, so does the body.
+    Premises: the body at the variable ``name``, given the guard there.
+    Side conditions: the variable is fresh.
+    Why: The premise holds for every value of the variable, and no hypothesis depends on that value.
+    """
     sequent = Sequent.of(goal)
     require(sequent.claim.op == "forall", "the claim is not universal")
     guard, claim = at(sequent.claim.args[0], sequent.fresh(name)).args
@@ -196,7 +254,16 @@ def instance_of(fact: Term, values: tuple[Term, ...]) -> tuple[Term, Term]:
 
 @rule("index", "formula*")
 def specialise(goal: Goal, number: int, values: tuple[Term, ...]) -> list[Goal]:
-    """Use a universal hypothesis at values that meet its guards."""
+    """Use a universal hypothesis at some values.
+
+    Conclusion: any claim.
+    Premises: the values are defined, and meet their guards; and the claim, given the hypothesis's
+        body at the values.
+    Side conditions: the numbered hypothesis begins with a quantifier for each value, and no
+        variable of a value is captured.
+    Why: A value that is defined is a real number, so it is among those that the hypothesis speaks
+        of.
+    """
     sequent = Sequent.of(goal)
     asked, fact = instance_of(sequent.hypothesis(number), values)
     return [sequent.need(asked), sequent.using(fact)]
@@ -204,7 +271,14 @@ def specialise(goal: Goal, number: int, values: tuple[Term, ...]) -> list[Goal]:
 
 @rule("name", "formula")
 def equate(goal: Goal, name: str, value: Term) -> list[Goal]:
-    """Replace a variable, everywhere, by something that equals it."""
+    """Replace a variable, everywhere, by something that equals it.
+
+    Conclusion: any claim.
+    Premises: name == value; and the sequent with the value for the variable, in its hypotheses too.
+    Side conditions: no variable of the value is captured.
+    Why: Where the hypotheses hold, the value is defined and equals the variable. So replacing one
+        by the other changes neither the value of a term nor whether it is defined.
+    """
     sequent = Sequent.of(goal)
     claim, *facts = (substitute(part, {name: value}) for part in goal.claim.args)
     return [sequent.need(compare(var(name), "==", value)), Sequent((), claim).need(claim, *facts)]
@@ -212,7 +286,15 @@ def equate(goal: Goal, name: str, value: Term) -> list[Goal]:
 
 @rule("formula", "formula")
 def congruence(goal: Goal, left: Term, right: Term) -> list[Goal]:
-    """A function has equal values at equal arguments."""
+    """A function has equal values at equal arguments.
+
+    Conclusion: any claim.
+    Premises: ``left`` is defined, and its order of derivative and its arguments equal those of
+        ``right``; and the claim, given left == right.
+    Side conditions: both are values of one function, with the same number of arguments.
+    Why: They are the same derivative at the same point, so ``right`` is defined too, and has the
+        same value.
+    """
     sequent = Sequent.of(goal)
     require(_same_function(left, right), "these are not values of one function")
     same = (compare(a, "==", b) for a, b in zip(left.args, right.args, strict=True))
@@ -241,6 +323,7 @@ def evaluated(term: Term) -> Iterator[Term]:
 
 
 def _parts_defined(sequent: Sequent, atom: Term, name: str) -> list[Goal]:
+    """Goals that an atom's arguments are defined, or its range and its body throughout that."""
     if atom.op == "apply":
         return [sequent.need(all_of(*map(defined, atom.args[1:])))]
     point = sequent.fresh(name)
@@ -251,17 +334,24 @@ def _parts_defined(sequent: Sequent, atom: Term, name: str) -> list[Goal]:
 
 
 def size_defined(atom: Term) -> Term:
-    return all_of() if atom.args[0] is INFINITY else defined(atom.args[0])
+    return TRUE if atom.args[0] is INFINITY else defined(atom.args[0])
 
 
 @rule("name")
 def everywhere(goal: Goal, name: str) -> list[Goal]:
-    """A function's value, or a finite sum, is defined if its parts are."""
+    """A function's value, or a finite sum, is defined if its parts are.
+
+    Conclusion: such an atom is defined.
+    Premises: the function's arguments are defined. Or the sum's length is, and so is its term at
+        the variable ``name``, given that this is one of its indices.
+    Side conditions: the atom is no derivative, and for a sum the variable is fresh.
+    Why: An unknown function has a value at every real argument, and a sum has finitely many terms.
+    """
     sequent = Sequent.of(goal)
     atom = sought(sequent.claim)
-    total = atom and (atom.op == "sum" or (atom.op == "apply" and order_of(atom) == 0))
-    require(total, "this may not exist")
-    return _parts_defined(sequent, sequent.claim.args[0], name)
+    if atom is None or not (atom.op == "sum" or (atom.op == "apply" and order_of(atom) == 0)):
+        raise Rejected("this may not exist")
+    return _parts_defined(sequent, atom, name)
 
 
 def vouches(known: Term, atom: Term, abstract: Abstraction) -> bool:
@@ -276,9 +366,21 @@ def vouches(known: Term, atom: Term, abstract: Abstraction) -> bool:
 
 @rule("index", "formula", "name")
 def mentioned(goal: Goal, number: int, known: Term, name: str) -> list[Goal]:
-    """A derivative, integral or limit exists because a hypothesis speaks of its value."""
+    """A derivative, integral or limit exists because a hypothesis speaks of its value.
+
+    Conclusion: an atom is defined.
+    Premises: none if the atom is ``known`` itself. Otherwise its arguments are defined, or its
+        range is, and so is its body at a fresh variable, given that this is in the range.
+    Side conditions: the numbered hypothesis cannot be defined unless ``known`` is. The atom is a
+        total with the same key as ``known``. Or both are of one function, at arguments with the
+        same keys, and ``known`` is a derivative of at least the atom's order, or both say that the
+        function is continuous.
+    Why: Terms that share a key are equal where both are defined. So two such totals have the same
+        range and the same body, and the function is taken at the same point. Where a derivative
+        exists so do the lower ones, and the function is continuous.
+    """
     sequent = Sequent.of(goal)
-    atom = sequent.claim.args[0] if sought(sequent.claim) else sequent.claim
+    atom = sought(sequent.claim) or sequent.claim  # nothing vouches for a claim of another kind
     require(known in evaluated(sequent.hypothesis(number)), "the hypothesis does not need it")
     require(vouches(known, atom, Abstraction(sequent.names)), "that is another atom")
     return [] if known is atom else _parts_defined(sequent, atom, name)
