@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import sympy
 from flint import fmpq
 
 from symloss.formulas.printing import extended, plain
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.errors import InputError
+from symloss.kernel.functions import KEYS, polygamma
 from symloss.kernel.terms import (
     FALSE,
-    FUNCTIONS,
     HALF,
     ONE,
     PI,
@@ -46,17 +48,14 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "div": lambda above, below: above / below,
     "pow": sympy.Pow,
     "pi": lambda: sympy.pi,
-    "abs": sympy.Abs,
     "max": sympy.Max,
     "min": sympy.Min,
-    "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
-    "softplus": lambda x: sympy.log(1 + sympy.exp(x)),
-    "logit": lambda x: sympy.log(x / (1 - x)),
     "where": lambda test, then, otherwise: sympy.Piecewise((then, test), (otherwise, True)),
     "and": sympy.And,
     "or": sympy.Or,
     "not": sympy.Not,
     "holds": lambda condition: condition,
+    **{key: partial(spelling.sympy, sympy) for key, spelling in SPELLINGS.items()},
 }
 
 
@@ -148,8 +147,21 @@ def from_sympy(expr: Any) -> Term:
         for other in rest:
             term = call(name, term, other)
         return term
-    if name in FUNCTIONS and len(expr.args) == 1:
-        return call(name, from_sympy(expr.args[0]))
+    if name in KEYS and len(expr.args) == 1:
+        return call(KEYS[name], from_sympy(expr.args[0]))
+    return _from_polygamma(expr)
+
+
+def _from_polygamma(expr: Any) -> Term:
+    """A polygamma function, or one of the constants in which SymPy writes its values."""
+    if expr is sympy.EulerGamma:
+        return -polygamma(0, ONE)
+    if isinstance(expr, sympy.polygamma | sympy.zeta) and expr.args[0].is_Integer:
+        n, *x = expr.args
+        if isinstance(expr, sympy.polygamma) and n >= 0:
+            return polygamma(int(n), from_sympy(x[0]))
+        if n >= 2 and not x:
+            return polygamma(int(n) - 1, ONE) / int((-1) ** n * sympy.factorial(n - 1))
     raise InputError(f"{expr} has no counterpart in the formula language")
 
 

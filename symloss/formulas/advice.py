@@ -19,7 +19,7 @@ from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from typing import Any
 
-from symloss.kernel.terms import FUNCTIONS
+from symloss.kernel.functions import KEYS
 from symloss.kernel.text.parser import FUNCTION_NAMES
 from symloss.kernel.text.source import Advice, Source, Token
 
@@ -153,7 +153,7 @@ def _unknown_function(source: Source, name: str, call: ast.Call, fixed: Collecti
         return "Give a name from 'symloss list', or code in a file, as file.py:name."
     if len(name) == 1 or name in source.names or name in fixed:
         return rewritten(source, (end, end, "*"))
-    known = ", ".join(sorted({*FUNCTIONS, "max", "min", "where"}))
+    known = ", ".join(sorted({*KEYS.values(), "polygamma", "max", "min", "where"}))
     return f"Write {name}*(...) for a product. The functions are {known}."
 
 

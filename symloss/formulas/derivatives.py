@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from flint import fmpq
 
 from symloss.formulas.transform import transform
+from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.terms import (
     NIL,
     ONE,
-    PI,
     Term,
     add,
     call,
@@ -23,26 +21,6 @@ from symloss.kernel.terms import (
 from symloss.kernel.text.reading import PartialLosses
 
 KINKS = frozenset({"abs", "max", "min", "where"})
-_OUTER: dict[str, Callable[[Term], Term]] = {
-    "log": lambda x: 1 / x,
-    "exp": lambda x: call("exp", x),
-    "sqrt": lambda x: 1 / (2 * call("sqrt", x)),
-    "sigmoid": lambda x: call("sigmoid", x) * call("sigmoid", -x),
-    "logit": lambda x: 1 / (x * (1 - x)),
-    "softplus": lambda x: call("sigmoid", x),
-    "erf": lambda x: 2 * call("exp", -(x**2)) / call("sqrt", PI),
-    "sin": lambda x: call("cos", x),
-    "cos": lambda x: -call("sin", x),
-    "tan": lambda x: 1 / call("cos", x) ** 2,
-    "asin": lambda x: 1 / call("sqrt", 1 - x**2),
-    "acos": lambda x: -1 / call("sqrt", 1 - x**2),
-    "atan": lambda x: 1 / (1 + x**2),
-    "sinh": lambda x: call("cosh", x),
-    "cosh": lambda x: call("sinh", x),
-    "tanh": lambda x: 1 - call("tanh", x) ** 2,
-    "asinh": lambda x: 1 / call("sqrt", 1 + x**2),
-    "atanh": lambda x: 1 / (1 - x**2),
-}
 
 
 def has_kinks(*terms: Term, outputs: str = "qz") -> bool:
@@ -122,8 +100,10 @@ def _rule(node: Term, slopes: list[Term]) -> Term:
         case "pow":
             slope = args[1] * call("pow", args[0], args[1] - 1) * slopes[0]
             slope += node * call("log", args[0]) * slopes[1]
+        case "tanh":  # as authors write it
+            slope = (1 - node**2) * slopes[0]
         case op:
-            slope = _OUTER[op](args[0]) * slopes[0]
+            slope = FUNCTIONS[op].slope(args[0]) * slopes[0]
     if node.op in ("pow", "sqrt") and any(part.op in KINKS for part in subterms(args[0])):
         return choose(compare(args[0], ">", 0), slope, NIL)  # the base may rest at zero
     return slope

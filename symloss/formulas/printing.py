@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.terms import (
     ANY,
     HALF,
@@ -27,7 +28,7 @@ _SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
 
 @lru_cache(maxsize=4096)
 def plain(term: Term) -> Term:
-    """The term without the kernel's own ``poly`` and ``expk``, and equal wherever it is defined."""
+    """Without the kernel's own operations, such as ``poly``, and equal wherever it is defined."""
     args = tuple(map(plain, term.args))
     if term.op == "poly":
         return add(
@@ -36,6 +37,8 @@ def plain(term: Term) -> Term:
                 for powers, coefficient in term.data.value.terms()
             )
         )
+    if term.op in SPELLINGS:
+        return call(SPELLINGS[term.op].key, *args)
     if term.op != "expk":
         return rebuild(term, args) if args else term
     product, divisor = args[0].args if args[0].op == "div" else (args[0], ONE)
@@ -124,6 +127,8 @@ def _write(term: Term) -> tuple[str, int]:
             return _write(args[0])
         case "exp" if args[0] is ONE:
             return "E", _ATOM
+        case _ if op in SPELLINGS:
+            return SPELLINGS[op].text.format(_at_least(args[0], _OR)), _ATOM
     return f"{op}({', '.join(_at_least(arg, _OR) for arg in args)})", _ATOM
 
 

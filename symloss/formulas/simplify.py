@@ -17,6 +17,7 @@ from symloss.kernel import algebra
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import (
     HALF,
@@ -42,9 +43,7 @@ _MAX_SIZE = 150  # of a term that is worth multiplying out
 _MAX_MONOMIALS = 24
 _DEPTH = 3  # of the brackets that are tried
 _QUOTIENTS = {("sin", "cos"): "tan", ("sinh", "cosh"): "tanh"}
-_PARITY = dict.fromkeys(("abs", "cos", "cosh"), 1) | dict.fromkeys(
-    ("sin", "tan", "asin", "atan", "sinh", "tanh", "erf"), -1
-)
+_PARITY = {key: f.parity for key, f in FUNCTIONS.items() if f.parity is not None}
 _OUTPUTS = frozenset({"q", "z", "u"})
 
 Powers = dict[Term, Term]  # of each base in a product

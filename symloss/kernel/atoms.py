@@ -1,4 +1,4 @@
-"""The elementary functions of forms, reduced to as few atoms as their identities allow.
+"""Exponentials, logarithms, sines and cosines of forms, reduced to few atoms by their identities.
 
 Every atom is analytic on its domain, and that domain is open.
 """
@@ -22,30 +22,9 @@ from symloss.kernel.algebra import (
     times,
 )
 from symloss.kernel.meter import tick
-from symloss.kernel.terms import HALF, NIL, ONE, PI, Term, call, num
+from symloss.kernel.terms import NIL, ONE, PI, Term, call, num
 
 MAX_ROOT = 200  # a root of higher order is an exponential that keeps no relation to its base
-
-
-def _exp(x: Term) -> Term:
-    return call("exp", x)
-
-
-# Each of these has exactly the domain of its definition.
-DEFINITIONS: dict[str, Callable[[Term], Term]] = {
-    "sqrt": lambda x: call("pow", x, HALF),
-    "sigmoid": lambda x: 1 / (1 + _exp(-x)),
-    "logit": lambda x: call("log", x / (1 - x)),
-    "softplus": lambda x: call("log", 1 + _exp(x)),
-    "sinh": lambda x: (_exp(x) - _exp(-x)) / 2,
-    "cosh": lambda x: (_exp(x) + _exp(-x)) / 2,
-    "tanh": lambda x: 1 - 2 / (1 + _exp(2 * x)),
-    "asinh": lambda x: call("log", x + call("sqrt", 1 + x**2)),
-    "atanh": lambda x: call("log", (1 + x) / (1 - x)) / 2,
-    "tan": lambda x: call("sin", x) / call("cos", x),
-    "asin": lambda x: 2 * call("atan", x / (1 + call("sqrt", 1 - x**2))),
-    "acos": lambda x: PI / 2 - call("asin", x),
-}
 
 
 @lru_cache(maxsize=4096)
@@ -94,17 +73,9 @@ def rational_logarithm(value: fmpq) -> Term:
     )
 
 
-def _leads_negative(form: Term) -> bool:
+def leads_negative(form: Term) -> bool:
+    """True of just one of a form and its negative, unless they are zero."""
     return bool(expanded(split(form)[0]).leading_coefficient() < 0)
-
-
-def odd(name: str, form: Term) -> Term:
-    """atan or erf."""
-    if form is NIL:
-        return NIL
-    if _leads_negative(form):
-        return negative(odd(name, negative(form)))
-    return times(num(fmpq(1, 4)), PI) if name == "atan" and form is ONE else Term(name, (form,))
 
 
 def wave(form: Term, quarters: int, normal: Callable[[Term], Term]) -> Term:
@@ -118,7 +89,7 @@ def wave(form: Term, quarters: int, normal: Callable[[Term], Term]) -> Term:
         return negative(wave(form, quarters - 2, normal))
     if form is NIL:
         return num(quarters)
-    if _leads_negative(form):
+    if leads_negative(form):
         return wave(negative(form), 2 - quarters, normal)
     if form.op == "atan":
         slope = form.args[0]

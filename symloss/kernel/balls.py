@@ -10,17 +10,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache, reduce
 from operator import add, mul
-from typing import Any
 
 from flint import arb, arb_series, fmpq, fmpq_mpoly
 
-from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import DEFINITIONS, PRIMITIVES, Ball
 from symloss.kernel.meter import tick
 from symloss.kernel.precision import precision
-from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, subterms, var
+from symloss.kernel.terms import ANY, NEG, NIL, NONNEG, NONPOS, POS, ZERO, Term, subterms, var
 
-Ball = Any  # an arb, or an arb_series whose coefficients are enclosed at every point of a box
 Box = Mapping[str, tuple[fmpq, fmpq]]
 MAX_ORDER = 9
 PRECISIONS = (64, 256, 1024, 8192)
@@ -99,6 +97,13 @@ def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
     if op in DEFINITIONS:
         return enclose(DEFINITIONS[op](*term.args), known)
     args = [enclose(arg, known) for arg in term.args]
+    function = PRIMITIVES.get(op)
+    if function is not None and function.enclose is not None:
+        if function.above is NIL:
+            _need(args[0], POS)
+        elif function.above is not None:
+            _need(args[0] - enclose(function.above, known), POS)
+        return function.enclose(args[0])
     match op:
         case "poly":
             return _polynomial(term, args)
@@ -116,10 +121,6 @@ def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
             return (args[1] * _need(args[0], POS).log()).exp()
         case "expk":
             return (arb(term.data) * args[0]).exp()
-        case "log":
-            return _need(args[0], POS).log()
-        case "exp" | "sin" | "cos" | "atan" | "erf":
-            return getattr(args[0], op)()
         case "pi":
             return arb.pi()
         case "abs":

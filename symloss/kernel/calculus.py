@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from symloss.kernel.algebra import Polynomial
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import PRIMITIVES
 from symloss.kernel.meter import tick
-from symloss.kernel.terms import NIL, ONE, PI, Term, add, call, mul
+from symloss.kernel.terms import NIL, ONE, Term, add, mul
 
 
 @lru_cache(maxsize=8192)
@@ -42,18 +43,8 @@ def _partial(term: Term, index: int) -> Term:
             return term.data * args[0] ** (term.data - 1) if term.data else NIL
         case "poly":
             return Term("poly", args, Polynomial(term.data.value.derivative(index)))
-        case "log":
-            return 1 / args[0]
-        case "exp":
-            return term
         case "expk":
             return mul(term.data, term)
-        case "sin":
-            return call("cos", args[0])
-        case "cos":
-            return -call("sin", args[0])
-        case "atan":
-            return 1 / (1 + args[0] ** 2)
-        case "erf":
-            return 2 * call("exp", -(args[0] ** 2) - call("log", PI) / 2)
+        case op if op in PRIMITIVES:
+            return PRIMITIVES[op].slope(args[0])
     raise Rejected(f"{term.op} may have no derivative")

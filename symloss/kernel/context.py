@@ -6,52 +6,22 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise, product
 from math import prod
-from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from symloss.kernel import algebra, balls, signs
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import FUNCTIONS, PRIMITIVES
 from symloss.kernel.meter import tick
 from symloss.kernel.normal import Region
-from symloss.kernel.terms import ANY, HALF, MAX_BITS, NEG, NIL, ONE, PI, POS, ZERO, Term
+from symloss.kernel.spans import Span
+from symloss.kernel.terms import ANY, HALF, MAX_BITS, NEG, NIL, PI, POS, ZERO, Term
 
 MAX_COEFFICIENTS = 20_000  # of a polynomial mapped to its box
 MAX_STURM = 3_000_000  # cubed degree times digits
 MAX_ISOLATED = 20_000  # degree times bits, of a polynomial whose roots are isolated
 
 Fact = tuple[Term, int]  # a polynomial form is defined and has one of these signs
-
-
-class Span(NamedTuple):
-    """An interval with rational ends. None is an infinite end."""
-
-    low: fmpq | None = None
-    high: fmpq | None = None
-    low_closed: bool = False
-    high_closed: bool = False
-
-    def meet(self, point: fmpq, side: int) -> Span:
-        """The part where x - point has one of the signs ``side``."""
-        span, closed = self, bool(side & ZERO)
-        if not side & NEG and (
-            span.low is None or (point, not closed) > (span.low, not span.low_closed)
-        ):
-            span = span._replace(low=point, low_closed=closed)
-        if not side & POS and (
-            span.high is None or (point, closed) < (span.high, span.high_closed)
-        ):
-            span = span._replace(high=point, high_closed=closed)
-        return span
-
-
-_RANGES = {
-    "expk": Span(fmpq(0)),
-    "erf": Span(fmpq(-1), fmpq(1)),
-    "atan": Span(fmpq(-355, 226), fmpq(355, 226)),  # 355/113 is above pi
-    "sin": Span(fmpq(-1), fmpq(1), True, True),
-    "cos": Span(fmpq(-1), fmpq(1), True, True),
-}
 
 
 class Context(Region):
@@ -97,22 +67,21 @@ class Context(Region):
         return self._spans[generator]
 
     def _natural_span(self, generator: Term) -> Span:
-        span = _RANGES.get(generator.op, Span())
-        match generator.op:
-            case "log":
-                return span.meet(fmpq(0), self._rough(algebra.minus(generator.args[0], ONE)))
-            case "expk":
-                return span.meet(
-                    fmpq(1), signs.product(signs.of(generator.data), self._rough(generator.args[0]))
-                )
-            case "atan" | "erf":
-                return span.meet(fmpq(0), self._rough(generator.args[0]))
-            case "sin" | "cos":
-                quarter = algebra.times(HALF if generator.op == "cos" else NIL, PI)
-                angle = algebra.plus(generator.args[0], quarter)
-                if self._rough(angle) == self._rough(algebra.minus(PI, angle)) == POS:
-                    return span.meet(fmpq(0), POS)
-        return span
+        """What the function's own facts say of an atom, given the signs of its argument."""
+        if generator.op == "expk":
+            side = signs.product(signs.of(generator.data), self._rough(generator.args[0]))
+            return FUNCTIONS["exp"].range.meet(fmpq(1), side)
+        if generator.op not in PRIMITIVES:
+            return Span()
+        function, x = PRIMITIVES[generator.op], generator.args[0]
+        if function.root is not None:
+            return function.range.meet(fmpq(0), self._rough(algebra.minus(x, function.root)))
+        if generator.op in ("sin", "cos"):  # the sine is positive between 0 and pi
+            quarter = algebra.times(HALF if generator.op == "cos" else NIL, PI)
+            angle = algebra.plus(x, quarter)
+            if self._rough(angle) == self._rough(algebra.minus(PI, angle)) == POS:
+                return function.range.meet(fmpq(0), POS)
+        return function.range
 
     def _rough(self, form: Term) -> int:
         return self.signs(form) or ANY

@@ -9,9 +9,10 @@ from typing import Any
 from flint import fmpq
 
 from symloss.kernel.algebra import MAX_DEGREE, MAX_TERMS, from_rows
+from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import require
-from symloss.kernel.terms import ANY, FUNCTIONS, Term, subterms
+from symloss.kernel.terms import ANY, Term, subterms
 
 MAX_DEPTH = 150  # of a term
 MAX_CLAUSES = 10_000  # of a condition, with its shared parts written out

@@ -19,7 +19,8 @@ from symloss.kernel.balls import PRECISIONS
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Region, Undefined
+from symloss.kernel.functions import PRIMITIVES
+from symloss.kernel.normal import Region, Undefined, exponential_formula
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import (
     INFINITY,
@@ -28,7 +29,6 @@ from symloss.kernel.terms import (
     NIL,
     NONZERO,
     ONE,
-    PI,
     POS,
     ZERO,
     Term,
@@ -138,16 +138,24 @@ class Germ(Region):
         if atom is Z or atom is LOG_Z:
             return ONE, _LINEAR if atom is Z else _LOGARITHMIC
         if atom.op == "expk":
+            formula = exponential_formula(atom)
+            if formula is not None and self.limit(atom.args[0]).op == "oo":
+                return self._lead(self.normal(formula))
             return self._exponential(times(num(atom.data), atom.args[0]))
-        inner = self.limit(atom.args[0])
-        if inner.op != "oo":
-            try:
-                return self.context.normal(Term(atom.op, (inner,), atom.data)), FLAT
-            except Undefined:
-                raise NoLimit(f"{atom.op} leaves its domain") from None
-        if atom.op not in ("atan", "erf"):
-            raise NoLimit(f"{atom.op} of an unbounded argument")
-        return self.context.normal(inner.data * (PI / 2 if atom.op == "atan" else ONE)), FLAT
+        end = self.limit(atom.args[0])
+        function = PRIMITIVES[atom.op]
+        if end.op != "oo":
+            with suppress(Undefined):
+                return self.context.normal(Term(atom.op, (end,))), FLAT
+            # The argument stays in the domain and its limit does not, so that is the domain's end.
+            if function.above is None:
+                raise NoLimit(f"{atom.op} leaves its domain")
+            if self.context.signs(minus(end, self.context.normal(function.above))) == ZERO:
+                end = function.above
+        if end not in function.asymptotes:
+            raise NoLimit(f"{atom.op} has no known asymptote there")
+        # Two functions whose ratio tends to 1 have the same lead.
+        return self._lead(self.normal(function.asymptotes[end](atom.args[0])))
 
     def _exponential(self, exponent: Term) -> Lead:
         rates = list(FLAT)
@@ -166,11 +174,9 @@ class Germ(Region):
             raise NoLimit("too many terms cancel")
         divisor = ONE
         for generator in algebra.generators(form):
-            if (
-                generator.op in ("log", "atan", "erf", "sin")
-                and generator is not LOG_Z
-                and NAME in generator.names
-            ):
+            # Dividing by an atom's coefficient lets the derivative remove it. Any divisor is sound.
+            removable = generator.op in PRIMITIVES and generator.op != "cos"
+            if removable and generator is not LOG_Z and NAME in generator.names:
                 divisor = algebra.coefficients(form, generator)[-1]
                 break
         if NAME not in divisor.names or self._order(growth, self._sharp(divisor)[1]) == POS:

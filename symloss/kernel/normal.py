@@ -6,11 +6,17 @@ equals the form there. Each operation checks its own domain before anything can 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import permutations
+
 from flint import fmpq
 
 from symloss.kernel import algebra, atoms, signs
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import DEFINITIONS, ODD, PRIMITIVES
 from symloss.kernel.meter import tick
+from symloss.kernel.spans import Span
 from symloss.kernel.terms import (
     ANY,
     NEG,
@@ -21,8 +27,13 @@ from symloss.kernel.terms import (
     POS,
     ZERO,
     Term,
+    add,
     num,
+    rebuild,
 )
+
+MAX_STEPS = 50  # of a recurrence from f(x) to f(x + n)
+_STEPS = {key: f.step for key, f in PRIMITIVES.items() if f.step is not None}
 
 
 class Undefined(Rejected):
@@ -96,13 +107,13 @@ class Region:
             return term
         if op == "where":
             return self.normal(term.args[1 if self._decided(term.args[0]) else 2])
-        if op in atoms.DEFINITIONS:
-            return self.normal(atoms.DEFINITIONS[op](*term.args))
+        if op in DEFINITIONS:
+            return self.normal(DEFINITIONS[op](*term.args))
         tick(20 + 10 * len(term.args))
         args = tuple(map(self.normal, term.args))
         match op:
             case "add":
-                return algebra.plus(*args)
+                return self._cancel(algebra.plus(*args))
             case "mul":
                 return algebra.times(*args)
             case "poly":
@@ -129,8 +140,6 @@ class Region:
                 return algebra.power(root, whole)
             case "log":
                 return self.logarithm(args[0])
-            case "atan" | "erf":
-                return atoms.odd(op, args[0])
             case "sin" | "cos":
                 return atoms.wave(args[0], int(op == "cos"), self.normal)
             case "abs":
@@ -145,7 +154,54 @@ class Region:
                     ahead = self.choose(algebra.minus(best, rival), NONNEG, NONPOS) == NONNEG
                     best = best if ahead == (op == "max") else rival
                 return best
+            case _ if op in PRIMITIVES:
+                return self._primitive(op, args[0])
         raise Rejected(f"{op} is not a formula")
+
+    def _primitive(self, op: str, x: Term) -> Term:
+        """A primitive function of a form: an atom, unless the function's facts give its value."""
+        function = PRIMITIVES[op]
+        if function.above is not None:
+            room = algebra.minus(x, self.normal(function.above))
+            if self.choose(room, POS, NONPOS) != POS:
+                raise Undefined("a function's argument is outside its domain")
+        if x is function.root:
+            return NIL
+        if function.parity == ODD and atoms.leads_negative(x):
+            return algebra.negative(self._primitive(op, algebra.negative(x)))
+        for point, value in function.values.items():
+            if x is point:
+                return self.normal(value)
+            if op in _STEPS and (rise := _rise(op, point, x)) is not None:
+                return self.normal(value + rise)
+        if function.inverse is not None:
+            for t in _exponents_and_logarithms(x):
+                if self._is_inside(t, function.range) and self.normal(function.inverse(t)) is x:
+                    return t
+        return Term(op, (x,))
+
+    def _is_inside(self, form: Term, span: Span) -> bool:
+        """Whether the form evidently lies strictly between the span's ends."""
+        return all(
+            end is None or self.signs(algebra.minus(form, num(end))) == side
+            for end, side in ((span.low, POS), (span.high, NEG))
+        )
+
+    def _cancel(self, form: Term) -> Term:
+        """The form without those atoms that an identity between two of them removes."""
+        members = algebra.generators(form)
+        # With f(x + n) beside it, f(x) is written in that: a domain that holds x holds x + n.
+        for low, high in permutations([atom for atom in members if atom.op in _STEPS], 2):
+            if low.op == high.op and (rise := _rise(low.op, *low.args, *high.args)) is not None:
+                return self._cancel(self.normal(_with_generator(form, low, high - rise)))
+        for atom in members:
+            if (formula := exponential_formula(atom)) is not None:
+                with suppress(Undecided, Undefined):
+                    other = self.normal(_with_generator(form, atom, formula))
+                    # If f(x) remains, the sign is more often evident with exp(f(x)) as it was.
+                    if atom.args[0] not in algebra.generators(other):
+                        return other
+        return form
 
     def _nonzero(self, form: Term) -> Term:
         if self.choose(form, NONZERO, ZERO) == ZERO:
@@ -180,7 +236,7 @@ class Region:
         match condition.op:
             case "compare":
                 tick(100)
-                form = algebra.minus(*map(self.normal, condition.args))
+                form = self._cancel(algebra.minus(*map(self.normal, condition.args)))
                 allowed: int = condition.data
                 try:
                     return self.choose(form, allowed, ANY & ~allowed) == allowed
@@ -217,3 +273,36 @@ class Region:
         if waiting is not None:
             raise waiting
         return not decisive
+
+
+def exponential_formula(atom: Term) -> Term | None:
+    """For an atom exp(n*f(x)), a formula without exp that equals it wherever both are defined."""
+    if atom.op != "expk" or atom.args[0].op not in PRIMITIVES or atom.data.q != 1:
+        return None
+    inner = atom.args[0]
+    formula = PRIMITIVES[inner.op].exponential
+    return None if formula is None else formula(inner.args[0]) ** int(atom.data.p)
+
+
+def _rise(op: str, low: Term, high: Term) -> Term | None:
+    """f(high) - f(low) as a sum of steps, if the forms differ by a small positive whole number."""
+    gap = algebra.minus(high, low)
+    if gap.op != "num" or gap.data.q != 1 or not 0 < gap.data <= MAX_STEPS:
+        return None
+    return add(*(_STEPS[op](low + k) for k in range(int(gap.data.p))))
+
+
+def _with_generator(form: Term, old: Term, new: Term) -> Term:
+    """The form as a term, with one generator replaced. Other atoms' arguments stay as they are."""
+    if form.op in ("poly", "div"):
+        return rebuild(form, tuple(_with_generator(arg, old, new) for arg in form.args))
+    return new if form is old else form
+
+
+def _exponents_and_logarithms(form: Term) -> Iterator[Term]:
+    """Guesses at a t of which the form is a function such as t*exp(t)."""
+    for atom in algebra.generators(form):
+        if atom.op in ("expk", "log"):
+            t = atom if atom.op == "log" else algebra.times(num(atom.data), atom.args[0])
+            yield t
+            yield algebra.negative(t)

@@ -7,7 +7,8 @@ num, var, pi           the rational or the name in ``data``; the constant
 add, mul, div          sums and products of any length; a quotient
 ipow                   a power whose exponent is the integer ``data``
 pow                    ``x**a`` for x > 0, or for x = 0 and a > 0
-FUNCTIONS, max, min    as in the formula language
+max, min               as in the formula language
+log, exp, ...          the functions of one argument, in ``functions.py``
 where                  the second argument if the first holds, else the third
 compare                the sign of the first argument minus the second is in the set ``data``
 and, or, not           read from the left, stopping at the first argument that decides
@@ -38,10 +39,6 @@ NEG, ZERO, POS = 1, 2, 4
 NONPOS, NONZERO, NONNEG, ANY = NEG | ZERO, NEG | POS, ZERO | POS, NEG | ZERO | POS
 RELATIONS = {"<": NEG, "<=": NONPOS, "==": ZERO, "!=": NONZERO, ">=": NONNEG, ">": POS}
 
-FUNCTIONS = frozenset(
-    {"log", "exp", "sqrt", "abs", "sigmoid", "logit", "softplus", "erf"}
-    | {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "atanh"}
-)
 MAX_BITS = 100_000  # of a computed rational
 MAX_FACTORS = 5_000  # of one product
 
@@ -236,7 +233,7 @@ def ipow(base: Term, exponent: int) -> Term:
 
 
 def call(name: str, *operands: Operand) -> Term:
-    """One of FUNCTIONS, or ``pow``, ``max``, ``min`` or ``where``, applied to the operands."""
+    """A function, or ``pow``, ``max``, ``min`` or ``where``, applied to the operands."""
     return Term(name, tuple(map(num, operands)))
 
 

@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symloss.formulas.advice import rewritten
-from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, chain
+from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, RESERVED_NAMES, chain
 from symloss.kernel.text.source import Source, Token, called, names_in
 from symloss.losses.per_class import names_meant_per_class, refuse_names_meant_per_class
 from symloss.losses.problem import Ambiguous
@@ -191,8 +191,13 @@ class _Text:
         in_formula = any(source in self.formulas for source, _ in self._typed_pi())
         return in_formula and not self._shows_constant_pi()
 
+    def _is_about_numbers(self) -> bool:
+        nodes = [node for source in self.sources for node in source.nodes]
+        calls = {called(node) for node in nodes if isinstance(node, ast.Call)}
+        return self.words <= {*CONSTANTS, *RESERVED_NAMES, *(FUNCTION_NAMES & calls)}
+
     def _shows_constant_pi(self) -> bool:
-        if self.words & _ANGLES or self.words <= {*CONSTANTS, *FUNCTION_NAMES}:
+        if self.words & _ANGLES or self._is_about_numbers():
             return True
         gaussian = bool(self.words & {"erf", "erfc"})
         for source in self.sources:
@@ -309,7 +314,7 @@ def _as_product(name: str, words: Collection[str]) -> str | None:
         return None
     for cut in range(1, len(name)):
         left, right = name[:cut], name[cut:]
-        if right not in words or right in FUNCTION_NAMES:
+        if right not in words or right in RESERVED_NAMES:
             continue
         if left in ("log", "ln", "exp", "sqrt", "sin", "cos"):
             return f"{left}({right})"

@@ -8,9 +8,8 @@ interpolant of its logarithm, or failing that it is evaluated with Arb point by 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import reduce
-from itertools import takewhile
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +18,7 @@ from numpy.polynomial import Chebyshev
 from numpy.typing import NDArray
 
 from symloss.formulas.printing import plain
+from symloss.formulas.spellings import SPELLINGS, Spelling
 from symloss.formulas.transform import transform
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, subterms
@@ -46,37 +46,53 @@ def _each(function: Callable[[float], float]) -> Callable[[Any], Array]:
     return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), float).reshape(np.shape(x))
 
 
-_FLOAT: dict[str, Callable[..., Any]] = {
+def _on_floats(spelling: Spelling) -> Callable[[Any], Any]:
+    if spelling.floats is not None:
+        return partial(spelling.floats, np)
+
+    def by_arb(x: Any) -> Array:
+        with precision(80):
+            return _each(lambda item: float(spelling.arb(arb(item))))(x)
+
+    return by_arb
+
+
+# What each operation means on NumPy's arrays and on Arb's balls, beyond Python's own operators.
+Arithmetic = Mapping[str, Callable[..., Any]]
+_FLOAT: Arithmetic = {
+    "num": lambda rational: np.float64(float(arb(rational))),
     "pi": lambda: np.pi,
     "pow": np.power,
     "max": np.maximum,
     "min": np.minimum,
-    "sigmoid": sigmoid,
-    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
-    "logit": logit,
-    "erf": _each(math.erf),
+    "log1p": np.log1p,
+    "expm1": np.expm1,
     "erfc": _each(math.erfc),
+    "where": np.where,
     "and": lambda *args: reduce(np.logical_and, args, np.True_),
     "or": lambda *args: reduce(np.logical_or, args, np.False_),
     "not": np.logical_not,
-    **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan", "asinh", "atanh")},
+    **{key: _on_floats(spelling) for key, spelling in SPELLINGS.items()},
 }
-_BALL: dict[str, Callable[..., Any]] = {
+_BALL: Arithmetic = {
+    "num": arb,
     "pi": arb.pi,
     "pow": lambda base, exponent: base if base == 0 else base**exponent,
-    "abs": abs,
-    "sigmoid": lambda x: 1 / (1 + (-x).exp()),
-    "softplus": lambda x: x.exp().log1p(),
-    "logit": lambda x: (x / (1 - x)).log(),
+    "max": arb.max,
+    "min": arb.min,
+    "log1p": arb.log1p,
+    "expm1": arb.expm1,
+    "erfc": arb.erfc,
     "where": lambda test, then, otherwise: then if test else otherwise,
     "and": lambda *args: all(args),
     "or": lambda *args: any(args),
     "not": lambda condition: not condition,
+    **{key: spelling.arb for key, spelling in SPELLINGS.items()},
 }
 
 
-def _value(nodes: list[Term], x: Any, *, exact: bool) -> Any:
-    """The last node's value, in Arb or in NumPy."""
+def _value(nodes: list[Term], x: Any, arithmetic: Arithmetic) -> Any:
+    """The last node's value. Each node comes after its arguments."""
     done: dict[Term, Any] = {}
     for node in nodes:
         args = [done[arg] for arg in node.args]
@@ -84,7 +100,7 @@ def _value(nodes: list[Term], x: Any, *, exact: bool) -> Any:
             case "var":
                 value = x
             case "num":
-                value = arb(node.data) if exact else np.float64(float(arb(node.data)))
+                value = arithmetic["num"](node.data)
             case "add":
                 value = sum(args[1:], args[0])
             case "mul":
@@ -97,10 +113,20 @@ def _value(nodes: list[Term], x: Any, *, exact: bool) -> Any:
                 sides = {NEG: args[0] < args[1], ZERO: args[0] == args[1], POS: args[0] > args[1]}
                 value = sum(side for sign, side in sides.items() if sign & node.data) > 0
             case op:
-                table, home = (_BALL, arb) if exact else (_FLOAT, np)
-                value = (table.get(op) or getattr(home, op))(*args)
+                value = arithmetic[op](*args)
         done[node] = value
     return value
+
+
+def in_floats(term: Term) -> Callable[[Array], Any]:
+    """A formula or condition in one variable, on arrays, with no care for its accuracy."""
+    nodes = list(subterms(plain(term)))
+
+    def function(x: Array) -> Any:
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(_value(nodes, x, _FLOAT), x.shape)
+
+    return function
 
 
 def _stable(term: Term) -> Term:
@@ -124,25 +150,29 @@ class Curve:
         self._nodes = list(subterms(transform(plain(term), _stable)))
         self.on_unit = on_unit
         self._fits: dict[float, Callable[[Array], Array]] = {}
-        reaches = (
-            side
-            * max(takewhile(lambda t, side=side: self._is_good(side * t), _EDGES[1:]), default=0.0)  # type: ignore[misc]
-            for side in (-1, 1)
-        )
-        self._low, self._high = (float(self._at(np.array(t))) for t in reaches)
+        self._low, self._high = self._reach(-1), self._reach(1)
+
+    def _reach(self, side: int) -> float:
+        """How far float64 will do, going down (-1) or up (1) from the middle."""
+        reached = 0.0
+        for edge in _EDGES[1:]:
+            if not self._is_good(side * edge):
+                break
+            reached = edge
+        return float(self._at(np.array(side * reached)))
 
     def _at(self, t: Array) -> Array:
         return np.clip(sigmoid(t), TINY, BELOW_ONE) if self.on_unit else t
 
     def _rounded(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
-            return np.array(np.broadcast_to(_value(self._nodes, x, exact=False), x.shape), float)
+            return np.array(np.broadcast_to(_value(self._nodes, x, _FLOAT), x.shape), float)
 
     def _exact(self, x: float, *, is_logit: bool = False) -> Any:
         for bits in (100, 400, 1600, 6400):
             with precision(bits):
                 point = _BALL["sigmoid"](arb(x)) if is_logit and self.on_unit else arb(x)
-                value = _value(self._nodes, point, exact=True)
+                value = _value(self._nodes, point, _BALL)
             if value.rel_accuracy_bits() > 55:
                 break
         return value

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term
 
@@ -21,14 +22,11 @@ _FUNCTIONS: dict[str, Callable[..., arb]] = {
     "mul": lambda *args: math.prod(args, start=arb(1)),
     "div": lambda above, below: above / below,
     "pow": lambda base, power: arb(0) if base == 0 and power > 0 else (power * base.log()).exp(),
-    "abs": abs,
     "max": max,
     "min": min,
     "pi": arb.pi,
     "nan": arb.nan,
-    "sigmoid": lambda x: 1 / (1 + (-x).exp()),
-    "softplus": lambda x: x.exp().log1p(),
-    "logit": lambda x: (x / (1 - x)).log(),
+    **{key: spelling.arb for key, spelling in SPELLINGS.items()},
 }
 
 
@@ -61,7 +59,7 @@ class _Evaluation:
         if term.op == "ipow":
             power: arb = args[0] ** term.data
             return power
-        return (_FUNCTIONS.get(term.op) or getattr(arb, term.op))(*args)
+        return _FUNCTIONS[term.op](*args)
 
     def truth(self, term: Term) -> bool:
         if term.op == "compare":

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from operator import add, mul
 from typing import Any
 
 import mpmath
 
 from symloss.formulas.printing import extended, plain
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.meter import tick
 from symloss.kernel.terms import NEG, POS, ZERO, Term, subterms
 
@@ -55,14 +56,12 @@ _OPERATIONS: dict[str, Callable[..., Real]] = {
     "div": lambda above, below: above / below,
     "pow": _power,
     "pi": lambda: +mp.pi,
-    "abs": abs,
     "max": max,
     "min": min,
-    "sigmoid": _tame(mp.sigmoid),
-    "softplus": _tame(lambda x: mp.log(1 + mp.exp(x)) if x > -20 else mp.log1p(mp.exp(x))),
-    "logit": lambda x: mp.log(x / (1 - x)),
-    **{name: _tame(getattr(mp, name)) for name in ("exp", "sin", "cos", "tan", "sinh", "cosh")},
+    **{key: partial(spelling.mpmath, mp) for key, spelling in SPELLINGS.items()},
 }
+for _key in ("exp", "sigmoid", "softplus", "sin", "cos", "tan", "sinh", "cosh"):
+    _OPERATIONS[_key] = _tame(_OPERATIONS[_key])
 
 
 @lru_cache(maxsize=256)
@@ -103,7 +102,7 @@ def _compile(node: Term, args: list[Callable[[Point], Any]]) -> Callable[[Point]
         case "and" | "or" | "holds":
             join = any if node.op == "or" else all
             return lambda point: join(arg(point) for arg in args)
-    operation = _OPERATIONS.get(node.op) or getattr(mp, node.op)
+    operation = _OPERATIONS[node.op]
     if node.op in ("add", "mul", "div"):
         return lambda point: operation(*[arg(point) for arg in args])
 

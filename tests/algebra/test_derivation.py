@@ -6,7 +6,7 @@ from symloss import CATALOG, Loss
 from symloss.algebra.derivation import derive, solve
 from symloss.formulas.derivatives import differentiate, mixed, partial_slopes
 from symloss.formulas.printing import show
-from symloss.kernel.terms import FUNCTIONS
+from symloss.kernel.functions import KEYS
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import evaluate, mp
 
@@ -35,7 +35,7 @@ def test_derivatives(name):
             assert_derivative(hessian, plain, loss.output, point)
 
 
-@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+@pytest.mark.parametrize("name", sorted(KEYS))
 def test_the_chain_rule_knows_every_function(name):
     term = parse_formula(f"{name}(x**x/2)")
     assert_derivative(differentiate(term, "x"), term, "x", {"x": mp.mpf("0.3")})

@@ -16,6 +16,7 @@ from tests.fuzz.formulas import SMOOTH, formula, interval
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, minus, mp, real, surely
 
 _GROWING = ["exp", "exp", "log", "log", "sqrt", "atan", "erf", "softplus", "tanh", "sin", "abs"]
+_GROWING += ["lambertw", "lgamma", "digamma", "trigamma"]
 
 
 def _breaks(text, point, signs):

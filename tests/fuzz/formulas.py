@@ -18,6 +18,7 @@ SMOOTH = [
     "asinh",
 ]
 PARTIAL = ["log", "log", "sqrt", "sqrt", "abs", "logit", "asin", "acos", "atanh", "tan"]
+PARTIAL += ["lambertw", "lgamma", "digamma", "trigamma"]
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 _ENDS = sorted(map(Fraction, ["-3", "-1", "-1/2", "0", "0", "0", "1/3", "1/2", "1", "1", "2", "5"]))
 

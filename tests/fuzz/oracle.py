@@ -113,6 +113,26 @@ def _larger(a, b):
     return a if _arithmetic(operator.ge)(a, b) else b
 
 
+def _lambertw(x):
+    if sign(plus(x, mp.exp(-1))) < 0:
+        raise Undefined
+    return Fraction(0) if isinstance(x, Fraction) and x == 0 else mp.lambertw(real(x)).real
+
+
+def _lgamma(x):
+    if sign(x) <= 0:
+        raise Undefined
+    return Fraction(0) if isinstance(x, Fraction) and x in (1, 2) else mp.loggamma(real(x))
+
+
+def _polygamma(n, x):
+    if sign(x) <= 0:
+        raise Undefined
+    if x > _HUGE:
+        raise Unclear
+    return mp.psi(int(n), real(x))
+
+
 _HUGE = 10**60
 FUNCTIONS = {
     "exp": _elementary(mp.exp, 0, 1, limit=_HUGE),
@@ -130,6 +150,11 @@ FUNCTIONS = {
     "asin": _elementary(mp.asin, domain=_within(-1, 1, closed=True)),
     "acos": _elementary(mp.acos, 1, 0, _within(-1, 1, closed=True)),
     "atanh": _elementary(mp.atanh, domain=_within(-1, 1)),
+    "lambertw": _lambertw,
+    "lgamma": _lgamma,
+    "digamma": lambda x: _polygamma(0, x),
+    "trigamma": lambda x: _polygamma(1, x),
+    "polygamma": _polygamma,
     **{
         name: _elementary(getattr(mp, name), limit=_HUGE)
         for name in ("sin", "sinh", "tanh", "atan", "asinh", "erf")

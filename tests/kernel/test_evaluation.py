@@ -9,9 +9,10 @@ from flint import fmpq
 from symloss.formulas.printing import show
 from symloss.kernel import algebra, signs
 from symloss.kernel.calculus import derivative
-from symloss.kernel.context import Span, context
+from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import Undecided, Undefined
+from symloss.kernel.spans import Span
 from symloss.kernel.terms import (
     ANY,
     FALSE,

@@ -53,7 +53,7 @@ def test_a_scan_is_unrolled():
         (lambda z, y: jnp.sum(z - y) if z[0] > 0 else jnp.sum(y), "Python branch"),
         (lambda z, y: jnp.sum(np.exp(z) - y), "leaves the framework"),
         (lambda z, y: (z - y + jax.random.normal(jax.random.key(0))) ** 2, "random"),
-        (lambda z, y: jax.lax.lgamma(z**2 + y + 1), "no rule for the operation jax lgamma"),
+        (lambda z, y: jax.lax.bessel_i0e(z + y), "no rule for the operation jax bessel_i0e"),
     ],
 )
 def test_refusals_name_the_cause(code, words):

@@ -62,7 +62,7 @@ def measures_itself(z, y):
     loss = F.binary_cross_entropy_with_logits(z, y)
     if math.isnan(loss.item()):
         raise ValueError
-    return loss, (z.sigmoid().round() == y).sum() + z.long().sum(), 100 * z.lgamma().sum().item()
+    return loss, (z.sigmoid().round() == y).sum() + z.long().sum(), 100 * z.i0().sum().item()
 
 
 @pytest.mark.parametrize(
@@ -229,7 +229,7 @@ def each_with(function):
         (lambda z, y: (ThroughNumpy.apply(z) - y) ** 2, r"in \.numpy\(\)"),
         (lambda z, y: (z + torch.randn_like(z) - y) ** 2, "aten.randn_like is random"),
         (lambda z, y: (F.dropout(z) - y) ** 2, "is random"),
-        (lambda z, y: torch.lgamma(z**2 + y + 1), "no rule for the operation aten.lgamma"),
+        (lambda z, y: torch.i0(z + y), "no rule for the operation aten.i0"),
         (lambda z, y: (z - y) ** 2 * z.long(), "casting a real number to an integer"),
         (lambda z, y: torch.where(z > y, (z - y).sqrt(), y - z), "gradient of the lambda is NaN"),
     ],

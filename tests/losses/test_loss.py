@@ -8,7 +8,7 @@ import sympy
 
 from symloss import CATALOG, InputError, Loss
 from symloss.algebra.bridge import from_sympy, to_sympy
-from symloss.kernel.terms import FUNCTIONS
+from symloss.kernel.functions import KEYS
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.catalog import NAMES
 from symloss.numeric.evaluation import evaluate, mp
@@ -75,7 +75,7 @@ def test_a_loss_is_a_value():
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{name}(x/2)" for name in sorted(FUNCTIONS)),
+        *(f"{name}(x/2)" for name in sorted(KEYS)),
         "max(x, 1/2)**(3/2) - min(x, pi)/E",
         "where(0 < x < 1 and not x == 1/2, x**x, -1/x**2)",
     ],

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import symloss
-from symloss.kernel.terms import FUNCTIONS, call, var
+from symloss.kernel.functions import FUNCTIONS
+from symloss.kernel.terms import call, var
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import Writer
 

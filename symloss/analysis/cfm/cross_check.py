@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
@@ -28,24 +27,15 @@ def _example(finding: Stored) -> str | None:
     return named_margin(finding) or finding.get("such_as")
 
 
-def _vectorised(term: Term, name: str) -> Callable[[Any], Any]:
-    import numpy as np
-    import sympy
-
-    from symloss.algebra.bridge import to_sympy
-
-    extra = {"erf": np.vectorize(math.erf, otypes=[float])}
-    function = sympy.lambdify(sympy.Symbol(name), to_sympy(term), [extra, "numpy"])
-    return lambda values: np.broadcast_to(function(values), values.shape)
-
-
 def margin_function(sigma: Term, findings: Sequence[Stored]) -> Callable[[Any], Any]:
     """The proved formulas where there are any, and a numerical maximum of G elsewhere."""
     import numpy as np
 
-    value = _vectorised(at(sigma, var("d")), "d")
+    from symloss.numeric.arrays import in_floats
+
+    value = in_floats(at(sigma, var("d")))
     formulas = [
-        (_vectorised(parse_condition(finding["when"]), "p"), _vectorised(parse_formula(text), "p"))
+        (in_floats(parse_condition(finding["when"])), in_floats(parse_formula(text)))
         for finding in findings
         if (text := _example(finding))
     ]

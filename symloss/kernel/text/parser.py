@@ -9,9 +9,9 @@ from types import MappingProxyType
 from flint import fmpq, fmpz
 
 from symloss.kernel.errors import InputError
+from symloss.kernel.functions import KEYS, MAX_POLYGAMMA, polygamma
 from symloss.kernel.terms import (
     FALSE,
-    FUNCTIONS,
     NEG,
     NIL,
     ONE,
@@ -44,6 +44,7 @@ NOTHING: Mapping[str, Term] = MappingProxyType({})
 NOT_REAL = frozenset({"oo", "inf", "nan"})
 CONSTANTS = {"pi": PI, "E": call("exp", 1)}
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
+# These two tables are closed. A new name goes in the ``names`` of its ``Function``.
 _SYNONYMS = {
     "ln": "log", "Abs": "abs", "fabs": "abs", "absolute": "abs", "expit": "sigmoid",
     "maximum": "max", "Max": "max", "minimum": "min", "Min": "min", "clamp_min": "max",
@@ -62,11 +63,21 @@ _SHORTHANDS: dict[str, Callable[[Term], Term]] = {
     "sign": lambda x: call("where", compare(x, ">"), 1, call("where", compare(x, "<"), -1, 0)),
     "rsqrt": lambda x: 1 / call("sqrt", x),
 }
-_ARITY = {"where": 3, "pow": 2, "xlogy": 2, "square": 1} | dict.fromkeys(
-    [*FUNCTIONS, *_SHORTHANDS], 1
+_ARITY = {"where": 3, "pow": 2, "xlogy": 2, "polygamma": 2, "square": 1} | dict.fromkeys(
+    [*KEYS, *_SHORTHANDS], 1
 )
 _NOT_ARRAYS = ("", "self.", "math.", "sp.", "sympy.", "mp.", "mpmath.", "jax.lax.")
 FUNCTION_NAMES = frozenset({*_ARITY, *_SYNONYMS, "max", "min", "clamp"})
+# Stored statements may use any other name for a variable, or for a theory's own function. So the
+# next two sets never grow, and any other function's name means that function only in a call.
+_NOT_VARIABLES = frozenset(
+    {"log", "ln", "exp", "sqrt", "abs", "sigmoid", "logit", "softplus", "erf", "max", "min"}
+    | {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "atanh"}
+    | {"where"}
+)
+RESERVED_NAMES = frozenset(
+    {*_NOT_VARIABLES, *_SYNONYMS, *_SHORTHANDS, "pow", "xlogy", "square", "clamp"}
+)
 
 
 def parse_formula(text: str, fixed: Mapping[str, Term] = NOTHING) -> Term:
@@ -225,7 +236,7 @@ class Parser:
         if name in NOT_REAL:
             fix = "Leave out an infinite bound: x > 0 says it all."
             raise self.source.error(f"{name} is not a real number", node, fix)
-        if name in FUNCTIONS or name in ("max", "min", "where", "ln") or "'" in name:
+        if name in _NOT_VARIABLES or "'" in name:
             fix = f"Write {name}(...). The model's output is q, or z for a score such as a logit."
             raise self.source.error(f"{name} is a function, and needs an argument", node, fix)
         return var(name)
@@ -282,6 +293,7 @@ class Parser:
             raise self.source.mistake(
                 "unknown function", problem, node.func, name, node, self.fixed
             )
+        name = KEYS.get(name, name)
         if name in ("max", "min", "clamp"):
             self._refuse_other_operands(name, args, node)
         if name == "clamp":
@@ -290,7 +302,7 @@ class Parser:
             raise self.source.error(f"{name} takes no named arguments", node.keywords[0].value)
         if len(args) != _ARITY.get(name, max(2, len(args))):
             count = _ARITY.get(name, "2 or more")
-            problem = f"{name} takes {count} argument{'s' * (count != 1)}, not {len(args)}"
+            problem = f"{name} takes {count} argument{'' if count == 1 else 's'}, not {len(args)}"
             raise self.source.error(problem, node)
         if name == "where":
             return self._choice(*args)
@@ -308,7 +320,15 @@ class Parser:
                 return NIL
         if name in ("max", "min"):
             return fold(name, terms)
+        if name == "polygamma":
+            return polygamma(self._order(terms[0], args[0]), terms[1])
         return _SHORTHANDS[name](terms[0]) if name in _SHORTHANDS else call(name, *terms)
+
+    def _order(self, order: Term, node: ast.expr) -> int:
+        if order.op != "num" or order.data.q != 1 or not 0 <= order.data <= MAX_POLYGAMMA:
+            problem = f"the order of polygamma is a whole number from 0 to {MAX_POLYGAMMA}"
+            raise self.source.error(problem, node)
+        return int(order.data.p)
 
     def takes_axis(self, node: ast.Call) -> bool:
         """In z.max(-1) and np.max(z, 1) the number is an axis, unlike in max(z, 0)."""

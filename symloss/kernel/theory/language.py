@@ -22,6 +22,7 @@ from functools import lru_cache
 
 from symloss.kernel.encoding import REAL_OPERATIONS, Operations
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import require
 from symloss.kernel.rules import defined
@@ -45,7 +46,6 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.kernel.text.parser import parse_formula
 
 TOTALS = ("sum", "integral", "limit")
 ATOMS = ("apply", *TOTALS)
@@ -61,14 +61,6 @@ OPERATIONS: Operations = {
     "forall": ("condition", None, ("binder",)),
     **dict.fromkeys(TOTALS, ("formula", None, ("end", "binder"))),
 }
-
-_SLOPES = {
-    "log": "1/u", "exp": "exp(u)", "sqrt": "1/(2*sqrt(u))", "abs": "u/abs(u)",
-    "sigmoid": "sigmoid(u)*sigmoid(-u)", "logit": "1/(u*(1-u))", "softplus": "sigmoid(u)",
-    "erf": "2*exp(-u**2)/sqrt(pi)", "sin": "cos(u)", "cos": "-sin(u)", "tan": "1/cos(u)**2",
-    "asin": "1/sqrt(1-u**2)", "acos": "-1/sqrt(1-u**2)", "atan": "1/(1+u**2)", "sinh": "cosh(u)",
-    "cosh": "sinh(u)", "tanh": "1/cosh(u)**2", "asinh": "1/sqrt(1+u**2)", "atanh": "1/(1-u**2)",
-}  # fmt: skip
 
 
 def applied(name: str, order: int, *args: Term) -> Term:
@@ -199,8 +191,8 @@ def _partial(term: Term, place: int) -> Term:
             return (1 + lead / call("abs", lead)) / 2
         case "apply" if place == 1 and order_of(term) != CONTINUOUS:
             return applied(term.data, order_of(term) + 1, *args[1:])
-        case op if op in _SLOPES:
-            return substitute(parse_formula(_SLOPES[op]), {"u": args[0]})
+        case op if op in FUNCTIONS:
+            return FUNCTIONS[op].slope(args[0])
     what = f"{term.data} in a later argument" if term.op == "apply" else f"this {term.op}"
     raise Rejected(f"the chain rule does not give the derivative of {what}")
 

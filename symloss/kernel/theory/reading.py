@@ -10,7 +10,7 @@ from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.rules import defined
 from symloss.kernel.terms import INFINITY, TRUE, Term, all_of, bind, substitute, var
-from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, Parser
+from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, RESERVED_NAMES, Parser
 from symloss.kernel.text.source import Source
 from symloss.kernel.theory.language import (
     CONTINUOUS,
@@ -39,7 +39,7 @@ _USAGE = {
     "defined": "defined(formula)",
     "continuous": "continuous(f(u))",
 }
-_RESERVED = frozenset({*FUNCTION_NAMES, *CONSTANTS, *_USAGE})
+_RESERVED = frozenset({*RESERVED_NAMES, *CONSTANTS, *_USAGE})
 
 
 class Function(NamedTuple):

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, Term
 from symloss.lift.errors import refusal, unknown_operation
 from symloss.lift.tracing import building as al
@@ -33,10 +34,17 @@ def _huber(delta: Term, error: Term) -> Term:
     return al.mul(near, al.sub(al.absolute(error), al.div(near, 2)))
 
 
+def _lambertw(x: Term, branch: Term, tolerance: Term) -> Term:
+    """The ufunc behind ``scipy.special.lambertw``."""
+    if branch is not NIL:
+        raise unknown_operation("scipy.special.lambertw on another branch than k=0")
+    return al.elementary("lambertw", x)
+
+
 TRACER: ContextVar[Tracer] = ContextVar("tracer")
 UFUNCS: dict[str, Callable[..., Term]] = {
     **ELEMENTWISE,
-    **{f"arc{name[1:]}": ELEMENTWISE[name] for name in ("asin", "acos", "atan", "asinh", "atanh")},
+    **{name: ELEMENTWISE[s.key] for s in SPELLINGS.values() for name in s.ufuncs},
     **{
         alias: ELEMENTWISE[name]
         for name, aliases in {
@@ -45,8 +53,6 @@ UFUNCS: dict[str, Callable[..., Term]] = {
             "div": "divide true_divide",
             "neg": "negative",
             "pow": "power float_power",
-            "abs": "absolute fabs",
-            "sigmoid": "expit",
             "log_sigmoid": "log_expit",
             "lt": "less",
             "le": "less_equal",
@@ -64,6 +70,7 @@ UFUNCS: dict[str, Callable[..., Term]] = {
     "rel_entr": lambda x, y: ELEMENTWISE["xlogy"](x, al.div(x, y)),
     "entr": lambda x: al.neg(ELEMENTWISE["xlogy"](x, x)),
     "huber": _huber,
+    "_lambertw": _lambertw,
     "clip": lambda x, low, high: al.minimum(al.maximum(x, low), high),
 }
 # What these do if every argument is a boolean.
@@ -352,6 +359,8 @@ class Scalar(NDArrayOperatorsMixin):
             return lambda *others: wrap(each(UFUNCS[name], self.term, *map(terms_of, others)))
         if name in ("copy", "squeeze", "item", "tolist"):
             return lambda *_, **__: self
+        if name == "real":
+            return self
         if name == "reshape":
             return lambda *shape: wrap(terms_of(self).reshape(*shape))
         if isinstance(getattr(np, name, None), np.ufunc):

@@ -92,6 +92,10 @@ def _logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False) 
     return np.log(np.sum((1 if b is None else b) * np.exp(a), axis=axis, keepdims=keepdims))
 
 
+def _polygamma(n: Any, x: Any) -> Any:
+    return wrap(apply("polygamma", terms_of(n), terms_of(x)))
+
+
 def _extreme(name: str) -> Callable[..., Any]:
     """Python's max or min, without a branch for each element."""
 
@@ -171,6 +175,7 @@ def libraries_keep_terms(function: Any) -> Iterator[None]:
     spaces = [vars(math), globals_of(function)]
     if (special := sys.modules.get("scipy.special")) is not None:
         stand_ins[id(special.logsumexp)] = _when_tracing(_logsumexp, special.logsumexp)
+        stand_ins[id(special.polygamma)] = _when_tracing(_polygamma, special.polygamma)
         spaces.append(vars(special))
     own = {"max": _extreme("max"), "min": _extreme("min"), "sorted": _sorted, "float": _Float}
     added = [(spaces[1], name, item) for name, item in own.items()]

@@ -12,6 +12,7 @@ from functools import reduce
 from flint import fmpq
 
 from symloss.kernel import terms
+from symloss.kernel.functions import FUNCTIONS, ODD
 from symloss.kernel.terms import (
     FALSE,
     HALF,
@@ -362,15 +363,17 @@ def where(condition: Term, then: Operand, otherwise: Operand) -> Term:
     return call("where", condition, number(then), number(otherwise))
 
 
-_AT_ZERO = {"cos": ONE, "cosh": ONE, "acos": terms.PI / 2}
-
-
 def elementary(name: str, term: Term) -> Term:
-    """A trigonometric, hyperbolic or error function."""
-    term = number(term)
+    """A function that has no builder of its own. Only its value at 0 or at infinity is folded."""
+    function, term = FUNCTIONS[name], number(term)
     if term.op in ("oo", "nan"):
-        return num(term.data) if term.op == "oo" and name in ("tanh", "erf") else NAN
-    return _AT_ZERO.get(name, NIL) if term is NIL else call(name, term)
+        level = function.asymptotes[term](term) if term in function.asymptotes else NAN
+        return level if level.op == "num" else NAN
+    if term is not NIL:
+        return NIL if function.values.get(term) is NIL else call(name, term)
+    if function.root is NIL or function.parity == ODD:
+        return NIL
+    return function.values.get(NIL, call(name, NIL))
 
 
 _BUILDERS: dict[str, Callable[..., Term]] = {

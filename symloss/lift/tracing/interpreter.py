@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from symloss.kernel.functions import KEYS, MAX_POLYGAMMA, POLYGAMMAS
 from symloss.kernel.terms import (
     FALSE,
     HALF,
@@ -33,8 +34,6 @@ from symloss.lift.tracing.undefined import is_nan
 from symloss.numeric import bigfloat
 
 Terms = NDArray[Any]  # of dtype object
-_TRANSCENDENTAL = ("sin", "cos", "tan", "asin", "acos", "atan", "erf")
-_HYPERBOLIC = ("sinh", "cosh", "tanh", "asinh", "atanh")
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
 
 
@@ -68,6 +67,12 @@ def _sign(x: Term) -> Term:
 
 def _normal_cdf(x: Term) -> Term:
     return al.div(al.add(al.elementary("erf", al.div(x, al.power(2, HALF))), 1), 2)
+
+
+def _polygamma(order: Term, x: Term) -> Term:
+    if order.op != "num" or order.data.q != 1 or not 0 <= order.data <= MAX_POLYGAMMA:
+        raise unknown_operation("polygamma of this order")
+    return al.elementary(POLYGAMMAS[int(order.data.p)], x)
 
 
 def _is_infinite(x: Term) -> Term:
@@ -119,8 +124,12 @@ ELEMENTWISE: dict[str, Callable[..., Term]] = {
     "isinf": _is_infinite,
     "isfinite": lambda x: al.negate(al.any_of(is_nan(x), _is_infinite(x))),
     **{name: _comparison(relation) for name, relation in _COMPARISONS.items()},
-    **{name: partial(al.elementary, name) for name in _TRANSCENDENTAL + _HYPERBOLIC},
+    "polygamma": _polygamma,
 }
+# Each other function is itself. A framework's logit has options, and so a rule of its own.
+for _key in KEYS.values():
+    if _key != "logit":
+        ELEMENTWISE.setdefault(_key, partial(al.elementary, _key))
 REDUCTIONS: dict[str, Callable[[Sequence[Term]], Term]] = {
     "sum": lambda items: al.add(*items),
     "mean": lambda items: al.div(al.add(*items), len(items)),

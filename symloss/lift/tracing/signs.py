@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from functools import lru_cache, reduce
 
-from symloss.kernel.terms import ANY, NEG, NONNEG, POS, ZERO, Term
+from symloss.kernel.functions import FUNCTIONS
+from symloss.kernel.terms import ANY, NEG, NIL, NONNEG, POS, ZERO, Term
 
 # q, q[2] and, for another row of the batch, q'.
 _PROBABILITY = re.compile(r"q(\[\d+\])?'*")
-_ODD = frozenset({"tanh", "sinh", "asinh", "atan", "asin", "atanh", "erf"})
 
 
 def flipped(signs: int) -> int:
@@ -68,7 +68,9 @@ def sign(term: Term) -> int:
     match term.op:
         case "num" | "oo":
             return POS if term.data > 0 else NEG if term.data < 0 else ZERO
-        case "pi" | "exp" | "softplus" | "cosh":
+        case "pi":
+            return POS
+        case op if op in FUNCTIONS and FUNCTIONS[op].is_positive:
             return POS
         case "mul":
             return reduce(_of_product, map(sign, args))
@@ -91,4 +93,6 @@ def sign(term: Term) -> int:
             return of_extreme(term.op, [sign(arg) for arg in args])
         case "where":
             return sign(args[1]) | sign(args[2])
-    return sign(args[0]) if term.op in _ODD else ANY
+        case op if op in FUNCTIONS and FUNCTIONS[op].root is NIL:
+            return sign(args[0])
+    return ANY

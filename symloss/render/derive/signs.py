@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import known_signs
 from symloss.kernel.context import Context
+from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.proofs import Proof
 from symloss.kernel.terms import NEG, NIL, POS, Term
 from symloss.render.derive.narration import steps_of
@@ -51,7 +52,7 @@ def _all_evident(terms: Sequence[Term], region: Context) -> list[Term] | None:
 
 def _evident(term: Term, region: Context) -> list[Term] | None:
     """If the term is built from positive parts: those that are so by the hypotheses."""
-    if term.op in ("exp", "sigmoid", "softplus", "cosh"):
+    if term.op in FUNCTIONS and FUNCTIONS[term.op].is_positive:
         return []
     if term.op in ("add", "mul", "div", "pow", "ipow", "sqrt"):
         needs = _all_evident(term.args[:1] if term.op == "pow" else term.args, region)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from symloss.formulas.spellings import SPELLINGS
+from symloss.kernel.errors import InputError
 from symloss.kernel.terms import ANY, ONE, RELATIONS, Term, subterms
 from symloss.lift.tracing import building as al
 from symloss.losses.loss import Loss
@@ -26,7 +28,7 @@ _SYMBOLS = {signs: symbol for symbol, signs in RELATIONS.items()}
 
 @dataclass(frozen=True)
 class Dialect:
-    """``spellings`` are templates for the functions that are not ``module.name(...)``."""
+    """``spellings`` are templates for calls; any other is ``module.name(...)``."""
 
     imports: tuple[str, ...]
     module: str
@@ -36,7 +38,6 @@ class Dialect:
     spellings: dict[str, str]
 
 
-_INVERSES = ("asin", "acos", "atan", "asinh", "atanh")
 DIALECTS = {
     "numpy": Dialect(
         ("import numpy as np",),
@@ -44,12 +45,7 @@ DIALECTS = {
         "np.asarray({0}, dtype=np.result_type(np.asarray({0}), np.float32))",
         "np.asarray({}, dtype={}.dtype)",
         "q = np.exp(z - z.max(-1, keepdims=True))\nq = q / q.sum(-1, keepdims=True)",
-        {
-            "sigmoid": "np.exp(-np.logaddexp(0, -({})))",
-            "softplus": "np.logaddexp(0, {})",
-            "erf": "np.vectorize(math.erf, otypes=[float])({})",
-            **{name: f"np.arc{name[1:]}({{}})" for name in _INVERSES},
-        },
+        {key: spelling.numpy for key, spelling in SPELLINGS.items()},
     ),
     "torch": Dialect(
         ("import torch",),
@@ -58,7 +54,7 @@ DIALECTS = {
         "{1}.new_tensor({0})",
         "q = z.softmax(-1)",
         {
-            "softplus": "-torch.nn.functional.logsigmoid(-({}))",
+            **{key: spelling.torch for key, spelling in SPELLINGS.items()},
             "maximum": "torch.clamp({}, min={})",
             "minimum": "torch.clamp({}, max={})",
         },
@@ -69,12 +65,7 @@ DIALECTS = {
         "jnp.asarray({0}, dtype=jnp.result_type(jnp.asarray({0}), jnp.float32))",
         "jnp.asarray({}, dtype={}.dtype)",
         "q = jax.nn.softmax(z)",
-        {
-            "sigmoid": "jax.nn.sigmoid({})",
-            "softplus": "jax.nn.softplus({})",
-            "erf": "jax.scipy.special.erf({})",
-            **{name: f"jnp.arc{name[1:]}({{}})" for name in _INVERSES},
-        },
+        {key: spelling.jax for key, spelling in SPELLINGS.items()},
     ),
 }
 
@@ -119,12 +110,22 @@ def accuracy(error: float) -> str:
     return f"In float32 with NumPy, its largest error on test outputs was about {shown:.0e}."
 
 
-def _text(to: str, signature: str, body: Sequence[str]) -> str:
+def _text(to: str, signature: str, notes: Sequence[str], body: Sequence[str]) -> str:
+    """The function, after the imports and helpers that its body needs."""
+    code = "\n".join(body)
+    inside = textwrap.indent("\n".join([*notes, *body]), "    ")
     imports = list(DIALECTS[to].imports)
-    if any("math.erf" in line for line in body):
+    if "math.erf" in code:
         imports[:0] = ["import math", ""]
-    inside = textwrap.indent("\n".join(body), "    ")
-    return "\n".join([*imports, "", "", f"def {FUNCTION}({signature}):", inside, ""])
+    if to == "numpy" and "scipy.special." in code:
+        imports.append("import scipy.special")
+    helpers = [
+        spelling.source.format(DIALECTS[to].module)
+        for key, spelling in SPELLINGS.items()
+        if spelling.source is not None and f"{key}(" in code
+    ]
+    parts = ["\n".join(imports), *helpers, f"def {FUNCTION}({signature}):\n{inside}"]
+    return "\n\n\n".join(parts) + "\n"
 
 
 def _paragraph(text: str) -> list[str]:
@@ -144,13 +145,18 @@ def module(
     comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
     caveats = (note for note in loss.notes if note.startswith(("Lifted from", "Clamps were")))
     comments += [f"# {line}" for note in caveats for line in textwrap.wrap(ascii(note)[1:-1], 84)]
-    return _text(to, signature, [*docstring, '"""', *comments, *body])
+    return _text(to, signature, [*docstring, '"""', *comments], body)
 
 
 def compiled(signature: str, body: Sequence[str]) -> Callable[[Any], Any]:
     """The NumPy function with this body, which is our own text: numbers and operators."""
     namespace: dict[str, Any] = {}
-    exec(_text("numpy", signature, body), namespace)
+    try:
+        exec(_text("numpy", signature, (), body), namespace)
+    except ModuleNotFoundError:
+        raise InputError(
+            "testing this loss's exported code needs SciPy: pip install scipy"
+        ) from None
     function: Callable[[Any], Any] = namespace[FUNCTION]
     return function
 

@@ -12,6 +12,7 @@ from math import inf
 from typing import NamedTuple
 
 from symloss.formulas.readability import is_negative, negated, summands
+from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.binary.properties import P
 from symloss.kernel.terms import FALSE, HALF, ONE, TRUE, Term, mul, num, subterms
 from symloss.render.text.branches import Chain, chains, rows
@@ -19,10 +20,9 @@ from symloss.render.text.notation import COMPLEMENT, USUAL, Notation
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "in": r"\in", "~": r"\approx"}
 _FUNCTIONS = {
-    **{name: f"\\{name}" for name in ("log", "exp", "max", "min", "sin", "cos", "tan")},
-    **{name: f"\\{name}" for name in ("sinh", "cosh", "tanh")},
-    **{name: f"\\arc{name[1:]}" for name in ("asin", "acos", "atan")},
-    "sigmoid": r"\sigma",
+    "max": r"\max",
+    "min": r"\min",
+    **{key: spelling.latex for key, spelling in SPELLINGS.items()},
 }
 _SCRIPT = 0.8  # of the width of the same thing on the line
 _INDENT = 1.4
@@ -66,7 +66,9 @@ class _Chunk(NamedTuple):
 def _join(*boxes: Box) -> Box:
     tex = ""
     for box in boxes:
-        tex += " " * bool(re.search(r"\\[A-Za-z]+$", tex) and box.tex[:1].isalnum()) + box.tex
+        if re.search(r"\\[A-Za-z]+$", tex) and box.tex[:1].isalnum():
+            tex += " "  # or the letters would lengthen the macro's name
+        tex += box.tex
     return Box(tex, sum(b.width for b in boxes), max((b.height for b in boxes), default=0))
 
 
@@ -128,7 +130,8 @@ class Typesetter:
             options, width = list[tuple[float, int]](), 0.0
             for start in reversed(range(stop)):
                 width += chunks[start].box.width
-                room = limit - width - (_INDENT + chunks[start].lead.width) * bool(start)
+                indent = _INDENT + chunks[start].lead.width if start else 0
+                room = limit - width - indent
                 if room < 0 and options:
                     break
                 slack = (room / limit) ** 2 if limit < inf else 0
@@ -161,10 +164,9 @@ class Typesetter:
             if isinstance(item, str):
                 relation = Box(f" {_RELATIONS.get(item, item)} ", 1.35)
             else:
-                taken = (
-                    sum(chunk.box.width for chunk in chunks) if item.op in ("where", "cases") else 0
-                )
-                part = self._chunks(item, limit - taken * (taken < limit / 3), 1)
+                taken = sum(chunk.box.width for chunk in chunks)
+                same_line = item.op in ("where", "cases") and taken < limit / 3
+                part = self._chunks(item, limit - taken if same_line else limit, 1)
                 chunks += _after(relation, part, 0.5) if relation else part
         return chunks
 
@@ -405,7 +407,7 @@ def _between(before: Term, left: Box, right: Box) -> Box:
         return Box(r" \cdot ", 0.75)
     if r"\mathrm" in left.tex + right.tex[:8]:
         return Box(r"\,", 0.17)
-    return Box(" " * (right.tex[0].isalpha() and before.op != "num"), 0)
+    return Box(" " if right.tex[0].isalpha() and before.op != "num" else "", 0)
 
 
 def _fractions(*terms: Term) -> int:

@@ -14,6 +14,7 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import PRIMITIVES
 from symloss.kernel.terms import NEG, NIL, NONZERO, ONE, POS, Term, call, num, subterms
 from symloss.search.points.numbers import (
     Point,
@@ -30,7 +31,7 @@ from symloss.search.points.numbers import (
 from symloss.search.points.roots import hopeful
 
 _LADDER = (2, 3, 6, 13, 30, 60, 90)
-_ATOMS = ("expk", "exp", "log", "atan", "erf")
+_ATOMS = {"expk", *(key for key, function in PRIMITIVES.items() if not function.periodic)}
 
 
 class Best(NamedTuple):

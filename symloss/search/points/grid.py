@@ -11,13 +11,14 @@ from flint import arb, arb_series, fmpq
 
 from symloss.formulas.printing import show
 from symloss.kernel import algebra
-from symloss.kernel.atoms import DEFINITIONS
 from symloss.kernel.balls import Unsure, enclose
 from symloss.kernel.calculus import derivative
-from symloss.kernel.context import Context, Span, context
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import DEFINITIONS, PRIMITIVES
 from symloss.kernel.proofs import suppose
 from symloss.kernel.rules import defined
+from symloss.kernel.spans import Span
 from symloss.kernel.terms import PI, TRUE, Term, all_of, num, substitute, subterms, var
 from symloss.search.budget import Budget
 from symloss.search.points.descent import stationary_point
@@ -261,8 +262,10 @@ def _switches(*conditions: Term) -> list[Term]:
                 found += [a - b for a, b in pairwise(term.args)]
             case "div":
                 found.append(term.args[1])
-            case "abs" | "log" | "pow" | "sqrt":
+            case "abs" | "pow" | "sqrt":
                 found.append(term.args[0])
+            case op if op in PRIMITIVES and (edge := PRIMITIVES[op].above) is not None:
+                found.append(term.args[0] - edge)
             case "ipow" if term.data < 0:
                 found.append(term.args[0])
             case op if op in DEFINITIONS and op not in ("sigmoid", "softplus", "tanh"):

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from flint import fmpq
 
 from symloss.kernel import algebra
-from symloss.kernel.context import Span, context
+from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import conjuncts
+from symloss.kernel.spans import Span
 from symloss.kernel.terms import NEG, NIL, NONNEG, NONPOS, POS, Term, num, substitute, var
 from symloss.search.budget import Budget
 from symloss.search.points.grid import Values, simple_in

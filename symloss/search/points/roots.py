@@ -9,6 +9,7 @@ from flint import fmpq
 from symloss.kernel import algebra
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import PRIMITIVES
 from symloss.kernel.normal import Undecided
 from symloss.kernel.proofs import Goal, conjuncts
 from symloss.kernel.terms import (
@@ -219,8 +220,8 @@ def _inverse(region: Context, generator: Term, value: Term, name: str) -> Iterat
         case "var":
             yield value
             return
-        case "log":
-            inner = [call("exp", value)]
+        case op if op in PRIMITIVES and (inverse := PRIMITIVES[op].inverse) is not None:
+            inner = [inverse(value)]
         case "expk" if (base := algebra.radicand(generator)) is not None:
             yield from _equal(region, base, value ** int(generator.data.q), name)
             return

@@ -12,6 +12,7 @@ from symloss.kernel import algebra, signs
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import PRIMITIVES
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.terms import (
     HALF,
@@ -57,7 +58,7 @@ def divisors(factor: Term, name: str, count: int = 3) -> list[Term]:
     for generator in algebra.generators(factor):
         if generator.args and name in generator.names:
             row = algebra.coefficients(factor, generator)
-            if generator.op in ("log", "atan", "erf"):
+            if generator.op in PRIMITIVES and not PRIMITIVES[generator.op].periodic:
                 found.append(row[-1])
             elif generator.op == "expk" and algebra.radicand(generator) is None:
                 found += [ONE, algebra.times(row[-1], algebra.power(generator, len(row) - 1))]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import combinations, islice, permutations, product, repeat
 from typing import Any
 
-from symloss.kernel import atoms, signs
+from symloss.kernel import signs
 from symloss.kernel.errors import Rejected
+from symloss.kernel.functions import DEFINITIONS
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import (
     ANY,
@@ -344,8 +345,8 @@ def _bounds(sequent: Sequent, point: Term) -> list[Term]:
 def _elementary(term: Term) -> Term:
     """The term with exponentials for its powers, which is how limits are taken."""
     args = tuple(map(_elementary, term.args))
-    if term.op in atoms.DEFINITIONS:
-        return _elementary(atoms.DEFINITIONS[term.op](*args))
+    if term.op in DEFINITIONS:
+        return _elementary(DEFINITIONS[term.op](*args))
     if term.op == "pow":
         return call("exp", args[1] * call("log", args[0]))
     return rebuild(term, args) if args else term

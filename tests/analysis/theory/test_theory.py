@@ -8,7 +8,7 @@ import sympy
 
 import symloss
 from symloss import InputError, Rejected, Theory
-from symloss.kernel.terms import FUNCTIONS
+from symloss.kernel.functions import KEYS
 
 ANY = Theory("f(u)", "g(u)", "a(i, j)")
 RISING = "forall(u, f'(u) > 0)"
@@ -103,7 +103,7 @@ def test_a_definition_does_not_capture_a_name():
 
 
 @pytest.mark.parametrize(
-    "body", [*(f"{name}(u/2)" for name in sorted(FUNCTIONS)), "u**u", "max(u, u**2)", "min(1/u, u)"]
+    "body", [*(f"{name}(u/2)" for name in sorted(KEYS)), "u**u", "max(u, u**2)", "min(1/u, u)"]
 )
 def test_each_derivative_agrees_with_a_difference_quotient(body):
     theory = Theory(f"F(u) = {body}")
