@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from symloss.analysis.rows import Losses, Row, Subject
+    from symloss.analysis.rows import Losses, LossRow, Subject
     from symloss.render.derive.derivation import Derivation
     from symloss.render.table.table import Table
     from symloss.render.text.notation import Symbols
@@ -296,7 +296,7 @@ def explore(
     return Explorer(analysis, sample_setting(analysis.loss))
 
 
-def _refuse_classes(rows: Iterable[Row], command: str) -> None:
+def _refuse_classes(rows: Iterable[LossRow], command: str) -> None:
     if any(row.loss.classes is not None for row in rows):
         raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
 

@@ -15,7 +15,7 @@ import pytest
 
 if TYPE_CHECKING:
     from symloss.testing.journal import Check
-    from symloss.testing.report import Entry
+    from symloss.testing.report import ClaimPart
 
 _CHECKS = "_symloss_checks"  # an attribute of each test that is being recorded
 _USAGE = 'write @pytest.mark.claim("ID", ..., corrected=False)'
@@ -119,10 +119,10 @@ class Reporter:
             test.setdefault("trouble", "skipped")
         test["passed"] |= report.when == "call" and report.passed
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[ClaimPart]:
         from symloss.testing.report import status_of
 
-        entries: list[Entry] = []
+        entries: list[ClaimPart] = []
         for name, test in self.tests.items():
             checks = test["checks"]
             trouble = test.get("trouble") or (None if test["passed"] else "skipped")

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from symloss.analysis.binary.driver import analyze
 from symloss.analysis.claims import start_budget
-from symloss.analysis.rows import Row, notation_of, problem_phrases
+from symloss.analysis.rows import LossRow, notation_of, problem_phrases
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
@@ -22,7 +22,7 @@ from symloss.numeric.functions import Functions, setting_of
 from symloss.render.plot.figure import Painter, Trace, draw
 from symloss.render.text.escaping import one_line
 from symloss.render.text.notation import Symbols
-from symloss.render.text.prose import Writer
+from symloss.render.text.prose import ProseWriter
 from symloss.results.binary import Analysis, posterior_text, terms_of
 from symloss.results.errors import Undecided
 
@@ -31,7 +31,7 @@ MAX_CURVES = 24
 
 
 def plot_rows(
-    rows: Sequence[Row],
+    rows: Sequence[LossRow],
     kind: str,
     vary: Mapping[str, list[str]],
     at: Formula | Iterable[Formula],
@@ -58,14 +58,14 @@ def as_texts(values: Any) -> list[str]:
 
 
 def _settings(
-    rows: Sequence[Row], vary: Mapping[str, list[str]]
-) -> list[tuple[Row, dict[str, str]]]:
+    rows: Sequence[LossRow], vary: Mapping[str, list[str]]
+) -> list[tuple[LossRow, dict[str, str]]]:
     for name, values in vary.items():
         if not any(name in row.loss.parameters for row in rows):
             raise InputError(f"--vary {name}: no loss has a free parameter of that name")
         if not values:
             raise InputError(f"--vary {name} needs at least one value")
-    settings: list[tuple[Row, dict[str, str]]] = []
+    settings: list[tuple[LossRow, dict[str, str]]] = []
     for row in rows:
         names = row.loss.parameters
         for name in names:
@@ -81,7 +81,7 @@ def _settings(
 
 
 def _traces(
-    settings: Sequence[tuple[Row, dict[str, str]]],
+    settings: Sequence[tuple[LossRow, dict[str, str]]],
     kind: str,
     painter: Painter,
     timeout: float | None,
@@ -113,7 +113,7 @@ def _traces(
         if kind == "posterior" and "posterior" not in found:
             name = one_line((loss.name or loss.formula) if label is None else label)
             raise Undecided(f"no posterior map was proved for {name}, so there is none to draw")
-        problem = map(Writer("text", painter.notation).inline, problem_phrases(loss))
+        problem = map(ProseWriter("text", painter.notation).inline, problem_phrases(loss))
         text = ", ".join([painter.label(loss, label, values, named=named), *problem])
         if found.keys().isdisjoint({"posterior", "optimum"}):
             text += " (numerical)"

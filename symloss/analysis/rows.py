@@ -49,7 +49,7 @@ _FORMULA_KEYS = ("form", "targets", "soft_targets")
 _PROBLEM_KEYS = ("labels", "output", "output_arg", "target_arg", "entry")
 
 
-class Row(NamedTuple):
+class LossRow(NamedTuple):
     """``analysis`` is given if the caller already had it."""
 
     label: str | None
@@ -63,17 +63,17 @@ def is_row_file(item: object) -> bool:
     )
 
 
-def row_for(subject: Any, where: Sequence[str] = (), **options: Any) -> Row:
+def row_for(subject: Any, where: Sequence[str] = (), **options: Any) -> LossRow:
     """The ``options`` are those of ``analyze``, such as ``output`` and ``labels``."""
     if isinstance(subject, LossResult):
         is_changed = where or any(value is not None for value in options.values())
         if isinstance(subject, Analysis) and not is_changed:
-            return Row(None, subject.loss, subject)
+            return LossRow(None, subject.loss, subject)
         subject = subject.loss
-    return Row(None, resolve(subject, where, **options))
+    return LossRow(None, resolve(subject, where, **options))
 
 
-def notation_of(rows: Sequence[Row], symbols: Symbols) -> Notation:
+def notation_of(rows: Sequence[LossRow], symbols: Symbols) -> Notation:
     names = [name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)]
     return notation_for(symbols, list(dict.fromkeys(names)))
 
@@ -121,12 +121,16 @@ def rows_of(
     where: Sequence[str] = (),
     vary: Mapping[str, Sequence[str]] | None = None,
     **options: Any,
-) -> list[Row]:
+) -> list[LossRow]:
     """Each condition goes to every loss that has its names, and each option to those it suits."""
     pairs: list[tuple[str | None, Any]]
     if isinstance(losses, Mapping):
         pairs = [(str(label), loss) for label, loss in losses.items()]
-    elif isinstance(losses, Iterable) and not isinstance(losses, str | Row) and not is_code(losses):
+    elif (
+        isinstance(losses, Iterable)
+        and not isinstance(losses, str | LossRow)
+        and not is_code(losses)
+    ):
         pairs = [(None, loss) for loss in losses]
     else:
         pairs = [(None, losses)]
@@ -137,7 +141,7 @@ def rows_of(
         settings = [options]
     else:
         settings = _shared_out(items, options)
-    rows: list[Row] = []
+    rows: list[LossRow] = []
     used: set[str] = set()
     for (label, item), own_options in zip(pairs, settings, strict=True):
         if is_row_file(item):
@@ -191,7 +195,7 @@ def _typed(item: Any) -> Loss | None:
     return loss if is_open and loss.form in (None, "gradient") else None
 
 
-def _with_example(rows: list[Row], example: Mapping[str, str]) -> list[Row]:
+def _with_example(rows: list[LossRow], example: Mapping[str, str]) -> list[LossRow]:
     """Each loss gets the values of its own parameters."""
     for name in example:
         if not any(name in row.loss.parameters for row in rows):
@@ -199,7 +203,7 @@ def _with_example(rows: list[Row], example: Mapping[str, str]) -> list[Row]:
     result = []
     for row in rows:
         own = {name: value for name, value in example.items() if name in row.loss.parameters}
-        result.append(Row(row.label, row.loss.given(example=own)) if own else row)
+        result.append(LossRow(row.label, row.loss.given(example=own)) if own else row)
     return result
 
 
@@ -207,17 +211,17 @@ def concerns(text: str, loss: Loss) -> bool:
     return names_in(text) <= set(loss.parameters) and text not in loss.where
 
 
-def _narrowed(rows: list[Row], where: Sequence[str], used: set[str]) -> list[Row]:
+def _narrowed(rows: list[LossRow], where: Sequence[str], used: set[str]) -> list[LossRow]:
     used = used.union(*(row.loss.where for row in rows))
     owns = [[text for text in where if concerns(text, row.loss)] for row in rows]
     for text in where:
         if text not in used and not any(text in own for own in owns):
             raise InputError(f"--where {text} is not about the free parameters of any one loss")
     pairs = zip(rows, owns, strict=True)
-    return [Row(row.label, row.loss.given(own)) if own else row for row, own in pairs]
+    return [LossRow(row.label, row.loss.given(own)) if own else row for row, own in pairs]
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[LossRow]:
     """The ``[[row]]`` tables of a file."""
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -254,7 +258,7 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def _read_row(table: Any, folder: Path) -> Row:
+def _read_row(table: Any, folder: Path) -> LossRow:
     needs_loss = 'it needs loss = "...": a formula, a catalog name or file.py:name'
     if not isinstance(table, dict):
         raise InputError(needs_loss)
@@ -281,7 +285,7 @@ def _read_row(table: Any, folder: Path) -> Row:
     except Ambiguous as question:
         keys = [(meaning, _as_keys(option)) for meaning, option in question.readings]
         raise Ambiguous(question.doubt, keys) from None
-    return Row(table.get("label"), loss)
+    return LossRow(table.get("label"), loss)
 
 
 def _as_keys(option: str) -> str:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 from symloss.analysis.binary.driver import analyze
 from symloss.analysis.claims import start_budget
 from symloss.analysis.pool import parallel_map
-from symloss.analysis.rows import Row, notation_of, problem_phrases
+from symloss.analysis.rows import LossRow, notation_of, problem_phrases
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
-from symloss.render.table.table import Entry, Summary, Table, columns_named, summary_of, table_of
+from symloss.render.table.table import Summary, Table, TableRow, columns_named, summary_of, table_of
 from symloss.render.text.notation import Symbols
 
 
 def tabulate(
-    rows: Sequence[Row],
+    rows: Sequence[LossRow],
     columns: str | Iterable[str] | None,
     symbols: Symbols,
     timeout: float | None,
@@ -36,7 +36,7 @@ def tabulate(
     entries = []
     for label, loss, analysis in rows:
         summary = found[loss] if analysis is None else summary_of(analysis)
-        entries.append(Entry(label, loss, problem_phrases(loss), summary))
+        entries.append(TableRow(label, loss, problem_phrases(loss), summary))
     return table_of(entries, chosen, notation)
 
 

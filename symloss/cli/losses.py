@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from symloss.cli.common import options, where_option
 from symloss.cli.examples import example_option
 from symloss.kernel.errors import InputError
 from symloss.kernel.text.reading import FORMS, SOFT_TARGETS
+from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss, class_count
 
 loss_options = options(
@@ -64,3 +66,39 @@ def build_loss(
     if form or targets or soft_targets:
         raise InputError("--form and --targets are for formulas; code gets its targets by --labels")
     return resolve(text, where, gate=gate, **shared, **lift_settings(**code_settings))
+
+
+def build_losses(
+    texts: Sequence[str], settings: dict[str, Any], vary: Mapping[str, Sequence[str]]
+) -> tuple[list[Any], list[str], dict[str, Any]]:
+    """The losses, each built with the options that suit it; then what is still to be shared out
+    among them: the conditions, and the labels and the example.
+    """
+    from symloss.analysis.rows import concerns, for_code, is_row_file
+
+    if len(texts) == 1 and not is_row_file(texts[0]) and not (vary and is_code(texts[0])):
+        return [build_loss(texts[0], **settings)], [], {}
+    where, labels = settings.pop("where"), settings.pop("labels")
+    shared = {"labels": labels, "example": settings.pop("example")}
+    for_formulas = {key: settings.pop(key) for key in ("form", "targets", "soft_targets")}
+    typed = [text for text in texts if not is_row_file(text) and not is_code(text)]
+    if any(for_formulas.values()) and not typed:
+        raise InputError("--form and --targets are for formulas on the command line")
+    if lift_settings(**settings) and not any(map(is_code, texts)):
+        raise InputError("--output, --arg and the like are for code on the command line")
+    losses: list[Any] = []
+    used: set[str] = set()
+    for text in texts:
+        if is_row_file(text):
+            losses.append(text)
+        elif text in typed:
+            own: dict[str, Any] = for_formulas | ({"form": None} if look_up(text) else {})
+            losses.append(Loss(text, **own))
+        else:
+            taken = lift_settings(**settings).get("arguments", {})
+            function, conditions = for_code(text, where, vary, taken)
+            losses.append(build_loss(function, where=tuple(conditions), labels=labels, **settings))
+            used.update(conditions)
+    built = [loss for loss in losses if isinstance(loss, Loss)]
+    left = [x for x in where if x not in used or any(concerns(x, loss) for loss in built)]
+    return losses, left, shared

@@ -12,7 +12,7 @@ from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.render.text.theorems import parts_of
 from symloss.results.undefined import undefined_part
 from symloss.results.verdict import Verdict, assignment
-from symloss.testing.journal import Check, Outcome, note
+from symloss.testing.journal import Check, CheckStatus, note
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
@@ -54,7 +54,10 @@ def assert_refuted(
 
 
 def assert_unproved(claim: Claim, where: Where = (), *, timeout: float | None = None) -> None:
-    """The claim is refuted or unknown: for the deliberately wrong twin of a proof."""
+    """The claim is refuted or unknown: for the deliberately wrong twin of a proof.
+
+    >>> assert_unproved("log(x) <= x - 2", "x > 0")
+    """
     verdict, subject = _decided(claim, where, timeout)
     if verdict.verdict == "proved":
         raise _failure(f"this was meant to be wrong, but it is proved: {subject}")
@@ -62,13 +65,18 @@ def assert_unproved(claim: Claim, where: Where = (), *, timeout: float | None = 
 
 
 def assume(statement: str, *, citing: str) -> None:
-    """Record that a claim rests on a cited theorem. Its status in the report is ``assumed``."""
+    """Record that a claim rests on a cited theorem. Its status in the report is ``assumed``.
+
+    >>> assume("a sample mean tends to the expectation", citing="the law of large numbers")
+    """
     if not statement.strip() or not citing.strip():
         raise InputError("assume() needs the statement and its source")
     note({"outcome": "assumed", "statement": statement, "hypotheses": [], "lemmas": [citing]})
 
 
-def expect(wanted: Outcome, verdict: Verdict, subject: str, loss: Loss | None = None) -> Theorem:
+def expect(
+    wanted: CheckStatus, verdict: Verdict, subject: str, loss: Loss | None = None
+) -> Theorem:
     """Record the verdict's theorem if the verdict is the one wanted, and fail if not."""
     if verdict.theorem is not None and _status(verdict) == wanted:
         _record(wanted, verdict.theorem, loss)
@@ -94,7 +102,7 @@ def _status(verdict: Verdict) -> str:
 
 
 def _record(
-    outcome: Outcome,
+    outcome: CheckStatus,
     theorem: Theorem,
     loss: Loss | None = None,
     *,

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 if TYPE_CHECKING:
     from symloss.render.text.theorems import Parts
 
-Outcome = Literal["proved", "refuted", "unproved", "assumed", "failed"]
+CheckStatus = Literal["proved", "refuted", "unproved", "assumed", "failed"]
 
 
 class Check(TypedDict):
     """One assertion, as plain data that can pass between pytest-xdist's processes."""
 
-    outcome: Outcome
+    outcome: CheckStatus
     statement: str
     hypotheses: list[str]
     lemmas: list[str]

@@ -112,8 +112,8 @@ def assert_optimum(
 
 def _binary_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
     typed = parse_formula(optimum, loss.reading.fixed)
-    for name in sorted(typed.names - {"p", *loss.parameters}):
-        raise InputError(f"the optimum may use p and the loss's parameters, but not {name}")
+    if strays := typed.names - {"p", *loss.parameters}:
+        raise InputError(f"the optimum may use p and the loss's parameters, but not {min(strays)}")
     said = f"the only minimiser of {_named(loss)} is {loss.output} = {optimum}"
     outcome = decide_optimum(study_of(loss, start_budget(timeout)), typed)
     if isinstance(outcome, Theorem):

@@ -14,10 +14,10 @@ SCHEMA = 1
 _WORST_FIRST = ("failed", "skipped", "assumed", "corrected", "proved", "refuted", "unproved")
 _COLUMNS = ("Claim", "Status", "Checked", "Hypotheses", "Lemmas")
 
-Report = dict[str, Any]
+ClaimReport = dict[str, Any]
 
 
-class Entry(TypedDict):
+class ClaimPart(TypedDict):
     """One test's part in one claim."""
 
     id: str
@@ -36,9 +36,9 @@ def status_of(checks: list[Check], *, corrected: bool) -> str:
     return next((x for x in ("proved", "refuted") if x in outcomes), "unproved")
 
 
-def gather(entries: Iterable[Entry]) -> Report:
+def gather(entries: Iterable[ClaimPart]) -> ClaimReport:
     """The report. Its order does not depend on the order in which the tests ran."""
-    claims: dict[str, list[Entry]] = {}
+    claims: dict[str, list[ClaimPart]] = {}
     for entry in sorted(entries, key=lambda e: (_natural(e["id"]), e["id"], e["test"])):
         claims.setdefault(entry["id"], []).append(entry)
     return {"schema": SCHEMA, "claims": [_claim(name, parts) for name, parts in claims.items()]}
@@ -48,7 +48,7 @@ def _natural(text: str) -> list[str]:
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"([0-9]+)", text)]
 
 
-def _claim(name: str, entries: list[Entry]) -> dict[str, Any]:
+def _claim(name: str, entries: list[ClaimPart]) -> dict[str, Any]:
     checks = [check for entry in entries for check in entry["checks"]]
     proved = [check for check in checks if check["outcome"] == "proved"]
     return {
@@ -61,7 +61,7 @@ def _claim(name: str, entries: list[Entry]) -> dict[str, Any]:
     }
 
 
-def _rows(report: Report) -> Iterator[list[list[str]]]:
+def _rows(report: ClaimReport) -> Iterator[list[list[str]]]:
     """Each claim's cells, each of which is a list of lines."""
     for claim in report["claims"]:
         checked = [
@@ -73,11 +73,11 @@ def _rows(report: Report) -> Iterator[list[list[str]]]:
         yield [[" ".join(line.split()) for line in cell] for cell in cells]
 
 
-def as_json(report: Report) -> str:
+def as_json(report: ClaimReport) -> str:
     return json.dumps(report, indent=1) + "\n"
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: ClaimReport) -> str:
     def text(line: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$!#@])", r"\\\1", line)
 
@@ -86,7 +86,7 @@ def as_markdown(report: Report) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in table)
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {
+FORMATS: dict[str, Callable[[ClaimReport], str]] = {
     ".json": as_json,
     ".md": as_markdown,
     ".tex": as_latex,

@@ -7,18 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
+from symloss.render.text.escaping import latex_text
 from symloss.render.text.latex import Typesetter
 from symloss.render.text.prose import Display, is_too_long
 from symloss.render.text.verbatim import Verbatim
 
-_TEX = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "'": r"\textquotesingle{}",
-    '"': r"\textquotesingle{}\textquotesingle{}", "`": r"\textasciigrave{}",
-    "[": "{[}", "]": "{]}", "*": r"{*}\allowbreak{}",
-    **{mark: mark + r"\allowbreak{}" for mark in "-+/,"},
-    **{special: "\\" + special for special in "#$%&_{}"},
-}  # fmt: skip
 _WITHOUT_AMSMATH = {r"\operatorname": r"\mathrm", r"\lvert ": "|", r"\rvert": "|"}
 _SHARES = (0.17, 0.15, 0.679)  # of the line, with the space between the columns
 _LINE = 21.0  # ems of a formula that fit the last column
@@ -51,14 +44,16 @@ def as_latex(report: Mapping[str, Any]) -> str:
 def _details(claim: Mapping[str, Any]) -> Iterator[str]:
     """Each check, and then the hypotheses and definitions that they refer to by number."""
     numbers: dict[str, int] = {}
-    for check in (check for check in claim["checks"] if check["outcome"] != "unproved"):
+    for check in claim["checks"]:
+        if check["outcome"] == "unproved":
+            continue
         if (parts := check.get("parts")) is None:
             statement = " ".join(check["statement"].split())
             yield rf"\emph{{{check['outcome'].capitalize()}:}} {_text(statement)}"
             continue
         used = sorted({numbers.setdefault(text, len(numbers) + 1) for text in parts["given"]})
-        given = f", given {', '.join(_references(used))}" * bool(used)
-        point = f", at {', '.join(map(_sentence, parts['at']))}" * bool(parts["at"])
+        given = f", given {', '.join(_references(used))}" if used else ""
+        point = f", at {', '.join(map(_sentence, parts['at']))}" if parts["at"] else ""
         verdict = rf"\emph{{{parts['verdict'].capitalize()}:}}"
         yield f"{verdict} {_sentence(parts['claim'])}{given}{point}."
     yield from (f"({number})~{_sentence(text)}" for text, number in numbers.items())
@@ -98,4 +93,4 @@ def _sentence(text: str) -> str:
 
 
 def _text(line: str) -> str:
-    return "".join(_TEX.get(c, c) if " " <= c <= "~" else f"{{[}}U+{ord(c):04X}{{]}}" for c in line)
+    return latex_text(line, as_typed=True)

@@ -9,7 +9,7 @@ import symloss
 from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.terms import call, var
 from symloss.render.text.notation import USUAL
-from symloss.render.text.prose import Writer
+from symloss.render.text.prose import ProseWriter
 
 ROOT = Path(__file__).parents[2]
 # It refuses macros that could redefine others or hide text, and leaves some packages out.
@@ -28,7 +28,7 @@ def faults(markdown):
 
 @pytest.mark.parametrize("name", sorted(FUNCTIONS))
 def test_every_function(name):
-    assert faults(Writer("markdown", USUAL).inline([call(name, var("x"))])) == []
+    assert faults(ProseWriter("markdown", USUAL).inline([call(name, var("x"))])) == []
 
 
 def test_the_catalog():

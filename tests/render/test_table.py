@@ -139,11 +139,13 @@ def test_every_run_gives_the_same_bytes():
 
 def test_the_pool_keeps_order_uses_another_process_and_raises(monkeypatch):
     monkeypatch.setattr(pool, "_cores", lambda: 2)
-    parents = pool.each(subprocess.getoutput, [f"sleep 0.2; echo {n} $PPID" for n in range(24)])
+    parents = pool.parallel_map(
+        subprocess.getoutput, [f"sleep 0.2; echo {n} $PPID" for n in range(24)]
+    )
     numbers, processes = zip(*map(str.split, parents), strict=True)
     assert list(map(int, numbers)) == list(range(24)) and len(set(processes)) == 2
     with pytest.raises(symloss.InputError):
-        pool.each(parse_formula, ["1", "2", "3", "(", "5"])
+        pool.parallel_map(parse_formula, ["1", "2", "3", "(", "5"])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import symloss
 from symloss.kernel.terms import var
 from symloss.kernel.text.parser import parse_formula
-from symloss.render.table.cells import Cell, Line
+from symloss.render.table.cells import Cell, TableLine
 from symloss.render.table.tabular import latex_table
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import Text, say
@@ -63,7 +63,7 @@ def test_the_claims_table_typesets_what_fits(pdflatex):
 def test_a_long_range_of_the_posterior_map_is_broken(pdflatex):
     bound = parse_formula(" + ".join(f"a**{k}/{k + 1}" for k in range(1, 16)))
     cell = Cell(math=(var("p"), "=", var("q")), text=say(" for {}", (var("p"), "<", bound)))
-    lines = [Line("long", Text(), {"posterior": cell})]
+    lines = [TableLine("long", Text(), {"posterior": cell})]
     assert pdflatex(latex_table(["posterior"], lines, USUAL, False, None)) == []
 
 

@@ -24,7 +24,7 @@ from symloss.render.derive.refutation import refutation
 from symloss.render.derive.wording import worded
 from symloss.render.text.latex import applied, document, starred
 from symloss.render.text.notation import LOSS, Notation
-from symloss.render.text.prose import Display, Text, Writer, in_words, joined, listed, say
+from symloss.render.text.prose import Display, ProseWriter, Text, in_words, joined, say, series
 from symloss.render.text.statement import (
     capital,
     definition,
@@ -62,7 +62,7 @@ class Derivation:
 
     def to_text(self) -> str:
         """Plain text, with formulas that can be pasted back into symloss."""
-        write = Writer("text", self._notation).paragraph
+        write = ProseWriter("text", self._notation).paragraph
         steps = [f"{n}. {x.title}\n{write(x.text, '   ')}" for n, x in enumerate(self._steps, 1)]
         claims = ["   - " + write(claim, "     ").lstrip() for claim in self._claims]
         conclusion = ["Conclusion", write(self._lead(), "   "), *claims]
@@ -71,7 +71,7 @@ class Derivation:
 
     def to_markdown(self) -> str:
         """Markdown with TeX between dollars, as GitHub and Jupyter read it."""
-        write = Writer("markdown", self._notation).paragraph
+        write = ProseWriter("markdown", self._notation).paragraph
         steps = [f"**{n}. {x.title}.** {write(x.text)}" for n, x in enumerate(self._steps, 1)]
         claims = ["- " + write(claim, "  ").lstrip() for claim in self._claims]
         conclusion = f"**Conclusion.** {write(self._lead())}"
@@ -80,7 +80,7 @@ class Derivation:
 
     def to_latex(self, *, standalone: bool = False) -> str:
         """A proposition and its proof; with ``standalone``, a whole document."""
-        writer = Writer("latex", self._notation)
+        writer = ProseWriter("latex", self._notation)
         write, loose = writer.paragraph, r"\emergencystretch=12em"
         claims = [rf"\item {write(claim)}" for claim in self._claims]
         steps = [rf"\emph{{{x.title}.}} {write(x.text)}" for x in self._steps]
@@ -103,7 +103,7 @@ class Derivation:
         if not self._claims:
             return say("Nothing was proved about this loss.")
         given = hypotheses(self.analysis.loss) if repeat else []
-        return say("For {}, the following hold.", listed([*given, (NIL, "<", P, "<", ONE)]))
+        return say("For {}, the following hold.", series([*given, (NIL, "<", P, "<", ONE)]))
 
     def __repr__(self) -> str:
         return self.to_text().rstrip()
@@ -162,7 +162,7 @@ class _Author:
             output = say("an output {}", (NIL, "<=", self.x, "<=", ONE))
         else:
             output = say("a real score {}", self.x)
-        scope = say(", with {}", listed(found)) if (found := hypotheses(loss)) else Text()
+        scope = say(", with {}", series(found)) if (found := hypotheses(loss)) else Text()
 
         if loss.form in (None, "gradient") and "targets" not in loss.spec:
             return say(
@@ -281,7 +281,7 @@ class _Author:
             )
             found.append(say("{} at {}", (self.best, *digits), (P, "=", extended(finding["at"]))))
         if found:
-            yield say("The certificate shows that the only one is {}.", listed(found))
+            yield say("The certificate shows that the only one is {}.", series(found))
 
     def _hessian_at_best(self) -> Term | None:
         """With the optimum or the posterior map put in, if that is no longer."""
@@ -352,7 +352,7 @@ class _Author:
         sentences = list(self._told(verdict.theorem, compare(P, "==", point.get("p", P))))
         yield from sentences
         setting = [(var(key), "=", point[key]) for key in self.loss.parameters]
-        claim = say("{} when {}", lacks, listed(setting)) if setting else lacks
+        claim = say("{} when {}", lacks, series(setting)) if setting else lacks
         lead = say("So") if sentences else say("{},", self._link(verdict.theorem))
         yield say("{} {}. Hence {}.", lead, shown, claim) if shown else say("{} {}.", lead, claim)
         if verdict.region is None:
@@ -361,7 +361,7 @@ class _Author:
         region = parse_condition(verdict.region.finding["holds_iff"])
         if region is FALSE:
             claim = say(
-                "{}, whatever the value of {}", lacks, listed(map(var, self.loss.parameters))
+                "{}, whatever the value of {}", lacks, series(map(var, self.loss.parameters))
             )
         else:
             claim = say("{} exactly when {}", has, in_words(region))
@@ -379,5 +379,5 @@ class _Author:
             if verdict.verdict == "unknown"
         ]
         if undecided:
-            remarks.append(say("It was not decided {}.", listed(undecided, "or")))
+            remarks.append(say("It was not decided {}.", series(undecided, "or")))
         return joined([*remarks, *(say("{}", note) for note in self.loss.notes)])

@@ -28,7 +28,7 @@ from symloss.kernel.terms import (
 )
 from symloss.render.text.branches import opposite, simplest
 from symloss.render.text.latex import starred
-from symloss.render.text.prose import Math, Text, in_words, listed, say
+from symloss.render.text.prose import Math, Text, in_words, say, series
 from symloss.render.text.statement import capital
 
 _MAX_CONDITION = 30  # the size of a condition that is spelt out
@@ -142,7 +142,7 @@ class Narrator:
         return any({"p", self._output} <= x.names for x in subterms(condition) if x.op == "compare")
 
     def _sentence(self, text: Text, condition: Term, places: list[Math], *, again: bool) -> Text:
-        text = Text(x for span in text for x in (listed(places) if span is PLACES else [span]))
+        text = Text(x for span in text for x in (series(places) if span is PLACES else [span]))
         if condition is TRUE:
             return say("{}.", capital(text))
         if condition is SOMETIMES or size(condition) > _MAX_CONDITION:

@@ -35,7 +35,7 @@ from symloss.render.derive.signs import METHODS, at_a_glance, by_method
 from symloss.render.text.branches import SYMBOLS
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import LOSS
-from symloss.render.text.prose import Chain, Math, Text, in_words, listed, say
+from symloss.render.text.prose import Chain, Math, Text, in_words, say, series
 from symloss.render.text.statement import risk_of, valued
 
 Told = Iterator[Note | Proof]
@@ -414,7 +414,7 @@ class Reasons:
     def rule_counterexample(self, proof: Proof) -> Told:
         values = (self.forms.written(plain(value)) for value in proof.args[1])
         point = [(var(key), "=", value) for key, value in zip(proof.args[0], values, strict=True)]
-        yield _note("a counterexample is {}", listed(point))
+        yield _note("a counterexample is {}", series(point))
 
     def rule_fails_somewhere(self, proof: Proof) -> Told:
         name, (piece, label) = proof.goal.claim.data, proof.args

@@ -9,7 +9,7 @@ from symloss.kernel.terms import Term, var
 from symloss.losses.loss import Loss
 from symloss.losses.properties import PROPERTIES
 from symloss.render.derive.wording import worded
-from symloss.render.text.prose import Math, Text, listed, say
+from symloss.render.text.prose import Math, Text, say, series
 
 
 def refutation(loss: Loss, name: str, point: Mapping[str, Term]) -> tuple[Text, Text]:
@@ -33,4 +33,4 @@ def refutation(loss: Loss, name: str, point: Mapping[str, Term]) -> tuple[Text, 
         shown = worded(wording(given, loss.output), loss.output, given)
     else:
         chosen += [(var(key), "=", value) for key, value in given.items()]
-    return listed(chosen), shown
+    return series(chosen), shown

@@ -11,7 +11,7 @@ from symloss.kernel.functions import FUNCTIONS
 from symloss.kernel.proofs import Proof
 from symloss.kernel.terms import NEG, NIL, POS, Term
 from symloss.render.derive.narration import steps_of
-from symloss.render.text.prose import Text, listed, say
+from symloss.render.text.prose import Text, say, series
 
 METHODS = {
     "monotone": "monotonicity from a known value",
@@ -31,7 +31,7 @@ _GLANCE = 6  # the size of a formula whose sign a reader sees
 def by_method(proof: Proof) -> Text:
     rules = {step.rule for step in steps_of(proof)}
     methods = list(dict.fromkeys(words for rule, words in METHODS.items() if rule in rules))
-    return say(", by {}", listed(methods or ["exact algebra"]))
+    return say(", by {}", series(methods or ["exact algebra"]))
 
 
 def at_a_glance(shown: Sequence[Term], region: Context) -> Text | None:
@@ -42,7 +42,7 @@ def at_a_glance(shown: Sequence[Term], region: Context) -> Text | None:
         return None
     words = say(", because each of its terms and factors is positive")
     since = [(term, ">", NIL) for term in dict.fromkeys(needs)]
-    return say("{}, given {}", words, listed(since)) if since else words
+    return say("{}, given {}", words, series(since)) if since else words
 
 
 def _all_evident(terms: Sequence[Term], region: Context) -> list[Term] | None:

@@ -21,7 +21,7 @@ from symloss.render.plot.figure import Painter, Trace, image, new_figure
 from symloss.render.reports.loss import heading
 from symloss.render.text.escaping import GREEK
 from symloss.render.text.notation import USUAL
-from symloss.render.text.prose import Writer, in_words
+from symloss.render.text.prose import ProseWriter, in_words
 from symloss.results.binary import Analysis, terms_of
 
 _REACH = 5.0  # of a slider along a range that has no end
@@ -104,7 +104,7 @@ def _answer(record: Mapping[str, Any], point: Mapping[str, Any]) -> tuple[str, s
         return "no", "refuted"
     if region is None:
         return "unknown", "refuted for some values, and not decided for these"
-    condition = Writer("text", USUAL).inline(in_words(region))
+    condition = ProseWriter("text", USUAL).inline(in_words(region))
     return "yes" if evaluate(region, point) else "no", f"proved to hold exactly when {condition}"
 
 

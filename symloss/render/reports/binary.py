@@ -7,7 +7,7 @@ from typing import Any
 
 from symloss.kernel.terms import Term, var
 from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections, too_long
-from symloss.render.reports.report import Condition, Equation, Formula, Report, Row, Words
+from symloss.render.reports.report import Condition, Equation, Expression, Report, Row, Words
 from symloss.render.text.latex import starred
 from symloss.render.text.statement import risk_of
 from symloss.results.binary import Analysis, terms_of
@@ -26,7 +26,7 @@ def posterior_map(record: Mapping[str, Any], terms: Mapping[str, Term]) -> Words
     """The map with the range that it holds for, or why there is none."""
     if record["posterior"] is None:
         return str(record["reasons"]["posterior"])
-    equation = Equation(Formula("p"), Formula(record["posterior"], terms["posterior"]))
+    equation = Equation(Expression("p"), Expression(record["posterior"], terms["posterior"]))
     low, high = record["posterior_range"]
     if (low, high) == ("0", "1"):
         return equation
@@ -37,11 +37,11 @@ def optimum(record: Mapping[str, Any], terms: Mapping[str, Term]) -> Words:
     """The closed form, or why there is none."""
     if (formula := record["optimum"]["closed_form"]) is None:
         return str(record["reasons"]["optimum"])
-    return Equation(_best(record), Formula(formula, terms["optimum"]))
+    return Equation(_best(record), Expression(formula, terms["optimum"]))
 
 
-def _best(record: Mapping[str, Any]) -> Formula:
-    return Formula(f"{record['output']}*", starred(record["output"]))
+def _best(record: Mapping[str, Any]) -> Expression:
+    return Expression(f"{record['output']}*", starred(record["output"]))
 
 
 def _learns(record: Mapping[str, Any], terms: Mapping[str, Term]) -> Iterator[Row]:
@@ -54,8 +54,8 @@ def _learns(record: Mapping[str, Any], terms: Mapping[str, Term]) -> Iterator[Ro
         if value is not None:
             yield Row(f"    at p = {p}", (_best(record), f" = {_rounded(value)}"))
     if record["threshold"] is not None:
-        threshold = Formula(record["threshold"], terms["threshold"])
-        yield Row("  the decision flips at", Equation(Formula("p"), threshold))
+        threshold = Expression(record["threshold"], terms["threshold"])
+        yield Row("  the decision flips at", Equation(Expression("p"), threshold))
 
 
 def _rounded(value: str) -> str:
@@ -73,5 +73,5 @@ def _derivation(record: Mapping[str, Any], terms: Mapping[str, Term]) -> Iterato
         if len(text) > _LONGEST:
             yield Row(label, too_long(text))
         else:
-            risk = Formula("C" + "'" * primes, risk_of(var(record["output"]), primes))
-            yield Row(label, (Equation(risk, Formula(text, terms[key])), after))
+            risk = Expression("C" + "'" * primes, risk_of(var(record["output"]), primes))
+            yield Row(label, (Equation(risk, Expression(text, terms[key])), after))

@@ -12,7 +12,7 @@ from symloss.kernel.text.parser import parse_formula
 from symloss.losses.properties import PROPERTIES
 from symloss.render.reports.analysis import RECOVER, too_long
 from symloss.render.reports.binary import optimum, posterior_map
-from symloss.render.reports.report import Equation, Formula, OwnLine, Report, Row, Section, Words
+from symloss.render.reports.report import Equation, Expression, OwnLine, Report, Row, Section, Words
 from symloss.render.reports.verdict import answer
 from symloss.results.binary import Analysis, terms_of
 from symloss.results.boosting import LIBRARIES, ObjectiveCheck
@@ -57,7 +57,7 @@ def report(check: ObjectiveCheck) -> Report:
     record = check.to_dict()
     suffix = "" if len(record["scores"]) == 1 else "0"
     head: list[Words] = [record["name"]] if record["name"] else []
-    head += [OwnLine(Equation(Formula(key + suffix), _short(record[key]))) for key in "gh"]
+    head += [OwnLine(Equation(Expression(key + suffix), _short(record[key]))) for key in "gh"]
     head += [check.problem.sentence, *record["notes"]]
 
     rows = []
@@ -96,9 +96,9 @@ def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
         yield "If the labels are 1 or 0, add --labels 1 0"
 
 
-def _short(formula: str) -> Formula:
+def _short(formula: str) -> Expression:
     text = min(formula, show(neat(parse_formula(formula))), key=len)
-    return Formula(text if len(text) <= _LONGEST else f"({too_long(text)})")
+    return Expression(text if len(text) <= _LONGEST else f"({too_long(text)})")
 
 
 def _rows(name: str, verdict: Verdict, record: Mapping[str, Any]) -> Iterator[Row]:

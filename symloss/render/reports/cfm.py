@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from symloss.render.reports.report import Condition, Formula, Report, Row, Section, Span, Words
+from symloss.render.reports.report import Condition, Expression, Report, Row, Section, Span, Words
 from symloss.render.reports.verdict import answer
 from symloss.render.text.escaping import one_line
 from symloss.results.cfm import FigureOfMerit
@@ -43,7 +43,7 @@ def report(result: FigureOfMerit) -> Report:
 def _heading(record: Mapping[str, Any]) -> Words:
     ranges = one_line(f", where {', '.join(record['where'])}") if record["where"] else ""
     count = "any number of" if record["classes"] == "any" else record["classes"]
-    sigma = Formula(one_line(record["cfm"]))
+    sigma = Expression(one_line(record["cfm"]))
     return "CFM with sigma(d) = ", sigma, f"{ranges}, for {count} classes"
 
 
@@ -93,8 +93,8 @@ def _slope(move: str, record: Mapping[str, Any]) -> Words:
     if found is None:
         return f"unknown: {record['reasons'][move]}"
     if found["jump"] == "0":
-        return Formula(found["slope"])
-    return Formula(found["slope"]), ", after a jump of ", Formula(found["jump"])
+        return Expression(found["slope"])
+    return Expression(found["slope"]), ", after a jump of ", Expression(found["jump"])
 
 
 def _cross_check(record: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections, too_long
-from symloss.render.reports.report import Equation, Formula, Report, Row
+from symloss.render.reports.report import Equation, Expression, Report, Row
 from symloss.render.text.latex import applied, starred
 from symloss.results.classes import ClassAnalysis
 
@@ -43,16 +43,16 @@ def abridged(text: str) -> str:
 def _learns(record: Mapping[str, Any]) -> Iterator[Row]:
     optimum, reasons = record["optimum"], record["reasons"]
     if optimum["of"] == "softmax(z)":
-        best = Formula("softmax(z*)", applied("softmax", starred("z")))
+        best = Expression("softmax(z*)", applied("softmax", starred("z")))
     else:
-        best = Formula(f"{optimum['of']}*", starred(optimum["of"]))
+        best = Expression(f"{optimum['of']}*", starred(optimum["of"]))
     if record["posterior"] is None:
         yield Row(RECOVER, reasons["posterior"])
     else:
         limits = "" if record["posterior_range"] else ", if no optimal output is 0"
-        yield Row(RECOVER, (Equation(Formula("p"), Formula(record["posterior"])), limits))
+        yield Row(RECOVER, (Equation(Expression("p"), Expression(record["posterior"])), limits))
     formula = optimum["closed_form"]
-    yield Row(OPTIMUM, Equation(best, Formula(formula)) if formula else reasons["optimum"])
+    yield Row(OPTIMUM, Equation(best, Expression(formula)) if formula else reasons["optimum"])
     for p, value in optimum["at"].items():
         found = (best, f" = {value}") if value else (reasons[f"at {p}"],)
         yield Row("", (f"at p = {p}: ", *found))
@@ -77,4 +77,6 @@ def _derivation(record: Mapping[str, Any]) -> Iterator[Row]:
         if record[key] is None:
             continue
         text = abridged(record[key])
-        yield Row(label, too_long(text) if len(text) > _LONGEST else (before, Formula(text), after))
+        yield Row(
+            label, too_long(text) if len(text) > _LONGEST else (before, Expression(text), after)
+        )

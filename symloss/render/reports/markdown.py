@@ -12,7 +12,7 @@ from symloss.render.reports.report import (
     Condition,
     Definition,
     Equation,
-    Formula,
+    Expression,
     OwnLine,
     Report,
     Section,
@@ -21,7 +21,15 @@ from symloss.render.reports.report import (
     spans_of,
 )
 from symloss.render.text.notation import USUAL
-from symloss.render.text.prose import Display, Writer, in_words, is_too_long, joined, listed, say
+from symloss.render.text.prose import (
+    Display,
+    ProseWriter,
+    in_words,
+    is_too_long,
+    joined,
+    say,
+    series,
+)
 from symloss.render.text.statement import definition, hypotheses
 from symloss.render.text.verbatim import Verbatim
 
@@ -36,7 +44,7 @@ def as_markdown(report: Report) -> str:
 class _ReportWriter:
     def __init__(self, report: Report) -> None:
         self.shorten = report.shorten
-        self.usual = Writer("markdown", USUAL)  # for terms
+        self.usual = ProseWriter("markdown", USUAL)  # for terms
         self.typed = Verbatim()  # for text, which may have vectors and unknown functions
 
     def blocks(self, section: Section) -> Iterator[str]:
@@ -57,7 +65,7 @@ class _ReportWriter:
 
     def _span(self, span: Span, *, in_table: bool = False) -> str:
         match span:
-            case Formula() | Equation():
+            case Expression() | Equation():
                 return self._formula(span, "cell" if in_table else "inline")
             case OwnLine(formula):
                 return f"\n\n{self._formula(formula, 'display')}\n\n"
@@ -67,7 +75,7 @@ class _ReportWriter:
                 return self._binary(loss) if loss.classes is None else self._of_classes(loss)
         return self.usual.words(self.shorten(span))
 
-    def _formula(self, span: Formula | Equation, place: str) -> str:
+    def _formula(self, span: Expression | Equation, place: str) -> str:
         """As text, if it cannot be read or is too long to typeset."""
         formula = span.right if isinstance(span, Equation) else span
         writer, value = self.usual, formula.term
@@ -95,7 +103,7 @@ class _ReportWriter:
     def _binary(self, loss: Loss) -> str:
         text = say("{}", Display(definition(loss)))
         if scope := hypotheses(loss):
-            text = joined([text, say("with {}", listed(scope))])
+            text = joined([text, say("with {}", series(scope))])
         name = f"**{self.usual.words(loss.name)}**" if loss.name else ""
         return f"{name}\n\n{self.usual.paragraph(text)}"
 
@@ -104,4 +112,4 @@ class _ReportWriter:
         count = "any number of" if loss.classes == "any" else str(loss.classes)
         scope = [say("{} classes", count), *map(self.typed.sentence, loss.where)]
         head = formula if isinstance(formula, str) else Display(formula)
-        return "\n\n" + self.typed.writer.paragraph(say("{} with {}", head, listed(scope)))
+        return "\n\n" + self.typed.writer.paragraph(say("{} with {}", head, series(scope)))

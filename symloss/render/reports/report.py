@@ -14,7 +14,7 @@ _WIDEST = 40  # label of an outline that has its answer on the same line
 
 
 @dataclass(frozen=True)
-class Formula:
+class Expression:
     """A terminal prints ``text``. A notebook typesets ``term``, or else reads the text."""
 
     text: str
@@ -23,8 +23,8 @@ class Formula:
 
 @dataclass(frozen=True)
 class Equation:
-    left: Formula
-    right: Formula
+    left: Expression
+    right: Expression
 
     @property
     def text(self) -> str:
@@ -43,7 +43,7 @@ class Condition:
 class OwnLine:
     """A notebook gives it a line of its own."""
 
-    formula: Formula | Equation
+    formula: Expression | Equation
 
     @property
     def text(self) -> str:
@@ -58,7 +58,7 @@ class Definition:
     loss: Loss
 
 
-Span: TypeAlias = str | Formula | Equation | Condition | OwnLine | Definition
+Span: TypeAlias = str | Expression | Equation | Condition | OwnLine | Definition
 Words: TypeAlias = Span | tuple[Span, ...]
 
 
@@ -91,7 +91,7 @@ class Section:
 class Report:
     """In a terminal, only an ``outline`` has titles. ``shorten`` is applied to every text.
 
-    >>> print(Report([Section(rows=[Row("optimum", Formula("p")), Row("  at 0.5", "1/2")])]))
+    >>> print(Report([Section(rows=[Row("optimum", Expression("p")), Row("  at 0.5", "1/2")])]))
     optimum   p
       at 0.5  1/2
     """

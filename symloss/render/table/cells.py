@@ -50,7 +50,7 @@ class Cell(NamedTuple):
     plain: Math | None = None
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     label: str
     assumptions: Text
     cells: Mapping[str, Cell]
@@ -58,7 +58,7 @@ class Line(NamedTuple):
 
 def legend(
     columns: Sequence[str],
-    lines: Sequence[Line],
+    lines: Sequence[TableLine],
     sign: Callable[[Mark], str],
     escape: Callable[[str], str],
 ) -> str:

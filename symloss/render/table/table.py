@@ -15,14 +15,14 @@ from symloss.kernel.text.parser import parse_condition
 from symloss.losses.loss import Loss
 from symloss.losses.properties import PROPERTIES
 from symloss.render.derive.piecewise import derivatives_by_cases
-from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, Line, legend
+from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, TableLine, legend
 from symloss.render.table.tabular import latex_table
 from symloss.render.text.escaping import csv_text, markdown_text, one_line
 from symloss.render.text.latex import starred
 from symloss.render.text.notation import Notation
 from symloss.render.text.prose import (
+    ProseWriter,
     Text,
-    Writer,
     in_words,
     is_too_long,
     joined,
@@ -49,7 +49,7 @@ class Table:
     """
 
     columns: tuple[str, ...]
-    _lines: Sequence[Line]
+    _lines: Sequence[TableLine]
     _notation: Notation
 
     def to_latex(self, *, standalone: bool = False, width: float | None = None) -> str:
@@ -58,7 +58,7 @@ class Table:
 
     def to_markdown(self) -> str:
         """A pipe table, with TeX between dollars."""
-        writer = Writer("markdown", self._notation)
+        writer = ProseWriter("markdown", self._notation)
 
         def cell(content: Cell) -> str:
             if content.math is None:
@@ -77,7 +77,7 @@ class Table:
 
     def to_csv(self) -> str:
         """Formulas are in the formula language, and verdicts are words."""
-        writer, out = Writer("text", self._notation), io.StringIO()
+        writer, out = ProseWriter("text", self._notation), io.StringIO()
 
         def cell(content: Cell) -> str:
             if content.math is None:
@@ -108,7 +108,7 @@ class Summary(NamedTuple):
     verdicts: dict[str, tuple[str, str | None]]  # each with its condition
 
 
-class Entry(NamedTuple):
+class TableRow(NamedTuple):
     """One loss of a table. ``problem`` has what must be said of its labels and its output."""
 
     label: str | None
@@ -123,13 +123,13 @@ def summary_of(analysis: Analysis) -> Summary:
     return Summary(terms_of(analysis), derivatives_by_cases(analysis), verdicts)
 
 
-def table_of(entries: Sequence[Entry], columns: tuple[str, ...], notation: Notation) -> Table:
+def table_of(entries: Sequence[TableRow], columns: tuple[str, ...], notation: Notation) -> Table:
     lines = []
     for number, (label, loss, problem, summary) in enumerate(entries, 1):
         if label is None:
             label = loss.name or (f"({number})" if "formula" in columns else loss.formula)
         cells = dict(_formulas(loss, summary, columns)) | _verdicts(loss, summary.verdicts)
-        lines.append(Line(one_line(label), joined([*hypotheses(loss), *problem], ", "), cells))
+        lines.append(TableLine(one_line(label), joined([*hypotheses(loss), *problem], ", "), cells))
     return Table(columns, lines, notation)
 
 

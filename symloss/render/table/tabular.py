@@ -12,11 +12,11 @@ from math import inf
 from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
-from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, Line, legend
+from symloss.render.table.cells import FORMULAS, HEADINGS, MARKS, Cell, TableLine, legend
 from symloss.render.text.escaping import latex_text
 from symloss.render.text.latex import Box, document
 from symloss.render.text.notation import Notation
-from symloss.render.text.prose import Display, Text, Writer
+from symloss.render.text.prose import Display, ProseWriter, Text
 
 ARTICLE = 330.0  # points in an indented line
 PORTRAIT, LANDSCAPE = 505.0, 750.0  # in a line of a page of its own
@@ -47,7 +47,7 @@ def check_width(width: float | None) -> float | None:
 
 def latex_table(
     columns: Sequence[str],
-    lines: Sequence[Line],
+    lines: Sequence[TableLine],
     notation: Notation,
     standalone: bool,
     width: float | None,
@@ -89,9 +89,9 @@ def _paragraph(width: float, content: str, strut: str = r"\strut") -> str:
 
 class _Tabular:
     def __init__(
-        self, columns: Sequence[str], lines: Sequence[Line], notation: Notation, ems: float
+        self, columns: Sequence[str], lines: Sequence[TableLine], notation: Notation, ems: float
     ) -> None:
-        self.columns, self.lines, self.writer = columns, lines, Writer("latex", notation)
+        self.columns, self.lines, self.writer = columns, lines, ProseWriter("latex", notation)
         self.notes: dict[str, int] = {}
         natural = max(self._label_width(line) for line in lines)
         self.layout = layout = self._choose(ems, min(natural, _LABEL[1]))
@@ -122,7 +122,7 @@ class _Tabular:
         setter = self.writer.setter
         return sum(_text_width(x) if isinstance(x, str) else setter.inline(x).width for x in spans)
 
-    def _label_width(self, line: Line) -> float:
+    def _label_width(self, line: TableLine) -> float:
         return max(_text_width(line.label), self._width(line.assumptions)) + 0.3
 
     def _cell(self, cell: Cell, layout: _Layout, notes: dict[str, int]) -> Box:
@@ -145,7 +145,7 @@ class _Tabular:
             return Box(f"{mark.tex} {text}", 1.3 + extra)
         return Box(f"{mark.tex} ({notes.setdefault(text, len(notes) + 1)})", 3.1)
 
-    def _row(self, line: Line) -> Iterator[str]:
+    def _row(self, line: TableLine) -> Iterator[str]:
         words = (_breakable(word, self.label) for word in line.label.split())
         parts = filter(None, [" ".join(words), self.writer.inline(line.assumptions)])
         roomy = self._label_width(line) <= self.label / 2 and self.stacked

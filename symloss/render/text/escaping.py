@@ -28,21 +28,32 @@ _SIGNS = {
     "SCRIPT SMALL L": r"\ell",
     "PRIME": "{}'",
 }
-_LATEX = str.maketrans(
+_SPECIALS = {
+    **{character: f"\\{character}" for character in "_%&#${}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # which \\ would swallow
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+}
+_IN_PROSE = str.maketrans(
     {
-        **{character: f"\\{character}" for character in "_%&#${}"},
-        **{character: f"{{{character}}}" for character in "[]*"},  # which \\ would swallow
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
+        **_SPECIALS,
         '"': r"\texttt{\char34}",
         **{letter: rf"\ensuremath{{\{name}}}" for name, letter in GREEK.items()},
         **{unicodedata.lookup(name): rf"\ensuremath{{{tex}}}" for name, tex in _SIGNS.items()},
         **{chr(0x2080 + digit): rf"\ensuremath{{_{digit}}}" for digit in range(10)},
+    }
+)
+_AS_TYPED = str.maketrans(
+    {
+        **_SPECIALS,
+        "'": r"\textquotesingle{}",
+        '"': r"\textquotesingle{}\textquotesingle{}",
+        **{mark: _SPECIALS.get(mark, mark) + r"\allowbreak{}" for mark in "*-+/,"},
     }
 )
 
@@ -52,13 +63,18 @@ def one_line(text: str) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
 
 
-def latex_text(text: str) -> str:
+def latex_text(text: str, *, as_typed: bool = False) -> str:
     r"""LaTeX that prints the text. Accented letters stay in UTF-8.
+
+    ``as_typed`` is for a formula in a narrow column: it keeps its spaces and its straight quotes,
+    can break after any operator, and names each character outside ASCII by its code.
 
     >>> print(latex_text("a~b_1 -- 5%"))
     a\textasciitilde{}b\_1 -{}- 5\%
     """
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
+    if as_typed:
+        return re.sub("[^ -~]", lambda x: f"{{[}}U+{ord(x[0]):04X}{{]}}", text.translate(_AS_TYPED))
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", one_line(text).translate(_IN_PROSE))
 
 
 def markdown_text(text: str) -> str:

@@ -50,7 +50,7 @@ def joined(parts: Iterable[str | Math | Display | Text], separator: str = " ") -
     return say(separator.join(["{}"] * len(items)), *items)
 
 
-def listed(parts: Iterable[str | Math | Text], word: str = "and") -> Text:
+def series(parts: Iterable[str | Math | Text], word: str = "and") -> Text:
     """As in "a, b and c"."""
     *others, last = parts
     return say(f"{{}} {word} {{}}", joined(others, ", "), last) if others else say("{}", last)
@@ -64,7 +64,7 @@ def in_words(condition: Term) -> Text:
     if condition.op != "and" and condition.op != "compare":
         return say("{}", condition)
     parts = [x if isinstance(x, Term) else tuple(x) for x in chains(condition)]
-    return listed(say("({})", in_words(x)) if isinstance(x, Term) else x for x in parts or [("",)])
+    return series(say("({})", in_words(x)) if isinstance(x, Term) else x for x in parts or [("",)])
 
 
 def terms_in(math: Math) -> list[Term]:
@@ -91,7 +91,8 @@ def plain_math(math: Math, notation: Notation) -> str:
             name, primes = notation[node.data[0]].text, "'" * node.data[1]
             done[node] = var(f"{name}{primes}({', '.join(map(show, args))})")
         elif node.op in ("var", "star"):
-            done[node] = var(notation[node.data].text + "*" * (node.op == "star"))
+            name = notation[node.data].text
+            done[node] = var(f"{name}*" if node.op == "star" else name)
         elif (
             node.op == "num"
             and node.data.q >= _FINE
@@ -100,7 +101,9 @@ def plain_math(math: Math, notation: Notation) -> str:
             done[node] = var(digits) if node.data > 0 else -var(digits)
         elif node.op == "cases":
             rows = zip(args[::2], args[1::2], strict=True)
-            texts = (f"{show(x)} if {Writer('text', USUAL).inline(in_words(c))}" for x, c in rows)
+            texts = (
+                f"{show(x)} if {ProseWriter('text', USUAL).inline(in_words(c))}" for x, c in rows
+            )
             done[node] = var(";  ".join(texts))
         else:
             done[node] = var(node.data) if node.op == "decimal" else rebuild(node, args)
@@ -114,7 +117,7 @@ def for_markdown(tex: str) -> str:
     return re.sub(r"\\\\|\\,|[<>]", lambda found: spellings[found[0]], tex.strip())
 
 
-class Writer:
+class ProseWriter:
     """Writes text in one of ``"text"``, ``"markdown"`` and ``"latex"``."""
 
     def __init__(self, style: str, notation: Notation) -> None:
@@ -124,7 +127,8 @@ class Writer:
         if self.style == "text" or not text.strip():
             return text
         escaped = latex_text(text) if self.style == "latex" else markdown_text(text)
-        return " " * text[0].isspace() + escaped + " " * text[-1].isspace()
+        before, after = (" " if end.isspace() else "" for end in (text[0], text[-1]))
+        return before + escaped + after
 
     def tex(self, tex: str, fence: str = "$") -> str:
         return fence + (for_markdown(tex) if self.style == "markdown" else tex) + fence
@@ -145,7 +149,7 @@ class Writer:
         if is_too_long(math):
             return self.words(TOO_LONG)
         tex = self.setter.block(math, limit).tex
-        return self.tex("{" + r"\displaystyle " * (r"\frac" in tex) + tex + "}")
+        return self.tex(rf"{{\displaystyle {tex}}}" if r"\frac" in tex else f"{{{tex}}}")
 
     def paragraph(self, text: Text, indent: str = "") -> str:
         """With each wide formula on a line of its own, along with the punctuation after it."""

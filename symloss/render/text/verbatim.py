@@ -10,7 +10,7 @@ from symloss.kernel.text.parser import FUNCTION_NAMES, Parser
 from symloss.kernel.text.source import Source
 from symloss.render.text.latex import Typesetter, applied
 from symloss.render.text.notation import LOSS, RISK, Notation, Symbol, name_in_tex
-from symloss.render.text.prose import Text, Writer, in_words, joined, listed, say
+from symloss.render.text.prose import ProseWriter, Text, in_words, joined, say, series
 
 _TOTALS = {
     "sum": r"\sum_{%s=1}^{%s}",
@@ -32,7 +32,7 @@ class Verbatim:
 
     def __init__(self) -> None:
         self._symbols = {name: Symbol(name, tex) for name, tex in _OPERATORS.items()}
-        self.writer = Writer("markdown", Notation(self._symbols))
+        self.writer = ProseWriter("markdown", Notation(self._symbols))
 
     def formula(self, text: str) -> Term | str:
         try:
@@ -74,7 +74,8 @@ class _Reader(Parser):
                 return var(self._named(f"{{{self._tex(vector)}}}_{{{self._tex(index)}}}"))
             case ast.Call(ast.Name(name), [letter, end, body], []) if name in _TOTALS:
                 head = _TOTALS[name] % (self._tex(letter), self._tex(end))
-                head = head.replace(r"\to", r"\downarrow", self.formula(end) is not INFINITY)
+                if self.formula(end) is not INFINITY:  # a limit at a number is from above
+                    head = head.replace(r"\to", r"\downarrow", 1)
                 return applied(self._named(head), self.formula(body))
             case ast.Call(ast.Name(name), args, []) if name not in FUNCTION_NAMES:
                 return applied(name.rstrip("'"), *map(self.formula, args), primes=name.count("'"))
@@ -88,8 +89,8 @@ class _Reader(Parser):
             case ast.Call(ast.Name("forall"), args):
                 names = [self.formula(x) for x in args if isinstance(x, ast.Name)]
                 *given, claim = (self.sentence(x) for x in args[len(names) :])
-                scope = say(" such that {}", listed(given)) if given else Text()
-                text = say("for all {}{}, {}", listed(names), scope, claim)
+                scope = say(" such that {}", series(given)) if given else Text()
+                text = say("for all {}{}, {}", series(names), scope, claim)
             case ast.Call(ast.Name(name), args) if (name, len(args)) in _PREDICATES:
                 return say(_PREDICATES[name, len(args)], *map(self.formula, args))
             case ast.BoolOp(op, values):

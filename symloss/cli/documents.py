@@ -1,0 +1,84 @@
+"""What ``derive``, ``table`` and ``plot`` share: the notation, the format and the file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from symloss.analysis.rows import is_row_file
+from symloss.cli.common import OutputFile, options
+from symloss.kernel.errors import InputError
+from symloss.render.files import write_file
+from symloss.render.text.notation import PRESETS
+
+_SUFFIXES = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
+
+symbol_options = options(
+    click.option(
+        "--notation",
+        type=click.Choice(list(PRESETS)),
+        help="The symbols of Hampshire and Pearlmutter, or of Goodman, Miller and Smyth.",
+    ),
+    click.option(
+        "--symbol",
+        multiple=True,
+        metavar="NAME=NEW",
+        help="Rename q, y, p, loss, risk or a parameter: to a name, or to TeX.",
+    ),
+)
+text_options = options(
+    click.option("--standalone", is_flag=True, help="Write a whole LaTeX document."),
+    click.option(
+        "-o",
+        "--file",
+        type=OutputFile(),
+        help="Write here, not to stdout. The suffix sets the default format.",
+    ),
+)
+
+
+def read_pairs(texts: Sequence[str], example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or name in pairs:
+            raise InputError(f"cannot read {text!r}: give each name once, as in {example}")
+        pairs[name] = value
+    return pairs
+
+
+def read_symbols(notation: str | None, symbol: Sequence[str]) -> dict[str, str]:
+    return ({"preset": notation} if notation else {}) | read_pairs(symbol, "--symbol q=theta")
+
+
+def choose_style(
+    style: str | None, file: Path | None, needs_latex: bool, styles: Sequence[str]
+) -> str:
+    implied = _SUFFIXES.get(file.suffix.lower() if file else "", "")
+    if style is None and file and file.suffix and implied not in styles:
+        known = ", ".join(suffix for suffix, name in _SUFFIXES.items() if name in styles)
+        raise InputError(
+            f"{file} should end in one of {known}\n"
+            "For another suffix, give --format. For a PDF, compile the LaTeX of --standalone."
+        )
+    style = style or (implied if implied in styles else "latex" if needs_latex else styles[0])
+    if needs_latex and style != "latex":
+        raise InputError(f"--standalone and --width are for LaTeX, and the format is {style}")
+    return style
+
+
+def spare_the_inputs(texts: Sequence[str], file: Path | None) -> None:
+    for text in texts:
+        source = text if is_row_file(text) else text.rpartition(":")[0]
+        if file and source and os.path.realpath(source) == os.path.realpath(file):
+            raise InputError(f"{file} is an input, so it cannot be the output too")
+
+
+def deliver(content: str, file: Path | None) -> None:
+    if file is None:
+        click.echo(content.encode(), nl=False)
+    else:
+        write_file(file, content)
