@@ -12,8 +12,9 @@ from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss
 from symloss.results.verdict import assignment
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
+from symloss.search.cells import LossStudy
 from symloss.search.claims import find_point, lack_of_example
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
@@ -23,24 +24,29 @@ _READINGS = {
 }
 
 
-def study_of(loss: Loss, budget: Budget) -> Study:
+def study_of(loss: Loss, budget: Budget) -> LossStudy:
     """The search for a binary loss or one of N classes, once its range is seen to make sense."""
     study = _study(loss, budget)
-    check_range(study.statement, loss.example, budget)
-    refuse_undefined(loss, study, budget)
-    lack_of_example(study.statement, budget)  # found now, it serves the studies of parts too
+    check_study(loss, study)
     return study
 
 
-def _study(loss: Loss, budget: Budget) -> Study:
+def check_study(loss: Loss, study: LossStudy) -> None:
+    """Refuse an empty range or an undefined loss, and look for an example of the range."""
+    check_range(study.statement, loss.example, study.budget)
+    refuse_undefined(loss, study, study.budget)
+    lack_of_example(study.statement, study.budget)  # found now, it serves the studies of parts too
+
+
+def _study(loss: Loss, budget: Budget) -> LossStudy:
     if loss.classes is None:
-        return Study(LossStatement(loss.spec), budget)
+        return BinaryStudy(LossStatement(loss.spec), budget)
     from symloss.analysis.classes.scores import study_of_classes
 
     return study_of_classes(loss.spec, budget)
 
 
-def refuse_undefined(loss: Loss, study: Study, budget: Budget) -> None:
+def refuse_undefined(loss: Loss, study: LossStudy, budget: Budget) -> None:
     """Raise an error that gives a point at which the loss is undefined, and a way out."""
     refuse_ambiguous_loss(loss)  # a misread name often leaves the loss undefined
     point = study.undefined_point()

@@ -51,6 +51,6 @@ def export_classes(loss: Loss, to: str, timeout: float | None) -> str:
     study = class_study(loss, start_budget(timeout))
     if isinstance(found := study.posterior(), Unknown):
         raise Undecided(f"no posterior map was proved: {found.reason}")
-    statement = study.about
+    statement = study.statement
     posterior = statement.entry_formula(found.finding["posterior"], statement.reported)
     return classes_source(loss, statement, posterior, to)

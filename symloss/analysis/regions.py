@@ -11,13 +11,14 @@ from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Holds, HoldsIff
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, any_of, compare, negate, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import evaluate, mp
 from symloss.results.verdict import Verdict
-from symloss.search.binary.study import Study
 from symloss.search.budget import Unknown
+from symloss.search.cells import LossStudy
 
 _MOST_GAPS = 20  # between whole numbers of classes, that are left out one at a time
 
@@ -44,12 +45,12 @@ def read_condition(loss: Loss, text: str) -> Term:
     return condition
 
 
-def region_of(study: Study, loss: Loss, name: str) -> Region | Verdict:
+def region_of(study: LossStudy, loss: Loss, name: str) -> Region | Verdict:
     """Where the property holds, or else a verdict that does not say so: refuted, or unknown."""
     verdict = study.verdict(name)
     if isinstance(verdict, Unknown):
         return Verdict(reason=verdict.reason)
-    if verdict.finding["verdict"] == "proved":
+    if isinstance(verdict.found, Holds):
         return Region(TRUE, verdict)
     has_vectors = isinstance(loss.meaning, ClassLosses) and bool(loss.meaning.loss.free)
     if not loss.parameters and not has_vectors:  # it is one loss, and not a family
@@ -57,10 +58,10 @@ def region_of(study: Study, loss: Loss, name: str) -> Region | Verdict:
     region = study.region(name)
     if isinstance(region, Unknown):
         return Verdict(verdict, reason=region.reason)
-    return Region(parse_condition(region.finding["holds_iff"]), region)
+    return Region(region.found_as(HoldsIff).region.condition, region)
 
 
-def equivalent(study: Study, loss: Loss, first: Term, second: Term) -> Verdict:
+def equivalent(study: LossStudy, loss: Loss, first: Term, second: Term) -> Verdict:
     """Whether two conditions agree throughout the range of the loss's parameters."""
     domain = loss.meaning.domain
     agree = any_of(all_of(first, second), all_of(negate(first), negate(second)))

@@ -24,7 +24,7 @@ from symloss.render.text.notation import Notation, Symbols, notation_for
 from symloss.render.text.prose import Text, say
 from symloss.results.analysis import LossResult
 from symloss.results.binary import Analysis
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 
 Subject: TypeAlias = "Operand | Analysis"
@@ -80,7 +80,7 @@ def notation_of(rows: Sequence[LossRow], symbols: Symbols) -> Notation:
 
 def sample_setting(loss: Loss) -> Mapping[str, Term]:
     """Plain values of a binary loss's parameters, within their range, if any are found."""
-    return next(iter(Study(LossStatement(loss.spec), Budget()).samples()), {})
+    return next(iter(BinaryStudy(LossStatement(loss.spec), Budget()).settings), {})
 
 
 def problem_phrases(loss: Loss) -> list[Text]:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from symloss.analysis.domains import check_study
 from symloss.formulas.printing import show
 from symloss.kernel import certificate
 from symloss.kernel.binary.properties import P, is_posterior
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Fails, Optimum, OptimumAt, assignment_of
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, compare, holds, negate, substitute
 from symloss.kernel.text.parser import parse_formula
+from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.results.verdict import Verdict, assignment
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import QUICK, attempt, find_point
 from symloss.search.signs.prover import SignProver
@@ -32,7 +36,7 @@ def refute_at(claim: Formula, where: Where, at: Mapping[str, Formula]) -> Verdic
     names = statement.reading.claim.names | statement.reading.domain.names
     if set(point) != names or any(parse_formula(text).names for text in point.values()):
         raise InputError(f"at= must give a number for each of: {', '.join(sorted(names))}")
-    finding = {"verdict": "refuted", "counterexample": point}
+    finding = Fails(assignment_of(point)).stored()
     proof = attempt(SignProver(Budget()), goal_of(statement, finding), QUICK)
     if proof is None:
         return Verdict(reason=f"{assignment(point)} is out of range, or the claim holds there")
@@ -40,13 +44,18 @@ def refute_at(claim: Formula, where: Where, at: Mapping[str, Formula]) -> Verdic
     return Verdict(theorem, certificate=certificate.write(statement, [theorem]))
 
 
-def decide_optimum(study: Study, optimum: Term) -> Theorem | Unknown | tuple[dict[str, Term], str]:
+def decide_optimum(
+    loss: Loss, budget: Budget, optimum: Term
+) -> Theorem | Unknown | tuple[dict[str, Term], str]:
     """The theorem that this is the only minimiser, or a point and the true minimiser there."""
+    study = BinaryStudy(LossStatement(loss.spec), budget)
+    check_study(loss, study)
     known = study.closed_form([optimum])
     if isinstance(known, Unknown):
         return _numerical_miss(study, optimum) or known
-    found = parse_formula(known.finding["optimum"])
-    if known.finding["optimum"] == show(optimum):
+    proved = known.found_as(Optimum).formula
+    found = proved.term
+    if proved.text == show(optimum):
         return known
     domain = all_of(study.domain, is_posterior(P))
     point = find_point(negate(holds(compare(found, "==", optimum))), study.budget, domain)
@@ -55,19 +64,20 @@ def decide_optimum(study: Study, optimum: Term) -> Theorem | Unknown | tuple[dic
     return Unknown(f"it could not be matched with the proved optimum, {show(found)}")
 
 
-def _numerical_miss(study: Study, optimum: Term) -> tuple[dict[str, Term], str] | None:
+def _numerical_miss(study: BinaryStudy, optimum: Term) -> tuple[dict[str, Term], str] | None:
     """A posterior at which the certified minimiser lies apart from the formula."""
-    for text in _POSTERIORS if not study.parameters else ():
+    if study.parameters:
+        return None
+    for text in _POSTERIORS:
         known = study.optimum_at(text)
         if isinstance(known, Unknown):
             continue
-        (low, high), point = known.finding["between"], {"p": parse_formula(text)}
-        if "oo" in low:
-            return point, low
+        found = known.found_as(OptimumAt)
+        low, high, point = found.low, found.high, {"p": found.p.term}
+        if low.term.op == "oo":
+            return point, low.text
         value = substitute(optimum, point)
-        inside = all_of(
-            compare(parse_formula(low), "<=", value), compare(value, "<=", parse_formula(high))
-        )
+        inside = all_of(compare(low.term, "<=", value), compare(value, "<=", high.term))
         if find_point(negate(holds(inside)), study.budget) is not None:
-            return point, low if low == high else f"between {low} and {high}"
+            return point, low.text if found.is_exact else f"between {low} and {high}"
     return None

@@ -6,14 +6,12 @@ import json
 from collections.abc import Iterable
 from copy import deepcopy
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 
 from symloss.kernel.context import context
 from symloss.kernel.encoding import TermReader, TermWriter, as_list
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import (
-    Stored,
-)
+from symloss.kernel.findings import Finding, Stored
 from symloss.kernel.meter import metered, tick
 from symloss.kernel.proofs import RULES, Goal, Proof, Step, require
 from symloss.kernel.statements import Statement
@@ -27,13 +25,14 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 # Each is imported when it is needed, and with it the rules that it accepts.
 STATEMENTS = {
     "claim": "symloss.kernel.statements:ClaimStatement",
-    "cfm": "symloss.kernel.cfm.statement:MeritStatement",
+    "cfm": "symloss.kernel.cfm.statement:CfmStatement",
     "shift": "symloss.kernel.classes.scores:ScoresStatement",
     "classes": "symloss.kernel.classes.statement:ClassStatement",
     "loss": "symloss.kernel.binary.statement:LossStatement",
     "compare": "symloss.kernel.compare.statement:ComparisonStatement",
-    "theorem": "symloss.kernel.theory.statement:GenericStatement",
+    "theorem": "symloss.kernel.theory.statement:TheoryStatement",
 }
+_Kind = TypeVar("_Kind", bound=Finding)
 _BODY = ("certificate", "findings", "terms", "steps")
 
 
@@ -63,6 +62,12 @@ class Theorem:
     def example(self) -> dict[str, str] | None:
         """Checked values that meet the range or the hypotheses, or None if there are none."""
         return self.statement.example_values
+
+    def found_as(self, kind: type[_Kind]) -> _Kind:
+        """The finding, for a caller that knows which kind it asked for."""
+        if not isinstance(self.found, kind):
+            raise TypeError(f"the finding is no {kind.__name__}: {self.finding}")
+        return self.found
 
     def describe(self) -> str:
         return self.statement.describe(self.found)

@@ -157,6 +157,10 @@ class OptimumAt(Finding):
     high: Written
 
     @property
+    def bounds(self) -> Bounds:
+        return self.low, self.high
+
+    @property
     def is_exact(self) -> bool:
         return self.low == self.high
 

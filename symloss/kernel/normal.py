@@ -40,7 +40,7 @@ class Undefined(Rejected):
     """The term is undefined at every point of the region."""
 
 
-class Undecided(Rejected):
+class SignNeeded(Rejected):
     """The answer depends on the sign of ``factor``, a polynomial form defined on the region.
 
     ``defined`` says that the condition asked about is at least defined on the whole region.
@@ -51,7 +51,7 @@ class Undecided(Rejected):
         self.factor, self.defined = factor, defined
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Undecided, (self.factor,), vars(self)
+        return SignNeeded, (self.factor,), vars(self)
 
 
 class Region:
@@ -93,7 +93,7 @@ class Region:
         ]
         if not open_:
             raise Rejected("the sign is none of those expected")
-        raise Undecided(next((f for f, n in open_ if n % 2), open_[0][0]))
+        raise SignNeeded(next((f for f, n in open_ if n % 2), open_[0][0]))
 
     def normal(self, term: Term) -> Term:
         form = self._forms.get(term)
@@ -196,7 +196,7 @@ class Region:
                 return self._cancel(self.normal(_with_generator(form, low, high - rise)))
         for atom in members:
             if (formula := exponential_formula(atom)) is not None:
-                with suppress(Undecided, Undefined):
+                with suppress(SignNeeded, Undefined):
                     other = self.normal(_with_generator(form, atom, formula))
                     # If f(x) remains, the sign is more often evident with exp(f(x)) as it was.
                     if atom.args[0] not in algebra.generators(other):
@@ -228,8 +228,8 @@ class Region:
     def _decided(self, condition: Term) -> bool:
         try:
             return self.truth(condition)
-        except Undecided as error:
-            raise Undecided(error.factor) from None
+        except SignNeeded as error:
+            raise SignNeeded(error.factor) from None
 
     def truth(self, condition: Term) -> bool:
         """The value that the condition has at every point of the region, where it is defined."""
@@ -240,8 +240,8 @@ class Region:
                 allowed: int = condition.data
                 try:
                     return self.choose(form, allowed, ANY & ~allowed) == allowed
-                except Undecided as error:
-                    raise Undecided(error.factor, defined=True) from None
+                except SignNeeded as error:
+                    raise SignNeeded(error.factor, defined=True) from None
             case "not":
                 return not self.truth(condition.args[0])
             case "holds":
@@ -249,27 +249,27 @@ class Region:
                     return self.truth(condition.args[0])
                 except Undefined:
                     return False
-                except Undecided as error:
-                    raise Undecided(error.factor, defined=True) from None
+                except SignNeeded as error:
+                    raise SignNeeded(error.factor, defined=True) from None
             case "and" | "or":
                 return self._connective(condition.args, decisive=condition.op == "or")
         raise Rejected(f"{condition.op} cannot be evaluated")
 
     def _connective(self, parts: tuple[Term, ...], *, decisive: bool) -> bool:
-        waiting: Undecided | None = None  # the first part that is defined but has either value
+        waiting: SignNeeded | None = None  # the first part that is defined but has either value
         tick(10 * len(parts))
         for part in parts:
             try:
                 if self.truth(part) == decisive:
                     return decisive
-            except Undecided as error:
+            except SignNeeded as error:
                 if not error.defined:
-                    raise Undecided((waiting or error).factor) from None
+                    raise SignNeeded((waiting or error).factor) from None
                 waiting = waiting or error
             except Rejected:
                 if waiting is None:
                     raise
-                raise Undecided(waiting.factor) from None
+                raise SignNeeded(waiting.factor) from None
         if waiting is not None:
             raise waiting
         return not decisive

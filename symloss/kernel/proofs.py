@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from symloss.kernel import algebra, signs
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.terms import ANY, NEG, NONZERO, POS, TRUE, ZERO, Term, all_of, implies
 
 
@@ -119,7 +119,7 @@ def suppose(region: Context, premise: Term, claim: Term) -> Goal:
         try:
             if not region.truth(part):
                 return Goal(context(), TRUE)
-        except Undecided as error:
+        except SignNeeded as error:
             narrowed = _narrowed(region, part) if error.defined else None
             if narrowed is None:
                 return Goal(region, implies(all_of(*parts[index:]), claim))

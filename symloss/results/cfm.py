@@ -10,7 +10,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.binary.shapes import at
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import MeritStatement
+from symloss.kernel.cfm.statement import CfmStatement
 from symloss.kernel.errors import InputError
 from symloss.kernel.findings import Stored
 from symloss.kernel.terms import Term, substitute, var
@@ -75,7 +75,7 @@ class FigureOfMerit(Result):
     _kind = "cfm"
     properties: Mapping[str, Verdict]
     _checked: int
-    _statement: MeritStatement
+    _statement: CfmStatement
     _threshold: Outcome
     _slopes: Mapping[str, Outcome]
     _margins: Margins

@@ -8,6 +8,7 @@ from itertools import islice
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Fails, Holds, Written
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
@@ -15,6 +16,7 @@ from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.points.grid import PointSearch, Values
 from symloss.search.points.numbers import precision, spell
 from symloss.search.points.ranges import points_in, whole_values
+from symloss.search.prover import Prover
 from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
@@ -23,7 +25,7 @@ NO_EXAMPLE = Unknown(
 )
 
 
-def attempt(prover: SignProver, goal: Goal, steps: int = FULL) -> Proof | None:
+def attempt(prover: Prover, goal: Goal, steps: int = FULL) -> Proof | None:
     """A proof of an ordinary goal, if the steps suffice."""
     with precision(), prover.budget.allowance(steps):
         try:
@@ -40,7 +42,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     """
     claim, domain = statement.reading.claim, statement.reading.domain
     prover, search = SignProver(budget), PointSearch(domain, negate(holds(claim)), budget)
-    proved = {"verdict": "proved"}
+    proved = Holds().stored()
     goal = goal_of(statement, proved)
     try:
         with precision():
@@ -55,10 +57,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
         return lack_of_example(statement, budget) or Theorem(statement, proved, proof)
     if point is None:
         return Unknown("the search found neither a proof nor a counterexample")
-    refuted = {
-        "verdict": "refuted",
-        "counterexample": {name: spell(value) for name, value in point.items()},
-    }
+    refuted = Fails({name: Written(spell(value)) for name, value in point.items()}).stored()
     try:
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))
     except Rejected as error:

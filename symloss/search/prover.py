@@ -11,7 +11,7 @@ from typing import Any
 from symloss.kernel import algebra, signs
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
 from symloss.kernel.terms import (
     ANY,
@@ -64,7 +64,7 @@ def undecided(region: Context, condition: Term) -> Term | None:
     """The factor whose sign the condition is waiting for."""
     try:
         region.truth(condition)
-    except Undecided as error:
+    except SignNeeded as error:
         return error.factor
     except Rejected:
         pass
@@ -83,6 +83,7 @@ class Prover:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.proved: dict[Goal, Proof] = {}
+        self.obstacle = ""  # what stopped the last search, if that is known
         self._open: set[Goal] = set()
         self._broken: dict[Term, list[Point]] = defaultdict(list)
         self._substituted: list[dict[str, Term]] = []
@@ -90,6 +91,10 @@ class Prover:
     def sign(self, goal: Goal) -> Proof | None:
         """Prove a comparison whose sides are known to be defined."""
         raise NotImplementedError
+
+    def solve(self, goal: Goal) -> Proof | None:
+        """Prove a goal of any kind that this prover knows."""
+        return self.prove(goal)
 
     def now(self, value: Any, since: int = 0) -> Any:
         """Terms from before a case analysis, with the variables that it has replaced replaced."""
@@ -122,7 +127,7 @@ class Prover:
         self.budget.spend()
         try:
             step = Step(goal, rule, *args)
-        except Undecided as error:
+        except SignNeeded as error:
             mark = len(self._substituted)
             return self.settle(
                 goal, error.factor, lambda g: self.apply(g, rule, *self.now(args, mark), then=then)
@@ -166,7 +171,7 @@ class Prover:
             return (
                 self.close(self.step(goal, "evident")) if region.truth(claim) else self.absurd(goal)
             )
-        except Undecided as error:
+        except SignNeeded as error:
             factor, defined = error.factor, error.defined
         except algebra.TooBig:
             return self.sign(goal) if claim.op == "compare" else self._structure(goal, None)
@@ -226,7 +231,7 @@ class Prover:
         if condition.op == "compare":
             try:
                 form = algebra.minus(*map(region.normal, condition.args))
-            except Undecided as error:
+            except SignNeeded as error:
                 return error.factor
             except Rejected:
                 return None
@@ -414,7 +419,7 @@ def _domain_edge(goal: Goal, assumed: Goal) -> Term | None:
         return None
     try:
         assumed.context.truth(conjuncts(assumed.claim.args[0].args[0])[0])
-    except Undecided as error:
+    except SignNeeded as error:
         if not error.defined and seen_signs(assumed.context, error.factor) == NONZERO:
             return error.factor
     except Rejected:

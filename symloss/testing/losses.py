@@ -23,8 +23,8 @@ from symloss.losses.loss import Loss
 from symloss.losses.properties import decided_for, properties_of
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.results.verdict import Verdict, assignment
-from symloss.search.binary.study import Study
 from symloss.search.budget import Unknown
+from symloss.search.cells import LossStudy
 from symloss.testing.assertions import _failure, _record, _subject, expect
 
 __tracebackhide__ = True
@@ -115,7 +115,7 @@ def _binary_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
     if strays := typed.names - {"p", *loss.parameters}:
         raise InputError(f"the optimum may use p and the loss's parameters, but not {min(strays)}")
     said = f"the only minimiser of {_named(loss)} is {loss.output} = {optimum}"
-    outcome = decide_optimum(study_of(loss, start_budget(timeout)), typed)
+    outcome = decide_optimum(loss, start_budget(timeout), typed)
     if isinstance(outcome, Theorem):
         return outcome
     if isinstance(outcome, Unknown):
@@ -138,7 +138,7 @@ def _class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
     return outcome
 
 
-def _expect_region(study: Study, loss: Loss, name: str, wanted: Term, said: str) -> None:
+def _expect_region(study: LossStudy, loss: Loss, name: str, wanted: Term, said: str) -> None:
     """Record that the property holds exactly under the wanted condition, or fail."""
     if name not in decided_for(loss):
         raise _failure(f"not applicable: {said}\n  reason: {_NOT_APPLICABLE.reason}")
@@ -167,7 +167,7 @@ def _named(loss: Loss) -> str:
     return _subject(loss.name or loss.formula, loss.where)
 
 
-def _study(loss: Loss, names: Sequence[str], timeout: float | None) -> Study:
+def _study(loss: Loss, names: Sequence[str], timeout: float | None) -> LossStudy:
     """The search for the loss, once the names are seen to be those of its properties."""
     known = properties_of(loss.output) if loss.classes is None else decided_for(loss)
     if not names:

@@ -13,7 +13,7 @@ from symloss import CATALOG
 from symloss.analysis import claims
 from symloss.analysis.binary.cross_check import Checker
 from symloss.cli import COMMANDS, main
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Unknown
 
 CROSS_ENTROPY = "-y*log(q) - (1-y)*log(1-q)"
@@ -75,7 +75,7 @@ def test_exit_statuses(words, status):
 
 
 def test_a_gate_does_not_pass_on_unknown(monkeypatch, tmp_path):
-    monkeypatch.setattr(Study, "verdict", lambda study, name: Unknown("too hard"))
+    monkeypatch.setattr(BinaryStudy, "verdict", lambda study, name: Unknown("too hard"))
     monkeypatch.setattr(claims, "decide", lambda statement, budget: Unknown("too hard"))
     assert run("analyze", "mse", "--require", "proper").exit_code == 3
     result = run("prove", "exp(x) > 0", "--certificate", tmp_path / "none.json")

@@ -101,7 +101,7 @@ def _false_property(rng):
     case = losses.generate(rng)
     name = rng.choice(["calibrated", "convex", "symmetric", "rank_preserving", "hessian_positive"])
     statement = LossStatement(case.spec)
-    outcome = losses.Study(statement, Budget(SECONDS)).verdict(name)
+    outcome = losses.BinaryStudy(statement, Budget(SECONDS)).verdict(name)
     if not isinstance(outcome, Theorem):
         return None
     if outcome.finding["verdict"] == "proved":

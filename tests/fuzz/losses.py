@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symloss.kernel import certificate
 from symloss.kernel.binary.properties import PROPERTIES
 from symloss.kernel.binary.statement import LossStatement
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 from tests.fuzz import oracle
 from tests.fuzz.formulas import NUMBERS, formula, tiny
@@ -83,7 +83,7 @@ def theorems(case):
     statement = LossStatement(case.spec)
 
     def study():
-        return Study(statement, Budget(SECONDS))
+        return BinaryStudy(statement, Budget(SECONDS))
 
     if study().undefined_point() is not None:
         return statement, []

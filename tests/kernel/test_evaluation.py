@@ -11,7 +11,7 @@ from symloss.kernel import algebra, signs
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided, Undefined
+from symloss.kernel.normal import SignNeeded, Undefined
 from symloss.kernel.spans import Span
 from symloss.kernel.terms import (
     ANY,
@@ -244,7 +244,7 @@ def test_a_term_that_is_nowhere_defined(text, fact):
     ],
 )
 def test_a_term_that_needs_a_case_split(text, fact):
-    with pytest.raises(Undecided) as caught:
+    with pytest.raises(SignNeeded) as caught:
         region(fact).normal(term(text))
     assert not caught.value.defined
 
@@ -271,7 +271,7 @@ def test_a_term_that_needs_a_case_split(text, fact):
 def test_truth_is_read_from_the_left(text, expected):
     try:
         found = context().truth(term(text))
-    except Undecided as error:
+    except SignNeeded as error:
         found = "defined" if error.defined else "unsure"
     except Undefined:
         found = "undefined"
@@ -279,7 +279,7 @@ def test_truth_is_read_from_the_left(text, expected):
 
 
 def test_what_is_defined_in_part_neither_holds_nor_fails():
-    with pytest.raises(Undecided):
+    with pytest.raises(SignNeeded):
         context().truth(negate(holds(term("x/x == 1"))))
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from symloss import prove, verify
 from symloss.kernel.binary.statement import LossStatement
-from symloss.kernel.cfm.statement import MeritStatement
+from symloss.kernel.cfm.statement import CfmStatement
 from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import Rejected
@@ -40,7 +40,7 @@ def classes(*where):
         (claim("x > 0"), {"x": "1", "y": "1"}, {"x": "1", "y": "log(1 - pi)"}),
         (claim("y = log(x)"), {"x": "1"}, {"x": "0"}),
         (LossStatement(weighted("w > 0")), {"w": "1"}, {"w": "-1"}),
-        (MeritStatement({"cfm": "b*d", "where": ["b > 0"]}), {"b": "1"}, {"b": "0"}),
+        (CfmStatement({"cfm": "b*d", "where": ["b > 0"]}), {"b": "1"}, {"b": "0"}),
         (classes("w > 0"), {"N": "2", "w": "1"}, {"N": "1", "w": "1"}),
         (classes("w > 0"), {"N": "2", "w": "1"}, {"N": "2", "w": "0"}),
         (classes("w > N"), {"N": "2", "w": "3"}, {"N": "3", "w": "3"}),

@@ -10,7 +10,7 @@ from symloss.kernel import balls, germs
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import ANY, POS, var
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 from tests.fuzz import oracle
 from tests.kernel.uses import region, term
@@ -64,7 +64,7 @@ def test_a_root_of_a_real_number_need_not_be_real():
     "loss", ["where(q < 1/2, q, 1/2) + 0*y", "where(z < 0, z, -z) + 0*y", "min(q, 1/2)*y"]
 )
 def test_a_kink_does_not_vanish(loss):
-    theorem = Study(LossStatement({"loss": loss}), Budget()).verdict("convex")
+    theorem = BinaryStudy(LossStatement({"loss": loss}), Budget()).verdict("convex")
     assert theorem.finding["verdict"] == "refuted"
 
 

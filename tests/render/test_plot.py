@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import symloss
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 
 pytest.importorskip("matplotlib")
 
@@ -85,7 +85,7 @@ def test_bad_commands(run, arguments, status, message):
 def test_sliders_change_the_picture_and_the_verdicts_without_a_search(analysed, monkeypatch):
     pytest.importorskip("ipywidgets")
     panel = symloss.explore(analysed("minkowski"))
-    monkeypatch.setattr(Study, "__init__", None)
+    monkeypatch.setattr(BinaryStudy, "__init__", None)
     assert panel.sliders["R"].min > 1
     seen = set()
     for name, value, refuted in (("R", 3, 2), ("R", 2, 0), ("p", 0.8, 0)):

@@ -12,7 +12,7 @@ from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import num
 from symloss.kernel.text.parser import parse_condition, parse_formula
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 from symloss.search.claims import decide
 from symloss.search.points.grid import confirmed
@@ -38,7 +38,7 @@ def test_an_inequality(case):
 
 @corpus("losses.json")
 def test_a_loss(case):
-    study = Study(LossStatement({"loss": case["loss"], "where": case["where"]}), Budget())
+    study = BinaryStudy(LossStatement({"loss": case["loss"], "where": case["where"]}), Budget())
     labels = {name: label for name, label in case["expect"].items() if label is not None}
     for name, label in labels.items():
         assert study.verdict(name).finding["verdict"] == ("proved" if label is True else "refuted")

@@ -6,7 +6,7 @@ import pytest
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.text.parser import parse_condition
 from symloss.numeric.evaluation import evaluate, mp
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Budget, Unknown
 from symloss.search.claims import is_empty
 
@@ -20,7 +20,9 @@ LEAKED_WEIGHT = (
 
 
 def study(loss, *where, budget=None, **options):
-    return Study(LossStatement({"loss": loss, "where": list(where), **options}), budget or Budget())
+    return BinaryStudy(
+        LossStatement({"loss": loss, "where": list(where), **options}), budget or Budget()
+    )
 
 
 @pytest.mark.parametrize(

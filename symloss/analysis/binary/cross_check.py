@@ -7,13 +7,13 @@ exact point. Then a proof is wrong, and that is an error.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from flint import fmpq
 
-from symloss.formulas.printing import extended, show
+from symloss.formulas.printing import show
 from symloss.kernel.balls import decide, enclose
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Fails, Finding, Holds, Optimum, OptimumAt, PosteriorMap
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import NIL, Term, call, compare, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
@@ -26,7 +26,6 @@ from symloss.results.errors import Contradiction
 from symloss.results.verdict import CrossCheck
 from symloss.search.budget import Budget
 
-Finding = Mapping[str, Any]
 Setting = Mapping[str, Term]
 
 _SETTINGS = 2  # of the parameters
@@ -101,17 +100,18 @@ class Checker:
                 beaten = self._beats(_exact(found, landscape), _CLAIMED, p, setting)
                 _confirm(beaten, finding, place, low, high)
             yield evaluate(p), _digits(found, claimed)
-        if "posterior" in finding:
-            start, stop = (evaluate(end, landscape.setting) for end in finding["on"])
+        if isinstance(finding, PosteriorMap) and finding.on is not None:
+            start, stop = (evaluate(end.term, landscape.setting) for end in finding.on)
             for posterior in (p for p in POSTERIORS if start < p < stop):
                 found = landscape.minimiser(posterior)
                 if found is not None and found not in landscape.ends:
                     point = {**landscape.setting, landscape.output: found}
-                    yield posterior, _digits(evaluate(finding["posterior"], point), posterior)
+                    yield posterior, _digits(evaluate(finding.formula.term, point), posterior)
 
     def _doubts(self, finding: Finding, setting: Setting, landscape: Landscape) -> list[str]:
-        name = finding.get("property", "")
-        if finding.get("verdict") == "proved":
+        if not isinstance(finding, Holds | Fails) or (name := finding.name) is None:
+            return []
+        if isinstance(finding, Holds):
             for failure in PROPERTIES[name].observe(landscape):
                 exact = {
                     key: num(int(value)) if key == "y" else _exact(value, landscape)
@@ -119,8 +119,8 @@ class Checker:
                 }
                 _confirm(self._shows(name, {**setting, **exact}), finding, _place(setting, failure))
                 return [f"{name} seems to fail near {_place(setting, failure)}"]
-        if finding.get("verdict") == "refuted" and setting is self.settings[0]:
-            witness = {key: extended(text) for key, text in finding["counterexample"].items()}
+        elif setting is self.settings[0]:
+            witness = {key: value.term for key, value in finding.counterexample.items()}
             shown = self._shows(name, {key: x for key, x in witness.items() if x.op != "oo"})
             if shown is not None and name != "sigmoid_is_posterior":  # which a tie refutes too
                 left, right = (evaluate(side) for side in shown.args)
@@ -168,20 +168,18 @@ def _confirm(
         return
     if confirmed:
         raise Contradiction(
-            f"the kernel accepted {dict(finding)}, but it fails at {place}: mpmath found the "
+            f"the kernel accepted {finding.stored()}, but it fails at {place}: mpmath found the "
             "point and Arb confirms it. This is a bug in symloss: do not use this result."
         )
 
 
 def _optima(finding: Finding, setting: Setting) -> Iterator[tuple[Term, Term, Term]]:
     """Posteriors, each with the bounds that the finding puts on its minimiser."""
-    if "between" in finding:
-        low, high = map(extended, finding["between"])
-        yield parse_formula(finding["at"]), low, high
-    if "optimum" in finding:
-        formula = extended(finding["optimum"])
+    if isinstance(finding, OptimumAt):
+        yield finding.p.term, finding.low.term, finding.high.term
+    if isinstance(finding, Optimum):
         for p in (parse_formula(decimal(posterior)) for posterior in POSTERIORS):
-            optimum = substitute(formula, {**setting, "p": p})
+            optimum = substitute(finding.formula.term, {**setting, "p": p})
             yield p, optimum, optimum
 
 

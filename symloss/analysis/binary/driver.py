@@ -17,15 +17,15 @@ from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Fails, Optimum, PosteriorMap
 from symloss.kernel.terms import Term
-from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, properties_of
 from symloss.losses.text import Formula, Where
 from symloss.results.base import Outcome
 from symloss.results.binary import Analysis, posterior_text
 from symloss.results.verdict import Verdict
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Unknown
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
@@ -55,7 +55,7 @@ def analyze(
     """
     budget = start_budget(timeout)
     loss = as_loss(loss, where)
-    posteriors = [posterior_text(p) for p in _listed(at)]
+    posteriors = [posterior_text(p) for p in _one_or_more(at)]
     statement = LossStatement(loss.spec)
 
     def ask(step: str, question: Callable[..., Outcome], *args: object) -> Outcome:
@@ -76,7 +76,7 @@ def analyze(
     with SymbolicWork(loss.reading, budget) as symbolic:
         progress("checking that the loss is defined")
         check_range(statement, loss.example, budget)
-        study = Study(statement, budget)
+        study = BinaryStudy(statement, budget)
         refuse_undefined(loss, study, budget)
 
         with budget.keeping_some_time():
@@ -90,7 +90,7 @@ def analyze(
             )
 
         progress("deriving with SymPy")
-        settings = study.samples()
+        settings = study.settings
         derivation = symbolic.derivation(settings)
         improve("posterior", study.posterior, symbolic.posteriors)
         solved = any(size(x) < _SHORT for x in _known(formulas, "optimum"))
@@ -100,7 +100,7 @@ def analyze(
     checker = Checker(loss.reading, settings, budget)
     outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
     outcomes += [*optima.values(), *examples.values()]
-    cross_check = checker.check([x.finding for x in outcomes if isinstance(x, Theorem)])
+    cross_check = checker.check([x.found for x in outcomes if isinstance(x, Theorem)])
 
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown":
@@ -122,18 +122,18 @@ def analyze(
 
 
 def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outcome:
-    return Study(statement, start_budget(timeout)).optimum_at(p)
+    return BinaryStudy(statement, start_budget(timeout)).optimum_at(p)
 
 
 def _questions(
-    study: Study, posteriors: list[str], progress: Callable[[str], object]
+    study: BinaryStudy, posteriors: list[str], progress: Callable[[str], object]
 ) -> dict[tuple[str, str], Callable[[], Outcome]]:
     """What to ask the search, the most valuable first."""
     verdict = cache(study.verdict)
 
     def region(name: str) -> Outcome:
-        found = verdict(name)
-        refuted = isinstance(found, Theorem) and found.finding["verdict"] == "refuted"
+        outcome = verdict(name)
+        refuted = isinstance(outcome, Theorem) and isinstance(outcome.found, Fails)
         return study.region(name) if refuted else Unknown("the property is not refuted")
 
     def announced(step: str, question: Callable[..., Outcome], *args: str) -> Callable[[], Outcome]:
@@ -170,10 +170,12 @@ def _verdict(name: str, answers: Mapping[tuple[str, str], Outcome]) -> Verdict:
     return Verdict(outcome, region=region if isinstance(region, Theorem) else None)
 
 
-def _listed(values: Formula | Iterable[Formula]) -> Iterable[Formula]:
+def _one_or_more(values: Formula | Iterable[Formula]) -> Iterable[Formula]:
     return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def _known(formulas: Mapping[str, Outcome], name: str) -> list[Term]:
     outcome = formulas[name]
-    return [] if isinstance(outcome, Unknown) else [parse_formula(outcome.finding[name])]
+    if isinstance(outcome, Theorem) and isinstance(outcome.found, Optimum | PosteriorMap):
+        return [outcome.found.formula.term]
+    return []

@@ -13,7 +13,9 @@ from symloss.formulas.derivatives import KINKS, branches, differentiate, without
 from symloss.formulas.printing import show
 from symloss.kernel import certificate
 from symloss.kernel.classes.model import rewrite
+from symloss.kernel.compare.findings import Rescaled
 from symloss.kernel.compare.statement import ComparisonStatement
+from symloss.kernel.findings import Written
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import (
     NIL,
@@ -143,7 +145,7 @@ class Checker:
         ]
         prover = PairProver(ComparisonStatement({"compare": sides}), self.budget)
         try:
-            return prover.establish({"relation": "rescaled", "factor": "1"}) is not None
+            return prover.establish(Rescaled(Written("1"))) is not None
         except OutOfTime:
             return False
 

@@ -20,6 +20,7 @@ from flint import fmpq
 from symloss.analysis.boosting.claims import Checker, Consequence, Y, Z
 from symloss.analysis.compare.matching import plain_settings
 from symloss.formulas.printing import show
+from symloss.kernel.findings import PosteriorMap
 from symloss.kernel.terms import (
     NIL,
     TRUE,
@@ -98,7 +99,7 @@ def _has_optimum(analysis: Analysis) -> Verdict | None:
     """If the optimum gives every posterior back, then every posterior has a finite optimum."""
     if analysis.to_dict()["posterior_range"] != ["0", "1"]:
         return None
-    theorem = next(t for t in analysis.theorems if "posterior" in t.finding)
+    theorem = next(t for t in analysis.theorems if isinstance(t.found, PosteriorMap))
     return Consequence(theorem, certificate=analysis.certificate)
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
 
 from symloss.kernel.binary.shapes import BOUND, at
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import MeritStatement
+from symloss.kernel.cfm.findings import AllMargins, OnlyMargin
+from symloss.kernel.cfm.statement import CfmStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.findings import Stored
+from symloss.kernel.findings import Finding
 from symloss.kernel.terms import Term, var
-from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.numeric.evaluation import compiled, evaluate, mp
-from symloss.results.cfm import named_margin
 from symloss.results.errors import Contradiction
 from symloss.search.budget import Budget, Unknown
 
@@ -23,22 +22,23 @@ _ROUNDING = 1e-6  # by which a float32 softmax may pass 1
 _POSTERIORS = ("0.13", "0.37", "0.5", "0.61", "0.83", "0.97")
 
 
-def _example(finding: Stored) -> str | None:
-    return named_margin(finding) or finding.get("such_as")
+def _formulas(findings: Iterable[Finding]) -> Iterator[tuple[Term, Term]]:
+    """Each condition under which the findings name an optimal margin, with that margin."""
+    for finding in findings:
+        if isinstance(finding, AllMargins):
+            yield finding.when.condition, finding.such_as.term
+        elif isinstance(finding, OnlyMargin) and finding.margin is not None:
+            yield finding.when.condition, finding.margin.term
 
 
-def margin_function(sigma: Term, findings: Sequence[Stored]) -> Callable[[Any], Any]:
+def margin_function(sigma: Term, findings: Sequence[Finding]) -> Callable[[Any], Any]:
     """The proved formulas where there are any, and a numerical maximum of G elsewhere."""
     import numpy as np
 
     from symloss.numeric.arrays import in_floats
 
     value = in_floats(at(sigma, var("d")))
-    formulas = [
-        (in_floats(parse_condition(finding["when"])), in_floats(parse_formula(text)))
-        for finding in findings
-        if (text := _example(finding))
-    ]
+    formulas = [(in_floats(when), in_floats(margin)) for when, margin in _formulas(findings)]
 
     def searched(p: Any) -> Any:
         best, reach = np.full_like(p, 0.5), 0.5
@@ -74,13 +74,13 @@ def margin_function(sigma: Term, findings: Sequence[Stored]) -> Callable[[Any], 
 
 
 def cross_check(
-    statement: MeritStatement,
+    statement: CfmStatement,
     settings: Sequence[Mapping[str, Term]],
     outcomes: Sequence[Theorem | Unknown],
     budget: Budget,
 ) -> int:
     """How many outputs were found to score no more than a proved optimum, by C's own definition."""
-    findings = [x.finding for x in outcomes if isinstance(x, Theorem) and _example(x.finding)]
+    formulas = list(_formulas(x.found for x in outcomes if isinstance(x, Theorem)))
     count = 0
     for setting in settings[:2]:
         for p in _POSTERIORS:
@@ -88,17 +88,15 @@ def cross_check(
                 return count
             point = {name: evaluate(value) for name, value in setting.items()} | {"p": mp.mpf(p)}
             try:
-                for finding in findings:
-                    if compiled(parse_condition(finding["when"]))(point):
-                        count += _unbeaten(
-                            statement, point, evaluate(_example(finding) or "", point)
-                        )
+                for when, margin in formulas:
+                    if compiled(when)(point):
+                        count += _unbeaten(statement, point, evaluate(margin, point))
             except ArithmeticError:
                 continue
     return count
 
 
-def _unbeaten(statement: MeritStatement, point: Mapping[str, Any], margin: Any) -> int:
+def _unbeaten(statement: CfmStatement, point: Mapping[str, Any], margin: Any) -> int:
     p = point["p"]
     others = max(2, int(mp.ceil(1 / p)))
     posteriors = [p, *[(1 - p) / others] * others]

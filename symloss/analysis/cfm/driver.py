@@ -15,7 +15,7 @@ from symloss.analysis.examples import check_range
 from symloss.formulas.advice import renamed
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.statement import MeritStatement, is_largest
+from symloss.kernel.cfm.statement import CfmStatement, is_largest
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import suppose
@@ -28,7 +28,7 @@ from symloss.results.base import Outcome
 from symloss.results.cfm import FigureOfMerit, Margins, at_posterior, named_margin
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Unknown
-from symloss.search.cfm.study import MeritStudy
+from symloss.search.cfm.study import CfmStudy
 from symloss.search.claims import lack_of_example
 
 # name: (sigma, the range of its parameters)
@@ -70,7 +70,7 @@ def cfm(
     places = [largest_posterior(p, statement) for p in asked]
     check_range(statement, example, budget)
     lack = lack_of_example(statement, budget)
-    study = MeritStudy(statement, budget)
+    study = CfmStudy(statement, budget)
     progress("checking that sigma does not decrease")
     rising = lack or _non_decreasing(study)
     unproved = lack or _UNORDERED
@@ -104,7 +104,7 @@ def cfm(
         for name, x in outcomes.items()
     }
     progress("cross-checking with mpmath")
-    checked = cross_check(statement, study.samples(), [x for _, x in margins], budget)
+    checked = cross_check(statement, study.settings, [x for _, x in margins], budget)
     certify = partial(_margin_at, statement, margins)
     vectorise = partial(_margin_function, statement, margins)
     return FigureOfMerit(
@@ -112,20 +112,16 @@ def cfm(
     )
 
 
-def _margin_at(
-    statement: MeritStatement, margins: Margins, p: str, timeout: float | None
-) -> Outcome:
-    study = MeritStudy(statement, start_budget(timeout))
+def _margin_at(statement: CfmStatement, margins: Margins, p: str, timeout: float | None) -> Outcome:
+    study = CfmStudy(statement, start_budget(timeout))
     return margin_theorem(study, margins, largest_posterior(p, statement))
 
 
-def _margin_function(statement: MeritStatement, margins: Margins) -> Callable[[Any], Any]:
-    return margin_function(
-        statement.sigma, [x.finding for _, x in margins if isinstance(x, Theorem)]
-    )
+def _margin_function(statement: CfmStatement, margins: Margins) -> Callable[[Any], Any]:
+    return margin_function(statement.sigma, [x.found for _, x in margins if isinstance(x, Theorem)])
 
 
-def largest_posterior(value: Formula, statement: MeritStatement) -> str:
+def largest_posterior(value: Formula, statement: CfmStatement) -> str:
     """The value as text, if it can be the largest of the posteriors."""
     text = as_text(value)
     if "," in text:
@@ -139,7 +135,7 @@ def largest_posterior(value: Formula, statement: MeritStatement) -> str:
     raise InputError(f"the largest posterior is a number that is {low} and at most 1, not {text}")
 
 
-def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
+def margin_theorem(study: CfmStudy, margins: Margins, p: str) -> Outcome:
     """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
     region = suppose(context(), study.domain, TRUE).context
     for when, outcome in margins:
@@ -152,7 +148,7 @@ def margin_theorem(study: MeritStudy, margins: Margins, p: str) -> Outcome:
     return study.optimum_at(p)
 
 
-def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
+def _read(sigma: Formula, where: Where, classes: object) -> CfmStatement:
     text = as_text(sigma)
     text, usual = SIGMAS.get(text.strip().lower(), (text, ()))
     words = set(re.split("[ -]", text.strip()))
@@ -173,12 +169,12 @@ def _read(sigma: Formula, where: Where, classes: object) -> MeritStatement:
                 raise source.error("sigma is a function of the margin d", source.find(name), fix)
         raise source.error("sigma has no margin d", source.tree, "For example: sigmoid(4*d)")
     ranges = dict.fromkeys(usual + assumptions(sigma, besides=["d"]) + conditions(where))
-    statement = MeritStatement({"cfm": text, "where": list(ranges), "classes": classes})
+    statement = CfmStatement({"cfm": text, "where": list(ranges), "classes": classes})
     refuse_ambiguous_names([text], list(ranges))
     return statement
 
 
-def _non_decreasing(study: MeritStudy) -> Outcome:
+def _non_decreasing(study: CfmStudy) -> Outcome:
     """Refuse a sigma that is undefined somewhere, or that falls: neither is a figure of merit."""
     if (point := study.undefined_point()) is not None:
         values = {"d" if name == "q" else name: show(value) for name, value in point.items()}

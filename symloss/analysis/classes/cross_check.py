@@ -9,17 +9,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
-from typing import Any
 
 from flint import fmpq
 
-from symloss.formulas.printing import extended
 from symloss.kernel.balls import decide
 from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.model import Evaluation, each_once
-from symloss.kernel.classes.statement import items_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    Optimum,
+    OptimumAt,
+    PosteriorMap,
+    Written,
+)
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import HALF, NIL, ONE, Term, add, call, compare, num, substitute, var
 from symloss.numeric.descent import Unresolved, minimise, shared
@@ -28,9 +35,8 @@ from symloss.results.errors import Contradiction
 from symloss.results.verdict import CrossCheck
 from symloss.search.budget import OutOfTime
 from symloss.search.classes.prover import as_sum
-from symloss.search.classes.study import ClassStudy, listed
+from symloss.search.classes.study import ClassStudy, show_vector
 
-Finding = Mapping[str, Any]
 Vector = Sequence[Term]
 
 MAX_UNKNOWNS = 8  # outputs that differ
@@ -51,7 +57,7 @@ class _Case:
 
     def place(self) -> str:
         values = {**self.setting, "p": Term("list", tuple(self.p))}
-        texts = (f"{k} = {listed(x.args) if x.op == 'list' else x}" for k, x in values.items())
+        texts = (f"{k} = {show_vector(x.args) if x.op == 'list' else x}" for k, x in values.items())
         return ", ".join(text if len(text) < 80 else text[:76] + " ..." for text in texts)
 
     def outputs(self, reported: Vector) -> Vector:
@@ -101,8 +107,8 @@ class _Case:
         values = dict(zip(reported, shared(*reported.values())(point), strict=True))
         return [values[g] for g in self.groups]
 
-    def digits(self, claimed: Vector, finding: Finding, *, exact: bool) -> int:
-        """Raises Contradiction if Arb confirms that the point found beats an exact claim."""
+    def digits(self, claimed: Vector, exact: Finding | None) -> int:
+        """Raises Contradiction if the point found beats one that a finding claims exactly."""
         values = _values(claimed)
         if self.crowded:
             largest = max(self.distinct, key=values.__getitem__)
@@ -110,13 +116,13 @@ class _Case:
         else:
             best = self.best
         found = _agreement(best, values)
-        if found < _AGREEMENT and exact:
+        if found < _AGREEMENT and exact is not None:
             rival = each_once(_rational, best)
             if not self.loss.independent:
                 total = add(*rival)
                 rival = [x / total for x in rival]
             risks = [self.loss.risk(self.p, self.outputs(x)) for x in (rival, claimed)]
-            _confirm(compare(risks[0], "<", risks[1]), finding, self.place())
+            _confirm(compare(risks[0], "<", risks[1]), exact, self.place())
         return found
 
 
@@ -126,7 +132,7 @@ def entries_of(
     """A finding's formula for each class, with values for the vector that it names."""
     lists = {key: x.args for key, x in setting.items() if x.op == "list"}
     numbers = {key: x for key, x in setting.items() if key not in lists}
-    term = substitute(study.about.entry_formula(text, name), numbers)
+    term = substitute(study.statement.entry_formula(text, name), numbers)
     return Evaluation(term, {name: values, **lists}).values_of(term)
 
 
@@ -157,13 +163,13 @@ def _confirm(failure: Term, finding: Finding, place: str) -> None:
         return
     if confirmed:
         raise Contradiction(
-            f"the kernel accepted {dict(finding)}, but it fails at {place}: mpmath found the "
+            f"the kernel accepted {finding.stored()}, but it fails at {place}: mpmath found the "
             "point and Arb confirms it. This is a bug in symloss: do not use this result."
         )
 
 
-def _vector(text: str) -> list[Term]:
-    return each_once(extended, items_of(text))
+def _vector(written: Written) -> list[Term]:
+    return [entry.term for entry in written.entries]
 
 
 def sample_posteriors(count: int) -> Iterator[list[Term]]:
@@ -189,7 +195,7 @@ class ClassChecker:
         """Two posteriors, at two settings if there are two."""
         if self.study.budget.remaining() == 0:
             raise Unresolved("the time ran out")
-        settings = self.study.samples()[:2]
+        settings = self.study.settings[:2]
         for k, setting in enumerate(settings + settings[: 2 - len(settings)]):
             count = self.study.specialised(setting).count
             yield self._case(setting, list(sample_posteriors(count))[k])
@@ -220,7 +226,7 @@ class ClassChecker:
             )
             return any(edge)
         truth = p if loss.softmax else loss.reporting(p)
-        far = case.digits(truth, finding or {}, exact=finding is not None) < _AGREEMENT
+        far = case.digits(truth, finding) < _AGREEMENT
         if far and name == "proper":  # another minimiser may be as good
             risks = (
                 loss.risk(p, case.outputs(x)) for x in (each_once(_rational, case.best), truth)
@@ -238,7 +244,9 @@ class ClassChecker:
             if evaluate(2 * centre - left - right) > mp.mpf(10) ** -60:
                 if finding is not None:
                     _confirm(
-                        compare(2 * centre, ">", left + right), finding, listed(middle.values())
+                        compare(2 * centre, ">", left + right),
+                        finding,
+                        show_vector(middle.values()),
                     )
                 return True
         return False
@@ -265,47 +273,42 @@ class ClassChecker:
         return CrossCheck("agrees", min(digits))
 
     def _agreements(self, finding: Finding) -> Iterator[int]:
-        if "between" in finding:
-            p, (low, high) = _vector(finding["at"]), finding["between"]
-            setting = {"N": num(len(p))} if self.study.classes.size.names else {}
-            yield self._case(setting, p).digits(_vector(low), finding, exact=low == high)
-        elif finding.get("verdict") == "refuted":
-            self._see_margin(finding)
-        for case in () if "between" in finding or "counterexample" in finding else self._sampled():
-            if "optimum" in finding:
-                claimed = entries_of(self.study, case.setting, finding["optimum"], "p", case.p)
-                yield case.digits(claimed, finding, exact=True)
-            elif case.crowded:
-                continue
-            elif "posterior" in finding:
-                if not self._fails("hessian_positive", case):
-                    outputs = each_once(_rational, case.best)
-                    back = entries_of(
-                        self.study,
-                        case.setting,
-                        finding["posterior"],
-                        self.study.about.reported,
-                        outputs,
-                    )
-                    yield _agreement(each_once(evaluate, back), each_once(evaluate, case.p))
-            elif self._fails(finding["property"], case, finding):
-                raise Unresolved(f"{finding['property']} seems to fail at {case.place()}")
+        """The digits to which the finding and the numerical minimiser agree, in each case tried."""
+        match finding:
+            case OptimumAt(posterior, low):
+                p = _vector(posterior)
+                setting = {"N": num(len(p))} if self.study.classes.size.names else {}
+                yield self._case(setting, p).digits(
+                    _vector(low), finding if finding.is_exact else None
+                )
+            case Optimum(best):
+                for case in self._sampled():
+                    claimed = entries_of(self.study, case.setting, best.text, "p", case.p)
+                    yield case.digits(claimed, finding)
+            case PosteriorMap(back):
+                for case in self._sampled():
+                    if not case.crowded and not self._fails("hessian_positive", case):
+                        yield self._recovery(back, case)
+            case Holds(str(name)):
+                for case in self._sampled():
+                    if not case.crowded and self._fails(name, case, finding):
+                        raise Unresolved(f"{name} seems to fail at {case.place()}")
+            case Fails(values, "proper"):
+                self._see_margin(values)
 
-    def _see_margin(self, finding: Finding) -> None:
+    def _recovery(self, back: Written, case: _Case) -> int:
+        """The digits to which a formula takes the numerical minimiser back to its posterior."""
+        outputs, name = each_once(_rational, case.best), self.study.statement.reported
+        p = entries_of(self.study, case.setting, back.text, name, outputs)
+        return _agreement(each_once(evaluate, p), each_once(evaluate, case.p))
+
+    def _see_margin(self, values: Assignment) -> None:
         """Work out the two risks of a counterexample to properness again."""
-        values, loss = finding["counterexample"], self.study.classes
-        if finding["property"] == "proper":
-            keys = (*self.study.parameters, *loss.free)
-            setting = {
-                k: Term("list", tuple(_vector(values[k])))
-                if k in loss.free
-                else extended(values[k])
-                for k in keys
-            }
-            loss, p = self.study.specialised(setting), _vector(values["p"])
-            rival, truth = (
-                loss.risk(p, x) for x in (_vector(values[loss.output]), loss.reporting(p))
-            )
-            lower, higher = shared(rival, truth)({})
-            if not lower < higher:
-                raise Unresolved("the margin of the counterexample to proper is too small to see")
+        setting = {name: values[name].term for name in self.study.parameters}
+        for name in self.study.classes.free:
+            setting[name] = Term("list", tuple(_vector(values[name])))
+        loss, p = self.study.specialised(setting), _vector(values["p"])
+        rival, truth = loss.risk(p, _vector(values[loss.output])), loss.risk(p, loss.reporting(p))
+        lower, higher = shared(rival, truth)({})
+        if not lower < higher:
+            raise Unresolved("the margin of the counterexample to proper is too small to see")

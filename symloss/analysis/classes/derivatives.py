@@ -9,7 +9,7 @@ from symloss.kernel.classes.binary import term_of
 from symloss.kernel.classes.sums import P, Q, Summed
 from symloss.kernel.terms import NIL, ONE, Term, call, substitute, var
 from symloss.search.binary.shaping import shaped
-from symloss.search.classes.structure import Writer
+from symloss.search.classes.structure import Notation
 from symloss.search.classes.study import ClassStudy
 
 
@@ -23,7 +23,7 @@ def derivatives(study: ClassStudy) -> dict[str, str]:
     if loss.loss.softmax or not loss.power is loss.tilt is ONE:
         found["r"] = show(substitute(_share(loss), names))
         names["q"] = var("r" if "r" not in (*study.parameters, *study.reading.fixed) else "r_")
-    writer, weight = Writer(names, neat), loss.parts[2]
+    writer, weight = Notation(names, neat), loss.parts[2]
     scale = ONE if weight is ONE else loss.summed(weight * P)
     risk, slope, hessian = (
         show(writer.term(loss, loss.form(scale * loss.term(n)))) for n in range(3)

@@ -95,8 +95,10 @@ def analyze(
     progress("cross-checking with mpmath")
     checker = ClassChecker(study)
     outcomes = [*answers.values(), *examples.values()]
-    findings = [x.finding for x in outcomes if isinstance(x, Theorem)]
-    cross_check = checker.check([x for x in findings if _can_sample(study, x.get("property"))])
+    theorems = [x for x in outcomes if isinstance(x, Theorem)]
+    cross_check = checker.check(
+        [x.found for x in theorems if _can_sample(study, x.finding.get("property"))]
+    )
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown" and _can_sample(study, name):
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
@@ -114,7 +116,7 @@ def analyze(
         _complete(verdicts),
         cross_check,
         notes,
-        study.about,
+        study.statement,
         formulas,
         optima,
         examples,
@@ -136,7 +138,7 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
     if not isinstance(study, ClassStudy):
         raise InputError("the loss is binary: give it classes")
     low, high, *_ = suppose(context(), study.domain, TRUE).context.span(var("N"))
-    if low is not None and high is not None and high - low <= 1 and not study.samples():
+    if low is not None and high is not None and high - low <= 1 and not study.settings:
         raise empty_range([*loss.where, "N a whole number"])
     study.style = neat
     return study
@@ -170,7 +172,7 @@ def _missing(study: ClassStudy) -> Unknown | None:
 
 
 def _examples(study: ClassStudy) -> list[str]:
-    counts = (setting.get("N", study.classes.size).data for setting in study.samples())
+    counts = (setting.get("N", study.classes.size).data for setting in study.settings)
     return [f"[{_EXAMPLES[int(n)]}]" for n in counts if int(n) in _EXAMPLES][:1]
 
 

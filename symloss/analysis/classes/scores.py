@@ -12,14 +12,14 @@ from symloss.kernel.classes.model import Classes
 from symloss.kernel.classes.scores import ScoresStatement
 from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Fails, assignment_of
 from symloss.kernel.terms import Term, num, var
 from symloss.kernel.text.reading import Spec
 from symloss.numeric.descent import Unresolved, minimise, shared
 from symloss.numeric.evaluation import Real, mp
 from symloss.search.budget import Budget, Unknown
 from symloss.search.classes.study import ClassStudy, text_of
-
-Outcome = Theorem | Unknown
+from symloss.search.study import Outcome
 
 _OBSTACLE = "the loss changes when all the scores shift"
 _MOST_SCORES = 6  # that move separately; of more, all but the first move together
@@ -55,7 +55,7 @@ class ShiftStudy(ClassStudy):
             return super().verdict(name)
         if "proper" not in name:
             return self._of_the_whole(self._whole.verdict, name)
-        return self._guarded(
+        return self.guarded(
             lambda: self._improper(name), f"no counterexample was found: {_OBSTACLE}"
         )
 
@@ -65,24 +65,24 @@ class ShiftStudy(ClassStudy):
         return self._of_the_whole(self._whole.region, name)
 
     def _improper(self, name: str) -> Theorem | None:
-        for setting in self.samples()[:4]:
+        for setting in self.settings[:4]:
             for p, z in _candidates(self.specialised(setting)):
                 values = {key: text_of(x) for key, x in setting.items()}
                 values |= {"p": text_of(p), "z": text_of(z)}
-                finding = {"property": name, "verdict": "refuted", "counterexample": values}
-                if theorem := self._establish(finding):
+                finding = Fails(assignment_of(values), name)
+                if theorem := self.establish(finding):
                     return theorem
         self.prover.obstacle = ""
         return None
 
-    def closed_form(self, proposals: Iterable[Term | str] = ()) -> Outcome:
+    def closed_form(self, texts: Iterable[str] = ()) -> Outcome:
         if self.reducible:
-            return super().closed_form(proposals)
+            return super().closed_form(texts)
         return Unknown(f"no closed form was found: {_OBSTACLE}")
 
-    def posterior(self, proposals: Iterable[Term] = ()) -> Outcome:
+    def posterior(self) -> Outcome:
         if self.reducible:
-            return super().posterior(proposals)
+            return super().posterior()
         return Unknown(f"no map from the outputs back to the posterior was found: {_OBSTACLE}")
 
     def optimum_in(self, p: Sequence[Term]) -> Outcome:

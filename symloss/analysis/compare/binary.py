@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -15,17 +16,20 @@ from symloss.analysis.examples import check_range
 from symloss.formulas.derivatives import differentiate, without_zeros
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.compare.findings import OptimaApart, SameOptimum, SamePosteriorMap, ThresholdOf
 from symloss.kernel.compare.pairs import BinaryPair
 from symloss.kernel.compare.statement import ComparisonStatement
+from symloss.kernel.findings import Assignment, Optimum, OptimumAt, PosteriorMap, Threshold, Written
 from symloss.kernel.terms import HALF, Term
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import evaluate, mp
 from symloss.numeric.risk import Landscape
 from symloss.results.binary import posterior_text
 from symloss.results.compare import Comparison
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.claims import lack_of_example
 from symloss.search.compare.prover import cut_between, unshared_minimisers
+from symloss.search.study import Outcome
 
 _OUTPUTS = {"q": (0.0731, 0.23, 0.4177, 0.61, 0.8913), "z": (-2.371, -0.83, 0.4177, 1.13, 2.693)}
 _ANCHORS = {"q": ("1/2", "1/4", "7/8"), "z": ("0", "1/2", "-2", "3")}
@@ -49,48 +53,54 @@ class _Binary(Comparer[BinaryPair]):
     def written(self, pair: BinaryPair, point: Mapping[str, Term]) -> str:
         return show(point.get(pair.output, HALF))
 
-    def same_optimum(
-        self, pair: BinaryPair, given: Mapping[str, Any], likely: bool
-    ) -> Theorem | None:
+    def same_optimum(self, pair: BinaryPair, given: Assignment, likely: bool) -> Theorem | None:
         settings = matching.real_settings(pair.names, pair.domain, 1)
         if not likely and any(_gaps(pair, setting, ("1/5", "9/10")) for setting in settings):
             return None
-        studies = [Study(side, self.budget) for side in pair.sides]
-        for key, name, ask in (
-            ("optima", "optimum", Study.closed_form),
-            ("posteriors", "posterior", Study.posterior),
-        ):
-            known = [found for study in studies if isinstance(found := ask(study), Theorem)]
-            finding = {"relation": "same_optimum", key: [t.finding[name] for t in known], **given}
-            if len(known) == 2 and (theorem := self.prover.establish(finding, known)):
+        studies = [BinaryStudy(side, self.budget) for side in pair.sides]
+        known = _theorems(study.closed_form() for study in studies)
+        if len(known) == 2:
+            a, b = (theorem.found_as(Optimum).formula for theorem in known)
+            if theorem := self.prover.establish(SameOptimum((a, b), given=given), known):
                 return theorem
+        known = _theorems(study.posterior() for study in studies)
+        if len(known) == 2:
+            a, b = (theorem.found_as(PosteriorMap).formula for theorem in known)
+            return self.prover.establish(SamePosteriorMap((a, b), given=given), known)
         return None
 
     def different(self, at: str | None) -> list[Theorem]:
         """A posterior at which the minimisers differ, and where each decision flips."""
         for pair, given in self.points():
-            studies = [Study(side, self.budget) for side in pair.sides]
+            studies = [BinaryStudy(side, self.budget) for side in pair.sides]
             gaps = _gaps(pair, {}, _POSTERIORS) or _gaps(pair, {}, _TAILS)
             widest = sorted(gaps, key=lambda p: -round(gaps[p], 2))[:2] or ["1/5"]
             for p in [at, *widest] if at else widest:
-                known = [x for study in studies if isinstance(x := study.optimum_at(p), Theorem)]
-                optima = [theorem.finding["between"] for theorem in known]
-                if len(known) == 2 and (cut := cut_between(pair, optima)) is not None:
-                    finding = {"relation": "different", "p": p, "optima": optima, "cut": cut}
-                    if theorem := self.prover.establish(finding | given, known):
+                known = _theorems(study.optimum_at(p) for study in studies)
+                if len(known) < 2:
+                    continue
+                a, b = (theorem.found_as(OptimumAt).bounds for theorem in known)
+                if (cut := cut_between(pair, (a, b))) is not None:
+                    finding = OptimaApart(Written(p), (a, b), cut, given=given)
+                    if theorem := self.prover.establish(finding, known):
                         return [theorem, *self._thresholds(studies, given)]
         for pair, given in self.points():
             posteriors = [*filter(None, [at]), *_POSTERIORS, *_TAILS]
             for unshared in islice(unshared_minimisers(pair, posteriors, self.budget), 6):
-                if theorem := self.prover.establish(unshared | given):
+                if theorem := self.prover.establish(replace(unshared, given=given)):
                     return [theorem]
         return []
 
-    def _thresholds(self, studies: Sequence[Study], given: Mapping[str, Any]) -> Iterator[Theorem]:
-        for side, study in zip(("first", "second"), studies, strict=True):
-            if isinstance(found := study.threshold(), Theorem):
-                finding = {"of": side, **found.finding, **given}
-                yield from filter(None, [self.prover.establish(finding, [found])])
+    def _thresholds(self, studies: Sequence[BinaryStudy], given: Assignment) -> Iterator[Theorem]:
+        for side, study in enumerate(studies):
+            if isinstance(known := study.threshold(), Theorem):
+                finding = ThresholdOf(side, known.found_as(Threshold).p, given=given)
+                if theorem := self.prover.establish(finding, [known]):
+                    yield theorem
+
+
+def _theorems(outcomes: Iterable[Outcome]) -> list[Theorem]:
+    return [outcome for outcome in outcomes if isinstance(outcome, Theorem)]
 
 
 def _gaps(
@@ -130,5 +140,5 @@ def compare_losses(
         return compare_classes(statement, (first, second), at, budget, progress)
     p = None if at is None else posterior_text(at)
     for loss, side in zip((first, second), statement.sides, strict=True):
-        refuse_undefined(loss, Study(side, budget), budget)
+        refuse_undefined(loss, BinaryStudy(side, budget), budget)
     return _Binary(statement, budget).run((first, second), p, progress)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -14,19 +15,19 @@ from symloss.analysis.compare.steps import Comparer
 from symloss.analysis.domains import refuse_undefined
 from symloss.formulas.derivatives import differentiate
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.classes.statement import items_of
+from symloss.kernel.compare.findings import OptimaApart, PairFinding, SameOptimum, UnsharedMinimiser
 from symloss.kernel.compare.pairs import ClassPair
 from symloss.kernel.compare.statement import ComparisonStatement
-from symloss.kernel.findings import Stored, Written
-from symloss.kernel.statements import formula
+from symloss.kernel.findings import Assignment, Optimum, OptimumAt, Written
 from symloss.kernel.terms import HALF, Term, add
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import compiled, evaluate
 from symloss.results.classes import vector_text
 from symloss.results.compare import Comparison
 from symloss.search.budget import Budget
-from symloss.search.classes.study import ClassStudy, listed
+from symloss.search.classes.study import ClassStudy, show_vector
 from symloss.search.compare.prover import cut_between
+from symloss.search.study import Outcome
 
 _ROUNDS = 8  # of a descent, each of which may double the odds of every class
 _STEPS = tuple(map(Fraction, ("2", "9/8", "65/64", "4097/4096")))
@@ -59,50 +60,54 @@ class _Classes(Comparer[ClassPair]):
 
     def written(self, pair: ClassPair, point: Mapping[str, Term]) -> str:
         values = [point.get(name, HALF) for name in pair.coordinates]
-        return listed(x if pair.sides[0].loss.independent else x / add(*values) for x in values)
+        return show_vector(
+            x if pair.sides[0].loss.independent else x / add(*values) for x in values
+        )
 
-    def same_optimum(self, pair: ClassPair, given: Stored, likely: bool) -> Theorem | None:
+    def same_optimum(self, pair: ClassPair, given: Assignment, likely: bool) -> Theorem | None:
         known = []
         for side in pair.sides:
             if not isinstance(found := ClassStudy(side, self.budget).closed_form(), Theorem):
                 return None
             known.append(found)
-        optima = [theorem.finding["optimum"] for theorem in known]
-        return self.prover.establish({"relation": "same_optimum", "optima": optima, **given}, known)
+        a, b = (theorem.found_as(Optimum).formula for theorem in known)
+        return self.prover.establish(SameOptimum((a, b), given=given), known)
 
     def different(self, at: str | None) -> list[Theorem]:
         for pair, given in self.points():
             studies = [ClassStudy(side, self.budget) for side in pair.sides]
-            for p in filter(None, [at, *self.anchors(pair)[1:]]):
-                found = [study.optimum_in([*map(formula, items_of(p))]) for study in studies]
+            for p in map(Written, filter(None, [at, *self.anchors(pair)[1:]])):
+                found = [study.optimum_in([x.term for x in p.entries]) for study in studies]
                 known = [x for x in found if isinstance(x, Theorem)]
-                bounds = [x.finding["between"] if isinstance(x, Theorem) else None for x in found]
-                for witness in _witnesses(pair, p, bounds):
-                    finding = {"relation": "different", "p": p, **witness, **given}
-                    if theorem := self.prover.establish(finding, known):
+                for finding in _differences(pair, p, found):
+                    if theorem := self.prover.establish(replace(finding, given=given), known):
                         return [theorem]
         return []
 
 
-def _witnesses(pair: ClassPair, p: str, bounds: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """Ways to show that the minimisers differ, given the bounds that are known for each."""
-    if None not in bounds:
-        for label in pair.labels:
-            intervals = [[items_of(text)[int(label)] for text in row] for row in bounds]
+def _differences(pair: ClassPair, p: Written, outcomes: Sequence[Outcome]) -> Iterator[PairFinding]:
+    """Ways to show that the minimisers differ, given what is known of each."""
+    known = {
+        side: x.found_as(OptimumAt) for side, x in enumerate(outcomes) if isinstance(x, Theorem)
+    }
+    if len(known) == 2:
+        optima = known[0].bounds, known[1].bounds
+        for index, label in enumerate(pair.labels):
+            intervals = [(low.entries[index], high.entries[index]) for low, high in optima]
             if (cut := cut_between(pair, intervals)) is not None:
-                yield {"optima": list(bounds), "class": label, "cut": cut}
+                yield OptimaApart(p, optima, cut, label)
         return
-    for index, (side, row) in enumerate(zip(("first", "second"), bounds, strict=True)):
-        if row is not None and row[0] == row[1] and pair.scales[index] == "q":
+    for side, best in known.items():
+        if best.is_exact and pair.scales[side] == "q":
             with suppress(ArithmeticError, ValueError):
-                better = _descend(pair, pair.partials[1 - index], p, row[0])
-                yield {"only": side, "minimiser": row[0], "better": better}
+                better = _descend(pair, pair.partials[1 - side], p, best.low)
+                yield UnsharedMinimiser(p, side, best.low, Written(better))
 
 
-def _descend(pair: ClassPair, partials: Sequence[Term], p: str, start: str) -> str:
+def _descend(pair: ClassPair, partials: Sequence[Term], p: Written, start: Written) -> str:
     """Rational outputs with a lower risk than the start, found one class at a time."""
     independent = pair.sides[0].loss.independent
-    risk = compiled(add(*(formula(s) * t for s, t in zip(items_of(p), partials, strict=True))))
+    risk = compiled(add(*(s.term * t for s, t in zip(p.entries, partials, strict=True))))
 
     def outputs(odds: Sequence[Fraction]) -> list[Fraction]:
         return [x / (1 + x if independent else sum(odds)) for x in odds]
@@ -110,7 +115,8 @@ def _descend(pair: ClassPair, partials: Sequence[Term], p: str, start: str) -> s
     def height(odds: Sequence[Fraction]) -> Any:
         return risk(dict(zip(pair.coordinates, map(matching.real, outputs(odds)), strict=True)))
 
-    best = first = [x / (1 - x) if independent else x for x in map(Fraction, items_of(start))]
+    shares = [Fraction(entry.text) for entry in start.entries]
+    best = first = [x / (1 - x) if independent else x for x in shares]
     for step in _STEPS:
         for _, k, factor in product(range(_ROUNDS), range(len(first)), (step, 1 / step)):
             best = min(best, [*best[:k], best[k] * factor, *best[k + 1 :]], key=height)
@@ -129,5 +135,5 @@ def compare_classes(
     studies = [ClassStudy(side, budget) for side in statement.sides]
     for loss, study in zip(losses, studies, strict=True):
         refuse_undefined(loss, study, budget)
-    p = None if at is None else listed(read_posterior(vector_text(at), studies[0]))
+    p = None if at is None else show_vector(read_posterior(vector_text(at), studies[0]))
     return _Classes(statement, budget).run(losses, p, progress)

@@ -5,22 +5,30 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Generic, TypeVar, cast
 
 from symloss.analysis.compare import matching
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.compare.findings import (
+    Identical,
+    PairFinding,
+    Related,
+    Rescaled,
+    Unequal,
+    Unscaled,
+)
 from symloss.kernel.compare.pairs import BinaryPair, ClassPair
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import Stored, Written, assignment_of
+from symloss.kernel.findings import Assignment, Written, assignment_of
 from symloss.kernel.terms import NIL, Term, all_of, compare, substitute
 from symloss.results.compare import LEVELS, Comparison
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
 from symloss.search.claims import find_point
 from symloss.search.compare.prover import PairProver, simplified
 
-Values = Mapping[str, str]
 Kind = TypeVar("Kind", BinaryPair, ClassPair)
 _FITTED = 9  # settings through which a matching formula must pass
 
@@ -46,37 +54,37 @@ class Comparer(ABC, Generic[Kind]):
         """The output that has these coordinates."""
 
     @abstractmethod
-    def same_optimum(self, pair: Kind, given: Stored, likely: bool) -> Theorem | None:
+    def same_optimum(self, pair: Kind, given: Assignment, likely: bool) -> Theorem | None:
         """``likely`` says that the slopes suggest it."""
 
     @abstractmethod
     def different(self, at: Any) -> list[Theorem]:
         """A posterior at which the minimisers differ, ``at`` if it can be; then any remarks."""
 
-    def _pair(self, values: Values) -> Kind | None:
+    def _pair(self, given: Assignment) -> Kind | None:
         try:
-            return cast(Kind, self.statement.pair(assignment_of(values)))
+            return cast(Kind, self.statement.pair(given))
         except (Rejected, InputError):  # the values are out of range
             return None
 
-    def relate(self, values: Values, levels: Sequence[str] = LEVELS) -> Theorem | None:
+    def relate(self, given: Assignment, levels: Sequence[str] = LEVELS) -> Theorem | None:
         """The closest of these relations that can be proved, with some parameters given values."""
-        pair = self._pair(values)
+        pair = self._pair(given)
         if pair is None:
             return None
-        slopes, given = self.slopes(pair), {"with": dict(values)} if values else {}
+        slopes = self.slopes(pair)
         points = matching.real_settings(pair.names, pair.domain, 3)
         if not points:
             return None
         if slopes.seem("rescaled", points):
             for finding in self._scalings(pair, slopes):
-                if theorem := self.prover.establish(finding | given):
+                if theorem := self.prover.establish(replace(finding, given=given)):
                     return theorem
         if "same_optimum" in levels:
             return self.same_optimum(pair, given, slopes.seem("same_optimum", points))
         return None
 
-    def _scalings(self, pair: Kind, slopes: matching.Slopes) -> Iterator[dict[str, Any]]:
+    def _scalings(self, pair: Kind, slopes: matching.Slopes) -> Iterator[PairFinding]:
         anchors = [pair.point(Written(text))[0] for text in self.anchors(pair)]
         ratios = (
             simplified(substitute(a / b, anchor), pair.domain)
@@ -86,17 +94,18 @@ class Comparer(ABC, Generic[Kind]):
         factor = min(filter(None, ratios), key=lambda term: len(show(term)), default=None)
         if factor is None:
             return
-        finding = {"relation": "rescaled", "factor": show(factor)}
+        written = Written(show(factor))
         if pair.slopes:
-            yield finding
+            yield Rescaled(written)
             return
         gaps = [a - factor * b for a, b in zip(*pair.partials, strict=True)]
-        shifts = [simplified(substitute(gap, anchors[0]), pair.domain) for gap in gaps]
-        texts = [show(shift) for shift in shifts if shift is not None]
-        if show(factor) == "1" and (len(texts) < len(gaps) or set(texts) == {"0"}):
-            yield {"relation": "identical"}
-        if len(texts) == len(gaps):
-            yield finding | {"shifts": texts}
+        found = [simplified(substitute(gap, anchors[0]), pair.domain) for gap in gaps]
+        shifts = tuple(Written(show(shift)) for shift in found if shift is not None)
+        has_all = len(shifts) == len(gaps)
+        if written.text == "1" and (not has_all or all(shift.text == "0" for shift in shifts)):
+            yield Identical()
+        if has_all:
+            yield Rescaled(written, shifts)
 
     def match(self, unknown: Sequence[str]) -> Theorem | None:
         """A relation that holds for some values of these parameters, and all values of the rest."""
@@ -105,37 +114,43 @@ class Comparer(ABC, Generic[Kind]):
         bounds = free.domain
         own = matching.conditions_on(bounds, rest)
         points = matching.settings(rest, own, _FITTED)
-        for level in LEVELS if 0 < len(unknown) <= 4 and points else ():
+        if not (0 < len(unknown) <= 4 and points):
+            return None
+        for level in LEVELS:
             terms = matching.fit(self.slopes(free), level, unknown, bounds, points, self.budget)
-            if terms and (theorem := self.relate({k: show(v) for k, v in terms.items()})):
+            if terms and (theorem := self.relate({k: Written(show(v)) for k, v in terms.items()})):
                 return theorem
         return None
 
-    def points(self) -> Iterator[tuple[Kind, dict[str, Any]]]:
+    def points(self) -> Iterator[tuple[Kind, Assignment]]:
         """The pair at simple values of all its parameters."""
         free = self.free
         for setting in matching.plain_settings(free.names, free.domain):
-            values = {name: str(value) for name, value in setting.items()}
-            if (pair := self._pair(values)) is not None:
-                yield pair, {"with": values} if values else {}
+            given = {name: Written(str(value)) for name, value in setting.items()}
+            if (pair := self._pair(given)) is not None:
+                yield pair, given
 
     def unequal(self) -> Theorem | None:
         """An output at which the two values differ."""
         free = self.free
-        for y, a, b in zip(free.labels, *free.partials, strict=True) if not free.slopes else ():
+        if free.slopes:
+            return None
+        for y, a, b in zip(free.labels, *free.partials, strict=True):
             point = find_point(compare(a, "!=", b), self.budget, all_of(free.domain, free.inside))
             if point is not None:
-                values = {name: show(point.get(name, NIL)) for name in free.names}
-                output = self.written(free, point)
-                finding = {"unequal": output, "y": y, **({"with": values} if values else {})}
-                return self.prover.establish(finding)
+                given = {name: Written(show(point.get(name, NIL))) for name in free.names}
+                output = Written(self.written(free, point))
+                return self.prover.establish(Unequal(output, y, given=given))
         return None
 
     def unscaled(self) -> Theorem | None:
+        """Two outputs between which the changes of one loss are no multiple of the other's."""
         for pair, given in self.points():
-            anchors = self.anchors(pair)
-            for other in anchors[1:] if not pair.slopes else ():
-                if theorem := self.prover.establish({"unscaled": [anchors[0], other], **given}):
+            if pair.slopes:
+                continue
+            start, *others = map(Written, self.anchors(pair))
+            for stop in others:
+                if theorem := self.prover.establish(Unscaled(start, stop, given=given)):
                     return theorem
         return None
 
@@ -144,9 +159,10 @@ class Comparer(ABC, Generic[Kind]):
         matched = self.match(own)
         if matched is not None:
             yield matched
-        for values in matching.special_values(self.free.names[:4]):
-            if matched is None or values != matched.finding["with"]:
-                yield from filter(None, [self.relate(values, LEVELS[:2])])
+        for given in map(assignment_of, matching.special_values(self.free.names[:4])):
+            is_new = matched is None or given != matched.found_as(Related).given
+            if is_new and (theorem := self.relate(given, LEVELS[:2])):
+                yield theorem
 
     def run(self, losses: Sequence[Any], at: Any, progress: Callable[[str], object]) -> Comparison:
         first, second = (set(loss.parameters) for loss in losses)
@@ -155,19 +171,22 @@ class Comparer(ABC, Generic[Kind]):
         with suppress(OutOfTime), self.budget.watching():
             progress("comparing")
             main = self.relate({})
-            if main is None or main.finding["relation"] != "identical":
+            if main is None or _relation(main) != "identical":
                 progress("matching parameters")
                 matched = self.match(sorted(second - first))
                 if matched and (main is None or _rank(matched) < _rank(main)):
-                    main, others = (main, [matched]) if main else (matched, [])
+                    if main is None:
+                        main = matched
+                    else:
+                        others = [matched]
             if main is None:
                 progress("looking for a counterexample")
                 found = self.different(at)
                 main, others = next(iter(found), None), found[1:]
                 others += self.coincidences(sorted(first - second))
-            if main is None or main.finding["relation"] in LEVELS[1:] or _is_matched(main):
+            if main is None or _relation(main) in LEVELS[1:] or _is_matched(main):
                 others += filter(None, [self.unequal()])
-            if main is None or main.finding["relation"] == "same_optimum":
+            if main is None or _relation(main) == "same_optimum":
                 others += filter(None, [self.unscaled()])
         reason = None if main else self._reason()
         return Comparison((losses[0], losses[1]), reason, self.statement, main, tuple(others))
@@ -189,9 +208,13 @@ class Comparer(ABC, Generic[Kind]):
         return "neither a relation nor a posterior at which the minimisers differ was proved"
 
 
+def _relation(theorem: Theorem) -> str:
+    return theorem.found_as(Related).relation
+
+
 def _rank(theorem: Theorem) -> int:
-    return LEVELS.index(theorem.finding["relation"])
+    return LEVELS.index(_relation(theorem))
 
 
 def _is_matched(theorem: Theorem) -> bool:
-    return "with" in theorem.finding and theorem.finding["relation"] != "different"
+    return bool(theorem.found_as(Related).given) and _relation(theorem) != "different"

@@ -20,11 +20,11 @@ from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import Stored
+from symloss.kernel.findings import Fails, Holds, Stored, assignment_of
 from symloss.kernel.proofs import Goal, Proof, Step, conjuncts
 from symloss.kernel.terms import Term, all_of
 from symloss.kernel.theory.language import atoms_in, is_plain
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.results.verdict import Verdict
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _PIN = re.compile(r"\s*\w+\s*=(?!=)")
 _CALL = re.compile(r"(\w+)'*\s*\(")
-_PROVED = {"verdict": "proved"}
+_PROVED = Holds().stored()
 
 
 @dataclass(frozen=True, init=False)
@@ -136,7 +136,7 @@ class Theory:
 
         return with_unknowns(self._statement("True", ()).read_formula(as_text(formula)))
 
-    def _statement(self, claim: Formula, where: Where) -> GenericStatement:
+    def _statement(self, claim: Formula, where: Where) -> TheoryStatement:
         given = self.given + conditions(where)
         pins = [text for text in given if _PIN.match(text)]
         declared = {text.partition("(")[0].strip() for text in self.functions}
@@ -146,11 +146,11 @@ class Theory:
             "functions": [*early, *self.functions, *(text for text in pins if text not in early)],
             "where": [text for text in given if text not in pins],
         }
-        statement = GenericStatement(spec)
-        return GenericStatement(spec | {"derivatives": "exact"}) if statement.chained else statement
+        statement = TheoryStatement(spec)
+        return TheoryStatement(spec | {"derivatives": "exact"}) if statement.chained else statement
 
 
-def _checked(statement: GenericStatement, example: Values | None) -> dict[str, str]:
+def _checked(statement: TheoryStatement, example: Values | None) -> dict[str, str]:
     if example is None:
         return {}
     values = as_formulas(statement, example, "example")
@@ -159,7 +159,7 @@ def _checked(statement: GenericStatement, example: Values | None) -> dict[str, s
 
 
 def _proof(
-    statement: GenericStatement, steps: list[tuple[str, Term]], budget: Budget
+    statement: TheoryStatement, steps: list[tuple[str, Term]], budget: Budget
 ) -> Proof | Unknown:
     reasoner = LemmaReasoner(budget, statement.slopes)
 
@@ -199,7 +199,7 @@ def _proof(
 
 
 def _refutation(
-    statement: GenericStatement, values: dict[str, str], budget: Budget, effort: int
+    statement: TheoryStatement, values: dict[str, str], budget: Budget, effort: int
 ) -> Verdict:
     try:
         parts = statement.counterexample(values)
@@ -209,16 +209,16 @@ def _refutation(
     for part, task in zip(parts, [*tasks, "breaks the claim"], strict=True):
         if attempt(prover, Goal(context(), part), effort) is None:
             return _unknown(statement, f"it was not shown that the counterexample {task}")
-    finding = {"verdict": "refuted", "counterexample": values}
+    finding = Fails(assignment_of(values)).stored()
     if (proof := attempt(prover, goal_of(statement, finding))) is None:
         return _unknown(statement, "the counterexample was not confirmed")
     return _verdict(statement, finding, proof)
 
 
-def _unknown(statement: GenericStatement, reason: str) -> Verdict:
+def _unknown(statement: TheoryStatement, reason: str) -> Verdict:
     return Verdict(reason=reason, subject=str(statement.spec["theorem"]))
 
 
-def _verdict(statement: GenericStatement, finding: Stored, proof: Proof) -> Verdict:
+def _verdict(statement: TheoryStatement, finding: Stored, proof: Proof) -> Verdict:
     theorem = Theorem(statement, finding, proof)
     return Verdict(theorem, certificate=certificate.write(statement, [theorem]))

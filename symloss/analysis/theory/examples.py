@@ -13,7 +13,7 @@ from symloss.kernel.terms import TRUE, Term, all_of, var
 from symloss.kernel.theory.language import at, is_plain
 from symloss.kernel.theory.logic import Abstraction
 from symloss.kernel.theory.reading import read_head
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from symloss.kernel.theory.witness import Witness
 from symloss.losses.text import Formula, as_text
 from symloss.search.budget import Budget
@@ -30,7 +30,7 @@ _HOW = (
 )
 
 
-def as_formulas(statement: GenericStatement, values: Values, keyword: str) -> dict[str, str]:
+def as_formulas(statement: TheoryStatement, values: Values, keyword: str) -> dict[str, str]:
     """The values as text. A defined name keeps its definition, so it is left out."""
     if not isinstance(values, Mapping):
         usage = f'{keyword}={{"f(u)": "u**2", "x": 1}}'
@@ -52,7 +52,7 @@ def _tabulated(head: str, value: object, level: int = 0) -> str:
     return text
 
 
-def check_example(statement: GenericStatement, example: Mapping[str, str]) -> None:
+def check_example(statement: TheoryStatement, example: Mapping[str, str]) -> None:
     """Refuse values that are malformed, or that are seen to break a hypothesis."""
     try:
         statement.check_heads(example)
@@ -69,7 +69,7 @@ def check_example(statement: GenericStatement, example: Mapping[str, str]) -> No
         raise InputError(f"the example does not satisfy {text}" + (note if "'" in text else ""))
 
 
-def check_alternatives(statement: GenericStatement, budget: Budget) -> None:
+def check_alternatives(statement: TheoryStatement, budget: Budget) -> None:
     """Refuse a hypothesis or a guard that the order of its parts makes stronger than it looks."""
     taken = unknowns_in(*statement.given, statement.conclusion)
     known = [part for part in conjuncts(statement.conditions) if is_plain(part)]
@@ -83,7 +83,7 @@ def check_alternatives(statement: GenericStatement, budget: Budget) -> None:
 
 
 def exemplify(
-    statement: GenericStatement, example: Mapping[str, str], hints: Sequence[Choice], budget: Budget
+    statement: TheoryStatement, example: Mapping[str, str], hints: Sequence[Choice], budget: Budget
 ) -> str | None:
     """Give the statement its example, or say why a proof of it might be vacuous."""
     used = unknowns_in(*statement.given, statement.conclusion)
@@ -107,7 +107,7 @@ def exemplify(
     return None
 
 
-def _not_found(statement: GenericStatement, search: ModelSearch, *, is_given: bool) -> str:
+def _not_found(statement: TheoryStatement, search: ModelSearch, *, is_given: bool) -> str:
     if is_given and search.unproved is not None:
         return f"it was not shown that the example meets {statement.hypotheses[search.unproved]}"
     verb = "the example could not be completed" if is_given else "no example of them was found"

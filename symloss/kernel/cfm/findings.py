@@ -38,6 +38,12 @@ class OnlyMargin(Finding):
     when: Written
     condition: Written
 
+    @property
+    def margin(self) -> Written | None:
+        """Its formula, if the condition is ``d == formula``."""
+        text = self.condition.text
+        return Written(text.removeprefix("d == ")) if text.startswith("d == ") else None
+
     def stored(self) -> dict[str, Any]:
         return {"when": self.when.text, "only": self.condition.text}
 

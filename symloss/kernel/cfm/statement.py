@@ -32,11 +32,7 @@ from symloss.kernel.findings import (
 )
 from symloss.kernel.proofs import conjunction, require, rules_in
 from symloss.kernel.rules import exists
-from symloss.kernel.statements import (
-    point_in,
-    said_of_property,
-    throughout,
-)
+from symloss.kernel.statements import point_in, said_of_property, throughout
 from symloss.kernel.terms import (
     NIL,
     ONE,
@@ -96,7 +92,7 @@ REDUCTION = conjunction(
 )
 
 
-class MeritStatement(LossStatement):
+class CfmStatement(LossStatement):
     """A function of the margin d, with a range for its parameters. ``loss`` has the risk -G."""
 
     KEYS = frozenset({"cfm", "where", "classes"})

@@ -8,23 +8,11 @@ from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import here
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.binary import likeliest
-from symloss.kernel.classes.claims import (
-    CHAIN_RULE,
-    EXTREME_VALUE,
-    MEAN_VALUE,
-    claimed,
-    refuted,
-)
-from symloss.kernel.classes.model import (
-    OWN,
-    Classes,
-    about_classes,
-    entry,
-    vector,
-)
+from symloss.kernel.classes.claims import CHAIN_RULE, EXTREME_VALUE, MEAN_VALUE, claimed, refuted
+from symloss.kernel.classes.model import OWN, Classes, about_classes, entry, vector
 from symloss.kernel.classes.shifts import formal
 from symloss.kernel.context import Context
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
     NIL,
@@ -237,7 +225,7 @@ def _smooth(region: Context, term: Term) -> Term:
     """The term's form. Cases on the parameters may give it one, but cases on an output may not."""
     try:
         return region.normal(term)
-    except Undecided as error:
+    except SignNeeded as error:
         require(all(name[0] != "_" for name in error.factor.names), "the loss has a kink")
         raise
 

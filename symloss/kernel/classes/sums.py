@@ -16,7 +16,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.model import OTHER, Classes, entries_in, over, rewrite, vector
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import limit
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, conjuncts, require, suppose
 from symloss.kernel.terms import (
     ANY,
@@ -143,7 +143,7 @@ class Sums(Table):
         """A sign that varies between classes cannot be settled by cases on the parameters."""
         try:
             yield
-        except Undecided as error:
+        except SignNeeded as error:
             if any(n in self.vectors or n[0] in "_$" for n in error.factor.names):
                 raise Rejected("a term has a kink, or a sign that is not evident") from None
             raise

@@ -6,19 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import (
-    Fails,
-    Finding,
-    Holds,
-    no_finding,
-    texts_of,
-)
+from symloss.kernel.findings import Fails, Finding, Holds, no_finding, texts_of
 from symloss.kernel.proofs import Goal, require, rules_in
 from symloss.kernel.rules import defined
-from symloss.kernel.statements import (
-    Statement,
-    place_of,
-)
+from symloss.kernel.statements import Statement, place_of
 from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
 from symloss.kernel.text.reading import Spec, option_in, text_in, texts_in
 from symloss.kernel.text.source import Source
@@ -36,7 +27,7 @@ from symloss.kernel.theory.reading import (
 from symloss.kernel.theory.witness import Witness
 
 
-class GenericStatement(Statement):
+class TheoryStatement(Statement):
     """``theorem`` follows from ``where``, whatever the unknown ``functions`` and the names are.
 
     The derivative of a defined function is read as the chain rule's result, which is undefined at

@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.context import context
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, num
-from symloss.search.binary.landscape import Landscape, simple_between
+from symloss.search.binary.landscape import RiskCurve, simple_between
 from symloss.search.binary.shaping import pieces, shaped
 from symloss.search.binary.witnesses import Evidence, Witness, exact_sign, landscape
 from symloss.search.budget import Budget
@@ -64,7 +64,7 @@ def _bulging(loss: Shape, budget: Budget) -> Iterator[Witness]:
                 yield {"y": label, "left": a, "middle": b, "right": c}
 
 
-def _bulges(view: Landscape, label: Term, a: Term, b: Term, c: Term) -> bool:
+def _bulges(view: RiskCurve, label: Term, a: Term, b: Term, c: Term) -> bool:
     loss = view.loss
     if loss.slopes:
         left, right = (at(loss.given(int(label is ONE)), x) for x in (a, c))
@@ -73,7 +73,7 @@ def _bulges(view: Landscape, label: Term, a: Term, b: Term, c: Term) -> bool:
     return exact_sign(middle * (c - a) - left * (c - b) - right * (b - a)) == POS
 
 
-def _around(view: Landscape, label: Term) -> Iterator[tuple[Term, Term, Term]]:
+def _around(view: RiskCurve, label: Term) -> Iterator[tuple[Term, Term, Term]]:
     """Ever narrower triples, about the concave places of the pieces and about each cut."""
     loss = view.loss
     middles: list[Term] = []

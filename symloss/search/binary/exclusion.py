@@ -9,7 +9,7 @@ from typing import Any
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.calculus import derivative
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.terms import (
     ANY,
@@ -104,7 +104,7 @@ class Excluder(SignProver):
             self.budget.spend(2)
             try:
                 step = Step(goal, rule, *args)
-            except Undecided as error:
+            except SignNeeded as error:
                 if hopes or (seen_signs(region, error.factor) == NONZERO and not splits):
                     continue
                 return self.settle(

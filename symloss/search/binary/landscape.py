@@ -82,7 +82,7 @@ def _features(*formulas: Term, line: list[fmpq]) -> Iterator[tuple[fmpq, fmpq]]:
                         yield x, width
 
 
-class Landscape:
+class RiskCurve:
     def __init__(self, loss: Shape) -> None:
         self.loss = loss
         self.knots = [arb.nan() if (x := value_of(knot)) is None else x for knot in loss.knots]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from symloss.kernel import algebra
@@ -9,17 +11,9 @@ from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.binary.sigmoid import probability
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
-from symloss.kernel.terms import (
-    HALF,
-    NONZERO,
-    POS,
-    ZERO,
-    Term,
-    compare,
-    subterms,
-)
+from symloss.kernel.terms import HALF, NONZERO, POS, ZERO, Term, compare, subterms
 from symloss.search.binary.exclusion import MAX_SPLITS, ONE_TRY, Excluder, parts
 from symloss.search.binary.shaping import discover, is_simpler, parameters_only, pieces
 from symloss.search.binary.witnesses import Evidence
@@ -41,10 +35,27 @@ class OptimalityProver(Excluder):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.enclosure: tuple[Term, Term] | None = None
-        self.obstacle = ""
 
     def solve(self, goal: Goal) -> Proof | None:
         return self.prove(goal, self.statement)
+
+    def solve_with(
+        self, goal: Goal, rivals: Sequence[Term] = (), enclosure: tuple[Term, Term] | None = None
+    ) -> Proof | None:
+        """Prove a goal with guesses at the minimiser: formulas in p, or an interval."""
+        with self._guessing(rivals, enclosure):
+            return self.solve(goal)
+
+    @contextmanager
+    def _guessing(
+        self, rivals: Sequence[Term], enclosure: tuple[Term, Term] | None
+    ) -> Iterator[None]:
+        before = self.rivals, self.enclosure
+        self.rivals, self.enclosure = list(rivals), enclosure
+        try:
+            yield
+        finally:
+            self.rivals, self.enclosure = before
 
     def use(self, goal: Goal, rule: str, *args: Any) -> Proof | None:
         return self.apply(goal, rule, *args, then=self.statement)
@@ -83,13 +94,11 @@ class OptimalityProver(Excluder):
         step = self._through_sigmoid(goal)
         if step is None or not any(t.op in _LOGISTIC for t in subterms(goal.claim.args[0])):
             return None
-        rivals, enclosure = self.rivals, self.enclosure
-        self.rivals = list(map(probability, rivals))
-        self.enclosure = enclosure and (probability(enclosure[0]), probability(enclosure[1]))
-        try:
+        enclosure = self.enclosure
+        if enclosure is not None:
+            enclosure = probability(enclosure[0]), probability(enclosure[1])
+        with self._guessing(list(map(probability, self.rivals)), enclosure):
             return self.close(step, self.solve)
-        finally:
-            self.rivals, self.enclosure = rivals, enclosure
 
     def _with_shape(self, goal: Goal) -> Proof | None:
         region = parameters_only(goal.context)
@@ -97,7 +106,7 @@ class OptimalityProver(Excluder):
             return self.cases(goal, factor, self.solve)
         try:
             step = Step(goal, "shape", *discover(region, goal.claim.args[0]))
-        except Undecided as error:
+        except SignNeeded as error:
             return self.settle(goal, error.factor, self.solve)
         except Rejected as error:
             self.obstacle = str(error)
@@ -139,7 +148,7 @@ class OptimalityProver(Excluder):
         self.budget.spend(3)
         try:
             step = Step(goal, "descent", sides[0])
-        except Undecided as error:
+        except SignNeeded as error:
             return self.settle(goal, error.factor, lambda g: self.on_knot(g, sides))
         except Rejected:
             return self.on_knot(goal, sides[1:])
@@ -204,7 +213,7 @@ class OptimalityProver(Excluder):
             for side in (-1, 1):
                 try:
                     nearby = loss.limit(goal.context, cut, side, p)
-                except Undecided as error:
+                except SignNeeded as error:
                     return self.settle(goal, error.factor, self.solve)
                 except Rejected:
                     return None

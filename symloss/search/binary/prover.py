@@ -13,59 +13,19 @@ from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
-from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num, var
+from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num
 from symloss.search.binary.exclusion import ONE_TRY, parts
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import Piece, pieces
-from symloss.search.binary.witnesses import Evidence, Witness, landscape
-from symloss.search.points.numbers import (
-    Point,
-    along,
-    approximations,
-    rational,
-    sign_changes,
-    sign_of,
-    simplest,
-)
+from symloss.search.binary.witnesses import Evidence, landscape
+from symloss.search.points.numbers import Point, along, rational, sign_changes, sign_of, simplest
 from symloss.search.points.roots import roots
-from symloss.search.points.sampling import is_moderate, plausible, samples, seen_signs
+from symloss.search.points.sampling import plausible, seen_signs
+from symloss.search.settings import settings_in
 
 MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
-
-
-def settings_in(region: Context, names: frozenset[str], count: int) -> list[Witness]:
-    """Rational points of a context, with each parameter's moderate extremes among the first."""
-    every = samples(region, *map(var, names))
-    points = [point for point in every if is_moderate(point, region, names)]
-    extremes = [
-        pick(points, key=partial(_coordinate, name))
-        for name in sorted(names)
-        for pick in (min, max)
-        if points
-    ]
-    chosen = dict.fromkeys(
-        [*points[:1], *extremes, *points, *(every if count > 3 else ())] or every
-    )
-    found = (_rounded(point, names | region.names, region) for point in chosen)
-    return list(islice((setting for setting in found if setting is not None), count))
-
-
-def _coordinate(name: str, point: Point) -> fmpq:
-    return rational(point.known[var(name)])
-
-
-def _rounded(point: Point, names: frozenset[str], region: Context) -> Witness | None:
-    """A rational point near a sample, as short as will stay in the context."""
-    for count in (3, 6, 10, None):
-        values = {
-            name: [*islice(approximations(_coordinate(name, point)), count)][-1]
-            for name in sorted(names)
-        }
-        if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
-            return {name: num(value) for name, value in values.items()}
-    return None
 
 
 def live_run(region: Context, loss: Shape) -> list[Piece]:
@@ -223,7 +183,7 @@ class LossProver(OptimalityProver):
             self.budget.spend(3)
             try:
                 return Step(goal, "near", end, side).close([])
-            except Undecided as error:
+            except SignNeeded as error:
                 waiting = waiting or error.factor
             except Rejected:
                 pass

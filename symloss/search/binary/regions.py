@@ -1,29 +1,26 @@
-"""Cuts a range of parameters into cells where a property is constant, and names their union."""
+"""Cuts a range of parameters into cells in which a property of a binary loss is constant."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations, permutations, product
+from itertools import product
 
 from flint import arb
 
-from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import eventually, limit
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import (
     HALF,
     NEG,
     NIL,
-    NONNEG,
-    NONPOS,
     NONZERO,
     ONE,
     POS,
@@ -37,14 +34,12 @@ from symloss.kernel.terms import (
 )
 from symloss.search.binary.prover import LossProver
 from symloss.search.binary.shaping import Piece, pieces, shaped
-from symloss.search.points.grid import Values
-from symloss.search.points.numbers import Point, along, recognise, sign_changes, spread
+from symloss.search.points.numbers import along, recognise, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import linear_in_variable, seen_signs
 from symloss.search.prover import Tactic, closed_end, size
 
 MAX_DEPTH = 7  # of nested cuts
-_ABOVE = {POS: "<", NONNEG: "<="}
 
 
 def _indicators(piece: Piece, name: str) -> Iterator[Term]:
@@ -82,7 +77,7 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
                 eventually(region, compare(term, POS), loss.output, end, side)
                 if name in ("rank_preserving", "hessian_positive") and piece.link is not None:
                     limit(region, piece.link, loss.output, end, side)
-            except Undecided as error:
+            except SignNeeded as error:
                 yield error.factor
             except Rejected:
                 pass
@@ -100,7 +95,7 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
         try:
             join = loss.joined(region, cut, label, count, "==")
             yield join.args[0] - join.args[1] if join.args else NIL
-        except Undecided as error:
+        except SignNeeded as error:
             yield error.factor
         except Rejected:
             pass
@@ -191,15 +186,15 @@ def _guessed_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
 
 
 @lru_cache(maxsize=1024)
-def next_cut(region: Context, loss: Term, name: str) -> tuple[Term, bool] | None:
+def next_cut(region: Context, loss: Term | None, name: str) -> tuple[Term, bool] | None:
     """A factor to take the cases of, and whether the loss's shape needs it."""
     if (factor := closed_end(region)) is not None:
         return factor, True
-    if not loss.names:
+    if loss is None or not loss.names:
         return None
     try:
         whole = shaped(region, Shape(loss))
-    except Undecided as error:
+    except SignNeeded as error:
         return error.factor, True
     except Rejected:
         return None
@@ -212,13 +207,16 @@ def next_cut(region: Context, loss: Term, name: str) -> tuple[Term, bool] | None
 def in_cells(
     prover: LossProver,
     goal: Goal,
-    loss: Term,
+    loss: Term | None,
     name: str,
     leaf: Tactic,
     cuts: list[Term],
     depth: int = 0,
 ) -> Proof | None:
-    """Prove a goal cell by cell. The factors that were cut at are added to ``cuts``."""
+    """Prove a goal cell by cell. The factors that were cut at are added to ``cuts``.
+
+    With no loss to go by, only the closed ends of the range are cut off.
+    """
     prover.budget.spend(10)
     cut = next_cut(goal.context, prover.now(loss), name) if depth < MAX_DEPTH else None
     if cut is None:
@@ -227,64 +225,3 @@ def in_cells(
     return prover.settle(
         goal, cut[0], lambda g: in_cells(prover, g, loss, name, leaf, cuts, depth + (not cut[1]))
     )
-
-
-def _written(factor: Term, allowed: int) -> Term:
-    """A sign condition as people write it: ``R > 2`` or ``lo + hi == 1``."""
-    rows = list(algebra.monomials(factor))
-    if (
-        len(factor.names) == 1
-        and (line := linear_in_variable(factor, min(factor.names)))
-        and line[1].op == "num"
-    ):
-        return compare(var(min(factor.names)), allowed, algebra.negative(algebra.quotient(*line)))
-    left = algebra.plus(
-        *(algebra.times(num(c), unit) for c, unit in rows if c > 0 and unit is not ONE)
-    )
-    return compare(left, allowed, algebra.minus(left, factor))
-
-
-def describe(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str | None:
-    """A short condition on the cuts' signs that is true at just the points labelled true."""
-    if all(label for _, label in labelled):
-        return "True"
-    wanted = {index for index, (_, label) in enumerate(labelled) if label}
-    literals = []
-    for factor in dict.fromkeys(cuts):
-        found = [_sign_at(factor, point) for point, _ in labelled]
-        for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO) if all(found) else ():
-            literals.append(
-                (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
-            )
-    clauses: list[list[str]] = []
-    covered: set[int] = set()
-    while covered != wanted:
-        options = [
-            (chosen, points)
-            for count in range(1, 4 if len(literals) < 80 else 3)
-            for chosen in combinations(literals, count)
-            if (points := set.intersection(*(points for _, points in chosen))) <= wanted
-        ]
-        chosen, points = max(
-            options, key=lambda option: len(option[1] - covered), default=((), set())
-        )
-        if points <= covered:
-            return None
-        clauses.append(_chained([condition for condition, _ in chosen]))
-        covered |= points
-    bracket = "({})" if len(clauses) > 1 else "{}"
-    texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
-    return " or ".join(texts) or "False"
-
-
-def _chained(conditions: list[Term]) -> list[str]:
-    """The conditions as text, with two bounds on one quantity as ``0 <= r <= 1``."""
-    for lower, upper in permutations(conditions, 2):
-        if lower.args[0] is upper.args[0] and lower.data in _ABOVE and upper.data in (NEG, NONPOS):
-            rest = [condition for condition in conditions if condition not in (lower, upper)]
-            return [f"{show(lower.args[1])} {_ABOVE[lower.data]} {show(upper)}", *_chained(rest)]
-    return list(map(show, conditions))
-
-
-def _sign_at(factor: Term, point: Values) -> int:
-    return Point({}).sign(substitute(factor, point))

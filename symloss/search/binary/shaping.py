@@ -12,7 +12,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import limit
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Step, suppose
 from symloss.kernel.terms import (
     HALF,
@@ -51,13 +51,13 @@ def _within(region: Context, x: Term, low: Term, high: Term) -> Context:
 
 
 def _relation(region: Context, left: Term, right: Term) -> int:
-    """How one place compares with another. Raises Undecided if that depends on the parameters."""
+    """How one place compares with another. Raises SignNeeded if that depends on the parameters."""
     if "oo" in (left.op, right.op):
         return POS if (left.data if left.op == "oo" else -right.data) > 0 else NEG
     found = seen_signs(region, left - right)
     if found == NONZERO:
         parts = algebra.factors(region.normal(left - right))[1]
-        raise Undecided(
+        raise SignNeeded(
             next((f for f, _ in parts if seen_signs(region, f) == NONZERO), parts[0][0])
         )
     return found
@@ -81,7 +81,7 @@ def _inner_root(region: Context, factor: Term, x: Term, low: Term, high: Term) -
 
 @lru_cache(maxsize=512)
 def discover(region: Context, loss: Term) -> ShapeArgs:
-    """The arguments of the rule ``shape``. Raises Undecided on a factor of the parameters."""
+    """The arguments of the rule ``shape``. Raises SignNeeded on a factor of the parameters."""
     plain = Shape(loss)
     x = var(plain.output)
     given = [at(plain.given(label), x) for label in (1, 0)]
@@ -94,7 +94,7 @@ def discover(region: Context, loss: Term) -> ShapeArgs:
                 one, zero = map(inside.normal, given)
                 cut = _flat_point(region, inside, plain, (one, zero), low, high)
                 break
-            except Undecided as error:
+            except SignNeeded as error:
                 if x.data not in error.factor.names:
                     raise
                 if (cut := _inner_root(region, error.factor, x, low, high)) is not None:
@@ -131,7 +131,7 @@ def _flat_point(
             if seen_signs(inside, factor) == NONZERO:
                 try:
                     return _inner_root(region, factor, x, low, high)
-                except Undecided:
+                except SignNeeded:
                     pass
     return None
 
@@ -214,7 +214,7 @@ class Piece:
                 return limit(
                     region, self.link, self.x.data, self.low if side == 1 else self.high, side
                 )
-            except Undecided as error:
+            except SignNeeded as error:
                 found = seen_signs(region, error.factor)
                 region = region.given(error.factor, POS if found == NONZERO else found)
             except Rejected:

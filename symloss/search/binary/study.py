@@ -3,81 +3,158 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import islice, product
 
 from flint import arb, fmpq
 
 from symloss.formulas.printing import show
 from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.context import context
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.statements import formula
-from symloss.kernel.terms import (
-    HALF,
-    NEG,
-    POS,
-    ZERO,
-    Term,
-    num,
-    substitute,
+from symloss.kernel.findings import (
+    Fails,
+    Holds,
+    Optimum,
+    PosteriorMap,
+    Threshold,
+    Written,
+    assignment_of,
 )
+from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.rules import defined
+from symloss.kernel.terms import HALF, NEG, POS, Term, all_of, holds, num, substitute, var
 from symloss.search.binary import formulas as optimum
-from symloss.search.binary.landscape import Best, Landscape, value_of
-from symloss.search.binary.prover import settings_in
+from symloss.search.binary.counterexamples import counterexamples
+from symloss.search.binary.enclosures import optimum_at
+from symloss.search.binary.landscape import Best, RiskCurve, value_of
+from symloss.search.binary.prover import MAX_WITNESSES, LossProver
+from symloss.search.binary.regions import in_cells
 from symloss.search.binary.shaping import shaped
-from symloss.search.binary.verdicts import Verdicts
-from symloss.search.binary.witnesses import Evidence, landscape
-from symloss.search.budget import Unknown
-from symloss.search.inquiry import FIRST_TRY, Outcome
-from symloss.search.points.grid import Values
-from symloss.search.points.numbers import rational, recognise, sign_of
+from symloss.search.binary.witnesses import Evidence
+from symloss.search.budget import Budget
+from symloss.search.cells import Cell, LossStudy, in_lowest_terms
+from symloss.search.points.grid import PointSearch, Values
+from symloss.search.points.numbers import rational, sign_of, spell
+from symloss.search.prover import Tactic
+from symloss.search.settings import settings_in
+from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
 _TEST_POSTERIORS = [fmpq(text) for text in ("3/10", "17/20", "1/1000", "999/1000", "1/2")]
 
 
-class Study(Verdicts):
-    def optimum_at(self, text: str) -> Outcome:
-        """The only minimiser at one posterior, exactly or between two close decimals."""
-        if self.loss.term.names:
-            return Unknown(f"a number needs a value for {', '.join(sorted(self.loss.term.names))}")
+class BinaryStudy(LossStudy):
+    """A ``prover`` may be shared with another study, whose proofs are then reused."""
+
+    statement: LossStatement
+    prover: LossProver
+
+    def __init__(
+        self, statement: LossStatement, budget: Budget, prover: LossProver | None = None
+    ) -> None:
+        reading = statement.reading
+        super().__init__(
+            statement, prover or LossProver(budget), reading.domain, reading.parameters
+        )
+        self.loss = statement.loss
+        self._unrefuted: set[tuple[Term, str, bool]] = set()
+        self._refuting: list[Values] = []  # where one property fails, others are likely to
+
+    def undefined_point(self) -> Values | None:
+        reading = self.statement.reading
+        domain = all_of(self.domain, self.loss.inside(var(reading.output)))
+        return self._point_outside(all_of(defined(reading.one), defined(reading.zero)), domain)
+
+    def verdict(self, name: str) -> Outcome:
+        proved = Holds(name)
 
         def work() -> Theorem | None:
-            view, p = landscape(shaped(context(), self.loss).term), value_of(formula(text))
-            found = [] if p is None else view.minimisers(p)
-            if p is None or len(found) != 1 or found[0].flat:
-                self.prover.obstacle = (
-                    "numerically, there are several" if found else "numerically, there is none"
-                )
-                return None
-            best = found[0]
-            if best.knot is not None or best.piece is None:
-                return self._establish(
-                    {"at": text, "between": [show(view.loss.knots[best.knot or 0])] * 2}
-                )
-            exact = recognise(best.x, 55)
-            if (
-                exact is not None
-                and view.piece_of(arb(exact)) == best.piece
-                and sign_of(view.at(best.piece, arb(exact), p, 1)) == ZERO
-                and (theorem := self._establish({"at": text, "between": [str(exact)] * 2}))
-            ):
-                return theorem
-            bounds = optimum.enclosure(best.x, *view.knots[best.piece : best.piece + 2])
-            self.prover.enclosure = formula(bounds[0]), formula(bounds[1])
-            try:
-                return self._establish({"at": text, "between": list(bounds)})
-            finally:
-                self.prover.enclosure = None
+            return (
+                self._refute(name, (*self.settings[:3], *self._refuting), thorough=False)
+                or self.establish(proved, FIRST_TRY // 16)
+                or self._refute(name, self._extremes(), thorough=False)
+                or self.establish(proved, FIRST_TRY // 4)
+                or self._refute(name, self._in_cells(name), thorough=False)
+                or self._refute(name, self.settings[:1], thorough=True)
+                or self.establish(proved, FIRST_TRY // 2)
+                or self._by_cells(name)
+                or self._refute(name, self.settings[1:], thorough=True)
+                or self.establish(proved)
+            )
 
-        return self._guarded(work, "no unique minimiser was established")
+        return self.guarded(work, NO_VERDICT)
+
+    def _refute(self, name: str, settings: Iterable[Values], *, thorough: bool) -> Theorem | None:
+        for setting in settings:
+            loss = Shape(substitute(self.loss.term, setting))
+            if (loss.term, name, thorough) in self._unrefuted:
+                continue
+            try:
+                witnesses = counterexamples(loss, name, self.budget, thorough=thorough)
+                for witness in islice(witnesses, MAX_WITNESSES if thorough else 2):
+                    values = {key: spell(value) for key, value in (setting | witness).items()}
+                    finding = Fails(assignment_of(values), name)
+                    if theorem := self.establish(finding, FIRST_TRY):
+                        if setting not in self._refuting:
+                            self._refuting.append(setting)
+                        return theorem
+            except Rejected as error:
+                self.prover.obstacle = str(error)
+            self._unrefuted.add((loss.term, name, thorough))
+        return None
+
+    def _extremes(self) -> Iterator[Values]:
+        """Simple settings toward each end of each parameter's range."""
+        search = PointSearch(self.domain, holds(self.domain), self.budget, self.parameters)
+        settings = list(search.grid(100))
+        if not settings:
+            return
+        for name, pick in product(self.parameters, (min, max)):
+            yield pick(settings, key=lambda setting: setting[name].data)
+
+    def _in_cells(self, name: str) -> Iterator[Values]:
+        """The simplest point of each cell, and then one that is well inside it."""
+        cells = self._partition(name).cells if self.parameters else []
+        for place in (0, 1):
+            points = [cell.points[place] for cell in cells if len(cell.points) > place]
+            yield from map(in_lowest_terms, sorted(points, key=lambda point: len(repr(point)))[:6])
+
+    def _has(self, name: str) -> Term:
+        return self.loss.says("has", data=name)
+
+    def _cut(self, goal: Goal, name: str, leaf: Tactic, cuts: list[Term]) -> Proof | None:
+        return in_cells(self.prover, goal, self.loss.term, name, leaf, cuts)
+
+    def _decide(self, cell: Cell, name: str) -> bool | None:
+        try:
+            example = Shape(substitute(self.loss.term, cell.points[:2][-1]))
+            fails = any(islice(counterexamples(example, name, self.budget, thorough=False), 1))
+        except Rejected:
+            fails = False
+        for steps, label in product((FIRST_TRY // 4, FULL_TRY // 2), (not fails, fails)):
+            loss = Shape(substitute(self.loss.term, cell.solved))
+            claim = loss.says("has" if label else "lacks", data=name)
+            with self.budget.allowance(steps):
+                if self.prover.solve(Goal(cell.region, claim)):
+                    return label
+        return None
+
+    def _typical(self) -> tuple[Context, Shape]:
+        """An open cell of the range, with the loss's shape in it."""
+        return self._in_open_cell(lambda region: shaped(region, self.loss))
+
+    def optimum_at(self, text: str) -> Outcome:
+        """The only minimiser at one posterior, exactly or between two close decimals."""
+        return optimum_at(self, self.prover, self.loss, text)
 
     @cached_property
     def _evidence(self) -> list[tuple[Values, Evidence]]:
         """Some settings, the last from the far side of the range, each with its numerical view."""
         found = []
-        for setting in (*self._settings[:3], *self._settings[3:][-1:]):
+        for setting in (*self.settings[:3], *self.settings[3:][-1:]):
             loss = shaped(context(), Shape(substitute(self.loss.term, setting)))
             found.append((setting, Evidence(context(), loss, [{}], self.budget, thorough=False)))
         return found
@@ -102,15 +179,13 @@ class Study(Verdicts):
                 self.prover.obstacle = "numerically, the minimiser is not always unique"
                 return None
             for proposal in islice(filter(fits, self._optima(proposals)), 4):
-                self.prover.rivals = [proposal]
-                try:
-                    if theorem := self._establish({"optimum": show(proposal)}, 2 * FIRST_TRY):
-                        return theorem
-                finally:
-                    self.prover.rivals = []
+                finding = Optimum(Written(show(proposal)))
+                tactic = partial(self.prover.solve_with, rivals=[proposal])
+                if theorem := self.establish(finding, 2 * FIRST_TRY, tactic):
+                    return theorem
             return None
 
-        return self._guarded(work, "no closed form was found")
+        return self.guarded(work, "no closed form was found")
 
     def _optima(self, proposals: Iterable[Term]) -> Iterator[Term]:
         yield from proposals
@@ -123,14 +198,15 @@ class Study(Verdicts):
             offered = list(proposals)
             maps = (m for m in optimum.posterior_maps(*self._typical()) if self._undoes(*m))
             for link, low, high in islice(maps, 3):
+                on = Written(show(low)), Written(show(high))
                 tidier = (m for m in offered if link.op != "where" and self._undoes(m, low, high))
                 for choice in dict.fromkeys([*islice(tidier, 1), link]):
-                    finding = {"posterior": show(choice), "on": [show(low), show(high)]}
-                    if theorem := self._establish(finding, FIRST_TRY):
+                    finding = PosteriorMap(Written(show(choice)), on)
+                    if theorem := self.establish(finding, FIRST_TRY):
                         return theorem
             return None
 
-        return self._guarded(work, "no map from the output back to the posterior was found")
+        return self.guarded(work, "no map from the output back to the posterior was found")
 
     def _undoes(self, link: Term, low: Term, high: Term) -> bool:
         """Whether a map seems to take each minimiser to its posterior, between two posteriors."""
@@ -151,14 +227,14 @@ class Study(Verdicts):
 
         def work() -> Theorem | None:
             for p in filter(self._flips, self._thresholds()):
-                finding = {"threshold": show(p)}
+                finding = Threshold(Written(show(p)))
                 tactics = (None, self._solving_cells("calibrated")) if self.parameters else (None,)
                 for tactic in tactics:
-                    if theorem := self._establish(finding, FIRST_TRY // 3, tactic):
+                    if theorem := self.establish(finding, FIRST_TRY // 3, tactic):
                         return theorem
             return None
 
-        return self._guarded(work, "no single posterior was found at which the decision flips")
+        return self.guarded(work, "no single posterior was found at which the decision flips")
 
     def _thresholds(self) -> Iterator[Term]:
         yield HALF
@@ -179,7 +255,7 @@ class Study(Verdicts):
         return True
 
 
-def _recovers(link: Term, view: Landscape, p: arb) -> bool:
+def _recovers(link: Term, view: RiskCurve, p: arb) -> bool:
     row, ends = view.minimisers(p), (0, len(view.knots) - 1)
     if not row or any(best.knot in ends for best in row):
         return False

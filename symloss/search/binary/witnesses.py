@@ -27,7 +27,7 @@ from symloss.kernel.terms import (
     num,
     substitute,
 )
-from symloss.search.binary.landscape import Best, Landscape, close, simple_between, value_of
+from symloss.search.binary.landscape import Best, RiskCurve, close, simple_between, value_of
 from symloss.search.binary.shaping import pieces
 from symloss.search.budget import Budget
 from symloss.search.points.numbers import LADDER, approximations, rational, recognise, sign_of
@@ -36,7 +36,7 @@ from symloss.search.points.roots import hopeful, roots, seems_true
 Witness = dict[str, Term]
 _SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
 
-landscape = lru_cache(maxsize=128)(lambda term: Landscape(Shape(term)))
+landscape = lru_cache(maxsize=128)(lambda term: RiskCurve(Shape(term)))
 
 
 def _in_turn(*sources: Iterator[Witness]) -> Iterator[Witness]:
@@ -73,7 +73,7 @@ class Evidence:
             budget,
             thorough,
         )
-        self.views: list[Landscape] = [landscape(substitute(loss.term, s)) for s in settings]
+        self.views: list[RiskCurve] = [landscape(substitute(loss.term, s)) for s in settings]
         self.pieces, self.fixed, self.key = pieces(region, loss), not loss.term.names, loss.output
 
     def values(self, term: Term) -> list[arb]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial, reduce
 from itertools import chain, groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import arb
 
@@ -14,11 +14,13 @@ from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import BOUND, Shape, X, at
 from symloss.kernel.caching import cached_property
 from symloss.kernel.calculus import derivative
+from symloss.kernel.cfm.findings import AllMargins, OnlyMargin
 from symloss.kernel.cfm.statement import D
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Finding, Written
 from symloss.kernel.germs import one_sided
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.terms import (
     NIL,
     ONE,
@@ -45,7 +47,6 @@ from symloss.search.points.sampling import seen_signs
 
 MAX_GUESSES = 8
 MARGIN = var("d")
-Finding = dict[str, Any]
 
 
 class Tie(NamedTuple):
@@ -83,7 +84,7 @@ class Regime(NamedTuple):
         return all_of(start, compare(P, above, self.high))
 
 
-class Survey:
+class MarginSearch:
     """Sigma in one cell of its parameters' range, and at some settings in that cell."""
 
     def __init__(self, sigma: Term, region: Context, loss: Shape, settings: list[Values]) -> None:
@@ -103,7 +104,7 @@ class Survey:
         for _ in range(MAX_GUESSES):
             try:
                 return one_sided(region, term, BOUND, point, side)
-            except Undecided as error:
+            except SignNeeded as error:
                 found = seen_signs(region, error.factor)
                 region = region.given(error.factor, POS if found & POS else found)
         raise Rejected("a limit depends on too many signs")
@@ -235,7 +236,7 @@ class Survey:
             for run in runs
         ]
 
-    def findings(self, regime: Regime) -> Iterator[Finding]:
+    def findings(self, when: Written, regime: Regime) -> Iterator[Finding]:
         """Ways to say which margins are optimal in a regime, the most explicit first."""
         knots = self.loss.knots
         match regime.places:
@@ -244,18 +245,18 @@ class Survey:
             case [Place(position, True)]:
                 piece = self.pieces[position // 2]
                 for peak in self._peaks(piece, regime)[:3]:
-                    yield {"only": show(compare(MARGIN, "==", peak))}
+                    yield OnlyMargin(when, Written(show(compare(MARGIN, "==", peak))))
                 if piece.link is not None:
                     link = formulas.tidy(piece.inside, piece.link)
                     level = all_of(_inside(piece), compare(P, "==", link))
-                    yield {"only": show(substitute(level, {D.data: MARGIN}))}
+                    yield OnlyMargin(when, Written(show(substitute(level, {D.data: MARGIN}))))
             case [Place(position, False)] if position % 2 == 0:
-                yield {"only": show(compare(MARGIN, "==", knots[position // 2]))}
+                yield OnlyMargin(when, Written(show(compare(MARGIN, "==", knots[position // 2]))))
             case _:
                 parts = list(self._parts(regime))
                 if parts:
                     chosen = any_of(*(condition for condition, _ in parts))
-                    yield {"all": show(chosen), "such_as": show(parts[-1][1])}
+                    yield AllMargins(when, Written(show(chosen)), Written(show(parts[-1][1])))
 
     def _peaks(self, piece: Piece, regime: Regime) -> list[Term]:
         """Formulas that fit the peak of a piece, the shortest first."""

@@ -12,21 +12,20 @@ from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import X, at
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.cfm.rules import parts_of_totals, score, within
-from symloss.kernel.cfm.statement import ORDERS, D, MeritStatement, gain
-from symloss.kernel.context import context
-from symloss.kernel.proofs import Goal, Proof, suppose
+from symloss.kernel.cfm.findings import MoveFromTie, TieThreshold
+from symloss.kernel.cfm.rules import within
+from symloss.kernel.cfm.statement import ORDERS, CfmStatement, D, gain
+from symloss.kernel.findings import Fails, Holds, Written, assignment_of
+from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.rules import defined
-from symloss.kernel.statements import formula, throughout
+from symloss.kernel.statements import formula
 from symloss.kernel.terms import (
     NIL,
-    NONZERO,
     ONE,
     TRUE,
     ZERO,
     Term,
     all_of,
-    between,
     call,
     compare,
     holds,
@@ -35,139 +34,52 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.kernel.text.parser import parse_condition
 from symloss.search.binary import formulas
-from symloss.search.binary.exclusion import ONE_TRY
+from symloss.search.binary.enclosures import optimum_at
 from symloss.search.binary.landscape import close, value_of
-from symloss.search.binary.prover import LossProver, settings_in
-from symloss.search.binary.study import Study
-from symloss.search.budget import Budget, OutOfTime, Unknown
-from symloss.search.cfm.margins import Regime, Survey, Tie
-from symloss.search.claims import QUICK, attempt, find_point
-from symloss.search.inquiry import FIRST_TRY
+from symloss.search.binary.shaping import shaped
+from symloss.search.budget import Budget
+from symloss.search.cfm.margins import MarginSearch, Regime, Tie
+from symloss.search.cfm.prover import CfmProver
+from symloss.search.claims import find_point
 from symloss.search.points.grid import PointSearch, Values, confirmed
 from symloss.search.points.numbers import approximations, rational, simplest
-from symloss.search.points.roots import hopeful
-from symloss.search.points.sampling import seen_signs
+from symloss.search.settings import settings_in
+from symloss.search.study import FIRST_TRY, NO_VERDICT, Outcome, Study
 
 THRESHOLD_DIGITS = 12  # of one that has no closed form
 _NONE = "the optimal margins were not established"
 
 
-class MeritProver(LossProver):
-    """``ties`` give margins that may beat the margin 0, each above some posterior."""
+class CfmStudy(Study):
+    statement: CfmStatement
+    prover: CfmProver
 
-    def __init__(self, budget: Budget) -> None:
-        super().__init__(budget)
-        self.ties: Sequence[Tie] = ()
-
-    def statement(self, goal: Goal) -> Proof | None:
-        if goal.claim.op == "exists":
-            return self._beat(goal, self.ties)
-        return super().statement(goal)
-
-    def starts(self, goal: Goal) -> Proof | None:
-        return self.use(goal, "from_above")
-
-    def totals(self, goal: Goal) -> Proof | None:
-        """What is known of each value is true of their weighted sum."""
-        relation = "==" if parts_of_totals(goal.claim)[0].op == "compare" else "<="
-        invariant = parse_condition(f"rest {relation} mass*low")
-        step = self.step(goal, "over_items", invariant)
-        return self.close(step, lambda premise: self._besides(premise, invariant))
-
-    def _besides(self, goal: Goal, invariant: Term) -> Proof | None:
-        """Prove an inequality as the invariant plus a product whose sign is evident."""
-        if invariant.data == ZERO or "rest" not in goal.claim.names:
-            return self.prove(goal)
-        if goal.claim.op != "compare":
-            return self.close(self.step(goal, "assume"), lambda g: self._besides(g, invariant))
-        (left, right), (total, bound) = goal.claim.args, invariant.args
-        product = compare(left - right, goal.claim.data, total - bound)
-        return self.close(self.step(goal, "add", (invariant, product)))
-
-    def one_margin(self, goal: Goal) -> Proof | None:
-        _, p, condition = goal.claim.args
-        if proof := self.split_at(goal, 1 - p, self.solve):  # a loss knows nothing of p = 1
-            return proof
-        if not goal.claim.names and (proof := self._single_peak(goal)):
-            return proof
-        rules = ["best_margin", "margin_as_loss"]
-        fixed = "p" in p.names - condition.names or condition.args[0].args[-1] in (NIL, ONE)
-        for rule in rules if fixed else reversed(rules):
-            with self.budget.allowance(2 * ONE_TRY):
-                if proof := self.use(goal, rule):
-                    return proof
-        return None
-
-    def _single_peak(self, goal: Goal) -> Proof | None:
-        """Around the enclosure, look for an interval on which G is concave."""
-        if self.enclosure is None:
-            return None
-        sigma, p = goal.claim.args[0].args[0], goal.claim.args[1]
-        low, high = self.enclosure
-        room = min(low.data, 1 - high.data)
-        for share in (2, 8, 64, 1024):
-            reach = room / share
-            start, middle, stop = (
-                num(simplest(low.data + k * reach - reach / 99, low.data + k * reach))
-                for k in (fmpq(-9, 10), 0, 1)
-            )
-            region = suppose(goal.context, between(start, D, stop), TRUE).context
-            if (form := hopeful(region, score(sigma, p, D))) is not None:
-                with self.budget.allowance(ONE_TRY):
-                    marks = start, low, middle, high, stop
-                    if proof := self.apply(goal, "single_peak", marks, form):
-                        return proof
-        return None
-
-    def _beat(self, goal: Goal, ties: Sequence[Tie]) -> Proof | None:
-        """Try each margin, where the posterior is above its tie."""
-        if not ties:
-            return self.absurd(goal)
-        gap, margin = self.now((P - ties[0].p, ties[0].margin))
-        if len(ties) > 1 and seen_signs(goal.context, gap) == NONZERO:
-            return self.split_at(goal, gap, lambda case: self._beat(case, ties))
-        witness = ("near", margin, ties[0].side) if ties[0].side else ("pick", margin)
-        with self.budget.allowance(ONE_TRY):
-            if proof := self.apply(goal, *witness):
-                return proof
-        return self._beat(goal, ties[1:])
-
-
-class MeritStudy(Study):
-    """``optimum_at`` gives the optimal margin at one posterior."""
-
-    statement: MeritStatement
-    prover: MeritProver
-
-    def __init__(self, statement: MeritStatement, budget: Budget) -> None:
-        super().__init__(statement, budget)
-        self.sigma, self.chance, self.prover = (
-            statement.sigma,
-            statement.chance,
-            MeritProver(budget),
-        )
+    def __init__(self, statement: CfmStatement, budget: Budget) -> None:
+        reading = statement.reading
+        super().__init__(statement, CfmProver(budget), reading.domain, reading.parameters)
+        self.sigma, self.chance = statement.sigma, statement.chance
+        self._ties: Sequence[Tie] = ()  # those that gave the threshold, which calibration rests on
 
     def undefined_point(self) -> Values | None:
-        domain, exists = all_of(self.domain, within(-ONE, D, ONE)), defined(at(self.sigma, D))
-        try:
-            if attempt(self.prover, Goal(context(), throughout(domain, exists)), QUICK):
-                return None
-        except OutOfTime:
-            return None
-        return find_point(negate(holds(exists)), self.budget, domain)
+        """Parameters and a margin at which sigma is undefined, if some are found."""
+        domain = all_of(self.domain, within(-ONE, D, ONE))
+        return self._point_outside(defined(at(self.sigma, D)), domain)
+
+    def optimum_at(self, text: str) -> Outcome:
+        """The only optimal margin at one posterior, exactly or between two close decimals."""
+        return optimum_at(self, self.prover, self.statement.loss, text)
 
     @cached_property
-    def survey(self) -> Survey:
-        region, loss = self._typical()
+    def survey(self) -> MarginSearch:
+        region, loss = self._in_open_cell(lambda cell: shaped(cell, self.statement.loss))
         facts = all_of(*(compare(*fact) for fact in region.facts))
-        simple = [point for point in self.samples() if confirmed(facts, point)]
+        simple = [point for point in self.settings if confirmed(facts, point)]
         others = settings_in(region, frozenset(self.parameters), 3)
-        return Survey(self.sigma, region, loss, (simple + others)[:8] or [{}])
+        return MarginSearch(self.sigma, region, loss, (simple + others)[:8] or [{}])
 
     @cached_property
-    def cells(self) -> list[tuple[Term, Survey]]:
+    def cells(self) -> list[tuple[Term, MarginSearch]]:
         """The parameters' range, cut at one value if the optimum changes its form there."""
         for name in self.parameters:
             ends = self.survey.region.span(var(name))[:2]
@@ -179,15 +91,15 @@ class MeritStudy(Study):
                     return list(filter(None, (below, on, above)))
         return [(TRUE, self.survey)]
 
-    def _cell(self, name: str, relation: str, value: Term) -> tuple[Term, Survey] | None:
+    def _cell(self, name: str, relation: str, value: Term) -> tuple[Term, MarginSearch] | None:
         condition = compare(var(name), relation, value)
         inside = all_of(self.domain, condition)
         if next(PointSearch(inside, holds(inside), self.budget).grid(40), None) is None:
             return None
         spec = {**self.statement.spec, "where": [*self.statement.where, show(condition)]}
-        return condition, MeritStudy(MeritStatement(spec), self.budget).survey
+        return condition, CfmStudy(CfmStatement(spec), self.budget).survey
 
-    def order(self, name: str) -> Theorem | Unknown:
+    def order(self, name: str) -> Outcome:
         """Whether sigma is non-decreasing, or strictly increasing."""
         left, right = var("left"), var("right")
         margins = all_of(self.domain, within(-ONE, left, ONE), within(-ONE, right, ONE))
@@ -199,21 +111,21 @@ class MeritStudy(Study):
 
         def work() -> Theorem | None:
             search = PointSearch(margins, holds(fails), self.budget, self.parameters)
-            proved = {"property": name, "verdict": "proved"}
+            proved = Holds(name)
             return (
                 refuted(next(search.grid(60), None))
-                or self._establish(proved, FIRST_TRY)
+                or self.establish(proved, FIRST_TRY)
                 or refuted(search.thorough())
-                or self._establish(proved)
+                or self.establish(proved)
             )
 
-        return self._guarded(work, "the search found neither a proof nor a counterexample")
+        return self.guarded(work, NO_VERDICT)
 
     def _refuted(self, name: str, point: Values) -> Theorem | None:
         values = {key: show(value) for key, value in point.items()}
-        return self._establish({"property": name, "verdict": "refuted", "counterexample": values})
+        return self.establish(Fails(assignment_of(values), name))
 
-    def slope(self, move: str) -> Theorem | Unknown:
+    def slope(self, move: str) -> Outcome:
         """How C changes as one output leaves a tie: by a jump, if sigma has one, and a slope."""
 
         def work() -> Theorem | None:
@@ -227,27 +139,31 @@ class MeritStudy(Study):
                 self.prover.obstacle = "sigma seems to have an infinite slope at 0"
                 return None
             forms = (region.normal(P * one + (1 - P) * zero) for one, zero in (jumps, slopes))
-            jump, slope = (show(formulas.tidy(region, form)) for form in forms)
-            return self._establish({"move": move, "jump": jump, "slope": slope})
+            jump, slope = (Written(show(formulas.tidy(region, form))) for form in forms)
+            return self.establish(MoveFromTie(move, jump, slope))
 
-        return self._guarded(work, "no slope was found")
+        return self.guarded(work, "no slope was found")
 
-    def threshold(self) -> Theorem | Unknown:
+    def threshold(self) -> Outcome:
         """The largest posterior up to which equal outputs are optimal."""
 
         def work() -> Theorem | None:
             ties = self.survey.first_ties
-            if not self.parameters and (bounds := self._enclosed_threshold(ties)):
-                return self._establish({"threshold": bounds})
-            self.prover.ties = [tie for _, cell in self.cells for tie in cell.first_ties]
+            if not self.parameters and (enclosed := self._enclosed_threshold(ties)):
+                finding, self._ties = enclosed
+                return self.establish(
+                    finding, tactic=self.prover.beating(self._ties, self.prover.solve)
+                )
+            self._ties = [tie for _, cell in self.cells for tie in cell.first_ties]
             cells = sorted(self.cells, key=lambda cell: cell[0].data == ZERO)
             whole = cells[0][1].threshold
             for condition, cell in cells[1:]:
                 if not _covers(whole, condition, cell):
                     whole = call("where", condition, cell.threshold, whole)
-            return self._establish({"threshold": [show(whole)] * 2}, tactic=self._by_cell)
+            exact, tactic = Written(show(whole)), self.prover.beating(self._ties, self._by_cell)
+            return self.establish(TieThreshold(exact, exact), tactic=tactic)
 
-        return self._guarded(work, "no threshold was established")
+        return self.guarded(work, "no threshold was established")
 
     def _by_cell(self, goal: Goal) -> Proof | None:
         """Prove a finding whose last part is about the margins, one cell at a time."""
@@ -260,20 +176,19 @@ class MeritStudy(Study):
         last = partial(prover.under, domain=self.domain, then=in_range)
         return prover.close(prover.step(goal, "split"), prover.solve, prover.solve, last)
 
-    def _enclosed_threshold(self, ties: Sequence[Tie]) -> list[str] | None:
-        """Two close decimals, if the first tie is at a margin that has no closed form."""
+    def _enclosed_threshold(self, ties: Sequence[Tie]) -> tuple[TieThreshold, list[Tie]] | None:
+        """Two close decimals and a margin that wins above them, if no closed form gives one."""
         dips = self.survey.numerical_ties()
         p, margin = min(dips, key=lambda dip: dip[0].mid(), default=(arb(1), arb(1)))
         known = (value_of(tie.p) for tie in ties)
         if not p < 1 or any(value is not None and not value - p > 1e-50 for value in known):
             return None
         whole = int((rational(p) * 10**THRESHOLD_DIGITS).floor())
-        low, high = (f"0.{n:0{THRESHOLD_DIGITS}}" for n in (whole - 1, whole + 2))
+        low, high = (Written(f"0.{n:0{THRESHOLD_DIGITS}}") for n in (whole - 1, whole + 2))
         *_, simple = approximations(rational(margin), THRESHOLD_DIGITS)
-        self.prover.ties = [Tie(formula(high), num(simple))]
-        return [low, high]
+        return TieThreshold(low, high), [Tie(high.term, num(simple))]
 
-    def calibrated(self, threshold: Term) -> Theorem | Unknown:
+    def calibrated(self, threshold: Term) -> Outcome:
         """Whether the decision is Bayes's at every posterior, given a bound on the threshold."""
 
         def work() -> Theorem | None:
@@ -282,21 +197,22 @@ class MeritStudy(Study):
                 PointSearch(self.domain, above, self.budget, self.parameters).grid(200), None
             )
             if point is None:
-                proved = self._establish({"property": "calibrated", "verdict": "proved"}, FIRST_TRY)
+                tactic = self.prover.beating(self._ties, self.prover.solve)
+                proved = self.establish(Holds("calibrated"), FIRST_TRY, tactic)
                 if proved or (point := find_point(above, self.budget, self.domain)) is None:
                     return proved
             value = rational(value_of(substitute(threshold, point)) or arb(0))
             p = simplest(self.chance.data, value - (value - self.chance.data) / fmpq(1000))
             return self._refuted("calibrated", point | {"p": num(p)})
 
-        return self._guarded(work, "the search found neither a proof nor a counterexample")
+        return self.guarded(work, NO_VERDICT)
 
-    def margins(self, bounds: Sequence[str] = ()) -> list[tuple[str, Theorem | Unknown]]:
+    def margins(self, bounds: Sequence[str] = ()) -> list[tuple[str, Outcome]]:
         """Conditions that cover every case, and the optimal margins under each.
 
         ``bounds`` are the decimals that enclose a threshold with no closed form.
         """
-        cases: list[tuple[str, Survey, Regime]] = []
+        cases: list[tuple[str, MarginSearch, Regime]] = []
 
         def work() -> None:
             found = []
@@ -308,21 +224,21 @@ class MeritStudy(Study):
                     found.append((when, cell, regime))
             cases.extend(found)
 
-        failure = self._guarded(work, _NONE)
+        failure = self.guarded(work, _NONE)
         if not cases:
             return [("True", failure)]
         return [(when, self._margins_in(when, cell, regime)) for when, cell, regime in cases]
 
-    def _margins_in(self, when: str, cell: Survey, regime: Regime) -> Theorem | Unknown:
+    def _margins_in(self, when: str, cell: MarginSearch, regime: Regime) -> Outcome:
         def work() -> Theorem | None:
-            findings = ({"when": when, **finding} for finding in cell.findings(regime))
-            found = (self._establish(finding, 3 * FIRST_TRY) for finding in findings)
+            findings = cell.findings(Written(when), regime)
+            found = (self.establish(finding, 3 * FIRST_TRY) for finding in findings)
             return next(filter(None, found), None)
 
-        return self._guarded(work, _NONE)
+        return self.guarded(work, _NONE)
 
 
-def _covers(threshold: Term, condition: Term, cell: Survey) -> bool:
+def _covers(threshold: Term, condition: Term, cell: MarginSearch) -> bool:
     """Whether a formula seems to give the threshold in a cell as well."""
     if condition.data == ZERO:
         threshold = substitute(threshold, {condition.args[0].data: condition.args[1]})

@@ -13,7 +13,7 @@ from symloss.kernel.classes.rewriting import addends, sum_of, with_body
 from symloss.kernel.classes.sums import Summed
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.terms import NIL, ONE, Term, substitute
 from symloss.search.binary.exclusion import ONE_TRY
@@ -74,11 +74,17 @@ def _own_parts(goal: Goal) -> Iterator[Term]:
 
 
 class ClassProver(LossProver):
-    """``hints`` has the move that a numerical search found for a kind of claim."""
-
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
-        self.hints: dict[str, Move] = {}
+        self._hints: dict[str, Move] = {}
+
+    def solve_by(self, goal: Goal, hints: dict[str, Move]) -> Proof | None:
+        """Prove a goal by the move that a numerical search found for each kind of claim."""
+        self._hints = hints
+        try:
+            return self.solve(goal)
+        finally:
+            self._hints = {}
 
     def statement(self, goal: Goal) -> Proof | None:
         if goal.claim.args[0].op != "classes":
@@ -87,7 +93,7 @@ class ClassProver(LossProver):
             return proof
         try:
             proof = self._first(goal, self._options(goal))
-        except Undecided as error:
+        except SignNeeded as error:
             return self.settle(goal, error.factor, self.solve)
         return proof or (self.open_up(goal, self.solve) if goal.claim.names else None)
 
@@ -102,7 +108,7 @@ class ClassProver(LossProver):
 
     def _options(self, goal: Goal) -> Iterator[Move]:
         loss, kind = Classes(goal.claim.args[0]), goal.claim.op
-        hint = self.hints.get(kind)
+        hint = self._hints.get(kind)
         numbered = len(loss.bodies) > 1 and (hint is None or hint[0] not in _BY_VALUES)
         if numbered and (found := recognise(goal.context, loss.term)):
             yield "written_as_sum", *found

@@ -14,7 +14,7 @@ from symloss.kernel.classes.model import Classes
 from symloss.kernel.classes.sums import P, Q, Summed, Sums
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, substitute, var
 from symloss.search.binary.formulas import tidy
@@ -35,14 +35,14 @@ def chart(region: Context, loss: Term) -> tuple[Term, Term] | None:
     goal = about(region, Classes(loss))
     try:
         plain = Summed(goal, ONE, ONE)
-    except Undecided:
+    except SignNeeded:
         raise
     except Rejected:
         return None
     for power, tilt in ((ONE, ONE), *_monomials(plain)):
         try:
             _ = Summed(goal, power, tilt).parts
-        except Undecided:
+        except SignNeeded:
             raise
         except Rejected:
             continue
@@ -109,7 +109,7 @@ def posterior(loss: Summed) -> tuple[Sums, Term]:
     return plain, size if loss.parts[2] is ONE else plain.form(size / plain.summed(size))
 
 
-class Writer(NamedTuple):
+class Notation(NamedTuple):
     """``names`` stand for the listed vectors, and ``style`` tidies a formula that has no sums."""
 
     names: Mapping[str, Term]

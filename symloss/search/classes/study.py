@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import combinations, islice
-from typing import Any
 
 from symloss.formulas.printing import show
 from symloss.kernel import algebra
-from symloss.kernel.binary.shapes import Shape, at, loss_term
-from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.binary.shapes import Shape, loss_term
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
@@ -19,19 +18,24 @@ from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.findings import Written
-from symloss.kernel.normal import Undecided
+from symloss.kernel.findings import (
+    Fails,
+    Finding,
+    Holds,
+    Optimum,
+    OptimumAt,
+    PosteriorMap,
+    Written,
+    assignment_of,
+)
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.signs import is_single
 from symloss.kernel.terms import (
-    NEG,
     NIL,
-    NONZERO,
     ONE,
     POS,
     TRUE,
     Term,
-    add,
     all_of,
     between,
     compare,
@@ -39,99 +43,81 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.kernel.text.parser import parse_formula
-from symloss.kernel.text.reading import PartialLosses
+from symloss.search.binary.parts import PartStudy
 from symloss.search.binary.regions import in_cells
-from symloss.search.binary.study import Study
-from symloss.search.binary.verdicts import Cell, Survey
 from symloss.search.budget import Budget, OutOfTime, Unknown
+from symloss.search.cells import NO_PARTITION, Cell, LossStudy, Partition
 from symloss.search.classes import structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
 from symloss.search.classes.witnesses import Witnesses, is_cornered
-from symloss.search.inquiry import FIRST_TRY, FULL_TRY
 from symloss.search.points.grid import Values, confirmed
 from symloss.search.points.sampling import seen_signs
-from symloss.search.prover import Tactic, closed_end
+from symloss.search.prover import Tactic
+from symloss.search.settings import simple_settings
+from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
 _DISTINCT = 40  # outputs that differ, at most, as the work grows with their square
+_Found = tuple[Sequence[Term], Sequence[Term], dict[str, Move]]  # bounds, and hints at their proof
+_Proposal = tuple[str, list[Term]]  # a formula, and the minimisers of a part that its proof needs
 
 
-def listed(values: Iterable[Term]) -> str:
+def show_vector(values: Iterable[Term]) -> str:
     return f"[{', '.join(each_once(show, list(values)))}]"
 
 
-class _Binary(LossStatement):
-    """A binary loss inside one of N classes. Only the proofs about it are kept."""
+class ClassStudy(LossStudy):
+    """``style`` rewrites a formula, in a context, before it is proposed."""
 
-    def __init__(self, loss: Shape, domain: Term) -> None:
-        one, zero = (at(loss.given(label), var(loss.output)) for label in (1, 0))
-        self.spec, self.loss = {}, loss
-        self.reading = PartialLosses(loss.output, one, zero, loss.slopes, domain, {})
-
-
-class ClassStudy(Study):
-    """``loss`` is a binary loss inside ``classes``, which shows where to cut the parameters."""
-
+    statement: ClassStatement
     prover: ClassProver
 
     def __init__(self, statement: ClassStatement, budget: Budget) -> None:
-        self.about, self.classes, self.reading = statement, statement.loss, statement.reading
-        constant = add(*map(var, self.reading.parameters))  # tells the cells apart, and cuts none
-        guide = Shape(loss_term("q", constant, constant, slopes=False))
-        super().__init__(_Binary(guide, self.reading.domain), budget)
-        self.statement = statement  # type: ignore[assignment]
+        self.classes, self.reading = statement.loss, statement.reading
+        super().__init__(
+            statement, ClassProver(budget), self.reading.domain, self.reading.parameters
+        )
         self.style: Callable[[Term, Context], Term] = lambda term, region: term
-        self.prover, self.parameters = ClassProver(budget), self.reading.parameters
-
-    def _binary(self, loss: Shape, domain: Term = TRUE) -> Study:
-        study = Study(_Binary(loss, domain), self.budget)
-        study.prover = self.prover
-        return study
-
-    def conditions(self) -> Term:
-        return all_of(self.domain, opened(self.classes.each))
+        self._guide: Shape | None = None  # a part of the loss that shows where to cut the range
 
     def undefined_point(self) -> Values | None:
-        """Parameters and one output at which the loss is undefined, if some are found."""
         with suppress(OutOfTime), self.budget.watching():
             return self._undefined_point()
         return None
 
     def _undefined_point(self) -> Values | None:
-        loss, domain = self.classes, self.conditions()
-        views = [term_of(loss)] if _succeeds(term_of, loss) else []
-        for setting in self._settings[:1] if not views else ():
-            fixed = {name: x for name, x in setting.items() if name == "N" or x.op == "list"}
-            whole, domain = self.specialised(fixed), substitute(self.domain, fixed)
-            with suppress(Rejected):
-                outputs = [var(loss.output) / min(k + 1, _DISTINCT) for k in range(whole.count)]
-                if loss.independent:
-                    one, zero, *_ = whole.partials(outputs)
-                    views = [Shape(loss_term(loss.output, one, zero, slopes=False))]
-                else:
-                    views = [line_of(whole, 0, loss.output)]
+        loss, domain = self.classes, all_of(self.domain, opened(self.classes.each))
+        view: Shape | None = None
+        if _has_term(loss):
+            view = term_of(loss)
+        elif self.settings:
+            fixed = {
+                name: x for name, x in self.settings[0].items() if name == "N" or x.op == "list"
+            }
+            view, domain = _line_through(self.specialised(fixed)), substitute(self.domain, fixed)
+        if view is None:
+            return None
         table = Table(structure.about(context(), loss))
-        for view in views:
-            for row, _ in islice(table.rows(view.term.names), 20):
-                binary = self._binary(Shape(substitute(view.term, row)), domain)
-                if (point := binary.undefined_point()) is not None:
-                    return point
+        for row, _ in islice(table.rows(view.term.names), 20):
+            part = PartStudy(self.prover, Shape(substitute(view.term, row)), domain)
+            if (point := part.undefined_point()) is not None:
+                return point
         return None
 
     @cached_property
-    def _settings(self) -> list[Values]:
+    def settings(self) -> list[Values]:
         """Simple values of the parameters, with a whole N and lists for the free vectors."""
         loss, rows = self.classes, []
         counts = [num(n) for n in _COUNTS] if loss.size.names else [loss.size]
         if loss.size.names:
-            counts += [x["N"] for x in self._binary(self.loss, self.domain).samples()]
+            counts += [x["N"] for x in simple_settings(self.domain, self.parameters, self.budget)]
+        names = [*(name for name in self.parameters if name != "N"), *loss.free]
         for count in filter(_is_count, dict.fromkeys(counts)):
             sized = substitute(all_of(self.domain, opened(loss.each)), {"N": count})
-            study = self._binary(self.loss, sized)
-            study.parameters = (*(n for n in self.parameters if n != "N"), *loss.free)
-            found = study.samples() if sized.names or confirmed(sized, {}) else []
+            found = []
+            if sized.names or confirmed(sized, {}):
+                found = simple_settings(sized, names, self.budget)
             rows.append([self._with_vectors(x, found, count) for x in found])
         order = sorted((k + 2 * r, k, r) for r, row in enumerate(rows) for k in range(len(row)))
         return [rows[r][k] for _, k, r in order][:10]
@@ -150,28 +136,24 @@ class ClassStudy(Study):
         vectors = {name: x for name, x in setting.items() if x.op == "list"}
         return given(substitute(self.classes.term, numbers), vectors)
 
-    def _hinted(self, finding: dict[str, Any], hints: dict[str, Move]) -> Theorem | None:
-        self.prover.hints = hints
-        try:
-            return self._establish(finding, 3 * FULL_TRY)
-        finally:
-            self.prover.hints = {}
+    def _hinted(self, finding: Finding, hints: dict[str, Move]) -> Theorem | None:
+        return self.establish(finding, 3 * FULL_TRY, partial(self.prover.solve_by, hints=hints))
 
-    def verdict(self, name: str) -> Theorem | Unknown:
-        proved = {"property": name, "verdict": "proved"}
+    def verdict(self, name: str) -> Outcome:
+        proved = Holds(name)
         quick = FIRST_TRY // 8 + 20 * distinct_classes(self.classes)
 
         def work() -> Theorem | None:
             return (
-                (None if name == "convex" else self._establish(proved, quick))
-                or self._refute(name, self._settings[:2], thorough=False)
-                or self._establish(proved, 2 * FULL_TRY + 5 * quick)
-                or self._refute(name, self._settings[2:], thorough=False)
-                or self._refute(name, self._settings[:3], thorough=True)
-                or self._by_cells(name, proved)
+                (None if name == "convex" else self.establish(proved, quick))
+                or self._refute(name, self.settings[:2], thorough=False)
+                or self.establish(proved, 2 * FULL_TRY + 5 * quick)
+                or self._refute(name, self.settings[2:], thorough=False)
+                or self._refute(name, self.settings[:3], thorough=True)
+                or self._by_cells(name)
             )
 
-        found = self._guarded(work, "the search found neither a proof nor a counterexample")
+        found = self.guarded(work, NO_VERDICT)
         if isinstance(found, Unknown) and self.budget.remaining() != 0:
             return Unknown(found.reason.partition(": ")[0] + self._limitation())
         return found
@@ -179,7 +161,7 @@ class ClassStudy(Study):
     def _limitation(self) -> str:
         try:
             with suppress(Rejected), self.budget.watching():
-                if _succeeds(term_of, self.plain[1]) or self.summed():
+                if _has_term(self.plain[1]) or self.summed():
                     return ""
         except OutOfTime:
             return ""
@@ -192,37 +174,37 @@ class ClassStudy(Study):
                 search = Witnesses(self.specialised(setting), self.budget, thorough=thorough)
                 for vectors, hints in search.against(name):
                     values = {key: text_of(x) for key, x in {**setting, **vectors}.items()}
-                    finding = {"property": name, "verdict": "refuted", "counterexample": values}
+                    finding = Fails(assignment_of(values), name)
                     if theorem := self._hinted(finding, hints):
                         return theorem
         return None
 
-    def _survey(self, name: str) -> Survey:
+    def _partition(self, name: str) -> Partition:
         if self.classes.free:
-            return Survey([], [], complete=False)
+            return NO_PARTITION
         with suppress(Rejected):
             loss = self.plain[1]
             row = Table(structure.about(context(), loss)).row(0)
             guide = term_of(loss) if loss.independent else line_for(loss, name)
             if not any(entry.names for entry in entries_in(loss.term)):
-                self.loss = Shape(substitute(guide.term, row))
-        return super()._survey(name)
+                self._guide = Shape(substitute(guide.term, row))
+        return super()._partition(name)
 
-    def _cellwise(self, name: str, leaf: Tactic, cuts: list[Term]) -> Tactic:
+    def _has(self, name: str) -> Term:
+        return self.classes.says("classes_have", data=name)
+
+    def _cut(self, goal: Goal, name: str, leaf: Tactic, cuts: list[Term]) -> Proof | None:
         """Where a list has parameters, cut at the differences of its entries first."""
         lists = (part.args for part in entries_in(self.classes.term))
-        gaps = [a - b for row in lists if len(row) <= 4 for a, b in combinations(row, 2)]
-
-        def inside(goal: Goal) -> Proof | None:
-            for gap in gaps:
-                parts = algebra.factors(goal.context.normal(self.prover.now(gap)))[1]
-                for factor, _ in parts:
-                    if not is_single(goal.context.factor_signs(factor)):
-                        cuts.append(factor)
-                        return self.prover.cases(goal, factor, inside)
-            return in_cells(self.prover, goal, self.loss.term, name, leaf, cuts)
-
-        return lambda goal: self.prover.under(goal, self.domain, inside)
+        for gap in [a - b for row in lists if len(row) <= 4 for a, b in combinations(row, 2)]:
+            for factor, _ in algebra.factors(goal.context.normal(self.prover.now(gap)))[1]:
+                if not is_single(goal.context.factor_signs(factor)):
+                    cuts.append(factor)
+                    return self.prover.cases(
+                        goal, factor, lambda case: self._cut(case, name, leaf, cuts)
+                    )
+        guide = None if self._guide is None else self._guide.term
+        return in_cells(self.prover, goal, guide, name, leaf, cuts)
 
     def _decide(self, cell: Cell, name: str) -> bool | None:
         classes = Classes(substitute(self.classes.term, cell.solved))
@@ -235,20 +217,13 @@ class ClassStudy(Study):
     @cached_property
     def plain(self) -> tuple[Context, Classes]:
         """An open cell of the range, and the loss in vector form if that is found."""
-        region = suppose(context(), self.domain, TRUE).context
-        while True:
-            try:
-                factor = closed_end(region)
-                if factor is None:
-                    loss = as_sum(region, self.classes)
-                    structure.chart(region, loss.term)
-                    return region, loss
-            except Undecided as error:
-                factor = error.factor
-            found = seen_signs(region, factor)
-            if not found & NONZERO:
-                raise Rejected("the range has no interior")
-            region = region.given(factor, POS if found & POS else NEG)
+
+        def view(region: Context) -> Classes:
+            loss = as_sum(region, self.classes)
+            structure.chart(region, loss.term)  # which may need a smaller cell
+            return loss
+
+        return self._in_open_cell(view)
 
     def summed(self) -> Summed | None:
         """The loss as a sum on the simplex, in a typical cell."""
@@ -260,67 +235,90 @@ class ClassStudy(Study):
         """How to write each listed vector: by the name that it was given, or in full."""
         columns = Table(structure.about(*self.plain)).columns
         known = {x.args: name for name, x in self.reading.fixed.items() if x.op == "list"}
-        return {key: var(known.get(column) or listed(column)) for key, column in columns.items()}
+        return {
+            key: var(known.get(column) or show_vector(column)) for key, column in columns.items()
+        }
 
-    def _term_study(self) -> Study:
+    def _term_study(self) -> PartStudy:
         """The binary loss of an independent output, or of the first of two classes."""
         loss = self.plain[1]
         if not loss.independent:
-            return self._binary(line_of(loss, 0, "q"), self.domain)
+            return PartStudy(self.prover, line_of(loss, 0, "q"), self.domain)
         columns = Table(structure.about(context(), loss)).columns
         signs = (
             compare(var(name), ">")
             for name, column in columns.items()
             if all(seen_signs(self.plain[0], x) == POS for x in set(column))
         )
-        return self._binary(term_of(loss), all_of(self.domain, opened(loss.each), *signs))
+        return PartStudy(self.prover, term_of(loss), all_of(self.domain, opened(loss.each), *signs))
 
-    def _proposals(self, key: str) -> Iterator[str]:
-        strict = self.classes.says("classes_have", data="strictly_proper")
-        if any(strict in (goal.claim, *goal.claim.args) for goal in self.prover.proved):
-            yield "p" if key == "optimum" else "q"
-        writer = structure.Writer(self.names(), self.style)
+    def _is_strictly_proper(self) -> bool:
+        """Whether that has been proved by now, at least in some cell."""
+        strict = self._has("strictly_proper")
+        return any(strict in (goal.claim, *goal.claim.args) for goal in self.prover.proved)
+
+    def _optima(self) -> Iterator[_Proposal]:
+        if self._is_strictly_proper():
+            yield "p", []
+        notation = structure.Notation(self.names(), self.style)
         if loss := self.summed():
-            if key == "posterior" and seen_signs(loss.region, loss.form(loss.term(2, P))) & POS:
-                yield writer.shares(*structure.posterior(loss))
-            for best in islice(structure.optima(loss), 4) if key == "optimum" else ():
+            for best in islice(structure.optima(loss), 4):
                 with suppress(Rejected):
-                    yield writer.shares(loss, structure.optimum(loss, best))
-        by_terms = self.classes.independent and _succeeds(term_of, self.plain[1])
+                    yield notation.shares(loss, structure.optimum(loss, best)), []
         is_pair = self.classes.size is num(2) and not self.classes.independent
-        if by_terms or (is_pair and key == "optimum"):
-            study = self._term_study()
-            found = study.closed_form() if key == "optimum" else study.posterior()
-            if isinstance(found, Theorem):
-                self.prover.rivals = [proposal := parse_formula(found.finding[key])]
-                region = suppose(self.plain[0], between(NIL, P, ONE), TRUE).context
-                region = suppose(region, between(NIL, Q, ONE), TRUE).context
-                for term in (self.style(proposal, region), proposal):
-                    yield show(substitute(term, writer.names))
+        if is_pair or self._is_by_terms():
+            yield from self._for_each_class(self._term_study().closed_form(), notation)
 
-    def _formula(self, key: str, proposals: Iterable[str], what: str) -> Theorem | Unknown:
+    def _posterior_maps(self) -> Iterator[_Proposal]:
+        if self._is_strictly_proper():
+            yield "q", []
+        notation = structure.Notation(self.names(), self.style)
+        loss = self.summed()
+        if loss and seen_signs(loss.region, loss.form(loss.term(2, P))) & POS:
+            yield notation.shares(*structure.posterior(loss)), []
+        if self._is_by_terms():
+            yield from self._for_each_class(self._term_study().posterior(), notation)
+
+    def _is_by_terms(self) -> bool:
+        return self.classes.independent and _has_term(self.plain[1])
+
+    def _for_each_class(
+        self, outcome: Outcome, notation: structure.Notation
+    ) -> Iterator[_Proposal]:
+        """The formula that was proved of one output, as a formula for each."""
+        if isinstance(outcome, Theorem) and isinstance(outcome.found, Optimum | PosteriorMap):
+            proved = outcome.found.formula.term
+            region = suppose(self.plain[0], between(NIL, P, ONE), TRUE).context
+            region = suppose(region, between(NIL, Q, ONE), TRUE).context
+            for term in (self.style(proved, region), proved):
+                yield show(substitute(term, notation.names)), [proved]
+
+    def _formula(
+        self, kind: type[Optimum | PosteriorMap], proposals: Iterable[_Proposal], what: str
+    ) -> Outcome:
         def work() -> Theorem | None:
             try:
-                tries = (self._establish({key: text}, 2 * FULL_TRY) for text in proposals)
-                return next(filter(None, tries), None)
+                for text, rivals in proposals:
+                    tactic = partial(self.prover.solve_with, rivals=rivals)
+                    if theorem := self.establish(kind(Written(text)), 2 * FULL_TRY, tactic):
+                        return theorem
+                return None
             finally:
-                self.prover.rivals, self.prover.obstacle = [], ""
+                self.prover.obstacle = ""  # it is about one proposal, which the user never sees
 
-        return self._guarded(work, what)
+        return self.guarded(work, what)
 
-    def closed_form(self, proposals: Iterable[Term | str] = ()) -> Theorem | Unknown:
-        """A formula for each entry of the only minimiser: one of the proposals, if any."""
-        texts = [x if isinstance(x, str) else show(x) for x in proposals]
-        return self._formula(
-            "optimum", texts or self._proposals("optimum"), "no closed form was found"
-        )
+    def closed_form(self, texts: Iterable[str] = ()) -> Outcome:
+        """A formula for each entry of the only minimiser: one of these, if any are given."""
+        offered: list[_Proposal] = [(text, []) for text in texts]
+        return self._formula(Optimum, offered or self._optima(), "no closed form was found")
 
-    def posterior(self, proposals: Iterable[Term] = ()) -> Theorem | Unknown:
+    def posterior(self) -> Outcome:
         """A formula that gives the posterior back from any interior minimiser."""
         what = "no map from the outputs back to the posterior was found"
-        return self._formula("posterior", self._proposals("posterior"), what)
+        return self._formula(PosteriorMap, self._posterior_maps(), what)
 
-    def optimum_in(self, p: Sequence[Term]) -> Theorem | Unknown:
+    def optimum_in(self, p: Sequence[Term]) -> Outcome:
         """The only minimiser at one posterior, exactly or between close bounds."""
 
         def work() -> Theorem | None:
@@ -332,13 +330,13 @@ class ClassStudy(Study):
                 except Rejected as error:
                     obstacle = str(error) or obstacle
                     continue
-                finding = {"at": listed(p), "between": [listed(lows), listed(highs)]}
+                finding = OptimumAt(*(Written(show_vector(x)) for x in (p, lows, highs)))
                 if theorem := self._hinted(finding, hints):
                     return theorem
             self.prover.obstacle = obstacle
             return None
 
-        return self._guarded(work, "no unique minimiser was established")
+        return self.guarded(work, "no unique minimiser was established")
 
     def _by_truth(self, loss: Classes, p: Sequence[Term]) -> _Found:
         with self.budget.allowance(FIRST_TRY + 40 * len(p)):
@@ -370,30 +368,41 @@ class ClassStudy(Study):
             binary = term_of(loss) if loss.independent else line_of(loss, index, "q")
             key = substitute(binary.term, table.row(index)), share
             if key not in known:
-                found = self._binary(Shape(key[0])).optimum_at(show(share))
+                found = PartStudy(self.prover, Shape(key[0])).optimum_at(show(share))
                 if isinstance(found, Unknown):
                     raise Rejected(found.reason.partition(": ")[2])
-                known[key] = [Written(text).end() for text in found.finding["between"]]
+                enclosed = found.found_as(OptimumAt)
+                known[key] = enclosed.low.term, enclosed.high.term
             rows.append(known[key])
         return [low for low, _ in rows], [high for _, high in rows], {}
-
-
-_Found = tuple[Sequence[Term], Sequence[Term], dict[str, Move]]
 
 
 def _is_count(count: Term) -> bool:
     return count.op == "num" and count.data.q == 1 and count.data <= MAX_CLASSES
 
 
-def _succeeds(view: Any, loss: Classes) -> bool:
+def _has_term(loss: Classes) -> bool:
+    """Whether the loss is a sum of one binary loss for each output."""
     try:
-        view(loss)
+        term_of(loss)
     except Rejected:
         return False
     return True
 
 
+def _line_through(loss: Classes) -> Shape | None:
+    """The loss as a function of one number, on which all the outputs depend."""
+    try:
+        if not loss.independent:
+            return line_of(loss, 0, loss.output)
+        outputs = [var(loss.output) / min(k + 1, _DISTINCT) for k in range(loss.count)]
+        one, zero, *_ = loss.partials(outputs)
+        return Shape(loss_term(loss.output, one, zero, slopes=False))
+    except Rejected:
+        return None
+
+
 def text_of(value: Term | Sequence[Term] | int) -> str:
     if isinstance(value, Term):
-        return listed(value.args) if value.op == "list" else show(value)
-    return str(value) if isinstance(value, int) else listed(value)
+        return show_vector(value.args) if value.op == "list" else show(value)
+    return str(value) if isinstance(value, int) else show_vector(value)

@@ -10,15 +10,16 @@ from flint import arb, fmpq
 
 from symloss.formulas.printing import plain, show
 from symloss.kernel.certificate import Theorem, goal_of
+from symloss.kernel.compare.findings import PairFinding, UnsharedMinimiser
 from symloss.kernel.compare.pairs import BinaryPair, Pair
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import Stored, Written
+from symloss.kernel.findings import Bounds, Written
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.statements import Statement, formula
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, TRUE, Term, call, num
 from symloss.search.binary.formulas import tidy
-from symloss.search.binary.landscape import Best, Landscape, close, value_of
+from symloss.search.binary.landscape import Best, RiskCurve, close, value_of
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import shaped
 from symloss.search.binary.witnesses import landscape
@@ -43,16 +44,17 @@ class PairProver:
     def __init__(self, statement: Statement, budget: Budget) -> None:
         self.statement, self.budget, self.tactics = statement, budget, _Tactics(budget)
 
-    def establish(self, finding: Stored, known: Iterable[Theorem] = ()) -> Theorem | None:
+    def establish(self, finding: PairFinding, known: Iterable[Theorem] = ()) -> Theorem | None:
         """``known`` are theorems that prove some of the finding's parts just as they stand."""
         proofs = {theorem.proof.goal: theorem.proof for theorem in known}
+        stored = finding.stored()
         with precision(), self.budget.allowance(STEPS):
             try:
-                step = Step(goal_of(self.statement, finding), "split")
+                step = Step(goal_of(self.statement, stored), "split")
                 proof = self.tactics.close(step, lambda g: proofs.get(g) or self.tactics.solve(g))
             except (Rejected, InputError, RecursionError):
                 return None
-            return None if proof is None else Theorem(self.statement, finding, proof)
+            return None if proof is None else Theorem(self.statement, stored, proof)
         return None
 
 
@@ -83,16 +85,16 @@ def _simplest_between(low: arb, high: arb) -> fmpq | None:
     return next((x for x in rounded if low < x < high), None)
 
 
-def cut_between(pair: Pair[Any], optima: Sequence[Sequence[str]]) -> str | None:
+def cut_between(pair: Pair[Any], optima: Sequence[Bounds]) -> Written | None:
     """A simple output that separates the intervals in which the two minimisers lie."""
     with precision():
-        found = [value_of(Written(low).end()) for low, _ in optima]
+        found = [value_of(low.term) for low, _ in optima]
         places = [_on_scale(pair, i, x) for i, x in enumerate(found) if x is not None]
         cut = _simplest_between(*sorted(places)) if len(places) == 2 else None
-    return None if cut is None else str(cut)
+    return None if cut is None else Written(str(cut))
 
 
-def _exactly(view: Landscape, best: Best) -> Term | None:
+def _exactly(view: RiskCurve, best: Best) -> Term | None:
     """A minimiser as a term. Of a flat piece, a simple point."""
     if best.knot is not None or best.piece is None:
         return view.loss.knots[best.knot or 0]
@@ -101,11 +103,11 @@ def _exactly(view: Landscape, best: Best) -> Term | None:
     return None if exact is None else num(exact)
 
 
-def _unshared(pair: BinaryPair, p: str) -> Iterator[dict[str, str]]:
+def _unshared(pair: BinaryPair, p: str) -> Iterator[UnsharedMinimiser]:
     views = [landscape(shaped(context(), side.loss).term) for side in pair.sides]
     posterior = value_of(formula(p))
     rows = [[] if posterior is None else view.minimisers(posterior) for view in views]
-    for index, side in enumerate(("first", "second")):
+    for index in (0, 1):
         other = views[1 - index]
         for best in rows[index]:
             x = _exactly(views[index], best)
@@ -116,12 +118,12 @@ def _unshared(pair: BinaryPair, p: str) -> Iterator[dict[str, str]]:
                 continue
             piece = other.piece_of(place)
             if not any(b.piece == piece if b.flat else close(b.x, place) for b in rows[1 - index]):
-                yield {"relation": "different", "p": p, "only": side, "minimiser": show(x)}
+                yield UnsharedMinimiser(Written(p), index, Written(show(x)))
 
 
 def unshared_minimisers(
     pair: BinaryPair, posteriors: Iterable[str], budget: Budget
-) -> Iterator[dict[str, str]]:
+) -> Iterator[UnsharedMinimiser]:
     """Findings that name an output which seems to minimise one loss's risk and not the other's."""
     for p in posteriors:
         budget.spend()

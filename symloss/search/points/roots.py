@@ -10,7 +10,7 @@ from symloss.kernel import algebra
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.functions import PRIMITIVES
-from symloss.kernel.normal import Undecided
+from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, conjuncts
 from symloss.kernel.terms import (
     NEG,
@@ -41,7 +41,7 @@ def hopeful(region: Context, term: Term, *, poles: bool = False) -> Term | None:
     for _ in range(40):
         try:
             return region.normal(term)
-        except Undecided as error:
+        except SignNeeded as error:
             found = seen_signs(region, error.factor)
             fresh = poles and found == NONZERO != region.factor_signs(error.factor)
             if found not in (NEG, POS) and not fresh:

@@ -9,7 +9,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import Term, all_of, holds, negate, num, substitute, subterms
 from symloss.kernel.theory.language import TOTALS, is_plain
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from symloss.kernel.theory.witness import Witness
 from symloss.search.budget import Budget
 from symloss.search.points.grid import PointSearch
@@ -32,7 +32,7 @@ MAX_CHOICES = 20  # of formulas for all the unknown functions together
 MAX_POINTS = 40  # for each choice
 
 
-def counterexamples(statement: GenericStatement, budget: Budget) -> Iterator[dict[str, str]]:
+def counterexamples(statement: TheoryStatement, budget: Budget) -> Iterator[dict[str, str]]:
     """Each breaks the claim, and meets the hypotheses that have no quantifier."""
     parts = list(subterms(*statement.given, statement.conclusion))
     if not is_plain(statement.conclusion) or any(part.op in ("limit", "iid") for part in parts):
@@ -47,7 +47,7 @@ def counterexamples(statement: GenericStatement, budget: Budget) -> Iterator[dic
 
 
 def _of_length(
-    statement: GenericStatement,
+    statement: TheoryStatement,
     unknown: dict[str, tuple[str, ...]],
     lengths: dict[str, Term],
     budget: Budget,

@@ -8,7 +8,7 @@ import sympy
 import symloss
 from symloss import InputError, Loss, Undecided, analyze, prove, verify
 from symloss.analysis.binary import symbolic
-from symloss.search.binary.study import Study
+from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Unknown
 
 p, q, y, R = sympy.symbols("p q y R")
@@ -82,7 +82,7 @@ def test_optima_at_infinity_and_ties():
 
 
 def test_unknown_is_neither_true_nor_false_and_its_evidence_is_labelled(monkeypatch):
-    monkeypatch.setattr(Study, "verdict", lambda study, name: Unknown("the steps ran out"))
+    monkeypatch.setattr(BinaryStudy, "verdict", lambda study, name: Unknown("the steps ran out"))
     result = analyze("savage")
     with pytest.raises(Undecided, match="the steps ran out"):
         bool(result.convex)

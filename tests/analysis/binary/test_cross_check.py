@@ -4,6 +4,7 @@ import pytest
 
 from symloss import Contradiction, Loss
 from symloss.analysis.binary.cross_check import Checker
+from symloss.kernel.findings import common_finding
 from symloss.kernel.terms import num
 from symloss.search.budget import Budget
 
@@ -24,12 +25,15 @@ def checker(loss, settings=()):
     ],
 )
 def test_it_agrees_with_true_optima(loss, finding):
-    result = checker(loss).check([finding])
+    result = checker(loss).check([common_finding(finding)])
     assert (result.status, result.digits) == ("agrees", 30)
 
 
 def test_a_loss_given_by_its_derivative_is_checked_at_sample_parameters():
-    assert checker("r-family", [{"r": num(2)}]).check([{"optimum": "p"}]).status == "agrees"
+    assert (
+        checker("r-family", [{"r": num(2)}]).check([common_finding({"optimum": "p"})]).status
+        == "agrees"
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,7 @@ def test_a_loss_given_by_its_derivative_is_checked_at_sample_parameters():
 )
 def test_it_catches_a_planted_wrong_result(loss, planted):
     with pytest.raises(Contradiction, match="Arb confirms"):
-        checker(loss).check([planted])
+        checker(loss).check([common_finding(planted)])
 
 
 @pytest.mark.parametrize(
@@ -61,7 +65,7 @@ def test_it_catches_a_planted_wrong_result(loss, planted):
     ],
 )
 def test_what_it_cannot_confirm_is_inconclusive(loss, finding):
-    result = checker(loss).check([finding])
+    result = checker(loss).check([common_finding(finding)])
     assert result.status == "inconclusive"
     assert result.reason
 

@@ -15,8 +15,9 @@ from symloss import Contradiction, InputError, cfm
 from symloss.analysis.cfm import cross_check as scores
 from symloss.analysis.cfm.driver import SIGMAS
 from symloss.cli import main
+from symloss.kernel.terms import ONE, TRUE
 from symloss.search.budget import Unknown
-from symloss.search.cfm.study import MeritStudy
+from symloss.search.cfm.study import CfmStudy
 
 p = sympy.Symbol("p")
 
@@ -187,13 +188,13 @@ def test_a_sympy_sigma():
 
 
 def test_the_cross_check_catches_a_wrong_margin(monkeypatch):
-    monkeypatch.setattr(scores, "_example", lambda finding: "1/3")
+    monkeypatch.setattr(scores, "_formulas", lambda findings: [(TRUE, ONE / 3)])
     with pytest.raises(Contradiction):
         cfm("linear")
 
 
 def test_nothing_is_claimed_of_a_sigma_that_may_fall(monkeypatch):
-    monkeypatch.setattr(MeritStudy, "order", lambda self, name: Unknown("too hard"))
+    monkeypatch.setattr(CfmStudy, "order", lambda self, name: Unknown("too hard"))
     result = cfm("linear")
     assert (result.threshold, result.margin, result.calibrated.verdict) == (None, None, "unknown")
     assert run("cfm", "linear").exit_code == 3

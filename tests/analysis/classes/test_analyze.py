@@ -15,6 +15,7 @@ from symloss import Contradiction, Loss, Rejected, analyze, verify
 from symloss.analysis.classes.cross_check import ClassChecker
 from symloss.analysis.classes.driver import class_study
 from symloss.cli import main
+from symloss.kernel.findings import common_finding
 from symloss.losses.catalog import CLASS_CATALOG
 from symloss.search.budget import Budget
 from symloss.testing import assert_lacks, assert_optimum, assert_property
@@ -202,14 +203,14 @@ def test_the_cross_check_catches_planted_errors():
     checker = ClassChecker(class_study(Loss("focal", "gamma=2", classes=3), Budget()))
     for finding in ({"optimum": "p"}, {"property": "proper", "verdict": "proved"}):
         with pytest.raises(Contradiction):
-            checker.check([finding])
-    assert checker.check([{"posterior": "q"}]).status == "inconclusive"
+            checker.check([common_finding(finding)])
+    assert checker.check([common_finding({"posterior": "q"})]).status == "inconclusive"
     many = Loss("weighted-cross-entropy", {"w": list(range(1, 13))}, classes=12)
     with pytest.raises(Contradiction):
-        ClassChecker(class_study(many, Budget())).check([{"optimum": "p"}])
+        ClassChecker(class_study(many, Budget())).check([common_finding({"optimum": "p"})])
     checker = ClassChecker(class_study(Loss("spherical", classes=3), Budget()))
     with pytest.raises(Contradiction):
-        checker.check([{"property": "convex", "verdict": "proved"}])
+        checker.check([common_finding({"property": "convex", "verdict": "proved"})])
 
 
 def test_a_certificate_of_version_1_still_checks():

@@ -6,7 +6,7 @@ import pytest
 
 import symloss
 from symloss import InputError, Rejected, Theory
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from tests.kernel.uses import provable
 
 ANY = Theory("f(u)", "g(u)", "a(i, j)")
@@ -19,7 +19,7 @@ def checks(hypothesis, **values):
     spec = {"theorem": "True", "functions": list(ANY.functions), "where": [hypothesis]}
     heads = {"F": "f(u)", "G": "g(u)", "A": "a(i, j)"}
     example = {heads.get(name, name): value for name, value in values.items()}
-    return provable(GenericStatement(spec).example_goal(example))
+    return provable(TheoryStatement(spec).example_goal(example))
 
 
 @pytest.mark.parametrize("claim", ["f(-1) > 100", "f(-1) < 100"])

@@ -8,14 +8,14 @@ import pytest
 from symloss import InputError, Rejected, verify
 from symloss.kernel.binary.shapes import BOUND, X
 from symloss.kernel.certificate import goal_of
-from symloss.kernel.cfm.statement import REDUCTION, MeritStatement
+from symloss.kernel.cfm.statement import REDUCTION, CfmStatement
 from symloss.kernel.context import context
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.terms import POS, Term, bind, compare, substitute, var
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.search.budget import Budget
 from symloss.search.cfm.margins import Tie
-from symloss.search.cfm.study import MeritProver
+from symloss.search.cfm.study import CfmProver
 from symloss.search.points.numbers import precision
 from tests.kernel.stored import claim_of, described
 
@@ -33,7 +33,7 @@ def one_margin(sigma, p, condition):
 
 def proves(goal, rule=None, *args):
     """Whether the search proves a goal, starting with the rule if one is given."""
-    prover, found = MeritProver(Budget()), None
+    prover, found = CfmProver(Budget()), None
     prover.ties = [Tie(parse_formula("0"), parse_formula("1"))]
     with precision(), prover.budget.allowance(3000):
         found = prover.use(goal, rule, *args) if rule else prover.solve(goal)
@@ -172,7 +172,7 @@ CALIBRATED = {"property": "calibrated", "verdict": "proved"}
     ],
 )
 def test_a_true_finding_is_proved_and_its_false_twin_is_not(sigma, true, false):
-    statement = MeritStatement({"cfm": sigma, "classes": 2})
+    statement = CfmStatement({"cfm": sigma, "classes": 2})
     assert proves(goal_of(statement, true))
     assert not proves(goal_of(statement, false))
 
@@ -187,14 +187,14 @@ def test_a_true_finding_is_proved_and_its_false_twin_is_not(sigma, true, false):
     ],
 )
 def test_a_counterexample_is_in_range_and_breaks_the_property(finding):
-    assert not proves(goal_of(MeritStatement({"cfm": "b*max(d, -1)", "where": ["b > 0"]}), finding))
+    assert not proves(goal_of(CfmStatement({"cfm": "b*max(d, -1)", "where": ["b > 0"]}), finding))
 
 
 @pytest.mark.parametrize(
     ("sigma", "margin", "beats"), [("d", "1", True), ("d", "0", False), ("max(d, 1)", "2", False)]
 )
 def test_a_tie_is_beaten_strictly_and_by_a_margin(sigma, margin, beats):
-    claim = claim_of(MeritStatement({"cfm": sigma, "classes": 2}), CALIBRATED).args[-1]
+    claim = claim_of(CfmStatement({"cfm": sigma, "classes": 2}), CALIBRATED).args[-1]
     (goal,) = Step(Goal(context(), claim), "assume").premises
     assert proves(goal, "pick", parse_formula(margin)) == beats
 
@@ -215,7 +215,7 @@ DESCRIBED = [
 
 @pytest.mark.parametrize(("finding", "ending"), DESCRIBED)
 def test_a_finding_is_described(finding, ending):
-    text = described(MeritStatement({"cfm": "d", "classes": 3}), finding)
+    text = described(CfmStatement({"cfm": "d", "classes": 3}), finding)
     assert text.startswith("the CFM with sigma = d, 3 classes: ")
     assert text.endswith(ending)
 
@@ -233,7 +233,7 @@ def test_a_finding_is_described(finding, ending):
 )
 def test_a_malformed_finding_is_refused(finding):
     with pytest.raises(Rejected):
-        claim_of(MeritStatement({"cfm": "d"}), finding)
+        claim_of(CfmStatement({"cfm": "d"}), finding)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +241,7 @@ def test_a_malformed_finding_is_refused(finding):
 )
 def test_a_statement_is_text(spec):
     with pytest.raises(InputError, match="must be a string"):
-        MeritStatement(spec)
+        CfmStatement(spec)
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_a_statement_is_text(spec):
     ],
 )
 def test_false_findings(sigma, classes, finding):
-    assert not proves(goal_of(MeritStatement({"cfm": sigma, "classes": classes}), finding))
+    assert not proves(goal_of(CfmStatement({"cfm": sigma, "classes": classes}), finding))
 
 
 def test_the_stored_certificate():

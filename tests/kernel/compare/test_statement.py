@@ -30,7 +30,12 @@ def statement(first, second):
 
 
 def established(first, second, finding):
-    return PairProver(statement(first, second), Budget()).establish(finding) is not None
+    both = statement(first, second)
+    try:
+        finding = both.read_finding(finding)
+    except Rejected:
+        return False
+    return PairProver(both, Budget()).establish(finding) is not None
 
 
 def rescaled(factor, **rest):

@@ -4,14 +4,14 @@ from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import RULES, Goal, Step
 from symloss.kernel.terms import RELATIONS, bind
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from symloss.search.budget import Budget
 from symloss.search.points.numbers import precision
 from symloss.search.theory.tactics import LemmaReasoner
 from tests.kernel.stored import claim_of
 
 FUNCTIONS = ["f(u)", "g(u)", "a(i, j)"]
-READER = GenericStatement({"theorem": "True", "functions": FUNCTIONS})
+READER = TheoryStatement({"theorem": "True", "functions": FUNCTIONS})
 
 
 def term(text):
@@ -32,7 +32,7 @@ def argument(kind, value):
 
 
 def step(rule, claim, given, args):
-    statement = GenericStatement({"theorem": claim, "functions": FUNCTIONS, "where": given})
+    statement = TheoryStatement({"theorem": claim, "functions": FUNCTIONS, "where": given})
     goal = Goal(context(), claim_of(statement, {"verdict": "proved"}))
     return Step(goal, rule, *map(argument, RULES[rule].kinds, args))
 

@@ -4,7 +4,7 @@ import pytest
 
 from symloss.kernel.certificate import goal_of
 from symloss.kernel.errors import Rejected
-from symloss.kernel.theory.statement import GenericStatement
+from symloss.kernel.theory.statement import TheoryStatement
 from tests.kernel.stored import claim_of, described
 from tests.kernel.uses import provable
 
@@ -13,7 +13,7 @@ PROVED = {"verdict": "proved"}
 
 
 def statement(claim, given=(), functions=FUNCTIONS):
-    return GenericStatement({"theorem": claim, "functions": functions, "where": list(given)})
+    return TheoryStatement({"theorem": claim, "functions": functions, "where": list(given)})
 
 
 def refuted(**values):

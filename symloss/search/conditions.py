@@ -1,0 +1,88 @@
+"""Writes a union of cells as a short condition on the parameters."""
+
+from __future__ import annotations
+
+from itertools import combinations, permutations
+
+from symloss.formulas.printing import show
+from symloss.kernel import algebra
+from symloss.kernel.terms import (
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    ONE,
+    POS,
+    ZERO,
+    Term,
+    compare,
+    num,
+    substitute,
+    var,
+)
+from symloss.search.points.grid import Values
+from symloss.search.points.numbers import Point
+from symloss.search.points.sampling import linear_in_variable
+
+_ABOVE = {POS: "<", NONNEG: "<="}
+
+
+def _written(factor: Term, allowed: int) -> Term:
+    """A sign condition as people write it: ``R > 2`` or ``lo + hi == 1``."""
+    rows = list(algebra.monomials(factor))
+    if (
+        len(factor.names) == 1
+        and (line := linear_in_variable(factor, min(factor.names)))
+        and line[1].op == "num"
+    ):
+        return compare(var(min(factor.names)), allowed, algebra.negative(algebra.quotient(*line)))
+    left = algebra.plus(
+        *(algebra.times(num(c), unit) for c, unit in rows if c > 0 and unit is not ONE)
+    )
+    return compare(left, allowed, algebra.minus(left, factor))
+
+
+def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str | None:
+    """A short condition on the cuts' signs that is true at just the points labelled true."""
+    if all(label for _, label in labelled):
+        return "True"
+    wanted = {index for index, (_, label) in enumerate(labelled) if label}
+    literals = []
+    for factor in dict.fromkeys(cuts):
+        found = [_sign_at(factor, point) for point, _ in labelled]
+        for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO) if all(found) else ():
+            literals.append(
+                (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
+            )
+    clauses: list[list[str]] = []
+    covered: set[int] = set()
+    while covered != wanted:
+        options = [
+            (chosen, points)
+            for count in range(1, 4 if len(literals) < 80 else 3)
+            for chosen in combinations(literals, count)
+            if (points := set.intersection(*(points for _, points in chosen))) <= wanted
+        ]
+        chosen, points = max(
+            options, key=lambda option: len(option[1] - covered), default=((), set())
+        )
+        if points <= covered:
+            return None
+        clauses.append(_chained([condition for condition, _ in chosen]))
+        covered |= points
+    bracket = "({})" if len(clauses) > 1 else "{}"
+    texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
+    return " or ".join(texts) or "False"
+
+
+def _chained(conditions: list[Term]) -> list[str]:
+    """The conditions as text, with two bounds on one quantity as ``0 <= r <= 1``."""
+    for lower, upper in permutations(conditions, 2):
+        if lower.args[0] is upper.args[0] and lower.data in _ABOVE and upper.data in (NEG, NONPOS):
+            rest = [condition for condition in conditions if condition not in (lower, upper)]
+            return [f"{show(lower.args[1])} {_ABOVE[lower.data]} {show(upper)}", *_chained(rest)]
+    return list(map(show, conditions))
+
+
+def _sign_at(factor: Term, point: Values) -> int:
+    return Point({}).sign(substitute(factor, point))
