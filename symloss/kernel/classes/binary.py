@@ -189,6 +189,7 @@ def lacks_on_a_line(goal: Goal, index: int) -> list[Goal]:
     Why: Any p[i] in (0, 1) is part of a posterior, and an independent output minimises its own
         term, so the term's failure is the loss's. Each partial loss of the term is, up to a
         constant, some label's loss along that output.
+
         A point of the line that beats the truth, or ties with it, does so for the loss. That goes
         for an end too, as the lower limit over the simplex is at most that along the line. If the
         loss were convex, so would be the line's partial losses, which are averages of labels'

@@ -28,12 +28,15 @@ from symloss.kernel.terms import (
     between,
     compare,
     implies,
-    num,
     substitute,
     var,
 )
 
 MAX_VARIABLES = 8
+
+
+def _corner(winner: int, count: int) -> Term:
+    return vector([ONE if i == winner else NIL for i in range(count)])
 
 
 def on_closure(goal: Goal, alone: Term = NIL) -> tuple[Sums, Term]:
@@ -99,7 +102,7 @@ def takes_all(goal: Goal, winner: int) -> list[Goal]:
     """
     loss, (p, lows, highs) = about_classes(goal, "enclosed")
     require(winner < loss.count <= MAX_VARIABLES, "there is no such class, or there are too many")
-    corner = vector([num(int(i == winner)) for i in range(loss.count)])
+    corner = _corner(winner, loss.count)
     require(lows is corner and highs is corner, "the bounds are not that corner")
     sums, form = on_closure(goal)
     x = [var(f"_x{i}") for i in range(loss.count)]
@@ -128,5 +131,5 @@ def cornered(goal: Goal, winner: int) -> list[Goal]:
     """
     loss, p = refuted(goal, "hessian_positive")
     require(not loss.independent, "the outputs are not on the simplex")
-    corner = vector([num(int(i == winner)) for i in range(loss.count)])
+    corner = _corner(winner, loss.count)
     return here(goal, loss.says("enclosed", vector(p), corner, corner))

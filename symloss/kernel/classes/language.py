@@ -136,7 +136,9 @@ class VectorParser(Parser):
             if _DOTS & set(sign) and ast.dump(left) == ast.dump(right) and self._is_vector(left):
                 fix = "Write dot(a, a), or a**2 for each entry."
                 raise self.source.error("this could be a dot product", right, fix)
-        for node, op in () if self._probing and self.side is None else factors:
+        if self._probing and self.side is None:  # every factor has to be read, to find a vector
+            return super()._product(factors)
+        for node, op in factors:
             if _is_entry_of_label(node) and op is ast.Mult and self.formula(node) is NIL:
                 return NIL
         return super()._product(factors)

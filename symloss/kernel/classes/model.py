@@ -116,7 +116,11 @@ def combine(kind: str, parts: Sequence[tuple[Term, Term]]) -> Term:
 
 
 class Classes:
-    """A view of a loss term."""
+    """A view of a loss term.
+
+    ``free`` names the vectors that have no list of entries. The loss is ``symmetric``, or treats
+    its classes alike, if it is one formula in which no vector but the output tells them apart.
+    """
 
     def __init__(self, term: Term) -> None:
         require(term.op == "classes", "the claim is not about a loss of N classes")
@@ -173,7 +177,11 @@ class Classes:
 
 
 class Evaluation:
-    """Puts vectors into the parts of a term. Classes that agree in every vector share the work."""
+    """Puts vectors into the parts of a term. Classes that agree in every vector share the work.
+
+    A class's ``twin`` is the first that agrees with it, and ``counts`` says how many classes each
+    twin stands for. ``own`` is the label's class, and ``other`` the one that a reduction is at.
+    """
 
     def __init__(self, term: Term, values: Mapping[str, Vector], counts: Vector | None = None):
         self.values = values
@@ -181,9 +189,12 @@ class Evaluation:
         rows = list(zip(*values.values(), *listed, strict=True))
         first: dict[tuple[Term, ...], int] = {}
         self.twin = [first.setdefault(row, index) for index, row in enumerate(rows)]
-        self.counts = {twin: num(0 if counts else n) for twin, n in Counter(self.twin).items()}
-        for twin, count in zip(self.twin, counts or (), strict=False):
-            self.counts[twin] += count
+        if counts:
+            self.counts = dict.fromkeys(self.twin, NIL)
+            for twin, count in zip(self.twin, counts, strict=True):
+                self.counts[twin] += count
+        else:
+            self.counts = {twin: num(n) for twin, n in Counter(self.twin).items()}
         self._done: dict[tuple[Term, int, int], Term] = {}
 
     def values_of(self, term: Term) -> list[Term]:
@@ -200,16 +211,21 @@ class Evaluation:
     def _part(self, node: Term, own: int, other: int) -> Term | None:
         if node.op == "entry":
             name, side = node.data
-            return (node.args or self.values[name])[{OWN: own, OTHER: other}.get(side, side)]
-        return None if node.op != "over" else self._reduced(node, own)
+            entries = node.args or self.values[name]  # a listed vector holds its own
+            index = {OWN: own, OTHER: other}.get(side, side)
+            return entries[index]
+        return self._reduced(node, own) if node.op == "over" else None
 
     def _reduced(self, node: Term, own: int) -> Term:
         (kind, whole), (body,) = node.data, node.args
         if kind == "sum" and not whole and not depends_on_label(body):
+            # The sum over every class is then worked out once, for all the labels.
             return self._reduced(over(kind, body), own) - self.value(body, own, own)
         key = node, own if depends_on_label(node) else 0, OTHER
         if key not in self._done:
-            counts = {k: n - num(int(k == own and not whole)) for k, n in self.counts.items()}
+            counts = dict(self.counts)
+            if not whole:
+                counts[own] -= 1
             parts = [(self.value(body, own, k), n) for k, n in counts.items()]
             self._done[key] = combine(kind, parts)
         return self._done[key]

@@ -138,14 +138,14 @@ def none_left_out(goal: Goal, power: Term) -> list[Goal]:
         r[k] = 0. By Exchange, each class j with r[j] > 0 has a slope of at most that of k at 0,
         which is below the level. As T' = zero' - p*gap, that says p[j] > eta(r[j]). These p[j] add
         up to less than 1, so it is a contradiction if the eta(r[j]) add up to at least 1. They do:
-        One such class. Then r[j] = 1, and as T' rises, p[j] > eta(r) for every r. The second
-        premise keeps gap away from 0 near 0, so eta tends to 0 there, and by the fourth its lower
-        limit at 1 is at least 1.
-        Two. This is the fourth premise. For N <= 3 there are no more cases.
-        More, all with r[j] <= 1/2. The fourth premise gives eta(1/2) >= 1/2, so by the fifth and
-        the mean value theorem eta(r[j]) >= r[j], and these add up to 1.
-        More, one with r[j] = 1 - s > 1/2. Each other has eta(r) >= r*eta(s)/s by the fifth premise,
-        so together they have at least eta(s), and the fourth applies.
+        - One such class. Then r[j] = 1, and as T' rises, p[j] > eta(r) for every r. The second
+          premise keeps gap away from 0 near 0, so eta tends to 0 there, and by the fourth its lower
+          limit at 1 is at least 1.
+        - Two. This is the fourth premise. For N <= 3 there are no more cases.
+        - More, all with r[j] <= 1/2. The fourth premise gives eta(1/2) >= 1/2, so by the fifth and
+          the mean value theorem eta(r[j]) >= r[j], and these add up to 1.
+        - More, one with r[j] = 1 - s > 1/2. Each other has eta(r) >= r*eta(s)/s by the fifth
+          premise, so together they have at least eta(s), and the fourth applies.
     """
     size = claimed(goal, "classes_have", "hessian_positive").size
     loss = _alike(goal, power)

@@ -43,19 +43,34 @@ def _response(rate: Term, *, scales: bool) -> Response:
 
 
 def _rate(response: Response, *, scales: bool) -> Term:
+    """The rate of a response that has to be of this form. No change is of both, with the rate 0."""
     if response.rate is not NIL and response.scales != scales:
         raise _Varies
     return response.rate
 
 
 def _common(responses: list[Response]) -> Response:
+    """The response that several parts have to share."""
     first = responses[0]
     if any(formal(_rate(r, scales=first.scales) - first.rate) is not NIL for r in responses):
         raise _Varies
     return first
 
 
+def _exponent(power: Term) -> Term:
+    if power.op == "sqrt":
+        return HALF
+    return num(power.data) if power.op == "ipow" else power.args[1]
+
+
 def is_shift_invariant(formula: Term, size: Term) -> bool:
+    """Whether the formula is seen to keep its value, and its domain, when all the scores shift.
+
+    Each part's response follows from those of its arguments. A score gains s. Gains add, and
+    scales multiply. exp turns a gain into a scale, and log turns it back. Parts that respond alike
+    keep their order, so their comparison does not change, and their maximum responds as they do.
+    """
+
     @cache
     def moves(term: Term) -> bool:
         return any(part.data[0] == "z" for part in entries_in(term))
@@ -79,8 +94,10 @@ def is_shift_invariant(formula: Term, size: Term) -> bool:
                 kind, whole = term.data
                 if kind == "prod" and not scales:
                     raise _Varies
-                repeats = ONE if kind != ("prod" if scales else "sum") else size - int(not whole)
-                return _response(repeats * parts[0].rate, scales=scales)
+                if kind == ("prod" if scales else "sum"):  # each class contributes
+                    count = size if whole else size - 1
+                    return _response(count * parts[0].rate, scales=scales)
+                return _response(parts[0].rate, scales=scales)
             case "compare":
                 _common(parts)
                 return _STILL
@@ -96,12 +113,12 @@ def is_shift_invariant(formula: Term, size: Term) -> bool:
                 return _response(rate, scales=False)
             case "div" if not moves(term.args[1]):
                 return Response(parts[0].rate / term.args[1])
-            case "exp" | "log":
-                return Response(_rate(parts[0], scales=term.op == "log"), term.op == "exp")
+            case "exp":
+                return Response(_rate(parts[0], scales=False), scales=True)
+            case "log":
+                return Response(_rate(parts[0], scales=True), scales=False)
             case "ipow" | "sqrt" | "pow" if not any(map(moves, term.args[1:])):
-                exponent = term.args[-1] if term.op == "pow" else num(term.data or 0)
-                exponent = HALF if term.op == "sqrt" else exponent
-                return _response(exponent * _rate(parts[0], scales=True), scales=True)
+                return _response(_exponent(term) * _rate(parts[0], scales=True), scales=True)
         raise _Varies
 
     try:

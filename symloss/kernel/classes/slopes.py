@@ -129,9 +129,11 @@ def slopes_cross(
         the slope of i would be above the level and that of j below, against Exchange (Lagrange
         multipliers). So if r[i] > highs[i], every other r[j] is at least lows[j], and r[i] <= 1 -
         sum(lows) + lows[i] <= highs[i] + slack. Likewise r[i] >= lows[i] - slack.
+
         If the slack is 0, that leaves one point. Otherwise, two minimisers would differ in at least
         two classes. One of their terms has T'' > 0 somewhere, and is analytic, so it is strictly
         convex by the identity theorem. The midpoint would then be better.
+
         An output is u[i]/sum(u), where u[i] rises with r[i]. So it is at least the smallest u[i]
         over the largest sum, and at most the largest u[i] over the smallest sum, which the last
         premises compare with ``least`` and ``most``.
