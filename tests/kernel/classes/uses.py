@@ -4,6 +4,7 @@ A rule's argument may be text: a formula, or a list of formulas in square bracke
 """
 
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -75,9 +76,8 @@ def accepts(claim, rule, *args, hints=None):
     except Rejected:
         return False
     prover = ClassProver(Budget())
-    prover.hints = hints or {}
     with precision(), prover.budget.allowance(3000):
-        return prover.close(applied, prover.solve) is not None
+        return prover.close(applied, partial(prover.solve_by, hints=hints or {})) is not None
     return False
 
 
