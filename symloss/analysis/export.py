@@ -7,6 +7,7 @@ from symloss.analysis.claims import start_budget
 from symloss.analysis.classes.driver import class_study
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import PosteriorMap
 from symloss.losses.loss import Loss
 from symloss.numeric import bigfloat
 from symloss.render.export.binary import binary_source
@@ -49,8 +50,8 @@ def export_binary(loss: Loss, to: str, timeout: float | None) -> str:
 
 def export_classes(loss: Loss, to: str, timeout: float | None) -> str:
     study = class_study(loss, start_budget(timeout))
-    if isinstance(found := study.posterior(), Unknown):
-        raise Undecided(f"no posterior map was proved: {found.reason}")
-    statement = study.statement
-    posterior = statement.entry_formula(found.finding["posterior"], statement.reported)
+    if isinstance(outcome := study.posterior(), Unknown):
+        raise Undecided(f"no posterior map was proved: {outcome.reason}")
+    statement, formula = study.statement, outcome.found_as(PosteriorMap).formula
+    posterior = statement.entry_formula(formula.text, statement.reported)
     return classes_source(loss, statement, posterior, to)

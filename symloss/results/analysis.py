@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from symloss.kernel.findings import Finding, Optimum, OptimumAt, PosteriorMap, Threshold, Written
 from symloss.kernel.statements import Statement
 from symloss.losses.loss import Loss
 from symloss.losses.problem import Problem
-from symloss.results.base import Outcome, Result, reasons_of
+from symloss.results.base import Result, found_in, reasons_of
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
+from symloss.search.study import Outcome
 
 if TYPE_CHECKING:
     import sympy
@@ -54,13 +56,24 @@ class LossResult(Result):
         """The map from the output back to p, proved to undo the optimum."""
         return symbolic(self._formula("posterior"))
 
-    @abstractmethod
+    def _written(self, name: str) -> Written | None:
+        """One of ``_formulas``, or None if it is unknown."""
+        match found_in(self._formulas[name], Finding):
+            case Optimum(formula) | PosteriorMap(formula) | Threshold(formula):
+                return formula
+        return None
+
     def _formula(self, name: str) -> str | None:
-        """One of ``_formulas`` as text, or None if it is unknown."""
+        formula = self._written(name)
+        return None if formula is None else formula.text
 
     @abstractmethod
-    def _digits(self, outcome: Outcome) -> str | None:
-        """The optimum at one posterior in decimals, or None if it is unknown."""
+    def _digits(self, found: OptimumAt) -> str:
+        """The optimum at one posterior, in decimals."""
+
+    def _decimals(self, outcomes: Mapping[str, Outcome]) -> dict[str, str | None]:
+        optima = {p: found_in(outcome, OptimumAt) for p, outcome in outcomes.items()}
+        return {p: None if found is None else self._digits(found) for p, found in optima.items()}
 
     def _outcomes(self) -> Iterator[Outcome | None]:
         for verdict in self.properties.values():
@@ -71,8 +84,8 @@ class LossResult(Result):
     def _optima(self) -> dict[str, Any]:
         return {
             "closed_form": self._formula("optimum"),
-            "at": {p: self._digits(found) for p, found in self._at.items()},
-            "examples": {p: self._digits(found) for p, found in self._examples.items()},
+            "at": self._decimals(self._at),
+            "examples": self._decimals(self._examples),
         }
 
     def _record(self, reading: Mapping[str, Any], formulas: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from symloss.kernel import certificate
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Finding
 from symloss.kernel.statements import Statement
 from symloss.losses.display import Displayed
 from symloss.losses.problem import Problem
 from symloss.search.budget import Unknown
+from symloss.search.study import Outcome
 
-Outcome = Theorem | Unknown
+Kind = TypeVar("Kind", bound=Finding)
 
 
 class Result(Displayed, ABC):
@@ -52,6 +54,13 @@ class Result(Displayed, ABC):
     def certificate(self) -> dict[str, Any] | None:
         """The theorems and their proofs, as JSON data for ``verify``. None if there are none."""
         return certificate.write(self._statement, self.theorems) if self.theorems else None
+
+
+def found_in(outcome: Outcome | None, kind: type[Kind]) -> Kind | None:
+    """The finding, if there is a theorem and its finding is of this kind."""
+    if isinstance(outcome, Theorem) and isinstance(outcome.found, kind):
+        return outcome.found
+    return None
 
 
 def lemmas_of(theorems: Iterable[Theorem]) -> list[str]:

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from symloss.formulas.printing import extended, show
+from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Bounds, OptimumAt, PosteriorMap
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.text import Formula, as_text, values_as_text
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
 from symloss.results.analysis import LossResult
-from symloss.results.base import Outcome
+from symloss.results.base import found_in
 from symloss.results.errors import Undecided
 from symloss.results.verdict import symbolic
 from symloss.search.budget import Unknown
@@ -78,7 +79,7 @@ class Analysis(LossResult):
     def posterior_range(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """The open interval of p that the posterior map recovers."""
         ends = self._posterior_ends()
-        return None if ends is None else (symbolic(ends[0]), symbolic(ends[1]))
+        return None if ends is None else (_in_sympy(ends[0].term), _in_sympy(ends[1].term))
 
     @property
     def threshold(self) -> sympy.Expr | None:
@@ -93,10 +94,10 @@ class Analysis(LossResult):
         outcome = {**self._examples, **self._at}.get(text)
         if outcome is None:
             outcome = self._certify(text, timeout)
-        if isinstance(outcome, Unknown):
+        if (found := found_in(outcome, OptimumAt)) is None:
             return None
-        low, high = outcome.finding["between"]
-        return symbolic(low) if low == high else symbolic(low).evalf(DIGITS)
+        value = _in_sympy(found.low.term)
+        return value if found.is_exact else value.evalf(DIGITS)
 
     def optimum_function(self, /, **values: Formula) -> Callable[[ArrayLike], Any]:
         """The optimum as a NumPy function of p, given a value for each free parameter.
@@ -115,22 +116,16 @@ class Analysis(LossResult):
             raise Undecided(f"no posterior map was proved: {outcome.reason}")
         return Functions(self.loss.reading, terms_of(self), values_as_text(values)).posterior
 
-    def _formula(self, name: str) -> str | None:
-        outcome = self._formulas[name]
-        return None if isinstance(outcome, Unknown) else outcome.finding[name]
+    def _posterior_ends(self) -> Bounds | None:
+        found = found_in(self._formulas["posterior"], PosteriorMap)
+        return None if found is None else found.on
 
-    def _posterior_ends(self) -> list[str] | None:
-        outcome = self._formulas["posterior"]
-        return None if isinstance(outcome, Unknown) else outcome.finding["on"]
-
-    def _digits(self, outcome: Outcome) -> str | None:
-        if isinstance(outcome, Unknown):
-            return None
-        return decimal(evaluate(outcome.finding["between"][0]))
+    def _digits(self, found: OptimumAt) -> str:
+        return decimal(evaluate(found.low.term))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss analyze``."""
-        loss, derivation = self.loss, self._derivation
+        loss, derivation, ends = self.loss, self._derivation, self._posterior_ends()
         reading = {"name": loss.name, "problem": self.problem.to_dict(), "output": loss.output}
         formulas = {
             "risk": None if derivation.risk is None else show(derivation.risk),
@@ -139,7 +134,7 @@ class Analysis(LossResult):
             "derived_by": derivation.by,
             "optimum": self._optima(),
             "posterior": self._formula("posterior"),
-            "posterior_range": self._posterior_ends(),
+            "posterior_range": None if ends is None else [end.text for end in ends],
             "threshold": self._formula("threshold"),
         }
         return self._record(reading, formulas)
@@ -168,7 +163,9 @@ def terms_of(analysis: Analysis) -> dict[str, Term]:
     """Those formulas of an analysis that are known, by the names of its attributes."""
     derived = analysis._derivation
     found = {"risk": derived.risk, "slope": derived.slope, "hessian": derived.hessian}
-    texts = {name: analysis._formula(name) for name in analysis._formulas}
-    texts |= zip(("low", "high"), analysis._posterior_ends() or (), strict=False)
-    found |= {name: extended(text) for name, text in texts.items() if text is not None}
+    for name in analysis._formulas:
+        if (formula := analysis._written(name)) is not None:
+            found[name] = formula.term
+    if (ends := analysis._posterior_ends()) is not None:
+        found["low"], found["high"] = (end.term for end in ends)
     return {name: term for name, term in found.items() if term is not None}

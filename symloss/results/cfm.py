@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING, Any
 from symloss.formulas.printing import show
 from symloss.kernel.binary.shapes import at
 from symloss.kernel.caching import cached_property
-from symloss.kernel.certificate import Theorem
+from symloss.kernel.cfm.findings import AllMargins, MoveFromTie, OnlyMargin, TieThreshold
 from symloss.kernel.cfm.statement import CfmStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.findings import Stored
+from symloss.kernel.findings import OptimumAt, Written
 from symloss.kernel.terms import Term, substitute, var
-from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.kernel.text.parser import parse_formula
 from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, as_text
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
-from symloss.results.base import Outcome, Result, reasons_of
+from symloss.results.base import Result, found_in, reasons_of
 from symloss.results.verdict import SCHEMA, Verdict, symbolic
 from symloss.search.budget import Unknown
+from symloss.search.study import Outcome
 
 if TYPE_CHECKING:
     import sympy
@@ -28,10 +29,10 @@ if TYPE_CHECKING:
 Margins = Sequence[tuple[str, Outcome]]
 
 
-def named_margin(finding: Stored) -> str | None:
-    """The formula of the only optimal margin, if a finding gives it."""
-    text = str(finding.get("only", ""))
-    return text.removeprefix("d == ") if text.startswith("d == ") else None
+def named_margin(outcome: Outcome) -> Written | None:
+    """The formula of the only optimal margin, if a theorem gives it."""
+    found = found_in(outcome, OnlyMargin)
+    return None if found is None else found.margin
 
 
 def at_posterior(term: Term, p: str) -> Term:
@@ -40,16 +41,13 @@ def at_posterior(term: Term, p: str) -> Term:
 
 def _value(outcome: Outcome, p: str) -> Term | None:
     """The only optimal margin at a posterior, or the middle of its enclosure."""
-    if isinstance(outcome, Unknown):
-        return None
-    if "between" in outcome.finding:
-        low, high = map(parse_formula, outcome.finding["between"])
-        return (low + high) / 2
-    text = named_margin(outcome.finding)
-    return None if text is None else at_posterior(parse_formula(text), p)
+    if enclosure := found_in(outcome, OptimumAt):
+        return (enclosure.low.term + enclosure.high.term) / 2
+    margin = named_margin(outcome)
+    return None if margin is None else at_posterior(margin.term, p)
 
 
-class MeritProblem(Problem):
+class CfmProblem(Problem):
     """Unlike a loss, a figure of merit is maximised, and its outputs may reach 0 and 1."""
 
     def __str__(self) -> str:
@@ -88,7 +86,7 @@ class FigureOfMerit(Result):
         """The task, the labels and the kind of output that the results hold for."""
         classes = self._statement.spec["classes"]
         count = classes if isinstance(classes, int) else "any"
-        return MeritProblem("classes", "probability", classes=count, independent=True)
+        return CfmProblem("classes", "probability", classes=count, independent=True)
 
     @property
     def sigma(self) -> sympy.Expr:
@@ -105,9 +103,9 @@ class FigureOfMerit(Result):
 
         It is a Float, good to 11 places, where it has no closed form.
         """
-        if isinstance(self._threshold, Unknown):
+        if (found := found_in(self._threshold, TieThreshold)) is None:
             return None
-        low, high = map(symbolic, self._threshold.finding["threshold"])
+        low, high = symbolic(found.low.text), symbolic(found.high.text)
         return low if low == high else ((low + high) / 2).evalf(11)
 
     @property
@@ -117,17 +115,20 @@ class FigureOfMerit(Result):
 
         from symloss.algebra.bridge import condition
 
-        rows = [row for row in self.to_dict()["margins"] if row["closed_form"]]
-        cases = [(symbolic(row["closed_form"]), condition(row["when"])) for row in rows]
+        cases = []
+        for when, outcome in self._margins:
+            if formula := named_margin(outcome):
+                cases.append((symbolic(formula.text), condition(when)))
         return sympy.Piecewise(*cases) if cases else None
 
     @property
     def slopes(self) -> dict[str, sympy.Expr | None]:
         """The slopes of C as one output leaves a tie. Here p is that output's own posterior."""
-        rows = self.to_dict()["slopes"].items()
-        return {
-            k: symbolic(row["slope"]) if row and row["jump"] == "0" else None for k, row in rows
-        }
+        slopes = dict.fromkeys(self._slopes)
+        for move, outcome in self._slopes.items():
+            if (found := found_in(outcome, MoveFromTie)) and found.jump.text == "0":
+                slopes[move] = symbolic(found.slope.text)
+        return slopes
 
     def margin_at(self, p: Formula, *, timeout: float | None = None) -> sympy.Expr | None:
         """The only optimal margin at one p: exact, or else a Float of 30 certified digits.
@@ -136,9 +137,10 @@ class FigureOfMerit(Result):
         """
         text = as_text(p)
         outcome = self._optima.get(text) or self._certify(text, timeout)
-        if (value := _value(outcome, text)) is None or isinstance(outcome, Unknown):
+        if (value := _value(outcome, text)) is None:
             return None
-        exact = len(set(outcome.finding.get("between", ()))) < 2
+        enclosure = found_in(outcome, OptimumAt)
+        exact = enclosure is None or enclosure.is_exact
         return symbolic(show(value)) if exact else symbolic(show(value)).evalf(DIGITS)
 
     def optimal_margin(self, p: Any) -> Any:
@@ -166,7 +168,8 @@ class FigureOfMerit(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss cfm``."""
-        low, high = _finding(self._threshold).get("threshold", (None, None))
+        found = found_in(self._threshold, TieThreshold)
+        low, high = (None, None) if found is None else (found.low.text, found.high.text)
         values = {p: _value(outcome, p) for p, outcome in self._optima.items()}
         outcomes = {"threshold": self._threshold, **self._slopes}
         outcomes |= {f"at {p}": _several(x, p) for p, x in self._optima.items() if not values[p]}
@@ -179,13 +182,10 @@ class FigureOfMerit(Result):
             "example": self._statement.example_values,
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             "threshold": low if low == high else None,
-            "threshold_between": low and [low, high],
+            "threshold_between": None if found is None else [low, high],
             "margins": [_row(when, outcome) for when, outcome in self._margins],
-            "at": {p: value and _digits(value) for p, value in values.items()},
-            "slopes": {
-                move: {key: _finding(x)[key] for key in ("jump", "slope")} if _finding(x) else None
-                for move, x in self._slopes.items()
-            },
+            "at": {p: None if value is None else _digits(value) for p, value in values.items()},
+            "slopes": {move: _slope(outcome) for move, outcome in self._slopes.items()},
             "reasons": reasons_of(outcomes),
             "cross_check": {
                 "status": "agrees" if self._checked else "inconclusive",
@@ -195,14 +195,16 @@ class FigureOfMerit(Result):
         }
 
 
-def _finding(outcome: Outcome) -> Mapping[str, Any]:
-    return outcome.finding if isinstance(outcome, Theorem) else {}
+def _slope(outcome: Outcome) -> dict[str, str] | None:
+    found = found_in(outcome, MoveFromTie)
+    return None if found is None else {"jump": found.jump.text, "slope": found.slope.text}
 
 
-def _several(outcome: Outcome, p: str) -> Unknown:
-    if isinstance(outcome, Unknown):
+def _several(outcome: Outcome, p: str) -> Outcome:
+    """Why no single margin is given at p."""
+    if (found := found_in(outcome, AllMargins)) is None:
         return outcome
-    return Unknown(f"not unique: {show(at_posterior(parse_condition(outcome.finding['all']), p))}")
+    return Unknown(f"not unique: {show(at_posterior(found.condition.condition, p))}")
 
 
 def _digits(value: Term) -> str:
@@ -210,11 +212,12 @@ def _digits(value: Term) -> str:
 
 
 def _row(when: str, outcome: Outcome) -> dict[str, Any]:
-    finding = _finding(outcome)
+    found = found_in(outcome, OnlyMargin) or found_in(outcome, AllMargins)
+    margin = named_margin(outcome)
     return {
         "when": when,
-        "condition": finding.get("only") or finding.get("all"),
-        "unique": "only" in finding if finding else None,
-        "closed_form": named_margin(finding),
+        "condition": None if found is None else found.condition.text,
+        "unique": None if found is None else isinstance(found, OnlyMargin),
+        "closed_form": None if margin is None else margin.text,
         "reason": outcome.reason if isinstance(outcome, Unknown) else None,
     }

@@ -7,14 +7,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symloss.kernel.classes.model import each_once
-from symloss.kernel.classes.statement import ClassStatement, items_of
+from symloss.kernel.classes.statement import ClassStatement
+from symloss.kernel.findings import OptimumAt
 from symloss.losses.text import Formula, as_text
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.results.analysis import LossResult
-from symloss.results.base import Outcome
+from symloss.results.base import found_in
 from symloss.results.verdict import symbolic
-from symloss.search.budget import Unknown
 
 if TYPE_CHECKING:
     import sympy
@@ -57,24 +56,21 @@ class ClassAnalysis(LossResult):
 
     def optimum_at(self, p: Posterior, *, timeout: float | None = None) -> sympy.Tuple | None:
         """The certified minimiser: exact, or to 30 digits. None if not unique or not found."""
-        outcome = self._certify(vector_text(p), timeout)
-        if isinstance(outcome, Unknown):
+        found = found_in(self._certify(vector_text(p), timeout), OptimumAt)
+        if found is None:
             return None
-        low, high = outcome.finding["between"]
-        return symbolic(low) if low == high else symbolic(self._digits(outcome))
+        return symbolic(found.low.text if found.is_exact else self._digits(found))
 
     def _formula(self, name: str) -> str | None:
-        outcome = self._formulas[name]
-        if isinstance(outcome, Unknown):
-            return None
-        text: str = outcome.finding[name]
-        return re.sub(r"\bq\b", "softmax(z)", text) if self._statement.loss.softmax else text
+        text = super()._formula(name)
+        if text is None or not self._statement.loss.softmax:
+            return text
+        return re.sub(r"\bq\b", "softmax(z)", text)  # which the theorem calls q
 
-    def _digits(self, outcome: Outcome) -> str | None:
-        if isinstance(outcome, Unknown):
-            return None
-        items = items_of(outcome.finding["between"][0])
-        return f"[{', '.join(each_once(lambda item: decimal(evaluate(item)), items))}]"
+    def _digits(self, found: OptimumAt) -> str:
+        entries = found.low.entries
+        digits = {entry: decimal(evaluate(entry.term)) for entry in set(entries)}
+        return f"[{', '.join(digits[entry] for entry in entries)}]"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss analyze``."""

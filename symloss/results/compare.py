@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.classes.statement import items_of
+from symloss.kernel.compare.findings import (
+    OptimaApart,
+    Related,
+    Rescaled,
+    ThresholdOf,
+    Unequal,
+    Unscaled,
+    UnsharedMinimiser,
+)
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Assignment, Written, texts_of
 from symloss.kernel.statements import Statement
 from symloss.losses.problem import Problem
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
-from symloss.results.base import Result
+from symloss.results.base import Kind, Result, found_in
 from symloss.results.verdict import SCHEMA, Status, symbolic
 
 if TYPE_CHECKING:
@@ -58,22 +66,23 @@ class Comparison(Result):
 
     @property
     def relation(self) -> Relation:
-        relation: Relation = self._main.finding["relation"] if self._main else "unknown"
-        return relation
+        found = found_in(self._main, Related)
+        return "unknown" if found is None else found.relation
 
     @property
     def factor(self) -> sympy.Expr | None:
-        return symbolic(self.to_dict()["factor"])
+        found = found_in(self._main, Rescaled)
+        return None if found is None else symbolic(found.factor.text)
 
     @property
     def matched(self) -> dict[str, sympy.Expr]:
-        return {name: symbolic(text) for name, text in self.to_dict()["matched"].items()}
+        return {name: symbolic(value.text) for name, value in self._matched().items()}
 
     @property
     def counterexample(self) -> dict[str, Any] | None:
         """The parameters and the posterior at which the optima differ."""
-        point = self.to_dict()["counterexample"]
-        return None if point is None else {name: _in_sympy(text) for name, text in point.items()}
+        point = self._counterexample()
+        return None if point is None else {name: _in_sympy(x) for name, x in point.items()}
 
     @property
     def optima(self) -> tuple[Any, ...] | None:
@@ -81,29 +90,56 @@ class Comparison(Result):
 
         Where a loss has several, this is one of them, and None for the loss that it does not suit.
         """
-        optima = self.to_dict()["optima"]
-        return optima and tuple(text and _decimals(_in_sympy(text)) for text in optima)
+        optima = self._optima()
+        if optima is None:
+            return None
+        return tuple(None if x is None else _decimals(_in_sympy(Written(x))) for x in optima)
+
+    def _matched(self) -> Assignment:
+        found = found_in(self._main, Related)
+        return {} if found is None or found.relation == "different" else found.given
+
+    def _counterexample(self) -> Assignment | None:
+        found = found_in(self._main, Related)
+        if isinstance(found, OptimaApart | UnsharedMinimiser):
+            return {**found.given, "p": found.p}
+        return None
+
+    def _optima(self) -> list[str | None] | None:
+        match found_in(self._main, Related):
+            case OptimaApart(optima=optima):
+                return [_digits(low) for low, _ in optima]
+            case UnsharedMinimiser(side=side, minimiser=minimiser):
+                return [_digits(minimiser) if own == side else None for own in (0, 1)]
+        return None
 
     def _outcomes(self) -> list[Theorem | None]:
         return [self._main, *self._others]
 
     def meets(self, relation: str) -> Status:
         """Whether this relation, or a closer one, holds for all values of the parameters."""
-        wanted, record = LEVELS.index(level_named(relation)), self.to_dict()
-        if self.relation in LEVELS[: wanted + 1] and not record["matched"]:
+        wanted = LEVELS.index(level_named(relation))
+        if self.relation in LEVELS[: wanted + 1] and not self._matched():
             return "proved"
-        against = [record["unequal"], record["unscaled"], record["counterexample"]]
+        against = [self._remarks(Unequal), self._remarks(Unscaled), self._counterexample()]
         return "refuted" if any(against[wanted:]) else "unknown"
 
-    def _found(self, key: str) -> list[Mapping[str, Any]]:
-        return [theorem.finding for theorem in self._others if key in theorem.finding]
+    def _remarks(self, kind: type[Kind]) -> list[Kind]:
+        return [theorem.found for theorem in self._others if isinstance(theorem.found, kind)]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss compare``."""
-        main = dict(self._main.finding) if self._main else {}
-        values = main.get("with", {})
-        different = self.relation == "different"
-        thresholds = {finding["of"]: finding["threshold"] for finding in self._found("threshold")}
+        main = {} if self._main is None else self._main.finding  # for what is copied as stored
+        point = self._counterexample()
+        thresholds = {found.side: found.p.text for found in self._remarks(ThresholdOf)}
+        unequal = [
+            {**texts_of(found.given), "output": found.output.text, "y": found.label}
+            for found in self._remarks(Unequal)
+        ]
+        unscaled = [
+            {**texts_of(found.given), "output": [found.start.text, found.stop.text]}
+            for found in self._remarks(Unscaled)
+        ]
         return {
             "schema": SCHEMA,
             "problem": self.problem.to_dict(),
@@ -122,44 +158,36 @@ class Comparison(Result):
             "relation": self.relation,
             "factor": main.get("factor"),
             "shifts": main.get("shifts"),
-            "matched": {} if different else values,
-            "counterexample": {**values, "p": main["p"]} if different else None,
-            "optima": _optima(main) if different else None,
+            "matched": texts_of(self._matched()),
+            "counterexample": None if point is None else texts_of(point),
+            "optima": self._optima(),
             "better": main.get("better"),
-            "thresholds": [thresholds.get(side) for side in ("first", "second")],
-            "unequal": next((_point(f, "unequal") for f in self._found("unequal")), None),
-            "unscaled": next((_point(f, "unscaled") for f in self._found("unscaled")), None),
-            "coincide": [
-                {"relation": f["relation"], "with": f["with"], "factor": f.get("factor")}
-                for f in self._found("relation")
-            ],
+            "thresholds": [thresholds.get(side) for side in (0, 1)],
+            "unequal": unequal[0] if unequal else None,
+            "unscaled": unscaled[0] if unscaled else None,
+            "coincide": [_special_case(found) for found in self._remarks(Related)],
             "reason": self.reason,
             "lemmas": self.lemmas,
         }
 
 
-def _point(finding: Mapping[str, Any], key: str) -> dict[str, Any]:
-    label = {"y": finding["y"]} if "y" in finding else {}
-    return {**finding.get("with", {}), "output": finding[key], **label}
+def _special_case(found: Related) -> dict[str, Any]:
+    factor = found.factor.text if isinstance(found, Rescaled) else None
+    return {"relation": found.relation, "with": texts_of(found.given), "factor": factor}
 
 
 def _decimals(value: Any) -> Any:
     return tuple(map(_decimals, value)) if isinstance(value, tuple) else value.evalf(DIGITS)
 
 
-def _optima(finding: Mapping[str, Any]) -> list[Any]:
-    if "optima" in finding:
-        return [_digits(low) for low, _ in finding["optima"]]
-    x = _digits(finding["minimiser"])
-    return [x, None] if finding["only"] == "first" else [None, x]
+def _digits(value: Written) -> str:
+    if value.text.startswith("["):
+        return f"[{', '.join(map(_digits, value.entries))}]"
+    return decimal(evaluate(value.term))
 
 
-def _digits(text: str) -> str:
-    if text.startswith("["):
-        return f"[{', '.join(map(_digits, items_of(text)))}]"
-    return decimal(evaluate(text))
-
-
-def _in_sympy(text: str) -> Any:
+def _in_sympy(value: Written) -> Any:
     """A number, or a vector as a tuple."""
-    return tuple(map(symbolic, items_of(text))) if text.startswith("[") else symbolic(text)
+    if value.text.startswith("["):
+        return tuple(symbolic(entry.text) for entry in value.entries)
+    return symbolic(value.text)

@@ -8,11 +8,11 @@ from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.findings import Fails
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.rules import defined
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, holds, negate, substitute
-from symloss.kernel.text.parser import parse_formula
 
 _CONDITIONS = ("compare", "and", "or", "not")
 
@@ -24,10 +24,10 @@ def undefined_part(theorem: Theorem) -> str | None:
     >>> undefined_part(prove("1 + x/x == 2").theorem)
     'x/x'
     """
-    statement, values = theorem.statement, theorem.finding.get("counterexample")
-    if not isinstance(statement, ClaimStatement) or values is None:
+    statement, found = theorem.statement, theorem.found
+    if not isinstance(statement, ClaimStatement) or not isinstance(found, Fails):
         return None
-    point = {name: parse_formula(text) for name, text in values.items()}
+    point = {name: value.term for name, value in found.counterexample.items()}
     claim = statement.reading.claim
     return show(_innermost(claim, point)) if _is_undefined(claim, point) else None
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Fails, HoldsIff, Written, texts_of
 from symloss.kernel.text.source import Source
 from symloss.losses.display import Displayed
-from symloss.results.base import lemmas_of
+from symloss.results.base import found_in, lemmas_of
 from symloss.results.errors import Undecided
 from symloss.results.undefined import undefined_part
 
@@ -37,6 +38,10 @@ def _value(text: str) -> Any:
     if "draw" in text and (options := options_of(Source(text))):
         return sympy.Function("draw")(*map(to_sympy, options))
     return symbolic(text)
+
+
+def _in_sympy(point: Mapping[str, str] | None) -> dict[str, Any] | None:
+    return None if point is None else {name: _value(text) for name, text in point.items()}
 
 
 def assignment(point: Mapping[str, str]) -> str:
@@ -69,19 +74,26 @@ class Verdict(Displayed):
     def verdict(self) -> Status:
         if self.theorem is None:
             return "unknown" if self.applicable else "not_applicable"
-        return "proved" if self.theorem.finding["verdict"] == "proved" else "refuted"
+        return "refuted" if isinstance(self.theorem.found, Fails) else "proved"
 
     @property
     def counterexample(self) -> dict[str, sympy.Expr] | None:
         """The exact values at which it fails."""
-        point = self.to_dict()["counterexample"]
-        return None if point is None else {name: _value(text) for name, text in point.items()}
+        return _in_sympy(self.failing_values())
 
     @property
     def example(self) -> dict[str, sympy.Expr] | None:
         """Exact values that meet the range or the hypotheses, so that the proof is not vacuous."""
-        point = self.to_dict()["example"]
-        return None if point is None else {name: _value(text) for name, text in point.items()}
+        return _in_sympy(self._example())
+
+    def failing_values(self) -> dict[str, str] | None:
+        """The counterexample as it is written, which needs no SymPy."""
+        failure = found_in(self.theorem, Fails)
+        return None if failure is None else texts_of(failure.counterexample)
+
+    def _example(self) -> dict[str, str] | None:
+        about_the_range = self.region if found_in(self.theorem, Fails) else self.theorem
+        return None if about_the_range is None else about_the_range.example
 
     @property
     def undefined(self) -> str | None:
@@ -91,9 +103,10 @@ class Verdict(Displayed):
     @property
     def holds_iff(self) -> sympy.Basic | None:
         """The exact condition on the parameters under which a refuted property holds."""
-        from symloss.algebra.bridge import condition
+        from symloss.algebra.bridge import to_sympy
 
-        return None if self.region is None else condition(self.region.finding["holds_iff"])
+        region = condition_of(self)
+        return None if region is None else to_sympy(region.condition)
 
     @property
     def lemmas(self) -> tuple[str, ...]:
@@ -103,14 +116,13 @@ class Verdict(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as it appears in JSON output."""
-        point = None if self.theorem is None else self.theorem.finding.get("counterexample")
-        general = self.theorem if point is None else self.region  # about the whole range
+        region = condition_of(self)
         return {
             "verdict": self.verdict,
-            "holds_iff": None if self.region is None else self.region.finding["holds_iff"],
-            "counterexample": None if point is None else dict(point),
+            "holds_iff": None if region is None else region.text,
+            "counterexample": self.failing_values(),
             "undefined": self.undefined,
-            "example": None if general is None else general.example,
+            "example": self._example(),
             "reason": self.reason,
             "evidence": self.evidence,
             "lemmas": list(self.lemmas),
@@ -122,18 +134,23 @@ class Verdict(Displayed):
         return self.verdict == "proved"
 
     def __str__(self) -> str:
-        record = self.to_dict()
         text = self.verdict.replace("_", " ")
-        if record["counterexample"]:
-            text += f" at {assignment(record['counterexample'])}"
-        if record["undefined"]:
-            text += f"; the claim is undefined, since {record['undefined']} has no value"
-        if record["holds_iff"]:
-            text += f"; holds iff {record['holds_iff']}"
+        if point := self.failing_values():
+            text += f" at {assignment(point)}"
+        if part := self.undefined:
+            text += f"; the claim is undefined, since {part} has no value"
+        if region := condition_of(self):
+            text += f"; holds iff {region}"
         return f"{text} ({self.reason})" if self.reason else text
 
     def __repr__(self) -> str:
         return f"<{self}>"
+
+
+def condition_of(verdict: Verdict) -> Written | None:
+    """The exact condition under which a refuted property holds, if one was proved."""
+    found = found_in(verdict.region, HoldsIff)
+    return None if found is None else found.region
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.render.text.theorems import parts_of
-from symloss.results.undefined import undefined_part
-from symloss.results.verdict import Verdict, assignment
+from symloss.results.verdict import Verdict, assignment, condition_of
 from symloss.testing.journal import Check, CheckStatus, note
 
 if TYPE_CHECKING:
@@ -78,27 +77,20 @@ def expect(
     wanted: CheckStatus, verdict: Verdict, subject: str, loss: Loss | None = None
 ) -> Theorem:
     """Record the verdict's theorem if the verdict is the one wanted, and fail if not."""
-    if verdict.theorem is not None and _status(verdict) == wanted:
+    if verdict.theorem is not None and verdict.verdict == wanted:
         _record(wanted, verdict.theorem, loss)
         return verdict.theorem
-    lines = [f"{_status(verdict).replace('_', ' ')}: {subject}"]
-    point = verdict.theorem and verdict.theorem.finding.get("counterexample")
+    lines = [f"{verdict.verdict.replace('_', ' ')}: {subject}"]
+    point = verdict.failing_values()
     details = {
         "expected": wanted if wanted != "proved" else None,
         "counterexample": point and assignment(point),
-        "it holds exactly when": verdict.region and verdict.region.finding["holds_iff"],
-        "undefined there": verdict.theorem and undefined_part(verdict.theorem),
+        "it holds exactly when": condition_of(verdict),
+        "undefined there": verdict.undefined,
         "reason": verdict.reason,
         "evidence (not proof)": verdict.evidence,
     }
     raise _failure("\n  ".join(lines + [f"{key}: {text}" for key, text in details.items() if text]))
-
-
-def _status(verdict: Verdict) -> str:
-    """A finding without a verdict, such as an optimum, is something proved."""
-    if verdict.theorem is not None and "verdict" not in verdict.theorem.finding:
-        return "proved"
-    return verdict.verdict
 
 
 def _record(

@@ -152,7 +152,7 @@ def _expect_region(study: LossStudy, loss: Loss, name: str, wanted: Term, said: 
         return
     truth = {TRUE: "it always holds", FALSE: "it never holds"}.get(region.condition)
     lines = [f"{same.verdict}: {said}", truth or f"it holds exactly when: {show(region.condition)}"]
-    if point := same.to_dict()["counterexample"]:
+    if point := same.failing_values():
         lines.append(f"counterexample: {assignment(point)}")
     if same.reason:
         lines.append(f"reason: {same.reason}")

@@ -22,11 +22,11 @@ from symloss.kernel.terms import Term
 from symloss.losses.loss import LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, properties_of
 from symloss.losses.text import Formula, Where
-from symloss.results.base import Outcome
 from symloss.results.binary import Analysis, posterior_text
 from symloss.results.verdict import Verdict
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Unknown
+from symloss.search.study import Outcome
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
 _FORMULAS = ("posterior", "optimum", "threshold")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from flint import fmpq
 
@@ -52,8 +51,8 @@ class Consequence(Verdict):
     def verdict(self) -> Status:
         return self.follows
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "counterexample": self.point and dict(self.point)}
+    def failing_values(self) -> dict[str, str] | None:
+        return None if self.point is None else dict(self.point)
 
 
 class Checker:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -229,8 +229,8 @@ class Judge:
 
 
 def _ask(name: str, refuted: ObjectiveCheck, other: ObjectiveCheck) -> Ambiguous:
-    verdict: dict[str, Any] = refuted.verdicts[refuted.faults[0]].to_dict()
-    place = f" (at {assignment(verdict['counterexample'])})" if verdict["counterexample"] else ""
+    point = refuted.verdicts[refuted.faults[0]].failing_values()
+    place = f" (at {assignment(point)})" if point else ""
     outcome = "it passes" if other.status == "proved" else "no fault was found"
     return Ambiguous(
         f"the verdict on {name} depends on its labels.\n"

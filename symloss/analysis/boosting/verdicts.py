@@ -114,7 +114,7 @@ def _dominates(
     verdict = checker.decide(along)
     if verdict.verdict != "refuted":
         return Verdict(reason="diag(h) - H is not diagonally dominant"), None
-    point = {name: evaluate(text) for name, text in verdict.to_dict()["counterexample"].items()}
+    point = {name: evaluate(text) for name, text in (verdict.failing_values() or {}).items()}
     setting = {**dict.fromkeys(objective.scores, real(Fraction(0))), **point}
     setting = {**real_settings(objective.parameters, objective.domain, 1)[0], **setting}
     matrix = [

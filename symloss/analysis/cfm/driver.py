@@ -15,21 +15,24 @@ from symloss.analysis.examples import check_range
 from symloss.formulas.advice import renamed
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.cfm.findings import AllMargins, TieThreshold
 from symloss.kernel.cfm.statement import CfmStatement, is_largest
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import Fails, texts_of
 from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import TRUE, all_of, compare, holds
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
-from symloss.results.base import Outcome
+from symloss.results.base import found_in
 from symloss.results.cfm import FigureOfMerit, Margins, at_posterior, named_margin
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Unknown
 from symloss.search.cfm.study import CfmStudy
 from symloss.search.claims import lack_of_example
+from symloss.search.study import Outcome
 
 # name: (sigma, the range of its parameters)
 SIGMAS = {
@@ -83,17 +86,16 @@ def cfm(
     moves = {2: ["down_of_two"], "any": ["down", "down_of_two"]}.get(classes, ["down"])
     slopes = {move: lack or study.slope(move) for move in ("up", *moves)}
     threshold = ask("finding the threshold", study.threshold)
-    bounds = threshold.finding["threshold"] if isinstance(threshold, Theorem) else []
+    tie = found_in(threshold, TieThreshold)
     progress("finding the optimal margins")
     margins: list[tuple[str, Outcome]] = [("True", unproved)]
     if isinstance(rising, Theorem):
-        margins = study.margins(bounds if len(set(bounds)) == 2 else ())
+        enclosure = [] if tie is None or tie.low == tie.high else [tie.low.text, tie.high.text]
+        margins = study.margins(enclosure)
     optima = {p: ask(f"certifying p = {p}", margin_theorem, study, margins, p) for p in places}
-    calibrated = (
-        ask("comparing with 1/N", study.calibrated, parse_formula(bounds[0]))
-        if bounds
-        else threshold
-    )
+    calibrated = threshold
+    if tie is not None:
+        calibrated = ask("comparing with 1/N", study.calibrated, tie.low.term)
     outcomes = {
         "non_decreasing": rising,
         "strictly_increasing": ask("checking that sigma rises", study.order, "strictly_increasing"),
@@ -139,9 +141,7 @@ def margin_theorem(study: CfmStudy, margins: Margins, p: str) -> Outcome:
     """A theorem that gives the optimal margins at one posterior: a general one, if there is one."""
     region = suppose(context(), study.domain, TRUE).context
     for when, outcome in margins:
-        if isinstance(outcome, Theorem) and (
-            "all" in outcome.finding or named_margin(outcome.finding)
-        ):
+        if found_in(outcome, AllMargins) or named_margin(outcome):
             with suppress(Rejected):
                 if region.truth(at_posterior(parse_condition(when), p)):
                     return outcome
@@ -182,9 +182,9 @@ def _non_decreasing(study: CfmStudy) -> Outcome:
         advice = "It must be defined for -1 <= d <= 1."
     else:
         outcome = study.order("non_decreasing")
-        if isinstance(outcome, Unknown) or outcome.finding["verdict"] == "proved":
+        if (failure := found_in(outcome, Fails)) is None:
             return outcome
-        values = dict(outcome.finding["counterexample"])
+        values = texts_of(failure.counterexample)
         problem = f"sigma falls from d = {values.pop('left')} to d = {values.pop('right')}"
         problem += f", at {assignment(values)}" if values else ""
         advice = "A figure of merit is maximised, and must not decrease: negate a loss."

@@ -20,6 +20,7 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.model import MAX_CLASSES, each_once
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import Fails, Finding, Holds
 from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
@@ -28,13 +29,13 @@ from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, decided_for
 from symloss.losses.text import Where
 from symloss.numeric.evaluation import decimal, evaluate
-from symloss.results.base import Outcome
 from symloss.results.classes import ClassAnalysis, Posterior, vector_text
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes.study import ClassStudy
 from symloss.search.points.grid import confirmed
 from symloss.search.points.numbers import precision
+from symloss.search.study import Outcome
 
 _ROUNDING = 10**6  # a posterior whose sum is off by one part in this is rescaled
 _EXAMPLES = {
@@ -95,10 +96,8 @@ def analyze(
     progress("cross-checking with mpmath")
     checker = ClassChecker(study)
     outcomes = [*answers.values(), *examples.values()]
-    theorems = [x for x in outcomes if isinstance(x, Theorem)]
-    cross_check = checker.check(
-        [x.found for x in theorems if _can_sample(study, x.finding.get("property"))]
-    )
+    findings = [x.found for x in outcomes if isinstance(x, Theorem)]
+    cross_check = checker.check([x for x in findings if _can_sample(study, _property_of(x))])
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown" and _can_sample(study, name):
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
@@ -142,6 +141,10 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
         raise empty_range([*loss.where, "N a whole number"])
     study.style = neat
     return study
+
+
+def _property_of(finding: Finding) -> str | None:
+    return finding.name if isinstance(finding, Holds | Fails) else None
 
 
 def _can_sample(study: ClassStudy, name: str | None) -> bool:

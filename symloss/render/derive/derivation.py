@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from symloss.formulas.derivatives import has_kinks
 from symloss.formulas.forms import Forms
-from symloss.formulas.printing import extended
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import without_shared
 from symloss.kernel.binary.properties import P
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Fails, Finding, Optimum, OptimumAt, PosteriorMap, Threshold
 from symloss.kernel.terms import FALSE, HALF, NIL, ONE, Term, call, compare, substitute, var
-from symloss.kernel.text.parser import parse_condition
 from symloss.losses.properties import PROPERTIES
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.derive.narration import Narrator, steps_of
@@ -34,6 +33,7 @@ from symloss.render.text.statement import (
     risk_of,
 )
 from symloss.results.binary import Analysis, terms_of
+from symloss.results.verdict import condition_of
 
 _MAX_SENTENCES = 8  # that are told of one proof
 _PREAMBLE = r"\usepackage{amsmath,amssymb,amsthm}", r"\newtheorem{proposition}{Proposition}"
@@ -130,8 +130,8 @@ class _Author:
         self.narrator = Narrator(self.forms, Reasons(self.forms, self.hessian, self.at_best))
         self.claims: list[Text] = []
 
-    def _theorem(self, key: str) -> Theorem | None:
-        return next((x for x in self.analysis.theorems if key in x.finding), None)
+    def _theorem(self, kind: type[Finding]) -> Theorem | None:
+        return next((x for x in self.analysis.theorems if isinstance(x.found, kind)), None)
 
     def _is_proved(self, name: str) -> bool:
         return self.analysis.properties[name].verdict == "proved"
@@ -194,7 +194,7 @@ class _Author:
         for name, entry in PROPERTIES.items():
             if entry.title and name != redundant and (sentences := list(self._property(name))):
                 yield _Step(entry.title, joined(sentences))
-        if (theorem := self._theorem("threshold")) and not self._is_proved("calibrated"):
+        if (theorem := self._theorem(Threshold)) and not self._is_proved("calibrated"):
             centre, cut = (
                 HALF if self.x is var("q") else NIL,
                 self.forms.written(self.terms["threshold"]),
@@ -205,10 +205,8 @@ class _Author:
 
     def _fails_alike(self) -> bool:
         """Whether strict properness would only repeat what is said of properness."""
-        proper, strictly = (
-            self.analysis.properties[x].to_dict() for x in ("proper", "strictly_proper")
-        )
-        return bool(proper["verdict"] == "refuted" and proper["holds_iff"] == strictly["holds_iff"])
+        proper, strictly = (self.analysis.properties[x] for x in ("proper", "strictly_proper"))
+        return proper.verdict == "refuted" and condition_of(proper) == condition_of(strictly)
 
     def _risk(self) -> Text:
         mixture = P * applied(LOSS, self.x, ONE) + (1 - P) * applied(LOSS, self.x, NIL)
@@ -250,7 +248,7 @@ class _Author:
 
     def _solution(self) -> Iterator[Text]:
         terms = self.terms
-        posterior, optimum = self._theorem("posterior"), self._theorem("optimum")
+        posterior, optimum = self._theorem(PosteriorMap), self._theorem(Optimum)
         posterior = None if terms.get("optimum") is P else posterior
         whole = (terms.get("low"), terms.get("high")) == (NIL, ONE)
         if posterior:
@@ -274,12 +272,14 @@ class _Author:
     def _examples(self) -> Iterator[Text]:
         """The minimisers that were certified at single posteriors."""
         found = []
-        for finding in (x.finding for x in self.analysis.theorems if "between" in x.finding):
-            low, high = map(extended, finding["between"])
-            digits = (
-                ("=", low) if low is high else ("~", Term("decimal", (), decimal(evaluate(low), 6)))
-            )
-            found.append(say("{} at {}", (self.best, *digits), (P, "=", extended(finding["at"]))))
+        for theorem in self.analysis.theorems:
+            if isinstance(at := theorem.found, OptimumAt):
+                low = at.low.term
+                if low is at.high.term:
+                    value = (self.best, "=", low)
+                else:
+                    value = (self.best, "~", Term("decimal", (), decimal(evaluate(low), 6)))
+                found.append(say("{} at {}", value, (P, "=", at.p.term)))
         if found:
             yield say("The certificate shows that the only one is {}.", series(found))
 
@@ -340,13 +340,13 @@ class _Author:
             return
         entry = PROPERTIES[name]
         has, lacks = worded(entry.has, output), worded(entry.lacks, output)
-        if verdict.verdict == "proved":
+        if not isinstance(failure := verdict.theorem.found, Fails):
             says = worded(entry.statement, output)
             if entry.up_to_a_constant and self.loss.reading.slopes:
                 says = say("{}, up to a constant", says)
             yield from self._argued(verdict.theorem, say("{}: {}", has, says))
             return
-        point = {k: extended(v) for k, v in verdict.theorem.finding["counterexample"].items()}
+        point = {key: value.term for key, value in failure.counterexample.items()}
         chosen, shown = refutation(self.loss, name, point)
         yield say("Take {}.", chosen)
         sentences = list(self._told(verdict.theorem, compare(P, "==", point.get("p", P))))
@@ -355,10 +355,10 @@ class _Author:
         claim = say("{} when {}", lacks, series(setting)) if setting else lacks
         lead = say("So") if sentences else say("{},", self._link(verdict.theorem))
         yield say("{} {}. Hence {}.", lead, shown, claim) if shown else say("{} {}.", lead, claim)
-        if verdict.region is None:
+        if verdict.region is None or (written := condition_of(verdict)) is None:
             self.claims.append(say("{}.", capital(claim)))
             return
-        region = parse_condition(verdict.region.finding["holds_iff"])
+        region = written.condition
         if region is FALSE:
             claim = say(
                 "{}, whatever the value of {}", lacks, series(map(var, self.loss.parameters))

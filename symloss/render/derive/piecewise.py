@@ -13,6 +13,7 @@ from symloss.formulas.printing import plain
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.binary.shapes import Shape, at
+from symloss.kernel.findings import Fails
 from symloss.kernel.proofs import Proof, conjuncts
 from symloss.kernel.terms import NONZERO, Term, all_of, compare, subterms, var
 from symloss.render.derive.narration import assumed
@@ -42,7 +43,7 @@ def _shapes(analysis: Analysis) -> Iterator[Shape]:
     reading = analysis.loss.reading
     standing = {*conjuncts(reading.domain), *conjuncts(is_posterior(P))}
     for theorem in analysis.theorems:
-        if "counterexample" not in theorem.finding or not reading.parameters:
+        if not isinstance(theorem.found, Fails) or not reading.parameters:
             yield from _shapes_in(theorem.proof, standing)
 
 

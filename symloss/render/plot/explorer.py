@@ -12,7 +12,6 @@ import ipywidgets
 from symloss.formulas.simplify import setting
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, Term, var
-from symloss.kernel.text.parser import parse_condition
 from symloss.losses.properties import PROPERTIES
 from symloss.losses.text import values_as_text
 from symloss.numeric.evaluation import evaluate
@@ -23,6 +22,7 @@ from symloss.render.text.escaping import GREEK
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import ProseWriter, in_words
 from symloss.results.binary import Analysis, terms_of
+from symloss.results.verdict import Verdict, condition_of
 
 _REACH = 5.0  # of a slider along a range that has no end
 _COLOURS = {"yes": "#1b7f3b", "no": "#c0392b"}
@@ -83,7 +83,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         point = {name: evaluate(value) for name, value in values.items()}
         for name, verdict in self.analysis.properties.items():
             if verdict.verdict != "not_applicable":
-                answer, why = _answer(verdict.to_dict(), point)
+                answer, why = _answer(verdict, point)
                 shown = f'<b style="color: {_COLOURS.get(answer, "gray")}">{answer}</b>'
                 cells = (html.escape(PROPERTIES[name].question), shown, html.escape(why))
                 style = "padding-right: 1.5em; line-height: 1.5"
@@ -95,11 +95,12 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         return {**bundle, "text/plain": "<symloss.explore>", "image/png": bytes(self.picture.value)}
 
 
-def _answer(record: Mapping[str, Any], point: Mapping[str, Any]) -> tuple[str, str]:
+def _answer(verdict: Verdict, point: Mapping[str, Any]) -> tuple[str, str]:
     """What the theorems about the whole range say of one point of it."""
-    if record["verdict"] != "refuted":
-        return ("yes", "proved") if record["verdict"] == "proved" else ("unknown", "not decided")
-    region = parse_condition(record["holds_iff"]) if record["holds_iff"] else None
+    if verdict.verdict != "refuted":
+        return ("yes", "proved") if verdict.verdict == "proved" else ("unknown", "not decided")
+    written = condition_of(verdict)
+    region = None if written is None else written.condition
     if not point or region is FALSE:
         return "no", "refuted"
     if region is None:

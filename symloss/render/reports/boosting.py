@@ -112,7 +112,7 @@ def _rows(name: str, verdict: Verdict, record: Mapping[str, Any]) -> Iterator[Ro
             yield Row("  the mistake", record["mistake"])
         yield Row("  the loss's gradient", _short(record["loss_gradient"]))
     elif name == "descends" and verdict.verdict == "refuted":
-        if record["verdicts"][name]["counterexample"] is None:
+        if verdict.failing_values() is None:
             yield Row("", "all labels pull the same way, at every score")
         else:
             yield Row(

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Fails
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import TRUE
 from symloss.render.reports.report import Condition, Report, Section, Span, Words
 from symloss.render.text.theorems import Parts, parts_of
 from symloss.results.base import lemmas_of
-from symloss.results.verdict import Verdict, assignment
+from symloss.results.verdict import Verdict, assignment, condition_of
 
 
 def point(values: Mapping[str, str]) -> tuple[Span, ...]:
@@ -32,14 +33,13 @@ def outcome(verdict: Verdict) -> tuple[Span, ...]:
         return ("proved",)
     if verdict.verdict != "refuted":
         return (f"{verdict.verdict.replace('_', ' ')}: {verdict.reason}",)
-    record = verdict.to_dict()
-    values, region = record["counterexample"], record["holds_iff"]
+    values, region = verdict.failing_values(), condition_of(verdict)
     refuted = ("refuted at ", *point(values)) if values else ("refuted",)
     if region is None:
         return refuted
-    if region == "False":
+    if region.text == "False":
         return ("never, ", *refuted)
-    return ("only if ", Condition(region, region), " (", *refuted, ")")
+    return ("only if ", Condition(region.text, region.text), " (", *refuted, ")")
 
 
 def answer(verdict: Verdict, *, has_parameters: bool = False) -> tuple[Span, ...]:
@@ -106,7 +106,7 @@ def _example(theorems: Sequence[Theorem]) -> list[str]:
     example = theorems[0].example
     if example:
         return [" ".join(f"example: {assignment(example)}".split())]
-    if example is None and any("counterexample" not in theorem.finding for theorem in theorems):
+    if example is None and not all(isinstance(theorem.found, Fails) for theorem in theorems):
         return [
             "The certificate carries no example, so it does not show that the range or the "
             "hypotheses can be met."

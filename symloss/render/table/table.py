@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from symloss.kernel.binary.properties import P
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Written
 from symloss.kernel.terms import FALSE, NIL, ONE, Term, var
-from symloss.kernel.text.parser import parse_condition
 from symloss.losses.loss import Loss
 from symloss.losses.properties import PROPERTIES
 from symloss.render.derive.piecewise import derivatives_by_cases
@@ -32,6 +32,7 @@ from symloss.render.text.prose import (
 )
 from symloss.render.text.statement import definition, hypotheses, risk_of
 from symloss.results.binary import Analysis, terms_of
+from symloss.results.verdict import condition_of
 
 COLUMNS = (*FORMULAS, *PROPERTIES)
 _DEFAULT: tuple[str, ...] = ("formula", "optimum", "posterior", "proper", "sigmoid_is_posterior")
@@ -105,7 +106,7 @@ class Summary(NamedTuple):
 
     terms: dict[str, Term]
     derivatives: tuple[Term, Term]
-    verdicts: dict[str, tuple[str, str | None]]  # each with its condition
+    verdicts: Mapping[str, tuple[str, Written | None]]  # each with its condition
 
 
 class TableRow(NamedTuple):
@@ -118,8 +119,7 @@ class TableRow(NamedTuple):
 
 
 def summary_of(analysis: Analysis) -> Summary:
-    records = {name: verdict.to_dict() for name, verdict in analysis.properties.items()}
-    verdicts = {name: (x["verdict"], x["holds_iff"]) for name, x in records.items()}
+    verdicts = {name: (x.verdict, condition_of(x)) for name, x in analysis.properties.items()}
     return Summary(terms_of(analysis), derivatives_by_cases(analysis), verdicts)
 
 
@@ -179,11 +179,11 @@ def _formulas(loss: Loss, summary: Summary, columns: Sequence[str]) -> Iterator[
         yield name, Cell("long") if cell.math and is_too_long(cell.math) else cell
 
 
-def _verdicts(loss: Loss, verdicts: Mapping[str, tuple[str, str | None]]) -> dict[str, Cell]:
+def _verdicts(loss: Loss, verdicts: Mapping[str, tuple[str, Written | None]]) -> dict[str, Cell]:
     cells = {}
     for name in PROPERTIES:
-        verdict, text = verdicts.get(name, ("not_applicable", None))
-        region = None if text is None else parse_condition(text)
+        verdict, written = verdicts.get(name, ("not_applicable", None))
+        region = None if written is None else written.condition
         if region not in (None, FALSE):
             cells[name] = Cell("conditional", text=in_words(region))
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, TypedDict
 
 from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Fails
 
 
 class Parts(TypedDict):
@@ -26,7 +27,7 @@ def parts_of(theorem: Theorem) -> Parts | None:
         for name in getattr(theorem.statement, "chained", ())
     )
     definitions = (text for text in spec.get("functions") or () if "=" in text)
-    point = theorem.finding.get("counterexample", {})
+    point = theorem.found.counterexample if isinstance(theorem.found, Fails) else {}
     return {
         "verdict": theorem.describe().partition(":")[0],
         "claim": spec.get("claim") or spec["theorem"],
