@@ -13,6 +13,7 @@ from symloss import CATALOG
 from symloss.analysis import claims
 from symloss.analysis.binary.cross_check import Checker
 from symloss.cli import COMMANDS, main
+from symloss.kernel.findings import Optimum, Written
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Unknown
 
@@ -114,7 +115,8 @@ def test_bad_input(words):
 
 def test_a_planted_wrong_optimum_is_a_loud_internal_error(monkeypatch):
     check = Checker.check
-    monkeypatch.setattr(Checker, "check", lambda self, found: check(self, [{"optimum": "p/2"}]))
+    wrong = Optimum(Written("p/2"))
+    monkeypatch.setattr(Checker, "check", lambda self, found: check(self, [wrong]))
     result = run("analyze", "mse")
     assert (result.exit_code, result.stdout) == (4, "")
     assert "INTERNAL ERROR" in result.stderr
@@ -169,7 +171,7 @@ def test_what_each_command_leaves_unloaded(tmp_path):
 def test_ctrl_c_leaves_no_process_behind():
     """The worker shares the command's stderr, which therefore closes only when both have ended."""
     script = (
-        "from symloss.analysis import symbolic\n"
+        "from symloss.analysis.binary import symbolic\n"
         "from symloss.cli import main\n"
         "job = symbolic.Job\n"
         "def hang(*call):\n"
