@@ -97,6 +97,7 @@ def from_code(
             output_arg=called.roles.output,
             target_arg=called.roles.target,
             entry=called.seen.taken,
+            shapes=reading.subject.shapes if reading.one_shape else None,
             settled_by=None if labels is None else "--labels",
         )
         evidence = Evidence() if labels else evidence_of(given, reading.subject, dtype)

@@ -32,6 +32,7 @@ class Reading:
     along: Mapping[int, Sequence[Line]]
     check: pointwise.Check
     notes: tuple[str, ...] = ()  # on inputs that the code accepts, and that were set aside
+    one_shape: bool = False  # in some other usual shape, the code is another loss
 
     @property
     def roundings(self) -> tuple[str, ...]:
@@ -79,7 +80,7 @@ def read(
     _check_tails(subject, paths, given, check)
     found = _at_real_sizes(batched, paths, samples[0], check, target_dtype is None)
     check = replace(check, largest_batch=found.largest)
-    return Reading(subject, paths, along, check, found.notes)
+    return Reading(subject, paths, along, check, found.notes, found.one_shape)
 
 
 def _check_tails(

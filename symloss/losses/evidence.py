@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from symloss.losses.labels import REAL_LABEL, Rival
 
@@ -168,7 +169,34 @@ def looks_like_regression(value: Value, kind: str = "logit") -> bool:
     if kind == "probability":
         is_mean = _needs_positive_output(value) and math.isfinite(value(2.0, 1))
         return is_mean and follows_the_label(value, positive=True)
-    return follows_the_label(value)
+    return not _pull_apart(value) and follows_the_label(value)
+
+
+def _pull_apart(value: Value) -> bool:
+    """Whether the label 1 never stops pulling a score up, nor the label 0 down, as classes do."""
+    scores = (-12.0, -5.0, -2.0, -0.5, 0.5, 2.0, 5.0, 12.0)
+    ones, zeros = ([value(z, label) for z in scores] for label in (1, 0))
+    slack = _ROUNDING * _spread(value, "logit")
+    falls = all(after <= before + slack for before, after in pairwise(ones))
+    return falls and all(after >= before - slack for before, after in pairwise(zeros))
+
+
+def weighs_by_the_label(value: Value, kind: str) -> bool:
+    """Whether a label above 1 is a positive example with a weight, as a time or a grade may be.
+
+    >>> weighs_by_the_label(lambda z, t: t * math.exp(-z) if t > 0 else math.exp(z), "logit")
+    True
+    """
+    rows = [_values(value, label, kind) for label in (0, 1, 4)]
+    zero, one, four = ([x - row[0] for x in row[1:]] for row in rows)
+    if not all(map(math.isfinite, [*zero, *one, *four])) or one[0] == 0:
+        return False
+    weight, scale = four[0] / one[0], 100 * max(map(abs, four))
+    # A loss that is linear in y can be a multiple of label 1's loss by accident.
+    linear = [d - (4 * b - 3 * a) for a, b, d in zip(zero, one, four, strict=True)]
+    if weight <= 0 or abs(weight - 1) < 1e-3 or _all_equal([0, *linear], scale):
+        return False
+    return _all_equal([0, *(d - weight * b for b, d in zip(one, four, strict=True))], scale)
 
 
 def rival_reading(value: Value, kind: str) -> Rival | None:

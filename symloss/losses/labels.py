@@ -8,13 +8,14 @@ from typing import Literal
 
 from symloss.losses.problem import BINARY, MULTILABEL, ONE_CLASS, PAIR, REGRESSION, SIGNED
 
-Treatment = Literal["refused", "ignored", "replaced", "mixed", "separate", "other"]
+Treatment = Literal["refused", "ignored", "replaced", "mixed", "faded", "separate", "other"]
 Rival = Literal[
     "regression",
     "signed labels",
     "idle label",
     "one-sided",
     "third label",
+    "amount",
     "multilabel",
     "teacher",
     "numeric label",
@@ -46,6 +47,10 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
         "tests for a label other than 1 and 0, and trains on it",
         [SIGNED, BINARY, ("If it has three kinds of label:", "that is not supported")],
     ),
+    "amount": (
+        "weights a positive example by its label, which may be a time, a count or a grade",
+        [BINARY, REGRESSION],
+    ),
     "multilabel": (
         "may be a multi-label loss: it is written for rows with several classes",
         [ONE_CLASS, MULTILABEL],
@@ -67,7 +72,8 @@ class OtherLabel:
     """One target of a ``kind``: "soft", "padding", or "several" classes at once.
 
     It may be "replaced" by an ordinary label, or "mixed": its loss is the labels' losses, weighted
-    by its entries. Several classes may each be a "separate" label. It is ``natural`` if the loss
+    by its entries. A heat map's is "faded".
+    Several classes may each be a "separate" label. It is ``natural`` if the loss
     seems made for it. ``value`` is the loss at ``output``, and ``pull`` holds its gradients, or
     changes, at outputs that all lifts share.
     """
@@ -92,6 +98,7 @@ class OtherLabel:
             "ignored": "is ignored",
             "replaced": f"is trained on as class {self.replaced_by}",
             "mixed": "mixes the classes' losses",
+            "faded": "is a negative that counts for less as it nears 1",
             "separate": "gives each output its own label",
             "other": "is trained on, with a loss of its own",
         }[self.treatment]

@@ -25,8 +25,9 @@ class Problem:
 
     ``labels`` are the values of y for the positive and the negative class; with ``classes``, for
     the example's class and for the others. ``output_arg`` and ``target_arg`` name the arguments
-    of code, and ``entry`` the part of its result that is the loss. ``link`` turns a boosting
-    objective's raw score into its prediction. ``settled_by`` says what showed the task.
+    of code, and ``entry`` the part of its result that is the loss. ``shapes`` are those of the two
+    arguments, if the loss depends on them. ``link`` turns a boosting objective's raw score into its
+    prediction. ``settled_by`` says what showed the task.
 
     >>> print(Problem("binary", "logit", ("1", "-1")))
     a binary loss of a logit z; labels are 1 or -1
@@ -40,6 +41,7 @@ class Problem:
     output_arg: str | None = None
     target_arg: str | None = None
     entry: str | int | None = None
+    shapes: tuple[str, ...] | None = None
     link: str | None = None
     settled_by: str | None = None
 
@@ -47,6 +49,8 @@ class Problem:
         parts = [self._binary() if self.task == "binary" else self._several()]
         if self.output_arg is not None:
             parts.append(f"the output is `{self.output_arg}` and the label `{self.target_arg}`")
+        if self.shapes is not None:
+            parts.append(f"their shapes are {self.shapes[0]} and {self.shapes[1]} only")
         if self.entry is not None:
             parts.append(f"the loss is entry {self.entry!r} of the result")
         if self.link is not None:
@@ -80,7 +84,9 @@ class Problem:
 
     def to_dict(self) -> dict[str, Any]:
         """The value of ``"problem"`` in JSON output."""
-        return {**asdict(self), "labels": list(self.labels), "text": str(self)}
+        record = {**asdict(self), "labels": list(self.labels), "text": str(self)}
+        shapes = record.pop("shapes")
+        return record if shapes is None else record | {"shapes": list(shapes)}
 
 
 class Ambiguous(InputError):

@@ -224,6 +224,7 @@ def tags(z, y):
         (lambda z, y: (1 + 4 / (1 + np.exp(-z)) - y) ** 2, None, "the same way"),
         (lambda logits, ref: softplus(0.1 * (ref - logits)), None, "the same way"),
         (lambda z, y: (y != -1) * (softplus(z) - y * z) + (y == -1) * z**2, None, "tests for"),
+        (lambda z, t: np.where(t > 0, t * softplus(-z), softplus(z)), None, "a time, a count"),
         (lambda z, y: tags(z, y) / y.sum(-1), 3, "multi-label"),
         (lambda z, y: -(y / y.sum(-1, keepdims=True) * log_softmax(z)).sum(-1), 3, "multi-label"),
         (lambda z, y: -(np.exp(log_softmax(y / 2)) * log_softmax(z)).sum(-1), 3, "teacher"),
@@ -252,6 +253,8 @@ def test_a_loss_for_tags_is_compared_on_rows_with_several():
     ("function", "options"),
     [
         (lambda z, y: softplus(-z) + y * z, {}),  # the classes are swapped
+        (lambda z, y: (softplus(z) - y * z) * (1 + np.exp((2 * y - 1) * z)) ** (3 * y - 4), {}),
+        (lambda z, y: 1 - (2 * y - 1) * np.tanh(z), {}),
         (lambda z, y: (y != -100) * (softplus(z) - y * z), {}),
         (
             lambda z, y: (np.exp(log_softmax(z)) * (np.arange(3) - y[:, None]) ** 2).sum(1),
@@ -265,4 +268,35 @@ def test_unusual_classification_code_is_not(function, options):
     assert symloss.analyze(function, output=output, timeout=3, **options).problem.labels == (
         "1",
         "0",
+    )
+
+
+def test_a_heat_map_loss_is_compared_on_its_soft_labels():
+    def focal(q, y, fade):
+        return -np.where(y == 1, (1 - q) ** 2 * np.log(q), fade * q**2 * np.log(1 - q))
+
+    with pytest.raises(AssertionError, match="counts for less as it nears 1"):
+        assert_implements(
+            lambda q, y: focal(q, y, 1),
+            lambda q, y: focal(q, y, (1 - y) ** 4),
+            output="probability",
+        )
+
+
+def test_the_problem_names_the_only_shape_in_which_code_is_right():
+    torch = pytest.importorskip("torch")
+
+    def last_axis(z, y):
+        return torch.nn.functional.nll_loss(z.log_softmax(-1), y)
+
+    def column(z, y):
+        return np.mean(softplus(z.reshape(-1, 1)) - y * z.reshape(-1, 1))
+
+    lifted = symloss.from_code(last_axis, output="logit", classes=3)
+    assert lifted.problem.shapes == ("(B, 3)", "(B,)")
+    assert "This is NOT for outputs of shape" in repr(lifted)
+    assert symloss.from_code(column, output="logit").problem.shapes[1] == "(B, 1)"
+    assert (
+        symloss.from_code(torch.nn.CrossEntropyLoss, output="logit", classes=3).problem.shapes
+        is None
     )

@@ -68,6 +68,16 @@ def _opposed(one: Curve, zero: Curve) -> bool:
     return (_signs(one), _signs(zero)) in [({-1}, {1}), ({1}, {-1})]
 
 
+def _weighs_by_the_label(curve: Callable[[float], Curve]) -> bool:
+    """Whether a label above 1 is a positive example with a weight, as a time or a grade may be."""
+    zero, one, four = curve(0), curve(1), curve(4)
+    if one[_MIDDLE] == 0 or not np.isfinite([zero, one, four]).all():
+        return False
+    weight = four[_MIDDLE] / one[_MIDDLE]
+    is_linear = _same(four, 4 * one - 3 * zero)
+    return bool(weight > 0 and not is_linear and not _same(four, one) and _same(four, weight * one))
+
+
 def _evidence(one: Curve, zero: Curve, curve: Callable[[float], Curve]) -> str | None:
     """What shows that a gradient is written for two classes."""
     if _opposed(one, zero):
@@ -164,6 +174,8 @@ class Judge:
         _refuse_signed(self.objective, one, zero)
         if found := self.objective.settled_by or self._loss_declares():
             return found
+        if _weighs_by_the_label(self.given.curve):
+            return None
         if self.link == "sigmoid" and not (self.target and self.target.open_link):
             return "the sigmoid link"
         if (found := _evidence(one, zero, self.given.curve)) or self.target is None:

@@ -14,6 +14,11 @@ from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.results.compare import LEVELS, Comparison
 
+_BOTH_REGRESSION = (
+    "Both look like regression losses. Here p is the share of labels that are 1, the rest being 0; "
+    "ignore sigmoid(z) and the decision unless z is a logit."
+)
+
 
 def compare_pair(
     first: Loss,
@@ -44,6 +49,8 @@ def compare_pair(
         # Two labels that tell the losses apart are real labels too, if the outputs are the same.
         if "regression" in rivals and first.output != second.output:
             real_labels.refuse_sigmoid(losses[rivals.index("regression")], losses)
+        if rivals == ["regression", "regression"]:
+            return replace(comparison, notes=(_BOTH_REGRESSION,))
         return comparison
     level = max(comparison.relation, needed or comparison.relation, key=LEVELS.index)
     doubted = [loss for loss, rival in zip(losses, rivals, strict=True) if rival == "regression"]

@@ -26,7 +26,7 @@ def refuse_differences(comparison: Comparison, level: str) -> None:
         other = theirs.get((mine.kind, mine.label))
         if other is None or not _conflict(mine, other, level, comparable=comparable):
             continue
-        if hard and not (mine.kind == "padding" and (mine.natural or other.natural)):
+        if hard and not (_is_singled_out(mine) or _is_singled_out(other)):
             continue
         said = f"for the labels of its problem the relation is {comparison.relation}"
         witness = f"in A {mine.name} {mine.fate}, and in B it {other.fate}"
@@ -39,6 +39,11 @@ def refuse_differences(comparison: Comparison, level: str) -> None:
         declare = BINARY if first.classes is None else ONE_CLASS
         doubt = f"{said.replace('_', ' ')}, but the two differ on another label.\n{witness}."
         raise DiffersElsewhere(doubt, [declare, reading])
+
+
+def _is_singled_out(other: OtherLabel) -> bool:
+    """Whether code provides for this label, though it tests its labels for equality."""
+    return other.treatment == "faded" or (other.kind == "padding" and other.natural)
 
 
 def _tests_for_equality(loss: Loss) -> bool:
@@ -59,11 +64,11 @@ def _conflict(mine: OtherLabel, other: OtherLabel, level: str, *, comparable: bo
     if mine.kind == "padding":
         return "ignored" in treatments and len(treatments) == 2
     hardened = mine.kind == "soft" and "replaced" in treatments
-    if not (mine.natural or other.natural or hardened):
+    if not (mine.natural or other.natural or hardened or "faded" in treatments):
         return False
     if (mine.treatment, mine.replaced_by) != (other.treatment, other.replaced_by):
         return True
-    if mine.treatment != "other" or not comparable:
+    if mine.treatment not in ("other", "faded") or not comparable:
         return False
     if len(mine.pull) != len(other.pull):  # one has gradients, and the other only values
         values = mine.value or 0.0, other.value or 0.0

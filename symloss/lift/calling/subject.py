@@ -79,11 +79,11 @@ class Subject:
         return (6 if self.classes in (2, 4) else 4) * self.layout.width
 
     @property
-    def shapes(self) -> list[str]:
+    def shapes(self) -> tuple[str, ...]:
         """Those of the outputs and of the targets, with B for the size of the batch."""
         batch = self._batch(np.zeros((1, len(self.names))), [0], {}, self.dtype)
         arrays = batch.outputs, batch.targets
-        return [str(array.shape).replace("1", "B", 1) for array in arrays]
+        return tuple(str(array.shape).replace("1", "B", 1) for array in arrays)
 
     def shapes_of(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """Those of the outputs and of the targets, for so many examples."""

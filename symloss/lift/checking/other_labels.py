@@ -132,9 +132,17 @@ class Experiment:
         """Whether the code tests for this very label: its neighbours are treated otherwise."""
         below, own, above = (self.pull(np.array([label + k * _NEARBY])) for k in (-1, 0, 1))
         if below is None or own is None or above is None:
-            return own is not None and below is None and above is None
+            return False
         step, jump = np.abs(above - below).max(), np.abs(above + below - 2 * own).max()
         return bool(jump > 10 * step + 1e-3 * np.abs([below, own]).max())
+
+    def fades_out(self) -> bool:
+        """Whether a label just short of the positive one has hardly any pull, as in a heat map."""
+        positive, negative = self.row(1), self.row(0)
+        near, whole = self.pull(positive + 1e-3 * (negative - positive)), self.pull(negative)
+        if near is None or whole is None:
+            return False
+        return bool(np.abs(near).max() < 1e-2 * np.abs(whole).max() and np.dot(near, whole) >= 0)
 
     def takes_scores(self) -> bool:
         """Whether a target row is read through softmax: a shift is lost on it, but no scaling."""
@@ -214,6 +222,8 @@ def _soft_and_several(experiment: Experiment) -> Iterator[OtherLabel]:
     shares = np.array([_SOFT, *[(1 - _SOFT) / others] * others])
     row = shares @ np.array([experiment.row(label) for label in subject.labels])
     soft = experiment.observe("soft", row, shares)
+    if subject.classes is None and soft.treatment == "other" and experiment.fades_out():
+        soft = replace(soft, treatment="faded")
     yield replace(soft, natural=experiment.learns(row, shares[: len(subject.names)]))
     if subject.classes is not None:
         first, second = experiment.row(0), experiment.row(1)

@@ -38,6 +38,8 @@ def evidence_of(given: Arguments, subject: Subject, dtype: str | None) -> Eviden
             return _as_regression(given, subject, dtype)
         if rival is None and evidence.prefers_one_side(value, subject.output_kind):
             rival = "one-sided"
+        if rival is None and evidence.weighs_by_the_label(value, subject.output_kind):
+            rival = "amount"
         if rival is not None:
             return Evidence(rival)
     others = tuple(observe(subject, parameters))

@@ -36,10 +36,14 @@ _SECONDS = (
 
 @dataclass(frozen=True)
 class Survey:
-    """The most examples that were tested at once, and what a report should add."""
+    """The most examples that were tested at once, and what a report should add.
+
+    ``one_shape`` says that the code is another loss in a shape that it might well be given.
+    """
 
     largest: int
     notes: tuple[str, ...]
+    one_shape: bool = False
 
 
 def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool) -> Survey:
@@ -53,22 +57,38 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
         notes += _other_dtypes(subject, table, _BATCHES[0])
     results = dict(_other_shapes(subject, table, every_target, quick))
     agreeing = [layout for layout, agrees in results.items() if agrees]
+    warnings = []
     for layout in results:
-        view, count = replace(subject, layout=layout), _count(subject, layout)
-        if layout in agreeing or _is_accident(subject, view, count, table, agreeing):
+        if layout in agreeing:
             continue
-        if not _mixes_up_axes(subject, view, table):
+        view, count = replace(subject, layout=layout), _count(subject, layout)
+        if _is_accident(subject, view, count, table, agreeing):
+            if not _is_usual(subject, layout, agreeing):
+                continue
+            fault = "does not match each output with its own label"
+        elif _mixes_up_axes(subject, view, table):
+            fault = "takes two different axes for the classes"
+        else:
             raise _difference(subject, view, count, table)
-        outputs, _ = view.shapes_of(count)
-        notes.append(
-            f"This is for outputs of shape {subject.shapes[0]}. On {outputs} it also runs, but "
-            "takes two different axes for the classes, and is another loss."
+        outputs, targets = view.shapes_of(count)
+        warnings.append(
+            f"This is NOT for outputs of shape {outputs} and targets of shape {targets}. "
+            f"There it also runs, but {fault}."
         )
     if quick and not subject.frontend.compiles:
         _larger_images(subject, table, agreeing)
     if largest > _BATCHES[-1]:
         _largest_images(subject, table, agreeing)
-    return Survey(largest, tuple(notes[:2]))
+    return Survey(largest, (*notes[:1], *warnings[:2]), one_shape=bool(warnings))
+
+
+def _is_usual(subject: Subject, layout: Layout, agreeing: list[Layout]) -> bool:
+    """Whether the code's owner could be using this layout, in which it runs wrongly."""
+    if layout.integer_targets != subject.layout.integer_targets:
+        return False
+    if subject.classes is None:
+        return layout.rank == 1 and layout.extra == 0  # two plain vectors
+    return bool(layout.spread) and not any(other.spread for other in agreeing)
 
 
 def _agrees(table: Table, view: Subject, count: int, rare: bool = True) -> bool | None:

@@ -295,3 +295,9 @@ def test_jax_must_return_numpy_arrays():
 def test_unknown_choices(option):
     with pytest.raises(symloss.InputError, match="is one of"):
         symloss.check_objective(("q - y", "1"), **option)
+
+
+def test_a_weight_in_the_label_is_no_sign_of_two_classes():
+    gradient = "where(y > 0, -y*sigmoid(-z), sigmoid(z))"
+    with pytest.raises(symloss.Ambiguous):
+        symloss.check_objective((gradient, "sigmoid(z)*sigmoid(-z)"))
