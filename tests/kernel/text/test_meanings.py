@@ -7,6 +7,8 @@ import pytest
 from flint import fmpq
 
 from symloss.kernel.errors import InputError
+from symloss.kernel.functions import MAX_POLYGAMMA, polygamma
+from symloss.kernel.meter import metered
 from symloss.kernel.terms import (
     ANY,
     FALSE,
@@ -48,6 +50,9 @@ FORMULAS = [
     ("E**x", call("exp", x)),
     ("E**2", call("exp", 1) ** 2),
     ("a**x", call("pow", a, x)),
+    ("2**10000", num(2**10000)),
+    ("polygamma(0, x)", polygamma(0, x)),
+    (f"polygamma({MAX_POLYGAMMA}, x)", polygamma(MAX_POLYGAMMA, x)),
     ("pow(x, 3)", x**3),
     ("square(x)", x**2),
     ("np.e*np.pi", call("exp", 1) * PI),
@@ -171,6 +176,12 @@ def test_whole_numbers(text, value):
         ("2[x]", "missing here"),
         ("2(x)", "missing here"),
         ("x[1]", "indexing"),
+        ("(x)[1]", "indexing"),
+        ("log(x, a)", "takes 1 argument, not 2"),
+        ("pow(x)", "takes 2 arguments, not 1"),
+        *((f"polygamma({n}, x)", "whole number") for n in ("a", "1/2", -1, MAX_POLYGAMMA + 1)),
+        ("x*10**3000*10**3000/10**3000", "limit on a number"),
+        ("-" * 2001 + "x", "2000 operators"),
         ("x = 1", "= cannot stand"),
         ("x +", "cannot be read here"),
         ("|x|", "bars"),
@@ -202,10 +213,29 @@ def test_a_refused_formula(text, message):
         parse_formula(text)
 
 
-def test_fixed_names_cannot_be_written_out_without_limit():
-    where = ["a0=x+x", *(f"a{n + 1}=a{n}+a{n}" for n in range(20))]
+def test_a_mistake_in_a_formula_comes_before_its_being_no_condition():
+    with pytest.raises(InputError, match="unknown function"):
+        parse_condition("lgo(x)")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "shown", "column"),
+    [
+        (30, 15, "x+" * 30 + "%" + "+x" * 15, 60),
+        (40, 20, "..." + "x+" * 30 + "%" + "+x" * 15 + "...", 63),
+    ],
+)
+def test_an_error_shows_the_text_around_the_place(before, after, shown, column):
+    with pytest.raises(InputError) as caught:
+        Source("x+" * before + "%" + "+x" * after)
+    assert str(caught.value).splitlines()[1:] == [f"  {shown}", "  " + " " * column + "^"]
+
+
+@pytest.mark.parametrize("count", [20, 21])
+def test_fixed_names_cannot_be_written_out_without_limit(count):
+    where = ["a0=x+x", *(f"a{n + 1}=a{n}+a{n}" for n in range(count))]
     with pytest.raises(InputError, match="more than 100000 parts"):
-        read_claim({"claim": "a20 > 0", "where": where})
+        read_claim({"claim": f"a{count} > 0", "where": where})
 
 
 @pytest.mark.parametrize(
@@ -215,6 +245,8 @@ def test_fixed_names_cannot_be_written_out_without_limit():
         ("y*log1p(y - 1) + q", q),
         ("y*log1p(y) + q", 0 * log(1) + q),
         ("y*logsigmoid(y) + q", 0 * -call("softplus", 0) + q),
+        ("y*exp(log(y)) + q", 0 * call("exp", 0) + q),
+        ("y*log(2*(y + q))", 0 * log(2 * q)),
         ("y*log(y + q)", 0 * log(q)),
         ("y*log(q*(1/y))", NIL),
         ("y*log(q/y/q)", NIL),
@@ -264,6 +296,8 @@ def test_the_parameters_are_those_of_both_labels_and_the_range():
         (["1 == a"], {"a": ONE}, TRUE),
         (["pi == a"], {"a": PI}, TRUE),
         (["a == pi"], {"a": PI}, TRUE),
+        (["a == pi*E"], {"a": PI * call("exp", 1)}, TRUE),
+        (["pi*E == a"], {"a": PI * call("exp", 1)}, TRUE),
         (["a = x"], {"a": x}, TRUE),
         (["a = b", "b > 0"], {"a": b}, compare(b, ">")),
         (["a == x"], {}, compare(a, "==", x)),
@@ -299,6 +333,7 @@ def test_a_claim_needs_its_fixed_values_to_be_defined():
         ({"loss": "u", "form": "f", "where": ["u > 0"]}, "the function's argument"),
         ({"loss": "q*y", "where": ["pi = 3"]}, "already has a value"),
         ({"loss": "a*q*y", "where": ["a = b = 1"]}, "fixes one name"),
+        ({"loss": "a*q*y", "where": ["a ="]}, "cannot"),
         ({"loss": "a*q*y", "where": ["b = 1"]}, "not in the formula"),
         ({"loss": "a*q*y", "where": ["a > 0", 1]}, "list of strings"),
         ({"loss": "left*q*y", "where": ["left = 1"]}, "rename"),
@@ -307,6 +342,13 @@ def test_a_claim_needs_its_fixed_values_to_be_defined():
 def test_a_refused_loss(spec, message):
     with pytest.raises(InputError, match=message):
         read_loss(spec)
+
+
+def test_reading_counts_as_work():
+    work = []
+    with metered(work.append):
+        Source("x" * 100)
+    assert sum(work) >= 100
 
 
 def test_a_slope_may_be_constant():

@@ -2,14 +2,37 @@
 
 import pytest
 
+from symloss.kernel.context import context
 from symloss.kernel.errors import InputError
 from symloss.kernel.rules import defined
-from symloss.kernel.terms import INFINITY, NIL, TRUE, Term, all_of, bind, call, compare, var
+from symloss.kernel.terms import (
+    INFINITY,
+    NIL,
+    TRUE,
+    Term,
+    all_of,
+    bind,
+    call,
+    compare,
+    num,
+    subterms,
+    var,
+)
 from symloss.kernel.text.source import Source
 from symloss.kernel.theory.language import CONTINUOUS, applied, bound_name, forall, index
 from symloss.kernel.theory.reading import GenericParser, Scope, read_functions
 
-FUNCTIONS = read_functions(["f(u)", "h(u, v)", "c = 3", "g(u) = c*f(u)", "s(u) = sum(i, N, u*i)"])
+FUNCTIONS = read_functions(
+    [
+        "f(u)",
+        "h(u, v)",
+        "c = 3",
+        "g(u) = c*f(u)",
+        "s(u) = sum(i, N, u*i)",
+        "t(u, v) = sum(i, N, u*i*v)",
+        "d(u) = u**2",
+    ]
+)
 N, x = var("N"), var("x")
 
 
@@ -35,7 +58,8 @@ def test_functions_and_their_derivatives():
     assert formula("f''(x)") is applied("f", 2, x)
     assert formula("h'(x, N)") is applied("h", 1, x, N)
     assert formula("g(x)") is 3 * applied("f", 0, x)
-    assert formula("g'(x)") is not applied("g", 1, x)
+    assert context().normal(formula("d'(3)")) is num(6)
+    assert formula("f''''(x)") is applied("f", 4, x)
     assert formula("log(x)") is call("log", x)
     assert formula("\N{GREEK SMALL LETTER SIGMA}(x)") is call("sigmoid", x)
 
@@ -56,6 +80,9 @@ def test_an_inner_binder_captures_nothing():
     outer, inner = bound_name("i", 0), bound_name("i", 1)
     expected = total("sum", N, outer, total("sum", N, inner, outer * inner))
     assert formula("sum(i, N, s(i))") is expected
+    in_derivative = formula("sum(i, N, t'(x, i))")
+    binders = {part.data for part in subterms(in_derivative) if part.op == "bind"}
+    assert binders == {outer.data, bound_name("i", 2).data}
 
 
 def test_conditions():
@@ -107,7 +134,8 @@ def test_a_claim_may_deny_that_something_is_defined():
         ("forall(pi, pi > 0)", "misused"),
         ("forall(u', x > 0)", "misused"),
         ("defined(x, y=1)", "misused"),
-        ("index(x)", "misused"),
+        ("index(x)", "index is misused"),
+        ("x.sum(N) > 0", "sum is misused"),
         ("sum(i, N, i)", "not a condition"),
         ("sum(i, N) > 0", "misused"),
         ("sum(i, N, i, axis=0) > 0", "misused"),
