@@ -94,7 +94,8 @@ def test_an_optimum_beyond_the_proved_range_gives_no_wrong_probability(to):
 
 @pytest.mark.parametrize("loss", ["(q - (1 - y))**2", "(z - (1 - y))**2"])
 def test_a_falling_map_falls_at_its_ends_too(loss):
-    assert exported(loss)([0, 0.25, 1]).tolist() == pytest.approx([1, 0.75, 0], abs=2e-7)
+    to_probability = exported(symloss.Loss(loss, labels=(1, 0)))
+    assert to_probability([0, 0.25, 1]).tolist() == pytest.approx([1, 0.75, 0], abs=2e-7)
 
 
 def test_posteriors_that_float32_outputs_cannot_hold_are_stated():
