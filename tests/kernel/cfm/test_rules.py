@@ -34,9 +34,9 @@ def one_margin(sigma, p, condition):
 def proves(goal, rule=None, *args):
     """Whether the search proves a goal, starting with the rule if one is given."""
     prover, found = CfmProver(Budget()), None
-    prover.ties = [Tie(parse_formula("0"), parse_formula("1"))]
+    ties = [Tie(parse_formula("0"), parse_formula("1"))]
     with precision(), prover.budget.allowance(3000):
-        found = prover.use(goal, rule, *args) if rule else prover.solve(goal)
+        found = prover.use(goal, rule, *args) if rule else prover.beating(ties, prover.solve)(goal)
     return found is not None
 
 

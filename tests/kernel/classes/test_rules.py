@@ -334,3 +334,16 @@ def test_a_counterexample_has_a_whole_number_of_classes(count):
     point = {"N": count, "p": P, "q": P}
     with pytest.raises(Rejected):
         refutes(CE, "proper", point, classes="any")
+
+
+@pytest.mark.false_use("convex_terms")
+def test_a_term_that_is_convex_in_the_logit_also_has_to_fall():
+    """The logit is concave in z, so a rising function of it need not be convex."""
+    assert accepts(has("-log(softmax(z)[y])", "convex"), "convex_terms", *PLAIN)
+    assert not accepts(has("-log(1 - softmax(z)[y])", "convex"), "convex_terms", *PLAIN)
+
+
+@pytest.mark.false_use("overtaken")
+def test_the_less_probable_class_has_to_reach_the_mark():
+    claim = refutes(BRIER, "calibrated", {"p": P}, independent=True)
+    assert not accepts(claim, "overtaken", 1, "3/4")
