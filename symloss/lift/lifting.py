@@ -27,6 +27,7 @@ from symloss.lift.tracing.potential import potentials
 from symloss.lift.tracing.tidying import TAIL, without_clamps
 from symloss.lift.tracing.writing import by_label
 from symloss.losses.labels import Evidence
+from symloss.losses.notes import Caveat
 from symloss.losses.problem import USUAL_LABELS, Problem, read_labels
 from symloss.losses.text import Where, conditions
 
@@ -212,5 +213,6 @@ def _offer_unclamped(
     if len(every) > 1:
         interval = f"outputs that are not extreme (with the others equal, {interval})"
     if accepted:
-        return simpler, [f"Clamps were left out, as asked: this is the code only for {interval}."]
+        caveat = f"Clamps were left out, as asked: this is the code only for {interval}."
+        return simpler, [Caveat(caveat)]
     return paths, [f"Its clamps are idle for {interval}; --ignore-clamps leaves them out."]

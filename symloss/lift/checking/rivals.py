@@ -36,7 +36,9 @@ def evidence_of(given: Arguments, subject: Subject, dtype: str | None) -> Eviden
         rival = evidence.rival_reading(value, subject.output_kind)
         if rival == "regression":
             return _as_regression(given, subject, dtype)
-        if rival is None and evidence.prefers_one_side(value, subject.output_kind):
+        # Part of a parameter's range may turn a label round, so each sample has to agree.
+        values = (_value_of(subject, sample) for sample in given.samples)
+        if rival is None and all(evidence.prefers_one_side(v, subject.output_kind) for v in values):
             rival = "one-sided"
         if rival is None and evidence.weighs_by_the_label(value, subject.output_kind):
             rival = "amount"

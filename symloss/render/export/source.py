@@ -13,6 +13,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import ANY, ONE, RELATIONS, Term, subterms
 from symloss.lift.tracing import building as al
 from symloss.losses.loss import Loss
+from symloss.losses.notes import Caveat
 from symloss.numeric import bigfloat
 from symloss.results.errors import Undecided
 
@@ -143,7 +144,7 @@ def module(
     for text in (loss.problem.sentence, *others):
         docstring += ["", *_paragraph(text)]
     comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
-    caveats = (note for note in loss.notes if note.startswith(("Lifted from", "Clamps were")))
+    caveats = (note for note in loss.notes if isinstance(note, Caveat))
     comments += [f"# {line}" for note in caveats for line in textwrap.wrap(ascii(note)[1:-1], 84)]
     return _text(to, signature, [*docstring, '"""', *comments], body)
 

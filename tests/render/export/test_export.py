@@ -37,7 +37,7 @@ def optima(loss, where):
 
 def exported(loss, where=(), to="numpy"):
     namespace = {}
-    exec(symloss.export(loss, where, to=to), namespace)
+    exec(symloss.export(loss, where, to=to, labels=(1, 0)), namespace)
     return namespace["to_probability"]
 
 
