@@ -55,7 +55,7 @@ class Function:
     ``step``          f(x + 1) - f(x), for every x in the domain
     ``inverse``       f(``inverse``(t)) = t, for every t strictly inside ``range``
     ``exponential``   exp(f(x)), wherever both this formula and f are defined
-    ``asymptotes``    for an end of the domain, a formula whose ratio to f(x) tends to 1 there
+    ``asymptotes``    for a point, or an end of the domain: a g with f(x) = (1 + o(1))*g(x) near it
     ``names``         what a formula may call it, if that is not just its key
     ================  ==========================================================================
     """
@@ -237,7 +237,7 @@ FUNCTIONS["lambertw_interior"] = Function(
     root=NIL,
     inverse=lambda t: t * _exp(t),
     exponential=lambda x: x / call("lambertw_interior", x),
-    asymptotes={_BRANCH_POINT: lambda x: -ONE, INFINITY: _log},
+    asymptotes={_BRANCH_POINT: lambda x: -ONE, NIL: lambda x: x, INFINITY: _log},
     names=(),
 )
 

@@ -144,7 +144,7 @@ class Germ(Region):
             return self._exponential(times(num(atom.data), atom.args[0]))
         end = self.limit(atom.args[0])
         function = PRIMITIVES[atom.op]
-        if end.op != "oo":
+        if end.op != "oo" and end not in function.asymptotes:
             with suppress(Undefined):
                 return self.context.normal(Term(atom.op, (end,))), FLAT
             # The argument stays in the domain and its limit does not, so that is the domain's end.

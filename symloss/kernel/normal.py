@@ -115,11 +115,11 @@ class Region:
             case "add":
                 return self._cancel(algebra.plus(*args))
             case "mul":
-                return algebra.times(*args)
+                return self._cancel(algebra.times(*args))
             case "poly":
                 return algebra.compose(term, args)
             case "div":
-                return algebra.quotient(args[0], self._nonzero(args[1]))
+                return self._cancel(algebra.quotient(args[0], self._nonzero(args[1])))
             case "ipow":
                 return algebra.power(
                     self._nonzero(args[0]) if term.data < 0 else args[0], term.data
@@ -198,8 +198,7 @@ class Region:
             if (formula := exponential_formula(atom)) is not None:
                 with suppress(SignNeeded, Undefined):
                     other = self.normal(_with_generator(form, atom, formula))
-                    # If f(x) remains, the sign is more often evident with exp(f(x)) as it was.
-                    if atom.args[0] not in algebra.generators(other):
+                    if len(algebra.generators(other)) < len(members):
                         return other
         return form
 

@@ -239,6 +239,8 @@ TORCH = cases("""
     z.sigmoid().logit(eps=0.2)
     torch.xlogy(y, z.exp() + 1)
     torch.special.log_ndtr(z / 3)
+    torch.lgamma(z * z + y + 1) + torch.special.gammaln(z.exp())
+    torch.digamma(z * z + 1) + torch.special.polygamma(2, z * z + 1)
     torch.erfc(z)
     F.softplus(z, beta=2, threshold=1)
     F.logsigmoid(z)
@@ -297,6 +299,8 @@ JAX = cases("""
     jax.nn.one_hot(z.argmax(1), 3) * z
     jax.scipy.special.xlogy(y, z * z + 1)
     jax.scipy.special.erfc(z)
+    jax.scipy.special.gammaln(z * z + y + 1)
+    jax.scipy.special.digamma(z * z + 1) + jax.scipy.special.polygamma(2, z * z + 1)
     jax.scipy.special.ndtr(z / 3)
 """)
 JAX_REFUSED = cases("""
@@ -339,6 +343,30 @@ def table(numpy, torch, jax):
 @pytest.mark.parametrize(("build", "case"), table(SHARED + NUMPY, SHARED + TORCH, SHARED + JAX))
 def test_a_rule_agrees_with_the_framework(build, case):
     check(build(case))
+
+
+def scipy_frontend(case):
+    special = pytest.importorskip("scipy.special")
+    from symloss.lift.frameworks.numpy_front import NumpyFrontend
+
+    return NumpyFrontend(compiled(case, {"np": np, "special": special}))
+
+
+@pytest.mark.parametrize(
+    "case",
+    cases("""
+    special.gammaln(z * z + 1) + special.loggamma(np.exp(z))
+    special.digamma(z * z + 1) + special.polygamma(3, z * z + 1)
+    special.lambertw(z * z - 0.25).real + np.real(special.lambertw(np.exp(z).sum()))
+    """),
+)
+def test_a_rule_agrees_with_scipy(case):
+    check(scipy_frontend(case))
+
+
+def test_another_branch_of_lambertw_is_refused():
+    with pytest.raises(LiftError, match="no rule for"):
+        traced(scipy_frontend("special.lambertw(-np.exp(-z * z - 2), -1).real"), POINTS[0])
 
 
 @pytest.mark.parametrize(("build", "case"), table(NUMPY_REFUSED, TORCH_REFUSED, JAX_REFUSED))

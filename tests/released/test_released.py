@@ -8,6 +8,7 @@ or deleted. If one fails, the change to the kernel is at fault.
 | ``catalog-*`` | the analysis of each named loss and figure of merit |
 | ``loss-*``, ``classes-*``, ``compare-*``, ``cfm-*``, ``shift-*`` | a statement's findings |
 | ``text-*`` | text that the commands may refuse as ambiguous, but that the kernel still reads |
+| ``function-*`` | a function that no file above uses |
 | ``rule-*`` | a rule that no file above uses |
 
 A new rule or kind of statement needs a new file. Run a command whose proof uses it, with

@@ -34,13 +34,6 @@ def _huber(delta: Term, error: Term) -> Term:
     return al.mul(near, al.sub(al.absolute(error), al.div(near, 2)))
 
 
-def _lambertw(x: Term, branch: Term, tolerance: Term) -> Term:
-    """The ufunc behind ``scipy.special.lambertw``."""
-    if branch is not NIL:
-        raise unknown_operation("scipy.special.lambertw on another branch than k=0")
-    return al.elementary("lambertw", x)
-
-
 TRACER: ContextVar[Tracer] = ContextVar("tracer")
 UFUNCS: dict[str, Callable[..., Term]] = {
     **ELEMENTWISE,
@@ -70,7 +63,6 @@ UFUNCS: dict[str, Callable[..., Term]] = {
     "rel_entr": lambda x, y: ELEMENTWISE["xlogy"](x, al.div(x, y)),
     "entr": lambda x: al.neg(ELEMENTWISE["xlogy"](x, x)),
     "huber": _huber,
-    "_lambertw": _lambertw,
     "clip": lambda x, low, high: al.minimum(al.maximum(x, low), high),
 }
 # What these do if every argument is a boolean.

@@ -16,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 
 from symloss.lift.calling.code import globals_of
+from symloss.lift.errors import unknown_operation
 from symloss.lift.frameworks.numpy_arrays import (
     TRACER,
     UFUNCS,
@@ -96,6 +97,20 @@ def _polygamma(n: Any, x: Any) -> Any:
     return wrap(apply("polygamma", terms_of(n), terms_of(x)))
 
 
+def _lambertw(z: Any, k: Any = 0, tol: float = 0) -> Any:
+    if np.any(k != 0):
+        raise unknown_operation("scipy.special.lambertw on a branch other than k=0")
+    return wrap(apply("lambertw", terms_of(z)))
+
+
+# The functions of scipy.special that are written in Python. The others are ufuncs.
+_SPECIAL: dict[str, Callable[..., Any]] = {
+    "logsumexp": _logsumexp,
+    "polygamma": _polygamma,
+    "lambertw": _lambertw,
+}
+
+
 def _extreme(name: str) -> Callable[..., Any]:
     """Python's max or min, without a branch for each element."""
 
@@ -174,8 +189,9 @@ def libraries_keep_terms(function: Any) -> Iterator[None]:
     stand_ins = {id(item): on_terms(item, name) for name, item in plain.items()}
     spaces = [vars(math), globals_of(function)]
     if (special := sys.modules.get("scipy.special")) is not None:
-        stand_ins[id(special.logsumexp)] = _when_tracing(_logsumexp, special.logsumexp)
-        stand_ins[id(special.polygamma)] = _when_tracing(_polygamma, special.polygamma)
+        for name, stand_in in _SPECIAL.items():
+            original = getattr(special, name)
+            stand_ins[id(original)] = _when_tracing(stand_in, original)
         spaces.append(vars(special))
     own = {"max": _extreme("max"), "min": _extreme("min"), "sorted": _sorted, "float": _Float}
     added = [(spaces[1], name, item) for name, item in own.items()]
