@@ -1,4 +1,6 @@
-"""Settings for every test: seeded Hypothesis, and the option that CI uses to forbid skips."""
+"""Settings for every test: seeded Hypothesis, the quick tier, and CI's ban on skips."""
+
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -6,9 +8,38 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# The kernel, the stored certificates and one pass through the layers above, with no framework.
+QUICK = [
+    Path(__file__).parent / "tests" / name
+    for name in (
+        "kernel/test_rules.py",
+        "kernel/test_certificates.py",
+        "kernel/test_registry.py",
+        "kernel/binary",
+        "kernel/text",
+        "released",
+        "formulas",
+        "losses/test_loss.py",
+        "search/test_claims.py",
+        "analysis/binary/test_analyze.py",
+        "test_docs.py",
+        "test_imports.py",
+    )
+]
+
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run the quick tier alone")
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if not config.getoption("--quick"):
+        return None
+    for path in QUICK:
+        if path.is_relative_to(collection_path) or collection_path.is_relative_to(path):
+            return None
+    return True
 
 
 def pytest_sessionfinish(session):

@@ -2,6 +2,7 @@
 
     python3 run.py analyze "(q-y)**2"     any symloss command
     python3 run.py test [pytest options]  the tests, the proofs and the examples in the docs
+    python3 run.py test --quick           the quick tier
 
 The first run installs into .venv beside this file, or into the folder named by SYMLOSS_VENV.
 """
