@@ -6,7 +6,7 @@ from flint import fmpq
 from symloss.kernel import algebra, terms
 from symloss.kernel.context import context
 from symloss.kernel.errors import TooBig
-from symloss.kernel.terms import num, var
+from symloss.kernel.terms import call, num, var
 from tests.kernel.uses import term
 
 LARGE = fmpq(2) ** 60_000
@@ -46,3 +46,7 @@ def test_a_polynomial_with_vast_factors_is_left_whole():
     product = form("(x**47 - 1)*(w**47 - 1)*(v**47 - 1)")
     assert algebra.factors(product) == (1, ((product, 1),))
     assert algebra.split(algebra.quotient(product, form("x - 1")))[0] is product
+
+
+def test_a_term_is_one_level_deeper_than_its_deepest_argument():
+    assert call("max", var("x"), call("log", var("x"))).depth == 2
