@@ -8,8 +8,9 @@ interpolant of its logarithm, or failing that it is evaluated with Arb point by 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial, reduce
+from operator import truediv
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +22,8 @@ from symloss.formulas.printing import plain
 from symloss.formulas.spellings import SPELLINGS, Spelling
 from symloss.formulas.transform import transform
 from symloss.kernel.precision import precision
-from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call, subterms
+from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term, add, call
+from symloss.numeric.evaluator import Arithmetic, Evaluator
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -57,10 +59,22 @@ def _on_floats(spelling: Spelling) -> Callable[[Any], Any]:
     return by_arb
 
 
-# What each operation means on NumPy's arrays and on Arb's balls, beyond Python's own operators.
-Arithmetic = Mapping[str, Callable[..., Any]]
+def _compare(left: Any, right: Any, signs: int) -> Any:
+    sides = {NEG: left < right, ZERO: left == right, POS: left > right}
+    return sum(side for sign, side in sides.items() if sign & signs) > 0
+
+
+_OPERATORS: Arithmetic = {
+    "var": lambda value: value,
+    "add": lambda first, *rest: sum(rest, first),
+    "mul": lambda first, *rest: math.prod(rest, start=first),
+    "div": truediv,
+    "ipow": pow,
+    "compare": _compare,
+}
 _FLOAT: Arithmetic = {
-    "num": lambda rational: np.float64(float(arb(rational))),
+    **_OPERATORS,
+    "num": lambda number: np.float64(float(arb(number.data))),
     "pi": lambda: np.pi,
     "pow": np.power,
     "max": np.maximum,
@@ -75,7 +89,8 @@ _FLOAT: Arithmetic = {
     **{key: _on_floats(spelling) for key, spelling in SPELLINGS.items()},
 }
 _BALL: Arithmetic = {
-    "num": arb,
+    **_OPERATORS,
+    "num": lambda number: arb(number.data),
     "pi": arb.pi,
     "pow": lambda base, exponent: base if base == 0 else base**exponent,
     "max": arb.max,
@@ -83,48 +98,21 @@ _BALL: Arithmetic = {
     "log1p": arb.log1p,
     "expm1": arb.expm1,
     "erfc": arb.erfc,
-    "where": lambda test, then, otherwise: then if test else otherwise,
-    "and": lambda *args: all(args),
-    "or": lambda *args: any(args),
-    "not": lambda condition: not condition,
     **{key: spelling.arb for key, spelling in SPELLINGS.items()},
 }
 
 
-def _value(nodes: list[Term], x: Any, arithmetic: Arithmetic) -> Any:
-    """The last node's value. Each node comes after its arguments."""
-    done: dict[Term, Any] = {}
-    for node in nodes:
-        args = [done[arg] for arg in node.args]
-        match node.op:
-            case "var":
-                value = x
-            case "num":
-                value = arithmetic["num"](node.data)
-            case "add":
-                value = sum(args[1:], args[0])
-            case "mul":
-                value = math.prod(args[1:], start=args[0])
-            case "div":
-                value = args[0] / args[1]
-            case "ipow":
-                value = args[0] ** node.data
-            case "compare":
-                sides = {NEG: args[0] < args[1], ZERO: args[0] == args[1], POS: args[0] > args[1]}
-                value = sum(side for sign, side in sides.items() if sign & node.data) > 0
-            case op:
-                value = arithmetic[op](*args)
-        done[node] = value
-    return value
+def _value(term: Term, x: Any, arithmetic: Arithmetic) -> Any:
+    return Evaluator(arithmetic, dict.fromkeys(term.names, x), {}).value(term)
 
 
 def in_floats(term: Term) -> Callable[[Array], Any]:
     """A formula or condition in one variable, on arrays, with no care for its accuracy."""
-    nodes = list(subterms(plain(term)))
+    term = plain(term)
 
     def function(x: Array) -> Any:
         with np.errstate(all="ignore"):
-            return np.broadcast_to(_value(nodes, x, _FLOAT), x.shape)
+            return np.broadcast_to(_value(term, x, _FLOAT), x.shape)
 
     return function
 
@@ -147,7 +135,7 @@ class Curve:
     """``on_unit`` says that the variable is a probability, and not any real number."""
 
     def __init__(self, term: Term, *, on_unit: bool) -> None:
-        self._nodes = list(subterms(transform(plain(term), _stable)))
+        self._term = transform(plain(term), _stable)
         self.on_unit = on_unit
         self._fits: dict[float, Callable[[Array], Array]] = {}
         self._low, self._high = self._reach(-1), self._reach(1)
@@ -166,13 +154,13 @@ class Curve:
 
     def _rounded(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
-            return np.array(np.broadcast_to(_value(self._nodes, x, _FLOAT), x.shape), float)
+            return np.array(np.broadcast_to(_value(self._term, x, _FLOAT), x.shape), float)
 
     def _exact(self, x: float, *, is_logit: bool = False) -> Any:
         for bits in (100, 400, 1600, 6400):
             with precision(bits):
                 point = _BALL["sigmoid"](arb(x)) if is_logit and self.on_unit else arb(x)
-                value = _value(self._nodes, point, _BALL)
+                value = _value(self._term, point, _BALL)
             if value.rel_accuracy_bits() > 55:
                 break
         return value

@@ -5,76 +5,77 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from operator import truediv
 
 from flint import arb, fmpq
 
 from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.precision import precision
 from symloss.kernel.terms import NEG, ONE, POS, ZERO, Term
+from symloss.numeric.evaluator import Arithmetic, Evaluator
 
 BITS = 1600
 _STEP = fmpq(1, 2**600)
 Real = float | fmpq | arb
 Point = Mapping[str, Real]
 
-_FUNCTIONS: dict[str, Callable[..., arb]] = {
-    "add": lambda *args: sum(args, arb(0)),
-    "mul": lambda *args: math.prod(args, start=arb(1)),
-    "div": lambda above, below: above / below,
-    "pow": lambda base, power: arb(0) if base == 0 and power > 0 else (power * base.log()).exp(),
-    "max": max,
-    "min": min,
-    "pi": arb.pi,
+
+def _compare(left: arb, right: arb, signs: int) -> bool:
+    """NaN has no sign, so no comparison with it holds."""
+    sign = POS if left > right else NEG if left < right else ZERO if left == right else 0
+    return bool(sign & signs)
+
+
+def _strict(function: Callable[..., arb]) -> Callable[..., arb]:
+    """For an operation that might otherwise lose a NaN."""
+    return lambda *args: function(*args) if all(map(arb.is_finite, args)) else arb.nan()
+
+
+def _power(base: arb, power: arb) -> arb:
+    return arb(0) if base == 0 and power > 0 else (power * base.log()).exp()
+
+
+_LONG_FLOATS: Arithmetic = {
+    "num": lambda number: arb(number.data),
+    "oo": lambda infinity: arb.nan(),
     "nan": arb.nan,
-    **{key: spelling.arb for key, spelling in SPELLINGS.items()},
+    "var": arb,
+    "pi": arb.pi,
+    "add": lambda *args: sum(args, arb(0)),
+    "mul": _strict(lambda *args: math.prod(args, start=arb(1))),
+    "div": _strict(truediv),
+    "ipow": lambda base, power: base**power if base.is_finite() else base,
+    "pow": _strict(_power),
+    "max": _strict(max),
+    "min": _strict(min),
+    "compare": _compare,
+    **{key: _strict(spelling.arb) for key, spelling in SPELLINGS.items()},
 }
 
 
-class _Evaluation:
+class _Evaluation(Evaluator):
+    """Keeps only the midpoint of each ball, as a float would."""
+
     def __init__(self, point: Point) -> None:
-        self.point = point
-        self.known: dict[Term, arb] = {}
+        super().__init__(_LONG_FLOATS, point, {})
 
-    def number(self, term: Term) -> arb:
-        if term not in self.known:
-            value = self._compute(term)
-            self.known[term] = value.mid() if value.is_finite() else arb.nan()
-        return self.known[term]
-
-    def _compute(self, term: Term) -> arb:
-        match term.op:
-            case "num":
-                return arb(term.data)
-            case "var":
-                return arb(self.point[term.data])
-            case "oo":
-                return arb.nan()
-            case "add" if term.args[0].op == "erf" and term.args[1:] == (ONE,):
-                return (-self.number(term.args[0].args[0])).erfc()  # the sum would cancel
-            case "where":
-                return self.number(term.args[1 if self.truth(term.args[0]) else 2])
-        args = [self.number(arg) for arg in term.args]
-        if not all(arg.is_finite() for arg in args):
-            return arb.nan()
-        if term.op == "ipow":
-            power: arb = args[0] ** term.data
-            return power
-        return _FUNCTIONS[term.op](*args)
-
-    def truth(self, term: Term) -> bool:
-        if term.op == "compare":
-            left, right = map(self.number, term.args)
-            signs = POS if left > right else NEG if left < right else ZERO if left == right else 0
-            return bool(signs & term.data)
-        if term.op == "not":
-            return not self.truth(term.args[0])
-        return (all if term.op == "and" else any)(map(self.truth, term.args))
+    def compute(self, term: Term) -> arb | bool:
+        if term.op == "add" and term.args[0].op == "erf" and term.args[1:] == (ONE,):
+            found = (-self.value(term.args[0].args[0])).erfc()  # the sum would cancel
+        else:
+            found = Evaluator.compute(self, term)
+        if isinstance(found, bool):
+            return found
+        midpoint: arb = found.mid() if found.is_finite() else arb.nan()
+        self.known[term] = midpoint
+        return midpoint
 
 
 def precise(term: Term, point: Point) -> arb:
     """The term's value, which is NaN where it is undefined."""
     with precision(BITS):
-        return _Evaluation(point).number(term)
+        number: arb = _Evaluation(point).value(term)
+        return number
 
 
 def value(term: Term, point: Point) -> float:
@@ -85,12 +86,12 @@ def values(terms: Iterable[Term], point: Point) -> list[float]:
     """The values of several terms, whose shared parts are evaluated once."""
     with precision(BITS):
         evaluation = _Evaluation(point)
-        return [float(evaluation.number(term)) for term in terms]
+        return [float(evaluation.value(term)) for term in terms]
 
 
 def is_true(condition: Term, point: Point) -> bool:
     with precision(BITS):
-        return _Evaluation(point).truth(condition)
+        return bool(_Evaluation(point).value(condition))
 
 
 def slope(term: Term, point: Point, name: str, side: int = 1) -> float:

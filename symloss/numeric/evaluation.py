@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial, reduce
-from operator import add, mul
+from functools import lru_cache, reduce
+from operator import add, mul, truediv
 from typing import Any
 
 import mpmath
@@ -13,6 +13,7 @@ from symloss.formulas.printing import extended, plain
 from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.meter import tick
 from symloss.kernel.terms import NEG, POS, ZERO, Term, subterms
+from symloss.numeric.evaluator import Arithmetic, Evaluator
 
 DIGITS = 30  # that are reported
 _NODE_WORK = 50  # of one operation of mpmath, in the units of ``tick``
@@ -32,7 +33,8 @@ class _Context(mpmath.MPContext):  # type: ignore[misc]
 
 mp = _Context()
 mp.dps = 80
-_HUGE = mp.mpf(10) ** 15  # past this, exp and sin take very long
+_HUGE = mp.mpf(10) ** 15
+_SLOW_WHEN_HUGE = frozenset({"exp", "sigmoid", "softplus", "sin", "cos", "tan", "sinh", "cosh"})
 
 
 def _power(base: Real, exponent: Real) -> Real:
@@ -41,27 +43,46 @@ def _power(base: Real, exponent: Real) -> Real:
     return base**exponent
 
 
-def _tame(function: Callable[[Real], Real]) -> Callable[[Real], Real]:
-    def guarded(x: Real) -> Real:
-        if abs(x) > _HUGE:
+def _function(key: str) -> Callable[[Real], Real]:
+    function, is_slow = SPELLINGS[key].mpmath, key in _SLOW_WHEN_HUGE
+
+    def checked(x: Real) -> Real:
+        if is_slow and abs(x) > _HUGE:
             raise OverflowError("an argument is too large")
-        return function(x)
+        return _real(key, function(mp, x))
 
-    return guarded
+    return checked
 
 
-_OPERATIONS: dict[str, Callable[..., Real]] = {
+def _real(op: str, result: Any) -> Real:
+    if not isinstance(result, mp.mpf) or mp.isinf(result) or mp.isnan(result):
+        raise ArithmeticError(f"{op} is undefined")
+    return result
+
+
+def _rational(number: Term) -> Real:
+    return mp.mpf(int(number.data.p)) / int(number.data.q)
+
+
+def _compare(left: Real, right: Real, signs: int) -> bool:
+    return bool(signs & (ZERO if tied(left, right) else POS if left > right else NEG))
+
+
+_MPMATH: Arithmetic = {
+    "num": _rational,
+    "oo": lambda infinity: infinity.data * mp.inf,
+    "var": lambda value: value,
+    "pi": lambda: +mp.pi,
     "add": lambda *args: reduce(add, args),
     "mul": lambda *args: reduce(mul, args),
-    "div": lambda above, below: above / below,
-    "pow": _power,
-    "pi": lambda: +mp.pi,
-    "max": max,
-    "min": min,
-    **{key: partial(spelling.mpmath, mp) for key, spelling in SPELLINGS.items()},
+    "div": truediv,
+    "ipow": pow,
+    "pow": lambda base, exponent: _real("pow", _power(base, exponent)),
+    "max": lambda *args: _real("max", max(args)),
+    "min": lambda *args: _real("min", min(args)),
+    "compare": _compare,
+    **{key: _function(key) for key in SPELLINGS},
 }
-for _key in ("exp", "sigmoid", "softplus", "sin", "cos", "tan", "sinh", "cosh"):
-    _OPERATIONS[_key] = _tame(_OPERATIONS[_key])
 
 
 @lru_cache(maxsize=256)
@@ -70,53 +91,16 @@ def compiled(term: Term) -> Callable[[Point], Any]:
 
     Each call reports its work, so that a budget which is watching can stop a numerical search.
     """
-    done: dict[Term, Callable[[Point], Any]] = {}
     term = plain(term)
-    for node in subterms(term):
-        done[node] = _compile(node, [done[arg] for arg in node.args])
-    function, work = done[term], _NODE_WORK * len(done)
+    parts = list(subterms(term))
+    work = _NODE_WORK * len(parts)
+    numbers = {part: _rational(part) for part in parts if part.op == "num"}
 
-    def metered(point: Point) -> Any:
+    def function(point: Point) -> Any:
         tick(work)
-        return function(point)
+        return Evaluator(_MPMATH, point, numbers.copy()).value(term)
 
-    return metered
-
-
-def _compile(node: Term, args: list[Callable[[Point], Any]]) -> Callable[[Point], Any]:
-    data = node.data
-    match node.op:
-        case "num" | "oo":
-            value = data * mp.inf if node.op == "oo" else mp.mpf(int(data.p)) / int(data.q)
-            return lambda point: value
-        case "var":
-            return lambda point: point[data]
-        case "ipow":
-            return lambda point: args[0](point) ** data
-        case "where":
-            return lambda point: args[1 if args[0](point) else 2](point)
-        case "compare":
-            return lambda point: bool(data & _sign(args[0](point), args[1](point)))
-        case "not":
-            return lambda point: not args[0](point)
-        case "and" | "or" | "holds":
-            join = any if node.op == "or" else all
-            return lambda point: join(arg(point) for arg in args)
-    operation = _OPERATIONS[node.op]
-    if node.op in ("add", "mul", "div"):
-        return lambda point: operation(*[arg(point) for arg in args])
-
-    def checked(point: Point) -> Real:
-        result = operation(*[arg(point) for arg in args])
-        if not isinstance(result, mp.mpf) or mp.isinf(result) or mp.isnan(result):
-            raise ArithmeticError(f"{node.op} is undefined")
-        return result
-
-    return checked
-
-
-def _sign(left: Real, right: Real) -> int:
-    return ZERO if tied(left, right) else POS if left > right else NEG
+    return function
 
 
 _NOISE = mp.mpf(10) ** -72
