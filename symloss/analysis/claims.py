@@ -110,4 +110,6 @@ def _evidence(reading: Claim) -> str | None:
             place = ", ".join(f"{name} = {decimal(value, 6)}" for name, value in point.items())
             return f"it seems to fail near {place}" if names else "it seems to fail"
         held += 1
-    return f"it held at each of {held} sampled point{'s' * (held > 1)}" if held else None
+    if not held:
+        return None
+    return f"it held at each of {held} sampled {'points' if held > 1 else 'point'}"

@@ -70,7 +70,9 @@ def _repairs(loss: Loss, point: Mapping[str, Term]) -> Iterator[list[str]]:
     names = [name for name in point if name not in (loss.output, "N")][:4]
     for pattern in _USUAL_RANGES:
         yield from ([pattern.format(name)] for name in names)
-    for pattern in _USUAL_RANGES if len(names) > 1 else ():
+    if len(names) <= 1:
+        return
+    for pattern in _USUAL_RANGES:
         yield [pattern.format(name) for name in names]
 
 

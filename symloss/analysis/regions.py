@@ -36,10 +36,10 @@ def read_condition(loss: Loss, text: str) -> Term:
     if isinstance(loss.classes, int):
         fixed["N"] = parse_formula(str(loss.classes))
     condition = parse_condition(re.sub(r"^(\s*\w+\s*)=(?!=)", r"\1==", text), fixed)
-    for name in sorted(condition.names - set(loss.parameters)):
+    if stray := condition.names - set(loss.parameters):
         names = ", ".join(loss.parameters)
         raise InputError(
-            f"the condition names {name}, which is not one of the loss's free numbers\n"
+            f"the condition names {min(stray)}, which is not one of the loss's free numbers\n"
             + (f"They are: {names}." if names else "It has none.")
         )
     return condition

@@ -50,16 +50,19 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
     literals = []
     for factor in dict.fromkeys(cuts):
         found = [_sign_at(factor, point) for point, _ in labelled]
-        for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO) if all(found) else ():
+        if not all(found):
+            continue
+        for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO):
             literals.append(
                 (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
             )
+    longest = 3 if len(literals) < 80 else 2  # comparisons in one clause
     clauses: list[list[str]] = []
     covered: set[int] = set()
     while covered != wanted:
         options = [
             (chosen, points)
-            for count in range(1, 4 if len(literals) < 80 else 3)
+            for count in range(1, longest + 1)
             for chosen in combinations(literals, count)
             if (points := set.intersection(*(points for _, points in chosen))) <= wanted
         ]

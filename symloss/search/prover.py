@@ -57,7 +57,8 @@ def is_implication(claim: Term) -> bool:
 @lru_cache(maxsize=16384)
 def size(form: Term) -> int:
     """Roughly how much work a form is."""
-    return sum(len(t.data.value) if t.op == "poly" else 3 * bool(t.args) for t in subterms(form))
+    parts = [part for part in subterms(form) if part.op == "poly" or part.args]
+    return sum(len(part.data.value) if part.op == "poly" else 3 for part in parts)
 
 
 def undecided(region: Context, condition: Term) -> Term | None:
@@ -189,9 +190,10 @@ class Prover:
             return self.sign(goal)
         if claim.op == "compare" and (proof := self.enclose(goal, 60)):
             return proof
-        for fact in self._sufficient(goal, claim, True) if claim.op != "compare" else ():
-            if proof := self.close(self.step(goal, "have", fact)):
-                return proof
+        if claim.op != "compare":
+            for fact in self._sufficient(goal, claim, True):
+                if proof := self.close(self.step(goal, "have", fact)):
+                    return proof
         proof = self.settle(goal, self._easiest(region, claim) or factor, self.prove)
         return proof or (self.enclose(goal, 3000) if claim.op == "compare" else None)
 
@@ -202,7 +204,8 @@ class Prover:
             return False
         if plausible(goal):
             return True
-        broken.extend(islice(failures(goal), len(broken) < 4))
+        if len(broken) < 4:
+            broken.extend(islice(failures(goal), 1))
         return False
 
     def enclose(self, goal: Goal, boxes: int) -> Proof | None:
@@ -251,10 +254,11 @@ class Prover:
         if not samples(region) and (proof := self.absurd(goal)):
             return proof
         seen = seen_signs(region, factor)
-        for guess in (seen, seen | ZERO) if signs.is_single(seen) else ():
-            fact = compare(factor, guess)
-            if not signs.within(possible, guess) and self.prove(Goal(region, fact)):
-                return self.close(self.step(goal, "have", fact), then)
+        if signs.is_single(seen):
+            for guess in (seen, seen | ZERO):
+                fact = compare(factor, guess)
+                if not signs.within(possible, guess) and self.prove(Goal(region, fact)):
+                    return self.close(self.step(goal, "have", fact), then)
         return self.cases(goal, factor, then)
 
     def cases(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:

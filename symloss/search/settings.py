@@ -42,10 +42,10 @@ def settings_in(region: Context, names: frozenset[str], count: int) -> list[Valu
         for pick in (min, max)
         if points
     ]
-    chosen = dict.fromkeys(
-        [*points[:1], *extremes, *points, *(every if count > 3 else ())] or every
-    )
-    found = (_rounded(point, names | region.names, region) for point in chosen)
+    chosen = [*points[:1], *extremes, *points]
+    if count > 3 or not chosen:
+        chosen += every
+    found = (_rounded(point, names | region.names, region) for point in dict.fromkeys(chosen))
     return list(islice((setting for setting in found if setting is not None), count))
 
 

@@ -47,7 +47,7 @@ class Study:
     ) -> dict[_Key, Outcome]:
         """Ask everything briefly before anything at length, so that a hard question blocks none."""
         answers: dict[_Key, Outcome] = {}
-        for steps in ROUNDS[: 2 if briefly else None]:
+        for steps in ROUNDS[:2] if briefly else ROUNDS:
             for key in (key for key in questions if key not in answers):
                 try:
                     with self.budget.allowance(steps):

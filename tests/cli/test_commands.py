@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from symloss import CATALOG
 from symloss.analysis import claims
-from symloss.analysis.binary.cross_check import Checker
+from symloss.analysis.binary.cross_check import BinaryChecker
 from symloss.cli import COMMANDS, main
 from symloss.kernel.findings import Optimum, Written
 from symloss.search.binary.study import BinaryStudy
@@ -114,9 +114,9 @@ def test_bad_input(words):
 
 
 def test_a_planted_wrong_optimum_is_a_loud_internal_error(monkeypatch):
-    check = Checker.check
+    check = BinaryChecker.check
     wrong = Optimum(Written("p/2"))
-    monkeypatch.setattr(Checker, "check", lambda self, found: check(self, [wrong]))
+    monkeypatch.setattr(BinaryChecker, "check", lambda self, found: check(self, [wrong]))
     result = run("analyze", "mse")
     assert (result.exit_code, result.stdout) == (4, "")
     assert "INTERNAL ERROR" in result.stderr

@@ -34,7 +34,7 @@ _BITS = 1024
 _CLAIMED = var("claimed optimum")
 
 
-class Checker:
+class BinaryChecker:
     """The numerical side of one analysis."""
 
     def __init__(self, losses: PartialLosses, settings: Sequence[Setting], budget: Budget) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
 
-from symloss.analysis.binary.cross_check import Checker
+from symloss.analysis.binary.cross_check import BinaryChecker
 from symloss.analysis.binary.symbolic import SymbolicWork
 from symloss.analysis.claims import start_budget
 from symloss.analysis.domains import notes_on, refuse_undefined
@@ -97,7 +97,7 @@ def analyze(
         improve("optimum", study.closed_form, [] if solved else symbolic.solutions(derivation))
 
     progress("cross-checking with mpmath")
-    checker = Checker(loss.reading, settings, budget)
+    checker = BinaryChecker(loss.reading, settings, budget)
     outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
     outcomes += [*optima.values(), *examples.values()]
     cross_check = checker.check([x.found for x in outcomes if isinstance(x, Theorem)])
@@ -145,20 +145,18 @@ def _questions(
 
     output = study.loss.output
     names = [name for name, entry in PROPERTIES.items() if entry.applies_to(output)]
-    return {
-        **{("verdict", name): announced(f"deciding {name}", verdict, name) for name in names},
-        **{
-            ("at", p): announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
-            for p in posteriors
-        },
-        ("formula", "posterior"): announced("finding the posterior map", study.posterior),
-        ("formula", "optimum"): announced("finding the optimum", study.closed_form),
-        **{
-            ("region", name): announced(f"finding where {name} holds", region, name)
-            for name in (names if study.parameters else ())
-        },
-        ("formula", "threshold"): announced("finding where the decision flips", study.threshold),
-    }
+    questions = {("verdict", name): announced(f"deciding {name}", verdict, name) for name in names}
+    for p in posteriors:
+        questions["at", p] = announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
+    questions["formula", "posterior"] = announced("finding the posterior map", study.posterior)
+    questions["formula", "optimum"] = announced("finding the optimum", study.closed_form)
+    if study.parameters:
+        for name in names:
+            questions["region", name] = announced(f"finding where {name} holds", region, name)
+    questions["formula", "threshold"] = announced(
+        "finding where the decision flips", study.threshold
+    )
+    return questions
 
 
 def _verdict(name: str, answers: Mapping[tuple[str, str], Outcome]) -> Verdict:

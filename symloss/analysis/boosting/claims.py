@@ -25,7 +25,6 @@ from symloss.kernel.terms import (
     any_of,
     compare,
     num,
-    rebuild,
     substitute,
     subterms,
     var,
@@ -209,12 +208,7 @@ def _variants(term: Term) -> Iterator[Term]:
         yield term
         return
     for branch in branches(kink)[1:]:
-        done = {kink: branch}
-        for node in subterms(term):
-            done.setdefault(
-                node, rebuild(node, tuple(done[a] for a in node.args)) if node.args else node
-            )
-        yield from _variants(done[term])
+        yield from _variants(rewrite(term, {kink: branch}.get))
 
 
 def _kinks(terms: Iterable[Term], scores: Sequence[str]) -> list[Term]:

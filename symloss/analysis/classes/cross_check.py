@@ -81,7 +81,7 @@ class _Case:
         loss = self.loss
         centre = HALF if loss.output == "q" or loss.softmax else NIL
         return self._descend(
-            [centre] * len(self.p), self.distinct[: None if loss.independent else -1]
+            [centre] * len(self.p), self.distinct if loss.independent else self.distinct[:-1]
         )
 
     def _descend(self, start: Vector, free: Sequence[int]) -> list[Real]:

@@ -45,8 +45,9 @@ def _of_each_output(study: ClassStudy) -> dict[str, str]:
     whole, forms = shaped(region, term), {}
     if not term.slopes:
         forms["risk"] = term.risk(P, x)
-    for key, count in () if whole.cuts else (("slope", 1), ("hessian", 2)):
-        forms[key] = at(whole.formula(0, P, count), x)
+    if not whole.cuts:
+        for key, count in (("slope", 1), ("hessian", 2)):
+            forms[key] = at(whole.formula(0, P, count), x)
     signs, names = setting(study.domain), study.names()
     texts = {key: show(substitute(neat(form, signs), names)) for key, form in forms.items()}
     return {key: f"sum({text})" if key == "risk" else text for key, text in texts.items()}

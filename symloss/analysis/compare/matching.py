@@ -108,22 +108,23 @@ def conditions_on(domain: Term, names: Sequence[str]) -> Term:
 def _solve(residual: Callable[[Any], Any], start: Any, budget: Budget) -> Any:
     """A zero of the residual near the start, by Gauss-Newton steps that are halved as needed."""
     point, now = start, residual(start)
-    for _ in range(40 if now is not None else 0):
-        budget.spend()
-        size = np.linalg.norm(now)
-        moved = [residual(point + step) for step in 1e-7 * np.eye(len(point))]
-        if size < 1e-15 or any(row is None for row in moved):
-            break
-        step = np.linalg.lstsq((np.array(moved) - now).T / 1e-7, -now, rcond=1e-5)[0]
-        trials = ((point + step / 2**k, residual(point + step / 2**k)) for k in range(8))
-        better = next(
-            ((x, r) for x, r in trials if r is not None and np.linalg.norm(r) < size), None
-        )
-        if better is None:
-            break
-        point, now = better
-        if np.linalg.norm(now) > 0.99 * size:
-            break
+    if now is not None:
+        for _ in range(40):
+            budget.spend()
+            size = np.linalg.norm(now)
+            moved = [residual(point + step) for step in 1e-7 * np.eye(len(point))]
+            if size < 1e-15 or any(row is None for row in moved):
+                break
+            step = np.linalg.lstsq((np.array(moved) - now).T / 1e-7, -now, rcond=1e-5)[0]
+            trials = ((point + step / 2**k, residual(point + step / 2**k)) for k in range(8))
+            better = next(
+                ((x, r) for x, r in trials if r is not None and np.linalg.norm(r) < size), None
+            )
+            if better is None:
+                break
+            point, now = better
+            if np.linalg.norm(now) > 0.99 * size:
+                break
     return point if now is not None and np.abs(now).max() < _SOLVED else None
 
 

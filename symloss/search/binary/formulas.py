@@ -66,11 +66,8 @@ def inverses(piece: Piece) -> Iterator[Term]:
     for solution in dict.fromkeys(direct + by_logit if linear else by_logit + direct):
         if _undoes(piece, link, solution):
             form = hopeful(outer, solution)
-            yield from (
-                []
-                if form is None or len(repr(form)) > 2 * len(repr(solution))
-                else [tidy(outer, form)]
-            )
+            if form is not None and len(repr(form)) <= 2 * len(repr(solution)):
+                yield tidy(outer, form)
             yield solution
 
 
@@ -102,9 +99,12 @@ def optima(region: Context, loss: Shape) -> Iterator[Term]:
     if run and all(solved):
         yield from (_joined(region, run, [row[k] for row in solved]) for k in (0, -1))
     yield from loss.knots[1:-1]
-    for piece in () if run else (Piece(region, loss.term, k) for k in loss.pieces):
+    if run:
+        return
+    for piece in (Piece(region, loss.term, k) for k in loss.pieces):
         slope = piece.form(piece.formula(P, 1))
-        yield from roots(piece.inside, slope, loss.output) if slope else ()
+        if slope:
+            yield from roots(piece.inside, slope, loss.output)
 
 
 def _joined(region: Context, run: list[Piece], solutions: list[Term]) -> Term:

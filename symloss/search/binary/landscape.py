@@ -43,6 +43,9 @@ class Best(NamedTuple):
     flat: bool = False
 
 
+_Candidate = tuple[arb | None, Best | None]  # a risk, and the output that attains it, if one does
+
+
 def value_of(term: Term) -> arb | None:
     return Point({}).value(term)
 
@@ -83,6 +86,8 @@ def _features(*formulas: Term, line: list[fmpq]) -> Iterator[tuple[fmpq, fmpq]]:
 
 
 class RiskCurve:
+    """The risk of one loss as a function of the output, at any posterior."""
+
     def __init__(self, loss: Shape) -> None:
         self.loss = loss
         self.knots = [arb.nan() if (x := value_of(knot)) is None else x for knot in loss.knots]
@@ -205,7 +210,9 @@ class RiskCurve:
         marks = [self.knots[piece], *self.stationary(piece, p), self.knots[piece + 1]]
         for best in self.minimisers(p):
             below, above = ([x for x in marks if side * (x - best.x) > 1e-60] for side in (-1, 1))
-            for x in (*below[-1:], *above[:1]) if best.x.is_finite() else ():
+            if not best.x.is_finite():
+                continue
+            for x in (*below[-1:], *above[:1]):
                 reach = x - best.x if x.is_finite() else arb(3 if x > 0 else -3)
                 yield simple_between(*sorted((best.x + reach * k / 3).mid() for k in (1, 2)))
 
@@ -216,44 +223,48 @@ class RiskCurve:
 
     def _candidates(self, p: arb) -> list[tuple[arb, Best | None]]:
         """The local minima, and with None the limits that are not attained."""
-        found: list[tuple[arb | None, Best | None]] = []
+        found: list[_Candidate] = []
         last = len(self.knots) - 1
         rows = [self.slope_signs(piece, p) for piece in self.loss.pieces]
         for knot in range(last + 1):
-            falls = {
-                side: bool(row) and row[0 if side == 1 else -1][1] == (NEG if side == 1 else POS)
-                for side, row in (
-                    (1, rows[knot] if knot < last else None),
-                    (-1, rows[knot - 1] if knot else None),
-                )
-                if row is not None
-            }
-            if knot in (0, last):
+            falls = {}  # whether the risk falls away from the knot, on each side that it has
+            if knot < last:
+                falls[1] = bool(rows[knot]) and rows[knot][0][1] == NEG
+            if knot > 0:
+                falls[-1] = bool(rows[knot - 1]) and rows[knot - 1][-1][1] == POS
+            if 0 < knot < last:
+                found += self._at_cut(p, knot, falls)
+            else:
                 (side,) = falls
                 if not falls[side]:
                     found.append(self._end(p, knot, side))
-            else:
-                value, limits = (
-                    self._exact(p, knot, 0),
-                    {side: self._exact(p, knot, side) for side in falls},
-                )
-                joined = {
-                    s: value is not None and v is not None and close(v, value)
-                    for s, v in limits.items()
-                }
-                if not any(falls[side] and joined[side] for side in falls):
-                    found.append((value, Best(self.knots[knot], knot)))
-                found += [(limits[s], None) for s in falls if not falls[s] and not joined[s]]
             if knot < last:
-                places = (
-                    self.stationary(knot, p, POS)
-                    if rows[knot]
-                    else [x for x, _, _ in self.grids[knot][len(self.grids[knot]) // 2 :][:1]]
-                )
-                found += [
-                    (self.at(knot, x, p), Best(x, None, knot, not rows[knot])) for x in places
-                ]
+                found += self._in_piece(p, knot, flat=not rows[knot])
         return [(value, best) for value, best in found if value is not None and not value.is_nan()]
+
+    def _at_cut(self, p: arb, knot: int, falls: dict[int, bool]) -> Iterator[_Candidate]:
+        """The cut, unless the risk falls from it without a jump, and each limit that is missed."""
+        value = self._exact(p, knot, 0)
+        limits = {side: self._exact(p, knot, side) for side in falls}
+        joined = {
+            side: value is not None and limit is not None and close(limit, value)
+            for side, limit in limits.items()
+        }
+        if not any(falls[side] and joined[side] for side in falls):
+            yield value, Best(self.knots[knot], knot)
+        for side, limit in limits.items():
+            if not falls[side] and not joined[side]:
+                yield limit, None
+
+    def _in_piece(self, p: arb, piece: int, *, flat: bool) -> Iterator[_Candidate]:
+        """The local minima inside a piece, or the middle of one that is flat."""
+        grid = self.grids[piece]
+        if not flat:
+            for x in self.stationary(piece, p, POS):
+                yield self.at(piece, x, p), Best(x, piece=piece)
+        elif grid:
+            middle = grid[len(grid) // 2][0]
+            yield self.at(piece, middle, p), Best(middle, piece=piece, flat=True)
 
     def _end(self, p: arb, knot: int, side: int) -> tuple[arb | None, Best]:
         """An end that the grid slopes down to, or a minimiser beyond the grid."""
@@ -265,9 +276,10 @@ class RiskCurve:
         if not beyond or not self.grids[piece]:
             return self._exact(p, knot, side), Best(end, knot)
         x = self.grids[piece][0 if side == 1 else -1][0]
-        for _ in range(12 if side == 1 and end.is_zero() else 0):
-            x, outer = (x * arb(10) ** -80).mid(), x
-            if sign_of(self.at(piece, x, p, 1)) == NEG:
-                x = root(lambda v: self.at(piece, v, p, 1), x, outer)
-                break
+        if side == 1 and end.is_zero():
+            for _ in range(12):
+                x, outer = (x * arb(10) ** -80).mid(), x
+                if sign_of(self.at(piece, x, p, 1)) == NEG:
+                    x = root(lambda v: self.at(piece, v, p, 1), x, outer)
+                    break
         return self.at(piece, x, p), Best(x, None, piece)

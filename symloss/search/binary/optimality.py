@@ -209,25 +209,26 @@ class OptimalityProver(Excluder):
         loss, (p,) = parts(goal)
         options = [piece.middle for piece in pieces(goal.context, loss)] + list(loss.knots[1:-1])
         chosen = []
-        for cut in () if loss.slopes else loss.cuts:
-            for side in (-1, 1):
-                try:
-                    nearby = loss.limit(goal.context, cut, side, p)
-                except SignNeeded as error:
-                    return self.settle(goal, error.factor, self.solve)
-                except Rejected:
-                    return None
-                own = loss.knots[cut]
-                rivals = [own, *self.now(tuple(self.rivals)), *self._best(goal), *options]
-                good = (
-                    x
-                    for x in rivals
-                    if nearby.op == "oo"
-                    or plausible(Goal(goal.context, compare(self._risk(goal, x), "<=", nearby)))
-                )
-                chosen.append(next(good, None))
-                if chosen[-1] is None:
-                    return self.split_at(goal, loss.risk(p, own) - nearby, self.solve)
+        if not loss.slopes:
+            for cut in loss.cuts:
+                for side in (-1, 1):
+                    try:
+                        nearby = loss.limit(goal.context, cut, side, p)
+                    except SignNeeded as error:
+                        return self.settle(goal, error.factor, self.solve)
+                    except Rejected:
+                        return None
+                    own = loss.knots[cut]
+                    rivals = [own, *self.now(tuple(self.rivals)), *self._best(goal), *options]
+                    good = (
+                        x
+                        for x in rivals
+                        if nearby.op == "oo"
+                        or plausible(Goal(goal.context, compare(self._risk(goal, x), "<=", nearby)))
+                    )
+                    chosen.append(next(good, None))
+                    if chosen[-1] is None:
+                        return self.split_at(goal, loss.risk(p, own) - nearby, self.solve)
         return self.use(goal, "compact", tuple(chosen))
 
     def _risk(self, goal: Goal, output: Term) -> Term:

@@ -42,7 +42,8 @@ def _just_outside(piece: Piece, link: Term, level: int) -> Iterator[Term]:
     view, name = landscape(piece.loss.term), piece.loss.output
     line = [rational(x) for x, _, _ in view.grids[piece.index]]
     slope = along(derivative(link, name), name)
-    for edge in sign_changes(along(link - level, name), line)[:: 1 if level else -1]:
+    edges = sign_changes(along(link - level, name), line)
+    for edge in edges if level else reversed(edges):
         is_pole = Point({name: edge}).sign(4 - link**2) != POS
         if sign_of(slope(arb(edge))) == POS and not is_pole:
             reach = (line[-1 if level else 0] - edge) / 2 if name == "q" else fmpq(2 * level - 1)
@@ -113,7 +114,9 @@ class LossProver(OptimalityProver):
                 if slope
                 else []
             )
-            for x in () if self._is_convex(region, loss) else constants:
+            if self._is_convex(region, loss):
+                continue
+            for x in constants:
                 if proof := self.use(goal, "single_value", x):
                     return proof
         slopes = tuple(piece.formula(p, 1) for piece in every)
@@ -131,7 +134,9 @@ class LossProver(OptimalityProver):
             proof := self._off_centre(goal) or self._lopsided(goal, evidence)
         ):
             return proof
-        for witness in islice(evidence.against(name), MAX_WITNESSES) if settings else ():
+        if not settings:
+            return None
+        for witness in islice(evidence.against(name), MAX_WITNESSES):
             with self.budget.allowance(2 * ONE_TRY):
                 if name == "hessian_positive" and witness.keys() == {"p", loss.output}:
                     proof = self.use(goal, "irregular", witness["p"])
@@ -147,7 +152,9 @@ class LossProver(OptimalityProver):
         loss, _ = parts(goal)
         every = pieces(goal.context, loss)
         bends = (seen_signs(k.inside, k.formula(num(y), 2)) for k in every for y in (1, 0))
-        for index in () if any(found & NEG for found in bends) else loss.pieces:
+        if any(found & NEG for found in bends):
+            return None
+        for index in loss.pieces:
             with self.budget.allowance(ONE_TRY):
                 if proof := self.use(goal, "off_centre", index):
                     return proof
@@ -165,9 +172,10 @@ class LossProver(OptimalityProver):
     def _fails_locally(self, goal: Goal) -> Proof | None:
         loss, _ = parts(goal)
         labels, mark = (1, 0) if goal.claim.data == "convex" else (1,), len(self._substituted)
-        for cut, label in product(loss.cuts if len(labels) > 1 else (), labels):
-            if proof := self.use(goal, "kinked", cut, label):
-                return proof
+        if len(labels) > 1:
+            for cut, label in product(loss.cuts, labels):
+                if proof := self.use(goal, "kinked", cut, label):
+                    return proof
         for index, label in product(loss.pieces, labels):
             search = partial(self._somewhere, loss=loss, index=index, mark=mark)
             with self.budget.allowance(ONE_TRY):

@@ -117,7 +117,9 @@ def _threshold(piece: Piece, term: Term) -> Iterator[Term]:
     ):
         return
     form = piece.form(term)
-    for factor, _ in algebra.factors(form)[1] if form is not None else ():
+    if form is None:
+        return
+    for factor, _ in algebra.factors(form)[1]:
         if (
             {g.op for g in algebra.generators(factor)} == {"var"}
             and len(factor.names) == 2
@@ -132,9 +134,9 @@ def _threshold(piece: Piece, term: Term) -> Iterator[Term]:
 def _boundary(region: Context, probe: Term) -> Term | None:
     """A factor, solvable for a parameter, that is zero where the probe changes sign."""
     form = hopeful(region, probe, poles=True)
-    for factor, _ in sorted(
-        algebra.factors(form)[1] if form is not None else (), key=lambda f: size(f[0])
-    ):
+    if form is None:
+        return None
+    for factor in sorted((factor for factor, _ in algebra.factors(form)[1]), key=size):
         if any(linear_in_variable(factor, name) for name in factor.names):
             if seen_signs(region, factor) == NONZERO or (
                 _is_line(factor) and _may_vanish(region, factor)
@@ -180,7 +182,9 @@ def _guessed_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
     """Where one parameter equals or mirrors another, or has a plain value."""
     others = [var(other) for other in sorted(factor.names - {name})]
     guesses = [x for other in others for x in (other, 1 - other, -other)]
-    for guess in (*guesses, NIL, HALF, ONE, num(2)) if others else ():
+    if not others:
+        return
+    for guess in (*guesses, NIL, HALF, ONE, num(2)):
         if seen_signs(region, substitute(factor, {name: guess})) == ZERO:
             yield guess
 
@@ -221,7 +225,8 @@ def in_cells(
     cut = next_cut(goal.context, prover.now(loss), name) if depth < MAX_DEPTH else None
     if cut is None:
         return leaf(goal)
-    cuts.append(cut[0])
-    return prover.settle(
-        goal, cut[0], lambda g: in_cells(prover, g, loss, name, leaf, cuts, depth + (not cut[1]))
-    )
+    factor, is_needed = cut
+    cuts.append(factor)
+    if not is_needed:
+        depth += 1
+    return prover.settle(goal, factor, lambda g: in_cells(prover, g, loss, name, leaf, cuts, depth))

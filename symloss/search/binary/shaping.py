@@ -121,7 +121,9 @@ def _flat_point(
     weight = hopeful(inside, zero - one)
     link = hopeful(inside, zero / weight, poles=True) if weight not in (None, NIL) else None
     for form in (weight, link and hopeful(inside, derivative(link, x.data), poles=True)):
-        for factor, _ in algebra.factors(form)[1] if form is not None else ():
+        if form is None:
+            continue
+        for factor, _ in algebra.factors(form)[1]:
             if factor.names != {x.data}:
                 continue
             if not linear_in_variable(factor, x.data):

@@ -166,9 +166,9 @@ class Evidence:
         if first.flat:
             return piece.middle
         guess, slope = recognise(first.x), piece.form(piece.formula(p, 1))
-        options = ([] if guess is None else [num(guess)]) + list(
-            roots(piece.inside, slope, self.key) if slope else ()
-        )
+        options = [] if guess is None else [num(guess)]
+        if slope:
+            options += roots(piece.inside, slope, self.key)
         near = (
             x
             for x in options
@@ -332,10 +332,13 @@ class Evidence:
             self.loss.knots[k] for k in self.loss.cuts
         ]
         matching = outputs if self.key == "q" else [call("sigmoid", x) for x in outputs]
-        for ties in (False, True)[: 1 + strict]:
+        for ties in (False, True) if strict else (False,):
             for p in dict.fromkeys([*self.posteriors[:7], *matching, *self.posteriors]):
                 report = p if self.key == "q" else call("logit", p)
-                for x in dict.fromkeys([*self._challengers(p, report), *(outputs if ties else ())]):
+                rivals = list(self._challengers(p, report))
+                if ties:
+                    rivals += outputs
+                for x in dict.fromkeys(rivals):
                     if self._does_better(p, report, x, ties=ties):
                         yield {"p": p, self.key: x}
                         break
@@ -345,14 +348,15 @@ class Evidence:
         if not self.fixed or not start.is_finite():
             return
         row = self.minimisers(p)[0]
-        for best in () if any(abs(b.x - start) <= 1e-65 * abs(start) for b in row) else row[:1]:
-            if best.x.is_finite() and (exact := recognise(best.x)) is not None:
-                yield num(exact)
-            far = best.x if best.x.is_finite() else start + (40 if best.x > 0 else -40)
-            for share in (2, 8, 1000, 10**9, 10**60):
-                yield simple_between(
-                    *sorted((far, far + (start - far) / share), key=lambda x: x.mid())
-                )
+        if not any(abs(b.x - start) <= 1e-65 * abs(start) for b in row):
+            for best in row[:1]:
+                if best.x.is_finite() and (exact := recognise(best.x)) is not None:
+                    yield num(exact)
+                far = best.x if best.x.is_finite() else start + (40 if best.x > 0 else -40)
+                for share in (2, 8, 1000, 10**9, 10**60):
+                    yield simple_between(
+                        *sorted((far, far + (start - far) / share), key=lambda x: x.mid())
+                    )
         piece = view.piece_of(start)
         slope = sign_of(view.at(piece, start, value, 1)) if piece is not None else 0
         sides = (1, -1) if piece is None else {POS: (-1,), NEG: (1,)}.get(slope, ())

@@ -128,7 +128,9 @@ class MarginSearch:
             for margin in margins:
                 if (p := self._tidy(self._tying(base, margin))) is not None:
                     yield Tie(p, margin)
-            for end, side in ((piece.low, 1), (piece.high, -1)) if form is not None else ():
+            if form is None:
+                continue
+            for end, side in ((piece.low, 1), (piece.high, -1)):
                 try:
                     nearby: Term | None = self.limit(self._tying(base, X), end, side)
                 except Rejected:

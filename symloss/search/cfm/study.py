@@ -15,6 +15,7 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.cfm.findings import MoveFromTie, TieThreshold
 from symloss.kernel.cfm.rules import within
 from symloss.kernel.cfm.statement import ORDERS, CfmStatement, D, gain
+from symloss.kernel.classes.model import rewrite
 from symloss.kernel.findings import Fails, Holds, Written, assignment_of
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.rules import defined
@@ -212,16 +213,15 @@ class CfmStudy(Study):
 
         ``bounds`` are the decimals that enclose a threshold with no closed form.
         """
+        decimals = {formula(text): var(text) for text in bounds}  # so that they show as decimals
         cases: list[tuple[str, MarginSearch, Regime]] = []
 
         def work() -> None:
             found = []
             for condition, cell in self.cells:
-                for regime in cell.regimes([formula(text) for text in bounds]):
-                    when = show(all_of(condition, regime.when))
-                    for text in bounds:
-                        when = when.replace(show(formula(text)), text)
-                    found.append((when, cell, regime))
+                for regime in cell.regimes(list(decimals)):
+                    when = rewrite(all_of(condition, regime.when), decimals.get)
+                    found.append((show(when), cell, regime))
             cases.extend(found)
 
         failure = self.guarded(work, _NONE)

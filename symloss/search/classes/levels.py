@@ -19,7 +19,7 @@ from symloss.search.points.numbers import Point, precision, rational, recognise,
 _DIGITS, _SHOWN = 70, 40  # decimal places of the bounds on r, and of those on the outputs
 
 
-class Bounds(NamedTuple):
+class Enclosure(NamedTuple):
     """Bounds on the outputs at the minimiser, and the move that proves them."""
 
     lows: tuple[Term, ...]
@@ -93,7 +93,7 @@ class Minimiser:
         if not abs(sum(self.shares, arb(-1))) < arb(10) ** -(_DIGITS + 2):
             raise Rejected("numerically, the minimiser is not unique")
 
-    def bounds(self) -> Bounds:
+    def bounds(self) -> Enclosure:
         exact = [recognise(x, 60) for x in self.shares]
         level = num(recognise(self.level) or simplest(*_around(self.level, _DIGITS + 8)))
         if all(x is not None for x in exact) and sum(x or 0 for x in exact) == 1:
@@ -114,8 +114,8 @@ class Minimiser:
         lows, highs = [x / most for x in small], [x / least for x in large]
         if not slack and None not in (outputs := [recognise(x) for x in lows]):
             point = tuple(num(x or 0) for x in outputs)
-            return Bounds(point, point, move)
-        return Bounds(
+            return Enclosure(point, point, move)
+        return Enclosure(
             tuple(num(max(_around(x, _SHOWN)[0], fmpq(0))) for x in lows),
             tuple(num(_around(x, _SHOWN)[1]) for x in highs),
             move,

@@ -56,8 +56,10 @@ def flat_moves(chart: tuple[Term, Term] | None) -> list[Move]:
 
 def _partitions(region: Context, loss: Classes) -> Iterator[Move]:
     """Part the addends that are a sum in one and the same r from the others."""
+    if len(loss.bodies) != 1:
+        return
     groups = defaultdict(list)
-    for index, part in enumerate(addends(loss.bodies[0]) if len(loss.bodies) == 1 else ()):
+    for index, part in enumerate(addends(loss.bodies[0])):
         with suppress(Rejected):
             groups[structure.chart(region, with_body(loss, part).term)].append(index)
     for chart, chosen in groups.items():
@@ -151,10 +153,13 @@ class ClassProver(LossProver):
             if chart:
                 yield "convex_terms", *chart
             yield from (("term_by_term", 0), ("two_classes",))
-            yield from () if chart else _partitions(goal.context, loss)
+            if not chart:
+                yield from _partitions(goal.context, loss)
             yield ("convex_pivots",)
         elif loss.independent:
-            yield from (("term_by_term", paired) for paired in (0, 1)[: 1 + (name == "calibrated")])
+            yield "term_by_term", 0
+            if name == "calibrated":
+                yield "term_by_term", 1
             yield ("scale_free",)
         else:
             if chart and name == "calibrated":

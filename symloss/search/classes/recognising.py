@@ -67,7 +67,9 @@ class _Outputs:
         """r = q first; then one for each sum of like powers of all the outputs."""
         ones = [ONE] * len(self.x)
         yield ONE, ones
-        for part in subterms(self.partials(ONE, ones)[0]) if not self.loss.independent else ():
+        if self.loss.independent:
+            return
+        for part in subterms(self.partials(ONE, ones)[0]):
             if part.op == "add" and self.used(part) == self.names:
                 try:
                     form = self.form(part)

@@ -88,7 +88,7 @@ class Witnesses:
     def posteriors(self) -> Iterator[tuple[tuple[int, int], Vector]]:
         """Points of the simplex, in which the first class of the pair is at least the second."""
         others, seen = self.count - 2, set()
-        for a, b, c in _SHAPES[: None if self.thorough else 6]:
+        for a, b, c in _SHAPES if self.thorough else _SHAPES[:6]:
             for rest in (fmpq(c), fmpq(c, others or 1)):
                 total = a + b + others * rest
                 for pair in self.pairs[: 6 if self.count < 50 else 2]:
@@ -112,11 +112,9 @@ class Witnesses:
         )
         if not exact and name in ("calibrated", "hessian_positive"):
             return
-        for index in (
-            dict.fromkeys(first for first, _ in self.pairs)
-            if self.count < 50 or loss.independent or loss.symmetric
-            else ()
-        ):
+        if self.count >= 50 and not (loss.independent or loss.symmetric):
+            return
+        for index in dict.fromkeys(first for first, _ in self.pairs):
             binary = self._binary_loss(name, index)
             for found in islice(
                 counterexamples(binary, name, self.budget, thorough=self.thorough), 2
@@ -158,7 +156,8 @@ class Witnesses:
     def _near_truth(self, name: str) -> Iterator[Witness]:
         """Move some of one class's share to another, or change an independent output."""
         loss, wanted = self.loss, (NEG,) if name == "proper" else (NEG, ZERO)
-        for step in (fmpq(1, 2), fmpq(1, 10), fmpq(1, 10**4))[: None if self.thorough else 2]:
+        steps = (fmpq(1, 2), fmpq(1, 10), fmpq(1, 10**4))
+        for step in steps if self.thorough else steps[:2]:
             for (i, j), p in islice(self.posteriors(), 40):
                 truth = _value(loss.risk(p, loss.reporting(p)))
                 for sign in (step, -step):
@@ -248,7 +247,9 @@ class Witnesses:
 
     def _overtaken(self, name: str) -> Iterator[Witness]:
         """Compare the minimisers of two independent outputs."""
-        for (first, rival), p in self.posteriors() if self.loss.independent else ():
+        if not self.loss.independent:
+            return
+        for (first, rival), p in self.posteriors():
             if not _leads(p, first):
                 continue
             views = [

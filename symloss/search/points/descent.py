@@ -16,8 +16,10 @@ MAX_VARIABLES = 4
 def stationary_point(term: Term, start: Mapping[str, Term]) -> dict[str, fmpq] | None:
     """Where the gradient is zero, by differences. It needs about 2000 bits of precision."""
     names = sorted(term.names)
+    if len(names) > MAX_VARIABLES:
+        return None
     place = {name: Point({}).value(value) or arb(0) for name, value in start.items()}
-    for _ in range(TURNS if len(names) <= MAX_VARIABLES else 0):
+    for _ in range(TURNS):
         step = _newton(term, place, names)
         if step is None:
             return None

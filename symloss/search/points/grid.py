@@ -71,8 +71,8 @@ def simple_values(region: Context, name: str) -> list[fmpq]:
 def simple_in(span: Span) -> list[fmpq]:
     low, high, low_closed, high_closed = span
     inner = [x for x in _SIMPLE if (low is None or low < x) and (high is None or x < high)]
-    if low is None or high is None or low < high:
-        for _ in range(3 if len(inner) < 8 else 0):
+    if (low is None or high is None or low < high) and len(inner) < 8:
+        for _ in range(3):
             edges = [low, *sorted(inner), high]
             inner += [simplest(a, b) for a, b in pairwise(edges)]
     closed = [
@@ -164,18 +164,21 @@ class PointSearch:
             ]
             yield self._values(row[min(3, len(row) - 1)] for row in close)
             yield (exact := self._values(row[-1] for row in close))
-            bases += [exact] * (len(bases) < 8)
-        for _ in range(300 if len(self.names) > 1 else 0):
-            yield self._values(
-                random.choice(lines[n] + 3 * row) for n, row in zip(self.names, rows, strict=True)
-            )
+            if len(bases) < 8:
+                bases.append(exact)
+        if len(self.names) > 1:
+            for _ in range(300):
+                yield self._values(
+                    random.choice(lines[n] + 3 * row)
+                    for n, row in zip(self.names, rows, strict=True)
+                )
         for term, base in product(_switches(self.condition)[:4], bases[:4] + bases[6:]):
             self.budget.spend(30)
             if len(term.names) > 1 and (place := stationary_point(term, base)) is not None:
                 rows = [list(approximations(place[name], 100)) for name in self.names]
                 for digits in (2, 5, 9, 14, 99):
                     yield self._values(row[min(digits, len(row) - 1)] for row in rows)
-        for base in bases[: 1 if len(self.names) == 1 else None]:
+        for base in bases[:1] if len(self.names) == 1 else bases:
             for name in self.names:
                 yield from self._descend(base, name, lines)
 
@@ -184,7 +187,9 @@ class PointSearch:
     ) -> Iterator[Values]:
         special: list[Term] = []
         yield from (base | {name: value} for value in self._along(base, name, lines[name], special))
-        for value in special[:3] if turns > 1 else ():
+        if turns <= 1:
+            return
+        for value in special[:3]:
             for other in self.names:
                 if other != name:
                     yield from self._descend(base | {name: value}, other, lines, turns - 1)
@@ -244,7 +249,8 @@ def _round_numbers(value: fmpq) -> Iterator[fmpq]:
     """Short numbers that differ from a simple one in the same direction as a long value does."""
     if complexity(value) < 100:
         return
-    yield from islice(approximations(value), 2 * (complexity(value) < 10**6))
+    if complexity(value) < 10**6:
+        yield from islice(approximations(value), 2)
     for base, digit, places in nudged(value):
         powers = range(1, places + 2) if places > 0 else range(-1, places - 2, -1)
         short = (k for k in powers if abs(k) < 13 or k % 5 == 0 or abs(k - places) < 2)

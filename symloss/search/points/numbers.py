@@ -118,10 +118,13 @@ def nudged(value: fmpq) -> Iterator[tuple[fmpq, int, int]]:
 def spell(value: Term) -> str:
     """A number as text, with a long one as in ``1/2 + 1e-40`` if it is such."""
     text = show(value)
-    for base, digit, places in nudged(value.data) if value.op == "num" and len(text) > 12 else ():
+    if value.op != "num" or len(text) <= 12:
+        return text
+    for base, digit, places in nudged(value.data):
         if base + digit / fmpq(10) ** places == value.data and abs(digit) < 10:
-            start = f"{base} {'+' if digit > 0 else '-'} " if base else "-" * (digit < 0)
-            return f"{start}{abs(digit)}e{-places}"
+            if not base:
+                return f"{digit}e{-places}"
+            return f"{base} {'+' if digit > 0 else '-'} {abs(digit)}e{-places}"
     return text
 
 

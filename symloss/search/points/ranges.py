@@ -171,7 +171,9 @@ def _solutions(condition: Term, equations: list[Term], budget: Budget) -> Iterat
             found = []
         for value in found:
             yield from _with(name, value, condition, others, budget)
-    for name in sorted(equation.names) if len(equation.names) > 1 else ():
+    if len(equation.names) <= 1:
+        return
+    for name in sorted(equation.names):
         for number in simple_values(region, name)[:6]:
             yield from _with(name, num(number), condition, equations, budget)
 
@@ -203,7 +205,9 @@ def _inner_points(condition: Term, budget: Budget) -> Iterator[Values]:
     yield from _on_grid(condition, budget, 60)
     names = sorted(condition.names)
     strict = all_of(*(x for x in conjuncts(condition) if x.op != "compare" or x.data != ZERO))
-    for sample in samples(box_of(strict), *map(var, names)) if names else ():
+    if not names:
+        return
+    for sample in samples(box_of(strict), *map(var, names)):
         for scale in (10, 1000, 10**9):
             close = (rational(sample.known[var(name)]) * scale for name in names)
             point = {k: num(fmpq(x.floor(), scale)) for k, x in zip(names, close, strict=True)}

@@ -103,7 +103,9 @@ def _wave_roots(region: Context, factor: Term, angle: Term, name: str) -> Iterat
         images, multiple = {sin: 2 * t / (1 + t**2), cos: (1 - t**2) / (1 + t**2)}, 2
     whole = Term(factor.op, tuple(images.get(g, g) for g in factor.args), factor.data)
     form = hopeful(region, whole)
-    for value in roots(region, form, t.data) if form and name not in form.names else ():
+    if not form or name in form.names:
+        return
+    for value in roots(region, form, t.data):
         for turn in (NIL, multiple * PI):
             yield from _equal(region, angle, multiple * call("atan", value) + turn, name)
 
@@ -170,7 +172,7 @@ def _polynomial_roots(row: tuple[Term, ...]) -> list[Term]:
     if all(c is NIL for c in row[1:-1]):
         size = call("pow", call("abs", row[0] / row[-1]), fmpq(1, degree))
         signed = _signed_root(algebra.quotient(row[0], row[-1])) if degree == 2 else None
-        return [size, -size, *([signed, -signed] if signed else [])]
+        return [size, -size, signed, -signed] if signed else [size, -size]
     if degree > 2:
         return _shifted_roots(row)
     c, b, a = row
@@ -198,7 +200,8 @@ def _shifted_roots(row: tuple[Term, ...]) -> list[Term]:
         power = algebra.negative(algebra.quotient(moved[0], moved[-1]))
         size = call("pow", call("abs", power), fmpq(1, degree))
         either = call("where", compare(power, ">="), centre + size, centre - size)
-        return [centre + size, centre - size, *([either] if degree % 2 else [])]
+        pair = [centre + size, centre - size]
+        return [*pair, either] if degree % 2 else pair
     if degree == 4 and moved[1] is NIL:
         sizes = [call("sqrt", square) for square in _polynomial_roots(moved[::2])]
         return [centre + side * size for size in sizes for side in (1, -1)]
@@ -208,9 +211,10 @@ def _shifted_roots(row: tuple[Term, ...]) -> list[Term]:
 def shifted(row: tuple[Term, ...], centre: Term) -> tuple[Term, ...]:
     """A polynomial's coefficients in powers of the distance from a centre."""
     moved, degree = list(row), len(row) - 1
-    for start in range(degree if centre is not NIL else 0):
-        for index in range(degree - 1, start - 1, -1):
-            moved[index] = algebra.plus(moved[index], algebra.times(centre, moved[index + 1]))
+    if centre is not NIL:
+        for start in range(degree):
+            for index in range(degree - 1, start - 1, -1):
+                moved[index] = algebra.plus(moved[index], algebra.times(centre, moved[index + 1]))
     return tuple(moved)
 
 

@@ -114,7 +114,7 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
         for pair in islice(combinations(order[::-1], 2), 1)
         for sides in product((_FAR, -_FAR), repeat=2)
     ]
-    depths = (_FAR, _FURTHEST)[: 1 + (len(order) < 3)]
+    depths = (_FAR, _FURTHEST) if len(order) < 3 else (_FAR,)
     far += [{name: side * depth} for name in order for side in (1, -1) for depth in depths]
     for turn in range(4 * wanted if names else 1):
         if len(points) >= wanted * (0.7 if not turn else 1):

@@ -45,7 +45,7 @@ def trace(prover: SignProver, goal: Goal) -> Proof | None:
     if len(ladders) == 2:
         return prover.split_at(goal, var(name) - ladders[0][0], prover.prove)
     far = high if awkward == [-1] else low
-    rungs = [*([] if far is None else [far]), *ladders[0]]
+    rungs = ladders[0] if far is None else [far, *ladders[0]]
     points = [x for a, b in pairwise(rungs) for x in ((7 * a + b) / 8, (a + b) / 2, b)]
     waves = any(term.op in ("sin", "cos") for term in subterms(factor))
     for divisor in _best_divisors(goal, name, ends[awkward == [1]]):

@@ -139,7 +139,9 @@ def _promising(region: Context, form: Term, name: str) -> bool:
 def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
     """The distance to a simple root of the derivative."""
     form = hopeful(region, slope)
-    for factor, exponent in algebra.factors(form)[1] if form is not None else ():
+    if form is None:
+        return None
+    for factor, exponent in algebra.factors(form)[1]:
         if exponent > 0 and size(factor) < 60 and seen_signs(region, factor) == NONZERO:
             if name not in factor.names:
                 return factor
@@ -147,11 +149,12 @@ def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
                 return gap
             if linear_in_variable(factor, name):
                 return factor if size(factor) < 30 else None
-            for solution in roots(region, factor, name) if size(factor) < 30 else ():
-                gap = hopeful(region, var(name) - solution)
-                simple = gap is not None and (factor.names == {name} or size(gap) < 7)
-                if gap is not None and simple and seen_signs(region, gap) == NONZERO:
-                    return gap
+            if size(factor) < 30:
+                for solution in roots(region, factor, name):
+                    gap = hopeful(region, var(name) - solution)
+                    simple = gap is not None and (factor.names == {name} or size(gap) < 7)
+                    if gap is not None and simple and seen_signs(region, gap) == NONZERO:
+                        return gap
     return None
 
 

@@ -212,11 +212,10 @@ def _narrower_facts(region: Context, factor: Term) -> Iterator[Context]:
         linked = linked.union(*(f.names for f, _ in region.facts if f.names & linked))
     needed = {a for atom in _atoms(factor) for a, _ in algebra.factors(atom)[1]}
     lines = [f for f, _ in region.facts if size(f) <= 2 and len(f.names) == 1]
-    widest = {
-        f
-        for name in factor.names
-        for f in list(dict.fromkeys(g for g in lines if name in g.names))[: 1 + (name in "pq")]
-    }
+    widest: set[Term] = set()
+    for name in factor.names:
+        bounds = list(dict.fromkeys(line for line in lines if name in line.names))
+        widest.update(bounds[:2] if name in "pq" else bounds[:1])  # a probability has two
     tests: tuple[Callable[[Term], bool], ...] = (
         lambda f: (
             f.names <= factor.names

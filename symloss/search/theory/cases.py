@@ -99,8 +99,9 @@ def _options(sequent: Sequent) -> Iterator[tuple[Term, ...]]:
     """Whether a ``where`` finds two terms equal; which of two unequal variables is larger."""
     names = sequent.claim.names
     for test in (part.args[0] for part in subterms(sequent.claim) if part.op == "where"):
-        if test.op == "compare" and test.data == ZERO and test.names <= names:
-            yield from [(test, denial(test))] if test.args[0] is not test.args[1] else []
+        is_equation = test.op == "compare" and test.data == ZERO
+        if is_equation and test.names <= names and test.args[0] is not test.args[1]:
+            yield test, denial(test)
     for fact in sequent.hypotheses:
         simple = fact.op == "compare" and not any(side.args for side in fact.args)
         if simple and fact.data == NONZERO and fact.names <= names:

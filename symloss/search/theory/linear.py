@@ -4,46 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from flint import fmpq
 
 from symloss.kernel import algebra, signs
 from symloss.kernel.terms import ANY, NEG, NONZERO, ONE, POS, ZERO, Term, num
 from symloss.kernel.theory.logic import Abstraction, Sequent
+from symloss.search.elimination import CLAIM, Row, eliminated
 
 MAX_ROWS = 200
-_CLAIM = -1  # stands for the claim's negation among the numbers of the hypotheses
-
-
-class _Row(NamedTuple):
-    """The entries add up to something with these signs. It is this combination of the inputs."""
-
-    entries: dict[Term, fmpq]
-    signs: int
-    weights: dict[int, fmpq]
-
-    def plus(self, scale: fmpq, other: _Row) -> _Row:
-        entries, weights = dict(self.entries), dict(self.weights)
-        for unit, value in other.entries.items():
-            entries[unit] = entries.get(unit, 0) + scale * value
-        for number, value in other.weights.items():
-            weights[number] = weights.get(number, 0) + scale * value
-        left = {unit: value for unit, value in entries.items() if value != 0}
-        return _Row(left, signs.total(self.signs, other.signs), weights)
-
-    def without(self, unit: Term, other: _Row) -> _Row:
-        if unit not in self.entries:
-            return self
-        return self.plus(-self.entries[unit] / other.entries[unit], other)
 
 
 @lru_cache(maxsize=4096)
-def _row(abstract: Abstraction, fact: Term, allowed: int, number: int) -> _Row:
+def _row(abstract: Abstraction, fact: Term, allowed: int, number: int) -> Row:
     side = fmpq(-1 if allowed & NEG else 1)
     gap = abstract.key(fact.args[0] - fact.args[1])
     entries = {unit: side * c for c, unit in algebra.monomials(gap)}
-    return _Row(entries, signs.flip(allowed) if allowed & NEG else allowed, {number: side})
+    return Row(entries, signs.flip(allowed) if allowed & NEG else allowed, {number: side})
 
 
 def combinations_for(
@@ -59,16 +36,17 @@ def combinations_for(
         if fact.op == "compare" and fact.data & NONZERO != NONZERO
     ]
     for wanted in (POS, NEG) if claim.data == NONZERO else (claim.data,):
-        denied = _row(abstract, claim, POS if wanted == ZERO else ANY & ~wanted, _CLAIM)
+        denied = _row(abstract, claim, POS if wanted == ZERO else ANY & ~wanted, CLAIM)
         usable = _linked(denied, [row for row in rows if wanted != ZERO or row.signs == ZERO])
-        for entries, allowed, weights in _eliminated([denied, *usable]):
-            if _CLAIM in weights and not signs.of(entries.get(ONE, fmpq(0))) & allowed:
-                used = [number for number in weights if number != _CLAIM]
-                yield tuple(used), tuple(num(-weights[n] / weights[_CLAIM]) for n in used)
+        left = _without_equations([denied, *usable])
+        for entries, allowed, weights in eliminated(left, _is_unknown, max_rows=MAX_ROWS):
+            if not signs.of(entries.get(ONE, fmpq(0))) & allowed:
+                used = [number for number in weights if number != CLAIM]
+                yield tuple(used), tuple(num(-weights[n] / weights[CLAIM]) for n in used)
                 return
 
 
-def _linked(start: _Row, rows: list[_Row]) -> list[_Row]:
+def _linked(start: Row, rows: list[Row]) -> list[Row]:
     """The rows that share an unknown with the first, or with such a row."""
     units, found = start.entries.keys() - {ONE}, []
     while new := [row for row in rows if not units.isdisjoint(row.entries)]:
@@ -78,23 +56,14 @@ def _linked(start: _Row, rows: list[_Row]) -> list[_Row]:
     return found
 
 
-def _eliminated(rows: list[_Row]) -> list[_Row]:
-    """Consequences without unknowns: by substitution for equations, then Fourier and Motzkin's."""
+def _is_unknown(monomial: Term) -> bool:
+    return monomial is not ONE
+
+
+def _without_equations(rows: list[Row]) -> list[Row]:
+    """The other rows, once each equation has been used to cancel an unknown in them."""
     while (pivot := next((row for row in rows if row.signs == ZERO), None)) is not None:
-        unit = next((unit for unit in pivot.entries if unit is not ONE), None)
-        rows = [row.without(unit, pivot) if unit else row for row in rows if row is not pivot]
-    while any(_CLAIM in row.weights for row in rows):
-        sides: dict[Term, tuple[list[_Row], list[_Row]]] = {}
-        for row in rows:
-            for unit, value in row.entries.items():
-                if unit is not ONE:
-                    sides.setdefault(unit, ([], []))[int(value < 0)].append(row)
-        if not sides:
-            return rows
-        unit = min(sides, key=lambda u: len(sides[u][0]) * len(sides[u][1]))
-        above, below = sides[unit]
-        if len(above) * len(below) + len(rows) > MAX_ROWS:
-            break
-        mixed = [a.without(unit, b) for a in above for b in below]
-        rows = [row for row in rows if unit not in row.entries] + mixed
-    return []
+        rows = [row for row in rows if row is not pivot]
+        if (unknown := next(filter(_is_unknown, pivot.entries), None)) is not None:
+            rows = [row.without(unknown, pivot) for row in rows]
+    return rows

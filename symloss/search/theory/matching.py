@@ -81,7 +81,9 @@ def _matches(body: Term, names: set[str], sources: Sequence[Term]) -> list[dict[
     found = []
     for pattern in dict.fromkeys((*sides, *inner, *signed)):
         telling = len(pattern.names & names) > (pattern.depth <= 1)
-        for source in sources if telling else ():
+        if not telling:
+            continue
+        for source in sources:
             for part in _parts(source):
                 values: dict[str, Term] = {}
                 if _match(pattern, part, names, values) and all(

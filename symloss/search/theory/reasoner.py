@@ -97,10 +97,11 @@ class Reasoner:
             return None
         proofs, premises = [], list(step.premises)
         ending = [last(premises.pop())] if last else []
-        for premise in premises if all(ending) else ():
-            proofs.append(tactic(premise))
-            if proofs[-1] is None:
-                break
+        if all(ending):
+            for premise in premises:
+                proofs.append(tactic(premise))
+                if proofs[-1] is None:
+                    break
         found = [proof for proof in (*proofs, *ending) if proof is not None]
         return step.close(found) if len(found) == len(step.premises) else None
 
@@ -269,9 +270,11 @@ class Reasoner:
 
     def _offers(self, sequent: Sequent, widely: bool) -> Iterator[tuple[int, tuple[Term, ...]]]:
         ground = [fact for fact in sequent.hypotheses if is_plain(fact)]
-        sources = [sequent.claim, *(ground if widely else ())]
+        sources = [sequent.claim, *ground] if widely else [sequent.claim]
         for number, fact in enumerate(sequent.hypotheses):
-            for values in candidates(fact, sources, self.abstract) if fact.op == "forall" else ():
+            if fact.op != "forall":
+                continue
+            for values in candidates(fact, sources, self.abstract):
                 try:
                     asked, _ = instance_of(fact, values)
                 except Rejected:

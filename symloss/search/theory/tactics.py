@@ -85,8 +85,9 @@ def _restatements(
     given = [
         (atom, value) for atom, value in given if atom not in factors and not any(atoms_in(value))
     ]
-    for atom, value in given[:2] if rest is not NIL else ():
-        yield factors | {atom: rest / value}, NIL
+    if rest is not NIL:
+        for atom, value in given[:2]:
+            yield factors | {atom: rest / value}, NIL
     for (first, a), (second, b) in permutations(given[:2], 2):
         if rest is not NIL:  # the tangents of a geometric mean, and of a square over the other
             for share in (HALF, num(2)):
@@ -189,7 +190,9 @@ class LemmaReasoner(CaseReasoner):
 
     def _limits(self, sequent: Sequent, name: str) -> Iterator[Move]:
         claim = sequent.claim
-        for atom, value in (claim.args, claim.args[::-1]) if claim.data == ZERO else ():
+        if claim.data != ZERO:
+            return
+        for atom, value in (claim.args, claim.args[::-1]):
             if atom.op != "limit" or any(atoms_in(atom.args[1])) or any(atoms_in(value)):
                 continue
             elementary = (h for h in sequent.hypotheses if is_plain(h) and not any(atoms_in(h)))
@@ -198,13 +201,16 @@ class LemmaReasoner(CaseReasoner):
 
     def _derivatives(self, sequent: Sequent, name: str) -> Iterator[Move]:
         claim = sequent.claim
-        for known in self.slopes if claim.args[1] is NIL and claim.data & ZERO else ():
-            if known.value is claim.args[0]:
-                for there, side in product(_bounds(sequent, known.point), (1, -1)):
-                    yield "one_sided", known.curve, known.point, there, side, claim.data, name
+        if claim.args[1] is NIL and claim.data & ZERO:
+            for known in self.slopes:
+                if known.value is claim.args[0]:
+                    for there, side in product(_bounds(sequent, known.point), (1, -1)):
+                        yield "one_sided", known.curve, known.point, there, side, claim.data, name
         # An identity in one variable may be differentiated, at the claim's points.
         slopes = [a for a in atoms_in(claim) if a.op == "apply" and order_of(a) > 0]
-        for fact in sequent.hypotheses if slopes else ():
+        if not slopes:
+            return
+        for fact in sequent.hypotheses:
             identity = fact.args[0].args[0].args[1] if fact.op == "forall" else fact
             if fact.op != "forall" or identity.op != "compare" or identity.data != ZERO:
                 continue
@@ -264,7 +270,9 @@ class LemmaReasoner(CaseReasoner):
         """Compare two values of one function, whose slope keeps its sign between them."""
         sequent, name = Sequent.of(goal), unused_name(goal.claim, "t")
         values, known = list(dict.fromkeys(atoms_in(sequent.claim))), _highest(*sequent.hypotheses)
-        for a, b in permutations(values) if len(values) == 2 else ():
+        if len(values) != 2:
+            return None
+        for a, b in permutations(values):
             if a.op != "apply" or known.get(a.data, 0) <= order_of(a):
                 continue
             curve = bind(name, Term("apply", (a.args[0], var(name), *a.args[2:]), a.data))

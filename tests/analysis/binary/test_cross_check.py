@@ -3,14 +3,14 @@
 import pytest
 
 from symloss import Contradiction, Loss
-from symloss.analysis.binary.cross_check import Checker
+from symloss.analysis.binary.cross_check import BinaryChecker
 from symloss.kernel.findings import common_finding
 from symloss.kernel.terms import num
 from symloss.search.budget import Budget
 
 
 def checker(loss, settings=()):
-    return Checker(Loss(loss).reading, settings, Budget(None))
+    return BinaryChecker(Loss(loss).reading, settings, Budget(None))
 
 
 @pytest.mark.parametrize(
