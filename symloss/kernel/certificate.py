@@ -98,7 +98,7 @@ def write(statement: Statement, theorems: Iterable[Theorem]) -> dict[str, Any]:
         return numbers[proof]
 
     findings = [{**theorem.finding, "proof": number(theorem.proof)} for theorem in theorems]
-    content = {"certificate": VERSION, **statement.spec, "findings": findings}
+    content = {"certificate": VERSION, **deepcopy(statement.spec), "findings": findings}
     if (example := statement.example) is not None:
         content["example"] = {"values": dict(example.values), "proof": number(example.proof)}
     return content | {"terms": terms.rows, "steps": steps}
@@ -133,7 +133,7 @@ def verify(content: object) -> list[Theorem]:
         raise Rejected("the certificate's statement is missing or has unknown options")
     try:
         with metered(_Allowance()):
-            return _theorems(kind(spec), content)
+            return _theorems(kind(deepcopy(spec)), content)
     except InputError as error:
         raise Rejected(f"the statement cannot be read: {error}") from None
     except RecursionError:

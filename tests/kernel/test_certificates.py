@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import symloss
 from symloss.kernel import certificate
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError, Rejected
@@ -376,3 +377,11 @@ def test_a_statement_cannot_hide_behind_a_repeated_key():
     text = json.dumps(stored("claim-log-tangent")).replace("{", '{"claim": "1 < 0", ', 1)
     with pytest.raises(Rejected, match="repeated"):
         certificate.verify_json(text)
+
+
+def test_editing_a_certificate_does_not_change_what_its_theorem_says():
+    verdict = symloss.prove("x > 0", ["x > 1"])
+    content = verdict.certificate
+    (theorem,) = symloss.verify(content)
+    content["where"][0] = "x < -5"
+    assert theorem.describe() == "proved: x > 0 where x > 1"

@@ -69,7 +69,7 @@ class ScoresStatement(ClassStatement):
         return Classes(Term("classes", (loss.size, loss.each, *bodies), ("z", False, False)))
 
     def claim(self, finding: Finding) -> Term:
-        name = finding.name if isinstance(finding, Holds | Fails | HoldsIff) else None
+        name = _property_of(finding)
         require(name in (None, *CLASS_PROPERTIES), "no such property")
         if name == "convex":
             return self.whole.claim(finding)
@@ -83,6 +83,12 @@ class ScoresStatement(ClassStatement):
                 return self._beats_the_truth(values)
         raise no_finding()
 
+    def describe(self, finding: Finding) -> str:
+        text = super().describe(finding)
+        if self.penalty is None or _property_of(finding) == "convex":
+            return text
+        return f"{text}, leaving out the penalty that only fixes the shift"
+
     def _beats_the_truth(self, values: Assignment) -> Term:
         """The scores z have a lower risk than every log(p) + shift, which is all that report p."""
         loss, in_range, keys = self._at(values)
@@ -91,6 +97,10 @@ class ScoresStatement(ClassStatement):
         truthful = [call("log", share) + _SHIFT for share in p]
         better = compare(loss.risk(p, z), "<", loss.risk(p, truthful))
         return all_of(*in_range, loss.is_posterior(p), loss.inside(z), better)
+
+
+def _property_of(finding: Finding) -> str | None:
+    return finding.name if isinstance(finding, Holds | Fails | HoldsIff) else None
 
 
 def _summands(term: Term) -> list[Term]:

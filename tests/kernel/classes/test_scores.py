@@ -5,6 +5,7 @@ import pytest
 import symloss
 from symloss import Loss, Rejected
 from symloss.kernel.classes.scores import ScoresStatement
+from symloss.kernel.findings import Holds
 from tests.kernel.stored import claim_of
 
 CE = "logsumexp(z) - z[y]"
@@ -129,3 +130,11 @@ def test_a_comparison_sees_the_penalty():
     assert symloss.compare(penalised, f"logsumexp(z)**2 + {CE}", classes=3).relation == "identical"
     with pytest.raises(symloss.InputError, match=r"write softmax\(z\) for q"):
         symloss.compare(penalised, "cross-entropy", classes=3)
+
+
+def test_a_theorem_says_when_it_leaves_the_penalty_out():
+    """The whole loss has no Hessian at its minimiser, where the penalty has a kink."""
+    kinked = statement(f"{CE} + abs(mean(z))")
+    assert "leaving out the penalty" in kinked.describe(Holds("hessian_positive"))
+    assert "penalty" not in kinked.describe(Holds("convex"))
+    assert "penalty" not in statement(f"{CE} + sum(z**2)").describe(Holds("hessian_positive"))
