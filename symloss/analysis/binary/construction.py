@@ -33,6 +33,10 @@ class Construction:
     """``verdict`` is proved if ``loss`` is in closed form and has the slopes that were asked for.
 
     Otherwise it is unknown, and ``loss`` is given by those slopes. ``analyze`` takes either.
+
+    >>> built = construct("1/(u*(1 - u))")
+    >>> built.verdict, built.loss.formula
+    (<proved>, 'where(y == 1, -log(q), -log(1 - q))')
     """
 
     loss: Loss

@@ -38,7 +38,11 @@ _INSIDE = "forall(x, 0 < p(x) < 1 and 0 < q(x) < 1)"
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The risk is ``floor`` + ``excess``. The verdicts are described in docs/theory.md."""
+    """The risk is ``floor`` + ``excess``. The verdicts are described in docs/theory.md.
+
+    >>> decompose("(q - y)**2").strictly_proper
+    <proved>
+    """
 
     floor: sympy.Expr
     excess: sympy.Expr

@@ -14,14 +14,7 @@ from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.classes.statement import CLASS_PROPERTIES, ClassStatement, numbers
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.findings import (
-    Assignment,
-    Fails,
-    Finding,
-    Holds,
-    HoldsIff,
-    no_finding,
-)
+from symloss.kernel.findings import Assignment, Fails, Finding, Holds, HoldsIff, no_finding
 from symloss.kernel.proofs import require, suppose
 from symloss.kernel.terms import NEG, ONE, TRUE, Term, add, all_of, call, compare, mul, var
 from symloss.kernel.text.reading import Spec

@@ -12,14 +12,15 @@ from symloss.kernel.context import context
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, num
 from symloss.search.binary.landscape import RiskCurve, simple_between
 from symloss.search.binary.shaping import pieces, shaped
-from symloss.search.binary.witnesses import Evidence, Witness, exact_sign, landscape
+from symloss.search.binary.witnesses import Evidence, exact_sign, landscape
 from symloss.search.budget import Budget
+from symloss.search.points.grid import Values
 from symloss.search.points.numbers import LADDER, approximations, complexity, rational, sign_of
 
 _OUTPUTS = {"q": "1/2 1/4 3/4 1/10 9/10", "z": "0 1 -1 2 -2 -5 5"}
 
 
-def counterexamples(loss: Shape, name: str, budget: Budget, *, thorough: bool) -> Iterator[Witness]:
+def counterexamples(loss: Shape, name: str, budget: Budget, *, thorough: bool) -> Iterator[Values]:
     whole = shaped(context(), loss)
     if name == "symmetric":
         return _skewed(whole)
@@ -32,7 +33,7 @@ def _simple_outputs(loss: Shape) -> list[Term]:
     return [num(fmpq(text)) for text in _OUTPUTS[loss.output].split()]
 
 
-def _skewed(loss: Shape) -> Iterator[Witness]:
+def _skewed(loss: Shape) -> Iterator[Values]:
     view = landscape(loss.term)
     marks = [*(piece.middle for piece in pieces(context(), loss)), *loss.knots[1:-1]]
     outputs = [*_simple_outputs(loss), *marks, *map(loss.mirror, marks)]
@@ -45,7 +46,7 @@ def _skewed(loss: Shape) -> Iterator[Witness]:
             yield {loss.output: x}
 
 
-def _bulging(loss: Shape, budget: Budget) -> Iterator[Witness]:
+def _bulging(loss: Shape, budget: Budget) -> Iterator[Values]:
     view = landscape(loss.term)
     simple = sorted(_simple_outputs(loss), key=lambda x: x.data)
     for label in (ONE, NIL):

@@ -30,16 +30,16 @@ from symloss.kernel.terms import (
 from symloss.search.binary.landscape import Best, RiskCurve, close, simple_between, value_of
 from symloss.search.binary.shaping import pieces
 from symloss.search.budget import Budget
+from symloss.search.points.grid import Values
 from symloss.search.points.numbers import LADDER, approximations, rational, recognise, sign_of
 from symloss.search.points.roots import hopeful, roots, seems_true
 
-Witness = dict[str, Term]
 _SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
 
 landscape = lru_cache(maxsize=128)(lambda term: RiskCurve(Shape(term)))
 
 
-def _in_turn(*sources: Iterator[Witness]) -> Iterator[Witness]:
+def _in_turn(*sources: Iterator[Values]) -> Iterator[Values]:
     """One from each source, and again, so that one kind that cannot be proved blocks no other."""
     waiting = deque(sources)
     while waiting:
@@ -61,7 +61,7 @@ class Evidence:
         self,
         region: Context,
         loss: Shape,
-        settings: Sequence[Witness],
+        settings: Sequence[Values],
         budget: Budget,
         *,
         thorough: bool,
@@ -176,7 +176,7 @@ class Evidence:
         )
         return next(near, None)
 
-    def against(self, name: str) -> Iterator[Witness]:
+    def against(self, name: str) -> Iterator[Values]:
         match name:
             case "symmetric":
                 cuts = self.loss.knots[1:-1]
@@ -190,7 +190,7 @@ class Evidence:
             case "proper" | "strictly_proper" | "sigmoid_is_posterior":
                 yield from self._untruthful(strict=name != "proper")
 
-    def _wrong_side(self) -> Iterator[Witness]:
+    def _wrong_side(self) -> Iterator[Values]:
         centre = self.values(self.loss.centre)[0]
         for p in self.posteriors:
             sides = {sign_of(2 * value - 1) for value in self.values(p)}
@@ -211,7 +211,7 @@ class Evidence:
                         )
                 yield {"p": p, self.key: bound}
 
-    def _out_of_order(self) -> Iterator[Witness]:
+    def _out_of_order(self) -> Iterator[Values]:
         earlier: list[Term] = []
         for p in self.posteriors:
             rows = self.minimisers(p)
@@ -227,7 +227,7 @@ class Evidence:
                     yield from self._inversion(low, high)
             earlier.append(p)
 
-    def _inversion(self, low: Term, high: Term) -> Iterator[Witness]:
+    def _inversion(self, low: Term, high: Term) -> Iterator[Values]:
         tops, bottoms = (
             [row[-1] for row in self.minimisers(low)],
             [row[0] for row in self.minimisers(high)],
@@ -256,7 +256,7 @@ class Evidence:
             if bound is not None:
                 yield {"p_low": low, "p_high": high, self.key: bound}
 
-    def _ties(self) -> Iterator[Witness]:
+    def _ties(self) -> Iterator[Values]:
         for p in self.posteriors:
             rows = self.minimisers(p)
             if rows and not any(rows):
@@ -279,7 +279,7 @@ class Evidence:
         if self.fixed and self.thorough:
             yield from self._skipped()
 
-    def _skipped(self) -> Iterator[Witness]:
+    def _skipped(self) -> Iterator[Values]:
         """An output where the risk is concave when stationary, with minimisers on each side."""
         view = self.views[0]
         places = [self.loss.knots[cut] for cut in self.loss.cuts]
@@ -302,7 +302,7 @@ class Evidence:
             if below and above and len(below) + len(above) == len(singles):
                 yield {"p_low": below[0], "p_high": above[0], f"{self.key}_skipped": place}
 
-    def _irregular(self) -> Iterator[Witness]:
+    def _irregular(self) -> Iterator[Values]:
         for p in self.posteriors:
             rows = self.minimisers(p)
             if all(len(row) == 1 and row[0].knot is not None for row in rows):
@@ -326,7 +326,7 @@ class Evidence:
         except Rejected:
             return False
 
-    def _untruthful(self, *, strict: bool) -> Iterator[Witness]:
+    def _untruthful(self, *, strict: bool) -> Iterator[Values]:
         """An output that beats the truthful one, or with ``strict`` does as well."""
         outputs = [piece.middle for piece in self.pieces] + [
             self.loss.knots[k] for k in self.loss.cuts

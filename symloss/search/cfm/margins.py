@@ -79,7 +79,9 @@ class Regime(NamedTuple):
             return compare(P, "==", self.low)
         below, above = ("<=" if closed else "<" for closed in self.closed)
         if self.high is ONE and self.closed[1]:
-            return TRUE if self.low is NIL else compare(P, below.replace("<", ">"), self.low)
+            return (
+                TRUE if self.low is NIL else compare(P, ">=" if self.closed[0] else ">", self.low)
+            )
         start = TRUE if self.low is NIL else compare(self.low, below, P)
         return all_of(start, compare(P, above, self.high))
 

@@ -38,7 +38,7 @@ _SHAPES = (
 _SCORES = tuple(map(fmpq, ("0", "1", "-1", "2", "-2", "1/2", "-1/2", "4", "-4")))
 
 
-class Witness(NamedTuple):
+class Counterexample(NamedTuple):
     """The vectors of a counterexample, and the moves that should confirm it."""
 
     vectors: dict[str, Vector | int]
@@ -57,7 +57,7 @@ class Witnesses:
         self.loss, self.budget, self.thorough = loss, budget, thorough
         self.count, self.plain = loss.count, as_sum(context(), loss)
 
-    def against(self, name: str) -> Iterator[Witness]:
+    def against(self, name: str) -> Iterator[Counterexample]:
         sources = {
             "convex": (self._from_binary, self._chords),
             "calibrated": (self._from_binary, self._from_terms, self._overtaken, self._at_corners),
@@ -104,7 +104,7 @@ class Witnesses:
         row = Table(structure.about(context(), self.plain)).row(index)
         return Shape(substitute(term_of(self.plain).term, row))
 
-    def _from_binary(self, name: str) -> Iterator[Witness]:
+    def _from_binary(self, name: str) -> Iterator[Counterexample]:
         """Counterexamples for one independent output, or for one class against the rest."""
         loss = self.loss
         exact = (loss.independent and name != "calibrated") or (
@@ -129,19 +129,19 @@ class Witnesses:
         rest = rest or context().normal((1 - x) / (self.count - 1))
         return tuple(x if i == index else rest for i in range(self.count))
 
-    def _lifted(self, name: str, index: int, found: dict[str, Term], output: str) -> Witness:
+    def _lifted(self, name: str, index: int, found: dict[str, Term], output: str) -> Counterexample:
         loss, p = self.loss, self._along(index, found["p"])
         if name in ("calibrated", "hessian_positive"):
             move = "one_output_fails", index, tuple(found), tuple(found.values())
-            return Witness({"p": p}, {"refutes": move})
+            return Counterexample({"p": p}, {"refutes": move})
         if not loss.independent:
             outputs = tuple(loss.reporting(self._along(index, found[output])))
-            return Witness({"p": p, loss.output: outputs}, {"refutes": ("beats_truth",)})
+            return Counterexample({"p": p, loss.output: outputs}, {"refutes": ("beats_truth",)})
         outputs = self._along(index, found[output], loss.reporting(p)[index - 1])
         move = "one_output_fails", index, (), ()
-        return Witness({"p": p, output: outputs}, {"refutes": move})
+        return Counterexample({"p": p, output: outputs}, {"refutes": move})
 
-    def _chord_on_line(self, index: int, found: dict[str, Term]) -> Iterator[Witness]:
+    def _chord_on_line(self, index: int, found: dict[str, Term]) -> Iterator[Counterexample]:
         loss, keys = self.loss, ("left", "middle", "right")
         rest = NIL if loss.output == "z" else HALF if loss.independent else None
         points: dict[str, Vector | int] = {
@@ -151,9 +151,9 @@ class Witnesses:
         move = ("one_output_fails", index, (), ()) if loss.independent else ("over_chord", share)
         others = [k for k in range(min(self.count, 4)) if k != index]
         for label in others[: 1 if loss.symmetric else 3] if found["y"] is NIL else [index]:
-            yield Witness({"y": label, **points}, {"refutes": move})
+            yield Counterexample({"y": label, **points}, {"refutes": move})
 
-    def _near_truth(self, name: str) -> Iterator[Witness]:
+    def _near_truth(self, name: str) -> Iterator[Counterexample]:
         """Move some of one class's share to another, or change an independent output."""
         loss, wanted = self.loss, (NEG,) if name == "proper" else (NEG, ZERO)
         steps = (fmpq(1, 2), fmpq(1, 10), fmpq(1, 10**4))
@@ -170,9 +170,9 @@ class Witnesses:
                         outputs = tuple(loss.reporting([rival.get(k, x) for k, x in enumerate(p)]))
                         if sign_of(_value(loss.risk(p, outputs)) - truth) in wanted:
                             vectors: dict[str, Vector | int] = {"p": p, loss.output: outputs}
-                            yield Witness(vectors, {"refutes": ("beats_truth",)})
+                            yield Counterexample(vectors, {"refutes": ("beats_truth",)})
 
-    def _chords(self, name: str) -> Iterator[Witness]:
+    def _chords(self, name: str) -> Iterator[Counterexample]:
         """Compare the middle of two points with its ends."""
         loss, points = self.loss, list[Vector]()
         for pair in self.pairs[:2]:
@@ -206,7 +206,7 @@ class Witnesses:
             for label, a, b, c in zip(labels, *map(losses, (left, middle, right)), strict=True):
                 if sign_of(2 * b - a - c) == POS:
                     vectors = {"y": label, "left": left, "middle": middle, "right": right}
-                    yield Witness(vectors, {"refutes": ("over_chord", HALF)})
+                    yield Counterexample(vectors, {"refutes": ("over_chord", HALF)})
 
     def _summed(self) -> Summed:
         chart = structure.chart(context(), self.plain.term)
@@ -214,19 +214,21 @@ class Witnesses:
             raise Rejected("the loss is not a sum over the classes")
         return Summed(structure.about(context(), self.plain), *chart)
 
-    def _flat(self, name: str) -> Iterator[Witness]:
+    def _flat(self, name: str) -> Iterator[Counterexample]:
         _, p = next(self.posteriors())
         chart = structure.chart(context(), self.plain.term)
-        yield from (Witness({"p": p}, {"refutes": move}) for move in flat_moves(chart))
+        yield from (Counterexample({"p": p}, {"refutes": move}) for move in flat_moves(chart))
 
-    def _cornered(self, name: str) -> Iterator[Witness]:
+    def _cornered(self, name: str) -> Iterator[Counterexample]:
         """A coupled loss that is bounded may give everything to a very likely class."""
         rest = fmpq(1, 100 * self.count)
         p = self._vector((0, 1), 1 - (self.count - 1) * rest, rest, rest)
         if is_cornered(self.loss, p, 0):
-            yield Witness({"p": p}, {"refutes": ("cornered", 0), "enclosed": ("takes_all", 0)})
+            yield Counterexample(
+                {"p": p}, {"refutes": ("cornered", 0), "enclosed": ("takes_all", 0)}
+            )
 
-    def _from_terms(self, name: str) -> Iterator[Witness]:
+    def _from_terms(self, name: str) -> Iterator[Counterexample]:
         """Minimise a sum of convex terms, and look at the minimiser."""
         loss = self._summed()
         for (first, rival), p in islice(self.posteriors(), None if self.count < 50 else 4):
@@ -237,15 +239,15 @@ class Witnesses:
                 continue
             if name == "hessian_positive":
                 if move := found.starving():
-                    yield Witness({"p": p}, {"refutes": move})
+                    yield Counterexample({"p": p}, {"refutes": move})
             elif _leads(p, first):
                 lows, highs, move = found.bounds()
                 rival = max(set(range(self.count)) - {first}, key=lambda i: lows[i].data)
                 if highs[first].data <= lows[rival].data:
                     hints = {"refutes": ("misplaced", rival, lows, highs), "enclosed": move}
-                    yield Witness({"p": p}, hints)
+                    yield Counterexample({"p": p}, hints)
 
-    def _overtaken(self, name: str) -> Iterator[Witness]:
+    def _overtaken(self, name: str) -> Iterator[Counterexample]:
         """Compare the minimisers of two independent outputs."""
         if not self.loss.independent:
             return
@@ -271,9 +273,9 @@ class Witnesses:
                 mark = num(exact)
             else:
                 continue
-            yield Witness({"p": p}, {"refutes": ("overtaken", rival, mark)})
+            yield Counterexample({"p": p}, {"refutes": ("overtaken", rival, mark)})
 
-    def _at_corners(self, name: str) -> Iterator[Witness]:
+    def _at_corners(self, name: str) -> Iterator[Counterexample]:
         """A loss with kinks, such as a hinge, is often least at simple scores."""
         loss = self.loss
         if loss.output != "z" or structure.chart(context(), self.plain.term):
@@ -293,7 +295,7 @@ class Witnesses:
             for best, risk in zip(grid, risks, strict=True):
                 if sign_of(risk - least) == ZERO and best[pair[0]].data <= best[pair[1]].data:
                     move = "outranked", pair[1], best, int(self.count > 3)
-                    yield Witness({"p": p}, {"refutes": move})
+                    yield Counterexample({"p": p}, {"refutes": move})
                     break
 
 
