@@ -11,6 +11,7 @@ from symloss.analysis.claims import start_budget
 from symloss.analysis.domains import study_of
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Holds
 from symloss.kernel.terms import Term, num
 from symloss.kernel.text.parser import Parser
 from symloss.kernel.text.reading import tests_label
@@ -138,7 +139,7 @@ def refuse_rival(loss: Loss) -> None:
 
 def _is_convex(loss: Loss) -> bool:
     outcome = study_of(loss, start_budget(None)).verdict("convex")
-    return isinstance(outcome, Theorem) and outcome.finding["verdict"] == "proved"
+    return isinstance(outcome, Theorem) and isinstance(outcome.found, Holds)
 
 
 def for_real_labels(loss: Loss) -> list[Loss]:
