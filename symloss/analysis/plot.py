@@ -53,8 +53,9 @@ def plot_rows(
 
 
 def as_texts(values: Any) -> list[str]:
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return [as_text(value) for value in (values if many else [values])]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [as_text(value) for value in values]
+    return [as_text(values)]
 
 
 def _settings(

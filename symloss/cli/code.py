@@ -91,7 +91,9 @@ def lift_settings(
     """The options of ``code_options``, as ``from_code`` takes them for one loss."""
     if len(set(output)) > 1:
         raise InputError("one loss takes one --output")
-    settings = {"output": output and output[0], "arguments": read_arguments(arg, free), **rest}
+    kind = output[0] if output else None
+    settings = {"output": kind, "arguments": read_arguments(arg, free), **rest}
+    # Options that were not given are left out. The number 0, as in --entry 0, was given.
     return {key: value for key, value in settings.items() if value or type(value) is int}
 
 

@@ -93,4 +93,6 @@ def save_certificate(path: Path, content: Mapping[str, Any] | None) -> None:
 def exit_status(verdicts: Iterable[str]) -> int:
     """The status of a gate, which passes only if everything is proved."""
     failing = set(verdicts) - {"proved"}
-    return REFUTED if "refuted" in failing else UNKNOWN if failing else DONE
+    if "refuted" in failing:
+        return REFUTED
+    return UNKNOWN if failing else DONE

@@ -64,7 +64,9 @@ def choose_style(
             f"{file} should end in one of {known}\n"
             "For another suffix, give --format. For a PDF, compile the LaTeX of --standalone."
         )
-    style = style or (implied if implied in styles else "latex" if needs_latex else styles[0])
+    if not style:
+        default = "latex" if needs_latex else styles[0]
+        style = implied if implied in styles else default
     if needs_latex and style != "latex":
         raise InputError(f"--standalone and --width are for LaTeX, and the format is {style}")
     return style

@@ -84,7 +84,7 @@ def expect(
     point = verdict.failing_values()
     details = {
         "expected": wanted if wanted != "proved" else None,
-        "counterexample": point and assignment(point),
+        "counterexample": assignment(point) if point else None,
         "it holds exactly when": condition_of(verdict),
         "undefined there": verdict.undefined,
         "reason": verdict.reason,
@@ -128,7 +128,7 @@ def _failure(message: str) -> AssertionError:
 
 def _subject(claim: Formula, where: Where) -> str:
     ranges = ", ".join(conditions(where))
-    return as_text(claim) + (ranges and f" where {ranges}")
+    return f"{as_text(claim)} where {ranges}" if ranges else as_text(claim)
 
 
 def _decided(claim: Claim, where: Where, timeout: float | None) -> tuple[Verdict, str]:

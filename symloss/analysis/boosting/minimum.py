@@ -185,7 +185,8 @@ def _each_label_is_fitted(checker: Checker, g: Term, slope: Term) -> Verdict | N
     if checker.objective.label_range is not TRUE:
         # Labels are not negative, and the score is likely their logarithm. Then 0 is a limit.
         given, log = compare(Y, ">"), call("log", Y)
-        brackets[:0] = [(log, log), (call("log", 1 + Y),) * 2]
+        log1p = call("log", 1 + Y)
+        brackets = [(log, log), (log1p, log1p), *brackets]
         brackets += [(log - far, log + far) for far in _FAR]
     if checker.objective.real_labels == "nonnegative":
         zero, rate = (substitute(term, {"y": NIL}) for term in (g, slope))

@@ -123,7 +123,11 @@ class CodeObjective:
                 "returns (gradient, hessian), in that order. For other labels, add --labels."
             )
         self._test(objective, self.usual)
-        declared = "--classes" if self.classes else "--labels" if self.labels else None
+        declared = None
+        if self.classes:
+            declared = "--classes"
+        elif self.labels:
+            declared = "--labels"
         return replace(objective, labels=self.labels or USUAL_LABELS, settled_by=declared)
 
     def with_real_labels(self) -> Objective:

@@ -258,7 +258,8 @@ def survey(
         raise _crashes(function, uses, interface, classes)
     name = name_of(function)
     choices = [(f"If you train with {LIBRARIES[x]}, add", f"--library {x}") for x in libraries]
-    for library, error in faults.items():
+    if faults:
+        library, error = next(iter(faults.items()))
         doubt = f"{name} runs in both libraries, but not alike. In {LIBRARIES[library]}, {error}"
         raise Ambiguous(doubt, choices)
     if not _both_agree(working[0].table(labels), working[-1].table(labels)):

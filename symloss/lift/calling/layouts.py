@@ -34,8 +34,11 @@ class Layout:
     @property
     def target_dtype(self) -> str:
         """One of TARGET_DTYPES."""
-        usual = "boolean" if self.masks else "integer" if self.integer_targets else "float"
-        return self.cast or usual
+        if self.cast:
+            return self.cast
+        if self.masks:
+            return "boolean"
+        return "integer" if self.integer_targets else "float"
 
     @property
     def _lengths(self) -> dict[int, int]:

@@ -233,7 +233,10 @@ class CodeFailed(LiftError):
 
 def _frontends(code: Code) -> Iterator[Frontend]:
     names = dict.fromkeys(frameworks_of(code.function) or ["numpy", "torch"])  # for `z.sigmoid()`
-    for variant in (code, replace(code, one_by_one=True)) if code.select is None else (code,):
+    variants = [code]
+    if code.select is None:
+        variants.append(replace(code, one_by_one=True))
+    for variant in variants:
         for name in filter(importlib.util.find_spec, names):
             module = importlib.import_module(f"symloss.lift.frameworks.{name}_front")
             yield getattr(module, _FRONTENDS[name])(variant)

@@ -97,7 +97,9 @@ class Table:
         That number may depend on the shape of the batch, but not on what the batch holds.
         """
         self.fastest = math.inf
-        patterns = [self._mixed(count), *(self._rare(count) if rare else ())]
+        patterns = [self._mixed(count)]
+        if rare:
+            patterns.extend(self._rare(count))
         runs = [self._run(subject, self._rows(count), labels) for labels in patterns]
         if runs[0].gradient is not None:
             actual = np.array([run.gradient for run in runs])

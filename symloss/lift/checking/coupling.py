@@ -129,13 +129,16 @@ class Batches:
         subject = self.subject
 
         def run(t: float) -> tuple[float, Floats | None]:
-            row = np.array(
-                [t] if subject.classes is None else [0, t, *[-40] * (subject.classes - 2)]
-            )
+            if subject.classes is None:
+                row = np.array([t])
+            else:
+                negligible = [-40] * (subject.classes - 2)  # only the classes 0 and 1 compete
+                row = np.array([0, t, *negligible])
             if subject.output == "q":
                 row = np.exp(row) / (1 + math.exp(t))
             labels = np.random.default_rng(positives).permutation(size) < positives
-            return subject.run(np.tile(row, (size, 1)), labels * 1, self.parameters, self.dtype)
+            outputs = np.tile(row, (size, 1))
+            return subject.run(outputs, labels.astype(int), self.parameters, self.dtype)
 
         total, gradient = run(score)
         if gradient is None:

@@ -112,7 +112,9 @@ class _Probe:
             perfect = len(sides) == 1 and self.subject.classes is None and output == self.label
             actual = math.nan if np.isnan(gradient).any() else float(gradient[self.line.index])
             actual = self._in_own_input(actual, point, name)
-            slopes = [self._slope(*place, self.line.index) for place in places] + [0.0] * perfect
+            slopes = [self._slope(*place, self.line.index) for place in places]
+            if perfect:
+                slopes.append(0.0)  # an output that equals its label needs no gradient
             if kind := self._kind("gradient", actual, slopes):
                 found.append(
                     Hazard(kind, "gradient", self.label, name, output, actual, slopes[0], "kink")

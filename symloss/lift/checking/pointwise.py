@@ -179,7 +179,7 @@ def mismatch(
             high = min([high, *(t for t in edges if t >= 0)])
     if not witnesses:
         return next(_off_the_lines(paths, along[0][0].names, off), None)
-    *_, label, t, (gradient, derivative), line = min(witnesses, key=lambda item: item[:3])
+    _, _, label, t, (gradient, derivative), line = min(witnesses, key=lambda item: item[:3])
     between = (line.describe(low), line.describe(high)) if low < -2 and high > 2 else None
     return Mismatch(label, line.name, line.describe(t), gradient, derivative, between)
 

@@ -13,6 +13,7 @@ from symloss.formulas.simplify import neat
 from symloss.kernel import signs
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.proofs import Proof, conjuncts
+from symloss.kernel.rules import implication
 from symloss.kernel.terms import (
     ANY,
     NIL,
@@ -76,10 +77,15 @@ def solved(term: Term, allowed: int) -> Term:
     return compare(neat(add(*left)), allowed, neat(add(*map(negated, right))))
 
 
+def conditions_in(premise: Term) -> tuple[Term, ...]:
+    """The parts of an implication's premise, without a ``holds`` around them."""
+    return conjuncts(premise.args[0] if premise.op == "holds" else premise)
+
+
 def assumed(proof: Proof) -> tuple[Term, ...]:
     """What a step of the rule ``assume`` takes for granted."""
-    premise = proof.goal.claim.args[0].args[0]
-    return conjuncts(premise.args[0] if premise.op == "holds" else premise)
+    premise, _ = implication(proof.goal.claim)
+    return conditions_in(premise)
 
 
 def _both(first: Term, second: Term) -> Term:
@@ -89,13 +95,16 @@ def _both(first: Term, second: Term) -> Term:
 
 
 def _either(*conditions: Term) -> Term:
-    if TRUE in conditions or SOMETIMES in conditions:
-        return TRUE if TRUE in conditions else SOMETIMES
-    parts = (
-        x
-        for condition in conditions
-        for x in (condition.args if condition.op == "or" else [condition])
-    )
+    if TRUE in conditions:
+        return TRUE
+    if SOMETIMES in conditions:
+        return SOMETIMES
+    parts: list[Term] = []
+    for condition in conditions:
+        if condition.op == "or":
+            parts.extend(condition.args)
+        else:
+            parts.append(condition)
     whole = any_of(*dict.fromkeys(parts))
     return whole if size(whole) < 4 * _MAX_CONDITION else SOMETIMES
 
@@ -196,7 +205,8 @@ class Narrator:
             return compare(P, "==", neat(claim.args[1]))
         if proof.rule != "assume":
             return TRUE
-        if claim.args[1].op == "on_piece":  # the premise is something that every minimiser meets
+        _, conclusion = implication(claim)
+        if conclusion.op == "on_piece":  # the premise is something that every minimiser meets
             return compare(var(self._output), "==", starred(self._output))
         parts = tuple(opposite(x.args[0]) if x.op == "not" else x for x in assumed(proof))
         wanted = all_of(

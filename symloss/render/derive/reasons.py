@@ -11,7 +11,8 @@ from symloss.formulas.readability import size
 from symloss.formulas.simplify import neat
 from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import Shape, at
-from symloss.kernel.proofs import RULES, Proof, conjuncts
+from symloss.kernel.proofs import RULES, Proof
+from symloss.kernel.rules import implication
 from symloss.kernel.terms import (
     HALF,
     NEG,
@@ -30,7 +31,7 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.render.derive.narration import LOGIC, PLACES, Note, solved, steps_of
+from symloss.render.derive.narration import LOGIC, PLACES, Note, conditions_in, solved, steps_of
 from symloss.render.derive.signs import METHODS, at_a_glance, by_method
 from symloss.render.text.branches import SYMBOLS
 from symloss.render.text.latex import applied, starred
@@ -165,11 +166,11 @@ class Reasons:
 
     def _instance(self, proof: Proof) -> Told:
         general = substitute(proof.args[0], {x: var(x.lstrip("_")) for x in proof.args[0].names})
-        premise, claim = general.args[0].args[0], general.args[1]
+        premise, claim = implication(general)
         if len(general.names) < len(proof.args[0].names):
             return
         if claim.op == "compare" and claim.data in SYMBOLS and size(plain(claim)) < 3 * _READABLE:
-            bounds = conjuncts(premise.args[0] if premise.op == "holds" else premise)
+            bounds = conditions_in(premise)
             if all(x.op == "compare" and x.data in SYMBOLS for x in bounds):
                 scope = all_of(*(solved(x.args[0] - x.args[1], x.data) for x in bounds))
                 form = neat(claim.args[0] - claim.args[1])
@@ -248,7 +249,8 @@ class Reasons:
         """Which derivative of the risk a term is, at the possible minimiser of a claim."""
         if claim.op != "on_piece":
             return None
-        loss, p, x = Shape(claim.args[0]), *claim.args[1:3]
+        shape, p, x = claim.args[:3]
+        loss = Shape(shape)
         return next((n for n in (1, 2) if term is at(loss.formula(claim.data, p, n), x)), None)
 
     def rule_have(self, proof: Proof) -> Told:

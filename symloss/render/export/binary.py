@@ -209,7 +209,7 @@ def _most_accurate(
 
     def exact(x: float) -> float:
         if not bounds[0] < x < bounds[1]:
-            return posteriors[x >= bounds[1]]
+            return posteriors[1] if x >= bounds[1] else posteriors[0]
         return bigfloat.value(posterior, {line.name: x})
 
     truth = np.clip([exact(float(x)) for x in points], min(posteriors), max(posteriors))

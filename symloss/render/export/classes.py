@@ -156,7 +156,12 @@ class _Plan:
 
 
 def _test_rows(loss: Classes, *, logarithms: bool) -> np.ndarray:
-    count = 4 if loss.size.names else min(loss.count, 1000) if loss.symmetric else loss.count
+    if loss.size.names:
+        count = 4  # the number of classes is free
+    elif loss.symmetric:
+        count = min(loss.count, 1000)
+    else:
+        count = loss.count
     scores = np.random.default_rng(0).normal(size=(300, count))
     scores *= np.geomspace(0.1, 300, len(scores))[:, None]
     if loss.output == "q":

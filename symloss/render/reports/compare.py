@@ -98,10 +98,11 @@ def _moved(record: Mapping[str, Any]) -> Iterator[Row]:
         yield from _moved_classes(record)
         return
     if None in record["optima"]:
-        index = int(record["optima"][0] is None)
+        index = 1 if record["optima"][0] is None else 0
+        able, unable = ("A", "B") if index == 0 else ("B", "A")
         name = "q" if all(loss["output"] == "q" for loss in record["losses"]) else "z"
         value = float(evaluate(record["optima"][index]))
-        yield Row(f"    {'AB'[index]} can learn", f"{name} = {value:.9g}, and {'BA'[index]} cannot")
+        yield Row(f"    {able} can learn", f"{name} = {value:.9g}, and {unable} cannot")
         return
     values = [float(evaluate(text)) for text in record["optima"]]
     outputs = [loss["output"] for loss in record["losses"]]

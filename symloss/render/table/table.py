@@ -63,9 +63,8 @@ class Table:
 
         def cell(content: Cell) -> str:
             if content.math is None:
-                return " ".join(
-                    filter(None, [MARKS[content.mark].sign, writer.inline(content.text)])
-                )
+                parts = (MARKS[content.mark].sign, writer.inline(content.text))
+                return " ".join(part for part in parts if part)
             return writer.cell(content.math, 34) + writer.inline(content.text)
 
         rows = [["Loss", "Assumptions", *(HEADINGS[x] for x in self.columns)]]
@@ -74,7 +73,8 @@ class Table:
             cells = (cell(line.cells[name]) for name in self.columns)
             rows.append([markdown_text(line.label), writer.inline(line.assumptions), *cells])
         key = legend(self.columns, self._lines, lambda mark: mark.sign, markdown_text)
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows) + (key and f"\n{key}\n")
+        table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+        return f"{table}\n{key}\n" if key else table
 
     def to_csv(self) -> str:
         """Formulas are in the formula language, and verdicts are words."""

@@ -78,10 +78,14 @@ def _tightest(conditions: Sequence[Term]) -> list[Term]:
         a, b = _bound(strong), _bound(weak)
         if a is None or b is None or a[0] is not b[0] or strong is weak:
             return False
+        _, strong_signs, strong_limit = a
+        _, weak_signs, weak_limit = b
         if _facing(strong).args[1] is _facing(weak).args[1]:
-            return signs.within(a[1], b[1])
-        side = POS if a[2] > b[2] else NEG if a[2] < b[2] else 0
-        return bool(b[1] & side) and not a[1] & signs.flip(side)
+            return signs.within(strong_signs, weak_signs)
+        if strong_limit == weak_limit:
+            return False
+        side = POS if strong_limit > weak_limit else NEG
+        return bool(weak_signs & side) and not strong_signs & signs.flip(side)
 
     distinct = list(dict.fromkeys(map(_facing, conditions)))
     return [weak for weak in distinct if not any(implies(strong, weak) for strong in distinct)]
