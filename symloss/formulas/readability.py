@@ -24,15 +24,21 @@ def shortest(terms: Iterable[Term]) -> Term:
 @lru_cache(maxsize=8192)
 def size(term: Term) -> float:
     """How much there is to read."""
-    if term is _ERROR or (len(term.names) == 1 == term.depth - 1 and term is 1 - var(*term.names)):
+    if term is _ERROR or (
+        len(term.names) == 1 and term.depth == 2 and term is 1 - var(*term.names)
+    ):
         return 1.2
     if term.op == "num":
         digits = int(term.data.height_bits()) // 16
-        return 0.1 if term.data == -1 else 1 + digits + (term.data.q != 1 != abs(term.data.p))
+        if term.data == -1:
+            return 0.1
+        is_two_numbers = term.data.q != 1 and abs(term.data.p) != 1
+        return digits + (2 if is_two_numbers else 1)
     own = {"mul": 0, "add": 0.3 * len(term.args), "ipow": 0.6, "pow": 0}.get(term.op, 1)
     if term.op == "div":
         above, below = term.args
-        own += 2 * any(part.op == "div" for part in subterms(above, below))
+        if any(part.op == "div" for part in subterms(above, below)):
+            own += 2
         if below.op == "add" and above in below.args:  # a share, whose numerator is read once
             return own + min(size(above), 2) + size(below)
     return own + sum(map(size, term.args))

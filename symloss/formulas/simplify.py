@@ -424,7 +424,7 @@ def _polynomial(term: Term, atoms: list[Term]) -> Any:
         return ring.gen(atoms.index(term))
     if term.op == "num":
         return ring.constant(term.data)
-    result = ring.constant(int(term.op != "add"))
+    result = ring.constant(0 if term.op == "add" else 1)
     for arg in term.args * (term.data if term.op == "ipow" else 1):
         part = _polynomial(arg, atoms)
         if part is None:

@@ -145,12 +145,16 @@ def decide(condition: Term, known: dict[Term, Ball]) -> bool:
         case "compare":
             left, right = (enclose(arg, known) for arg in condition.args)
             possible = ball_signs(left - right)
-            if possible & condition.data in (0, possible):
-                return bool(possible & condition.data)
+            if not possible & condition.data:
+                return False
+            if not possible & ~condition.data:
+                return True
         case "not":
             return not decide(condition.args[0], known)
-        case "and" | "or" | "holds":
-            return (any if condition.op == "or" else all)(decide(c, known) for c in condition.args)
+        case "and" | "holds":
+            return all(decide(part, known) for part in condition.args)
+        case "or":
+            return any(decide(part, known) for part in condition.args)
     raise Unsure("a condition is not decided")
 
 
@@ -210,10 +214,9 @@ def box_signs(term: Term, box: Box, order: int, bits: int) -> int:
                 step = ball - point[x]
                 centre = _coefficients(term, point, x, order) if order > 1 else []
                 point[x] = ball
-                for power, c in enumerate(
-                    [*centre[1:], _coefficients(term, point, x, order + 1)[-1]]
-                ):
-                    total += c * _power(step, power + 1)
+                remainder = _coefficients(term, point, x, order + 1)[-1]  # Lagrange's
+                for power, c in enumerate([*centre[1:], remainder], start=1):
+                    total += c * _power(step, power)
             return ball_signs(total) if total.is_finite() else ANY
         except Unsure:
             return ANY

@@ -117,14 +117,20 @@ _SpanKey = tuple[tuple[int, int] | None, tuple[int, int] | None, bool, bool]
 
 
 def _key(span: Span) -> _SpanKey:
+    """The span in Python's integers, since hashing an fmpq is slow."""
     low, high = (None if end is None else (int(end.p), int(end.q)) for end in span[:2])
     return low, high, span.low_closed, span.high_closed
+
+
+def _from_key(key: _SpanKey) -> Span:
+    low, high = (None if end is None else fmpq(*end) for end in key[:2])
+    return Span(low, high, key[2], key[3])
 
 
 @lru_cache(maxsize=16384)
 def _box_signs(factor: Term, keys: tuple[_SpanKey, ...]) -> int:
     """The signs of a polynomial whose generators range independently over their spans."""
-    spans = [Span(k[0] and fmpq(*k[0]), k[1] and fmpq(*k[1]), k[2], k[3]) for k in keys]
+    spans = [_from_key(key) for key in keys]
     value = algebra.expanded(factor)
     degrees, own_bits = [int(degree) for degree in value.degrees()], algebra.height(value)
     fixed = {k: g for k, g in enumerate(algebra.generators(factor)) if not g.names}
@@ -164,13 +170,18 @@ def _coefficient_signs(value: fmpq_mpoly, spans: list[Span], fixed: dict[int, Te
         elif span.low is not None and span.high is not None:
             images.append(span.low + (span.high - span.low) * t)
             bounded.append(index)
-            ends = [degrees[index]] * span.low_closed + [0] * span.high_closed  # type: ignore[assignment]
+            if span.low_closed:  # once t is mapped again below, the low end is at t = oo
+                ends.append(degrees[index])
+            if span.high_closed:
+                ends.append(0)
         elif span.low is not None:
             images.append(span.low + t)
-            ends = [0] * span.low_closed
+            if span.low_closed:
+                ends.append(0)
         elif span.high is not None:
             images.append(span.high - t)
-            ends = [0] * span.high_closed
+            if span.high_closed:
+                ends.append(0)
         elif any(powers[index] % 2 for powers in value.monoms()):
             return ANY
         else:
@@ -184,7 +195,7 @@ def _coefficient_signs(value: fmpq_mpoly, spans: list[Span], fixed: dict[int, Te
             for powers, c in value.terms()
         }
         value = ring.from_dict(mirrored).compose(
-            *(t + int(i in bounded) for i, t in enumerate(ring.gens()))
+            *(t + 1 if i in bounded else t for i, t in enumerate(ring.gens()))
         )
     found = balls.coefficient_signs(value, fixed) if fixed else set(map(signs.of, value.coeffs()))
     if found not in ({POS}, {NEG}):

@@ -140,14 +140,14 @@ class Region:
                 return algebra.power(root, whole)
             case "log":
                 return self.logarithm(args[0])
-            case "sin" | "cos":
-                return atoms.wave(args[0], int(op == "cos"), self.normal)
+            case "sin":
+                return atoms.wave(args[0], 0, self.normal)
+            case "cos":
+                return atoms.wave(args[0], 1, self.normal)
             case "abs":
-                return (
-                    args[0]
-                    if self.choose(args[0], NONNEG, NONPOS) == NONNEG
-                    else algebra.negative(args[0])
-                )
+                if self.choose(args[0], NONNEG, NONPOS) == NONNEG:
+                    return args[0]
+                return algebra.negative(args[0])
             case "max" | "min":
                 best = args[0]
                 for rival in args[1:]:

@@ -136,7 +136,7 @@ class Functions:
         grid, core, slopes = grid[kept], core[kept], slopes[:, kept]
         if not self.losses.slopes:
             return grid, core, slopes, [partial(grid) for partial in self._partials]
-        middle, values = int(np.searchsorted(grid, 0.5 * self.on_unit)), []
+        middle, values = int(np.searchsorted(grid, 0.5 if self.on_unit else 0)), []
         for slope in self._slopes:
             steps = slope((grid[1:] + grid[:-1]) / 2) * np.diff(grid)
             values.append(

@@ -261,3 +261,18 @@ def test_a_name_is_a_function_only_where_it_is_called(name):
     assert symloss.prove(f"{name} > 1", where=f"{name}=2").verdict == "proved"
     theory = symloss.Theory(f"{name}(u) = u + 7")
     assert theory.prove(f"{name}(1) == 8").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("loss", "posterior"),
+    [
+        ("(lambertw(q) - y)**2", "lambertw(q)"),
+        ("-y*digamma(1 + q) - (1 - y)*digamma(2 - q)", "trigamma(2 - q)/(trigamma(2 - q) + "),
+    ],
+)
+def test_a_loss_is_analysed_and_written_out(loss, posterior):
+    analysis = symloss.analyze(loss)
+    assert posterior in str(analysis)
+    assert analysis.to_dict()["properties"]["convex"]["verdict"] == "proved"
+    assert "mpmath agrees" in str(analysis)
+    assert "proposition" in symloss.derive(analysis).to_latex()

@@ -26,7 +26,6 @@ _FUNCTIONS = {
 }
 _SCRIPT = 0.8  # of the width of the same thing on the line
 _INDENT = 1.4
-REALS = Term("reals")
 
 
 def applied(name: str, *args: Term, primes: int = 0) -> Term:
@@ -249,8 +248,10 @@ class Typesetter:
             case "decimal":
                 tex = re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", term.data)
                 return Box(tex, 0.52 * len(term.data) + 2 * ("e" in term.data))
-            case "pi" | "oo" | "reals":
-                return Box({"pi": r"\pi", "oo": r"\infty", "reals": r"\mathbb{R}"}[term.op], 1)
+            case "pi":
+                return Box(r"\pi", 1)
+            case "oo":
+                return Box(r"\infty", 1)
             case "add":
                 return _join(
                     *(
