@@ -20,7 +20,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from symloss.kernel.functions import KEYS
-from symloss.kernel.text.parser import FUNCTION_NAMES
+from symloss.kernel.text.parser import RESERVED_NAMES
 from symloss.kernel.text.source import Advice, Source, Token
 
 _FIXED = {
@@ -146,7 +146,8 @@ def _unknown_function(source: Source, name: str, call: ast.Call, fixed: Collecti
     if name in ("softmax", "log_softmax", "logsumexp"):
         return "It is for a loss of several classes: add --classes N, or --classes any."
     start, end = source.span(call.func)
-    close = get_close_matches(name.lower(), sorted(FUNCTION_NAMES), 1, 0.7)
+    # Not the other names, or gamma(1 - q), which lacks a *, would be taken for lgamma(1 - q).
+    close = get_close_matches(name.lower(), sorted(RESERVED_NAMES), 1, 0.7)
     if close and isinstance(call.func, ast.Name):
         return rewritten(source, (start, end, close[0]))
     if name.endswith(("loss", "Loss", "entropy", "logits")):

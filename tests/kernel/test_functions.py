@@ -276,3 +276,8 @@ def test_a_loss_is_analysed_and_written_out(loss, posterior):
     assert analysis.to_dict()["properties"]["convex"]["verdict"] == "proved"
     assert "mpmath agrees" in str(analysis)
     assert "proposition" in symloss.derive(analysis).to_latex()
+
+
+def test_a_missing_product_sign_after_gamma_is_not_taken_for_lgamma():
+    with pytest.raises(InputError, match=r"gamma\*\("):
+        symloss.Loss("gamma(q - y)**2")
