@@ -4,8 +4,15 @@ import pytest
 from flint import arb, fmpq
 
 from symloss.kernel.balls import Unsure, enclose
-from symloss.kernel.errors import Rejected
-from symloss.kernel.functions import FUNCTIONS, Function, _by_ends
+from symloss.kernel.errors import Rejected, TooBig
+from symloss.kernel.functions import (
+    FUNCTIONS,
+    MAX_POLYGAMMA,
+    Function,
+    _by_ends,
+    _polygamma_facts,
+    polygamma,
+)
 from symloss.kernel.germs import limit
 from symloss.kernel.normal import MAX_STEPS, exponential_formula
 from symloss.kernel.spans import Span
@@ -112,8 +119,16 @@ def test_a_positive_function_has_a_range_above_zero(span, is_positive):
     assert Function(slope=lambda x: x, range=span).is_positive == is_positive
 
 
-def test_only_the_first_two_polygammas_have_names_of_their_own():
-    assert [FUNCTIONS[key].names for key in ("trigamma", "polygamma2")] == [None, ()]
+def test_the_polygammas_differ_in_their_names_and_known_values():
+    facts = [_polygamma_facts(order) for order in range(3)]
+    assert [function.names for function in facts] == [None, None, ()]
+    assert [bool(function.values) for function in facts] == [False, True, False]
+
+
+def test_the_highest_polygamma():
+    assert polygamma(MAX_POLYGAMMA, X).op == f"polygamma{MAX_POLYGAMMA}"
+    with pytest.raises(TooBig):
+        polygamma(MAX_POLYGAMMA + 1, X)
 
 
 def test_an_enclosure_needs_a_value_at_both_ends():

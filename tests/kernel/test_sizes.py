@@ -49,4 +49,10 @@ def test_a_polynomial_with_vast_factors_is_left_whole():
 
 
 def test_a_term_is_one_level_deeper_than_its_deepest_argument():
-    assert call("max", var("x"), call("log", var("x"))).depth == 2
+    fresh = var("not_yet_in_any_term")
+    assert call("max", fresh, call("log", fresh)).depth == 2
+
+
+def test_of_two_equal_terms_that_are_made_at_once_the_first_is_kept():
+    first, second = var("made_twice"), object.__new__(terms.Term)
+    assert terms._publish(("var", "made_twice", ()), second) is first

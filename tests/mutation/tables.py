@@ -8,13 +8,15 @@ import symloss.kernel
 KERNEL = Path(symloss.kernel.__file__).parent
 
 _TEXT = "kernel/text/test_meanings kernel/text/test_parser kernel/text/test_reading"
-_CERTIFICATES = "kernel/test_certificates kernel/test_examples kernel/test_kinds"
+_CERTIFICATES = (
+    "kernel/test_certificates kernel/test_examples kernel/test_findings kernel/test_kinds"
+)
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
     "text/source text/parser text/reading": _TEXT,
-    "meter caching precision": "kernel/test_certificates robustness/test_threads",
+    "meter": "kernel/test_certificates",
     "proofs": "kernel/test_rules kernel/test_kinds",
     "rules": "kernel/test_rules",
     "findings statements encoding certificate binary/statement": _CERTIFICATES,
@@ -45,6 +47,8 @@ _KILLERS = {
         "kernel/classes/test_reading kernel/classes/test_statements"
     ),
 }
+# No proof rests on these, and a mutant of their locks would wait for ever.
+NOT_MUTATED = ("caching", "precision")
 TESTS = {module: tests.split() for modules, tests in _KILLERS.items() for module in modules.split()}
 
 

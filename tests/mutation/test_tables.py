@@ -1,7 +1,7 @@
 """The tables of mutation testing are in step with the kernel."""
 
 from tests.mutation.mutants import mutants
-from tests.mutation.tables import KERNEL, TESTS, files_for, harmless
+from tests.mutation.tables import KERNEL, NOT_MUTATED, TESTS, files_for, harmless
 
 
 def test_every_module_with_a_function_has_tests_to_kill_its_mutants():
@@ -10,7 +10,7 @@ def test_every_module_with_a_function_has_tests_to_kill_its_mutants():
         for path in KERNEL.rglob("*.py")
         if "def " in path.read_text(encoding="utf-8")
     ]
-    assert sorted(modules) == sorted(TESTS)
+    assert sorted(modules) == sorted([*TESTS, *NOT_MUTATED])
     assert [path for module in TESTS for path in files_for(module) if not path.exists()] == []
 
 

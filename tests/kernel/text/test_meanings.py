@@ -231,11 +231,10 @@ def test_an_error_shows_the_text_around_the_place(before, after, shown, column):
     assert str(caught.value).splitlines()[1:] == [f"  {shown}", "  " + " " * column + "^"]
 
 
-@pytest.mark.parametrize("count", [20, 21])
-def test_fixed_names_cannot_be_written_out_without_limit(count):
-    where = ["a0=x+x", *(f"a{n + 1}=a{n}+a{n}" for n in range(count))]
+def test_fixed_names_cannot_be_written_out_without_limit():
+    where = ["a0=x+x", *(f"a{n + 1}=a{n}+a{n}" for n in range(14))]
     with pytest.raises(InputError, match="more than 100000 parts"):
-        read_claim({"claim": f"a{count} > 0", "where": where})
+        read_claim({"claim": "a14 + a14 > 0", "where": where})
 
 
 @pytest.mark.parametrize(
