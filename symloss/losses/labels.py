@@ -24,7 +24,7 @@ Rival = Literal[
 REAL_LABEL = "real_label"  # the parameter that stands for y where it may be any number
 
 _OTHER_LABELS = ("If it has other labels, such as 2 and 1, add", "--labels 2 1")
-_DISTILLATION = ("If its targets are a teacher's scores:", "distillation is not supported yet")
+_DISTILLATION = ("If its targets come from a teacher:", "distillation is not supported yet")
 # For each rival reading: what suggests it, and the choices that the user has.
 RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
     "regression": (
@@ -56,7 +56,7 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
         [ONE_CLASS, MULTILABEL],
     ),
     "teacher": (
-        "takes the softmax of its targets, so they may be scores",
+        "seems to take scores or log-probabilities as its targets, and not one-hot rows",
         [ONE_CLASS, _DISTILLATION],
     ),
     "numeric label": (
@@ -64,12 +64,17 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
         [ONE_CLASS, REGRESSION],
     ),
 }
-_KINDS = {"soft": "the soft label", "padding": "the label", "several": "the multi-label row"}
+_KINDS = {
+    "soft": "the soft label",
+    "padding": "the label",
+    "background": "the label",
+    "several": "the multi-label row",
+}
 
 
 @dataclass(frozen=True)
 class OtherLabel:
-    """One target of a ``kind``: "soft", "padding", or "several" classes at once.
+    """One target of a ``kind``: "soft", "padding", "background", or "several" classes at once.
 
     It may be "replaced" by an ordinary label, or "mixed": its loss is the labels' losses, weighted
     by its entries. A heat map's is "faded".
@@ -124,6 +129,8 @@ def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
     """One sentence on the labels that a user may well pass."""
 
     def matters(other: OtherLabel) -> bool:
+        if other.kind == "background":
+            return other.treatment == "ignored"
         if other.kind == "padding":
             # Class indices are padded with -100. Other values count only if the code knows them.
             return (

@@ -228,6 +228,7 @@ def tags(z, y):
         (lambda z, y: tags(z, y) / y.sum(-1), 3, "multi-label"),
         (lambda z, y: -(y / y.sum(-1, keepdims=True) * log_softmax(z)).sum(-1), 3, "multi-label"),
         (lambda z, y: -(np.exp(log_softmax(y / 2)) * log_softmax(z)).sum(-1), 3, "teacher"),
+        (lambda z, y: (np.exp(1.0 * y) * (y - log_softmax(z))).sum(-1), 3, "log-probabilities"),
         (lambda z, y: z[:, 1] + (y - z[:, 0]) ** 2 * np.exp(-z[:, 1]), 2, "as a number"),
     ],
 )
@@ -300,3 +301,39 @@ def test_the_problem_names_the_only_shape_in_which_code_is_right():
         symloss.from_code(torch.nn.CrossEntropyLoss, output="logit", classes=3).problem.shapes
         is None
     )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (lambda z, y: (y != 2) * (softplus(z) - y * z), lambda z, y: softplus(z) - y * z),
+        (
+            lambda z, y: np.where(np.isnan(y), 0, softplus(z) - np.nan_to_num(y) * z),
+            lambda z, y: softplus(z) - np.nan_to_num(y) * z,
+        ),
+    ],
+)
+def test_a_label_for_uncertain_or_missing_is_compared(right, wrong):
+    with pytest.raises(AssertionError, match="is ignored"):
+        assert_implements(wrong, right, output="logit")
+
+
+def test_the_background_label_is_compared():
+    def detector(z, y):
+        return tags(z, np.eye(4)[y, :3])
+
+    with pytest.raises(AssertionError, match="the label 3"):
+        assert_implements(
+            lambda z, y: detector(z, np.minimum(y, 2)), detector, output="logit", classes=3
+        )
+
+
+def test_a_formula_for_a_heat_map_is_held_to_its_soft_labels():
+    formula = "-where(y == 1, log(q), (1 - y)**4*log(1 - q))"
+
+    def fading(sign):
+        return lambda q, y: -np.where(y == 1, np.log(q), (1 + sign * y) ** 4 * np.log(1 - q))
+
+    assert_implements(fading(-1), formula, output="probability")
+    with pytest.raises(AssertionError, match=r"soft label 0\.75"):
+        assert_implements(fading(1), formula, output="probability")

@@ -168,6 +168,13 @@ class Judge:
         assert target is not None
         return self._curve(target.gradient()[0][0], label)
 
+    def _loss_fits_real_labels(self) -> bool:
+        if self.loss is None or self.target is None:
+            return False
+        if self.loss.is_lifted:
+            return self.loss.evidence.rival == "regression"
+        return _turns(self._loss_curve(2.5)) and not _same(*map(self._loss_curve, (2.5, 40)))
+
     def _settled_by(self) -> str | None:
         """What shows that the task is binary."""
         one, zero = (self._curve(self.objective.gradient[y][0]) for y in (1, 0))
@@ -178,7 +185,10 @@ class Judge:
             return None
         if self.link == "sigmoid" and not (self.target and self.target.open_link):
             return "the sigmoid link"
-        if (found := _evidence(one, zero, self.given.curve)) or self.target is None:
+        found = _evidence(one, zero, self.given.curve)
+        if found == "a test of the label" and self._loss_fits_real_labels():
+            return None  # the test may be the bug
+        if found or self.target is None:
             return found
         one, zero = (self._curve(self.target.gradient()[y][0]) for y in (1, 0))
         if _opposed(one, zero):

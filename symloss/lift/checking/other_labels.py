@@ -152,6 +152,20 @@ class Experiment:
             plain
         )
 
+    def takes_logarithms(self) -> bool:
+        """Whether a row with 0 for one class, and far less for the others, is a surer label for
+        that class than its one-hot row is. Log-probabilities and a teacher's scores are."""
+        first, second = self.row(0), self.row(1)
+        rows = (first, second, 40 * (first - 1), 40 * (second - 1), 80 * (first - 1))
+        pulls = [pull for row in rows if (pull := self.pull(row)) is not None]
+        if len(pulls) < len(rows):
+            return False
+        hot, other_hot, sure, other_sure, surer = pulls
+        slack = 1e-3 * np.abs(hot - other_hot).max()
+        if np.abs(sure - surer).max() > slack or np.abs(sure - hot).max() < 10 * slack:
+            return False
+        return bool(np.dot(sure - other_sure, hot - other_hot) > 100 * slack**2)
+
     def takes_a_number(self) -> bool:
         """Whether the label is a quantity: it goes on past the last class, and some label does
         not favour its own output."""
@@ -180,7 +194,7 @@ class Experiment:
 
         same = [y for y, other in zip(subject.labels, pulls, strict=True) if equals(other)]
         treatment: Treatment = "other"
-        if equals(0 * pull):
+        if not pull.any():
             treatment = "ignored"
         elif same:
             treatment = "replaced"
@@ -203,17 +217,32 @@ def observe(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Other
     floats = with_float_targets(subject, parameters)
     if floats is not None:
         yield from _soft_and_several(Experiment(floats, parameters))
-    numbered = subject if subject.classes is None else _variant(subject, parameters, integers=True)
-    if numbered is not None and not numbered.layout.masks:
+    if subject.classes is None:
+        yield from _third_labels(subject, floats, parameters)
+    elif (numbered := _variant(subject, parameters, integers=True)) is not None:
         experiment = Experiment(numbered, parameters)
         for padding in _PADDING:
-            if padding not in subject.targets:
-                seen = experiment.observe("padding", np.array([padding], float))
-                if subject.classes is None and floats is not None and seen.treatment != "refused":
-                    seen = replace(
-                        seen, natural=Experiment(floats, parameters).singles_out(padding)
-                    )
-                yield seen
+            yield experiment.observe("padding", np.array([padding], float))
+        # One past the last class often stands for the background.
+        yield experiment.observe("background", np.array([subject.classes], float))
+
+
+def _third_labels(
+    subject: Subject, floats: Subject | None, parameters: Mapping[str, float]
+) -> Iterator[OtherLabel]:
+    """Binary labels for "ignore", "uncertain" and "missing"."""
+    if subject.layout.masks:
+        return
+    experiment = Experiment(subject, parameters)
+    for label in (*_PADDING, 2):
+        if label in subject.targets:
+            continue
+        seen = experiment.observe("padding", np.array([label], float))
+        if floats is not None and seen.treatment != "refused":
+            seen = replace(seen, natural=Experiment(floats, parameters).singles_out(label))
+        yield seen
+    if floats is not None:
+        yield Experiment(floats, parameters).observe("padding", np.array([math.nan]))
 
 
 def _soft_and_several(experiment: Experiment) -> Iterator[OtherLabel]:

@@ -61,7 +61,7 @@ def _rival_among(
     experiment = Experiment(subject, parameters)
     if experiment.by_index:
         return "numeric label" if experiment.takes_a_number() else None
-    return "teacher" if experiment.takes_scores() else None
+    return "teacher" if experiment.takes_scores() or experiment.takes_logarithms() else None
 
 
 def refuse_as_regression(

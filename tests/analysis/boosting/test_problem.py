@@ -301,3 +301,8 @@ def test_a_weight_in_the_label_is_no_sign_of_two_classes():
     gradient = "where(y > 0, -y*sigmoid(-z), sigmoid(z))"
     with pytest.raises(symloss.Ambiguous):
         symloss.check_objective((gradient, "sigmoid(z)*sigmoid(-z)"))
+
+
+def test_a_test_of_the_label_does_not_settle_a_regression_loss():
+    with pytest.raises(Ambiguous):
+        symloss.check_objective(("z - sign(y)", "1"), loss="(z-y)**2/2")
