@@ -4,9 +4,12 @@ import pytest
 
 import symloss
 from symloss import Loss, Rejected
-from symloss.kernel.classes.scores import ScoresStatement
+from symloss.kernel.certificate import goal_of
+from symloss.kernel.classes.scores import ScoresStatement, _is_total
 from symloss.kernel.findings import Holds
+from symloss.kernel.terms import NIL, Term, call, div, num, var
 from tests.kernel.stored import claim_of
+from tests.kernel.uses import provable
 
 CE = "logsumexp(z) - z[y]"
 
@@ -61,6 +64,8 @@ def test_convexity_is_that_of_the_whole_loss():
         (f"{CE} + logsumexp(z)**2/c", ("c >= 0",)),
         (f"{CE} + logsumexp(z)**3", ()),
         (f"{CE} + logsumexp(z)**(-2)", ()),
+        (f"{CE} + logsumexp(z)**0", ()),
+        (f"{CE} + mean(z)**2 + y[0]*mean(z)", ()),  # the rest moves with the shift for one label
         (f"{CE} + exp(mean(z))", ()),
         (f"{CE} + z[y]**2", ()),  # each label wants its own shift
         (f"{CE} + sum(z**2)**2", ()),  # no shift makes it 0
@@ -76,6 +81,38 @@ def test_convexity_is_that_of_the_whole_loss():
 )
 def test_other_terms_are_not_taken_for_such_a_penalty(formula, where):
     assert statement(formula, *where).penalty is None
+
+
+def test_what_is_plainly_defined_at_all_scores():
+    size, x = var("N"), var("x")
+    growth = call("exp", x)
+    for term in (div(x, size), Term("div", (x, num(2))), call("log", growth + growth)):
+        assert _is_total(term, size)
+    of_others = Term("over", (growth,), ("sum", False))
+    for term in (div(x, x), div(x, NIL), call("log", x), call("log", of_others)):
+        assert not _is_total(term, size)
+
+
+def beats_the_truth(formula, *where, **values):
+    finding = {"property": "proper", "verdict": "refuted", "counterexample": values}
+    return provable(goal_of(statement(formula, *where), finding)) is not None
+
+
+def test_scores_refute_propriety_only_at_a_posterior_in_range_and_by_doing_better():
+    point = {"p": "[1/2, 1/4, 1/4]", "z": "[0, 0, 0]"}
+    ridge = "c*sum(z**2) + 0*z[y]"
+    assert beats_the_truth(ridge, "c > 0", c="1", **point)
+    assert not beats_the_truth(ridge, "c > 2", c="1", **point)
+    assert not beats_the_truth(ridge, "c > 0", c="1", **point | {"p": "[1, 1/2, 1/2]"})
+    assert not beats_the_truth(ridge, "c >= 0", c="0", **point)
+    two_scores = "z[0]**2 + z[1]**2 + y[0]"
+    assert beats_the_truth(two_scores, **point)
+    assert not beats_the_truth(two_scores, **point | {"z": "[0, 0, log(-1)]"})
+
+
+def test_a_property_of_independent_scores_is_none_of_their_softmax():
+    with pytest.raises(Rejected, match="no such property"):
+        statement(f"{CE} + sum(z**2)").claim(Holds("symmetric"))
 
 
 def test_a_ridge_on_the_scores_makes_softmax_too_flat():

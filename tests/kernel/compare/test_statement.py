@@ -10,6 +10,7 @@ from symloss.kernel import certificate
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.findings import Holds
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.terms import ONE, Term, subterms
 from symloss.kernel.text.parser import parse_condition
@@ -279,6 +280,33 @@ def test_a_malformed_finding_is_refused(loss, finding, change):
     claim_of(both, finding)
     with pytest.raises(Rejected):
         claim_of(both, finding | change)
+
+
+@pytest.mark.parametrize(
+    ("loss", "finding"),
+    [*((SCALED, x) for x in AT_A_POINT), (SCALED_OF_THREE, BEATEN), (SCALED_OF_THREE, COORDINATE)],
+)
+def test_a_finding_at_a_point_needs_a_value_for_each_parameter(loss, finding):
+    with pytest.raises(Rejected, match="no finding"):
+        claim_of(statement(loss, loss), finding)
+
+
+@pytest.mark.parametrize(
+    "finding", [AT_A_POINT[3] | {"only": "third"}, {"of": "third", "threshold": "1/2"}]
+)
+def test_there_are_two_sides(finding):
+    with pytest.raises(Rejected, match="no finding"):
+        claim_of(statement("mse", "mse"), finding)
+
+
+def test_a_finding_about_one_loss_is_none_about_two():
+    with pytest.raises(Rejected, match="no finding"):
+        statement("mse", "mse").claim(Holds())
+
+
+def test_a_posterior_has_an_entry_for_each_class():
+    with pytest.raises(Rejected, match="wrong length"):
+        claim_of(statement(LINEAR, LINEAR), COORDINATE | {"p": "[1/2, 1/2]"})
 
 
 def test_a_minimiser_in_scores_is_not_read_as_probabilities():
