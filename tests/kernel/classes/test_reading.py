@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from symloss import InputError, Loss, analyze
+from symloss.kernel.classes.reading import read_classes
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import evaluate
 
@@ -207,3 +208,8 @@ def test_the_papers_forms_are_summed_over_the_classes():
         Loss("u", form="f-prime", classes=3)
     with pytest.raises(InputError, match="one class's term"):
         Loss("sum((q-y)**2)", targets=(0.9, 0.1), classes=3)
+
+
+def test_a_plain_e_is_not_taken_for_a_parameter():
+    with pytest.raises(InputError, match="Euler"):
+        read_classes({"loss": "e**(-z[y])", "classes": 3})
