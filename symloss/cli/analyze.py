@@ -74,7 +74,9 @@ def analyze(
 
 def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
     known = decided_for(loss)
-    kind = f"in {loss.output}" if loss.classes is None else f"in {loss.output} with several classes"
+    kind = f"in {loss.output}"
+    if loss.classes is not None:
+        kind += " with independent outputs" if loss.independent else " with several classes"
     names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
     for name in names:
         if name not in known:

@@ -33,7 +33,7 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
     ),
     "signed labels": (
         "seems to be written for the labels 1 and -1: to it, 0 is neither class",
-        [SIGNED, BINARY],
+        [SIGNED, BINARY, PAIR],
     ),
     "idle label": (
         "is constant for one of the labels 1 and 0, or the same for both",
@@ -53,7 +53,7 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
     ),
     "multilabel": (
         "may be a multi-label loss: it is written for rows with several classes",
-        [ONE_CLASS, MULTILABEL],
+        [ONE_CLASS, MULTILABEL, _DISTILLATION],
     ),
     "teacher": (
         "seems to take scores or log-probabilities as its targets, and not one-hot rows",
@@ -138,7 +138,7 @@ def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
                 or other.natural
                 or (other.label == "-100" and not binary)
             )
-        return other.natural if other.kind == "several" else other.treatment != "refused"
+        return other.treatment != "refused"
 
     parts = []
     for other in filter(matters, others):

@@ -190,3 +190,11 @@ def test_a_pin_leaves_the_arguments_of_a_partial():
         assert_implements(partial(weighted, w=5), "weighted-bce", **options)
     with pytest.raises(InputError, match="has w = 5"):
         assert_implements(partial(weighted, w=5), partial(weighted, w=3.5), **options)
+
+
+def test_rounding_of_boolean_targets_is_no_second_loss():
+    def weighted(q, y):
+        return np.mean((1 + np.log1p(y)) * (q - y) ** 2)
+
+    threshold = symloss.analyze(weighted, output="probability").threshold
+    assert float(threshold) == pytest.approx(1 / (2 + np.log(2)))

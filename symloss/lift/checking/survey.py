@@ -6,6 +6,7 @@ by what the code does with them, in ``_is_accident``.
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -133,7 +134,7 @@ def _growing_batches(subject: Subject, table: Table) -> tuple[int, float]:
 def _other_dtypes(subject: Subject, table: Table, count: int) -> Iterator[str]:
     for layout in subject.target_dtypes(subject.layout)[1:]:
         view = replace(subject, layout=layout)
-        if _agrees(table, view, count) is not False:
+        if _agrees(table, view, count) is not False or _only_rounds(subject, view, table, count):
             continue
         if not ignores_labels(view, table.parameters, count, table.dtype):
             raise _two_readings(subject, view)
@@ -141,6 +142,14 @@ def _other_dtypes(subject: Subject, table: Table, count: int) -> Iterator[str]:
             f"This is for {subject.layout.target_dtype} targets. With {layout.target_dtype} ones "
             "it also runs, but does not match each output with its label."
         )
+
+
+def _only_rounds(subject: Subject, view: Subject, table: Table, count: int) -> bool:
+    """NumPy computes a function of booleans, such as log1p(y), in float16."""
+    if view.layout.target_dtype != "boolean":
+        return False
+    totals = (each.try_batch(table.parameters, count, table.dtype) for each in (subject, view))
+    return math.isclose(*totals, rel_tol=2 * float(np.finfo(np.float16).eps))
 
 
 def _count(subject: Subject, layout: Layout) -> int:
