@@ -16,7 +16,7 @@ _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/clas
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
     "text/source text/parser text/reading": _TEXT,
-    "meter": "kernel/test_certificates",
+    "meter": "kernel/test_meter",
     "proofs": "kernel/test_rules kernel/test_kinds",
     "rules": "kernel/test_rules",
     "findings statements encoding certificate binary/statement": _CERTIFICATES,
