@@ -1,5 +1,6 @@
 """Settings for every test: seeded Hypothesis, the quick tier, and CI's ban on skips."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,8 @@ QUICK = [
         "test_imports.py",
     )
 ]
+# Examples in docstrings that need an extra.
+NEEDS = {"symloss.api.plot": "matplotlib", "symloss.api.explore": "ipywidgets"}
 
 
 def pytest_addoption(parser):
@@ -40,6 +43,12 @@ def pytest_ignore_collect(collection_path, config):
         if path.is_relative_to(collection_path) or collection_path.is_relative_to(path):
             return None
     return True
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name in NEEDS and find_spec(NEEDS[item.name]) is None:
+            item.add_marker(pytest.mark.skip(reason=f"needs {NEEDS[item.name]}"))
 
 
 def pytest_sessionfinish(session):

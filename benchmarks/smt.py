@@ -3,7 +3,7 @@
 Each solver gets the functions that it has. The others become variables with defining equations.
 """
 
-from symloss.kernel.atoms import DEFINITIONS
+from symloss.kernel.functions import DEFINITIONS
 from symloss.kernel.terms import RELATIONS
 
 NATIVE = {

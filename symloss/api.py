@@ -257,8 +257,9 @@ def plot(
     ``vary`` maps parameters to their values, and each value gets a curve. The drawing goes on
     ``ax`` if that is given, and the matplotlib figure is returned.
 
-    >>> figure = plot("minkowski", vary={"R": [1.5, 2, 4]})  # doctest: +SKIP
-    >>> figure.savefig("minkowski.pdf")  # doctest: +SKIP
+    >>> figure = plot("minkowski", vary={"R": [1.5, 2, 4]})
+    >>> len(figure.axes)
+    1
     """
     _require("plot", "matplotlib")
     from symloss.analysis.plot import as_texts, plot_rows
@@ -282,8 +283,8 @@ def explore(
 
     The proofs are found once, for the whole range. ``sliders`` maps each name to its slider.
 
-    >>> panel = explore("focal")  # doctest: +SKIP
-    >>> panel.sliders["gamma"].value = 2  # doctest: +SKIP
+    >>> panel = explore("focal")
+    >>> panel.sliders["gamma"].value = 2
     """
     _require("notebook", "matplotlib", "ipywidgets")
     from symloss.analysis.binary.driver import analyze as analyze_binary
