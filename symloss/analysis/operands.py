@@ -29,6 +29,7 @@ _CODE_OPTIONS = (
     "target_dtype",
     "ignore_clamps",
 )
+_ROLE_OPTIONS = ("output_arg", "target_arg")
 
 
 def is_code(operand: object) -> TypeGuard[Callable[..., Any] | str]:
@@ -131,6 +132,9 @@ def as_pair(
     for name in arguments:
         if not any(name in side.arguments for side in sides):
             raise InputError(f"neither loss has an argument named {name}")
+    for key in _ROLE_OPTIONS:
+        if options.get(key) and not any(key in _own_options(s.function, options) for s in sides):
+            raise InputError(f"neither loss has an argument named {options[key]}")
     used = {condition for side in sides for condition in side.conditions}
     for side in sides:
         for condition, held in side.unmet.items():
@@ -179,7 +183,7 @@ def _own_options(function: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     """Of two pieces of code, one that lacks the arguments that the user named is left to itself."""
     names = argument_names(Code(function).call_parameters)
     own = dict(options)
-    for key in ("output_arg", "target_arg"):
+    for key in _ROLE_OPTIONS:
         if own.get(key) not in names:
             own.pop(key, None)
     return own

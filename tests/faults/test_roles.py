@@ -198,3 +198,9 @@ def test_rounding_of_boolean_targets_is_no_second_loss():
 
     threshold = symloss.analyze(weighted, output="probability").threshold
     assert float(threshold) == pytest.approx(1 / (2 + np.log(2)))
+
+
+@pytest.mark.parametrize("option", ["output_arg", "target_arg"])
+def test_a_role_that_neither_of_two_losses_has_is_refused(option):
+    with pytest.raises(InputError, match="neither loss has an argument named lables"):
+        symloss.compare(log_loss, brier, output="probability", **{option: "lables"})
