@@ -46,6 +46,11 @@ def from_code(
     *,
     output: str | None = None,
     classes: int | None = None,
+    multilabel: bool = False,
+    regression: bool = False,
+    outputs: Sequence[str] | None = None,
+    pairs: Sequence[Sequence[str]] | None = None,
+    shapes: Sequence[Sequence[int] | str] | None = None,
     arguments: Mapping[str, Any] | None = None,
     labels: Sequence[float] | None = None,
     output_arg: str | None = None,
@@ -67,6 +72,8 @@ def from_code(
     >>> from_code(lambda q, y: abs(q - y) ** 3, output="probability").value
     'where(y == 1, (1 - q)**3, q**3)'
     """
+    if multilabel or regression or outputs or pairs or shapes:
+        raise LiftError("code cannot be read for this task yet")
     kind, function = output_kind(output), as_callable(code)
     written = USUAL_LABELS if labels is None else read_labels(labels)
     targets = float(written[0]), float(written[1])
