@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from symloss.analysis.rows import Losses, LossRow, Subject
+    from symloss.losses.loss import Loss
     from symloss.render.derive.derivation import Derivation
     from symloss.render.table.table import Table
     from symloss.render.text.notation import Symbols
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from symloss.results.boosting import ObjectiveCheck
     from symloss.results.classes import ClassAnalysis
     from symloss.results.compare import Comparison
+    from symloss.results.regression import RegressionAnalysis
 
 Progress: TypeAlias = Callable[[str], object]
 
@@ -39,18 +41,20 @@ def analyze(
     classes: int | str | None = None,
     independent: bool = False,
     at: Any = (),
+    all: bool = False,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
     **options: Any,
-) -> Analysis | ClassAnalysis:
+) -> Analysis | ClassAnalysis | RegressionAnalysis:
     """Say what a model trained on the loss learns, and prove it.
 
     The loss is a formula, a catalog name, a ``Loss``, the result of ``from_code``, or code whose
     ``output`` is a ``"probability"``, a ``"logit"`` or a ``"log-probability"``. ``at`` lists
     posteriors at which to certify the optimum. After ``timeout`` seconds, what is not settled is
     unknown. ``progress`` is called with a few words as each step starts. ``classes`` and
-    ``independent`` are as for ``Loss``, and with them a posterior is a list. The other ``options``
-    are ``labels``, ``example`` and those of ``from_code``. Raises ``Ambiguous`` if the loss has
+    ``independent`` are as for ``Loss``, and with them a posterior is a list; with ``regression``,
+    ``at`` takes lists of labels. ``all`` adds the loss's theory to the report. The other
+    ``options`` are those of ``Loss`` and of ``from_code``. Raises ``Ambiguous`` if the loss has
     several natural readings, and the options do not choose one.
 
     >>> analyze(lambda q, y: (q - y) ** 2, output="probability").proper
@@ -59,13 +63,26 @@ def analyze(
     subject = resolve(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
+    return analyze_loss(subject, theory=all, at=at, timeout=timeout, progress=progress)
+
+
+def analyze_loss(
+    subject: Loss, *, theory: bool = False, **settings: Any
+) -> Analysis | ClassAnalysis | RegressionAnalysis:
+    """``analyze``, for a loss whose problem has been settled."""
+    if subject.regression:
+        from symloss.analysis.regression.driver import analyze as analyze_regression
+
+        return analyze_regression(subject, **settings)
+    if theory:
+        settings["theory"] = True
     if subject.classes is None:
         from symloss.analysis.binary.driver import analyze as analyze_binary
 
-        return analyze_binary(subject, at=at, timeout=timeout, progress=progress)
+        return analyze_binary(subject, **settings)
     from symloss.analysis.classes.driver import analyze as analyze_classes
 
-    return analyze_classes(subject, at=at, timeout=timeout, progress=progress)
+    return analyze_classes(subject, **settings)
 
 
 def compare(
@@ -93,12 +110,12 @@ def compare(
     """
     from symloss.analysis.compare.driver import compare_pair
 
-    outputs = [output] if output else []
+    kinds = [output] if output else []
     pair = as_pair(
         first,
         second,
         conditions(where),
-        outputs,
+        kinds,
         classes=classes,
         independent=independent,
         **options,

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from symloss.analysis.tasks import rival_of, settled
 from symloss.kernel.errors import InputError
+from symloss.kernel.text.source import Source
 from symloss.lift.calling.code import Code, is_reference, name_of
 from symloss.lift.calling.roles import argument_names
-from symloss.losses.loss import Loss, LossLike, as_loss
+from symloss.losses.catalog import look_up
+from symloss.losses.loss import Loss, LossLike, as_loss, output_names
 from symloss.losses.sharing import concerns, share
 
 if TYPE_CHECKING:
@@ -28,7 +30,14 @@ _CODE_OPTIONS = (
     "dtype",
     "target_dtype",
     "ignore_clamps",
+    "pairs",
 )
+# Options that say what the task is. Code is read for it, and a formula is given it.
+_TASK_OPTIONS = ("classes", "labels", "regression", "outputs", "multilabel")
+# Options that apply to the formula, be it typed or read from code.
+_LOSS_OPTIONS = ("independent", "sum_zero", "noise", "example")
+_FORMULA_OPTIONS = ("form", "targets", "soft_targets")
+_EXPORT_TO = {"PyTorch": "torch", "JAX": "jax"}
 _ROLE_OPTIONS = ("output_arg", "target_arg")
 
 
@@ -44,14 +53,14 @@ def _refuse_code_options(options: Mapping[str, Any]) -> None:
         if name not in _CODE_OPTIONS:
             raise TypeError(f"unexpected keyword argument {name!r}")
         if _is_given(value):
-            flag = {"arguments": "arg"}.get(name, name.replace("_", "-"))
+            flag = {"arguments": "arg", "pairs": "pair"}.get(name, name.replace("_", "-"))
             raise InputError(f"--{flag} is for a loss that is given as code, such as file.py:name")
 
 
 def resolve(operand: Any, where: Sequence[str], *, gate: bool = False, **options: Any) -> Loss:
     """The loss to analyse, once its problem is clear. A ``gate`` is to vouch for it as it stands.
 
-    ``options`` are ``independent``, ``example`` and those of ``from_code``.
+    ``options`` are those of ``Loss`` and of ``from_code``.
     """
     if gate and is_code(operand):
         from symloss.lift.calling.options import overwritten
@@ -64,35 +73,49 @@ def resolve(operand: Any, where: Sequence[str], *, gate: bool = False, **options
     return settled(_read(operand, where, **options), gate=gate)
 
 
-def _read(
-    operand: Any,
-    where: Sequence[str],
-    *,
-    classes: int | str | None = None,
-    independent: bool = False,
-    labels: Sequence[Any] | None = None,
-    example: Mapping[str, Any] | None = None,
-    **options: Any,
-) -> Loss:
+def _read(operand: Any, where: Sequence[str], **options: Any) -> Loss:
     options = {name: value for name, value in options.items() if _is_given(value)}
+    if options.get("output") == "value":
+        options["regression"] = True
+    if "outputs" in options:
+        options |= {"outputs": output_names(options["outputs"]), "regression": True}
+    task, own, reading = (
+        {name: options.pop(name) for name in names if name in options}
+        for names in (_TASK_OPTIONS, _LOSS_OPTIONS, _FORMULA_OPTIONS)
+    )
     if is_code(operand):
         from symloss.lift.lifting import from_code
 
-        if isinstance(classes, str):
-            raise InputError("code is read for one number of classes, such as --classes 3")
-        operand = from_code(operand, where, classes=classes, labels=labels, **options)
-        where, options = (), {}
+        _refuse_formula_options(reading, task)
+        code = from_code(operand, where, **task, **options)
+        return _loss_of(code).given(labels=task.get("labels"), **own)
+    if options.get("output") == "value":
+        del options["output"]
     _refuse_code_options(options)
     lifted = sys.modules.get("symloss.lift.lifted")
-    loss = operand.loss if lifted and isinstance(operand, lifted.Lifted) else operand
-    if classes is None and not independent and labels is None and not example:
-        return as_loss(loss, where)
-    build = loss.given if isinstance(loss, Loss) else partial(Loss, loss)
-    return build(where, classes=classes, independent=independent, labels=labels, example=example)
+    typed = _loss_of(operand) if lifted and isinstance(operand, lifted.Lifted) else operand
+    settings = task | own | reading
+    if not settings:
+        return as_loss(typed, where)
+    build = typed.given if isinstance(typed, Loss) else partial(Loss, typed)
+    return build(where, **settings)
+
+
+def _loss_of(code: Lifted) -> Loss:
+    return code.loss.annotated(framework=_EXPORT_TO.get(code.framework, "numpy"))
+
+
+def _refuse_formula_options(reading: Mapping[str, Any], task: Mapping[str, Any]) -> None:
+    if reading.get("form") == "margin":
+        raise InputError("--form margin is for formulas; for code, name the two scores: --pair A B")
+    if reading:
+        raise InputError("--form and --targets are for formulas; code gets its targets by --labels")
+    if isinstance(task.get("classes"), str):
+        raise InputError("code is read for one number of classes, such as --classes 3")
 
 
 def _is_given(value: object) -> bool:
-    return bool(value) or type(value) is int  # the entry 0 is one
+    return bool(value) or type(value) in (int, float)  # the entry 0 is one
 
 
 def _held(settings: Mapping[str, Any]) -> str:
@@ -107,22 +130,27 @@ def _would_overwrite(code: Any, condition: str, held: Mapping[str, Any]) -> Inpu
 
 
 def as_pair(
-    first: Any, second: Any, where: Sequence[str], outputs: Sequence[str], **options: Any
+    first: Any, second: Any, where: Sequence[str], kinds: Sequence[str], **options: Any
 ) -> list[Loss]:
-    """Two losses, each with the conditions, the arguments and the labels that concern it."""
+    """Two losses, each with the conditions, the arguments and the labels that concern it.
+
+    ``kinds`` holds the kind of output of each piece of code, or one for both.
+    """
     codes = sum(map(is_code, (first, second)))
-    several: dict[str, Any] = {key: options.pop(key, None) for key in ("classes", "independent")}
     labels, example = options.pop("labels", None), options.pop("example", None)
+    common = (*_TASK_OPTIONS, *_LOSS_OPTIONS)
+    several = {key: options.pop(key) for key in common if key in options}
+    form = options.pop("form", None)
     if not codes:
-        _refuse_code_options({"output": outputs, **options})
-    if len(outputs) > max(codes, 1):
+        _refuse_code_options({"output": kinds, **options})
+    if len(kinds) > max(codes, 1):
         raise InputError("give --output once, or once for each loss that is code")
-    remaining, arguments = list(outputs) * 2, options.pop("arguments", None) or {}
+    remaining, arguments = list(kinds) * 2, options.pop("arguments", None) or {}
     losses: list[Loss] = []
     sides: list[_CodeSide] = []
     for operand in (first, second):
         if not is_code(operand):
-            losses.append(_read(operand, (), **several))
+            losses.append(_read(operand, (), form=form if _is_in_u(operand) else None, **several))
             continue
         side = _CodeSide(operand, where, arguments, alone=codes == 1)
         settings = options if codes == 1 else _own_options(side.function, options)
@@ -144,6 +172,14 @@ def as_pair(
     if labels is not None:
         losses = _with_labels(losses, labels)
     return [loss.given(example=example) for loss in losses] if example else losses
+
+
+def _is_in_u(operand: Any) -> bool:
+    """Whether it is a typed function of u, and so needs a form."""
+    if not isinstance(operand, str) or look_up(operand):
+        return False
+    names = Source(operand).names
+    return "u" in names and "y" not in names
 
 
 class _CodeSide:

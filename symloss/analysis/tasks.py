@@ -19,7 +19,7 @@ from symloss.kernel.text.source import Source
 from symloss.losses import evidence
 from symloss.losses.labels import REAL_LABEL, RIVALS, Rival
 from symloss.losses.loss import Loss
-from symloss.losses.problem import BINARY, REGRESSION, Ambiguous
+from symloss.losses.problem import BINARY, MARGIN, PAIR, REGRESSION, Ambiguous
 from symloss.numeric import bigfloat
 from symloss.search.claims import find_point
 
@@ -29,8 +29,7 @@ _BRIEFLY = 300  # steps
 _MOST_TRIES = 2000
 _STEPS = 4  # of the midpoint rule, for a loss that is given by its gradient
 _REGRESSION_NOTE = (
-    "It looks like a regression loss, but here y is only 1 or 0. "
-    "Real labels (--regression) are not supported yet."
+    "It looks like a regression loss, but here y is only 1 or 0. For real labels, add --regression."
 )
 
 
@@ -78,14 +77,14 @@ def value_of(loss: Loss, parameters: Mapping[str, float]) -> evidence.Value:
 
 def typed_value(loss: Loss) -> evidence.Value | None:
     """The loss at generic parameters, if it is a binary formula that other labels can go into."""
-    if loss.is_lifted or loss.classes or loss.targets or loss.form not in (None, "gradient"):
+    if loss.is_lifted or not loss.is_binary or loss.targets or loss.form not in (None, "gradient"):
         return None
     return value_of(loss, generic_point(loss.parameters, loss.reading.domain))
 
 
 def rival_of(loss: Loss) -> Rival | None:
     """Another natural reading of the labels, unless the user has ruled it out."""
-    if loss.labels is not None:
+    if loss.labels is not None or loss.problem.task not in ("binary", "classes"):
         return None
     if loss.is_lifted:
         if loss.evidence.rival == "multilabel" and not _several_labels_matter(loss):
@@ -110,6 +109,8 @@ def _several_labels_matter(loss: Loss) -> bool:
 def question(loss: Loss, rival: Rival) -> Ambiguous:
     """The error that shows the option for each reading."""
     doubt, readings = RIVALS[rival]
+    if not loss.is_lifted:
+        readings = [MARGIN if reading == PAIR else reading for reading in readings]
     return Ambiguous(f"{loss.name or 'the formula'} {doubt}.", readings)
 
 

@@ -29,7 +29,13 @@ from symloss.render.reports.classes import abridged
 @loss_options
 @class_options
 @click.option(
-    "--at", multiple=True, metavar="P", help="Certify the optimum at 0.9, or at 0.6,0.3,0.1."
+    "--at",
+    multiple=True,
+    metavar="P",
+    help="Certify the optimum at the posterior 0.9 or 0.6,0.3,0.1, or for the real labels 1,2,7.",
+)
+@click.option(
+    "--all", "theory", is_flag=True, help="Add the minimal risk, the regret bound and the like."
 )
 @click.option(
     "--require", multiple=True, metavar="PROPERTY,...", help="Exit with 0 only if these are proved."
@@ -38,6 +44,7 @@ from symloss.render.reports.classes import abridged
 def analyze(
     text: str,
     at: tuple[str, ...],
+    theory: bool,
     require: tuple[str, ...],
     as_json: bool,
     timeout: float | None,
@@ -53,12 +60,14 @@ def analyze(
       symloss analyze focal --where gamma=2 --at 0.9
       symloss analyze "-w*y*log(q) - (1-y)*log(1-q)" --where "w>0"
       symloss analyze "-sum(y*log(softmax(z)))" --classes any
+      symloss analyze "abs(z-y)/y" --regression --where "y>0"
+      symloss analyze "softplus(-beta*u)" --form margin --where "beta>0"
       symloss analyze "u**2" --form f --require proper,convex
     """
     loss = build_loss(text, gate=bool(require), **loss_settings)
     required = _required(require, loss)
     with terminal.progress(not as_json) as step:
-        analysis = api.analyze(loss, at=at, timeout=timeout, progress=step)
+        analysis = api.analyze_loss(loss, at=at, theory=theory, timeout=timeout, progress=step)
     if as_json:
         print_json(analysis.to_dict())
     else:
@@ -75,7 +84,9 @@ def analyze(
 def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
     known = decided_for(loss)
     kind = f"in {loss.output}"
-    if loss.classes is not None:
+    if loss.regression:
+        kind = "of real labels"
+    elif loss.classes is not None:
         kind += " with independent outputs" if loss.independent else " with several classes"
     names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
     for name in names:

@@ -11,6 +11,7 @@ import click
 
 from symloss.cli.common import json_option, options, print_json, where_option
 from symloss.kernel.errors import InputError
+from symloss.losses.loss import output_names
 from symloss.losses.problem import OUTPUTS
 from symloss.results.verdict import SCHEMA
 
@@ -24,6 +25,13 @@ labels_option = click.option(
     nargs=2,
     metavar="POS NEG",
     help="The labels of the positive and the negative class, such as 1 0 or 1 -1.",
+)
+task_options = options(
+    click.option("--regression", is_flag=True, help="The label and the output are real numbers."),
+    click.option("--outputs", metavar="A,B", help="The regression model has these outputs."),
+    click.option(
+        "--multilabel", is_flag=True, help="An example may have any number of the classes."
+    ),
 )
 argument_options = options(
     click.option(
@@ -49,6 +57,14 @@ code_options = options(
         "--entry", type=_entry, metavar="KEY|INDEX", help="The part of its result that is the loss."
     ),
     labels_option,
+    click.option(
+        "--pair",
+        "pairs",
+        nargs=2,
+        multiple=True,
+        metavar="A B",
+        help="The arguments for the preferred item's score and the other's.",
+    ),
     click.option(
         "--dtype",
         type=click.Choice(["float16", "float32", "float64"]),
@@ -102,6 +118,7 @@ def lift_settings(
 @where_option
 @code_options
 @click.option("--classes", type=int, metavar="N", help="The code takes N scores for an example.")
+@task_options
 @json_option
 def lift(code: str, where: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Show the formula that some code computes, and how it fares in floating point.
@@ -114,6 +131,9 @@ def lift(code: str, where: tuple[str, ...], as_json: bool, **settings: Any) -> N
     """
     from symloss.lift.lifting import from_code
 
+    settings["outputs"] = output_names(settings["outputs"])
+    if settings["outputs"] or "value" in settings["output"]:
+        settings["regression"] = True
     lifted = from_code(code, where, **lift_settings(**settings))
     if as_json:
         print_json({"schema": SCHEMA, **lifted.to_dict()})

@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from symloss.losses.catalog import look_up
 from symloss.render.files import write_file
 
 DONE, REFUTED, BAD_INPUT, UNKNOWN, INTERNAL_ERROR, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class OneOrTwo(click.Option):
+    """An option with one value or two. A ``FormulaCommand`` joins two by a comma."""
+
+
+def _is_second_value(rest: list[str]) -> bool:
+    """Whether the next word is a number or a parameter's name, and so cannot be a loss."""
+    is_value = bool(rest) and re.fullmatch(r"[\d./eE+-]*\d|\w+", rest[0])
+    return bool(is_value) and look_up(rest[0]) is None
 
 
 class FormulaCommand(click.Command):
@@ -27,6 +39,7 @@ class FormulaCommand(click.Command):
             for option in options
             for name in (*option.opts, *option.secondary_opts)
         }
+        optional_second = {name for x in options if isinstance(x, OneOrTwo) for name in x.opts}
         named: list[str] = []
         plain: list[str] = []
         rest = list(args)
@@ -35,6 +48,8 @@ class FormulaCommand(click.Command):
                 taken = 1 + counts.get(rest[0], 0)
                 if taken > len(rest):
                     return super().parse_args(ctx, rest)  # click says what is missing
+                if rest[0] in optional_second and _is_second_value(rest[taken:]):
+                    rest[1:3] = [f"{rest[1]},{rest[2]}"]
                 named, rest = named + rest[:taken], rest[taken:]
             else:
                 plain.append(rest.pop(0))

@@ -17,6 +17,8 @@ class Entry(NamedTuple):
     form: str | None = None
     aliases: tuple[str, ...] = ()
     classes: str | None = None  # "any" for a loss of several classes
+    regression: bool = False
+    outputs: tuple[str, ...] = ()  # of a regression model that has several
 
 
 _CE = "-y*log(q) - (1-y)*log(1-q)"
@@ -228,24 +230,34 @@ _SEVERAL = (
     ),
 )
 
+_REGRESSION: tuple[Entry, ...] = ()
+
 CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _ENTRIES})
 CLASS_CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _SEVERAL})
+REGRESSION_CATALOG: Mapping[str, Entry] = MappingProxyType({x.name: x for x in _REGRESSION})
 
 
 def _by_name(entries: tuple[Entry, ...]) -> dict[str, Entry]:
     return {name: entry for entry in entries for name in (entry.name, *entry.aliases)}
 
 
-NAMES = _by_name(_SEVERAL) | _by_name(_ENTRIES)
+NAMES = _by_name(_REGRESSION) | _by_name(_SEVERAL) | _by_name(_ENTRIES)
 _NAMES_FOR_CLASSES = NAMES | _by_name(_SEVERAL)
+_NAMES_FOR_REGRESSION = NAMES | _by_name(_REGRESSION)
 
 
-def look_up(name: str, *, several: bool = False) -> Entry | None:
+def look_up(name: str, *, several: bool = False, regression: bool = False) -> Entry | None:
     """The entry with this name or alias, in any case, with ``_`` or a space for ``-``.
+
+    A name that several tasks share is the binary loss, unless another task is asked for.
 
     >>> look_up("Focal Loss").name
     'focal'
     """
-    names = _NAMES_FOR_CLASSES if several else NAMES
+    names = NAMES
+    if several:
+        names = _NAMES_FOR_CLASSES
+    elif regression:
+        names = _NAMES_FOR_REGRESSION
     key = "-".join(name.lower().replace("_", " ").split())
     return names.get(key) or names.get(key.removesuffix("-loss"))

@@ -16,12 +16,15 @@ from symloss.kernel.text.source import Source
 from symloss.losses.catalog import NAMES, look_up
 from symloss.losses.display import Displayed
 from symloss.losses.labels import Evidence
+from symloss.losses.multilabel import one_label
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
 from symloss.losses.scores import has_separate_terms
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, values_as_text
 
 if TYPE_CHECKING:
     import sympy
+
+    from symloss.kernel.regression.reading import RegressionLoss
 
 LossLike: TypeAlias = "Loss | str | sympy.Basic"
 
@@ -32,16 +35,24 @@ class Loss(Displayed):
 
     ``formula`` is text, a SymPy expression or a catalog name. With ``form`` it is the function
     of ``u`` that the papers call ``"f"``, ``"f-prime"`` or ``"h-prime"``, or the ``"gradient"``
-    of the loss in its output. ``targets`` replace the labels 1 and 0, and ``soft_targets`` says
-    how: ``"substitute"`` or ``"mixture"``. ``name`` and ``notes`` are shown in reports.
+    of the loss in its output, or a function of the ``"margin"`` u = (2y - 1)z. ``targets`` replace
+    the labels 1 and 0, and ``soft_targets`` says how: ``"substitute"`` or ``"mixture"``. ``noise``
+    is the chance that a label is flipped, or that for 1 and that for 0. ``name`` and ``notes`` are
+    shown in reports.
 
     With ``classes``, a number or ``"any"``, the label and the output are vectors. q is then on the
     simplex and z is read through softmax, unless the outputs are ``independent``. Scores that
-    each have their own term of the loss are always independent.
+    each have their own term of the loss are always independent. With ``sum_zero`` they add up to 0.
+    A ``multilabel`` loss becomes the binary loss of one label: its ``problem`` keeps the number of
+    classes, and ``per_label`` the parameters that have a value for each.
+
+    With ``regression``, y and z are real numbers; ``outputs`` names several outputs.
 
     ``labels`` are the values of y for the positive and the negative class, if they are declared.
     ``example`` is a point of the range, for when the search finds none. ``origin`` is the problem
     of the code that the formula was read from, and ``evidence`` what it did with other labels.
+    That code's ``framework``, and the ``command_line`` that named the loss, let a report say what
+    to run next.
 
     >>> Loss("focal").parameters
     ('gamma',)
@@ -57,6 +68,11 @@ class Loss(Displayed):
     soft_targets: str | None
     classes: int | str | None
     independent: bool
+    sum_zero: bool
+    regression: bool
+    outputs: tuple[str, ...]
+    noise: tuple[str, ...]
+    per_label: Mapping[str, tuple[str, ...]] = field(compare=False, repr=False)
     shift_matters: bool = field(compare=False, repr=False)
     labels: Labels | None
     example: Mapping[str, str] = field(compare=False, repr=False)
@@ -64,7 +80,9 @@ class Loss(Displayed):
     evidence: Evidence = field(compare=False, repr=False)
     name: str | None = field(compare=False)
     notes: tuple[str, ...] = field(compare=False, repr=False)
-    meaning: PartialLosses | ClassLosses = field(compare=False, repr=False)
+    framework: str | None = field(compare=False, repr=False)
+    command_line: tuple[str, ...] | None = field(compare=False, repr=False)
+    meaning: PartialLosses | ClassLosses | RegressionLoss = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -76,45 +94,81 @@ class Loss(Displayed):
         soft_targets: str | None = None,
         classes: int | str | None = None,
         independent: bool = False,
+        sum_zero: bool = False,
+        multilabel: bool = False,
+        regression: bool = False,
+        outputs: str | Sequence[str] | None = None,
+        noise: Formula | Sequence[Formula] | None = None,
         labels: Sequence[Formula] | None = None,
         example: Mapping[str, Formula] | None = None,
+        per_label: Mapping[str, tuple[str, ...]] | None = None,
         origin: Problem | None = None,
         evidence: Evidence | None = None,
         name: str | None = None,
         notes: Iterable[str] = (),
+        framework: str | None = None,
+        command_line: tuple[str, ...] | None = None,
     ) -> None:
         text, ranges, classes = as_text(formula), conditions(where), class_count(classes)
         declared = None if labels is None else read_labels(labels)
-        if entry := look_up(text, several=classes is not None and not (independent or targets)):
-            if entry.classes and classes is None:
-                classes = "any"
+        outputs = output_names(outputs)
+        regression = bool(regression or outputs)
+        if multilabel and classes is None:
+            classes = "any"
+        several = classes is not None and not (independent or targets or multilabel)
+        if entry := look_up(text, several=several, regression=regression):
             if form not in (None, entry.form):
                 raise InputError(f"{entry.name} is a catalog loss, and takes no --form")
+            if regression and not entry.regression:
+                raise InputError(
+                    f"{entry.name} is a loss for classes, and takes no --regression\n"
+                    "'symloss list --regression' shows the losses for real labels."
+                )
+            if entry.classes and classes is None:
+                classes = "any"
             text, form, name = entry.formula, entry.form, name or entry.name
             ranges = entry.where + ranges
+            regression, outputs = entry.regression, outputs or entry.outputs
             # A catalog formula is written for 1 and 0, whatever the user calls the two classes.
-            origin = Problem("binary", _output_kind(text), settled_by="a catalog name")
-        elif form is None:
+            origin = Problem("binary", _output_kind(text, form), settled_by="a catalog name")
+        elif form is None and not outputs:
             _refuse_unknown_name(text)
         if isinstance(targets, str):
             raise InputError(f"targets is a pair, such as (0.9, 0.1), not {targets!r}")
+        if regression:
+            given = {"--classes": classes, "--labels": labels, "--targets": targets}
+            _refuse_beside_regression(given | {"--noise": noise, "--soft-targets": soft_targets})
         if declared not in (None, USUAL_LABELS) and origin is None:
             if targets is not None:
                 raise InputError("--labels and --targets both put numbers in place of y: keep one")
             if form not in (None, "gradient"):
                 raise InputError(f"--form {form} has no y, so it takes no --labels")
-        if independent and classes is None:
-            raise InputError("--independent is for several classes: add --classes N, or any")
+            if multilabel:
+                raise InputError("the labels of a multi-label loss are 1 and 0")
+        if multilabel and classes is not None:
+            text, ranges, per_label = one_label(text, ranges, classes)
+            origin = origin or Problem("binary", _output_kind(text, form))
+            origin = replace(origin, task="multilabel", classes=classes, settled_by="--multilabel")
+            classes, independent = None, False
+        if (independent or sum_zero) and classes is None:
+            flag = "--independent" if independent else "--sum-zero"
+            raise InputError(f"{flag} is for several classes: add --classes N, or any")
         if classes is not None and _counts_by_k(text, ranges):
             ranges += ("K=N",)
+        roles = () if regression else "ypqzu"
         vars(self).update(
             formula=text,
-            where=tuple(dict.fromkeys(assumptions(formula, besides="ypqzu") + ranges)),
+            where=tuple(dict.fromkeys(assumptions(formula, besides=roles) + ranges)),
             form=form,
             targets=None if targets is None else tuple(map(as_text, targets)),
             soft_targets=soft_targets,
             classes=classes,
             independent=bool(independent),
+            sum_zero=bool(sum_zero),
+            regression=regression,
+            outputs=outputs,
+            noise=_noise_rates(noise, binary=classes is None),
+            per_label=per_label or {},
             shift_matters=False,
             labels=declared,
             example=values_as_text(example or {}),
@@ -122,14 +176,26 @@ class Loss(Displayed):
             evidence=evidence or Evidence(),
             name=name,
             notes=tuple(notes),
+            framework=framework,
+            command_line=command_line,
         )
-        try:
-            vars(self).update(meaning=(read_loss if classes is None else read_classes)(self.spec))
-        except ShiftMatters:
-            vars(self).update(meaning=read_classes(self.spec | {"independent": True}))
-            # Scores that each have their own term are independent. Others go through softmax.
-            separate = self.has_separate_scores
-            vars(self).update(independent=separate, shift_matters=not separate)
+        self._read()
+
+    def _read(self) -> None:
+        if self.regression:
+            from symloss.kernel.regression.reading import read_regression
+
+            vars(self).update(meaning=read_regression(self.spec))
+        elif self.classes is None:
+            vars(self).update(meaning=read_loss(self.spec))
+        else:
+            try:
+                vars(self).update(meaning=read_classes(self.spec))
+            except ShiftMatters:
+                vars(self).update(meaning=read_classes(self.spec | {"independent": True}))
+                # Scores that each have their own term are independent. Others go through softmax.
+                separate = self.has_separate_scores
+                vars(self).update(independent=separate, shift_matters=not separate)
 
     @classmethod
     def from_partials(
@@ -150,42 +216,54 @@ class Loss(Displayed):
         self,
         where: Where = (),
         *,
-        targets: Sequence[Formula] | None = None,
-        soft_targets: str | None = None,
-        classes: int | str | None = None,
-        independent: bool = False,
-        labels: Sequence[Formula] | None = None,
         example: Mapping[str, Formula] | None = None,
         notes: Iterable[str] = (),
+        **options: Any,
     ) -> Loss:
-        """The same loss under further conditions, or with other targets, classes or labels."""
-        if labels is not None and self.is_lifted and read_labels(labels) != self.problem.labels:
-            raise InputError("code is read with its labels: give them to from_code")
-        return Loss(
-            self.formula,
-            self.where + conditions(where),
-            form=self.form,
-            targets=self.targets if targets is None else targets,
-            soft_targets=soft_targets or self.soft_targets,
-            classes=self.classes if classes is None else classes,
-            independent=independent or self.independent,
-            labels=self.labels if labels is None else labels,
-            example={**self.example, **(example or {})},
-            origin=self.origin,
-            evidence=self.evidence,
-            name=self.name,
-            notes=dict.fromkeys((*self.notes, *notes)),
+        """The same loss under further conditions, or with other ``options`` of ``Loss``."""
+        changed = {key: x for key, x in options.items() if x is not None and x is not False}
+        if self.is_lifted:
+            self._refuse_another_task(changed)
+        if self.problem.task == "multilabel" and changed.pop("multilabel", False):
+            changed.pop("classes", None)
+        notes = tuple(dict.fromkeys((*self.notes, *notes)))
+        if not (changed or conditions(where) or example):
+            return self.annotated(notes=notes)
+        changed["where"] = self.where + conditions(where)
+        changed["example"] = {**self.example, **(example or {})}
+        return Loss(**self._arguments() | changed | {"notes": notes, "command_line": None})
+
+    def annotated(self, **remarks: Any) -> Loss:
+        """A copy with other ``notes``, or another ``framework`` or ``command_line``."""
+        copy = object.__new__(Loss)
+        vars(copy).update(vars(self), **remarks)
+        return copy
+
+    def _refuse_another_task(self, options: Mapping[str, Any]) -> None:
+        problem = self.problem
+        is_changed = (
+            read_labels(options.get("labels", problem.labels)) != problem.labels
+            or (options.get("regression") and problem.task != "regression")
+            or (options.get("multilabel") and problem.task != "multilabel")
         )
+        if is_changed:
+            raise InputError("code is read with its task and its labels: give them to from_code")
+
+    def _arguments(self) -> dict[str, Any]:
+        """Those that build this loss again."""
+        return {key: x for key, x in vars(self).items() if key not in ("meaning", "shift_matters")}
 
     @property
     def is_lifted(self) -> bool:
         """Whether the formula was read from code."""
-        return self.origin is not None and self.origin.output_arg is not None
+        return self.origin is not None and bool(self.origin.output_arg or self.origin.pairs)
 
     @property
     def through_softmax(self) -> bool:
         """Whether results are about softmax(z)."""
-        return self.classes is not None and self.output == "z" and not self.independent
+        if self.classes is None or self.independent or self.sum_zero:
+            return False
+        return self.output == "z"
 
     @property
     def has_separate_scores(self) -> bool:
@@ -195,7 +273,16 @@ class Loss(Displayed):
     @property
     def problem(self) -> Problem:
         """The task, the labels and the kind of output that results about this loss hold for."""
-        known = self.origin or Problem("binary", _output_kind(self.formula))
+        known = self.origin or Problem("binary", _output_kind(self.formula, self.form))
+        known = replace(known, noise=self.noise)
+        if self.regression:
+            settled_by = known.settled_by or "--regression"
+            known = replace(known, task="regression", output="value", settled_by=settled_by)
+            return replace(known, outputs=self.outputs)
+        if known.task in ("multilabel", "preference"):
+            return known
+        if self.form == "margin":
+            return replace(known, task="preference", settled_by=known.settled_by or "--form margin")
         if self.labels is not None:
             known = replace(known, labels=self.labels, settled_by="--labels")
         elif self.classes is not None:
@@ -205,13 +292,21 @@ class Loss(Displayed):
             task="binary" if self.classes is None else "classes",
             classes=self.classes,
             independent=self.independent,
+            sum_zero=self.sum_zero,
         )
 
     @property
+    def is_binary(self) -> bool:
+        """Whether it has two partial losses, as a preference and one of several labels have too."""
+        return isinstance(self.meaning, PartialLosses)
+
+    @property
     def reading(self) -> PartialLosses:
-        """The two partial losses. Raises ``InputError`` for a loss of several classes."""
+        """The two partial losses. Raises ``InputError`` unless the loss is binary."""
         if isinstance(self.meaning, ClassLosses):
             raise several_classes()
+        if not isinstance(self.meaning, PartialLosses):
+            raise InputError("this is for a binary loss; a regression loss goes to analyze")
         return self.meaning
 
     @property
@@ -227,7 +322,8 @@ class Loss(Displayed):
     @property
     def spec(self) -> dict[str, Any]:
         """The statement at the top of a certificate."""
-        spec: dict[str, Any] = {"loss": self.formula, "where": list(self.where)}
+        kind = "regression" if self.regression else "loss"
+        spec: dict[str, Any] = {kind: self.formula, "where": list(self.where)}
         targets = None if self.targets is None else list(self.targets)
         options: dict[str, Any] = {"form": self.form, "targets": targets}
         options |= {"soft_targets": self.soft_targets}
@@ -236,11 +332,12 @@ class Loss(Displayed):
             options |= {"targets": list(self.labels), "soft_targets": "substitute"}
         options |= {"classes": self.classes, "independent": self.independent or None}
         options |= {"shift": "matters" if self.shift_matters else None}
+        options |= {"sum_zero": self.sum_zero or None, "outputs": list(self.outputs) or None}
+        options |= {"noise": list(self.noise) or None}
         return spec | {key: value for key, value in options.items() if value is not None}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        derived = ("meaning", "shift_matters")
-        return _restore, ({key: x for key, x in vars(self).items() if key not in derived},)
+        return _restore, (self._arguments(),)
 
 
 def class_count(classes: Any) -> Any:
@@ -250,8 +347,35 @@ def class_count(classes: Any) -> Any:
     return int(classes) if isinstance(classes, Integral) else classes
 
 
-def _output_kind(formula: str) -> str:
-    return "logit" if "z" in Source(formula).names else "probability"
+def output_names(outputs: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The names of a model's outputs, given as a list or with commas between them.
+
+    >>> output_names("mean, variance")
+    ('mean', 'variance')
+    """
+    if isinstance(outputs, str):
+        return tuple(outputs.replace(",", " ").split())
+    return tuple(map(str, outputs or ()))
+
+
+def _noise_rates(noise: Any, *, binary: bool) -> tuple[str, ...]:
+    """The chance of a flip: for the label 1 and for the label 0, or with classes for any label."""
+    if noise is None:
+        return ()
+    rates = tuple(map(as_text, noise if isinstance(noise, list | tuple) else [noise]))
+    if len(rates) > 2 or (len(rates) == 2 and not binary):
+        raise InputError("--noise takes one rate, or for two labels the rate for 1 and that for 0")
+    return rates * 2 if binary and len(rates) == 1 else rates
+
+
+def _refuse_beside_regression(options: Mapping[str, Any]) -> None:
+    for flag, value in options.items():
+        if value is not None and value != ():
+            raise InputError(f"{flag} is for classes, and a regression loss has real labels")
+
+
+def _output_kind(formula: str, form: str | None) -> str:
+    return "logit" if form == "margin" or "z" in Source(formula).names else "probability"
 
 
 def _counts_by_k(text: str, where: tuple[str, ...]) -> bool:

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from symloss.kernel.errors import InputError
 
-Task = Literal["binary", "classes", "regression"]
+Task = Literal["binary", "classes", "multilabel", "regression", "preference"]
 Labels = tuple[str, str]
 
 USUAL_LABELS: Labels = ("1", "0")
 # Each kind of output, and the variable that stands for it in formulas.
-OUTPUTS = {"probability": "q", "logit": "z", "log-probability": "q"}
+OUTPUTS = {"probability": "q", "logit": "z", "log-probability": "q", "value": "z"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Problem:
     the example's class and for the others. ``output_arg`` and ``target_arg`` name the arguments
     of code, and ``entry`` the part of its result that is the loss. ``shapes`` are those of the two
     arguments, if the loss depends on them. ``link`` turns a boosting objective's raw score into its
-    prediction. ``settled_by`` says what showed the task.
+    prediction. ``outputs`` names a regression model's outputs, if it has several. ``pairs`` names
+    the arguments of code for the preferred and the other item. ``noise`` holds the chances that a
+    label is flipped. ``settled_by`` says what showed the task.
 
     >>> print(Problem("binary", "logit", ("1", "-1")))
     a binary loss of a logit z; labels are 1 or -1
@@ -44,10 +46,19 @@ class Problem:
     shapes: tuple[str, ...] | None = None
     link: str | None = None
     settled_by: str | None = None
+    outputs: tuple[str, ...] = ()
+    pairs: tuple[tuple[str, str], ...] = ()
+    noise: tuple[str, ...] = ()
+    sum_zero: bool = False
 
     def __str__(self) -> str:
-        parts = [self._binary() if self.task == "binary" else self._several()]
-        if self.output_arg is not None:
+        parts = [self._task()]
+        if self.noise:
+            parts.append(self._noise())
+        if self.pairs:
+            preferred, other = self.pairs[0]
+            parts.append(f"the preferred item's score is `{preferred}` and the other's `{other}`")
+        elif self.output_arg is not None:
             parts.append(f"the output is `{self.output_arg}` and the label `{self.target_arg}`")
         if self.shapes is not None:
             parts.append(f"their shapes are {self.shapes[0]} and {self.shapes[1]} only")
@@ -57,16 +68,47 @@ class Problem:
             parts.append(f"the link is {self.link}")
         return "; ".join(parts)
 
-    def _binary(self) -> str:
-        output = {
+    def _task(self) -> str:
+        match self.task:
+            case "classes":
+                return self._several()
+            case "multilabel":
+                count = "any number of" if self.classes == "any" else self.classes
+                return (
+                    f"a multi-label loss, with {self._one_output()} for each of {count} labels; "
+                    "results are for each label, and p is its own probability"
+                )
+            case "regression":
+                output = f"the outputs {', '.join(self.outputs)}" if self.outputs else "an output z"
+                return f"a regression loss of {output}; the label y is a real number"
+            case "preference":
+                return (
+                    "a loss of the margin z between two items, or two classes; "
+                    "p is the chance that the first is preferred"
+                )
+        positive, negative = self.labels
+        return f"a binary loss of {self._one_output()}; labels are {positive} or {negative}"
+
+    def _one_output(self) -> str:
+        return {
             "probability": "a probability q",
             "logit": "a logit z",
             "log-probability": "a log-probability log(q)",
         }[self.output]
-        return f"a binary loss of {output}; labels are {self.labels[0]} or {self.labels[1]}"
+
+    def _noise(self) -> str:
+        if self.task == "classes":
+            flips = f"a label is replaced by another class with chance {self.noise[0]}"
+        elif self.noise[0] == self.noise[1]:
+            flips = f"a label is flipped with chance {self.noise[0]}"
+        else:
+            flips = "a 1 is flipped with chance {} and a 0 with chance {}".format(*self.noise)
+        return f"{flips}, and p is the clean posterior"
 
     def _several(self) -> str:
-        if self.output == "logit":
+        if self.sum_zero:
+            output = "scores z that add up to 0"
+        elif self.output == "logit":
             output = "independent logits z" if self.independent else "logits z, read by softmax"
         else:
             output = "probabilities q" if self.output == "probability" else "log(q), with q"
@@ -85,8 +127,13 @@ class Problem:
     def to_dict(self) -> dict[str, Any]:
         """The value of ``"problem"`` in JSON output."""
         record = {**asdict(self), "labels": list(self.labels), "text": str(self)}
-        shapes = record.pop("shapes")
-        return record if shapes is None else record | {"shapes": list(shapes)}
+        record["pairs"] = [list(pair) for pair in self.pairs]
+        for key in ("shapes", "outputs", "noise"):
+            record[key] = list(record[key] or ())
+        for key in ("shapes", "outputs", "pairs", "noise", "sum_zero"):
+            if not record[key]:
+                del record[key]
+        return record
 
 
 class Ambiguous(InputError):
@@ -112,9 +159,10 @@ class DiffersElsewhere(Ambiguous):
 BINARY = ("If the labels are 1 or 0, add", "--labels 1 0")
 SIGNED = ("If the labels are 1 or -1, add", "--labels 1 -1")
 ONE_CLASS = ("If each example has exactly one class, add", "--labels 1 0")
-REGRESSION = ("If the labels are real numbers:", "regression (--regression) is not supported yet")
-MULTILABEL = ("If an example may have several:", "multi-label (--multilabel) is not supported yet")
-PAIR = ("If it compares two items' scores:", "pairs (--pair) are not supported yet")
+REGRESSION = ("If the labels are real numbers, add", "--regression")
+MULTILABEL = ("If an example may have several, add", "--multilabel")
+PAIR = ("If it compares two items' scores, add", "--pair A B")
+MARGIN = ("If it is a loss of a margin, write it in u and add", "--form margin")
 
 
 def read_labels(labels: Sequence[Any]) -> Labels:

@@ -31,7 +31,7 @@ HUBER = "where(abs(z-y)<1, (z-y)**2/2, abs(z-y)-1/2)"
         ("compare torch.nn:MSELoss mse --output logit", ["write z in place of q"]),
         ("export losses.py:tweedie --output probability", ["--regression"]),
         ("export 'exp(z) - y*z'", ["--regression"]),
-        ("analyze torch.nn:L1Loss --output logit", ["--regression", "not supported"]),
+        ("analyze torch.nn:L1Loss --output logit", ["--regression"]),
         ("table torch.nn:SmoothL1Loss --output logit", ["--regression"]),
         ("analyze '(z-y)**2 + y*(y-1)*log(1 + (z-y)**2)' --require convex", ["--regression"]),
         (

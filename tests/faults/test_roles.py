@@ -89,8 +89,8 @@ def test_a_second_output_is_not_fed_labels(function):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("analyze losses.py:reward --output logit", "pairs (--pair) are not supported"),
-        ("analyze losses.py:ipo --output logit", "pairs (--pair) are not supported"),
+        ("analyze losses.py:reward --output logit", "--pair"),
+        ("analyze losses.py:ipo --output logit", "--pair"),
         ("analyze torch.nn:NLLLoss --output logit --classes 3", "--output log-probability"),
         ("lift losses.py:two_totals --output logit", "--entry total_loss"),
         ("lift losses.py:scores_then_loss --output logit", "--entry 1"),
