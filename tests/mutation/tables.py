@@ -24,7 +24,7 @@ _KILLERS = {
     "balls germs": "kernel/test_limits kernel/test_identities",
     "signs atoms calculus normal context spans": "kernel/test_evaluation kernel/test_identities",
     "terms algebra": "kernel/test_evaluation kernel/test_sizes robustness/test_memory",
-    "binary/shapes binary/minimisers binary/properties": _BINARY_RULES,
+    "binary/shapes binary/minimisers binary/properties binary/property_rules": _BINARY_RULES,
     "binary/sigmoid": "kernel/binary/test_property_rules",
     "compare/statement compare/findings compare/rules compare/pairs": (
         "kernel/compare/test_statement kernel/test_examples"

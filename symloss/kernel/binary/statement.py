@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symloss.kernel.binary import minimisers, properties, shapes, sigmoid
+from symloss.kernel.binary import minimisers, property_rules, shapes, sigmoid
 from symloss.kernel.binary.minimisers import all_compare, all_minimisers
 from symloss.kernel.binary.properties import PROPERTIES, P, failure, flips_at, is_posterior
 from symloss.kernel.binary.shapes import Shape, X, loss_term
@@ -39,8 +39,8 @@ from symloss.kernel.text.reading import Spec, read_loss
 class LossStatement(Statement):
     """A binary loss, with a range for its parameters."""
 
-    KEYS = frozenset({"loss", "where", "form", "targets", "soft_targets"})
-    rules = Statement.rules | rules_in(shapes, minimisers, properties, sigmoid)
+    KEYS = frozenset({"loss", "where", "form", "targets", "soft_targets", "noise"})
+    rules = Statement.rules | rules_in(shapes, minimisers, property_rules, sigmoid)
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -123,4 +123,5 @@ class LossStatement(Statement):
 
 def loss_options(spec: Spec) -> list[str]:
     """The options that change how a loss is read, for a description."""
-    return [f"{key} {spec[key]}" for key in ("form", "targets", "soft_targets") if spec.get(key)]
+    keys = ("form", "targets", "soft_targets", "noise")
+    return [f"{key} {spec[key]}" for key in keys if spec.get(key)]

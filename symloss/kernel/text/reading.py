@@ -15,7 +15,7 @@ from symloss.kernel.text.source import Source, names_in
 
 Spec = Mapping[str, object]
 
-FORMS = ("f", "f-prime", "h-prime", "gradient")
+FORMS = ("f", "f-prime", "h-prime", "gradient", "margin")
 SOFT_TARGETS = ("substitute", "mixture")
 ROLES = {
     "y": "the label",
@@ -72,7 +72,14 @@ def read_claim(spec: Spec) -> Claim:
 
 
 def read_loss(spec: Spec) -> PartialLosses:
-    """The meaning of ``{"loss", "where"}``, with ``"form"``, ``"targets"``, ``"soft_targets"``."""
+    """The meaning of ``{"loss", "where"}``, and of its options.
+
+    Those are ``"form"``, ``"targets"``, ``"soft_targets"`` and ``"noise"``. With noise, each
+    partial loss is the expected loss for a clean label.
+
+    >>> read_loss({"loss": "exp(-u)", "form": "margin"}).zero
+    exp(z)
+    """
     if "classes" in spec:
         raise several_classes()
     source = Source(text_in(spec, "loss"))
@@ -82,13 +89,19 @@ def read_loss(spec: Spec) -> PartialLosses:
         output, reserved = output_of(source), ROLES
     else:
         _check_argument(source, form)
-        output, reserved = "q", ROLES | {"u": "the function's argument"}
+        output = "z" if form == "margin" else "q"
+        reserved = ROLES | {"u": "the function's argument"}
     targets = [Source(text) for text in texts_in(spec, "targets")]
     if len(targets) not in (0, 2):
         raise InputError("give two targets: D for the label 1, then D0 for the label 0")
     for target in targets:
         _refuse_reserved(target, target.names, reserved, "a target cannot depend on it")
-    names = source.names.union(*(target.names for target in targets)) - reserved.keys()
+    noise = [Source(text) for text in texts_in(spec, "noise")]
+    if len(noise) not in (0, 2):
+        raise InputError("give two noise rates: the chance that a 1 is flipped, then that a 0 is")
+    for rate in noise:
+        _refuse_reserved(rate, rate.names, reserved, "a noise rate cannot depend on it")
+    names = source.names.union(*(other.names for other in targets + noise)) - reserved.keys()
     fixed, domain = read_where(texts_in(spec, "where"), names, reserved)
     refuse_plain_e(source, {*fixed, *domain.names})
 
@@ -108,9 +121,31 @@ def read_loss(spec: Spec) -> PartialLosses:
             one, zero = (label * at(ONE) + (1 - label) * at(NIL) for label in labels)
         else:
             one, zero = map(at, labels)
-    losses = PartialLosses(output, one, zero, form not in (None, "f"), domain, fixed, reading)
+    if noise:
+        (flips_one, flips_zero), are_chances = read_rates(noise, fixed)
+        one, zero = _flipped(one, zero, flips_one), _flipped(zero, one, flips_zero)
+        domain = all_of(domain, are_chances)
+    slopes = form not in (None, "f", "margin")
+    losses = PartialLosses(output, one, zero, slopes, domain, fixed, reading)
     refuse_witness_keys([*losses.parameters, *fixed])
     return losses
+
+
+def read_rates(sources: list[Source], fixed: Mapping[str, Term]) -> tuple[list[Term], Term]:
+    """Noise rates, and the condition that each is in [0, 1], which bounds a rate's parameters."""
+    rates = [Parser(source, fixed).read_formula() for source in sources]
+    conditions = []
+    for source, rate in zip(sources, rates, strict=True):
+        is_chance = settle(all_of(compare(rate, ">=", 0), compare(rate, "<=", 1)))
+        if is_chance is FALSE:
+            raise InputError(f"a noise rate is a chance, from 0 to 1, and {source.text} is not")
+        conditions.append(is_chance)
+    return rates, all_of(*dict.fromkeys(conditions))
+
+
+def _flipped(own: Term, other: Term, rate: Term) -> Term:
+    """The expected loss for a label that is replaced by the other at this rate."""
+    return own if rate is NIL else (1 - rate) * own + rate * other
 
 
 def refuse_plain_e(source: Source, bounded: set[str]) -> None:
@@ -228,6 +263,8 @@ def _at_label(source: Source, form: str | None, fixed: Mapping[str, Term], label
     def function(u: Term) -> Term:
         return Parser(source, {**fixed, "u": u}).read_formula()
 
+    if form == "margin":
+        return function((2 * label - 1) * var("z"))
     q = var("q")
     if form == "h-prime":
         return function(q) if label is NIL else function(q) * (q - label) / q
@@ -278,8 +315,8 @@ def _check_argument(source: Source, form: str | None) -> None:
         name = min(roles)
         problem = f"--form {form} takes a function of u alone"
         raise source.mistake("role in a form", problem, source.find(name), name)
-    if form == "f" and "u" not in source.names:
-        raise source.mistake("no argument", "--form f takes a function of u", source.tree)
+    if form in ("f", "margin") and "u" not in source.names:
+        raise source.mistake("no argument", f"--form {form} takes a function of u", source.tree)
 
 
 def _refuse_reserved(

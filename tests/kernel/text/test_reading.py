@@ -3,8 +3,8 @@
 import pytest
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import TRUE, num
-from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.terms import FALSE, TRUE, num, substitute
+from symloss.kernel.text.parser import parse_condition, settle
 from symloss.kernel.text.reading import read_claim, read_loss
 from symloss.numeric.evaluation import evaluate, mp
 
@@ -149,3 +149,40 @@ def test_a_name_that_only_looks_like_a_parameter_is_refused():
     with pytest.raises(InputError, match="pi is a constant"):
         read_loss({"loss": "pi*(q - y)**2", "where": ["pi>0"]})
     assert read_loss({"loss": "pi*a*(q - y)**2", "where": ["a<pi"]}).parameters == ("a",)
+
+
+def test_a_margin_loss_is_a_function_of_the_signed_score():
+    margin = read_loss({"loss": "max(0, m - u)", "form": "margin"})
+    typed = read_loss({"loss": "max(0, m - (2*y - 1)*z)"})
+    assert margin == typed
+
+
+def test_noise_mixes_each_partial_loss_with_the_other():
+    noisy = read_loss({"loss": "where(y == 1, 100, 1000) + 0*q", "noise": ["1/10", "1/5"]})
+    at_zero = [substitute(part, {"q": num(0)}) for part in (noisy.one, noisy.zero)]
+    assert at_zero == [num(190), num(820)]
+
+
+def test_a_noise_rate_may_be_a_parameter_and_is_then_a_chance():
+    noisy = read_loss({"loss": "(q - y)**2", "where": ["r < 2"], "noise": ["r", "0"]})
+    assert noisy.parameters == ("r",)
+    inside = [settle(substitute(noisy.domain, {"r": num(r)})) is TRUE for r in (-1, 0, 1)]
+    assert inside == [False, True, True]
+    assert settle(substitute(noisy.domain, {"r": num(3) / 2})) is FALSE
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"noise": ["1.5", "0"]}, "1.5 is not"),
+        ({"noise": ["0", "-0.1"]}, "-0.1 is not"),
+        ({"noise": ["r", "r"], "where": ["r=2"]}, "r is not"),
+        ({"noise": ["0.1"]}, "two noise rates"),
+        ({"noise": ["q", "0"]}, "a noise rate cannot depend on it"),
+        ({"form": "margin"}, "takes a function of u alone"),
+        ({"form": "margin", "loss": "1"}, "takes a function of u"),
+    ],
+)
+def test_bad_noise_and_margins_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        read_loss({"loss": "(q - y)**2"} | options)
