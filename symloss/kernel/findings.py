@@ -14,7 +14,7 @@ from typing import Any
 from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import require
-from symloss.kernel.terms import INFINITY, MINUS_INFINITY, Term
+from symloss.kernel.terms import INFINITY, MINUS_INFINITY, Term, call, subterms
 from symloss.kernel.text.parser import parse_condition, parse_formula
 
 Stored = Mapping[str, Any]  # a finding as JSON
@@ -43,10 +43,12 @@ class Written:
     def _parsed(self) -> Term:
         return parse_formula(self.text)
 
-    @property
+    @cached_property
     def term(self) -> Term:
-        """The formula, or an infinity."""
-        return _INFINITIES.get(self.text) or self._parsed
+        """The formula. It, or a branch of the ``where`` that it is, may be ``oo`` or ``-oo``."""
+        if "oo" not in self.text:
+            return self._parsed
+        return _with_infinities(parse_formula(self.text, {"oo": INFINITY}))
 
     @cached_property
     def condition(self) -> Term:
@@ -66,7 +68,11 @@ class Written:
 
     def end(self) -> Term:
         """The number, which may be infinite."""
-        return self._using(self.term, ())
+        return _INFINITIES.get(self.text) or self.formula()
+
+    def extended(self, names: Collection[str]) -> Term:
+        """The formula, which may have infinite branches and may use just these names."""
+        return self._using(self.term, names)
 
     def condition_on(self, names: Collection[str]) -> Term:
         """The condition, which may use just these names."""
@@ -75,6 +81,20 @@ class Written:
     def _using(self, term: Term, names: Collection[str]) -> Term:
         require(term.names <= set(names), f"{self.text:.40} uses a name that it may not")
         return term
+
+
+def _with_infinities(term: Term) -> Term:
+    """The term with -1*oo as minus infinity. No arithmetic may be done on either."""
+    if term is INFINITY:
+        return term
+    if term is -INFINITY:
+        return MINUS_INFINITY
+    if term.op != "where":
+        require(INFINITY not in subterms(term), "oo can only be a whole branch of a formula")
+        return term
+    test, *branches = term.args
+    require(INFINITY not in subterms(test), "oo can only be a whole branch of a formula")
+    return call("where", test, *map(_with_infinities, branches))
 
 
 Bounds = tuple[Written, Written]

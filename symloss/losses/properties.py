@@ -96,6 +96,15 @@ def _at_an_end(landscape: Landscape) -> Iterator[Failure]:
             yield {"p": p}
 
 
+def _uneven_sum(landscape: Landscape) -> Iterator[Failure]:
+    output, middle = landscape.output, len(landscape.grid) // 2
+    zero, one = landscape.values[middle]
+    total = 0 if landscape.slopes else zero + one
+    for x, (zero, one) in zip(landscape.grid, landscape.values, strict=True):
+        if exceeds(one, total - zero) or exceeds(total - zero, one):
+            yield {output: x, f"{output}_other": landscape.grid[middle]}
+
+
 _NOT_UNIQUE = "there is not exactly one minimiser"
 
 
@@ -213,7 +222,21 @@ _TABLE = (
         observe=_at_an_end,
     ),
 )
-PROPERTIES = {entry.name: entry for entry in _TABLE}
+_THEORY = (
+    Property(
+        name="noise_tolerant",
+        question="Does it tolerate label noise?",
+        heading="Noise",
+        legend="uniform label noise moves no minimiser",
+        title="Noise tolerance",
+        has="the loss is noise tolerant",
+        lacks="the loss is not noise tolerant",
+        statement="$loss(x, 1) + loss(x, 0)$ is the same at every output",
+        observe=_uneven_sum,
+    ),
+)
+PROPERTIES = {entry.name: entry for entry in _TABLE}  # those that every analysis decides
+ALL_PROPERTIES = PROPERTIES | {entry.name: entry for entry in _THEORY}  # with those of --all
 
 
 def decided_for(loss: Loss) -> list[str]:

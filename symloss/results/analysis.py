@@ -88,6 +88,10 @@ class LossResult(Result):
             "examples": self._decimals(self._examples),
         }
 
+    def _reasons(self) -> dict[str, str]:
+        """Why each formula that is lacking is."""
+        return reasons_of(self._formulas)
+
     def _record(self, reading: Mapping[str, Any], formulas: Mapping[str, Any]) -> dict[str, Any]:
         """The JSON, given the keys that depend on the kind of loss."""
         asked = {f"at {p}": found for p, found in self._at.items()}
@@ -100,7 +104,7 @@ class LossResult(Result):
             "notes": list(self.notes),
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             **formulas,
-            "reasons": reasons_of({**self._formulas, **asked}),
+            "reasons": self._reasons() | reasons_of(asked),
             "cross_check": asdict(self.cross_check),
             "lemmas": self.lemmas,
         }

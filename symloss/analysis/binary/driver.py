@@ -23,6 +23,7 @@ from symloss.losses.loss import LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, properties_of
 from symloss.losses.text import Formula, Where
 from symloss.results.binary import Analysis, posterior_text
+from symloss.results.loss_theory import LossTheory
 from symloss.results.verdict import Verdict
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Unknown
@@ -39,6 +40,7 @@ def analyze(
     where: Where = (),
     *,
     at: Formula | Iterable[Formula] = (),
+    theory: bool = False,
     timeout: float | None = None,
     progress: Callable[[str], object] = lambda step: None,
 ) -> Analysis:
@@ -107,7 +109,7 @@ def analyze(
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
     notes = notes_on(loss)
     certify = partial(_optimum_at, statement)
-    return Analysis(
+    analysis = Analysis(
         loss,
         verdicts,
         cross_check,
@@ -118,7 +120,13 @@ def analyze(
         examples,
         certify,
         derivation,
+        _theorise=_with_theory,
     )
+    return _with_theory(analysis, None) if theory else analysis
+
+
+def _with_theory(analysis: Analysis, timeout: float | None) -> Analysis:
+    return replace(analysis, _theory=LossTheory({}, Verdict(reason="it was not looked for")))
 
 
 def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outcome:
