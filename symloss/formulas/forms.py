@@ -11,6 +11,8 @@ from symloss.formulas.derivatives import (
     mixed,
     partial_slopes,
 )
+from symloss.formulas.odds import with_positive_powers
+from symloss.formulas.paths import without_impossible
 from symloss.formulas.pieces import TooManyPieces, piecewise
 from symloss.formulas.readability import is_negative, negated, size
 from symloss.formulas.simplify import lowest_terms, neat, setting
@@ -41,7 +43,8 @@ class Forms:
         if size(term) > _MAX_SIZE:
             return term
         try:
-            return self.written(piecewise(term, self.losses.output, self.written))
+            pieces = piecewise(term, self.losses.output, self.written)
+            return self.written(without_impossible(pieces, self.region))
         except TooManyPieces:
             return term
 
@@ -86,6 +89,7 @@ class Forms:
                 found[:0] = self._shares(self.slopes[1], -self.slopes[0])
             elif self.losses.output == "q":
                 found[:0] = self._shares(found[0], 1 - found[0])
+        found += [with_positive_powers(share, self.region) for share in (*found, *formulas)]
         return sorted(dict.fromkeys(found), key=size)
 
     def _shares(self, part: Term, rest: Term) -> Iterator[Term]:

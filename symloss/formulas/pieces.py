@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from symloss.formulas.derivatives import KINKS, branches, choose, differentiate, without_zeros
+from symloss.formulas.simplify import neat
 from symloss.formulas.transform import replace
 from symloss.kernel.errors import SymlossError
 from symloss.kernel.terms import (
@@ -69,4 +70,7 @@ def _sides(test: Term, output: str, interval: Interval) -> tuple[Term, Interval,
             signs = test.data if slope.data > 0 else test.data ^ (NEG | POS)
             sides = (above, below) if signs & POS else (below, above)
             return compare(var(output), signs, root), *sides
+        if slope.op == "num" and slope is not NIL:  # the root has parameters
+            signs = test.data if slope.data > 0 else test.data ^ (NEG | POS)
+            return compare(var(output), signs, neat(-start / slope)), interval, interval
     return test, interval, interval

@@ -56,9 +56,11 @@ def test_so_may_a_claim_and_a_condition():
 def test_the_report_leads_with_the_practical_question():
     lines = run("analyze", "weighted-bce").stdout.splitlines()
     assert lines[1] == "Problem: a binary loss of a probability q; labels are 1 or 0."
-    assert lines[3].startswith("Is the output a probability?")
-    assert "only if w == 1" in lines[3]
-    assert "to recover the posterior" in lines[4]
+    assert lines[3].startswith("The output is a probability only if w = 1.")
+    assert lines[5].endswith("symloss analyze weighted-bce --where w=2")
+    assert lines[7].startswith("Is the output a probability?")
+    assert "only if w = 1" in lines[7]
+    assert "to recover the posterior" in lines[8]
 
 
 @pytest.mark.parametrize(

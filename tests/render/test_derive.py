@@ -9,7 +9,7 @@ from symloss.kernel.text.parser import parse_condition
 from symloss.numeric.evaluation import evaluate, mp
 from symloss.results.binary import terms_of
 
-ROOT_FORMULA = r"\frac{\sqrt[R-1]{p}}{\sqrt[R-1]{p} + \sqrt[R-1]{1 - p}}"
+ROOT_FORMULA = r"\frac{p^{1/(R-1)}}{p^{1/(R-1)} + (1 - p)^{1/(R-1)}}"
 
 
 def words(result):
@@ -45,7 +45,7 @@ def test_the_three_formats(analysed):
 
 def test_symbols_can_be_renamed(analysed):
     paper = symloss.derive(analysed("minkowski"), symbols="hp").to_latex()
-    assert r"\sqrt[R-1]{\mathrm{P}({\overline{\omega} \mid \mathbf{x}})}" in paper
+    assert r"\mathrm{P}({\overline{\omega} \mid \mathbf{x}})" in paper
     own = symloss.derive(analysed("minkowski"), symbols={"q": r"\hat{y}", "R": "rho"}).to_latex()
     assert r"\lvert \hat{y} - y\rvert^{\rho}" in own
 

@@ -74,7 +74,7 @@ def test_bad_symbols(symbols, message):
 
 def test_results_are_typeset_in_notebooks(analysed):
     result = analysed("minkowski")
-    assert r"\frac{\sqrt[R-1]{p}}{\sqrt[R-1]{p} + \sqrt[R-1]{1 - p}}" in result._repr_markdown_()
+    assert r"\frac{p^{k}}{p^{k} + (1 - p)^{k}}" in result._repr_markdown_()
     assert "only if $R = 2$" in result.proper._repr_markdown_()
     assert r"with $R \gt 1$" in result.loss._repr_markdown_()
     refuted = symloss.prove("log(x) < x - 1", "x > 0")._repr_markdown_()
@@ -106,4 +106,4 @@ def test_a_loss_of_several_classes_is_typeset():
     loss = symloss.Loss("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)
     assert r"$$-{w}_{y}\log {q}_{y}$$" in loss._repr_markdown_()
     assert "3 classes and $w = (1, 2, 3)$" in loss._repr_markdown_()
-    assert r"q^{\ast} = " in symloss.analyze(loss)._repr_markdown_()
+    assert r"q^{\ast}_{i} = " in symloss.analyze(loss)._repr_markdown_()

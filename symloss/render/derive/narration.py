@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symloss.formulas.derivatives import differentiate
 from symloss.formulas.forms import Forms
+from symloss.formulas.paths import opposite
 from symloss.formulas.printing import plain
 from symloss.formulas.readability import is_negative, negated, size, summands
 from symloss.formulas.simplify import neat
@@ -27,7 +28,7 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.render.text.branches import opposite, simplest
+from symloss.render.text.branches import simplest
 from symloss.render.text.latex import starred
 from symloss.render.text.prose import Math, Text, in_words, say, series
 from symloss.render.text.statement import capital

@@ -4,19 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from symloss.kernel.findings import Fails
+from symloss.losses.loss import Loss
 from symloss.losses.properties import PROPERTIES
+from symloss.render.reports.counterexamples import explained
+from symloss.render.reports.headline import free_names
 from symloss.render.reports.loss import definition_of
-from symloss.render.reports.report import Row, Section
+from symloss.render.reports.report import Row, Section, Words
 from symloss.render.reports.verdict import answer, evidence
 from symloss.results.analysis import LossResult
+from symloss.results.base import found_in
 
 RECOVER, OPTIMUM = "  to recover the posterior", "  the optimal output"
+_QUESTIONS = {
+    ("binary", "calibrated"): "Is its 50% decision right?",
+    ("multilabel", "calibrated"): "Is its 50% decision right?",
+    ("multilabel", "symmetric"): "Are 1 and 0 treated alike?",
+    ("classes", "calibrated"): "Is its top class right?",
+    ("preference", "sigmoid_is_posterior"): "Is sigmoid(z) the chance?",
+    ("preference", "calibrated"): "Is its choice of item right?",
+    ("preference", "symmetric"): "Are both items treated alike?",
+}
 
 
 def sections(
-    result: LossResult, learns: Sequence[Row], derivation: Sequence[Row], *, strictness: bool
+    result: LossResult,
+    headline: Sequence[Words],
+    learns: Sequence[Row],
+    theory: Sequence[Row],
+    derivation: Sequence[Row],
+    *,
+    strictness: bool,
 ) -> list[Section]:
-    """They start with whether the output is a probability, and then what it ``learns``.
+    """After the ``headline`` comes whether the output is a probability, and what it ``learns``.
 
     ``strictness`` asks for strict properness even if properness is refuted.
     """
@@ -26,21 +46,33 @@ def sections(
     if verdicts["proper"].verdict == "refuted" and not strictness:
         others.remove("strictly_proper")
     lead = list(_property_rows(result, first))
-    if result.loss.through_softmax:
-        lead[0] = lead[0]._replace(label="Is softmax(z) a probability?")
-    return [
-        Section(lines=[definition_of(result.loss), result.problem.sentence, *result.notes]),
+    parts = [
+        Section(lines=[definition_of(result.loss), result.problem.sentence]),
+        Section(lines=headline),
+        Section(lines=result.notes),
         Section("What it learns", [*lead, *learns]),
         Section("Verdicts", [row for name in others for row in _property_rows(result, name)]),
+        Section("Theory", theory),
         Section("Derivation", [*derivation, _cross_check(result)], aligned=False),
     ]
+    return [section for section in parts if section.lines or section.rows]
+
+
+def question(loss: Loss, name: str) -> str:
+    """What a report asks, for which the answer is the verdict on this property."""
+    if name == "proper" and loss.through_softmax:
+        return "Is softmax(z) a probability?"
+    return _QUESTIONS.get((loss.problem.task, name), PROPERTIES[name].question)
 
 
 def _property_rows(result: LossResult, name: str) -> Iterator[Row]:
     verdict = result.properties[name]
     if verdict.verdict != "not_applicable":
-        text = answer(verdict, has_parameters=bool(result.loss.parameters))
-        yield Row(PROPERTIES[name].question, text)
+        failure = found_in(verdict.theorem, Fails)
+        why = None if failure is None else explained(result.loss, failure)
+        has_parameters = bool(result.loss.parameters or free_names(result.loss))
+        text = answer(verdict, has_parameters=has_parameters, why=why)
+        yield Row(question(result.loss, name), text)
     if verdict.verdict == "unknown":
         yield from (Row("", line) for line in evidence(verdict))
 
@@ -50,7 +82,3 @@ def _cross_check(result: LossResult) -> Row:
     if check.status == "agrees":
         return Row("cross-check", f"mpmath agrees to {check.digits} digits")
     return Row("cross-check", f"inconclusive: {check.reason}")
-
-
-def too_long(formula: str) -> str:
-    return f"{len(formula)} characters: see --json"

@@ -7,9 +7,16 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections, too_long
-from symloss.render.reports.report import Equation, Expression, Report, Row
+from symloss.kernel.terms import Term, var
+from symloss.losses.loss import Loss
+from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections
+from symloss.render.reports.classes_headline import headline
+from symloss.render.reports.formulas import expression, rows_of_equations, too_long
+from symloss.render.reports.report import Equation, Expression, Report, Row, Span
 from symloss.render.text.latex import applied, starred
+from symloss.render.text.notation import RISK
+from symloss.render.text.prose import plain_math
+from symloss.render.text.vectors import primed, vector_formula
 from symloss.results.classes import ClassAnalysis
 
 _LONGEST = 300  # characters of a derived formula; the JSON has it in full
@@ -18,8 +25,9 @@ _SHOWN = 8  # entries of a vector
 
 def report(result: ClassAnalysis) -> Report:
     record = result.to_dict()
-    learns, derivation = list(_learns(record)), list(_derivation(record))
-    return Report(sections(result, learns, derivation, strictness=False), shorten=abridged)
+    learns, derivation = list(_learns(result.loss, record)), list(_derivation(result.loss, record))
+    parts = sections(result, list(headline(result)), learns, [], derivation, strictness=False)
+    return Report(parts, shorten=abridged)
 
 
 def abridged(text: str) -> str:
@@ -40,19 +48,36 @@ def abridged(text: str) -> str:
     return re.sub(r"\[([^\[\]]*)\]", shorter, text)
 
 
-def _learns(record: Mapping[str, Any]) -> Iterator[Row]:
-    optimum, reasons = record["optimum"], record["reasons"]
-    if optimum["of"] == "softmax(z)":
-        best = Expression("softmax(z*)", applied("softmax", starred("z")))
-    else:
-        best = Expression(f"{optimum['of']}*", starred(optimum["of"]))
+def best_of(record: Mapping[str, Any]) -> Term:
+    """What the optimum is given for: the output, or softmax(z)."""
+    subject = record["optimum"]["of"]
+    return applied("softmax", starred("z")) if subject == "softmax(z)" else starred(subject)
+
+
+def _equation_rows(
+    label: str, left: Term, text: str, loss: Loss, after: tuple[Span, ...] = ()
+) -> Iterator[Row]:
+    """A terminal has the formula as it would be typed, and a notebook has it with indices."""
+    if len(abridged(text)) > 4 * _LONGEST:
+        return iter([Row(label, too_long(text))])
+    equations = [
+        Equation(*(Expression(plain_math(x), y) for x, y in zip(typed, indexed, strict=True)))
+        for typed, indexed in zip(*vector_formula(left, text, loss), strict=True)
+    ]
+    return rows_of_equations(label, equations, after, text)
+
+
+def _learns(loss: Loss, record: Mapping[str, Any]) -> Iterator[Row]:
+    optimum, reasons, best = record["optimum"], record["reasons"], expression(best_of(record))
     if record["posterior"] is None:
         yield Row(RECOVER, reasons["posterior"])
     else:
-        limits = "" if record["posterior_range"] else ", if no optimal output is 0"
-        yield Row(RECOVER, (Equation(Expression("p"), Expression(record["posterior"])), limits))
-    formula = optimum["closed_form"]
-    yield Row(OPTIMUM, Equation(best, Expression(formula)) if formula else reasons["optimum"])
+        limits = () if record["posterior_range"] else (", if no optimal output is 0",)
+        yield from _equation_rows(RECOVER, var("p"), record["posterior"], loss, limits)
+    if optimum["closed_form"] is None:
+        yield Row(OPTIMUM, reasons["optimum"])
+    else:
+        yield from _equation_rows(OPTIMUM, best_of(record), optimum["closed_form"], loss)
     for p, value in optimum["at"].items():
         found = (best, f" = {value}") if value else (reasons[f"at {p}"],)
         yield Row("", (f"at p = {p}: ", *found))
@@ -66,17 +91,13 @@ def _rounded(vector: str) -> str:
     return vector if short == vector else f"{short} (rounded)"
 
 
-def _derivation(record: Mapping[str, Any]) -> Iterator[Row]:
+def _derivation(loss: Loss, record: Mapping[str, Any]) -> Iterator[Row]:
     stationary = " = 0" if record["independent"] else " is the same for every class"
-    for label, key, before, after in (
-        ("in terms of", "r", "r = ", ""),
-        ("risk", "risk", "C = ", ""),
-        ("f' condition", "slope", "C' = ", stationary),
-        ("Hessian", "hessian", "C'' = diag(", ")"),
+    for label, key, left, after in (
+        ("in terms of", "r", var("r"), ()),
+        ("risk", "risk", var(RISK), ()),
+        ("f' condition", "slope", primed(1), (stationary,)),
+        ("Hessian", "hessian", primed(2), (" on the diagonal, and 0 off it",)),
     ):
-        if record[key] is None:
-            continue
-        text = abridged(record[key])
-        yield Row(
-            label, too_long(text) if len(text) > _LONGEST else (before, Expression(text), after)
-        )
+        if record[key] is not None:
+            yield from _equation_rows(label, left, record[key], loss, after)

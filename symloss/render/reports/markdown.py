@@ -9,6 +9,7 @@ from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import parse_condition
 from symloss.losses.loss import Loss
 from symloss.render.reports.report import (
+    Command,
     Condition,
     Definition,
     Equation,
@@ -20,6 +21,7 @@ from symloss.render.reports.report import (
     Words,
     spans_of,
 )
+from symloss.render.text.escaping import markdown_code
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import (
     Display,
@@ -71,6 +73,8 @@ class _ReportWriter:
                 return f"\n\n{self._formula(formula, 'display')}\n\n"
             case Condition():
                 return self._condition(span)
+            case Command(text):
+                return markdown_code(text)
             case Definition(loss=loss):
                 return self._binary(loss) if loss.classes is None else self._of_classes(loss)
         return self.usual.words(self.shorten(span))

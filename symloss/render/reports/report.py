@@ -58,7 +58,14 @@ class Definition:
     loss: Loss
 
 
-Span: TypeAlias = str | Expression | Equation | Condition | OwnLine | Definition
+@dataclass(frozen=True)
+class Command:
+    """Something to type, in a shell or in Python. It is never cut short."""
+
+    text: str
+
+
+Span: TypeAlias = str | Expression | Equation | Condition | OwnLine | Definition | Command
 Words: TypeAlias = Span | tuple[Span, ...]
 
 
@@ -114,7 +121,12 @@ class Report:
         return "\n\n".join(blocks)
 
     def _text(self, words: Words) -> str:
-        return "".join(self.shorten(x if isinstance(x, str) else x.text) for x in spans_of(words))
+        return "".join(map(self._span, spans_of(words)))
+
+    def _span(self, span: Span) -> str:
+        if isinstance(span, Command):
+            return span.text
+        return self.shorten(span if isinstance(span, str) else span.text)
 
     def _width(self, rows: Sequence[Row]) -> int:
         widths = [len(self._text(row.label)) for row in rows]

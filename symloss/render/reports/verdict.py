@@ -8,7 +8,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.findings import Fails
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import TRUE
+from symloss.kernel.terms import FALSE, TRUE
 from symloss.render.reports.report import Condition, Report, Section, Span, Words
 from symloss.render.text.theorems import Parts, parts_of
 from symloss.results.base import lemmas_of
@@ -42,13 +42,25 @@ def outcome(verdict: Verdict) -> tuple[Span, ...]:
     return ("only if ", Condition(region.text, region.text), " (", *refuted, ")")
 
 
-def answer(verdict: Verdict, *, has_parameters: bool = False) -> tuple[Span, ...]:
-    """The outcome, as the answer to a question."""
+def answer(
+    verdict: Verdict, *, has_parameters: bool = False, why: tuple[Span, ...] | None = None
+) -> tuple[Span, ...]:
+    """The outcome, as the answer to a question. ``why`` is its counterexample in words."""
+    from symloss.render.reports.formulas import condition  # which ``prove`` has no need to load
+
     if verdict.verdict == "proved":
         return ("yes, ", *outcome(verdict))
-    if verdict.verdict == "refuted" and verdict.region is None:
-        return ("not always, " if has_parameters else "no, ", *outcome(verdict))
-    return outcome(verdict)
+    if verdict.verdict != "refuted":
+        return outcome(verdict)
+    values, region = verdict.failing_values(), condition_of(verdict)
+    refuted: tuple[Span, ...] = ("refuted at ", *point(values)) if values else ("refuted",)
+    if why is not None:
+        refuted = ("refuted: ", *why)
+    if region is None:
+        return ("not always, " if has_parameters else "no, ", *refuted)
+    if region.condition is FALSE:
+        return ("never, ", *refuted)
+    return ("only if ", condition(region.condition), " (", *refuted, ")")
 
 
 def evidence(verdict: Verdict) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, product
 from math import inf, prod
 
+from symloss.formulas.paths import opposite
 from symloss.kernel import signs
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import (
-    ANY,
     NEG,
     NONZERO,
     POS,
@@ -19,7 +19,6 @@ from symloss.kernel.terms import (
     all_of,
     any_of,
     compare,
-    negate,
     subterms,
     var,
 )
@@ -28,12 +27,6 @@ from symloss.numeric.evaluation import evaluate
 SYMBOLS = {allowed: symbol for symbol, allowed in RELATIONS.items()} | {RELATIONS["=="]: "="}
 _MAX_CELLS = 400
 Chain = Sequence[Term | str]  # terms, with a relation between each two
-
-
-def opposite(condition: Term) -> Term:
-    if condition.op == "compare":
-        return compare(condition.args[0], ANY & ~condition.data, condition.args[1])
-    return condition.args[0] if condition.op == "not" else negate(condition)
 
 
 def rows(term: Term) -> list[tuple[Term, Term | None]]:

@@ -92,6 +92,17 @@ def markdown_text(text: str) -> str:
     )
 
 
+def markdown_code(text: str) -> str:
+    """A code span, which no backtick in the text can end.
+
+    >>> print(markdown_code("f(`a`)"))
+    ``f(`a`)``
+    """
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if text.startswith("`") or text.endswith("`") else ""
+    return f"{fence}{padding}{one_line(text)}{padding}{fence}"
+
+
 def csv_text(text: str) -> str:
     """A cell that a spreadsheet will not run as a formula.
 

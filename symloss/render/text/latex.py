@@ -16,7 +16,7 @@ from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.binary.properties import P
 from symloss.kernel.terms import FALSE, HALF, ONE, TRUE, Term, mul, num, subterms
 from symloss.render.text.branches import Chain, chains, rows
-from symloss.render.text.notation import COMPLEMENT, USUAL, Notation
+from symloss.render.text.notation import COMPLEMENT, RISK, USUAL, Notation
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "in": r"\in", "~": r"\approx"}
 _FUNCTIONS = {
@@ -145,7 +145,7 @@ class Typesetter:
 
         >>> from symloss.kernel.text.parser import parse_formula
         >>> print(Typesetter().block(parse_formula("p**(1/(R-1))/(-q + 1)")).tex)
-        \frac{\sqrt[R-1]{p}}{1 - q}
+        \frac{p^{1/(R-1)}}{1 - q}
         """
         first, *rest = self.lines(chain, limit)
         if not rest:
@@ -245,6 +245,8 @@ class Typesetter:
                 name = self._name(term.data)
                 tex = f"{{{name.tex}}}" if "^" in name.tex else name.tex
                 return Box(rf"{tex}^{{\ast}}", name.width + 0.5)
+            case "primed":
+                return self._head(applied(RISK, primes=term.data))
             case "decimal":
                 tex = re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", term.data)
                 return Box(tex, 0.52 * len(term.data) + 2 * ("e" in term.data))
@@ -282,9 +284,17 @@ class Typesetter:
                 return _join(_words("not "), _fenced(self.box(args[0])))
             case "holds":
                 return self.box(args[0])
+            case "pick":
+                vector = self.box(args[0])
+                is_bare = args[0].op in ("var", "star", "apply", "primed")
+                tex = vector.tex if is_bare else _fenced(vector).tex
+                tex = f"{{{tex}}}" if "_" in tex and args[0].op != "apply" else tex
+                return Box(f"{tex}_{{{term.data}}}", vector.width + 0.45, vector.height)
+            case "total":
+                return _join(self._head(term), self._factor(args[0]))
             case "list":
                 return _separated(Box(", ", 0.5), map(self.box, args))
-            case "log" if args[0].op in ("var", "div") or not args[0].args:
+            case "log" if args[0].op in ("var", "div", "pick", "total") or not args[0].args:
                 inner = self.box(args[0])
                 if not is_negative(args[0]) and "/" not in inner.tex:
                     return _join(Box(r"\log ", 1.65), inner)
@@ -295,6 +305,10 @@ class Typesetter:
             name, primes = self._name(term.data[0]), term.data[1]
             tex = f"{{{name.tex}}}" if primes and "^" in name.tex else name.tex
             return Box(tex + "'" * primes, name.width + 0.3 * primes)
+        if term.op == "total":
+            kind, index, last = term.data
+            scope = index if last is None else rf"{index} \le {last}"
+            return Box(rf"\{kind}\nolimits_{{{scope}}} ", 2.2 if last is None else 3.3, 1)
         spelt = term.op == "sigmoid" and self.notation.has_sigma
         tex = (not spelt and _FUNCTIONS.get(term.op)) or rf"\operatorname{{{term.op}}}"
         return Box(tex, 0.65 if tex == r"\sigma" else 0.5 * len(term.op) + 1)
@@ -333,10 +347,12 @@ class Typesetter:
         if self._script and first.op == "num" and "/" in self._number(first).tex:
             return self._fraction(mul(first.data.p, *factors[1:]), num(first.data.q))
         boxes: list[Box] = []
-        for before, factor in zip((None, *factors), factors, strict=False):
+        for place, factor in enumerate(factors):
             box = self._factor(factor)
-            if before is not None:
-                boxes.append(_between(before, boxes[-1], box))
+            if factor.op == "total" and place < len(factors) - 1:
+                box = _fenced(box)  # or the next factor would seem to be inside it
+            if place > 0:
+                boxes.append(_between(factors[place - 1], boxes[-1], box))
             boxes.append(box)
         return _join(*boxes)
 
@@ -345,8 +361,8 @@ class Typesetter:
             under = self._factor(below)
             grouped = below.op == "mul" and under.tex == self.box(below).tex
             over = self._factor(above, bare=True)
-            if re.search(r"\\log [^()]*$", over.tex):  # or the slash would seem to be inside it
-                over = _fenced(over)
+            if re.search(r"\\(log |nolimits)[^()]*$", over.tex):
+                over = _fenced(over)  # or the slash would seem to be inside it
             return _join(over, Box("/", 0.5), _fenced(under) if grouped else under)
         inner = self if _fractions(above, below) > 4 else Typesetter(self.notation, script=True)
         over, under = inner.box(above), inner.box(below)
@@ -361,13 +377,9 @@ class Typesetter:
         inner = self.box(base)
         if power is HALF:
             return Box(rf"\sqrt{{{inner.tex}}}", inner.width + 1.05, inner.height)
-        if power.op == "div" and power.args[0] is ONE:
-            index = self._raised(power.args[1])
-            if index.width < 3 and "]" not in index.tex:
-                width = inner.width + 0.7 + 0.85 * index.width
-                return Box(rf"\sqrt[{index.tex}]{{{inner.tex}}}", width, inner.height)
-        simple = base.op in ("var", "pi", "abs", "apply", "sigmoid") or inner.tex.isdigit()
-        fenced = inner if simple and (base.args or "^" not in inner.tex) else _fenced(inner)
+        simple = base.op in ("var", "pi", "abs", "apply", "sigmoid", "pick") or inner.tex.isdigit()
+        has_power = "^" in inner.tex and (base.op == "pick" or not base.args)
+        fenced = inner if simple and not has_power else _fenced(inner)
         raised = self._raised(power)
         return Box(f"{fenced.tex}^{{{raised.tex}}}", fenced.width + raised.width, fenced.height)
 

@@ -9,11 +9,12 @@ from typing import NamedTuple, TypeAlias
 
 from symloss.formulas.printing import show
 from symloss.formulas.readability import size
-from symloss.kernel.terms import FALSE, TRUE, Term, num, rebuild, subterms, var
+from symloss.formulas.transform import transform
+from symloss.kernel.terms import FALSE, TRUE, Term, num, subterms, var
 from symloss.render.text.branches import chains
 from symloss.render.text.escaping import latex_text, markdown_text
 from symloss.render.text.latex import Typesetter, in_decimals
-from symloss.render.text.notation import USUAL, Notation
+from symloss.render.text.notation import RISK, USUAL, Notation
 
 Chain: TypeAlias = tuple[Term | str, ...]
 Math: TypeAlias = Term | Chain
@@ -78,36 +79,46 @@ def is_too_long(math: Math) -> bool:
     return any(x.op == "num" and x.data.height_bits() > _MAX_BITS for x in subterms(*terms))
 
 
-def plain_math(math: Math, notation: Notation) -> str:
+def plain_math(math: Math, notation: Notation = USUAL) -> str:
     """In the formula language, with the notation's names."""
     if not isinstance(math, Term):
         return " ".join(x if isinstance(x, str) else plain_math(x, notation) for x in math)
     if math in (TRUE, FALSE):
         return "always" if math is TRUE else "never"
-    done: dict[Term, Term] = {}
-    for node in subterms(math):
-        args = tuple(done[arg] for arg in node.args)
-        if node.op == "apply":
+    return show(transform(math, lambda node: _spelt(node, notation)))
+
+
+def _spelt(node: Term, notation: Notation) -> Term:
+    """A name whose text is the node's, if ``show`` would not write the node as it should be."""
+    match node.op:
+        case "var":
+            return var(notation[node.data].text)
+        case "star":
+            return var(f"{notation[node.data].text}*")
+        case "primed":
+            return var(notation[RISK].text + "'" * node.data)
+        case "decimal":
+            return var(node.data)
+        case "num" if node.data.q >= _FINE and (digits := in_decimals(num(abs(node.data)))):
+            return var(digits) if node.data > 0 else -var(digits)
+        case "apply":
             name, primes = notation[node.data[0]].text, "'" * node.data[1]
-            done[node] = var(f"{name}{primes}({', '.join(map(show, args))})")
-        elif node.op in ("var", "star"):
-            name = notation[node.data].text
-            done[node] = var(f"{name}*" if node.op == "star" else name)
-        elif (
-            node.op == "num"
-            and node.data.q >= _FINE
-            and (digits := in_decimals(num(abs(node.data))))
-        ):
-            done[node] = var(digits) if node.data > 0 else -var(digits)
-        elif node.op == "cases":
-            rows = zip(args[::2], args[1::2], strict=True)
-            texts = (
-                f"{show(x)} if {ProseWriter('text', USUAL).inline(in_words(c))}" for x, c in rows
-            )
-            done[node] = var(";  ".join(texts))
-        else:
-            done[node] = var(node.data) if node.op == "decimal" else rebuild(node, args)
-    return show(done[math])
+            return var(f"{name}{primes}({', '.join(map(show, node.args))})")
+        case "pick":
+            vector = node.args[0]
+            is_bare = vector.op in ("var", "softmax")
+            return var(f"{show(vector) if is_bare else f'({show(vector)})'}[{node.data}]")
+        case "max of" | "min of":
+            return var(f"{node.op[:3]}({show(node.args[0])})")
+        case "total":
+            kind, index, last = node.data
+            scope = index if last is None else f"{{{index}<={last}}}"
+            return var(f"{kind}_{scope}({show(node.args[0])})")
+        case "cases":
+            rows = zip(node.args[::2], node.args[1::2], strict=True)
+            writer = ProseWriter("text", USUAL)
+            return var(";  ".join(f"{show(x)} if {writer.inline(in_words(c))}" for x, c in rows))
+    return node
 
 
 def for_markdown(tex: str) -> str:

@@ -15,7 +15,7 @@ from symloss.render.text.latex import applied
 from symloss.render.text.notation import LOSS, RISK
 from symloss.render.text.prose import Chain, Text, in_words, say
 
-_FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1)}
+_FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1), "margin": ("phi", 0)}
 
 
 def problem_of(loss: Loss) -> Text:
@@ -42,6 +42,8 @@ def partial_losses(loss: Loss, name: str) -> list[Chain]:
     x, primes = var(loss.output), int(loss.reading.slopes)
 
     def at_target(target: Term) -> Term:
+        if loss.form == "margin":
+            return applied("phi", neat((2 * target - 1) * x))
         if loss.form == "h-prime":
             slope = applied("h", x, primes=1)
             return slope if target is NIL else slope * (x - target) / x
@@ -76,6 +78,12 @@ def hypotheses(loss: Loss) -> list[Text]:
         mixing = " (mixed)" if reading.soft_targets == "mixture" else ""
         found.append(say("targets {} and {}{}", *map(parse_formula, loss.targets), mixing))
     return found
+
+
+def names_in_use(loss: Loss) -> set[str]:
+    """Those that an abbreviation must not take."""
+    functions = {"f", "h"} if loss.form in ("f", "f-prime", "h-prime") else set()
+    return {*Source(loss.formula).names, *loss.parameters, *loss.meaning.fixed, *functions, "N"}
 
 
 def risk_of(output: Term, primes: int = 0) -> Term:

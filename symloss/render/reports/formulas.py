@@ -1,0 +1,157 @@
+"""Formulas, numbers and sets of minimisers, as the rows of a report have them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from symloss.formulas.printing import plain, show
+from symloss.formulas.transform import transform
+from symloss.kernel.terms import HALF, TRUE, ZERO, Term, between, var
+from symloss.losses.loss import Loss
+from symloss.numeric.evaluation import decimal, evaluate
+from symloss.render.reports.report import Condition, Equation, Expression, Row, Span, Words
+from symloss.render.text.cases import Case
+from symloss.render.text.naming import named
+from symloss.render.text.notation import USUAL
+from symloss.render.text.prose import ProseWriter, in_words, is_too_long, plain_math
+from symloss.render.text.statement import names_in_use
+
+_LONGEST = 400  # characters of a formula, with those of its named parts
+_LINE = 80  # characters of an answer that is given on one line
+_DIGITS = 6
+
+
+def expression(term: Term) -> Expression:
+    return Expression(plain_math(term), term)
+
+
+def condition(term: Term) -> Condition:
+    """In words, as in "0 < a <= 1 and w = 2", and with a decimal beside any irrational bound."""
+    return Condition(ProseWriter("text", USUAL).inline(in_words(with_decimals(term))), term)
+
+
+def posteriors_between(low: Term, high: Term) -> Condition:
+    return condition(between(low, var("p"), high))
+
+
+def with_decimals(test: Term) -> Term:
+    """A condition for a terminal, with "(about 0.585786)" beside a bound such as 2 - sqrt(2)."""
+
+    def annotated(node: Term) -> Term:
+        if node.op != "compare":
+            return node
+        sides = (var(beside_a_decimal(x)) if _is_opaque(x) else x for x in node.args)
+        return Term("compare", tuple(sides), node.data)
+
+    return transform(test, annotated)
+
+
+def _is_opaque(term: Term) -> bool:
+    """Whether it is a number whose size cannot be seen at a glance."""
+    if term.names or term.op == "oo":
+        return False
+    return term.op != "num" or (term.data.q > 10 and "/" in plain_math(term))
+
+
+def beside_a_decimal(term: Term) -> str:
+    """A formula, followed by its value if it is a number that is no decimal already.
+
+    >>> from symloss.kernel.text.parser import parse_formula
+    >>> [beside_a_decimal(parse_formula(x)) for x in ("1/4", "1/(1 + E)", "1e-7", "1/(w + 1)")]
+    ['1/4 (0.25)', '1/(E + 1) (about 0.268941)', '1e-7', '1/(w + 1)']
+    """
+    text = plain_math(term)
+    if term.names or term.op == "oo" or (term.op == "num" and "/" not in text):
+        return text
+    value = evaluate(term)
+    digits = decimal(value, _DIGITS)
+    if term is HALF:
+        return text
+    return f"{text} ({digits})" if digits == decimal(value) else f"{text} (about {digits})"
+
+
+def rounded(digits: str) -> str:
+    """A certified decimal, cut short if it is long."""
+    return digits if len(digits) < 12 else f"{float(digits):.{_DIGITS}g} (rounded)"
+
+
+def equation_rows(
+    label: str, left: Expression, term: Term, loss: Loss, after: tuple[Span, ...] = ()
+) -> Iterator[Row]:
+    """``left = term`` and then ``after``, with a row for each named part that does not fit."""
+    if is_too_long(term):
+        yield Row(label, too_long(show(term)))
+        return
+    short = named(plain(term), names_in_use(loss), loss.meaning.domain)
+    parts = [Equation(expression(name), expression(part)) for name, part in short.definitions]
+    equations = [Equation(left, expression(short.term)), *parts]
+    yield from rows_of_equations(label, equations, after, show(term))
+
+
+def rows_of_equations(
+    label: str, equations: Sequence[Equation], after: tuple[Span, ...], in_json: str
+) -> Iterator[Row]:
+    """The first equation, and then the others, which name its parts."""
+    first, *parts = equations
+    length = sum(len(equation.text) for equation in equations)
+    if length > _LONGEST:
+        yield Row(label, too_long(in_json))
+    elif len(parts) == 1 and length < _LINE:
+        yield Row(label, (first, *after, ", with ", parts[0]))
+    else:
+        yield Row(label, (first, *after))
+        yield from (Row("", ("  and " if n else "  with ", x)) for n, x in enumerate(parts))
+
+
+def too_long(formula: str) -> str:
+    return f"{len(formula)} characters: see --json"
+
+
+def minimiser_rows(
+    label: str, best: Expression, cases: Sequence[Case], *, are_intervals: bool
+) -> Iterator[Row]:
+    """As in "z* = 1 if p > 1/2, -1 if p < 1/2, and anything in [-1, 1] at p = 1/2".
+
+    Each case has the least and the greatest minimiser.
+    """
+    parts = [
+        (*minimisers(*values, is_interval=are_intervals), *_when(test)) for test, values in cases
+    ]
+    if sum(map(_length, parts)) > _LONGEST:
+        yield Row(label, f"{len(cases)} cases: see --json")
+    elif sum(map(_length, parts)) < _LINE:
+        yield Row(label, (best, " = ", *listed(parts)))
+    else:
+        yield Row(label, (best, " = ", *parts[0]))
+        yield from (Row("", (" " * len(best.text), " = ", *part)) for part in parts[1:])
+
+
+def minimisers(least: Term, greatest: Term, *, is_interval: bool) -> tuple[Span, ...]:
+    low, high = expression(least), expression(greatest)
+    if least is greatest:
+        return (low,)
+    if is_interval:
+        return "anything in [", low, ", ", high, "]"
+    return "several values from ", low, " to ", high
+
+
+def _when(test: Term) -> tuple[Span, ...]:
+    if test is TRUE:
+        return ()
+    return " at " if test.op == "compare" and test.data == ZERO else " if ", condition(test)
+
+
+def _length(spans: Sequence[Span]) -> int:
+    return sum(len(span if isinstance(span, str) else span.text) for span in spans)
+
+
+def listed(parts: Sequence[Words], word: str = "and") -> tuple[Span, ...]:
+    """As in "a, b, and c", or "a and b"."""
+    spans: list[Span] = []
+    for index, part in enumerate(parts):
+        if index == len(parts) - 1 and index > 0:
+            spans.append(f", {word} " if index > 1 else f" {word} ")
+        elif index > 0:
+            spans.append(", ")
+        spans += part if isinstance(part, tuple) else [part]
+    return tuple(spans)
