@@ -7,10 +7,12 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.formulas.printing import show
+from symloss.kernel.caching import cached_property
+from symloss.kernel.certificate import Theorem
 from symloss.kernel.terms import TRUE, Term, compare, num, var
 from symloss.kernel.text.parser import parse_formula
-from symloss.losses.display import Displayed
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, Task
+from symloss.results.base import Result
 from symloss.results.verdict import SCHEMA, Status, Verdict
 
 if TYPE_CHECKING:
@@ -38,6 +40,32 @@ _REAL_LABELS = {
     "nonnegative": ("any real numbers y >= 0", compare(var("y"), ">=")),
     "positive": ("any real numbers y > 0", compare(var("y"), ">")),
 }
+
+
+@dataclass(frozen=True, repr=False)
+class Consequence(Verdict):
+    """A verdict that follows from a theorem about something else."""
+
+    follows: Status = "proved"
+    point: Mapping[str, str] | None = field(default=None, compare=False)
+
+    @property
+    def verdict(self) -> Status:
+        return self.follows
+
+    def failing_values(self) -> dict[str, str] | None:
+        return None if self.point is None else dict(self.point)
+
+
+@dataclass(frozen=True, repr=False)
+class Conjunction(Verdict):
+    """A verdict that was proved in several ``parts``, each with its own certificate."""
+
+    parts: tuple[Verdict, ...] = ()
+
+
+def parts_of(verdict: Verdict) -> tuple[Verdict, ...]:
+    return verdict.parts if isinstance(verdict, Conjunction) else (verdict,)
 
 
 @dataclass(frozen=True)
@@ -143,7 +171,7 @@ class Objective:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ObjectiveCheck(Displayed):
+class ObjectiveCheck(Result):
     """What is proved of a (gradient, Hessian) pair. ``verdicts`` may hold:
 
     ``defined``, ``descends`` (a label pulls its own score up), ``exact`` (h is dg/dz), ``bound``
@@ -169,6 +197,26 @@ class ObjectiveCheck(Displayed):
     not_positive: tuple[tuple[float, float, float, float], ...] = ()
     eigenvalue: float | None = None
     analysis: Analysis | None = None
+
+    def _parts(self) -> list[Verdict]:
+        return [part for verdict in self.verdicts.values() for part in parts_of(verdict)]
+
+    def _outcomes(self) -> list[Theorem | None]:
+        learned = [] if self.analysis is None else self.analysis.theorems
+        return [*(part.theorem for part in self._parts()), *learned]
+
+    @cached_property
+    def certificate(self) -> None:
+        """No one certificate holds the theorems, since each verdict has its own statement."""
+        return
+
+    @property
+    def certificates(self) -> list[Mapping[str, Any]]:
+        """Those of the verdicts and of the analysis, each as JSON data for ``verify``."""
+        found = [part.certificate for part in self._parts()]
+        if self.analysis is not None:
+            found.append(self.analysis.certificate)
+        return [certificate for certificate in found if certificate is not None]
 
     def _status(self, name: str) -> Status:
         return self.verdicts[name].verdict if name in self.verdicts else "unknown"
@@ -246,6 +294,7 @@ class ObjectiveCheck(Displayed):
             ],
             "eigenvalue": self.eigenvalue,
             "analysis": None if self.analysis is None else self.analysis.to_dict(),
+            "lemmas": self.lemmas,
         }
 
 

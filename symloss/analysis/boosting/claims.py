@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from flint import fmpq
 
@@ -14,7 +13,9 @@ from symloss.kernel import certificate
 from symloss.kernel.classes.model import rewrite
 from symloss.kernel.compare.findings import Rescaled
 from symloss.kernel.compare.statement import ComparisonStatement
+from symloss.kernel.errors import InputError
 from symloss.kernel.findings import Written
+from symloss.kernel.proofs import conjuncts
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import (
     NIL,
@@ -23,35 +24,22 @@ from symloss.kernel.terms import (
     add,
     all_of,
     any_of,
+    call,
     compare,
+    implies,
     num,
     substitute,
     subterms,
     var,
 )
-from symloss.results.boosting import ByLabel, Objective
-from symloss.results.verdict import Status, Verdict
+from symloss.results.boosting import ByLabel, Conjunction, Objective, parts_of
+from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.claims import decide, lack_of_example
 from symloss.search.compare.prover import PairProver, simplified
 
 Y, Z = var("y"), var("z")
 _UNCHECKED = "the kernel did not confirm a derivative: the function may jump, or be undefined"
-
-
-@dataclass(frozen=True, repr=False)
-class Consequence(Verdict):
-    """A verdict that follows from a theorem about something else."""
-
-    follows: Status = "proved"
-    point: Mapping[str, str] | None = field(default=None, compare=False)
-
-    @property
-    def verdict(self) -> Status:
-        return self.follows
-
-    def failing_values(self) -> dict[str, str] | None:
-        return None if self.point is None else dict(self.point)
 
 
 class Checker:
@@ -63,10 +51,11 @@ class Checker:
 
     def lack_of_example(self) -> Unknown | None:
         """Why nothing can be proved of the parameters' range. Raises if it is proved empty."""
-        claim = compare(add(Z, *_padding(self.objective.parameters)), "==", Z)
-        where = [] if self.domain is TRUE else [show(self.domain)]
-        statement = ClaimStatement({"claim": show(claim), "where": where})
-        check_range(statement, self.objective.example, self.budget)
+        whole = show(self.domain)
+        statement = ClaimStatement({"claim": whole, "where": _texts(self.domain)})
+        unbounded = set(self.objective.parameters) - self.domain.names
+        example = {k: x for k, x in self.objective.example.items() if k not in unbounded}
+        check_range(statement, example, self.budget)
         return lack_of_example(statement, self.budget)
 
     def decide(self, claims: Mapping[int, Term]) -> Verdict:
@@ -79,17 +68,21 @@ class Checker:
 
     def holds(self, claim: Term, given: Term = TRUE) -> Verdict:
         """Whether the claim holds wherever the condition does. With real labels, y is free."""
-        domain = [self.domain, self.objective.label_range, given]
-        where = [show(condition) for condition in domain if condition is not TRUE]
-        unused = all_of(*domain).names - claim.names
-        claim = all_of(claim, *(compare(zero, "==") for zero in _padding(unused)))
+        domain = all_of(self.domain, self.objective.label_range, given)
         lifted, slacks = _above_floors(claim)
-        if slacks and (verdict := self._decide(lifted, where + slacks)).verdict == "proved":
-            return verdict
-        return self._decide(claim, where)
+        if slacks is not TRUE:
+            verdict = self._decide(lifted, all_of(domain, slacks))
+            if verdict.verdict == "proved":
+                return verdict
+        return self._decide(claim, domain)
 
-    def _decide(self, claim: Term, where: list[str]) -> Verdict:
-        statement = ClaimStatement({"claim": show(claim), "where": where})
+    def _decide(self, claim: Term, domain: Term) -> Verdict:
+        own, linked = bearing_on(claim.names, domain)
+        text = show(implies(linked, claim))
+        try:
+            statement = ClaimStatement({"claim": text, "where": _texts(all_of(own, linked))})
+        except InputError as error:
+            return self._in_parts(claim, domain, error)
         example = {k: x for k, x in self.objective.example.items() if k in statement.names}
         if example:
             check_range(statement, example, self.budget)
@@ -97,6 +90,19 @@ class Checker:
         if isinstance(outcome, Unknown):
             return Verdict(reason=outcome.reason)
         return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+
+    def _in_parts(self, claim: Term, domain: Term, error: InputError) -> Verdict:
+        """A claim that the kernel's reader refuses for its length may be taken apart."""
+        *exceptions, last = claim.args if claim.op == "or" else (claim,)
+        if last.op != "and":
+            return Verdict(reason=f"the claim cannot be stated: {str(error).splitlines()[0]}")
+        proved = []
+        for part in last.args:
+            verdict = self._decide(any_of(*exceptions, part), domain)
+            if verdict.verdict != "proved":
+                return verdict
+            proved += parts_of(verdict)
+        return Conjunction(proved[0].theorem, parts=tuple(proved))
 
     def at_kink(self, terms: Iterable[Term], names: Sequence[str] = ()) -> list[Term]:
         """Conditions that each hold at one score, where one of the terms may have a kink."""
@@ -129,22 +135,20 @@ class Checker:
         return slope if self._confirmed[term, name] else None
 
     def _is_derivative(self, term: Term, slope: Term, name: str) -> bool:
-        """The kernel compares losses of z and y, so whatever stays fixed becomes a parameter."""
+        """The kernel compares losses of z, so whatever stays fixed becomes a parameter."""
+        if name not in term.names:
+            return True
         renamed = {"y": self.fresh("label"), "z": self.fresh("score"), name: Z}
-        domain = substitute(all_of(self.domain, self.objective.label_range), renamed)
-        where = [] if domain is TRUE else [show(domain)]
-        value, rate = (
-            show(add(substitute(t, renamed), *_padding({"y", "z", *domain.names})))
-            for t in (term, slope)
-        )
-        sides = [
-            {"loss": value, "where": where},
-            {"loss": rate, "where": where, "form": "gradient"},
-        ]
-        prover = PairProver(ComparisonStatement({"compare": sides}), self.budget)
+        domain = all_of(self.domain, self.objective.label_range)
+        fixed = all_of(*(part for part in conjuncts(domain) if name not in part.names))
+        value, rate, fixed = (substitute(part, renamed) for part in (term, slope, fixed))
+        if Z.data not in rate.names:
+            rate = call("where", compare(Z, ">="), rate, rate)  # a loss has to name its output
         try:
+            sides = [_as_loss(value, fixed), _as_loss(rate, fixed) | {"form": "gradient"}]
+            prover = PairProver(ComparisonStatement({"compare": sides}), self.budget)
             return prover.establish(Rescaled(Written("1"))) is not None
-        except OutOfTime:
+        except (OutOfTime, InputError):
             return False
 
     def unchecked(self) -> Verdict:
@@ -172,12 +176,31 @@ class Checker:
         return ratio if self.relates(left, "==", scaled).verdict == "proved" else None
 
 
-def _padding(names: Iterable[str]) -> list[Term]:
-    """A statement may bound only names that its formula has."""
-    return [0 * var(name) for name in sorted(names)]
+def _texts(domain: Term) -> list[str]:
+    return [show(part) for part in dict.fromkeys(conjuncts(domain))]
 
 
-def _above_floors(claim: Term) -> tuple[Term, list[str]]:
+def bearing_on(names: frozenset[str], domain: Term) -> tuple[Term, Term]:
+    """The domain's conditions on just these names, and those that link them to other names.
+
+    The rest cannot matter once the domain is known to have a point, and a statement may not bound
+    a name that it does not use.
+    """
+    parts, reached = conjuncts(domain), names
+    for _ in parts:
+        reached = reached.union(*(part.names for part in parts if part.names & reached))
+    own = [part for part in parts if part.names <= names]
+    linked = [part for part in parts if part.names & reached and part not in own]
+    return all_of(*own), all_of(*linked)
+
+
+def _as_loss(term: Term, domain: Term) -> dict[str, object]:
+    """The spec of the binary loss that is this term for one label, and zero for the other."""
+    own, _ = bearing_on(term.names, domain)
+    return {"loss": f"where(y == 1, {show(term)}, 0)", "where": _texts(own)}
+
+
+def _above_floors(claim: Term) -> tuple[Term, Term]:
     """A stronger claim, with a + s for each max(a, constant), and the conditions s >= 0.
 
     It has no case for the scores at which a Hessian rests on its floor.
@@ -193,8 +216,8 @@ def _above_floors(claim: Term) -> tuple[Term, list[str]]:
 
     lifted = rewrite(claim, change)
     if not claim.names.isdisjoint(slack.data for slack in slacks.values()):
-        return claim, []
-    return lifted, [f"{slack.data} >= 0" for slack in slacks.values()]
+        return claim, TRUE
+    return lifted, all_of(*(compare(slack, ">=") for slack in slacks.values()))
 
 
 def mapped(terms: ByLabel, change: Callable[[Term], Term]) -> dict[int, list[Term]]:

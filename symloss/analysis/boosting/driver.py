@@ -68,9 +68,9 @@ class _Formulas:
     def with_real_labels(self) -> Objective:
         return replace(self._read({0: var("y")}), real_labels="any")
 
-    def curve(self, label: float) -> Curve:
+    def curve(self, label: float, scores: Sequence[float] = SCORES) -> Curve:
         objective = self.with_real_labels()
-        return sampled(objective.real_gradient, objective, SCORES, label)
+        return sampled(objective.real_gradient, objective, scores, label)
 
 
 def _read_loss(operand: Operand, labels: Labels | None) -> Loss:

@@ -5,7 +5,7 @@ Samples here only choose the questions. Every answer is the kernel's.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Protocol
@@ -17,7 +17,8 @@ from symloss.analysis.boosting.links import Target, needs_probability, sampled, 
 from symloss.analysis.boosting.verdicts import check_pair, what_it_learns
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term, all_of
-from symloss.lift.boosting.scores import SCORES, Curve
+from symloss.lift.boosting.scores import SCORES, Curve, loss_with
+from symloss.losses import evidence
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss
 from symloss.losses.problem import BINARY, REGRESSION, SIGNED, Ambiguous
@@ -26,6 +27,7 @@ from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Budget
 
 _MIDDLE = SCORES.index(0)
+_TEST = "a test of the label"
 # The catalog's losses that regression uses too. Its other names declare a classification.
 _DISTANCES = ("mse", "mae", "minkowski", "huber", "log-cosh", "poisson", "itakura-saito")
 
@@ -39,7 +41,7 @@ class Given(Protocol):
     def with_real_labels(self) -> Objective:
         """With y free. Raises ``InputError`` if it cannot be read so."""
 
-    def curve(self, label: float) -> Curve:
+    def curve(self, label: float, scores: Sequence[float] = SCORES) -> Curve:
         """g for this label."""
 
 
@@ -68,16 +70,6 @@ def _opposed(one: Curve, zero: Curve) -> bool:
     return (_signs(one), _signs(zero)) in [({-1}, {1}), ({1}, {-1})]
 
 
-def _weighs_by_the_label(curve: Callable[[float], Curve]) -> bool:
-    """Whether a label above 1 is a positive example with a weight, as a time or a grade may be."""
-    zero, one, four = curve(0), curve(1), curve(4)
-    if one[_MIDDLE] == 0 or not np.isfinite([zero, one, four]).all():
-        return False
-    weight = four[_MIDDLE] / one[_MIDDLE]
-    is_linear = _same(four, 4 * one - 3 * zero)
-    return bool(weight > 0 and not is_linear and not _same(four, one) and _same(four, weight * one))
-
-
 def _evidence(one: Curve, zero: Curve, curve: Callable[[float], Curve]) -> str | None:
     """What shows that a gradient is written for two classes."""
     if _opposed(one, zero):
@@ -86,26 +78,26 @@ def _evidence(one: Curve, zero: Curve, curve: Callable[[float], Curve]) -> str |
         return "a failure on other labels"
     if _turns(curve(0.5)) and not _turns(curve(1.5)) and not _turns(curve(-0.5)):
         return "a prediction between 0 and 1"
-    # An equality test makes 1 differ from both its neighbours, and a threshold makes all alike.
-    middle = slice(_MIDDLE - 4, _MIDDLE + 5)
-    below, at, above = (curve(y)[middle] for y in (1 - 2**-12, 1, 1 + 2**-12))
-    singled_out = np.abs(below - at).sum() > 100 * np.abs(below - above).sum() + 1e-3
-    if singled_out or all(_same(curve(y), curve(1)) for y in (0.75, 2.5, 40)):
-        return "a test of the label"
     return None
 
 
-def _refuse_signed(objective: Objective, one: Curve, zero: Curve) -> None:
-    """Under a formula for the labels 1 and -1, the label 0 is neutral."""
-    if not zero.any():
+def _tests_the_label(curve: Callable[[float], Curve]) -> bool:
+    """An equality test makes 1 differ from both its neighbours, and a threshold makes all alike."""
+    middle = slice(_MIDDLE - 4, _MIDDLE + 5)
+    below, at, above = (curve(y)[middle] for y in (1 - 2**-12, 1, 1 + 2**-12))
+    singled_out = np.abs(below - at).sum() > 100 * np.abs(below - above).sum() + 1e-3
+    return bool(singled_out) or all(_same(curve(y), curve(1)) for y in (0.75, 2.5, 40))
+
+
+def _refuse_signed(name: str, value: evidence.Value) -> None:
+    if evidence.is_constant(value, 0, "logit"):
         doubt = "the label 0 gives no gradient at all"
-    elif _signs(one) == {-1} and _turns(zero) and np.isfinite(zero).all() and zero[_MIDDLE] == 0:
-        doubt = "the label 1 pulls its score up without end, but 0 is content with a score of 0"
+    elif evidence.best_output(value, 1) is None and evidence.wants_signed_labels(value):
+        doubt = "the label 1 pulls its score up without end, -1 pulls it down, and 0 does neither"
     else:
         return
     raise Ambiguous(
-        f"{objective.name or 'this objective'} does not look written for the labels 1 and 0: "
-        f"{doubt}.",
+        f"{name} does not look written for the labels 1 and 0: {doubt}.",
         [SIGNED, BINARY, REGRESSION],
     )
 
@@ -177,25 +169,31 @@ class Judge:
 
     def _settled_by(self) -> str | None:
         """What shows that the task is binary."""
-        one, zero = (self._curve(self.objective.gradient[y][0]) for y in (1, 0))
-        _refuse_signed(self.objective, one, zero)
+        value = loss_with(self.given.curve)
+        _refuse_signed(self.objective.name or "this objective", value)
         if found := self.objective.settled_by or self._loss_declares():
             return found
-        if _weighs_by_the_label(self.given.curve):
+        if evidence.weighs_by_the_label(value, "logit"):
             return None
         if self.link == "sigmoid" and not (self.target and self.target.open_link):
             return "the sigmoid link"
-        found = _evidence(one, zero, self.given.curve)
-        if found == "a test of the label" and self._loss_fits_real_labels():
-            return None  # the test may be the bug
-        if found or self.target is None:
+        one, zero = (self._curve(self.objective.gradient[y][0]) for y in (1, 0))
+        if found := _evidence(one, zero, self.given.curve):
             return found
-        one, zero = (self._curve(self.target.gradient()[y][0]) for y in (1, 0))
+        if _tests_the_label(self.given.curve):
+            # Beside a loss for real labels, the test may be the bug.
+            return None if self._loss_fits_real_labels() else _TEST
+        return None if self.target is None else self._settled_by_the_loss(self.target)
+
+    def _settled_by_the_loss(self, target: Target) -> str | None:
+        one, zero = (self._curve(target.gradient()[y][0]) for y in (1, 0))
         if _opposed(one, zero):
             return "a loss whose labels pull opposite ways at every score"
-        if self.loss is not None and self.loss.origin is None:
-            return _evidence(one, zero, self._loss_curve)
-        return None
+        if self.loss is None or self.loss.origin is not None:
+            return None
+        if found := _evidence(one, zero, self._loss_curve):
+            return found
+        return _TEST if _tests_the_label(self._loss_curve) else None
 
     def _check(self, objective: Objective, target: Target | None) -> ObjectiveCheck:
         objective = replace(objective, link=self.link)

@@ -17,10 +17,10 @@ from itertools import combinations, product
 
 from flint import fmpq
 
-from symloss.analysis.boosting.claims import Checker, Consequence, Y, Z
+from symloss.analysis.boosting.claims import Checker, Y, Z
 from symloss.analysis.compare.matching import plain_settings
 from symloss.formulas.printing import show
-from symloss.kernel.findings import PosteriorMap
+from symloss.kernel.findings import PosteriorMap, Written
 from symloss.kernel.terms import (
     NIL,
     TRUE,
@@ -35,6 +35,7 @@ from symloss.kernel.terms import (
 )
 from symloss.numeric.evaluation import evaluate
 from symloss.results.binary import Analysis
+from symloss.results.boosting import Consequence
 from symloss.results.verdict import Verdict
 
 Jacobians = Mapping[int, Sequence[Sequence[Term]]]
@@ -64,7 +65,7 @@ def _no_maximum(checker: Checker, g: Sequence[Term], slopes: Sequence[Term]) -> 
 
 
 def of_two_labels(
-    checker: Checker, jacobians: Jacobians, learns: Callable[[], Analysis]
+    checker: Checker, jacobians: Jacobians, learns: Callable[[], Analysis | None]
 ) -> dict[str, Verdict]:
     """The verdicts for every posterior strictly between 0 and 1."""
     optimum = _has_optimum(learns())
@@ -95,12 +96,15 @@ def _unimodal(checker: Checker, jacobians: Jacobians) -> Verdict:
     return verdict if verdict.verdict == "proved" else _NOT_CONVEX
 
 
-def _has_optimum(analysis: Analysis) -> Verdict | None:
+def _has_optimum(analysis: Analysis | None) -> Verdict | None:
     """If the optimum gives every posterior back, then every posterior has a finite optimum."""
-    if analysis.to_dict()["posterior_range"] != ["0", "1"]:
+    if analysis is None:
         return None
-    theorem = next(t for t in analysis.theorems if isinstance(t.found, PosteriorMap))
-    return Consequence(theorem, certificate=analysis.certificate)
+    for theorem in analysis.theorems:
+        found = theorem.found
+        if isinstance(found, PosteriorMap) and found.on == (Written("0"), Written("1")):
+            return Consequence(theorem, certificate=analysis.certificate)
+    return None
 
 
 def _levels_off(gradient: Term, side: int, far: int) -> Term:

@@ -13,7 +13,7 @@ import numpy as np
 
 from symloss.analysis.binary.driver import analyze
 from symloss.analysis.boosting import minimum
-from symloss.analysis.boosting.claims import Checker, Consequence, Y
+from symloss.analysis.boosting.claims import Checker, Y, bearing_on
 from symloss.analysis.boosting.links import Target, against_loss
 from symloss.analysis.compare.matching import real, real_settings
 from symloss.formulas.printing import show
@@ -32,7 +32,7 @@ from symloss.kernel.terms import (
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import compiled, evaluate, mp
 from symloss.results.binary import Analysis
-from symloss.results.boosting import ByLabel, Objective, ObjectiveCheck
+from symloss.results.boosting import ByLabel, Consequence, Objective, ObjectiveCheck
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget
 
@@ -174,7 +174,7 @@ def check_pair(
     target: Target | None,
     budget: Budget,
     progress: Callable[[str], object],
-    learns: Callable[[], Analysis],
+    learns: Callable[[], Analysis | None],
 ) -> ObjectiveCheck:
     """Every verdict on the pair. ``learns`` gives the analysis of a binary objective."""
     checker, g, h = Checker(objective, budget), objective.gradient, objective.hessian
@@ -230,16 +230,19 @@ def check_pair(
 
 def what_it_learns(
     objective: Objective, budget: Budget, progress: Callable[[str], object]
-) -> Analysis:
-    """The analysis of the loss that has a binary objective's gradient."""
+) -> Analysis | None:
+    """The analysis of the loss that has a binary objective's gradient, unless that is constant."""
     progress("finding what it learns")
     one, zero = (objective.gradient[y][0] for y in (1, 0))
-    missing = {"z", *objective.domain.names} - one.names - zero.names
-    text = f"where(y == 1, {show(one)}, {show(zero)})" + "".join(
-        f" + 0*{n}" for n in sorted(missing)
-    )
-    where = [] if objective.domain is TRUE else [show(objective.domain)]
-    example = {k: x for k, x in objective.example.items() if k in objective.domain.names}
+    gradient = call("where", compare(Y, "==", 1), one, zero)
+    if "z" not in gradient.names:
+        return None
+    own, linked = bearing_on(gradient.names, objective.domain)
+    if linked is not TRUE:  # a parameter of h bounds one of g, and so belongs to the loss
+        gradient = call("where", linked, gradient, 0)
+    domain = all_of(own, linked)
+    text, where = show(gradient), [] if domain is TRUE else [show(domain)]
+    example = {k: x for k, x in objective.example.items() if k in domain.names}
     loss = Loss(text, where, form="gradient", example=example)
     remaining = budget.remaining()
     return analyze(

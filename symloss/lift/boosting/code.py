@@ -145,14 +145,14 @@ class CodeObjective:
             self._real = objective
         return self._real
 
-    def curve(self, label: float) -> Curve:
+    def curve(self, label: float, scores: Sequence[float] = SCORES) -> Curve:
         rehearsal = self.rehearsals[-1]
-        data = rehearsal.training_set(np.full(len(SCORES), label))
+        data = rehearsal.training_set(np.full(len(scores), label))
         try:
             with preserved(self.function):
-                return np.array(rehearsal.round(np.array(SCORES), data)[0])
+                return np.array(rehearsal.round(np.array(scores), data)[0])
         except Crash:
-            return np.full(len(SCORES), np.nan)
+            return np.full(len(scores), np.nan)
 
     def _read(self, given: Arguments, part: int, score: int | None) -> Reading:
         rehearsal = self.rehearsals[-1]
