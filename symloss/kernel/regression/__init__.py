@@ -1,0 +1,1 @@
+"""A loss of real labels: its reading, its findings and their rules."""
