@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from symloss.lift.calling.code import Code, Entry, Seen
+from symloss.lift.calling.options import Arguments
 from symloss.lift.calling.roles import are_evident, refuse_misleading_names, which_roles
 from symloss.lift.calling.subject import Subject
 from symloss.lift.errors import LiftError
 from symloss.lift.frameworks.frontend import Floats
 from symloss.losses.problem import Ambiguous
 
-Bind = Callable[[Code], Subject]
+Bind = Callable[[Code, Mapping[str, float]], Subject]
 
 _TOTALS = ("total", "final", "combined", "overall", "objective")
 _ROUNDING = 1e-4
@@ -91,12 +92,13 @@ class _Trials:
         return True
 
 
-def settle_call(code: Code, bind: Bind, parameters: Mapping[str, float]) -> tuple[Code, Subject]:
+def settle_call(given: Arguments, bind: Bind) -> tuple[Arguments, Subject]:
     """The code with its roles, and one way to run it. ``bind`` finds shapes that it accepts."""
+    code, parameters = given.code, given.samples[0]
     if code.given_roles is None:
         code = _with_roles(code, bind, parameters)
     try:
-        subject = bind(code)
+        subject = bind(code, parameters)
     except LiftError:
         if code.entry is None and len(code.seen.entries) > 1:
             raise _which_entry(code, code.seen.entries) from None
@@ -104,7 +106,7 @@ def settle_call(code: Code, bind: Bind, parameters: Mapping[str, float]) -> tupl
     if code.entry is None:
         _refuse_unclear_entry(subject, parameters)
     _refuse_scores_for_logarithms(subject, parameters)
-    return code, subject
+    return replace(given, code=code), subject
 
 
 def _with_roles(code: Code, bind: Bind, parameters: Mapping[str, float]) -> Code:
@@ -117,7 +119,7 @@ def _with_roles(code: Code, bind: Bind, parameters: Mapping[str, float]) -> Code
     orders = [replace(code, given_roles=r, seen=Seen()) for r in (roles, roles.swapped())]
     for index, order in enumerate(orders):
         try:
-            runnable[index] = _Trials(bind(order), parameters)
+            runnable[index] = _Trials(bind(order, parameters), parameters)
         except LiftError:
             continue
     natural = [index for index, trials in runnable.items() if trials.acts_as_a_loss()]

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symloss.formulas.printing import show
@@ -14,10 +14,11 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import empty_range, read_where
-from symloss.lift.calling.code import Code, name_of
-from symloss.lift.calling.roles import Roles
+from symloss.lift.calling.code import Code, Entry, name_of
+from symloss.lift.calling.roles import Roles, likeliest
+from symloss.lift.calling.subject import Subject, bindings
 from symloss.lift.checking.sampling import parameter_samples
-from symloss.losses.problem import OUTPUTS, USUAL_LABELS, read_labels
+from symloss.losses.problem import OUTPUTS, USUAL_LABELS, Labels, read_labels
 from symloss.losses.sharing import names_in
 from symloss.numeric import bigfloat
 
@@ -34,16 +35,91 @@ class Arguments:
     where: tuple[str, ...]
     domain: Term
     samples: Sequence[Mapping[str, float]]
+    notes: tuple[str, ...] = ()  # on how the further inputs were read
 
 
-def output_kind(output: str | None) -> str:
+@dataclass(frozen=True)
+class Request:
+    """The options of ``from_code``, which suit each other."""
+
+    output: str
+    where: tuple[str, ...] = ()
+    classes: int | None = None
+    multilabel: bool = False
+    regression: bool = False
+    outputs: tuple[str, ...] = ()
+    pairs: tuple[tuple[str, str], ...] = ()
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    labels: Labels | None = None
+    output_arg: str | None = None
+    target_arg: str | None = None
+    entry: Entry | None = None
+    dtype: str | None = None
+    target_dtype: str | None = None
+    ignore_clamps: bool = False
+
+    def __post_init__(self) -> None:
+        check_options(None if self.multilabel else self.classes, self.targets, self.dtype)
+        tasks = {
+            "--regression": self.regression,
+            "--pair": self.pairs,
+            "--multilabel" if self.multilabel else "--classes": self.multilabel or self.classes,
+        }
+        if len(named := [flag for flag, is_given in tasks.items() if is_given]) > 1:
+            raise InputError(f"{' and '.join(named)} are different tasks: keep one")
+        if self.regression and self.labels:
+            raise InputError("--labels is for classes, and a regression loss has real labels")
+
+    @property
+    def targets(self) -> tuple[float, float]:
+        """The numbers that the code gets for the labels 1 and 0."""
+        positive, negative = self.labels or USUAL_LABELS
+        return float(positive), float(negative)
+
+    @property
+    def traced_dtype(self) -> str | None:
+        return None if self.dtype == "float16" else self.dtype
+
+    def arguments_of(self, function: Callable[..., Any]) -> Arguments:
+        roles = None
+        if self.output_arg is not None or self.target_arg is not None:
+            roles = likeliest(Code(function).call_parameters, self.output_arg, self.target_arg)
+        given = sort_arguments(function, self.arguments, self.where, roles)
+        return replace(given, code=replace(given.code, entry=self.entry))
+
+    def bind(self, code: Code, parameters: Mapping[str, float]) -> Subject:
+        """The code in the first layout in which it runs."""
+        task = self.output, self.classes, self.targets
+        return next(bindings(code, *task, self.traced_dtype, parameters, self.target_dtype))
+
+
+def output_kind(output: str | None, *, regression: bool = False, pairs: bool = False) -> str:
+    if output is None and (regression or pairs):
+        return "value" if regression else "logit"
     if output is None or output not in OUTPUTS:
         problem = "say what the code takes" if output is None else f"{output!r} is not an output"
         raise InputError(
             f"{problem}: --output probability for a number in [0, 1], --output logit for a score, "
-            "or --output log-probability"
+            "or --output log-probability\n"
+            "For real labels add --regression, and for two items that are compared, --pair A B."
         )
     return output
+
+
+def read_pairs(pairs: Sequence[Sequence[str]]) -> tuple[tuple[str, str], ...]:
+    """Pairs of different names. One pair may be given on its own.
+
+    >>> read_pairs(["chosen", "rejected"])
+    (('chosen', 'rejected'),)
+    """
+    listed: Sequence[Any] = [pairs] if pairs and isinstance(pairs[0], str) else pairs
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in listed):
+        raise InputError("a pair is two names: the preferred item's argument, then the other's")
+    names = [str(name) for pair in listed for name in pair]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"--pair names {name} twice")
+    return tuple(zip(names[::2], names[1::2], strict=True))
 
 
 def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:

@@ -1,0 +1,40 @@
+"""Reads code whose label is one of two classes, or of N."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from symloss.lift.calling.interface import settle_call
+from symloss.lift.calling.options import Request
+from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
+from symloss.lift.errors import LiftError
+from symloss.lift.examining import examined
+from symloss.lift.lifted import Lifted
+from symloss.lift.reading import read
+from symloss.losses.labels import Evidence
+from symloss.losses.problem import USUAL_LABELS, Problem
+
+
+def lift(function: Callable[..., Any], request: Request) -> Lifted:
+    given, subject = settle_call(request.arguments_of(function), request.bind)
+    classes, dtype = request.classes, request.dtype
+    try:
+        reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
+    except LiftError as error:
+        if request.labels is None:
+            refuse_as_regression(subject, given.samples[0], error)
+        raise
+    problem = Problem(
+        "binary" if classes is None else "classes",
+        request.output,
+        request.labels or USUAL_LABELS,
+        classes,
+        output_arg=given.code.roles.output,
+        target_arg=given.code.roles.target,
+        entry=given.code.seen.taken,
+        shapes=reading.subject.shapes if reading.one_shape else None,
+        settled_by=None if request.labels is None else "--labels",
+    )
+    evidence = Evidence() if request.labels else evidence_of(given, reading.subject, dtype)
+    return examined(given, reading, problem, evidence, request)
