@@ -12,7 +12,7 @@ import ipywidgets
 from symloss.formulas.simplify import setting
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, Term, var
-from symloss.losses.properties import PROPERTIES
+from symloss.losses.properties import ALL_PROPERTIES
 from symloss.losses.text import values_as_text
 from symloss.numeric.evaluation import evaluate
 from symloss.numeric.functions import Functions
@@ -85,7 +85,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             if verdict.verdict != "not_applicable":
                 answer, why = _answer(verdict, point)
                 shown = f'<b style="color: {_COLOURS.get(answer, "gray")}">{answer}</b>'
-                cells = (html.escape(PROPERTIES[name].question), shown, html.escape(why))
+                cells = (html.escape(ALL_PROPERTIES[name].question), shown, html.escape(why))
                 style = "padding-right: 1.5em; line-height: 1.5"
                 yield f"<tr>{''.join(f'<td style={style!r}>{cell}</td>' for cell in cells)}</tr>"
 

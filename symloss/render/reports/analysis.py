@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from symloss.kernel.findings import Fails
 from symloss.losses.loss import Loss
-from symloss.losses.properties import PROPERTIES
+from symloss.losses.properties import ALL_PROPERTIES
 from symloss.render.reports.counterexamples import explained
 from symloss.render.reports.headline import free_names
 from symloss.render.reports.loss import definition_of
-from symloss.render.reports.report import Row, Section, Words
+from symloss.render.reports.report import Row, Section, Span, Words
 from symloss.render.reports.verdict import answer, evidence
 from symloss.results.analysis import LossResult
 from symloss.results.base import found_in
@@ -35,24 +35,26 @@ def sections(
     derivation: Sequence[Row],
     *,
     strictness: bool,
+    ranges: Mapping[str, Span] | None = None,
 ) -> list[Section]:
     """After the ``headline`` comes whether the output is a probability, and what it ``learns``.
 
-    ``strictness`` asks for strict properness even if properness is refuted.
+    ``strictness`` asks for strict properness even if properness is refuted. ``ranges`` says where
+    a refuted property is proved to hold all the same.
     """
     verdicts = result.properties
     first = "sigmoid_is_posterior" if "sigmoid_is_posterior" in verdicts else "proper"
-    others = [name for name in verdicts if name != first]
+    others = [name for name in verdicts if name not in (first, "noise_tolerant")]
     if verdicts["proper"].verdict == "refuted" and not strictness:
         others.remove("strictly_proper")
-    lead = list(_property_rows(result, first))
+    rows = {name: list(_property_rows(result, name, (ranges or {}).get(name))) for name in verdicts}
     parts = [
         Section(lines=[definition_of(result.loss), result.problem.sentence]),
         Section(lines=headline),
         Section(lines=result.notes),
-        Section("What it learns", [*lead, *learns]),
-        Section("Verdicts", [row for name in others for row in _property_rows(result, name)]),
-        Section("Theory", theory),
+        Section("What it learns", [*rows[first], *learns]),
+        Section("Verdicts", [row for name in others for row in rows[name]]),
+        Section("Theory", [*rows.get("noise_tolerant", ()), *theory]),
         Section("Derivation", [*derivation, _cross_check(result)], aligned=False),
     ]
     return [section for section in parts if section.lines or section.rows]
@@ -62,10 +64,10 @@ def question(loss: Loss, name: str) -> str:
     """What a report asks, for which the answer is the verdict on this property."""
     if name == "proper" and loss.through_softmax:
         return "Is softmax(z) a probability?"
-    return _QUESTIONS.get((loss.problem.task, name), PROPERTIES[name].question)
+    return _QUESTIONS.get((loss.problem.task, name), ALL_PROPERTIES[name].question)
 
 
-def _property_rows(result: LossResult, name: str) -> Iterator[Row]:
+def _property_rows(result: LossResult, name: str, scope: Span | None) -> Iterator[Row]:
     verdict = result.properties[name]
     if verdict.verdict != "not_applicable":
         failure = found_in(verdict.theorem, Fails)
@@ -73,6 +75,8 @@ def _property_rows(result: LossResult, name: str) -> Iterator[Row]:
         has_parameters = bool(result.loss.parameters or free_names(result.loss))
         text = answer(verdict, has_parameters=has_parameters, why=why)
         yield Row(question(result.loss, name), text)
+    if scope is not None:
+        yield Row("", ("but it is proved for ", scope))
     if verdict.verdict == "unknown":
         yield from (Row("", line) for line in evidence(verdict))
 

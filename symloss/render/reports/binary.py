@@ -6,19 +6,23 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from symloss.kernel.terms import NIL, ONE, Term, var
+from symloss.kernel.text.parser import parse_condition
 from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections
-from symloss.render.reports.binary_headline import headline, map_in_range
+from symloss.render.reports.binary_headline import headline, map_in_range, proved_ranges
 from symloss.render.reports.formulas import (
     beside_a_decimal,
+    case_rows,
+    condition,
     equation_rows,
-    minimiser_rows,
+    expression,
     posteriors_between,
     rounded,
 )
-from symloss.render.reports.report import Condition, Equation, Expression, Report, Row, Words
-from symloss.render.text.cases import cases_of
+from symloss.render.reports.report import Condition, Equation, Expression, Report, Row, Span, Words
 from symloss.render.text.latex import starred
+from symloss.render.text.minimisers import is_unique, minimiser_cases
 from symloss.render.text.statement import risk_of
+from symloss.render.text.theory import theory_equations
 from symloss.results.binary import Analysis, terms_of
 
 
@@ -28,10 +32,11 @@ def report(analysis: Analysis) -> Report:
         analysis,
         list(headline(analysis)),
         list(_learns(analysis, record, terms)),
-        [],
+        list(_theory(analysis, record, terms)),
         list(_derivation(analysis, terms)),
         # Without parameters, strict properness fails just where properness does.
         strictness=bool(analysis.loss.parameters),
+        ranges=proved_ranges(analysis),
     )
     return Report(parts)
 
@@ -66,32 +71,62 @@ def _learns(
     recover = "  to recover the chance" if is_a_pair else RECOVER
     optimal = "  the optimal margin" if is_a_pair else OPTIMUM
 
+    scope: tuple[Span, ...]
     if "posterior" in terms:
         is_whole = (terms["low"], terms["high"]) == (NIL, ONE)
         scope = () if is_whole else (", for ", posteriors_between(terms["low"], terms["high"]))
         yield from equation_rows(recover, Expression("p"), map_in_range(terms), loss, scope)
+    elif "partial_posterior" in terms:
+        scope = (", if ", condition(parse_condition(record["partial_posterior"]["when"])))
+        yield from equation_rows(recover, Expression("p"), terms["partial_posterior"], loss, scope)
+    elif analysis.no_posterior_map:
+        yield Row(recover, "there is no map, proved: the output tells only which case below holds")
     else:
         yield Row(recover, posterior_map(record, terms))
 
-    ends = [terms.get("optimum") or terms.get(key) for key in ("least", "greatest")]
-    cases = cases_of([end for end in ends if end], loss.meaning.domain) if all(ends) else []
-    if not cases:
-        yield Row(optimal, optimum(record, terms))
-    elif len(cases) == 1 and ends[0] is ends[1]:
+    cases = minimiser_cases(analysis)
+    if len(cases) == 1 and is_unique(cases[0]):
         yield from equation_rows(optimal, best, cases[0].values[0], loss)
+    elif cases:
+        yield from case_rows(optimal, best, cases)
+    elif analysis.optimum_kind == "implicit":
+        yield Row(optimal, ("implicit: ", best, " solves the equation above"))
     else:
-        is_convex = analysis.properties["convex"].verdict == "proved"
-        yield from minimiser_rows(optimal, best, cases, are_intervals=is_convex)
+        yield Row(optimal, optimum(record, terms))
 
     for p, value in record["optimum"]["at"].items():
         found = (best, f" = {value}") if value else record["reasons"][f"at {p}"]
         yield Row(f"    at p = {p}", found)
-    for p, value in record["optimum"]["examples"].items():
-        if value is not None:
+    is_plain = bool(cases) and not any(value.names for case in cases for value in case.values)
+    for p, value in sorted(record["optimum"]["examples"].items()):
+        if value is not None and not is_plain:
             yield Row(f"    at p = {p}", (best, f" = {rounded(value)}"))
     if "threshold" in terms:
         threshold = Expression(beside_a_decimal(terms["threshold"]), terms["threshold"])
         yield Row("  the decision flips at", Equation(Expression("p"), threshold))
+
+
+def _theory(
+    analysis: Analysis, record: Mapping[str, Any], terms: Mapping[str, Term]
+) -> Iterator[Row]:
+    """What ``--all`` adds. A weaker result stands in for a quantity that has no formula."""
+    if "theory" not in record:
+        return
+    equations = theory_equations(analysis.loss, terms)
+    for label, key, weaker, caveat in (
+        ("The minimal risk", "minimal_risk", "minimal_risk_by_output", ", at the optimum for p"),
+        ("The regret bound", "regret_bound", "regret_at_least", ", which may not be tight"),
+        ("The weight, -H''", "weight", None, ""),
+        ("Strong properness", "strongly_proper", None, ""),
+    ):
+        if key in equations or weaker in equations:
+            left, right = equations[key if key in equations else str(weaker)]
+            after = () if key in equations else (caveat,)
+            yield from equation_rows(label, expression(left), right, analysis.loss, after)
+            if key == "regret_bound":
+                yield Row("", "so that psi(excess error rate) <= excess risk")
+        else:
+            yield Row(label, record["reasons"].get(key, "not found"))
 
 
 def _derivation(analysis: Analysis, terms: Mapping[str, Term]) -> Iterator[Row]:

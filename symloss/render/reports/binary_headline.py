@@ -8,13 +8,15 @@ from typing import NamedTuple
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
 from symloss.kernel.findings import Fails, OptimumAt, Written
-from symloss.kernel.terms import HALF, TRUE, Term, call, compare, substitute, var
+from symloss.kernel.terms import HALF, Term, between, call, compare, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import decimal, evaluate, mp, tied
 from symloss.render.reports.counterexamples import setting_words
-from symloss.render.reports.formulas import condition, expression, listed, posteriors_between
+from symloss.render.reports.formulas import condition, expression, posteriors_between
 from symloss.render.reports.headline import (
     Spans,
+    another_loss,
+    for_the_proof,
     percent,
     qualified,
     sentence,
@@ -23,9 +25,9 @@ from symloss.render.reports.headline import (
 )
 from symloss.render.reports.report import Span
 from symloss.render.text.branches import rows
-from symloss.render.text.cases import cases_of
+from symloss.render.text.minimisers import is_one_posterior, minimiser_cases
 from symloss.results.base import found_in
-from symloss.results.binary import Analysis, terms_of
+from symloss.results.binary import Analysis, ranges_of, terms_of
 
 _SHOWN = tuple(map(parse_formula, ("9/10", "1/10")))  # the posteriors that a reader is told of
 _SHORT = 12  # the size of a formula that fits in a sentence
@@ -45,9 +47,24 @@ def headline(analysis: Analysis) -> Iterator[Spans]:
         yield from author.margin()
     yield from author.probability()
     yield author.ranking_and_decision()
-    has_map = "posterior" in author.terms
-    if advice := what_next(analysis, truthful=author.truthful, has_map=has_map):
+    if author.truthful_range() is not None:
+        yield for_the_proof(analysis.loss)
+    elif analysis.no_posterior_map:
+        yield another_loss(analysis.loss)
+    elif advice := what_next(
+        analysis, truthful=author.truthful, has_map="posterior" in author.terms
+    ):
         yield advice
+
+
+def proved_ranges(analysis: Analysis) -> dict[str, Span]:
+    """Where each property that a clamp spoils is proved to hold."""
+    return {
+        name: condition(
+            between(low.term, var(analysis.loss.output if name == "convex" else "p"), high.term)
+        )
+        for name, (low, high) in ranges_of(analysis).items()
+    }
 
 
 class _Author:
@@ -58,6 +75,8 @@ class _Author:
         self.readings = _readings(analysis, self.setting)
         self.question = "proper" if self.loss.output == "q" else "sigmoid_is_posterior"
         strict = "strictly_proper" if self.loss.output == "q" else self.question
+        self.ranges = proved_ranges(analysis)
+        self.strict = strict
         self.truthful = strict if self._is_proved(strict) else None
 
     def _is_proved(self, name: str) -> bool:
@@ -88,6 +107,9 @@ class _Author:
         if self.truthful:
             yield sentence(f"{subject} learns {truth}")
             return
+        if scope := self.truthful_range():
+            yield sentence(f"{subject} learns {truth} for ", scope, ", though not for every p")
+            return
         if verdict.verdict == "proved":
             is_refuted = self.analysis.properties["strictly_proper"].verdict == "refuted"
             but = ", but not always the only one" if is_refuted else ""
@@ -103,10 +125,8 @@ class _Author:
             unknown=f"whether {subject} is {noun} was not decided",
         )
         tendency = _tendency(self.readings)
-        if scope := self._truthful_range():
-            yield sentence(f"{subject} learns {truth} for ", scope, ", though not for every p")
-        elif levels := self._levels():
-            yield sentence(*answer, ": ", *levels)
+        if self.analysis.no_posterior_map:
+            yield sentence(f"{subject} is not {noun}, and no map makes it one", *self._levels())
         elif not self.readings:
             yield sentence(*answer)
         elif self.setting:
@@ -119,8 +139,10 @@ class _Author:
         else:
             yield sentence(*answer, f": {self._shown()}")
 
-    def _truthful_range(self) -> Span | None:
+    def truthful_range(self) -> Span | None:
         """The posteriors that every minimiser reports as they are, if that is refuted of all."""
+        if self.strict in self.ranges:
+            return self.ranges[self.strict]
         terms, x = self.terms, var(self.loss.output)
         if self.analysis.properties[self.question].verdict != "refuted" or self.loss.parameters:
             return None
@@ -129,18 +151,12 @@ class _Author:
             return None
         return posteriors_between(terms["low"], terms["high"])
 
-    def _levels(self) -> Spans | None:
-        """If the minimisers on each side of one posterior do not depend on the posterior."""
-        if "least" not in self.terms or self.loss.parameters:
-            return None
-        cases = cases_of([self.terms["least"], self.terms["greatest"]], TRUE)
-        wide = [case for case in cases if not _is_one_posterior(case.condition)]
-        if len(wide) != 2 or any(value.names for case in wide for value in case.values):
-            return None
-        if any(least is not greatest for _, (least, greatest) in wide):
-            return ("the optimum shows at most whether ", condition(wide[0].condition))
-        parts = [(expression(values[0]), " whenever ", condition(test)) for test, values in wide]
-        return f"the optimal {self.loss.output} is ", *listed(parts)
+    def _levels(self) -> Spans:
+        """What the output does show, if that is just the side of one posterior."""
+        wide = [x for x in minimiser_cases(self.analysis) if not is_one_posterior(x.condition)]
+        if len(wide) != 2 or not all(x.values and "p" in x.condition.names for x in wide):
+            return ()
+        return ": it shows at most whether ", condition(wide[0].condition)
 
     def _shown(self) -> str:
         (truth, shown), *others = (
@@ -169,6 +185,10 @@ class _Author:
             sometimes=f"{decision} can be wrong",
             unknown=f"whether {decision} is right was not decided",
         )
+        scope = self.ranges.get("rank_preserving") or self.truthful_range()
+        if scope is not None and not self._is_proved("rank_preserving"):
+            # An output that is the true probability rises with it.
+            ranking = ("its ranking is right for ", scope)
         cut = self.terms.get("threshold", HALF)
         if cut is not HALF and not cut.names:
             deciding = (f"{decision} flips at a true {percent(float(evaluate(cut)), unlike=0.5)}",)
@@ -193,10 +213,6 @@ def map_in_range(terms: Mapping[str, Term]) -> Term:
     low, high = map(evaluate, ends)
     used = {x for x, _ in rows(whole) if x.names or low < evaluate(x) < high}
     return used.pop() if len(used) == 1 else whole
-
-
-def _is_one_posterior(test: Term) -> bool:
-    return test.op == "compare" and test is compare(P, "==", test.args[1])
 
 
 def _readings(analysis: Analysis, setting: Mapping[str, Written]) -> list[Reading]:

@@ -67,6 +67,11 @@ def _of_a_binary_loss(loss: Loss, name: str, values: Assignment) -> Spans | None
             return *at, "the optimum can only be ", _is(x, values[x]), f", {fault}"
         case ["p"]:
             return *at, "there is not exactly one optimum"
+        case ["x", "x_other"] if name == "noise_tolerant":
+            both = _is(x, values[x]), " and at ", _is(x, values[f"{x}_other"])
+            return "the two labels' losses have different sums at ", *both
+        case ["x"] if name == "noise_tolerant":
+            return "the two labels' slopes do not cancel at ", _is(x, values[x])
         case ["p", "x", "x_other"]:
             both = _is(x, values[x]), " and ", _is(x, values[f"{x}_other"])
             return *at, *both, " are both optimal"
@@ -77,7 +82,7 @@ def _of_a_binary_loss(loss: Loss, name: str, values: Assignment) -> Spans | None
             low, high = (_is("p", values[key]) for key in ("p_low", "p_high"))
             skipped = _is(x, values[f"{x}_skipped"])
             return "between ", low, " and ", high, ", the optimum jumps over ", skipped
-        case ["x"]:
+        case ["x"] if name == "symmetric":
             here = values[x].term
             mirror = Condition(f"{x} = {plain_math(1 - here if x == 'q' else -here)}")
             positive, negative = _examples(loss)

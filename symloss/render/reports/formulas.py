@@ -5,20 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from symloss.formulas.printing import plain, show
-from symloss.formulas.transform import transform
-from symloss.kernel.terms import HALF, TRUE, ZERO, Term, between, var
+from symloss.kernel.terms import HALF, Term, between, subterms, var
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import decimal, evaluate
-from symloss.render.reports.report import Condition, Equation, Expression, Row, Span, Words
+from symloss.render.reports.report import (
+    Condition,
+    Equation,
+    Expression,
+    Relation,
+    Row,
+    Span,
+    Words,
+    spans_of,
+)
 from symloss.render.text.cases import Case
+from symloss.render.text.minimisers import case_in_words
 from symloss.render.text.naming import named
-from symloss.render.text.notation import USUAL
-from symloss.render.text.prose import ProseWriter, in_words, is_too_long, plain_math
+from symloss.render.text.prose import Display, Text, in_words, is_too_long, plain_math
 from symloss.render.text.statement import names_in_use
 
 _LONGEST = 400  # characters of a formula, with those of its named parts
 _LINE = 80  # characters of an answer that is given on one line
 _DIGITS = 6
+_FOR_DISPLAY = ("star", "apply", "interval", "decimal")
 
 
 def expression(term: Term) -> Expression:
@@ -27,28 +36,20 @@ def expression(term: Term) -> Expression:
 
 def condition(term: Term) -> Condition:
     """In words, as in "0 < a <= 1 and w = 2", and with a decimal beside any irrational bound."""
-    return Condition(ProseWriter("text", USUAL).inline(in_words(with_decimals(term))), term)
+    return Condition("".join(map(_text, spans(in_words(term)))), term)
 
 
 def posteriors_between(low: Term, high: Term) -> Condition:
     return condition(between(low, var("p"), high))
 
 
-def with_decimals(test: Term) -> Term:
-    """A condition for a terminal, with "(about 0.585786)" beside a bound such as 2 - sqrt(2)."""
-
-    def annotated(node: Term) -> Term:
-        if node.op != "compare":
-            return node
-        sides = (var(beside_a_decimal(x)) if _is_opaque(x) else x for x in node.args)
-        return Term("compare", tuple(sides), node.data)
-
-    return transform(test, annotated)
+def _with_a_decimal(term: Term) -> Term:
+    return var(beside_a_decimal(term)) if _is_opaque(term) else term
 
 
 def _is_opaque(term: Term) -> bool:
     """Whether it is a number whose size cannot be seen at a glance."""
-    if term.names or term.op == "oo":
+    if term.names or term.op == "oo" or any(x.op in _FOR_DISPLAY for x in subterms(term)):
         return False
     return term.op != "num" or (term.data.q > 10 and "/" in plain_math(term))
 
@@ -79,6 +80,10 @@ def equation_rows(
     label: str, left: Expression, term: Term, loss: Loss, after: tuple[Span, ...] = ()
 ) -> Iterator[Row]:
     """``left = term`` and then ``after``, with a row for each named part that does not fit."""
+    if term.op == "cases":
+        pairs = zip(term.args[1::2], term.args[::2], strict=True)
+        yield from case_rows(label, left, [Case(test, (value,)) for test, value in pairs])
+        return
     if is_too_long(term):
         yield Row(label, too_long(show(term)))
         return
@@ -107,51 +112,48 @@ def too_long(formula: str) -> str:
     return f"{len(formula)} characters: see --json"
 
 
-def minimiser_rows(
-    label: str, best: Expression, cases: Sequence[Case], *, are_intervals: bool
-) -> Iterator[Row]:
-    """As in "z* = 1 if p > 1/2, -1 if p < 1/2, and anything in [-1, 1] at p = 1/2".
+def spans(text: Text) -> tuple[Span, ...]:
+    """Prose, as a report has it."""
+    found: list[Span] = []
+    for part in text:
+        math = part.math if isinstance(part, Display) else part
+        if isinstance(math, str):
+            found.append(math)
+        elif isinstance(math, Term):
+            found.append(expression(math))
+        else:
+            typed = [x if isinstance(x, str) else _with_a_decimal(x) for x in math]
+            found.append(Relation(plain_math(tuple(typed)), math))
+    return tuple(found)
 
-    Each case has the least and the greatest minimiser.
-    """
-    parts = [
-        (*minimisers(*values, is_interval=are_intervals), *_when(test)) for test, values in cases
-    ]
-    if sum(map(_length, parts)) > _LONGEST:
+
+def case_rows(label: str, left: Expression, cases: Sequence[Case]) -> Iterator[Row]:
+    """As in "z* = 1 if p > 1/2, -1 if p < 1/2, and anything in [-1, 1] at p = 1/2"."""
+    parts = [spans(case_in_words(case)) for case in cases]
+    if sum(map(_length, parts)) > 2 * _LONGEST:
         yield Row(label, f"{len(cases)} cases: see --json")
     elif sum(map(_length, parts)) < _LINE:
-        yield Row(label, (best, " = ", *listed(parts)))
+        yield Row(label, (left, " = ", *listed(parts)))
     else:
-        yield Row(label, (best, " = ", *parts[0]))
-        yield from (Row("", (" " * len(best.text), " = ", *part)) for part in parts[1:])
+        yield Row(label, (left, " = ", *parts[0]))
+        yield from (Row("", (" " * len(left.text), " = ", *part)) for part in parts[1:])
 
 
-def minimisers(least: Term, greatest: Term, *, is_interval: bool) -> tuple[Span, ...]:
-    low, high = expression(least), expression(greatest)
-    if least is greatest:
-        return (low,)
-    if is_interval:
-        return "anything in [", low, ", ", high, "]"
-    return "several values from ", low, " to ", high
+def _length(words: Sequence[Span]) -> int:
+    return sum(map(len, map(_text, words)))
 
 
-def _when(test: Term) -> tuple[Span, ...]:
-    if test is TRUE:
-        return ()
-    return " at " if test.op == "compare" and test.data == ZERO else " if ", condition(test)
-
-
-def _length(spans: Sequence[Span]) -> int:
-    return sum(len(span if isinstance(span, str) else span.text) for span in spans)
+def _text(span: Span) -> str:
+    return span if isinstance(span, str) else span.text
 
 
 def listed(parts: Sequence[Words], word: str = "and") -> tuple[Span, ...]:
     """As in "a, b, and c", or "a and b"."""
-    spans: list[Span] = []
+    found: list[Span] = []
     for index, part in enumerate(parts):
         if index == len(parts) - 1 and index > 0:
-            spans.append(f", {word} " if index > 1 else f" {word} ")
+            found.append(f", {word} " if index > 1 else f" {word} ")
         elif index > 0:
-            spans.append(", ")
-        spans += part if isinstance(part, tuple) else [part]
-    return tuple(spans)
+            found.append(", ")
+        found += spans_of(part)
+    return tuple(found)

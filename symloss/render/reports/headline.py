@@ -101,7 +101,7 @@ def what_next(result: LossResult, *, truthful: str | None, has_map: bool) -> Spa
     if truthful is not None:
         if loss.is_lifted and "--where" in (loss.command_line or ()):
             # A gate refuses a condition that would overwrite a setting of the code.
-            return "For the written proof: ", next_command(loss, "derive", python="")
+            return for_the_proof(loss)
         python = f'symloss.testing.assert_property(result.loss, "{truthful}"{in_python})'
         command = next_command(loss, "analyze", *labels, "--require", truthful, python=python)
         return "To keep it so in CI: ", command
@@ -113,6 +113,16 @@ def what_next(result: LossResult, *, truthful: str | None, has_map: bool) -> Spa
         in_python += f', to="{loss.framework}"' if target else ""
         python = f"symloss.export(result.loss{in_python})"
         return f"To get {what}: ", next_command(loss, "export", *labels, *target, python=python)
+    return another_loss(loss)
+
+
+def for_the_proof(loss: Loss) -> Spans:
+    command = next_command(loss, "derive", python="symloss.derive(result)")
+    return "For the written proof: ", command
+
+
+def another_loss(loss: Loss) -> Spans:
+    what = "the chances" if loss.problem.task == "preference" else "probabilities"
     return f"For {what}, train with a loss that learns them: ", _a_proper_loss(loss)
 
 

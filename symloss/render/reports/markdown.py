@@ -15,6 +15,7 @@ from symloss.render.reports.report import (
     Equation,
     Expression,
     OwnLine,
+    Relation,
     Report,
     Section,
     Span,
@@ -73,6 +74,8 @@ class _ReportWriter:
                 return f"\n\n{self._formula(formula, 'display')}\n\n"
             case Condition():
                 return self._condition(span)
+            case Relation(chain=chain):
+                return self.usual.inline([chain])
             case Command(text):
                 return markdown_code(text)
             case Definition(loss=loss):

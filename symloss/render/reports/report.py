@@ -40,6 +40,14 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Relation:
+    """A terminal prints ``text``. A notebook typesets ``chain``: terms with relations between."""
+
+    text: str
+    chain: tuple[Term | str, ...]
+
+
+@dataclass(frozen=True)
 class OwnLine:
     """A notebook gives it a line of its own."""
 
@@ -65,7 +73,9 @@ class Command:
     text: str
 
 
-Span: TypeAlias = str | Expression | Equation | Condition | OwnLine | Definition | Command
+Span: TypeAlias = (
+    str | Expression | Equation | Condition | Relation | OwnLine | Definition | Command
+)
 Words: TypeAlias = Span | tuple[Span, ...]
 
 

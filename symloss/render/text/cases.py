@@ -19,12 +19,15 @@ from symloss.kernel.terms import (
     ANY,
     FALSE,
     NEG,
+    NIL,
+    ONE,
     POS,
     TRUE,
     ZERO,
     Term,
     all_of,
     any_of,
+    call,
     compare,
     substitute,
     subterms,
@@ -63,8 +66,28 @@ def cases_of(terms: Sequence[Term], domain: Term) -> list[Case]:
         conditions = [_shortest(path, region) for path in _merged(ways)]
         condition = TRUE if TRUE in conditions else any_of(*dict.fromkeys(conditions))
         cases.append(Case(condition, tuple(_within(x, condition, region) for x in values)))
+    return in_reading_order(cases)
+
+
+def in_reading_order(cases: Sequence[Case]) -> list[Case]:
+    """Those about the same parameters together, and among them from high posteriors to low."""
     settings = list(dict.fromkeys(_about_parameters(case) for case in cases))
     return sorted(cases, key=lambda case: (settings.index(_about_parameters(case)), _place(case)))
+
+
+def tidied(condition: Term, domain: Term) -> Term:
+    """The same condition within the domain, with p on the left and nothing that is implied.
+
+    >>> from symloss.formulas.printing import show
+    >>> from symloss.kernel.text.parser import parse_condition
+    >>> show(tidied(parse_condition("1/2 < p and p > 1/4 or p == 1/2"), TRUE))
+    'p >= 1/2'
+    """
+    if condition in (TRUE, FALSE):
+        return condition
+    truth = call("where", plain(condition), ONE, NIL)
+    shorter = [test for test, (value,) in cases_of([truth], domain) if value is ONE]
+    return shorter[0] if shorter and size(shorter[0]) <= size(condition) else plain(condition)
 
 
 def as_cases(term: Term, domain: Term) -> Term:

@@ -292,6 +292,13 @@ class Typesetter:
                 return Box(f"{tex}_{{{term.data}}}", vector.width + 0.45, vector.height)
             case "total":
                 return _join(self._head(term), self._factor(args[0]))
+            case "interval":
+                left, right = term.data
+                return _join(Box(left, 0.8), self.inline(Term("list", args)), Box(right, 0, 1))
+            case "set":
+                return _join(Box(r"\{", 1), self.inline(Term("list", args)), Box(r"\}", 0, 1))
+            case "union":
+                return _separated(Box(r" \cup ", 1.2), map(self.box, args))
             case "list":
                 return _separated(Box(", ", 0.5), map(self.box, args))
             case "log" if args[0].op in ("var", "div", "pick", "total") or not args[0].args:
@@ -395,6 +402,7 @@ class Typesetter:
         values = [small.block(value, max(limit - beside, 6)) for value, _ in table]
         body = r" \\ ".join(f"{v.tex} & {t.tex}" for v, t in zip(values, tests, strict=True))
         width = beside + max(value.width for value in values)
+        body = body.replace(r"\\ [", r"\\ {}[")  # or the bracket would be read as a length
         return Box(rf"\begin{{cases}} {body} \end{{cases}}", width, 2)
 
     def _clauses(self, condition: Term) -> Sequence[Chain | Term]:

@@ -114,6 +114,13 @@ def _spelt(node: Term, notation: Notation) -> Term:
             kind, index, last = node.data
             scope = index if last is None else f"{{{index}<={last}}}"
             return var(f"{kind}_{scope}({show(node.args[0])})")
+        case "interval":
+            low, high = map(show, node.args)
+            return var(f"{node.data[0]}{low}, {high}{node.data[1]}")
+        case "union":
+            return var(" U ".join(map(show, node.args)))
+        case "set":
+            return var(f"{{{', '.join(map(show, node.args))}}}")
         case "cases":
             rows = zip(node.args[::2], node.args[1::2], strict=True)
             writer = ProseWriter("text", USUAL)
