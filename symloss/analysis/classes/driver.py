@@ -51,6 +51,7 @@ def analyze(
     where: Where = (),
     *,
     at: Posterior | Iterable[Posterior] = (),
+    theory: bool = False,
     timeout: float | None = None,
     progress: Callable[[str], object] = lambda step: None,
 ) -> ClassAnalysis:

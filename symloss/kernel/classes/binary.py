@@ -22,13 +22,10 @@ from symloss.kernel.classes.model import (
     Classes,
     Evaluation,
     about_classes,
-    as_own,
-    depends_on_label,
-    entries_in,
     vector,
 )
 from symloss.kernel.classes.sums import P, Table, opened
-from symloss.kernel.errors import Rejected
+from symloss.kernel.classes.variants import has_sum, split
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.terms import (
     NIL,
@@ -39,45 +36,18 @@ from symloss.kernel.terms import (
     between,
     compare,
     implies,
-    mul,
     num,
     substitute,
-    subterms,
     var,
 )
 
 _TRUTHFUL = ("proper", "strictly_proper")
 
 
-def _has_sum(term: Term) -> bool:
-    return any(part.op == "over" for part in subterms(term))
-
-
-def _split(term: Term) -> tuple[Term, Term]:
-    """``one`` and ``zero`` of a formula that is written as a sum. Nothing cancels."""
-    if not _has_sum(term):
-        return term, NIL
-    if term.op == "add":
-        ones, zeros = zip(*map(_split, term.args), strict=True)
-        return add(*ones), add(*zeros)
-    if term.op == "over" and term.data[0] == "sum":
-        body = term.args[0]
-        if not _has_sum(body) and not depends_on_label(body):
-            zero, includes_label = as_own(body), term.data[1]
-            return (zero if includes_label else NIL), zero
-    constants = [arg for arg in term.args if not _has_sum(arg) and not entries_in(arg)]
-    moving = [arg for arg in term.args if arg not in constants]
-    if len(moving) == 1 and (term.op == "mul" or (term.op == "div" and moving[0] is term.args[0])):
-        scale = mul(*constants) if term.op == "mul" else 1 / constants[0]
-        one, zero = _split(moving[0])
-        return scale * one, scale * zero
-    raise Rejected("the loss is not written as a sum over the classes")
-
-
 def term_of(loss: Classes) -> Shape:
     """The binary loss whose sum over the classes is this one, with variables for its vectors."""
     require(len(loss.bodies) == 1, "there is no one formula")
-    return Shape(loss_term(loss.output, *map(opened, _split(loss.bodies[0])), slopes=loss.slopes))
+    return Shape(loss_term(loss.output, *map(opened, split(loss.bodies[0])), slopes=loss.slopes))
 
 
 def line_of(loss: Classes, index: int, output: str) -> Shape:
@@ -144,7 +114,7 @@ def term_by_term(goal: Goal, paired: int) -> list[Goal]:
     name, term = goal.claim.data, term_of(loss)
     require(loss.independent or name == "convex", "the outputs are not independent")
     if formulas:
-        require(not _has_sum(formulas[0]), "the formula couples the classes")
+        require(not has_sum(formulas[0]), "the formula couples the classes")
         return Table(goal).every(_for_every_posterior(term, goal.claim.op, opened(formulas[0])))
     if name == "calibrated":
         require(loss.count == 2 if paired else loss.symmetric, "the outputs cannot be compared")

@@ -6,7 +6,16 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import pairwise
 
-from symloss.kernel.classes.model import OTHER, OWN, as_own, combine, entry, over
+from symloss.kernel.classes.model import (
+    OTHER,
+    OWN,
+    as_own,
+    combine,
+    each_once,
+    entry,
+    over,
+    vector,
+)
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL, ONE, Term, add, all_of, call, num
 from symloss.kernel.text.parser import Parser, chain, vanishes
@@ -16,6 +25,7 @@ _REDUCTIONS = frozenset({"sum", "mean", "prod", "logsumexp", "softmax", "log_sof
 _OTHERS = {"len": (1,), "norm": (1, 2), "dot": (2,), "max": (1,), "min": (1,)}  # their arities
 _AXES = frozenset({"dim", "axis"})
 _DOTS = frozenset("\N{MIDDLE DOT}\N{DOT OPERATOR}\N{BULLET OPERATOR}")
+MAX_TYPED = 200  # entries of a list that is read class by class
 EACH_ALONE = "a condition on a free vector is about each entry alone, as in w>0"
 
 
@@ -106,11 +116,10 @@ class VectorParser(Parser):
             problem = f"this list has {len(node.elts)} entries, not one for each class"
             raise self.source.error(problem, node, f"It goes with --classes {len(node.elts)}.")
         if (node,) not in self._read:
-            if names_in(node) & {"y", *self.vectors}:
+            distinct = dict.fromkeys(node.elts)  # a long list's equal entries are one node
+            if any(names_in(item) & {"y", *self.vectors} for item in distinct):
                 raise self.source.error("a list holds numbers and parameters only", node)
-            self._read[node,] = self.at(
-                None, lambda: Term("list", tuple(map(self.formula, node.elts)))
-            )
+            self._read[node,] = self.at(None, lambda: vector(each_once(self.formula, node.elts)))
         return self._read[node,]
 
     def _index(self, index: ast.expr) -> int:
@@ -292,6 +301,8 @@ class RangeParser(VectorParser):
                 ):
                     fix = "Write every entry, as in [1, 2, 2], and group with round brackets."
                     raise self.source.error("lists are not repeated or joined", short, fix)
+        if isinstance(tree := self.source.tree, ast.List) and len(tree.elts) > MAX_TYPED:
+            return self._entries(tree)
         values = self._each(super().read_formula)
         return values[0] if len(values) == 1 else Term("list", tuple(values))
 

@@ -43,7 +43,7 @@ from symloss.kernel.terms import (
 from symloss.kernel.text.parser import fold
 
 OWN, OTHER = -1, -2
-MAX_CLASSES = 10_000
+MAX_CLASSES = 100_000
 Vector = Sequence[Term]
 _Item = TypeVar("_Item")
 _Image = TypeVar("_Image")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 from symloss.kernel.classes.language import (
@@ -18,7 +18,8 @@ from symloss.kernel.classes.language import (
 )
 from symloss.kernel.classes.model import MAX_CLASSES, OTHER, OWN, Classes, entries_in, entry, over
 from symloss.kernel.classes.shifts import is_shift_invariant
-from symloss.kernel.errors import InputError
+from symloss.kernel.classes.variants import centred, with_noise
+from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, subterms, var
 from symloss.kernel.text.parser import CONSTANTS
@@ -28,6 +29,7 @@ from symloss.kernel.text.reading import (
     _pin,
     output_of,
     read_loss,
+    read_rates,
     read_where,
     refuse_plain_e,
     refuse_witness_keys,
@@ -65,15 +67,25 @@ class ClassLosses:
 
 
 def read_classes(spec: Spec) -> ClassLosses:
-    """The meaning of a loss's spec with ``"classes"``, and perhaps ``"independent"``."""
+    """The meaning of a loss's spec with ``"classes"``.
+
+    It may have ``"independent"`` or ``"sum_zero"``, and ``"noise"``. Scores that add up to 0 are
+    read as z - mean(z), which a shift leaves unchanged. With noise, the loss is the expected loss
+    for a clean label.
+    """
     count, independent = spec.get("classes"), spec.get("independent", False)
+    sum_zero = spec.get("sum_zero", False)
     if count != "any" and not (type(count) is int and 2 <= count <= MAX_CLASSES):
         raise InputError(f"--classes takes 'any' or a number from 2 to {MAX_CLASSES}, not {count}")
-    if type(independent) is not bool:
-        raise InputError("'independent' must be true or false")
+    if type(independent) is not bool or type(sum_zero) is not bool:
+        raise InputError("'independent' and 'sum_zero' must be true or false")
+    if independent and sum_zero:
+        raise InputError("scores that add up to 0 are not independent: keep one of the two options")
     size = num(count) if type(count) is int else var("N")
     by_output = any(spec.get(key) for key in ("form", "targets", "soft_targets"))
     reading = (_from_binary if by_output else _from_vectors)(spec, size, independent)
+    if sum_zero:
+        reading = replace(reading, loss=_with_sum_zero(reading.loss))
     loss = reading.loss
     refuse_witness_keys([*reading.parameters, *reading.fixed, *loss.free])
     for name in (*reading.parameters, *loss.free):
@@ -82,6 +94,33 @@ def read_classes(spec: Spec) -> ClassLosses:
     if loss.softmax and not all(is_shift_invariant(body, size) for body in loss.bodies):
         raise ShiftMatters("the loss is not seen to depend on softmax(z) alone: add --independent")
     return reading
+
+
+def _with_sum_zero(loss: Classes) -> Classes:
+    if loss.output != "z":
+        raise InputError("--sum-zero is for scores z; probabilities q add up to 1")
+    bodies = (centred(body, loss.size, numbered=len(loss.bodies) > 1) for body in loss.bodies)
+    return Classes(Term("classes", (loss.size, loss.each, *bodies), loss.term.data))
+
+
+def _noise_in(spec: Spec) -> list[Source]:
+    """The rate of label noise, in a list that is empty if there is none."""
+    sources = [Source(text) for text in texts_in(spec, "noise")]
+    if len(sources) > 1:
+        raise InputError("with classes, --noise takes one rate")
+    for source in sources:
+        if taken := source.names & ROLES.keys():
+            problem = f"{min(taken)} is {ROLES[min(taken)]}: a noise rate cannot depend on it"
+            raise source.error(problem, source.find(min(taken)))
+    return sources
+
+
+def _rate(noise: Source, fixed: Mapping[str, Term], size: Term) -> tuple[Term, Term]:
+    """The rate, and the condition that it is a chance."""
+    (rate,), is_chance = read_rates([noise], {**fixed, "N": size})
+    if any(part.op == "list" for part in subterms(rate)):
+        raise InputError("the noise rate is one number for all classes")
+    return rate, is_chance
 
 
 def _sized(domain: Term, fixed: Mapping[str, Term], size: Term) -> Term:
@@ -94,16 +133,21 @@ def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     """The sum over the classes of a binary loss, as in the papers."""
     if _COMBINES.search(Source(text_in(spec, "loss")).spelled):
         raise InputError("--form and --targets go with one class's term, such as (q-y)**2")
-    binary = read_loss({key: value for key, value in spec.items() if key != "classes"})
+    noise = _noise_in(spec)
+    plain = {key: value for key, value in spec.items() if key not in ("classes", "noise")}
+    binary = read_loss(plain)
     if binary.slopes and not independent:
         raise InputError("a loss that is given by its derivative needs --independent")
     one, zero = (
         substitute(part, {binary.output: entry(binary.output, side), "N": size})
         for part, side in ((binary.one, OWN), (binary.zero, OTHER))
     )
-    body = one + over("sum", zero, whole=False)
-    loss = Term("classes", (size, TRUE, body), (binary.output, independent, binary.slopes))
-    domain = _sized(substitute(binary.domain, {"N": size}), binary.fixed, size)
+    bodies, domain = [one + over("sum", zero, whole=False)], binary.domain
+    if noise:
+        rate, is_chance = _rate(noise[0], binary.fixed, size)
+        bodies, domain = with_noise(bodies, size, rate), all_of(domain, is_chance)
+    loss = Term("classes", (size, TRUE, *bodies), (binary.output, independent, binary.slopes))
+    domain = _sized(substitute(domain, {"N": size}), binary.fixed, size)
     return ClassLosses(Classes(loss), domain, binary.fixed, True, binary.soft_targets)
 
 
@@ -113,7 +157,8 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     output = output_of(source)
     pinned = {_pin(Source(text))[0] for text in where}
     free = indexed - pinned - ROLES.keys() - {"N"}
-    names = source.names - letters - ROLES.keys() | {"N"}
+    noise = _noise_in(spec)
+    names = (source.names - letters - ROLES.keys()).union({"N"}, *(rate.names for rate in noise))
     fixed, domain = read_where(where, names, ROLES, partial(RangeParser, size=size, vectors=free))
     refuse_plain_e(source, {*fixed, *domain.names})
     counts = {"N", "K"} if fixed.get("K") is size else {"N"}
@@ -123,20 +168,36 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
         raise source.error(f"{name} is {meaning}, and has no entries", source.find(name), fix)
     lists = {name for name, value in fixed.items() if value.op == "list"}
     refuse_two_indices(source, {output, "y", *free, *lists})
-    labels = [OWN]
-    if is_indexed(source):
+
+    def read(labels: Iterable[int]) -> tuple[list[Term], bool]:
+        found = [_body(VectorParser(source, fixed, size, {output, *free}, k)) for k in labels]
+        return [body for body, _ in found], found[0][1]
+
+    def every_label(subject: str) -> range:
         if size.op != "num" or size.data > MAX_INDEXED:
-            raise InputError(f"a formula that numbers classes needs --classes N <= {MAX_INDEXED}")
+            raise InputError(f"{subject} needs --classes N <= {MAX_INDEXED}")
         for name in sorted(free):
             raise InputError(f'{name} needs its entries, as in --where "{name}=[1, 2, 3]"')
-        labels = list(range(int(size.data.p)))
-    read = [_body(VectorParser(source, fixed, size, {output, *free}, k)) for k in labels]
+        return range(int(size.data.p))
+
+    numbered = is_indexed(source)
+    bodies, summed = read(every_label("a formula that numbers classes") if numbered else [OWN])
+    if noise:
+        rate, is_chance = _rate(noise[0], fixed, size)
+        if not rate.names.isdisjoint({*free, *letters}):
+            raise InputError("the noise rate is one number for all classes")
+        domain = all_of(domain, is_chance)
+        try:
+            bodies = with_noise(bodies, size, rate)
+        except Rejected:  # the sum over the labels has to be written out
+            labels = every_label("with --noise, a loss that compares the label with each class")
+            bodies = with_noise(read(labels)[0], size, rate)
     each = all_of(*(part for part in conjuncts(domain) if entries_in(part)))
     if any(part.op == "over" or (part.op == "entry" and part.args) for part in subterms(each)):
         raise InputError(EACH_ALONE)
     domain = all_of(*(part for part in conjuncts(domain) if not entries_in(part)))
-    loss = Term("classes", (size, each, *(body for body, _ in read)), (output, independent, False))
-    return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, read[0][1])
+    loss = Term("classes", (size, each, *bodies), (output, independent, False))
+    return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, summed)
 
 
 def _indices(source: Source) -> tuple[set[str], set[str]]:

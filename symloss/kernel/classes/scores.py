@@ -31,7 +31,7 @@ class ScoresStatement(ClassStatement):
     of z is A's risk, and softmax(z) has the minimisers that it has for A. ``loss`` is then A.
     """
 
-    KEYS = LossStatement.KEYS | {"classes", "shift"}
+    KEYS = LossStatement.KEYS | {"classes", "shift", "noise"}
 
     def __init__(self, spec: Spec) -> None:
         require(spec.get("shift") == "matters", "the statement is malformed")

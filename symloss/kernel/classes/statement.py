@@ -82,7 +82,7 @@ def _with_one_entry(each: Term) -> Term:
 class ClassStatement(Statement):
     """A loss of N classes, with a range for its parameters. For any N, N is one of them."""
 
-    KEYS = LossStatement.KEYS | {"classes", "independent"}
+    KEYS = LossStatement.KEYS | {"classes", "independent", "sum_zero", "noise"}
     rules = LossStatement.rules | rules_in(
         binary, closed, composition, coupled, rewriting, separable, slopes
     )
@@ -187,6 +187,8 @@ class ClassStatement(Statement):
         loss = self.loss
         count = "any number of" if self.spec["classes"] == "any" else self.spec["classes"]
         space = "through softmax" if loss.output == "z" else "on the simplex"
+        if self.spec.get("sum_zero"):
+            space = "scores that add up to 0"
         independent = self.spec.get("independent")
         options = [f"{count} classes", "independent outputs" if independent else space]
         options += loss_options(self.spec)
