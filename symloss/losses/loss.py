@@ -261,7 +261,7 @@ class Loss(Displayed):
     @property
     def through_softmax(self) -> bool:
         """Whether results are about softmax(z)."""
-        if self.classes is None or self.independent or self.sum_zero:
+        if self.classes is None or self.independent:
             return False
         return self.output == "z"
 

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from symloss.kernel.errors import InputError
+from symloss.losses.batches import LargeBatch
 
 Task = Literal["binary", "classes", "multilabel", "regression", "preference"]
 Labels = tuple[str, str]
@@ -29,7 +30,8 @@ class Problem:
     arguments, if the loss depends on them. ``link`` turns a boosting objective's raw score into its
     prediction. ``outputs`` names a regression model's outputs, if it has several. ``pairs`` names
     the arguments of code for the preferred and the other item. ``noise`` holds the chances that a
-    label is flipped. ``settled_by`` says what showed the task.
+    label is flipped. ``settled_by`` says what showed the task. ``large_batch`` is set if the
+    loss is the effective loss of code that couples a batch.
 
     >>> print(Problem("binary", "logit", ("1", "-1")))
     a binary loss of a logit z; labels are 1 or -1
@@ -50,11 +52,14 @@ class Problem:
     pairs: tuple[tuple[str, str], ...] = ()
     noise: tuple[str, ...] = ()
     sum_zero: bool = False
+    large_batch: LargeBatch | None = None
 
     def __str__(self) -> str:
         parts = [self._task()]
         if self.noise:
             parts.append(self._noise())
+        if self.large_batch is not None:
+            parts.append(str(self.large_batch))
         if self.pairs:
             preferred, other = self.pairs[0]
             parts.append(f"the preferred item's score is `{preferred}` and the other's `{other}`")
@@ -127,10 +132,12 @@ class Problem:
     def to_dict(self) -> dict[str, Any]:
         """The value of ``"problem"`` in JSON output."""
         record = {**asdict(self), "labels": list(self.labels), "text": str(self)}
+        if self.large_batch is not None:
+            record["large_batch"]["constants"] = list(record["large_batch"]["constants"])
         record["pairs"] = [list(pair) for pair in self.pairs]
         for key in ("shapes", "outputs", "noise"):
             record[key] = list(record[key] or ())
-        for key in ("shapes", "outputs", "pairs", "noise", "sum_zero"):
+        for key in ("shapes", "outputs", "pairs", "noise", "sum_zero", "large_batch"):
             if not record[key]:
                 del record[key]
         return record

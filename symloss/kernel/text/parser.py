@@ -402,7 +402,9 @@ def _within_limits(term: Term) -> Term:
     parts: dict[Term, int] = {}
     degree: dict[Term, int] = {}
     for node in subterms(term):
-        parts[node] = 1 + sum(parts[arg] for arg in node.args)
+        sizes = [parts[arg] for arg in node.args]
+        # Of a vector's entries, each class sees one.
+        parts[node] = 1 + (max(sizes, default=0) if node.op in ("list", "entry") else sum(sizes))
         inner = max((degree[arg] for arg in node.args), default=1)
         degree[node] = inner * max(1, abs(node.data)) if node.op == "ipow" else inner
     if degree[term] > MAX_EXPONENT:

@@ -19,6 +19,7 @@ from symloss.kernel.meter import tick
 MAX_LENGTH = 20_000  # characters
 MAX_DEPTH = 100  # operations inside one another
 MAX_OPERATORS = 2_000
+MAX_LIST = 5_000_000  # characters of a list of plain numbers, which the other limits leave out
 
 _KEYWORDS = frozenset({"and", "or", "not", "if", "else", "True", "False", "None"})
 _SPELLINGS = {
@@ -41,6 +42,11 @@ _TOKEN = re.compile(
     | (?P<name>{_LETTER}(?:{_LETTER}|[0-9])*['\u2019\u2032\u2033]* | [√∞∑∏])
     | (?P<operator>\*\*|[<>=!]=|&&|\|\||.)""",
     re.VERBOSE,
+)
+# A value that is just a long list of plain numbers, such as a weight for each word of a vocabulary.
+_LONG_LIST = re.compile(r"(?:\s*\w+\s*=)?\s*(\[(?=[^,]*,)[-+0-9eE./,\s]{2000,}\])\s*")
+_ENTRY = re.compile(
+    r"\s*([-+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?:/([0-9]+))?\s*"
 )
 _LOWERED = re.compile(r"(?<=[^_])[\u1d62-\u1d6a\u2090-\u209c\u2c7c]+")  # letters
 _CALLED = re.compile(r"\s*[({\uff08]")
@@ -91,12 +97,16 @@ class Source:
     adviser: ClassVar[Callable[..., Advice]] = lambda *_: Advice()
 
     def __init__(self, text: str) -> None:
-        if len(text) > MAX_LENGTH:
+        self._list = _long_list(text) if 2000 < len(text) <= MAX_LIST else None
+        self._typed = len(text) if self._list is None else self._list[0].start
+        if self._typed > MAX_LENGTH:
             raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
-        tick(500 + 200 * len(text))
+        tick(500 + 200 * self._typed)
         self.text = text
         self._attributes: dict[str, bool] = {"pi": False, "E": False}  # whether after ``self.``
         self.tokens = list(self._scan())
+        if self._list is not None:
+            self.tokens.append(self._list[0])
         if not self.tokens:
             raise InputError("the formula is empty")
         self._columns: list[int] = []
@@ -154,7 +164,7 @@ class Source:
 
     def _scan(self) -> Iterator[Token]:
         prefix, raised = "", False  # of the match before
-        for match in _TOKEN.finditer(self.text):
+        for match in _TOKEN.finditer(self.text, 0, self._typed):
             kind, text, (start, end) = match.lastgroup or "", match[0], match.span()
             if kind == "skip":
                 continue
@@ -237,6 +247,9 @@ class Source:
         return self.tokens[max(0, bisect_right(self._columns, column) - 1)]
 
     def _parse(self) -> list[ast.expr]:
+        if self._list is not None and len(self.tokens) == 1:
+            self._columns = [0]
+            return [self._list[1]]
         words, column = [], 0
         for token in self.tokens:
             words.append(_stand_in(token))
@@ -262,6 +275,28 @@ class Source:
         if token.text == "=":
             return self.mistake("equals sign", "= cannot stand here", token)
         return self.mistake("syntax", "the formula cannot be read here", token)
+
+
+@lru_cache(maxsize=8)
+def _long_list(text: str) -> tuple[Token, ast.List] | None:
+    """A long list of plain numbers as one token, with its tree. Equal entries are one node."""
+    match = _LONG_LIST.fullmatch(text)
+    if match is None:
+        return None
+    tick(10 * len(text))
+    items = match[1][1:-1].strip().removesuffix(",").split(",")
+    place = {"col_offset": 0, "end_col_offset": 1}
+    nodes: dict[str, ast.expr] = {}
+    for item in dict.fromkeys(items):
+        if (parts := _ENTRY.fullmatch(item)) is None:
+            return None
+        sign, above, below = parts.groups()
+        node: ast.expr = ast.Constant(above, **place)
+        if below:
+            node = ast.BinOp(node, ast.Div(), ast.Constant(below, **place), **place)
+        nodes[item] = ast.UnaryOp(ast.USub(), node, **place) if sign == "-" else node
+    tree = ast.List([nodes[item] for item in items], ast.Load(), **place)
+    return Token("number", match[1], *match.span(1)), tree
 
 
 def _stand_in(token: Token) -> str:
