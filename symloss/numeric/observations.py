@@ -9,7 +9,6 @@ from symloss.numeric.risk import Landscape
 
 Failure = dict[str, Real]  # named as in a counterexample
 
-POSTERIORS = [mp.mpf(tenths) / 10 for tenths in (1, 3, 8)]
 _MARGIN = mp.mpf(10) ** -40  # between values
 NEAR = mp.mpf(10) ** -7  # between minimisers, which a flat valley blurs
 
@@ -19,4 +18,4 @@ def exceeds(left: Real, right: Real) -> bool:
 
 
 def minimisers(landscape: Landscape) -> Iterator[tuple[Real, Real]]:
-    return ((p, x) for p in POSTERIORS if (x := landscape.minimiser(p)) is not None)
+    return ((p, x) for p in landscape.posteriors if (x := landscape.minimiser(p)) is not None)

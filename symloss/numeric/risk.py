@@ -6,9 +6,12 @@ from collections.abc import Callable
 from functools import cache
 
 from symloss.formulas.derivatives import without_zeros
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.terms import POS, Term, var
 from symloss.kernel.text.reading import PartialLosses
-from symloss.numeric.evaluation import Point, Real, compiled, mp, tied
+from symloss.numeric.evaluation import Point, Real, compiled, evaluate, mp, tied
 
+_POSTERIORS = [mp.mpf(tenths) / 10 for tenths in (1, 3, 8)]
 _TOLERANCE = mp.mpf(10) ** -33
 _GOLDEN = (3 - mp.sqrt(5)) / 2
 _MAX_STEPS = 250
@@ -28,6 +31,19 @@ def grid(output: str) -> list[Real]:
     return half + [1 - q for q in reversed(half)]
 
 
+def _posteriors(bounds: Term, setting: Point) -> list[Real]:
+    """The usual posteriors to try, moved in proportion to lie within some bounds."""
+    low, high = mp.zero, mp.one
+    for bound in conjuncts(bounds):
+        is_first = bound.args[0] is var("p")
+        value = evaluate(bound.args[is_first], setting)
+        if bool(bound.data & POS) == is_first:
+            low = max(low, value)
+        else:
+            high = min(high, value)
+    return [low + (high - low) * p for p in _POSTERIORS]
+
+
 class Landscape:
     """The two partial losses along the output's range, at one setting of the parameters."""
 
@@ -35,6 +51,8 @@ class Landscape:
         self.output, self.slopes, self.setting = losses.output, losses.slopes, setting
         self.ends = (mp.zero, mp.one) if self.output == "q" else (-mp.inf, mp.inf)
         self.grid = grid(self.output)
+        self.posteriors = _posteriors(losses.posteriors, setting)
+        self._bounds = losses.posteriors
         self._partials = [compiled(without_zeros(term)) for term in (losses.zero, losses.one)]
         self._minimisers: dict[Real, Real | None] = {}
         for _ in range(_TAIL):
@@ -44,6 +62,10 @@ class Landscape:
             except ArithmeticError:  # as when 1 + erf(z) rounds to 0
                 self.grid = self.grid[1:-1]
         self.values = [self.partials(x) for x in self.grid]  # indexed by the label
+
+    def allows(self, p: Real) -> bool:
+        """Whether a posterior is within the loss's bounds on it."""
+        return bool(evaluate(self._bounds, {**self.setting, "p": p}))
 
     def partials(self, x: Real) -> list[Real]:
         point = {**self.setting, self.output: x}
@@ -60,20 +82,31 @@ class Landscape:
             self._minimisers[p] = self._by_slope(p) if self.slopes else self._by_value(p)
         return self._minimisers[p]
 
-    def _by_value(self, p: Real) -> Real | None:
-        risks = [p * one + (1 - p) * zero for zero, one in self.values]
+    def risks(self, p: Real) -> list[Real]:
+        """At each output of the grid."""
+        return [p * one + (1 - p) * zero for zero, one in self.values]
+
+    def valleys(self, p: Real) -> list[tuple[Real, Real]]:
+        """The risk and the output at the lowest few local minima, the lowest first."""
+        risks = self.risks(p)
         last = len(risks) - 1
-        valleys = [i for i, risk in enumerate(risks) if risk <= min(risks[max(0, i - 1) : i + 2])]
-        valleys.sort(key=risks.__getitem__)
-        if sum(tied(risk, risks[valleys[0]]) for risk in risks) > 1:
+        lows = [i for i, risk in enumerate(risks) if risk <= min(risks[max(0, i - 1) : i + 2])]
+        found = []
+        for i in sorted(lows, key=risks.__getitem__)[:_VALLEYS]:
+            if i in (0, last):
+                found.append((risks[i], self.ends[i == last]))
+            elif risks[i - 1] == risks[i] == risks[i + 1]:
+                found.append((risks[i], self.grid[i]))
+            else:
+                found.append(_brent(lambda x: self.risk(x, p), *self.grid[i - 1 : i + 2]))
+        return sorted(found)
+
+    def _by_value(self, p: Real) -> Real | None:
+        risks = self.risks(p)
+        least = min(risks)
+        if sum(tied(risk, least) for risk in risks) > 1:
             return None
-        found = [
-            (risks[i], self.ends[i == last])
-            if i in (0, last)
-            else _brent(lambda x: self.risk(x, p), *self.grid[i - 1 : i + 2])
-            for i in valleys[:_VALLEYS]
-        ]
-        found.sort()
+        found = self.valleys(p)
         return None if len(found) > 1 and tied(found[0][0], found[1][0]) else found[0][1]
 
     def _by_slope(self, p: Real) -> Real | None:

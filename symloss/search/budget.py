@@ -30,12 +30,17 @@ class OutOfSteps(Exception):
     """An allowance of steps is used up."""
 
 
+class OutOfShare(Exception):
+    """One question has had its share of the time."""
+
+
 class Budget:
     """``timeout`` is in seconds from now."""
 
     def __init__(self, timeout: float | None = None) -> None:
         trim_caches()  # every search starts with a budget
         self._deadline = inf if timeout is None else monotonic() + timeout
+        self._share_ends = inf
         self.used = 0
         self._limit = inf
         self._unwatched = 0  # the kernel's work since the clock was last read for it
@@ -46,8 +51,7 @@ class Budget:
     def spend(self, steps: int = 1) -> None:
         self.used += steps
         give_way()
-        if monotonic() > self._deadline:
-            raise OutOfTime
+        self._read_the_clock()
         if self.used > self._limit:
             raise OutOfSteps
 
@@ -56,8 +60,17 @@ class Budget:
         self._unwatched += work
         if self._unwatched > _WATCH_EVERY:
             self._unwatched = 0
-            if monotonic() > self._deadline:
-                raise OutOfTime
+            self._read_the_clock()
+
+    def _read_the_clock(self) -> None:
+        now = monotonic()
+        if now > self._deadline:
+            raise OutOfTime
+        if now > self._share_ends:
+            raise OutOfShare
+
+    def is_past_its_share(self) -> bool:
+        return monotonic() > self._share_ends
 
     def watching(self) -> AbstractContextManager[None]:
         """Have the kernel's work in the block raise OutOfTime once the deadline has passed."""
@@ -72,6 +85,16 @@ class Budget:
             yield
         finally:
             self._deadline = deadline
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        """Raise OutOfShare in the block once it has used this much of the time that is left."""
+        outer, now = self._share_ends, monotonic()
+        self._share_ends = min(outer, now + fraction * (min(outer, self._deadline) - now))
+        try:
+            yield
+        finally:
+            self._share_ends = outer
 
     @contextmanager
     def allowance(self, steps: int) -> Iterator[None]:

@@ -118,7 +118,7 @@ class LossStudy(Study, ABC):
         cells: list[Cell] = []
 
         def leaf(goal: Goal) -> Proof | None:
-            cells.append(self._sampled(goal.context))
+            cells.append(self.sampled(goal.context, self.parameters))
             return Step(goal, "evident").close([])
 
         # Proving this visits each cell. It is evident, and has the loss to tell the cells apart.
@@ -133,8 +133,9 @@ class LossStudy(Study, ABC):
                     del self.prover.proved[goal]
         return self._partitions.setdefault(name, Partition(cuts, cells, complete))
 
-    def _sampled(self, region: Context) -> Cell:
-        values = {name: self.prover.now(var(name)) for name in self.parameters}
+    def sampled(self, region: Context, names: Iterable[str]) -> Cell:
+        """The cell of a context that the prover is in, with values for these names."""
+        values = {name: self.prover.now(var(name)) for name in names}
         free = frozenset().union(*(value.names for value in values.values()))
         facts = all_of(*(compare(*fact) for fact in region.facts))
         simple = islice(PointSearch(facts, TRUE, self.budget, free).grid(100), 1)

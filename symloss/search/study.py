@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, suppose
 from symloss.kernel.statements import Statement, formula, throughout
 from symloss.kernel.terms import NEG, NONZERO, POS, TRUE, Term, holds, negate
-from symloss.search.budget import TIMED_OUT, OutOfTime, Unknown
+from symloss.search.budget import TIMED_OUT, OutOfShare, OutOfTime, Unknown
 from symloss.search.claims import QUICK, attempt, find_point, lack_of_example
 from symloss.search.points.grid import Values
 from symloss.search.points.numbers import precision
@@ -24,6 +25,7 @@ from symloss.search.settings import simple_settings
 
 FIRST_TRY, FULL_TRY = 8_000, 40_000  # steps
 ROUNDS = (1_000, 4_000, 16_000, 120_000)  # steps for each question
+_SHARES = 3
 NO_VERDICT = "the search found neither a proof nor a counterexample"
 Outcome = Theorem | Unknown
 _Key = TypeVar("_Key")
@@ -45,15 +47,30 @@ class Study:
     def in_rounds(
         self, questions: Mapping[_Key, Callable[[], Outcome]], *, briefly: bool = False
     ) -> dict[_Key, Outcome]:
-        """Ask everything briefly before anything at length, so that a hard question blocks none."""
+        """Ask everything briefly before anything at length, so that a hard question blocks none.
+
+        A step can be slow, so under a deadline a question is also put off once it has had its
+        share of the time. It is asked again after the others, with the proofs that it has found.
+        """
+        rounds = ROUNDS[:2] if briefly else ROUNDS
         answers: dict[_Key, Outcome] = {}
-        for steps in ROUNDS[:2] if briefly else ROUNDS:
-            for key in (key for key in questions if key not in answers):
-                try:
-                    with self.budget.allowance(steps):
-                        answers[key] = questions[key]()
-                except OutOfTime:
-                    answers[key] = TIMED_OUT
+        waiting = deque((key, 0) for key in questions)
+        while waiting:
+            key, turn = waiting.popleft()
+            # Most questions need far less than an equal share, so each may take several.
+            fraction = _SHARES / (_SHARES + len(waiting))
+            try:
+                with self.budget.share(fraction), self.budget.allowance(rounds[turn]):
+                    answers[key] = questions[key]()
+            except OutOfTime:
+                answers[key] = TIMED_OUT
+            except OutOfShare:
+                if self.budget.is_past_its_share():  # that of a question which these are part of
+                    raise
+                waiting.append((key, turn))
+                continue
+            if key not in answers and turn + 1 < len(rounds):
+                waiting.append((key, turn + 1))
         return {key: answers.get(key, Unknown("the search ran out of steps")) for key in questions}
 
     @cached_property

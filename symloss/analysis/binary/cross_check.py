@@ -10,17 +10,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from flint import fmpq
 
+from symloss.analysis.binary.sampled import digits_of, regret_holds, risk_digits, set_digits
 from symloss.formulas.printing import show
 from symloss.kernel.balls import decide, enclose
+from symloss.kernel.binary.findings import MinimalRisk, Minimisers, RegretAtLeast, RegretBound
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import Fails, Finding, Holds, Optimum, OptimumAt, PosteriorMap
 from symloss.kernel.precision import precision
-from symloss.kernel.terms import NIL, Term, call, compare, num, substitute, var
+from symloss.kernel.terms import HALF, NIL, Term, call, compare, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
-from symloss.losses.properties import PROPERTIES
-from symloss.numeric.evaluation import DIGITS, Real, decimal, evaluate, mp, tied
-from symloss.numeric.observations import POSTERIORS, Failure
+from symloss.losses.properties import ALL_PROPERTIES
+from symloss.numeric.evaluation import Real, decimal, evaluate, tied
+from symloss.numeric.observations import Failure
 from symloss.numeric.risk import Landscape
 from symloss.results.errors import Contradiction
 from symloss.results.verdict import CrossCheck
@@ -30,6 +32,7 @@ Setting = Mapping[str, Term]
 
 _SETTINGS = 2  # of the parameters
 _AGREEMENT = 7  # digits; a valley as flat as x**10 leaves no more
+_NOTHING = "there is no optimum to compare"
 _BITS = 1024
 _CLAIMED = var("claimed optimum")
 
@@ -58,7 +61,7 @@ class BinaryChecker:
         """What the samples suggest about a property that is not decided."""
         try:
             for setting, landscape in self._sampled():
-                for failure in PROPERTIES[name].observe(landscape):
+                for failure in ALL_PROPERTIES[name].observe(landscape):
                     return f"it seems to fail near {_place(setting, failure)}"
         except (ArithmeticError, TimeoutError):
             return None
@@ -82,37 +85,49 @@ class BinaryChecker:
         except ArithmeticError:
             doubts.append("the loss could not be evaluated at every sampled output")
         if doubts or not digits:
-            reason = doubts[0] if doubts else "there is no unique, finite optimum to compare"
+            reason = doubts[0] if doubts else _NOTHING
             return CrossCheck("inconclusive", 0, reason)
         return CrossCheck("agrees", min(digits))
+
+    def check_further(self, earlier: CrossCheck, findings: Sequence[Finding]) -> CrossCheck:
+        """An earlier check and that of some more findings, as one."""
+        checks = [x for x in (earlier, self.check(findings)) if x.reason != _NOTHING]
+        return min(checks, key=lambda check: check.digits, default=earlier)
 
     def _agreements(
         self, finding: Finding, setting: Setting, landscape: Landscape
     ) -> Iterator[tuple[Real, int]]:
         """The digits to which the finding and the search agree, at each posterior tried."""
-        for p, low, high in _optima(finding, setting):
+        if isinstance(finding, Minimisers):
+            yield from set_digits(finding, landscape)
+        if isinstance(finding, MinimalRisk):
+            yield from risk_digits(finding.formula.term, landscape)
+        for p, low, high in _optima(finding, setting, landscape):
             found, claimed = landscape.minimiser(evaluate(p)), evaluate(low)
-            if found is None or (mp.isinf(found) and found == claimed):
+            if found is None:
                 continue
             # At an end the risk is only a limit, which Arb cannot compare.
-            if _digits(found, claimed) < _AGREEMENT and claimed not in landscape.ends:
+            if digits_of(found, claimed) < _AGREEMENT and claimed not in landscape.ends:
                 place = _place(setting, {"p": evaluate(p), landscape.output: found})
                 beaten = self._beats(_exact(found, landscape), _CLAIMED, p, setting)
                 _confirm(beaten, finding, place, low, high)
-            yield evaluate(p), _digits(found, claimed)
+            yield evaluate(p), digits_of(found, claimed)
         if isinstance(finding, PosteriorMap) and finding.on is not None:
             start, stop = (evaluate(end.term, landscape.setting) for end in finding.on)
-            for posterior in (p for p in POSTERIORS if start < p < stop):
+            for posterior in (p for p in landscape.posteriors if start < p < stop):
                 found = landscape.minimiser(posterior)
                 if found is not None and found not in landscape.ends:
                     point = {**landscape.setting, landscape.output: found}
-                    yield posterior, _digits(evaluate(finding.formula.term, point), posterior)
+                    yield posterior, digits_of(evaluate(finding.formula.term, point), posterior)
 
     def _doubts(self, finding: Finding, setting: Setting, landscape: Landscape) -> list[str]:
+        if isinstance(finding, RegretBound | RegretAtLeast):
+            holds = regret_holds(finding.formula.term, landscape)
+            return [] if holds else ["the regret bound seems to fail"]
         if not isinstance(finding, Holds | Fails) or (name := finding.name) is None:
             return []
         if isinstance(finding, Holds):
-            for failure in PROPERTIES[name].observe(landscape):
+            for failure in ALL_PROPERTIES[name].observe(landscape):
                 exact = {
                     key: num(int(value)) if key == "y" else _exact(value, landscape)
                     for key, value in failure.items()
@@ -149,6 +164,9 @@ class BinaryChecker:
         if name == "symmetric":
             mirror = 1 - x[output] if output == "q" else -x[output]
             return compare(self._loss(x[output], num(1), x), "!=", self._loss(mirror, num(0), x))
+        if name == "noise_tolerant":
+            first, second = (self._loss(x[key], HALF, x) for key in (output, f"{output}_other"))
+            return compare(first, "!=", second)
         if name == "convex":
             a, b, c = x["left"], x["middle"], x["right"]
             fa, fb, fc = (self._loss(place, x["y"], x) for place in (a, b, c))
@@ -173,12 +191,14 @@ def _confirm(
         )
 
 
-def _optima(finding: Finding, setting: Setting) -> Iterator[tuple[Term, Term, Term]]:
+def _optima(
+    finding: Finding, setting: Setting, landscape: Landscape
+) -> Iterator[tuple[Term, Term, Term]]:
     """Posteriors, each with the bounds that the finding puts on its minimiser."""
     if isinstance(finding, OptimumAt):
         yield finding.p.term, finding.low.term, finding.high.term
     if isinstance(finding, Optimum):
-        for p in (parse_formula(decimal(posterior)) for posterior in POSTERIORS):
+        for p in (parse_formula(decimal(posterior)) for posterior in landscape.posteriors):
             optimum = substitute(finding.formula.term, {**setting, "p": p})
             yield p, optimum, optimum
 
@@ -192,13 +212,6 @@ def _spread(settings: Sequence[Setting]) -> list[Setting]:
 
 def _numbers(setting: Setting) -> dict[str, Real]:
     return {name: evaluate(value) for name, value in setting.items()}
-
-
-def _digits(found: Real, claimed: Real) -> int:
-    if mp.isinf(found) or mp.isinf(claimed):
-        return 0
-    error = abs(found - claimed) / max(1, abs(claimed))
-    return DIGITS if error == 0 else max(0, min(DIGITS, int(-mp.log10(error))))
 
 
 def _exact(value: Real, landscape: Landscape) -> Term:

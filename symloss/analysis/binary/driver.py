@@ -9,27 +9,32 @@ from itertools import takewhile
 
 from symloss.analysis.binary.cross_check import BinaryChecker
 from symloss.analysis.binary.symbolic import SymbolicWork
+from symloss.analysis.binary.theory import add_theory, with_theory
 from symloss.analysis.claims import start_budget
 from symloss.analysis.domains import notes_on, refuse_undefined
 from symloss.analysis.examples import check_range
 from symloss.formulas.printing import show
 from symloss.formulas.readability import size
-from symloss.kernel.binary.properties import P
+from symloss.kernel.binary.properties import OF_POSTERIORS, P
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.findings import Fails, Optimum, PosteriorMap
 from symloss.kernel.terms import Term
-from symloss.losses.loss import LossLike, as_loss
+from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, properties_of
 from symloss.losses.text import Formula, Where
+from symloss.numeric.evaluation import evaluate
+from symloss.results.base import found_in
 from symloss.results.binary import Analysis, posterior_text
-from symloss.results.loss_theory import LossTheory
 from symloss.results.verdict import Verdict
+from symloss.search.binary.clamps import holds_on
+from symloss.search.binary.minimisers import every_minimiser, posterior_by_cases
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Unknown
 from symloss.search.study import Outcome
 
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
+_HEADLINE = ("0.1", "0.9")  # of which the report's first lines tell, if there is no formula
 _FORMULAS = ("posterior", "optimum", "threshold")
 _SHORT = 15  # the size of a closed form that SymPy need not try to improve
 _SLACK = 1  # by which a rewriting may be larger, for having its signs and its order right
@@ -46,8 +51,9 @@ def analyze(
 ) -> Analysis:
     """Say what a model trained on the loss learns, and prove it.
 
-    ``at`` lists posteriors at which to certify the optimum. After ``timeout`` seconds, what is
-    not settled is unknown. ``progress`` is called with a few words as each step starts.
+    ``at`` lists posteriors at which to certify the optimum. ``theory`` adds what papers tabulate.
+    After ``timeout`` seconds, what is not settled is unknown. ``progress`` is called with a few
+    words as each step starts.
 
     >>> result = analyze("-w*y*log(q) - (1-y)*log(1-q)", "w > 0")
     >>> result.proper.holds_iff
@@ -86,10 +92,12 @@ def analyze(
             verdicts = {name: _verdict(name, answers) for name in properties_of(loss.output)}
             optima = {p: answers["at", p] for p in posteriors}
             formulas = {name: answers["formula", name] for name in _FORMULAS}
-            plain = posteriors or loss.parameters or _known(formulas, "optimum") == [P]
+            shown = _examples(loss, posteriors, _known(formulas, "optimum"))
             examples = study.in_rounds(
-                {} if plain else {p: partial(study.optimum_at, p) for p in _EXAMPLES}, briefly=True
+                {p: partial(study.optimum_at, p) for p in shown}, briefly=True
             )
+            minimisers, partial_posterior = _by_cases(study, formulas, progress)
+            ranges = _clamp_free(study, verdicts)
 
         progress("deriving with SymPy")
         settings = study.settings
@@ -101,7 +109,7 @@ def analyze(
     progress("cross-checking with mpmath")
     checker = BinaryChecker(loss.reading, settings, budget)
     outcomes = [*(v.theorem for v in verdicts.values()), *formulas.values()]
-    outcomes += [*optima.values(), *examples.values()]
+    outcomes += [*optima.values(), *examples.values(), minimisers]
     cross_check = checker.check([x.found for x in outcomes if isinstance(x, Theorem)])
 
     for name, verdict in verdicts.items():
@@ -120,13 +128,55 @@ def analyze(
         examples,
         certify,
         derivation,
-        _theorise=_with_theory,
+        _minimisers=minimisers,
+        _partial_posterior=partial_posterior,
+        _holds_on=ranges,
+        _theorise=with_theory,
     )
-    return _with_theory(analysis, None) if theory else analysis
+    return add_theory(analysis, study, progress) if theory else analysis
 
 
-def _with_theory(analysis: Analysis, timeout: float | None) -> Analysis:
-    return replace(analysis, _theory=LossTheory({}, Verdict(reason="it was not looked for")))
+def _examples(loss: Loss, asked: list[str], optimum: list[Term]) -> tuple[str, ...]:
+    """The posteriors at which to show the optimum, though they were not asked for."""
+    if loss.parameters or optimum == [P]:
+        return ()
+    shown = () if asked else _EXAMPLES
+    if not optimum:
+        shown += _HEADLINE
+    allowed = (p for p in shown if evaluate(loss.reading.posteriors, {"p": evaluate(p)}))
+    return tuple(p for p in dict.fromkeys(allowed) if p not in asked)
+
+
+def _by_cases(
+    study: BinaryStudy, formulas: dict[str, Outcome], progress: Callable[[str], object]
+) -> tuple[Outcome | None, Outcome | None]:
+    """Every minimiser, and a map for part of the range, if no one formula says it all.
+
+    Any formula for the whole range that turns up is put into ``formulas``.
+    """
+    if _known(formulas, "optimum") and _known(formulas, "posterior"):
+        return None, None
+    progress("finding every minimiser")
+    questions = {}
+    if not _known(formulas, "optimum"):
+        questions["minimisers"] = partial(every_minimiser, study)
+    if study.parameters and not _known(formulas, "posterior"):
+        questions["posterior"] = partial(posterior_by_cases, study)
+    answers = study.in_rounds(questions)
+    if found_in(answers.get("posterior"), PosteriorMap):
+        formulas["posterior"] = answers.pop("posterior")
+    return answers.get("minimisers"), answers.get("posterior")
+
+
+def _clamp_free(study: BinaryStudy, verdicts: Mapping[str, Verdict]) -> dict[str, Outcome]:
+    """For each refuted property that a clamp can spoil, the range on which it holds."""
+    failures = (found_in(verdict.theorem, Fails) for verdict in verdicts.values())
+    questions = {
+        failure.name: partial(holds_on, study, failure)
+        for failure in failures
+        if failure is not None and failure.name in (*OF_POSTERIORS, "convex")
+    }
+    return study.in_rounds(questions)
 
 
 def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outcome:

@@ -146,15 +146,18 @@ class RegretBound(Finding):
     """psi, the largest convex function of ``regret`` = |2p - 1| that is at most W(p) - H(p).
 
     ``wrong`` is W, the infimum of the risk over the outputs at the centre or on its wrong side.
+    ``slack`` is given where W - H is not convex, and psi is its chord.
     """
 
     formula: Written
     minimal_risk: Written
     wrong: Written
+    slack: Written | None = None
 
     def stored(self) -> dict[str, Any]:
         risks = [self.minimal_risk.text, self.wrong.text]
-        return {"regret_bound": self.formula.text, "risks": risks}
+        chord = {} if self.slack is None else {"slack": self.slack.text}
+        return {"regret_bound": self.formula.text, "risks": risks} | chord
 
 
 @dataclass(frozen=True)
@@ -224,7 +227,8 @@ def binary_finding(stored: Stored) -> Finding:
         case {"minimal_risk_by_output": formula, "on": [low, high]}:
             return MinimalRiskByOutput(Written(formula), (Written(low), Written(high)))
         case {"regret_bound": formula, "risks": [least, wrong]}:
-            return RegretBound(Written(formula), Written(least), Written(wrong))
+            slack = Written(stored["slack"]) if "slack" in stored else None
+            return RegretBound(Written(formula), Written(least), Written(wrong), slack)
         case {"regret_at_least": formula, "by": [output, wrong]}:
             return RegretAtLeast(Written(formula), Written(output), Written(wrong))
         case {"weight": formula, "of": risk}:

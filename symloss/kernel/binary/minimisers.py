@@ -261,6 +261,31 @@ def downhill(goal: Goal, side: int, start: Term, stop: Term) -> list[Goal]:
     return premises
 
 
+@rule("side", lemmas=MEAN_VALUE + LIMITS)
+def plateau(goal: Goal, side: int) -> list[Goal]:
+    """The risk is level up to a cut that is no minimiser.
+
+    Conclusion: A holds if a given output of a piece, or a given knot, is a minimiser.
+    Premises: take that piece, or the one on this side of the knot, and the cut at its far end.
+        Without the facts that mention the output: C' = 0 in the piece; C is continuous at each cut
+        that bounds it; and the far cut is no minimiser.
+    Side conditions: there are such a piece and cut, and p does not mention the output. The limits
+        are found, with l'Hopital's rule if need be.
+    Why: By the mean value theorem C has one value on the piece. That is also its value at each
+        knot that bounds it. So the candidate has the risk of an output that is no minimiser.
+    """
+    require(goal.claim.op in ("on_piece", "on_knot"), "the claim is not about a possible minimiser")
+    loss, (p, *_) = about(goal, goal.claim.op)
+    require(loss.output not in p.names, "the posterior depends on the output")
+    piece = goal.claim.data if goal.claim.op == "on_piece" else loss.beside(goal.claim.data, side)
+    far = piece + 1 if side == 1 else piece
+    require(far in loss.cuts, "the piece ends in no cut")
+    beaten = Goal(goal.context.without(loss.output), loss.says("on_knot", p, FALSE, data=far))
+    joins = (loss.continuous(beaten.context, k, p) for k in (piece, piece + 1) if k in loss.cuts)
+    level = loss.every_output(beaten, piece, compare(loss.formula(piece, p, 1), "=="))
+    return [level, *here(beaten, *joins), beaten]
+
+
 @rule("formula*", lemmas=("extreme value theorem", *MEAN_VALUE, *LIMITS))
 def compact(goal: Goal, rivals: tuple[Term, ...]) -> list[Goal]:
     """A minimiser exists.

@@ -3,7 +3,7 @@
 ``has`` and ``lacks`` carry the property's name. A property that speaks of minimisers needs one for
 every posterior. ``bulges(a, b, c)`` says that the loss for the label ``data`` is above its chord at
 b, given that a < b < c are interior. ``skew(x)`` says that the symmetry fails at an interior x.
-``skips(p1, p2, t)`` says that between two posteriors there is one with two minimisers.
+``skips(p1, p2, t)`` says that between two posteriors that the loss allows, one has two minimisers.
 """
 
 from __future__ import annotations
@@ -43,8 +43,10 @@ PROPERTIES = {
     "symmetric": "qz",
     "hessian_positive": "qz",
     "sigmoid_is_posterior": "z",
+    "noise_tolerant": "qz",
 }  # with the outputs that each applies to
 TRUTHFUL = ("proper", "strictly_proper", "sigmoid_is_posterior")
+OF_POSTERIORS = (*TRUTHFUL, "rank_preserving", "calibrated", "hessian_positive")
 
 
 def is_posterior(p: Term) -> Term:
@@ -57,9 +59,10 @@ def report(loss: Shape, p: Term) -> Term:
 
 
 def every_posterior(goal: Goal, *claims: Term) -> list[Goal]:
-    """The goals that the claims hold for every 0 < P < 1."""
+    """The goals that the claims hold for every P that the goal's loss allows."""
     require("p" not in goal.context.names | goal.claim.names, "p is already in use")
-    return [suppose(goal.context, is_posterior(P), claim) for claim in claims]
+    allowed = Shape(goal.claim.args[0]).allows(P)
+    return [suppose(goal.context, allowed, claim) for claim in claims]
 
 
 def flips_at(loss: Shape, threshold: Term) -> Term:
@@ -83,7 +86,7 @@ def failure(loss: Shape, name: str, witness: Mapping[str, Term]) -> Term:
     require(len(keys) == len(witness) and not any(key[0] == "x" for key in witness), "unknown keys")
     posteriors = [value for key, value in keys.items() if key[0] == "p"]
     shown = _failure(loss, name, keys)
-    return all_of(*map(is_posterior, posteriors), shown)
+    return all_of(*map(loss.allows, posteriors), shown)
 
 
 def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
@@ -133,6 +136,11 @@ def _failure(loss: Shape, name: str, witness: dict[str, Term]) -> Term:
         case ["x"] if name == "symmetric":
             # The symmetry fails at an interior output.
             return all_of(loss.inside(witness["x"]), loss.says("skew", witness["x"]))
+        case ["x", "x_other"] if name == "noise_tolerant":
+            # The sum of the two losses is twice the risk at p = 1/2, and it is lower at the other.
+            x, other = witness["x"], witness["x_other"]
+            lower = loss.says("change", HALF, x, other, data=NEG)
+            return all_of(loss.inside(x), loss.inside(other), lower)
         case ["left", "middle", "right", "y"] if name == "convex" and witness["y"] in (ONE, NIL):
             # The loss for one label is above a chord between interior outputs.
             a, b, c = witness["left"], witness["middle"], witness["right"]

@@ -17,7 +17,6 @@ from symloss.kernel.binary.properties import (
     every_posterior,
     failure,
     flips_at,
-    is_posterior,
     report,
 )
 from symloss.kernel.binary.shapes import BOUND, Shape, X, about, at, here
@@ -70,10 +69,12 @@ def definition(goal: Goal) -> list[Goal]:
     Premises: for every posterior p: if proper, p is a minimiser; if strictly proper or
         sigmoid_is_posterior, there is a minimiser and each reports p; if calibrated, there is one
         and each is on p's side of the centre, unless p = 1/2; if hessian_positive, there is exactly
-        one and it is regular. If symmetric: the symmetry fails at no interior output.
+        one and it is regular. If symmetric: the symmetry fails at no interior output. If
+        noise_tolerant: the risk at p = 1/2 is the same at every interior output as at the centre.
     Side conditions: the property is one of these. The name p, or that of the output, is not in use.
     Why: These are the definitions. For a loss given by slopes, symmetry is that of the slopes,
-        wherever an output and its mirror image both lie in pieces.
+        wherever an output and its mirror image both lie in pieces. Such a loss is continuous, so
+        its risk is constant if the slope of that is zero in every piece.
     """
     loss, _ = about(goal, "has")
     attained = loss.says("attained", P)
@@ -90,6 +91,14 @@ def definition(goal: Goal) -> list[Goal]:
             )
         case "symmetric":
             return [loss.every_output(goal, None, negate(_skew(loss, X)))]
+        case "noise_tolerant" if loss.slopes:
+            return [
+                loss.every_output(goal, piece, compare(loss.formula(piece, HALF, 1), "=="))
+                for piece in loss.pieces
+            ]
+        case "noise_tolerant":
+            level = compare(loss.risk(HALF, X), "==", loss.risk(HALF, loss.centre))
+            return [loss.every_output(goal, None, level)]
     raise Rejected("the property has a rule of its own")
 
 
@@ -184,10 +193,11 @@ def fails_somewhere(goal: Goal, piece: int, label: int) -> list[Goal]:
     Premises: some x in the piece fails the property's test. For a property that says that x is a
         minimiser for the posterior that it reports: at that posterior C'(x) != 0 or C''(x) < 0. For
         convexity: the label's loss has a negative second derivative. For symmetry: it fails at x.
+        For noise tolerance: C'(x) != 0 at p = 1/2. A posterior has to be one that the loss allows.
     Side conditions: the property is one of these, and the piece and the label exist.
     Why: By Fermat's theorem and the second derivative test, such an x is no minimiser. A convex
         function less its tangent at x is least at x, so the second derivative test applies to it
-        too. Symmetry fails by definition.
+        too. Symmetry fails by definition, and a constant has no slope.
     """
     loss, _ = about(goal, "lacks")
     name = goal.claim.data
@@ -196,6 +206,10 @@ def fails_somewhere(goal: Goal, piece: int, label: int) -> list[Goal]:
         fails = any_of(
             compare(loss.formula(piece, p, 1), "!="), compare(loss.formula(piece, p, 2), "<")
         )
+        if loss.is_bounded:
+            fails = all_of(loss.allows(p), fails)
+    elif name == "noise_tolerant":
+        fails = compare(loss.formula(piece, HALF, 1), "!=")
     elif name == "convex":
         require(label in (0, 1), "there is no such label")
         fails = compare(loss.formula(piece, num(label), 2), "<")
@@ -229,6 +243,7 @@ def off_centre(goal: Goal, piece: int) -> list[Goal]:
 
     Conclusion: the loss is not calibrated.
     Premises: the centre lies in the piece; C' is not zero there for p = 1/2; the loss is convex.
+        If it has bounds on the posterior, 1/2 is strictly within them.
     Why: Say that slope is positive. It is linear in p, so it is positive for some p > 1/2. That
         risk is convex, so its slope is positive from just below the centre onwards, and by the mean
         value theorem it rises there. No minimiser is then above the centre, though calibration
@@ -237,7 +252,16 @@ def off_centre(goal: Goal, piece: int) -> list[Goal]:
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "calibrated", "the claim is about another property")
     slopes = compare(at(loss.formula(piece, HALF, 1), loss.centre), "!=")
-    return here(goal, loss.inside(loss.centre, piece), slopes, loss.says("has", data="convex"))
+    convex = loss.says("has", data="convex")
+    return [*here(goal, loss.inside(loss.centre, piece), slopes, convex), *_around_half(goal, loss)]
+
+
+def _around_half(goal: Goal, loss: Shape) -> list[Goal]:
+    """Goals for "the loss allows posteriors on both sides of 1/2". They make an interval."""
+    if not loss.is_bounded:
+        return []
+    sides = (all_of(compare(X, side, HALF), loss.allows(X)) for side in (POS, NEG))
+    return here(goal, *(exists(BOUND, side) for side in sides))
 
 
 @rule("formula")
@@ -245,12 +269,12 @@ def irregular(goal: Goal, p: Term) -> list[Goal]:
     """No regular minimiser at one posterior.
 
     Conclusion: the loss lacks hessian_positive.
-    Premises: 0 < p < 1; no minimiser for p is regular.
+    Premises: the loss allows p; no minimiser for p is regular.
     Why: The property needs a regular minimiser for every posterior.
     """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "hessian_positive", "the claim is about another property")
-    return here(goal, is_posterior(p), loss.says("regular", p, data=False))
+    return here(goal, loss.allows(p), loss.says("regular", p, data=False))
 
 
 @rule()
@@ -331,7 +355,7 @@ def lopsided(goal: Goal, side: int) -> list[Goal]:
 
     Conclusion: the loss is not calibrated.
     Premises: for p = 1/2 every minimiser is above (side 1) or below (-1) the centre. The loss is
-        continuous.
+        continuous. If it has bounds on the posterior, 1/2 is strictly within them.
     Side conditions: the loss itself is known. For each label its limits at the ends are found, with
         l'Hopital's rule if need be, and none is minus infinity.
     Why: Take side 1, and suppose that the loss is calibrated. Then each p < 1/2 has a minimiser
@@ -342,7 +366,7 @@ def lopsided(goal: Goal, side: int) -> list[Goal]:
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "calibrated", "the claim is about another property")
     aside = all_compare(loss, HALF, ">" if side == 1 else "<", loss.centre)
-    return [*here(goal, aside), *_continuous_and_bounded(goal, loss)]
+    return [*here(goal, aside), *_continuous_and_bounded(goal, loss), *_around_half(goal, loss)]
 
 
 def _continuous_and_bounded(goal: Goal, loss: Shape) -> list[Goal]:

@@ -8,6 +8,9 @@ The *knots* are the cuts and the two ends of the output's range. An *interior* o
 end. The centre is q = 1/2 or z = 0, and an output's mirror image is 1 - q or -z. A loss that is
 given by its slopes is any continuous one that has them, so it is known up to a constant for each
 label. "The loss is continuous" stands for one premise for each cut and label.
+
+A loss may carry bounds on the posterior, which make an interval. Its properties are then about just
+the posteriors that it *allows*.
 """
 
 from __future__ import annotations
@@ -98,6 +101,23 @@ class Shape:
         low, high = (self.low, self.high) if piece is None else self.knots[piece : piece + 2]
         bounds = between(low, output, high)
         return defined(output) if bounds is TRUE and output.op != "var" else bounds
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has bounds on the posterior."""
+        return len(self.loss.args) > 2
+
+    def allows(self, p: Term) -> Term:
+        """0 < p < 1, and p is within the loss's bounds."""
+        bounds = (at(body(bound), p) for bound in self.loss.args[2:])
+        return all_of(between(NIL, p, ONE), *bounds)
+
+    def for_posteriors(self, bounds: Term) -> Shape:
+        """The plain loss, for just those of its posteriors p that meet some further bounds."""
+        if bounds is TRUE:
+            return self
+        bound = bind(BOUND, substitute(bounds, {"p": X}))
+        return Shape(Term("loss", (*self.loss.args, bound), self.loss.data))
 
     def mirror(self, output: Term) -> Term:
         return 2 * self.centre - output

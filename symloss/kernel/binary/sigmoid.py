@@ -54,7 +54,8 @@ def through_sigmoid(goal: Goal) -> list[Goal]:
     parts = [at(scores.given(label), _SCORE) for label in (0, 1)]
     if scores.slopes:
         parts = [part / (X * (1 - X)) for part in parts]
-    loss = Shape(Term("loss", tuple(bind(BOUND, part) for part in parts), ("q", scores.slopes)))
+    functions, bounds = (bind(BOUND, part) for part in parts), scores.loss.args[2:]
+    loss = Shape(Term("loss", (*functions, *bounds), ("q", scores.slopes)))
     if op in ("has", "lacks"):
         require(data in _PROPERTIES, "the property is not kept")
         return here(goal, loss.says(op, data=_PROPERTIES[data]))

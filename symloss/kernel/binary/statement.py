@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
-from symloss.kernel.binary import minimisers, property_rules, shapes, sigmoid
+from symloss.kernel.binary import minimisers, property_rules, shapes, sigmoid, theory
+from symloss.kernel.binary.findings import (
+    HoldsOn,
+    MinimalRisk,
+    MinimalRiskByOutput,
+    Minimisers,
+    PartialPosteriorMap,
+    RegretAtLeast,
+    RegretBound,
+    StronglyProper,
+    Weight,
+    binary_finding,
+)
 from symloss.kernel.binary.minimisers import all_compare, all_minimisers
 from symloss.kernel.binary.properties import PROPERTIES, P, failure, flips_at, is_posterior
 from symloss.kernel.binary.shapes import Shape, X, loss_term
 from symloss.kernel.findings import (
+    Bounds,
     Fails,
     Finding,
     Holds,
@@ -14,7 +27,9 @@ from symloss.kernel.findings import (
     Optimum,
     OptimumAt,
     PosteriorMap,
+    Stored,
     Threshold,
+    Written,
     no_finding,
 )
 from symloss.kernel.proofs import require, rules_in
@@ -40,14 +55,13 @@ class LossStatement(Statement):
     """A binary loss, with a range for its parameters."""
 
     KEYS = frozenset({"loss", "where", "form", "targets", "soft_targets", "noise"})
-    rules = Statement.rules | rules_in(shapes, minimisers, property_rules, sigmoid)
+    rules = Statement.rules | rules_in(shapes, minimisers, property_rules, sigmoid, theory)
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.reading = reading = read_loss(spec)
-        self.loss = Shape(
-            loss_term(reading.output, reading.one, reading.zero, slopes=reading.slopes)
-        )
+        term = loss_term(reading.output, reading.one, reading.zero, slopes=reading.slopes)
+        self.loss = Shape(term).for_posteriors(reading.posteriors)
 
     @property
     def names(self) -> frozenset[str]:
@@ -57,8 +71,11 @@ class LossStatement(Statement):
     def conditions(self) -> Term:
         return self.reading.domain
 
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        return binary_finding(stored)
+
     def claim(self, finding: Finding) -> Term:
-        if isinstance(finding, Holds | Fails | HoldsIff):
+        if isinstance(finding, Holds | Fails | HoldsIff | HoldsOn):
             outputs = PROPERTIES.get(finding.name or "", "")
             require(self.loss.output in outputs, "no such property")
         match finding:
@@ -80,7 +97,7 @@ class LossStatement(Statement):
                 return exactly_when(region, names, has, lacks)
             case Optimum(best):
                 only = all_compare(loss, P, "==", best.formula((*names, "p")))
-                return implies(is_posterior(P), all_of(attained, only))
+                return implies(loss.allows(P), all_of(attained, only))
             case OptimumAt(posterior, low, high):
                 p = posterior.formula()
                 exists = is_posterior(p), loss.says("attained", p)
@@ -89,16 +106,44 @@ class LossStatement(Statement):
                 within = all_minimisers(loss, p, between(low.formula(), X, high.formula()))
                 return all_of(*exists, loss.says("unique", p), within)
             case PosteriorMap(back, (low, high)):
-                undone = compare(loss.bound(back.formula((*names, loss.output))), "==", P)
-                first, last = low.formula(names), high.formula(names)
-                among = all_of(is_posterior(P), between(first, P, last))
-                claim = all_of(attained, all_minimisers(loss, P, undone))
-                return all_of(compare(first, "<", last), implies(among, claim))
+                return self._at_each_minimiser(back, P, (low, high))
+            case PartialPosteriorMap(when, back):
+                return implies(when.condition_on(names), self._for_all_parameters(back))
             case Threshold(posterior):
                 threshold = posterior.formula(names)
                 flips = implies(is_posterior(P), flips_at(loss, threshold))
                 return all_of(is_posterior(threshold), flips)
+        return self._of_the_theory(finding)
+
+    def _of_the_theory(self, finding: Finding) -> Term:
+        loss, names = self.loss, self.reading.parameters
+        match finding:
+            case Minimisers():
+                return theory.every_minimiser(loss, finding, names)
+            case HoldsOn():
+                return theory.holds_on(loss, finding, names)
+            case MinimalRisk(formula):
+                return theory.minimal_risk(loss, formula, names)
+            case MinimalRiskByOutput(formula, on):
+                return self._at_each_minimiser(formula, loss.risk(P, X), on)
+            case RegretBound():
+                return theory.regret_bound(loss, finding, names)
+            case RegretAtLeast():
+                return theory.regret_at_least(loss, finding, names)
+            case Weight():
+                return theory.weight(loss, finding, names)
+            case StronglyProper():
+                return theory.strongly_proper(loss, finding, names)
         raise no_finding()
+
+    def _at_each_minimiser(self, formula: Written, value: Term, on: Bounds) -> Term:
+        """On an interval of posteriors there are minimisers, all interior, that give this value."""
+        loss, names = self.loss, self.reading.parameters
+        gives = compare(loss.bound(formula.formula((*names, loss.output))), "==", value)
+        first, last = (bound.formula(names) for bound in on)
+        among = all_of(is_posterior(P), between(first, P, last))
+        claim = all_of(loss.says("attained", P), all_minimisers(loss, P, gives))
+        return all_of(compare(first, "<", last), implies(among, claim))
 
     def describe(self, finding: Finding) -> str:
         subject = f"{self.spec['loss']}{self._range()}"
@@ -118,6 +163,25 @@ class LossStatement(Statement):
                 return f"for a posterior with {low} < p < {high}, every minimiser has p = {back}"
             case Threshold(p):
                 return f"the decision flips at p = {p}"
+            case PartialPosteriorMap(when, back):
+                return f"if {when}, then {self._said(back)}"
+            case Minimisers(cases):
+                hidden = ", so no map recovers the posterior" if finding.hides_the_posterior else ""
+                return f"the minimisers are {'; '.join(map(str, cases))}{hidden}"
+            case HoldsOn(name, (low, high)):
+                return f"{name} holds for {low} < {output if name == 'convex' else 'p'} < {high}"
+            case MinimalRisk(least):
+                return f"the minimal risk is {least}"
+            case MinimalRiskByOutput(least, (low, high)):
+                return f"for {low} < p < {high}, the risk at every minimiser {output} is {least}"
+            case RegretBound(psi):
+                return f"the tight regret bound is {psi}"
+            case RegretAtLeast(psi):
+                return f"a regret bound is {psi}"
+            case Weight(weight):
+                return f"the weight is {weight}"
+            case StronglyProper(least):
+                return f"the infimum of the weight is {least}"
         return said_of_property(finding)
 
 

@@ -9,7 +9,21 @@ from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import ANY, FALSE, NIL, ONE, Term, all_of, call, compare, var
+from symloss.kernel.terms import (
+    ANY,
+    FALSE,
+    NEG,
+    NIL,
+    NONZERO,
+    ONE,
+    POS,
+    TRUE,
+    Term,
+    all_of,
+    call,
+    compare,
+    var,
+)
 from symloss.kernel.text.parser import CONSTANTS, NOT_REAL, Parser, settle
 from symloss.kernel.text.source import Source, names_in
 
@@ -42,6 +56,7 @@ class PartialLosses:
     """A loss at y = 1 and at y = 0, or with ``slopes`` their derivatives in the output.
 
     ``domain`` bounds the free parameters. ``soft_targets`` is the reading of the targets, if any.
+    ``posteriors`` bounds p.
     """
 
     output: str
@@ -51,6 +66,7 @@ class PartialLosses:
     domain: Term
     fixed: Mapping[str, Term]
     soft_targets: str | None = None
+    posteriors: Term = TRUE
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -65,10 +81,24 @@ def read_claim(spec: Spec) -> Claim:
     compare(4, ipow(2, x), 0)
     """
     source = Source(text_in(spec, "claim"))
-    fixed, domain = read_where(texts_in(spec, "where"), source.names)
+    where = texts_in(spec, "where")
+    fixed, domain = read_where(where, _linked_names(source.names, where))
     refuse_plain_e(source, {*fixed, *domain.names})
     exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
     return Claim(Parser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
+
+
+def _linked_names(names: set[str], where: list[str]) -> set[str]:
+    """The names, and those that the conditions tie to them, directly or through others."""
+    groups = []
+    for source in map(Source, where):
+        name, value = _pin(source)
+        mentioned = source.names if value is None else {name, *value.names}
+        groups.append(mentioned - CONSTANTS.keys())
+    linked = set(names)
+    while new := {name for group in groups if group & linked for name in group} - linked:
+        linked |= new
+    return linked
 
 
 def read_loss(spec: Spec) -> PartialLosses:
@@ -102,7 +132,13 @@ def read_loss(spec: Spec) -> PartialLosses:
     for rate in noise:
         _refuse_reserved(rate, rate.names, reserved, "a noise rate cannot depend on it")
     names = source.names.union(*(other.names for other in targets + noise)) - reserved.keys()
-    fixed, domain = read_where(texts_in(spec, "where"), names, reserved)
+    where = texts_in(spec, "where")
+    on_p = [text for text in where if _bounds_the_posterior(Source(text))]
+    fixed, domain = read_where([text for text in where if text not in on_p], names, reserved)
+    posteriors, leaves_room = _read_posteriors(on_p, fixed, names)
+    if leaves_room is FALSE:
+        raise empty_range([*on_p, "0 < p < 1"])
+    domain = all_of(domain, leaves_room)
     refuse_plain_e(source, {*fixed, *domain.names})
 
     def at(label: Term) -> Term:
@@ -126,9 +162,37 @@ def read_loss(spec: Spec) -> PartialLosses:
         one, zero = _flipped(one, zero, flips_one), _flipped(zero, one, flips_zero)
         domain = all_of(domain, are_chances)
     slopes = form not in (None, "f", "margin")
-    losses = PartialLosses(output, one, zero, slopes, domain, fixed, reading)
+    losses = PartialLosses(output, one, zero, slopes, domain, fixed, reading, posteriors)
     refuse_witness_keys([*losses.parameters, *fixed])
     return losses
+
+
+def _bounds_the_posterior(source: Source) -> bool:
+    return "p" in source.names and _pin(source)[1] is None
+
+
+def _read_posteriors(
+    texts: list[str], fixed: Mapping[str, Term], names: set[str]
+) -> tuple[Term, Term]:
+    """Bounds on p, and the condition on the parameters that they leave an open interval."""
+    p, bounds = var("p"), []
+    lows, highs = [NIL], [ONE]
+    for source in map(Source, texts):
+        condition = Parser(source, fixed).read_condition()
+        if stray := condition.names - names - {"p"}:
+            problem = f"a bound on p may use the loss's parameters, but not {min(stray)}"
+            raise source.error(problem, source.find(min(stray)))
+        for part in condition.args if condition.op == "and" else (condition,):
+            others = [side for side in part.args if "p" not in side.names]
+            is_bound = part.op == "compare" and p in part.args and len(others) == 1
+            if not is_bound or part.data & NONZERO not in (POS, NEG):
+                fix = "Write bounds such as 0.1 < p < 0.9. For one posterior, use --at."
+                raise source.error("this is not a bound on p", source.tree, fix)
+            is_above = bool(part.data & POS) == (part.args[0] is p)
+            (lows if is_above else highs).append(others[0])
+            bounds.append(part)
+    room = (compare(low, "<", high) for low in lows for high in highs)
+    return all_of(*bounds), settle(all_of(*room))
 
 
 def read_rates(sources: list[Source], fixed: Mapping[str, Term]) -> tuple[list[Term], Term]:

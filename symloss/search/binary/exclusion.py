@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, takewhile
 from typing import Any
 
@@ -14,6 +15,7 @@ from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.terms import (
     ANY,
     NEG,
+    NIL,
     NONZERO,
     POS,
     TRUE,
@@ -23,6 +25,7 @@ from symloss.kernel.terms import (
     compare,
     negate,
     num,
+    substitute,
     var,
 )
 from symloss.search.binary.landscape import simple_between, value_of
@@ -98,7 +101,7 @@ class Excluder(SignProver):
         """Try each argument that seems to work briefly, then at length; else cut the region."""
         region = goal.context
         hopes: list[tuple[Step, tuple[Goal, ...]]] = []
-        if proof := self._downhill(goal):
+        if proof := self._plateau(goal) or self._downhill(goal):
             return proof
         for rule, *args in self._exclusions(goal):
             self.budget.spend(2)
@@ -140,6 +143,41 @@ class Excluder(SignProver):
             if all(map(self.prove, checks)):
                 return self.close(step, lambda g: self._refute(g, checks[-1].claim, checks))
         return None
+
+    def _plateau(self, goal: Goal) -> Proof | None:
+        """Exclude a level piece, or a knot beside one, since the risk falls from its far knot."""
+        loss, (p, *_) = parts(goal)
+        every, place = pieces(goal.context, loss), goal.claim.data
+        if loss.output in p.names:
+            return None
+        for side in (1, -1):
+            index = place - 1 if goal.claim.op == "on_knot" and side == -1 else place
+            if index not in loss.pieces or index + side not in loss.pieces:
+                continue
+            piece, beyond = every[index], every[index + side]
+            if piece.form(piece.formula(p, 1)) is not NIL:
+                continue
+            step = self.step(goal, "plateau", side)
+            if step is None:
+                continue
+            onward = beyond.form(side * beyond.formula(p, 1))
+            knot = beyond.low if side == 1 else beyond.high
+            start = None if onward is None else substitute(onward, {loss.output: knot})
+            if start is not None and not seen_signs(goal.context, start) & POS:
+                with self.budget.allowance(ONE_TRY // 3):
+                    if proof := self.close(step, partial(self._onward, side=side)):
+                        return proof
+        return None
+
+    def _onward(self, goal: Goal, side: int) -> Proof | None:
+        """A premise of ``plateau``. The knot is excluded by what lies beyond it."""
+        if goal.claim.op != "on_knot":
+            return self.prove(goal)
+
+        def descends(premise: Goal) -> Proof | None:
+            return self.apply(premise, "descent", side)
+
+        return self.prove(goal, descends)
 
     def _downhill(self, goal: Goal) -> Proof | None:
         """Exclude a flat piece, or a knot beside one, by the slope of the next piece."""

@@ -7,84 +7,48 @@ from itertools import pairwise
 
 from flint import arb, fmpq
 
-from symloss.kernel import algebra
-from symloss.kernel.binary.properties import P, is_posterior
+from symloss.formulas.readability import length
+from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
-from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import (
     NEG,
     NIL,
     ONE,
     POS,
-    TRUE,
-    ZERO,
     Term,
     call,
     compare,
-    mul,
     num,
-    substitute,
 )
+from symloss.search.binary.inverses import inverses, tidy
+from symloss.search.binary.landscape import value_of
 from symloss.search.binary.prover import live_run
 from symloss.search.binary.shaping import Piece
 from symloss.search.points.numbers import rational
-from symloss.search.points.roots import hopeful, log_roots, roots
+from symloss.search.points.roots import roots
 from symloss.search.points.sampling import samples, seen_signs
 
 DIGITS = 38
+_LONGEST = 40  # characters of a constant that is left exact
 
 
-def tidy(region: Context, form: Term) -> Term:
-    """A form as a quotient of products, with its factors positive where they have one sign."""
-    constant, parts = algebra.factors(form)
-    sides: dict[bool, list[Term]] = {True: [], False: []}
-    for factor, exponent in parts:
-        if seen_signs(region, factor) == NEG:
-            factor, constant = algebra.negative(factor), constant * (-1) ** (exponent % 2)
-        sides[exponent > 0].append(factor ** abs(exponent))
-    return mul(int(constant.p), *sides[True]) / mul(int(constant.q), *sides[False])
-
-
-def _with_posterior(region: Context) -> Context:
-    return suppose(region, is_posterior(P), TRUE).context
-
-
-def inverses(piece: Piece) -> Iterator[Term]:
-    """Solutions of link = p that are in the piece. In the logit, powers invert directly."""
-    link, name = piece.link, piece.x.data
-    if link is None:
-        return
-    region, outer = _with_posterior(piece.inside), _with_posterior(piece.region)
-    valid = suppose(region, is_posterior(link), TRUE).context
-    logits = hopeful(valid, call("log", link / (1 - link)) - call("logit", P))
-    equation = algebra.split(algebra.minus(link, P))[0]
-    direct = list(roots(valid, equation, name))
-    by_logit = [] if logits is None else list(log_roots(valid, algebra.split(logits)[0], name))
-    linear = algebra.generators(equation).count(piece.x) and len(direct) == 1
-    for solution in dict.fromkeys(direct + by_logit if linear else by_logit + direct):
-        if _undoes(piece, link, solution):
-            form = hopeful(outer, solution)
-            if form is not None and len(repr(form)) <= 2 * len(repr(solution)):
-                yield tidy(outer, form)
-            yield solution
-
-
-def _undoes(piece: Piece, link: Term, solution: Term) -> bool:
-    error = substitute(solution, {"p": link}) - piece.x
-    points = [
-        point
-        for point in samples(piece.inside, error)
-        if (v := point.value(link)) is not None and 0 < v < 1
-    ]
-    found = [point.sign(error) for point in points]
-    return found.count(ZERO) > len(found) / 2
-
-
-def _is_inner(region: Context, p: Term | None) -> bool:
+def is_inner(region: Context, p: Term | None) -> bool:
     """Whether a limit of the link is ever a posterior."""
     return p is not None and p.op != "oo" and bool(seen_signs(region, p * (1 - p)) & POS)
+
+
+def shortened(posterior: Term, side: int) -> Term:
+    """The posterior, or for a long constant a decimal just above (side 1) or below (-1) it."""
+    if posterior.names or length(posterior) <= _LONGEST:
+        return posterior
+    value = value_of(posterior)
+    if value is None or not 0 < value < 1:
+        return posterior
+    room = min(rational(value), rational(1 - value))
+    unit = fmpq(10) ** (int(rational(arb(room).log() / arb(10).log()).floor()) - 3)
+    return num(((rational(value) / unit).floor() + max(side, 0)) * unit)
 
 
 def optima(region: Context, loss: Shape) -> Iterator[Term]:
@@ -115,12 +79,12 @@ def _joined(region: Context, run: list[Piece], solutions: list[Term]) -> Term:
         start, stop = piece.link_at(1), piece.link_at(-1)
         if (
             start is not None
-            and _is_inner(region, start)
+            and is_inner(region, start)
             and (not stages or stages[-1][1] is not start)
         ):
             stages.append((before, start, piece.low))
         stages.append((within, stop or ONE, solution))
-    whole = run[-1].high if _is_inner(region, stages[-1][1]) else stages.pop()[2]
+    whole = run[-1].high if is_inner(region, stages[-1][1]) else stages.pop()[2]
     for relation, bound, value in reversed(stages):
         whole = call("where", compare(P, relation, bound), value, whole)
     return whole
@@ -131,7 +95,7 @@ def posterior_maps(region: Context, loss: Shape) -> Iterator[tuple[Term, Term, T
     run = [
         piece
         for piece in live_run(region, loss)
-        if piece.link is not None and (piece.is_live or _is_inner(piece.inside, piece.link))
+        if piece.link is not None and (piece.is_live or is_inner(piece.inside, piece.link))
     ]
     if not run:
         return
@@ -143,14 +107,11 @@ def posterior_maps(region: Context, loss: Shape) -> Iterator[tuple[Term, Term, T
         )
     first, last = run[0].link_at(1), run[-1].link_at(-1)
     if run[-1].high is not loss.high and last is not None and last.op != "oo":
-        whole = call("where", compare(x, ">=", run[-1].high), last, whole)
+        whole = call("where", compare(x, ">=", run[-1].high), shortened(last, -1), whole)
     if run[0].low is not loss.low and first is not None and first.op != "oo":
-        whole = call("where", compare(x, "<=", run[0].low), first, whole)
+        whole = call("where", compare(x, "<=", run[0].low), shortened(first, 1), whole)
     limits = [
-        p
-        for piece in run
-        for side in (1, -1)
-        if (p := piece.link_at(side)) and _is_inner(region, p)
+        p for piece in run for side in (1, -1) if (p := piece.link_at(side)) and is_inner(region, p)
     ]
     point = next(iter(samples(region, *limits)), None)
     marks = [
@@ -162,7 +123,7 @@ def posterior_maps(region: Context, loss: Shape) -> Iterator[tuple[Term, Term, T
     places = {mark: value for mark in marks if point and (value := point.value(mark)) is not None}
     ranges = [(a, b) for a in places for b in places if places[a] < places[b]]
     for low, high in sorted(ranges, key=lambda pair: -rational(places[pair[1]] - places[pair[0]])):
-        yield whole, low, high
+        yield whole, shortened(low, 1), shortened(high, -1)
 
 
 def enclosure(x: arb, low: arb, high: arb) -> tuple[str, str]:

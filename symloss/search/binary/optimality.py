@@ -16,6 +16,7 @@ from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.terms import HALF, NONZERO, POS, ZERO, Term, compare, subterms
 from symloss.search.binary.exclusion import MAX_SPLITS, ONE_TRY, Excluder, parts
 from symloss.search.binary.shaping import discover, is_simpler, parameters_only, pieces
+from symloss.search.binary.valleys import lowest
 from symloss.search.binary.witnesses import Evidence
 from symloss.search.budget import Budget
 from symloss.search.points.roots import hopeful
@@ -72,9 +73,8 @@ class OptimalityProver(Excluder):
         return tactic(goal)
 
     def _needs_no_shape(self, claim: Term) -> bool:
-        by_values = claim.op in ("change", "bulges", "skew") or (claim.op, claim.data) == (
-            "has",
-            "symmetric",
+        by_values = claim.op in ("change", "bulges", "skew", "infimum") or (
+            claim.op == "has" and claim.data in ("symmetric", "noise_tolerant")
         )
         return by_values and not Shape(claim.args[0]).slopes
 
@@ -239,11 +239,37 @@ class OptimalityProver(Excluder):
     def minimiser(self, goal: Goal) -> Proof | None:
         loss, (_, best) = parts(goal)
         by_values = "lowest_end" if best in (loss.low, loss.high) else "lowest"
-        for rule in ("valley", "sole") if loss.slopes else ("valley", by_values, "sole"):
+        rules = ["valley", "sole"] if loss.slopes else ["valley", by_values, "sole"]
+        if best in self.rivals:  # a root of the slope, which is easier to solve for than to pass
+            rules.insert(0, rules.pop())
+        for rule in rules:
             with self.budget.allowance(2 * ONE_TRY):
                 if proof := self.use(goal, rule):
                     return proof
         return None
+
+    def infimum(self, goal: Goal) -> Proof | None:
+        loss, (p, _) = parts(goal)
+        self.budget.spend(10)
+        try:
+            found = lowest(goal.context, loss.term, p, self.now(tuple(self.rivals)))
+        except SignNeeded as error:
+            return self.settle(goal, error.factor, self.solve)
+        except Rejected as error:
+            self.obstacle = str(error)
+            return self.absurd(goal)
+        for output in found.outputs[:2]:
+            with self._guessing([output] if "p" in output.names else [], None):
+                if proof := self.use(goal, "infimum_at", output):
+                    return proof
+        return None
+
+    def bends(self, goal: Goal) -> Proof | None:
+        return self.use(goal, "bends")
+
+    def exists(self, goal: Goal) -> Proof | None:
+        """That there is a posterior in range just beside 1/2."""
+        return self.use(goal, "near", HALF, 1) or self.use(goal, "near", HALF, -1)
 
     def reaches(self, goal: Goal) -> Proof | None:
         loss, (p, bound) = parts(goal)

@@ -52,6 +52,8 @@ def _indicators(piece: Piece, name: str) -> Iterator[Term]:
             substitute(loss.given(y), {"$x": place}) for y, place in ((1, x), (0, loss.mirror(x)))
         )
         yield one + zero if loss.slopes else one - zero
+    elif name == "noise_tolerant":
+        yield piece.formula(HALF, 1)
     elif name in ("proper", "strictly_proper", "sigmoid_is_posterior"):
         yield piece.formula(x if loss.output == "q" else call("sigmoid", x), 1)
         yield piece.weight

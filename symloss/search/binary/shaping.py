@@ -35,6 +35,7 @@ from symloss.search.points.sampling import linear_in_variable, samples, seen_sig
 from symloss.search.prover import size
 
 MAX_CUTS = 24
+_NOT_PARAMETERS = ("p", "q", "z", "middle")
 ShapeArgs = tuple[tuple[Term, ...], tuple[Term, ...], tuple[Term, ...]]
 
 
@@ -43,7 +44,7 @@ class NoShape(Rejected):
 
 
 def parameters_only(region: Context) -> Context:
-    return context(tuple(f for f in region.facts if f[0].names.isdisjoint(("p", "q", "z"))))
+    return context(tuple(f for f in region.facts if f[0].names.isdisjoint(_NOT_PARAMETERS)))
 
 
 def _within(region: Context, x: Term, low: Term, high: Term) -> Context:

@@ -30,6 +30,7 @@ from symloss.kernel.terms import HALF, NEG, POS, Term, all_of, holds, num, subst
 from symloss.search.binary import formulas as optimum
 from symloss.search.binary.counterexamples import counterexamples
 from symloss.search.binary.enclosures import optimum_at
+from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, value_of
 from symloss.search.binary.prover import MAX_WITNESSES, LossProver
 from symloss.search.binary.regions import in_cells
@@ -142,7 +143,7 @@ class BinaryStudy(LossStudy):
                     return label
         return None
 
-    def _typical(self) -> tuple[Context, Shape]:
+    def typical(self) -> tuple[Context, Shape]:
         """An open cell of the range, with the loss's shape in it."""
         return self._in_open_cell(lambda region: shaped(region, self.loss))
 
@@ -162,7 +163,8 @@ class BinaryStudy(LossStudy):
     def _minimisers(self) -> Iterator[tuple[Values, list[Best]]]:
         """Numerical minimisers at some settings and posteriors."""
         for setting, evidence in self._evidence:
-            for p in (*map(num, _TEST_POSTERIORS), *evidence.posteriors[7:]):
+            usual = filter(evidence.allows, map(num, _TEST_POSTERIORS))
+            for p in (*usual, *evidence.special):
                 yield setting | {"p": p}, evidence.minimisers(p)[0]
 
     def closed_form(self, proposals: Iterable[Term] = ()) -> Outcome:
@@ -189,14 +191,14 @@ class BinaryStudy(LossStudy):
 
     def _optima(self, proposals: Iterable[Term]) -> Iterator[Term]:
         yield from proposals
-        yield from optimum.optima(*self._typical())
+        yield from optimum.optima(*self.typical())
 
     def posterior(self, proposals: Iterable[Term] = ()) -> Outcome:
         """The map from the optimum back to the posterior, on as wide an interval as is found."""
 
         def work() -> Theorem | None:
             offered = list(proposals)
-            maps = (m for m in optimum.posterior_maps(*self._typical()) if self._undoes(*m))
+            maps = (m for m in optimum.posterior_maps(*self.typical()) if self._undoes(*m))
             for link, low, high in islice(maps, 3):
                 on = Written(show(low)), Written(show(high))
                 tidier = (m for m in offered if link.op != "where" and self._undoes(m, low, high))
@@ -212,7 +214,7 @@ class BinaryStudy(LossStudy):
         """Whether a map seems to take each minimiser to its posterior, between two posteriors."""
         for setting, evidence in self._evidence:
             first, last = (evidence.values(substitute(end, setting))[0] for end in (low, high))
-            special = [evidence.values(p)[0] for p in evidence.posteriors[7:]]
+            special = [evidence.values(p)[0] for p in evidence.special]
             tests = [first + (last - first) * share for share in _TEST_POSTERIORS]
             beside = [first * fmpq(101, 100), 1 - (1 - last) * fmpq(101, 100)]
             tests += [p for p in (*special, *beside) if first < p < last]
@@ -238,10 +240,10 @@ class BinaryStudy(LossStudy):
 
     def _thresholds(self) -> Iterator[Term]:
         yield HALF
-        region, loss = self._typical()
+        region, loss = self.typical()
         settings = settings_in(region, loss.term.names, 2)
         critical = Evidence(region, loss, settings, self.budget, thorough=False).critical
-        yield from (optimum.tidy(region, p) for p in critical if p is not HALF)
+        yield from (tidy(region, p) for p in critical if p is not HALF)
 
     def _flips(self, threshold: Term) -> bool:
         for setting, evidence in self._evidence:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise, product
+from itertools import combinations, islice, pairwise, product
 
 from flint import arb, fmpq
 
-from symloss.kernel.binary.shapes import Shape
+from symloss.kernel.binary.shapes import Shape, X
 from symloss.kernel.caching import cached_property
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
+from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import (
     HALF,
     NEG,
@@ -31,7 +32,14 @@ from symloss.search.binary.landscape import Best, RiskCurve, close, simple_betwe
 from symloss.search.binary.shaping import pieces
 from symloss.search.budget import Budget
 from symloss.search.points.grid import Values
-from symloss.search.points.numbers import LADDER, approximations, rational, recognise, sign_of
+from symloss.search.points.numbers import (
+    LADDER,
+    Point,
+    approximations,
+    rational,
+    recognise,
+    sign_of,
+)
 from symloss.search.points.roots import hopeful, roots, seems_true
 
 _SIMPLE = [num(fmpq(text)) for text in ("1/5", "1/2", "4/5", "1/3", "2/3", "1/10", "9/10")]
@@ -128,6 +136,7 @@ class Evidence:
         )
         found = [
             *_SIMPLE,
+            *self._within_bounds(),
             *middles,
             *self.critical,
             *self._at_features(),
@@ -135,8 +144,27 @@ class Evidence:
             *(p + side * t for p in self._beside_jumps() for t in tiny for side in (1, -1)),
             *(num(x) for t in tiny for x in (t, 1 - t)),
         ]
-        valid = (p for p in dict.fromkeys(found) if all(0 < v < 1 for v in self.values(p)))
-        return sorted(valid, key=lambda p: not p.names)
+        return sorted(filter(self.allows, dict.fromkeys(found)), key=lambda p: not p.names)
+
+    @property
+    def special(self) -> list[Term]:
+        """Those of the posteriors that come from this loss's own features."""
+        if self.loss.is_bounded:
+            return self.posteriors
+        return self.posteriors[len(_SIMPLE) :]
+
+    def allows(self, p: Term) -> bool:
+        """Whether a posterior is in range, at each setting."""
+        allowed = self.loss.allows(p)
+        return all(Point({}).truth(substitute(allowed, values)) for values in self.settings)
+
+    def _within_bounds(self) -> Iterator[Term]:
+        """Posteriors between each two of the loss's bounds on them, and near each bound."""
+        if not self.loss.is_bounded:
+            return
+        sides = (x for part in conjuncts(self.loss.allows(X)) for x in part.args if x is not X)
+        for low, high in combinations(dict.fromkeys(sides), 2):
+            yield from (low + (high - low) * k / 1000 for k in (200, 500, 800, 1, 999, 0, 1000))
 
     def _at_features(self) -> Iterator[Term]:
         """The outputs at narrow features, as posteriors. No other sample would come near them."""
@@ -177,7 +205,16 @@ class Evidence:
         return next(near, None)
 
     def against(self, name: str) -> Iterator[Values]:
+        """Counterexamples to a property, whose posteriors are in range."""
+        for witness in self._against(name):
+            posteriors = (value for key, value in witness.items() if key[0] == "p")
+            if not self.loss.is_bounded or all(map(self.allows, posteriors)):
+                yield witness
+
+    def _against(self, name: str) -> Iterator[Values]:
         match name:
+            case "noise_tolerant":
+                yield from self._uneven()
             case "symmetric":
                 cuts = self.loss.knots[1:-1]
                 yield from ({self.key: x} for cut in cuts for x in (cut, self.loss.mirror(cut)))
@@ -189,6 +226,20 @@ class Evidence:
                 yield from _in_turn(self._irregular(), self._ties())
             case "proper" | "strictly_proper" | "sigmoid_is_posterior":
                 yield from self._untruthful(strict=name != "proper")
+
+    def _uneven(self) -> Iterator[Values]:
+        """Two outputs, at the second of which the risk for p = 1/2 is lower."""
+        steps = (HALF / 2, HALF * 4 / 5) if self.key == "q" else (ONE, num(5))
+        outputs = [self.loss.centre + side * step for step in steps for side in (0, 1, -1)]
+        for piece in self.pieces:
+            inner = [(piece.middle + end) / 2 for end in (piece.low, piece.high) if end.op != "oo"]
+            outputs += [piece.middle, *inner]
+        outputs += self.loss.knots[1:-1]
+        for first, second in combinations(dict.fromkeys(outputs), 2):
+            self.budget.spend()
+            for x, other in ((first, second), (second, first)):
+                if self._does_better(HALF, x, other, ties=False):
+                    yield {self.key: x, f"{self.key}_other": other}
 
     def _wrong_side(self) -> Iterator[Values]:
         centre = self.values(self.loss.centre)[0]
