@@ -78,6 +78,15 @@ def ranks_the_batch() -> LiftError:
     )
 
 
+def couples_real_labels(name: str, causes: str) -> BatchCoupled:
+    return BatchCoupled(
+        f"{name} couples the examples of a batch: what one example contributes depends on the "
+        f"others' {causes}. No per-example formula describes it.\n"
+        "If it is an increasing function of one mean, as RMSE is, give the loss inside that mean: "
+        "they have the same minimiser. If it leaves some labels out, bound y to the others."
+    )
+
+
 def describe(error: BaseException) -> str:
     """An exception from the user's code, on one line."""
     first = next(iter(str(error).strip().splitlines()), "")[:200]

@@ -17,7 +17,7 @@ from symloss.losses.notes import Caveat
 from symloss.losses.problem import Problem
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
-_NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)"}
+_NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)", "0"}
 _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
 
 
@@ -64,7 +64,7 @@ class Lifted(Displayed):
             )
         if self.mismatch is None or self.gradient is None:
             formula, form = self.value, None
-        elif self.classes is None:
+        elif len(self.gradient) == 1:
             formula, form = self.gradient[0], "gradient"
         elif self.potential is not None:
             formula, form = self.potential, None
@@ -76,7 +76,9 @@ class Lifted(Displayed):
             self.where,
             form=form,
             classes=self.classes,
-            labels=self.problem.labels if self.problem.settled_by else None,
+            regression=self.problem.task == "regression",
+            outputs=self.problem.outputs,
+            labels=self.problem.labels if self.problem.settled_by == "--labels" else None,
             origin=self.problem,
             evidence=self.evidence,
             name=self.name,
@@ -129,7 +131,7 @@ def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iter
 
 
 def _mismatch(mismatch: Mismatch, value: str) -> Iterator[str]:
-    place = f"{mismatch.name} = {mismatch.output}, y = {mismatch.label}"
+    place = f"{mismatch.name} = {mismatch.output}, y = {mismatch.label:g}"
     if math.isinf(mismatch.derivative):
         example = f"the value jumps at {place}, and autograd does not see jumps"
     else:
@@ -147,9 +149,9 @@ def _mismatch(mismatch: Mismatch, value: str) -> Iterator[str]:
 
 
 def _hazard(hazard: Hazard, classes: int | None) -> str:
-    digits = 4 if hazard.name.startswith("z") or hazard.output < 0.99 else 9
+    digits = 9 if hazard.name.startswith("q") and 0.99 <= hazard.output <= 1 else 4
     place = (
-        f"y = {hazard.label}, {_PLACES[hazard.place]} {hazard.name} = {hazard.output:.{digits}g}"
+        f"y = {hazard.label:g}, {_PLACES[hazard.place]} {hazard.name} = {hazard.output:.{digits}g}"
     )
     place += {"below": " down", "above": " up"}.get(hazard.place, "")
     if classes is not None:

@@ -11,7 +11,8 @@ from symloss.lift.calling.options import Request, output_kind, read_pairs
 from symloss.lift.calling.state import preserved
 from symloss.lift.errors import LiftError
 from symloss.lift.lifted import Lifted
-from symloss.lift.tasks import classification
+from symloss.lift.tasks.classification import lift_classification
+from symloss.lift.tasks.regression import lift_regression
 from symloss.losses.loss import output_names
 from symloss.losses.problem import read_labels
 from symloss.losses.text import Where, conditions
@@ -74,8 +75,10 @@ def from_code(
         target_dtype=target_dtype,
         ignore_clamps=ignore_clamps,
     )
-    if request.multilabel or request.regression or request.pairs or shapes:
+    if request.multilabel or request.pairs or shapes:
         raise LiftError("code cannot be read for this task yet")
     function = as_callable(code)
     with preserved(function):
-        return classification.lift(function, request)
+        if request.regression:
+            return lift_regression(function, request)
+        return lift_classification(function, request)

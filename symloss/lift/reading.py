@@ -61,7 +61,7 @@ def read(
     for label in subject.labels:
         along[label] = [line for sample in samples for line in lines(subject.names, label, sample)]
         path = explore(subject, label, samples, given.domain)
-        _refuse_unwritable(subject, label, path)
+        refuse_unwritable(subject, path, f"at y = {label}, ")
         value, *slopes = (
             without_repeats(without_shifts(term, points[:4], along[label][:2]))
             for term in (path.value, *(path.gradient or ()))
@@ -147,14 +147,14 @@ def _uncoupled(candidates: Iterable[Subject], parameters: Mapping[str, float]) -
     raise first[0].diagnosis(first[1])
 
 
-def _refuse_unwritable(subject: Subject, label: int, path: Path) -> None:
+def refuse_unwritable(subject: Subject, path: Path, place: str = "") -> None:
     for what, terms in (("value", [path.value]), ("gradient", path.gradient or ())):
         sizes: dict[Term, int] = {}
         for part in subterms(*terms):
             sizes[part] = 1 + sum(sizes[arg] for arg in part.args)
             if part.op in ("nan", "oo"):
                 raise LiftError(
-                    f"at y = {label}, the {what} of {subject.name} is "
+                    f"{place}the {what} of {subject.name} is "
                     f"{'NaN' if part.op == 'nan' else 'infinite'} on a whole range of outputs, "
                     "even in exact arithmetic"
                 )

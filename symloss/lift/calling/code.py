@@ -11,12 +11,14 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from inspect import Parameter
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
+from symloss.lift.calling.feeds import Feed, Inputs
 from symloss.lift.calling.roles import Roles, argument_names, likeliest
 from symloss.lift.calling.threads import printing_to
 from symloss.lift.errors import LiftError, describe
@@ -186,7 +188,8 @@ class Code:
     """A function, a class to instantiate or an instance, with values for its other arguments.
 
     ``symbolic`` maps an argument to the name of the parameter that stands for it, and
-    ``label_symbol`` names a parameter that stands for every label.
+    ``label_symbol`` names a parameter that, where a call has it, stands for every label.
+    ``feeds`` make the arguments of code that takes more than an output and a target.
     """
 
     function: Callable[..., Any]
@@ -199,6 +202,7 @@ class Code:
     given_roles: Roles | None = None
     entry: Entry | None = None
     label_symbol: str | None = None
+    feeds: tuple[Feed, ...] = ()
 
     @property
     def title(self) -> str:
@@ -309,28 +313,36 @@ class Code:
             self.seen.bound = replace(
                 self, function=function, fixed=given, symbolic={}, given=frozenset(settings)
             )
-        if self.label_symbol is not None:
+        if self.label_symbol is not None and self.label_symbol in parameters:
             target = 0 * target + parameters[self.label_symbol]
+        inputs = Inputs(output, target, {}, given, parameters, array)
+        for feed in self.feeds:
+            inputs = feed(inputs)
+        arrays = dict(zip(self.roles, (inputs.output, inputs.target), strict=True))
+        arrays.update(inputs.named)
+        others = {name: value for name, value in given.items() if name not in inputs.named}
 
-        def evaluate(output: Any, target: Any) -> Any:
-            result = self._call(function, output, target, given)
-            return self._loss_in(result) if self.select is None else self.select(result, output)
+        def evaluate(*values: Any) -> Any:
+            result = self._call(function, dict(zip(arrays, values, strict=True)), others)
+            return self._loss_in(result) if self.select is None else self.select(result, values[0])
 
         with printing_to(io.StringIO()):  # it is called hundreds of times
             if self.one_by_one:
-                return sum(map(evaluate, output, target))
-            return evaluate(output, target)
+                return sum(map(evaluate, *arrays.values()))
+            return evaluate(*arrays.values())
 
-    def _call(self, function: Any, output: Any, target: Any, others: Mapping[str, Any]) -> Any:
-        values = dict(zip(self.roles, (output, target), strict=True))
-        parameters = self.call_parameters
-        keywords = {name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
-        for first_two in (["1", "2"], argument_names(parameters)[:2]):
-            if set(first_two) == values.keys() and keywords.isdisjoint(first_two):
-                return function(*(values[name] for name in first_two), **others)
-        if not values.keys() <= parameters.keys():
-            return function(output, target, **others)  # so that Python says what it takes
-        return function(**values, **others)
+    def _call(self, function: Any, arrays: Mapping[str, Any], others: Mapping[str, Any]) -> Any:
+        """Arrays go by position as far as they can, since a wrapper may not know their names."""
+        parameters, by_name = self.call_parameters, dict(arrays)
+        leading = []
+        for name in ["1", "2"] if set(arrays) == {"1", "2"} else argument_names(parameters):
+            is_keyword = name in parameters and parameters[name].kind is Parameter.KEYWORD_ONLY
+            if name not in by_name or is_keyword:
+                break
+            leading.append(by_name.pop(name))
+        if not by_name.keys() <= parameters.keys():
+            return function(*arrays.values(), **others)  # so that Python says what it takes
+        return function(*leading, **by_name, **others)
 
     def _loss_in(self, result: Any) -> Any:
         """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""

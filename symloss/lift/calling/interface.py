@@ -11,6 +11,7 @@ import numpy as np
 
 from symloss.lift.calling.code import Code, Entry, Seen
 from symloss.lift.calling.options import Arguments
+from symloss.lift.calling.reals import RealSubject
 from symloss.lift.calling.roles import are_evident, refuse_misleading_names, which_roles
 from symloss.lift.calling.subject import Subject
 from symloss.lift.errors import LiftError
@@ -33,6 +34,10 @@ class _Trials:
     def outputs(self, favoured: Floats, margin: float) -> Floats:
         """Outputs whose logit for the favoured label is ahead by the margin."""
         subject = self.subject
+        if isinstance(subject, RealSubject):
+            shares = np.linspace(0.2, 0.3, len(subject.names)) * margin
+            row = [x.ordinary(s) for x, s in zip(subject.ranges.values(), shares, strict=True)]
+            return np.tile(row, (len(favoured), 1))
         if subject.classes is None:
             scores = np.where(favoured == 1, margin, -margin)[:, None]
             return scores if subject.output == "z" else 1 / (1 + np.exp(-scores))
@@ -58,6 +63,8 @@ class _Trials:
 
     def rewards_the_truth(self) -> bool:
         curve = self.curve()
+        if isinstance(self.subject, RealSubject):  # which output is right depends on the link
+            return bool(np.isfinite(curve).all()) and not _agree(*np.diff(curve))
         return bool(np.isfinite(curve).all() and (curve[:, 0] > curve[:, 2:].min(1)).all())
 
     def is_affine(self) -> bool:
@@ -79,6 +86,8 @@ class _Trials:
         return False
 
     def acts_as_a_loss(self) -> bool:
+        if isinstance(self.subject, RealSubject):
+            return False  # nothing but a name tells a real label from a real output
         return self.rewards_the_truth() and not self.is_affine() and not self.has_no_floor()
 
     def falls_with_every_score(self) -> bool:

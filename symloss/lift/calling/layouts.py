@@ -114,3 +114,9 @@ CLASSES = [
         for integers, extra in ((True, -1), (False, 0), (True, 0))
     ],
 ]
+# For real labels: with one output, and with a column for each of several.
+REALS = [[layout for layout in group if not layout.integer_targets] for group in BINARY]
+COLUMNS = [
+    [Layout(rank, False, extra, class_axis) for rank, class_axis in shapes for extra in (-1, 0)]
+    for shapes in ([(2, 1), (3, 2)], [(3, 1), (4, 1), (4, 3)])
+]

@@ -15,7 +15,7 @@ from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import empty_range, read_where
 from symloss.lift.calling.code import Code, Entry, name_of
-from symloss.lift.calling.roles import Roles, likeliest
+from symloss.lift.calling.roles import Roles, likeliest, required
 from symloss.lift.calling.subject import Subject, bindings
 from symloss.lift.checking.sampling import parameter_samples
 from symloss.losses.problem import OUTPUTS, USUAL_LABELS, Labels, read_labels
@@ -80,11 +80,18 @@ class Request:
     def traced_dtype(self) -> str | None:
         return None if self.dtype == "float16" else self.dtype
 
-    def arguments_of(self, function: Callable[..., Any]) -> Arguments:
-        roles = None
-        if self.output_arg is not None or self.target_arg is not None:
+    def unfilled(self, function: Callable[..., Any]) -> list[str]:
+        """The arguments that a call needs, and that no option gives a value or a range."""
+        filled = set(self.arguments).union(*map(names_in, self.where)) - {"y", *self.outputs}
+        return [name for name in required(Code(function).call_parameters) if name not in filled]
+
+    def arguments_of(
+        self, function: Callable[..., Any], roles: Roles | None = None, free: Sequence[str] = ()
+    ) -> Arguments:
+        """Those in ``free`` are parameters, unless they are given a value."""
+        if roles is None and (self.output_arg is not None or self.target_arg is not None):
             roles = likeliest(Code(function).call_parameters, self.output_arg, self.target_arg)
-        given = sort_arguments(function, self.arguments, self.where, roles)
+        given = sort_arguments(function, self.arguments, self.where, roles, free)
         return replace(given, code=replace(given.code, entry=self.entry))
 
     def bind(self, code: Code, parameters: Mapping[str, float]) -> Subject:
@@ -171,6 +178,7 @@ def sort_arguments(
     arguments: Mapping[str, Any],
     where: Sequence[str],
     roles: Roles | None = None,
+    free: Sequence[str] = (),
 ) -> Arguments:
     """An argument is symbolic if its value is a SymPy symbol, or if a condition bounds it."""
     title, plain = name_of(function), Code(function, given_roles=roles)
@@ -183,6 +191,7 @@ def sort_arguments(
         if name in arguments:
             raise InputError(f"{name} is given both by --arg and by --where: keep one")
         symbolic[name] = name
+    symbolic |= {name: name for name in free if name not in arguments}
     for name in arguments:
         if not plain.accepts(name) and not plain.accepts_any:
             raise InputError(f"{title} has no argument or setting named {name}")

@@ -78,11 +78,11 @@ def argument_names(parameters: Mapping[str, Parameter]) -> list[str]:
     return names
 
 
-def _required(parameters: Mapping[str, Parameter]) -> list[str]:
+def required(parameters: Mapping[str, Parameter]) -> list[str]:
     """The arguments that have no default, or else the first two."""
     names = argument_names(parameters)
-    required = [n for n in names if n not in parameters or parameters[n].default is Parameter.empty]
-    return required if len(required) >= 2 else names[:2]
+    needed = [n for n in names if n not in parameters or parameters[n].default is Parameter.empty]
+    return needed if len(needed) >= 2 else names[:2]
 
 
 def likeliest(
@@ -96,7 +96,7 @@ def likeliest(
     if output is not None and output == target:
         raise InputError(f"{output} cannot be both the output and the label")
     # Code with fewer than two arguments is called all the same, and Python says what is wrong.
-    free = [name for name in _required(parameters) if name not in (output, target)]
+    free = [name for name in required(parameters) if name not in (output, target)]
     if output is None:
         output = min(free, key=leaning, default="1")
     if target is None:
@@ -112,10 +112,10 @@ def are_evident(roles: Roles) -> bool:
 
 def refuse_misleading_names(title: str, parameters: Mapping[str, Parameter], roles: Roles) -> None:
     """Stop if the names say that neither argument is a label, or that a third one is."""
-    required = _required(parameters)
-    if _name_two_items(required):
-        doubt = f"{title} takes {', '.join(required)}, and seems to compare two items."
-        if len(required) > 2:
+    needed = required(parameters)
+    if _name_two_items(needed):
+        doubt = f"{title} takes {', '.join(needed)}, and seems to compare two items."
+        if len(needed) > 2:
             fix = "use --output-arg and --target-arg, and fix the others with --arg"
             raise Ambiguous(doubt, [PAIR, ("If one is an output and one its label,", fix)])
         raise which_roles(doubt, roles)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Subject:
     frontend: Frontend
     output_kind: str
     classes: int | None
-    targets: tuple[float, float]
+    targets: tuple[float, ...]
     layout: Layout
     dtype: str
     copies: int = 1
@@ -116,7 +117,7 @@ class Subject:
             rounded |= {name: float(point[name]) for name in self.names}
         return rounded
 
-    def with_code(self, code: Code) -> Subject:
+    def with_code(self, code: Code) -> Self:
         same = code is self.frontend.code
         return self if same else replace(self, frontend=type(self.frontend)(code))
 
@@ -182,7 +183,8 @@ class Subject:
         given = [call("log", x) for x in variables] if self.takes_logarithms else variables
         symbols = np.array([given] * self.copies, dtype=object)
         at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
-        with self._running(f"while it was traced at {at}, y = {label},"):
+        at += "" if "y" in point else f", y = {label}"
+        with self._running(f"while it was traced at {at},"):
             total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
         slopes = None
         if gradient is not None and not self.frontend.code.select:
@@ -216,7 +218,7 @@ class Subject:
     def finest_dtype(self, parameters: Mapping[str, float]) -> str:
         return "float64" if self.accepts(parameters, self.batch_size, "float64") else self.dtype
 
-    def for_one_example(self, parameters: Mapping[str, float]) -> Subject:
+    def for_one_example(self, parameters: Mapping[str, float]) -> Self:
         if self.accepts(parameters, 1, self.dtype):
             return self
         row = self.random_outputs(np.random.default_rng(0), 1)
@@ -229,6 +231,14 @@ class Subject:
 
 class CodeFailed(LiftError):
     """The user's code raised an exception."""
+
+
+class NoLayout(LiftError):
+    """The code raised an exception in every layout. ``failure`` describes the first."""
+
+    def __init__(self, failure: str, advice: str = "") -> None:
+        super().__init__(f"{failure}\n{advice}".strip())
+        self.failure = failure
 
 
 def _frontends(code: Code) -> Iterator[Frontend]:
@@ -260,16 +270,46 @@ def bindings(
     target_dtype: str | None = None,
 ) -> Iterator[Subject]:
     """Each layout in which the code runs on a small batch, likeliest first. There is one."""
+    whole = all(float(target).is_integer() for target in targets)
+    if (target_dtype == "boolean" and targets != (1, 0)) or (
+        target_dtype == "integer" and not whole
+    ):
+        raise LiftError(f"{target_dtype} targets cannot hold the labels {targets}")
+    build = partial(Subject, output_kind=output, classes=classes, targets=targets)
+    groups = [_with_dtype(x, target_dtype) for x in (BINARY if classes is None else CLASSES)]
+    try:
+        yield from runnable(code, build, groups, dtype, parameters)
+    except NoLayout as error:
+        call, check = "f(output, target)", "Check --output, and give"
+        if code.select is not None:
+            call, check = "f(raw_scores, dataset) or f(y_true, raw_scores)", "Give"
+        advice = (
+            f"It is called as {call}, and no usual shape or dtype worked. "
+            f"{check} its other arguments with --arg NAME=VALUE."
+        )
+        if not classes:
+            advice += " If it takes a row of scores for each example, add --classes N."
+        raise NoLayout(error.failure, advice) from error.__cause__
+
+
+def runnable(
+    code: Code,
+    build: Callable[..., Subject],
+    groups: Sequence[Sequence[Layout]],
+    dtype: str | None,
+    parameters: Mapping[str, float],
+) -> Iterator[Subject]:
+    """The code in each layout in which it runs, from the first of the groups that has one."""
     failures: list[CodeFailed] = []
+    name = name_of(code.function)
     for frontend in _frontends(code):
         precisions = dict.fromkeys([dtype or frontend.default_dtype, "float32", "float64"])
-        for layouts, precision in product(BINARY if classes is None else CLASSES, precisions):
+        for layouts, precision in product(groups, precisions):
             found = False
-            for layout in _with_dtype(layouts, target_dtype):
-                if frontend.code.one_by_one and layout.rank != (1 if classes is None else 2):
+            for layout in layouts:
+                subject = build(name=name, frontend=frontend, layout=layout, dtype=precision)
+                if frontend.code.one_by_one and layout.rank != min(len(subject.names), 2):
                     continue
-                name = name_of(code.function)
-                subject = Subject(name, frontend, output, classes, targets, layout, precision)
                 if not subject.can_hold(layout):
                     continue
                 try:
@@ -281,15 +321,6 @@ def bindings(
                     yield subject
             if found:
                 return
-    if not failures and target_dtype not in (None, "float") and targets != (1, 0):
-        raise LiftError(f"{target_dtype} targets cannot hold the labels {targets}")
     if not failures:
-        raise LiftError(f"{name_of(code.function)} needs a framework that is not installed")
-    advice = "" if classes else " If it takes a row of scores for each example, add --classes N."
-    call, check = "f(output, target)", "Check --output, and give"
-    if code.select is not None:
-        call, check = "f(raw_scores, dataset) or f(y_true, raw_scores)", "Give"
-    raise LiftError(
-        f"{failures[0]}\nIt is called as {call}, and no usual shape or dtype worked. "
-        f"{check} its other arguments with --arg NAME=VALUE.{advice}"
-    ) from failures[0].__cause__
+        raise LiftError(f"{name} needs a framework that is not installed")
+    raise NoLayout(str(failures[0])) from failures[0].__cause__

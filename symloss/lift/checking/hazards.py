@@ -34,7 +34,7 @@ class Hazard:
 
     kind: Kind
     quantity: Literal["value", "gradient"]
-    label: int
+    label: float
     name: str
     output: float
     actual: float
@@ -178,7 +178,7 @@ def probe(
     if subject.classes is not None:  # the second label repeats the first, unless classes differ
         alike: dict[object, Hazard] = {}
         for h in found:
-            own = h.name == subject.names[h.label]
+            own = h.name == subject.names[int(h.label)]
             alike.setdefault((h.kind, h.quantity, h.place, h.output, own), h)
         return tuple(alike.values())
     return tuple(found)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -41,7 +41,7 @@ class Mismatch:
     middle on which the two are equal, if there is one.
     """
 
-    label: int
+    label: float
     name: str
     output: str
     gradient: float
@@ -72,13 +72,17 @@ def _compare(subject: Subject, what: str, rows: list[tuple[float, float, str]]) 
     return worst
 
 
+def _with_label(point: Mapping[str, float], label: int) -> Iterable[tuple[str, float]]:
+    return {**point, "y": point.get("y", label)}.items()
+
+
 def against_original(
     subject: Subject, paths: Mapping[int, Path], points: Sequence[Mapping[str, float]], dtype: str
 ) -> Check:
     values, slopes = [], []
     for label, path in paths.items():
         for point in points:
-            place = ", ".join(f"{name} = {x:.6g}" for name, x in [*point.items(), ("y", label)])
+            place = ", ".join(f"{name} = {x:.6g}" for name, x in _with_label(point, label))
             total, gradient = subject.run_one(point, label, dtype)
             values.append((total, bigfloat.value(path.value, point), place))
             if gradient is not None and path.gradient is not None and math.isfinite(total):
@@ -178,13 +182,13 @@ def mismatch(
             low = max([low, *(t for t in edges if t <= 0)])
             high = min([high, *(t for t in edges if t >= 0)])
     if not witnesses:
-        return next(_off_the_lines(paths, along[0][0].names, off), None)
+        return next(off_the_lines(paths, along[0][0].names, off), None)
     _, _, label, t, (gradient, derivative), line = min(witnesses, key=lambda item: item[:3])
     between = (line.describe(low), line.describe(high)) if low < -2 and high > 2 else None
     return Mismatch(label, line.name, line.describe(t), gradient, derivative, between)
 
 
-def _off_the_lines(
+def off_the_lines(
     paths: Mapping[int, Path], names: Sequence[str], points: Sequence[bigfloat.Point]
 ) -> Iterator[Mismatch]:
     for (label, path), point in product(paths.items(), points):

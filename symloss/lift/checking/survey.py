@@ -15,10 +15,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from symloss.lift.calling.layouts import Layout, other_shapes
+from symloss.lift.calling.reals import RealSubject
 from symloss.lift.calling.subject import CodeFailed, Subject
 from symloss.lift.checking.batches import Table
 from symloss.lift.checking.coupling import Batches, ignores_labels, rewards_the_label
-from symloss.lift.errors import LiftError
+from symloss.lift.errors import LiftError, couples_real_labels
 
 # Sizes are prime, so that chunks leave a tail, and no axis can be mistaken for another.
 _BATCHES = (67, 521, 4099)
@@ -295,6 +296,8 @@ def _difference(subject: Subject, view: Subject, count: int, table: Table) -> Li
             f"an assertion that they have ndim == {subject.layout.rank}."
         )
     if not table.is_separable(view, count):
+        if isinstance(subject, RealSubject):
+            return couples_real_labels(subject.name, f"outputs or labels, on {inputs}")
         small = replace(view, layout=replace(view.layout, sizes=()))
         return Batches(small, table.parameters).diagnosis_at_scale(inputs, advice)
     if view.layout.target_dtype != subject.layout.target_dtype:

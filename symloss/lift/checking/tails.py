@@ -1,6 +1,6 @@
 """Tests a lift far outside the ordinary outputs, where a clip that the trace missed would act.
 
-Honest code also leaves its formula there, when floats run out. That is a hazard, which probes.py
+Honest code also leaves its formula there, when floats run out. That is a hazard, which hazards.py
 reports. The two are told apart at the place where the difference begins.
 """
 
@@ -121,9 +121,10 @@ class _Walk:
     def _refusal(self, t: float, start: float) -> LiftError:
         worst = max(self.compare(t) or (), key=lambda each: abs(each.error))
         name, describe = self.line.name, self.line.describe
+        label = "" if name == "y" else f", y = {self.line.parameters.get('y', self.label):g}"
         return LiftError(
             f"the formula read from {self.subject.name} does not match it from about {name} = "
-            f"{describe(start)} outward: at {name} = {describe(t)}, y = {self.label} its "
+            f"{describe(start)} outward: at {name} = {describe(t)}{label} its "
             f"{worst.what} is {worst.original:.8g} and the formula's is {worst.formula:.8g}. "
             "A step was out of the framework's sight."
         )
@@ -140,12 +141,18 @@ def difference(
 
     ``error`` is the relative error that the formula showed at ordinary outputs.
     """
-    narrow = dtype != "float64" or error > 1e-10
     labels = list(paths)
     for label in dict.fromkeys([*labels[:2], labels[-1]]):
         for line in lines(subject.names, label, parameters):
-            walk = _Walk(subject, label, paths[label], line, dtype)
-            for side in (-1, 1):
-                if (found := walk.difference(side, narrow)) is not None:
-                    return found
+            if (found := along(subject, label, paths[label], line, dtype, error)) is not None:
+                return found
     return None
+
+
+def along(
+    subject: Subject, label: int, path: Path, line: Line, dtype: str, error: float
+) -> LiftError | None:
+    """The same, for the two tails of one line."""
+    narrow = dtype != "float64" or error > 1e-10
+    walk = _Walk(subject, label, path, line, dtype)
+    return walk.difference(-1, narrow) or walk.difference(1, narrow)

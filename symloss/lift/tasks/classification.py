@@ -16,7 +16,7 @@ from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Problem
 
 
-def lift(function: Callable[..., Any], request: Request) -> Lifted:
+def lift_classification(function: Callable[..., Any], request: Request) -> Lifted:
     given, subject = settle_call(request.arguments_of(function), request.bind)
     classes, dtype = request.classes, request.dtype
     try:

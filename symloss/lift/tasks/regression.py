@@ -1,0 +1,185 @@
+"""Reads code whose label is a real number, for a model with one output or several."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
+from symloss.formulas.printing import show
+from symloss.kernel.terms import Term, all_of, num, var
+from symloss.lift.calling.interface import settle_call
+from symloss.lift.calling.options import Arguments, Request
+from symloss.lift.calling.outputs import bind_reals, first_uncoupled, with_outputs
+from symloss.lift.calling.reals import LABEL, RealSubject
+from symloss.lift.calling.subject import Path
+from symloss.lift.checking import reals
+from symloss.lift.checking.ranges import RangeLine, Ranges, read_ranges, renamed
+from symloss.lift.errors import LiftError
+from symloss.lift.lifted import Lifted
+from symloss.lift.reading import refuse_unwritable
+from symloss.lift.tracing import building as al
+from symloss.lift.tracing.branches import explore
+from symloss.lift.tracing.ranges import within
+from symloss.lift.tracing.tidying import TAIL, without_clamps, without_repeats, without_shifts
+from symloss.losses.labels import Evidence
+from symloss.losses.notes import Caveat
+from symloss.losses.problem import Problem
+from symloss.losses.sharing import names_in
+from symloss.numeric import bigfloat
+
+_RANGE_OF = {"probability": "0<{}<1", "log-probability": "{}<0"}
+
+
+def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
+    given, ranges, arguments = _arguments(function, request)
+    bind = bind_reals(ranges, request.traced_dtype)
+    given, _ = settle_call(given, bind)
+    parameters = given.samples[0]
+    batched = first_uncoupled(given.code, ranges, request.traced_dtype, parameters)
+    subject = batched.for_one_example(parameters)
+    path = _traced(subject, given, ranges)
+    check = reals.against_original(subject, path, ranges, given.samples)
+    found = reals.in_batches(batched, path, parameters, check)
+    mismatch = reals.mismatch(subject, path, given.samples)
+    dtype = request.dtype or subject.dtype
+    if not subject.accepts(parameters, subject.batch_size, dtype):
+        raise LiftError(f"{subject.name} does not run in {dtype}")
+    hazards = reals.hazards(subject, path, parameters, dtype, by_value=mismatch is None)
+    notes = [*given.notes, *found.notes]
+    unclamped, idle = _without_guards(subject, path, ranges, parameters)
+    where = " and ".join(idle)
+    if idle and request.ignore_clamps:
+        path, mismatch = unclamped, reals.mismatch(subject, unclamped, given.samples)
+        notes.append(Caveat(f"Clamps were left out, as asked: this is the code only for {where}."))
+    elif idle and mismatch and len(subject.names) > 1:
+        # In several outputs, no loss has a gradient that passes straight through a clamp.
+        if reals.mismatch(subject, unclamped, given.samples) is None:
+            path, mismatch = unclamped, None
+            ranges = replace(ranges, where=(*ranges.where, *idle))
+            notes.append(Caveat(f"Its clamps keep it to {where}, so that is the range analysed."))
+    elif idle:
+        notes.append(f"Its clamps are idle for {where}; --ignore-clamps leaves them out.")
+    problem = Problem(
+        "regression",
+        "value",
+        output_arg=", ".join(arguments or [given.code.roles.output]),
+        target_arg=given.code.roles.target,
+        entry=given.code.seen.taken,
+        shapes=subject.shapes if found.one_shape else None,
+        settled_by="--regression",
+        outputs=request.outputs,
+    )
+    return Lifted(
+        name=subject.name,
+        framework=subject.frontend.title,
+        output="z",
+        classes=None,
+        where=(*given.where, *ranges.where),
+        value=show(path.value),
+        gradient=path.gradient and tuple(map(show, path.gradient)),
+        mismatch=mismatch,
+        potential=None,
+        check=replace(check, largest_batch=found.largest),
+        roundings=path.roundings,
+        dtype=dtype,
+        hazards=hazards,
+        notes=tuple(notes),
+        problem=problem,
+        evidence=Evidence(),
+    )
+
+
+def _arguments(
+    function: Callable[..., Any], request: Request
+) -> tuple[Arguments, Ranges, Sequence[str]]:
+    """The code's settings, the ranges of its variables, and the arguments that take the outputs."""
+    outputs = request.outputs or ("z",)
+    roles, arguments, feeds = with_outputs(function, request)
+    # A condition may call a variable by the name of its argument.
+    aliases = {roles.target: LABEL, **dict(zip(arguments, outputs, strict=False))}
+    if len(outputs) == 1:
+        aliases[roles.output] = outputs[0]
+    variables = {LABEL, *outputs}
+    aliases = {name: variable for name, variable in aliases.items() if name not in variables}
+    conditions = [renamed(text, aliases) for text in request.where]
+    bounds = [text for text in conditions if names_in(text) & variables]
+    others = tuple(text for text in conditions if text not in bounds)
+    if request.output in _RANGE_OF:
+        bounds += map(_RANGE_OF[request.output].format, outputs)
+    given = replace(request, where=others).arguments_of(function, roles if arguments else None)
+    if clash := variables & set(given.samples[0]):
+        raise LiftError(f"{min(clash)} names both an output and a parameter: rename one")
+    code = replace(given.code, feeds=feeds, label_symbol=LABEL)
+    return replace(given, code=code), read_ranges(others, bounds, outputs), arguments
+
+
+def _traced(subject: RealSubject, given: Arguments, ranges: Ranges) -> Path:
+    """One formula in the label and the outputs, for the whole of their ranges."""
+    labels = ranges.ordinary_labels
+    samples = [{**sample, LABEL: y} for sample, y in zip(cycle(given.samples), labels)]
+    domain = all_of(given.domain, ranges.domain)
+    path = explore(subject, 0, samples, domain)
+    points = reals.points(subject, given.samples, 24)
+    along = reals.output_lines(subject, points[0])
+
+    def tidy(term: Term) -> Term:
+        return without_repeats(within(without_shifts(term, points[:4], along), domain, points))
+
+    path = _mapped(path, tidy)
+    for label in ranges.special_labels:
+        # xlogy(y, y) is y*log(y), but for y = 0.
+        if math.isnan(bigfloat.value(path.value, {**points[0], LABEL: label})):
+            alone = replace(subject, targets=(label,))
+            own = _mapped(explore(alone, 0, given.samples, domain), tidy)
+            path = _joined(al.compare(var(LABEL), "==", num(bigfloat.exact(label))), own, path)
+    refuse_unwritable(subject, path)
+    if path.value.names.isdisjoint(subject.names):
+        raise LiftError(f"what {subject.name} returns does not depend on its output")
+    if LABEL not in path.value.names:
+        raise LiftError(f"what {subject.name} returns does not depend on its label")
+    for name in subject.names:
+        if name not in path.value.names:
+            raise LiftError(f"--outputs names {name}, which {subject.name} does not use")
+    return path
+
+
+def _mapped(path: Path, change: Callable[[Term], Term]) -> Path:
+    gradient = path.gradient and tuple(map(change, path.gradient))
+    return replace(path, value=change(path.value), gradient=gradient)
+
+
+def _joined(condition: Term, then: Path, otherwise: Path) -> Path:
+    slopes = zip(then.gradient or (), otherwise.gradient or (), strict=True)
+    gradient = tuple(al.where(condition, a, b) for a, b in slopes) or None
+    value = al.where(condition, then.value, otherwise.value)
+    return replace(otherwise, value=value, gradient=gradient)
+
+
+def _without_guards(
+    subject: RealSubject, path: Path, ranges: Ranges, parameters: Mapping[str, float]
+) -> tuple[Path, list[str]]:
+    """The path without clamps that act only at extremes, and the bounds within which they idle."""
+    (point,) = reals.points(subject, [parameters], 1)
+    bounds: list[str] = []
+    for name, interval in ranges.intervals.items():
+        line = RangeLine([name], 0, point, interval)
+        simpler = _mapped(path, lambda term, line=line: without_clamps(term, [line]))  # type: ignore[misc]
+        before = {*line.crossings([path.value, *(path.gradient or ())])}
+        cuts = before - {*line.crossings([simpler.value, *(simpler.gradient or ())])}
+        cuts = {t for t in cuts if abs(t) > TAIL}
+        # A large label is no extreme: only a guard at an end of the labels' range is one.
+        ends = (interval.high if t > 0 else interval.low for t in cuts)
+        if cuts and (name != LABEL or all(map(math.isfinite, ends))):
+            path = simpler
+            bounds += _between_cuts(line, sorted(cuts))
+    return path, bounds
+
+
+def _between_cuts(line: RangeLine, cuts: Sequence[float]) -> Iterator[str]:
+    if below := [t for t in cuts if t < 0]:
+        yield f"{line.name}>{line.describe(below[-1])}"
+    if above := [t for t in cuts if t > 0]:
+        yield f"{line.name}<{line.describe(above[0])}"
