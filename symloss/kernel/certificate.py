@@ -26,6 +26,7 @@ MAX_USES = 20  # of each step, on average: a shared step is checked once for eac
 STATEMENTS = {
     "claim": "symloss.kernel.statements:ClaimStatement",
     "cfm": "symloss.kernel.cfm.statement:CfmStatement",
+    "regression": "symloss.kernel.regression.statement:RegressionStatement",
     "shift": "symloss.kernel.classes.scores:ScoresStatement",
     "classes": "symloss.kernel.classes.statement:ClassStatement",
     "loss": "symloss.kernel.binary.statement:LossStatement",
