@@ -2,7 +2,8 @@
 
 =========================  ===================================================================
 ``real_minimisers(D, I)``  D is a distribution. There is a minimiser, and each is in one of the
-                           closed intervals I, which are in order. With ``data``, all of I are minimisers.
+                           closed intervals I, which are in order. With ``data``, all of I is
+                           claimed: each of its points is a minimiser.
 ``real_minimiser(D, t)``   D is a distribution, and t is a minimiser
 ``trend(D, a, b)``         R(x') - R(x) has a sign in ``data`` whenever a < x < x' < b. This
                            presumes that D is a distribution, that the loss is continuous, and

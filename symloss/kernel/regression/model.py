@@ -65,17 +65,20 @@ class Model:
         self.output: str = term.data[0]
         self.slopes: bool = term.data[1]
         self.z = var(self.output)
-        given, labels, low, high = term.args
+        given, labels, low, high, *label_ends = term.args
         self.given, self.labels = body(body(given)), body(labels)
-        self.range = Range(low, high, *term.data[2:])
+        self.range = Range(low, high, *term.data[2])
+        self.label_range = Range(*label_ends, *term.data[3])  # it holds every label
         self.low, self.high = low, high
 
     @classmethod
     def of(cls, loss: RegressionLoss, output: str) -> Model:
         require(output in loss.outputs, "there is no such output")
         low, high, *closed = loss.ranges[output]
-        args = bind("y", bind(output, loss.loss)), bind("y", loss.labels), low, high
-        return cls(Term("real_loss", args, (output, loss.slopes, *closed)))
+        first, last, *labels_closed = loss.ranges["y"]
+        args = bind("y", bind(output, loss.loss)), bind("y", loss.labels), low, high, first, last
+        data = output, loss.slopes, tuple(closed), tuple(labels_closed)
+        return cls(Term("real_loss", args, data))
 
     def says(self, op: str, *args: Term, data: Any = None) -> Term:
         """A statement about this loss."""

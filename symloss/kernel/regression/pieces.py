@@ -74,7 +74,7 @@ def written_out(term: Term, name: str) -> Term:
 
 
 def _first_kink(term: Term, name: str, kinds: frozenset[str]) -> Term | None:
-    """The first kink that evaluation completes. A ``where`` is stood for by its first comparison."""
+    """The first kink that evaluation completes. For a ``where``, its first comparison."""
     if name not in term.names:
         return None
     if term.op == "where":
@@ -108,7 +108,7 @@ def _with_branch(term: Term, kink: Term, branch: Term) -> Term:
 
 @lru_cache(maxsize=4096)
 def fork(term: Term, name: str, kinds: frozenset[str] = KINKS) -> Fork | None:
-    """The term at its first kink, whose gap is defined wherever the term is. None if it has none."""
+    """The term at its first kink, if any, whose gap is defined wherever the term is."""
     kink = _first_kink(term, name, kinds)
     if kink is None:
         return None
@@ -202,5 +202,5 @@ def of_nearby_branches(term: Term, name: str, claim: Callable[[Term], Term]) -> 
 
 
 def is_continuous(term: Term, name: str) -> Term:
-    """A condition under which the term is defined at a point, and continuous there on its domain."""
+    """A condition under which the term is defined at a point, and continuous there."""
     return of_nearby_branches(term, name, lambda branch: compare(branch, ZERO, term))

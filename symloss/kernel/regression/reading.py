@@ -180,7 +180,8 @@ def _outputs(source: Source, names: list[str]) -> tuple[str, ...]:
 
 def _bounding(condition: Source, variables: set[str]) -> set[str]:
     """The names in a bound on the label or an output. The loss itself need not have them."""
-    return condition.names if condition.names & variables else set()
+    is_pin = any(token.text == "=" for token in condition.tokens)
+    return set() if is_pin or condition.names.isdisjoint(variables) else condition.names
 
 
 def _is_evident(condition: Term) -> bool:
