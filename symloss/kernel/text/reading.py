@@ -168,7 +168,7 @@ def read_loss(spec: Spec) -> PartialLosses:
 
 
 def _bounds_the_posterior(source: Source) -> bool:
-    return "p" in source.names and _pin(source)[1] is None
+    return _pin(source)[1] is None and "p" in source.names
 
 
 def _read_posteriors(
