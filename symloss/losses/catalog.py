@@ -230,7 +230,94 @@ _SEVERAL = (
     ),
 )
 
-_REGRESSION: tuple[Entry, ...] = ()
+
+def _real(
+    name: str, title: str, formula: str, *where: str, aliases: str = "", outputs: str = ""
+) -> Entry:
+    names = tuple(aliases.split())
+    return Entry(
+        name, title, formula, where, aliases=names, regression=True, outputs=tuple(outputs.split())
+    )
+
+
+# With --regression, these stand in for the binary entries of the same names.
+_REGRESSION = (
+    _real("mse", "Squared error", "(z-y)**2", aliases="squared-error l2"),
+    _real("mae", "Absolute error", "abs(z-y)", aliases="absolute-error l1"),
+    _real("minkowski", "Minkowski-R error", "abs(z-y)**R", "R>=1", aliases="minkowski-r"),
+    _real(
+        "pinball", "Pinball loss", "max(tau*(y-z), (tau-1)*(y-z))", "0<tau<1", aliases="quantile"
+    ),
+    _real("expectile", "Asymmetric squared error", "where(y > z, tau, 1-tau)*(z-y)**2", "0<tau<1"),
+    _real("linex", "Linear-exponential loss", "exp(a*(y-z)) - a*(y-z) - 1", "a>0"),
+    # Robust losses
+    _real(
+        "huber",
+        "Huber loss",
+        "where(abs(z-y) <= delta, (z-y)**2/2, delta*(abs(z-y) - delta/2))",
+        "delta>0",
+    ),
+    _real(
+        "smooth-l1",
+        "Smooth L1 loss",
+        "where(abs(z-y) < beta, (z-y)**2/(2*beta), abs(z-y) - beta/2)",
+        "beta>0",
+    ),
+    _real(
+        "pseudo-huber", "Pseudo-Huber loss", "delta**2*(sqrt(1 + ((z-y)/delta)**2) - 1)", "delta>0"
+    ),
+    _real("log-cosh", "Log-cosh loss", "log(cosh(z-y))"),
+    _real("fair", "Fair loss", "c*abs(z-y) - c**2*log(1 + abs(z-y)/c)", "c>0"),
+    _real("cauchy", "Cauchy loss", "log(1 + ((z-y)/c)**2)", "c>0", aliases="lorentzian"),
+    _real("tukey", "Tukey's biweight", "1 - max(0, 1 - ((z-y)/c)**2)**3", "c>0"),
+    _real(
+        "epsilon-insensitive",
+        "Loss of support vector regression",
+        "max(0, abs(z-y) - eps)",
+        "eps>=0",
+    ),
+    # Relative errors
+    _real("mape", "Absolute percentage error", "abs(z-y)/y", "y>0"),
+    _real("smape", "Symmetric absolute percentage error", "2*abs(z-y)/(z+y)", "y>0", "z>0"),
+    _real("mspe", "Squared percentage error", "((z-y)/y)**2", "y>0"),
+    _real("msle", "Squared logarithmic error", "(log(1+z) - log(1+y))**2", "y>=0", "z>-1"),
+    # Likelihoods
+    _real("poisson", "Poisson loss of a rate", "z - y*log(z)", "y>=0", "z>0"),
+    _real("poisson-log", "Poisson loss of a log rate", "exp(z) - y*z", "y>=0"),
+    _real("gamma", "Gamma loss (QLIKE)", "y/z + log(z)", "y>0", "z>0", aliases="qlike"),
+    _real(
+        "tweedie",
+        "Tweedie loss of a log mean",
+        "exp((2-rho)*z)/(2-rho) - y*exp((1-rho)*z)/(1-rho)",
+        "y>=0",
+        "1<rho<2",
+    ),
+    # Several outputs
+    _real(
+        "gaussian",
+        "Gaussian likelihood, with a learned variance",
+        "log(variance)/2 + (y-mean)**2/(2*variance)",
+        "variance>0",
+        aliases="gaussian-nll",
+        outputs="mean variance",
+    ),
+    _real(
+        "laplace",
+        "Laplace likelihood, with a learned scale",
+        "log(scale) + abs(y-location)/scale",
+        "scale>0",
+        aliases="laplace-nll",
+        outputs="location scale",
+    ),
+    _real(
+        "interval-score",
+        "Interval score",
+        "upper - lower + 2/alpha*(max(0, lower-y) + max(0, y-upper))",
+        "0<alpha<1",
+        aliases="winkler",
+        outputs="lower upper",
+    ),
+)
 
 CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _ENTRIES})
 CLASS_CATALOG: Mapping[str, Entry] = MappingProxyType({entry.name: entry for entry in _SEVERAL})

@@ -57,11 +57,13 @@ class RegressionStudy(LossStudy):
         self.loss = statement.model(reading.output)
         self._statistics: dict[str, Outcome] = {}
 
-    def undefined_point(self) -> Values | None:
+    def undefined_point(self, part: Term | None = None) -> Values | None:
+        """A point of the range at which the loss, or a part of it, is undefined."""
         with precision():
-            return self._point_outside(defined(self.reading.loss), self.reading.everywhere)
+            return self._point_outside(defined(part or self.reading.loss), self.reading.everywhere)
 
-    def _settings(self) -> list[Values]:
+    def some_settings(self) -> list[Values]:
+        """Simple values for the parameters alone."""
         if not self.parameters:
             return [{}]
         return [{name: x[name] for name in self.parameters} for x in self.settings]
@@ -74,7 +76,7 @@ class RegressionStudy(LossStudy):
 
     def verdict(self, name: str) -> Outcome:
         def work() -> Theorem | None:
-            settings = self._settings()
+            settings = self.some_settings()
             return (
                 self._refute(name, settings[:3], thorough=False)
                 or self.establish(Holds(name), FIRST_TRY)
@@ -111,7 +113,7 @@ class RegressionStudy(LossStudy):
         with precision():
             searches = (
                 at_a_setting(self._at(x), name, self.budget, thorough=False)
-                for x in self._settings()
+                for x in self.some_settings()
             )
             return all(next(search, None) for search in searches)
 
@@ -191,7 +193,7 @@ class RegressionStudy(LossStudy):
         """Two distributions with different means and a minimiser in common."""
 
         def work() -> Theorem | None:
-            for setting in self._settings()[:3]:
+            for setting in self.some_settings()[:3]:
                 loss = self._at(setting)
                 with self.budget.allowance(FIRST_TRY // 8):
                     self.prover.solve(Goal(context(), loss.says("has", data="convex")))
