@@ -29,6 +29,10 @@ class BatchCoupled(LiftError):
         self.optima = optima or {}
 
 
+class NotAlike(LiftError):
+    """The code is not one formula for all its classes, even with a constant for each."""
+
+
 def _place(frames: traceback.StackSummary) -> str:
     """The innermost line of the user's own code, as `` (file.py, line 3)``."""
     for frame in reversed(frames):

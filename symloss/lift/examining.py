@@ -19,6 +19,7 @@ from symloss.lift.tracing.branches import ordinary_points
 from symloss.lift.tracing.potential import potentials
 from symloss.lift.tracing.tidying import TAIL, without_clamps
 from symloss.lift.tracing.writing import by_label
+from symloss.lift.vectors.widening import widened
 from symloss.losses.labels import Evidence
 from symloss.losses.notes import Caveat
 from symloss.losses.problem import Problem
@@ -55,12 +56,12 @@ def examined(
         tails = [line.at(t) for line in along[0] for t in (-90.1, -20.1, 20.1, 90.1)]
         found = potentials(subject, paths, given.domain, [*ordinary, *tails])
     gradient = None
-    if paths[0].gradient is not None:
+    if paths[0].gradient is not None and subject.groups is None:
         gradient = tuple(
             by_label(subject, {label: (path.gradient or ())[k] for label, path in paths.items()})
             for k in range(len(subject.names))
         )
-    return Lifted(
+    lifted = Lifted(
         name=subject.name,
         framework=subject.frontend.title,
         output=subject.output,
@@ -78,6 +79,9 @@ def examined(
         problem=problem,
         evidence=evidence,
     )
+    if subject.groups is None:
+        return lifted
+    return widened(lifted, reading, given.samples[0], paths, found)
 
 
 def _notes(
@@ -92,12 +96,12 @@ def _notes(
         yield "It was called with outputs of shape {} and targets of shape {}.".format(
             *subject.shapes
         )
-    if given.samples[0]:
-        values = ", ".join(f"{name} = {x:g}" for name, x in given.samples[0].items())
+    if free := {name: x for name, x in given.samples[0].items() if "[" not in name}:
+        values = ", ".join(f"{name} = {x:g}" for name, x in free.items())
         yield f"Floating point was probed at {values}."
     if subject.classes is not None:
         kind = "class indices" if subject.layout.integer_targets else "one-hot rows"
-        yield f"The targets were given as {kind}. This holds for {subject.classes} classes only."
+        yield f"The targets were given as {kind}. This holds for {subject.columns} classes only."
         points = ordinary_points(subject, given.samples, 2)
         if mismatched and not all(
             pointwise.has_potential(path, subject.names, points) for path in paths.values()

@@ -26,6 +26,8 @@ class Lifted(Displayed):
     """The formula that some code computes, with the evidence for it and what else was found.
 
     ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
+    Above three classes it has one vector formula, if there is one, and ``where`` gives the entries
+    of any constants for each class.
     ``mismatch`` is set when the gradient is not the value's derivative; with classes,
     ``potential`` is then a loss that has that gradient, if one is found. ``hazards`` were seen by
     running the original in ``dtype``. ``evidence`` is what it does with labels outside ``problem``.
@@ -56,7 +58,7 @@ class Lifted(Displayed):
     @property
     def loss(self) -> Loss:
         """What training minimises: the value, or after a mismatch the loss with that gradient."""
-        if self.gradient is not None and set(self.gradient) <= _NO_GRADIENT:
+        if self.gradient and set(self.gradient) <= _NO_GRADIENT:
             raise LiftError(
                 f"autograd gives {self.name} a gradient of zero everywhere, so a model learns "
                 "nothing from it. Look for a step that cuts the graph, such as detach, "

@@ -22,6 +22,7 @@ from symloss.lift.calling.feeds import Feed, Inputs
 from symloss.lift.calling.roles import Roles, argument_names, likeliest
 from symloss.lift.calling.threads import printing_to
 from symloss.lift.errors import LiftError, describe
+from symloss.lift.vectors.groups import Groups
 
 Entry = str | int  # of a mapping or a tuple
 
@@ -203,6 +204,7 @@ class Code:
     entry: Entry | None = None
     label_symbol: str | None = None
     feeds: tuple[Feed, ...] = ()
+    groups: Groups | None = None  # it is run on many classes, which are seen as three
 
     @property
     def title(self) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symloss.formulas.printing import show
+from symloss.kernel.classes.model import MAX_CLASSES
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term
 from symloss.kernel.text.parser import CONSTANTS
@@ -18,12 +19,12 @@ from symloss.lift.calling.code import Code, Entry, name_of
 from symloss.lift.calling.roles import Roles, likeliest, required
 from symloss.lift.calling.subject import Subject, bindings
 from symloss.lift.checking.sampling import parameter_samples
+from symloss.lift.vectors.groups import Groups
 from symloss.losses.problem import OUTPUTS, USUAL_LABELS, Labels, read_labels
 from symloss.losses.sharing import names_in
 from symloss.numeric import bigfloat
 
 DTYPES = ("float16", "float32", "float64")
-MAX_CLASSES = 20
 _RESERVED = frozenset({"p", "q", "y", "z", *CONSTANTS})
 
 
@@ -57,6 +58,7 @@ class Request:
     dtype: str | None = None
     target_dtype: str | None = None
     ignore_clamps: bool = False
+    groups: Groups | None = None  # of the classes that the code is given, which ``classes`` counts
 
     def __post_init__(self) -> None:
         check_options(None if self.multilabel else self.classes, self.targets, self.dtype)
@@ -92,7 +94,7 @@ class Request:
         if roles is None and (self.output_arg is not None or self.target_arg is not None):
             roles = likeliest(Code(function).call_parameters, self.output_arg, self.target_arg)
         given = sort_arguments(function, self.arguments, self.where, roles, free)
-        return replace(given, code=replace(given.code, entry=self.entry))
+        return replace(given, code=replace(given.code, entry=self.entry, groups=self.groups))
 
     def bind(self, code: Code, parameters: Mapping[str, float]) -> Subject:
         """The code in the first layout in which it runs."""

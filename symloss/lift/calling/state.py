@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from symloss.lift.calling.code import Code
 from symloss.lift.calling.subject import CodeFailed, Subject
 from symloss.lift.calling.threads import one_at_a_time
 from symloss.lift.errors import LiftError, random_operation
@@ -73,6 +74,19 @@ def _slots(owner: Any, depth: int = _DEPTH) -> Iterator[_Slot]:
                 yield _Slot(space, key, item, copy.deepcopy(item))
         elif not inspect.isroutine(item):
             yield from _slots(item, depth - 1)
+
+
+def whole_numbers_in(code: Code) -> Iterator[int]:
+    """Those among the code's literals, arguments and settings, alone or in a short collection."""
+    function = getattr(code.function, "forward", code.function)
+    found = [*code.fixed.values(), *(slot.item for slot in _slots(code.function))]
+    found += [parameter.default for parameter in code.call_parameters.values()]
+    found += getattr(function, "keywords", {}).values()
+    found += getattr(getattr(function, "__code__", None), "co_consts", ())
+    for item in map(_plain, found):
+        items = item if isinstance(item, list | tuple | set | frozenset | dict) else [item]
+        if len(items) < 100:
+            yield from (number for number in items if type(number) is int)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from symloss.lift.errors import LiftError, describe
 from symloss.lift.frameworks.frontend import Batch, Floats, Frontend
 from symloss.lift.tracing import building as al
 from symloss.lift.tracing.interpreter import Tracer, fold
+from symloss.lift.vectors.groups import REST, Groups
 from symloss.losses.problem import OUTPUTS
 from symloss.numeric.bigfloat import Point
 
@@ -71,13 +72,30 @@ class Subject:
         return [f"{self.output}[{k}]" for k in range(self.classes)]
 
     @property
+    def groups(self) -> Groups | None:
+        """If they are set, each of this subject's three classes is a group of the code's."""
+        return self.frontend.code.groups
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How many of the code's outputs each name stands for."""
+        return (1,) * len(self.names) if self.groups is None else self.groups.counts
+
+    @property
+    def columns(self) -> int | None:
+        """The number of classes that the code is given."""
+        return self.classes if self.groups is None else self.groups.size
+
+    @property
     def labels(self) -> Sequence[int]:
+        if self.groups is not None:
+            return range(REST)
         return (1, 0) if self.classes is None else range(self.classes)
 
     @property
     def batch_size(self) -> int:
         """A small even size that cannot be mistaken for the number of classes."""
-        return (6 if self.classes in (2, 4) else 4) * self.layout.width
+        return (6 if self.columns in (2, 4) else 4) * self.layout.width
 
     @property
     def shapes(self) -> tuple[str, ...]:
@@ -130,7 +148,14 @@ class Subject:
         elif self.classes is None:
             rows = np.where(labels == 1, *self.targets)[:, None]
         else:
-            rows = labels[:, None] if layout.integer_targets else np.eye(self.classes)[labels]
+            rows = labels[:, None]
+            if not layout.integer_targets:
+                rows = rows == np.arange(self.classes)
+        if (groups := self.groups) is not None:
+            if len(outputs) > groups.largest_batch:
+                raise CodeFailed(f"a batch of {len(outputs)} is too large to be tested")
+            rows = groups.class_of(rows) if rows.shape[1] == 1 else groups.spread(rows)
+            outputs = groups.spread(outputs / self.counts if self.output == "q" else outputs)
         targets = layout.arrange_targets(rows)
         with np.errstate(all="ignore"):
             given = np.log(outputs) if self.takes_logarithms else outputs
@@ -161,9 +186,13 @@ class Subject:
         if gradient is None or self.frontend.code.select:  # an objective's gradient is its value
             return total, None
         rows = self.layout.rows(gradient, len(outputs))
+        if self.groups is not None:
+            rows = self.groups.gather(rows)
         if self.takes_logarithms:
             with np.errstate(all="ignore"):
                 rows = rows / outputs
+        elif self.groups is not None and self.output == "q":
+            rows = rows / self.counts
         return total, rows
 
     def _alone(self, point: Point, label: int) -> tuple[Floats, list[int], dict[str, float]]:
@@ -177,21 +206,31 @@ class Subject:
         return total / self.total, None if gradient is None else gradient.sum(0) / self.total
 
     def trace(self, point: Point, label: int) -> Path:
-        tracer = Tracer(point)
+        tracer = Tracer(point, self.groups)
         batch = self._batch(*self._alone(point, label), self.dtype)
         variables = [var(name) for name in self.names]
-        given = [call("log", x) for x in variables] if self.takes_logarithms else variables
+        given = variables
+        if self.output == "q":  # a group's probability is shared among its classes
+            given = [x / count for x, count in zip(variables, self.counts, strict=True)]
+        if self.takes_logarithms:
+            given = [call("log", x) for x in given]
         symbols = np.array([given] * self.copies, dtype=object)
+        if self.groups is not None:
+            symbols = self.groups.spread(symbols)
         at = ", ".join(f"{name} = {float(point[name]):.6g}" for name in point)
         at += "" if "y" in point else f", y = {label}"
         with self._running(f"while it was traced at {at},"):
             total, gradient = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
         slopes = None
         if gradient is not None and not self.frontend.code.select:
-            summed = fold("sum", self.layout.rows(gradient, self.copies), 0)
+            summed: Any = fold("sum", self.layout.rows(gradient, self.copies), 0)
+            if self.groups is not None:
+                summed = [fold("sum", part, 0).item() for part in self.groups.split(summed)]
             slopes = tuple(al.div(slope, self.total) for slope in summed)
             if self.takes_logarithms:
                 slopes = tuple(map(al.div, slopes, variables))
+            elif self.groups is not None and self.output == "q":
+                slopes = tuple(map(al.div, slopes, self.counts))
         value = al.div(total.item(), self.total)
         tracer.require_known(value, *(slopes or ()))
         return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))

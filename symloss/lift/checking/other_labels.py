@@ -169,7 +169,7 @@ class Experiment:
     def takes_a_number(self) -> bool:
         """Whether the label is a quantity: it goes on past the last class, and some label does
         not favour its own output."""
-        count = len(self.subject.labels)
+        count = len(self.subject.names)
         if self.observe("padding", np.array([count], float)).treatment != "other":
             return False
         outputs = [self.output(list(3 * row - 1)) for row in np.eye(count)]
@@ -182,7 +182,11 @@ class Experiment:
     def observe(self, kind: str, row: Floats, shares: Floats | None = None) -> OtherLabel:
         """What the code does with a target. ``shares`` are what each label has in it."""
         subject, pull = self.subject, self.pull(row)
-        text = ", ".join(f"{x:.4g}" for x in row)
+        shown = row
+        if subject.groups is not None and len(row) == 1:
+            shown = subject.groups.class_of(row)
+        text = ", ".join(f"{x:.6g}" if len(row) == 1 else f"{x:.4g}" for x in shown)
+        text += ", ..." if subject.groups is not None and len(row) > 1 else ""
         label = text if len(row) == 1 else f"[{text}]"
         if pull is None:
             return OtherLabel(kind, label, "refused")
@@ -222,7 +226,8 @@ def observe(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Other
     elif (numbered := _variant(subject, parameters, integers=True)) is not None:
         experiment = Experiment(numbered, parameters)
         for padding in _PADDING:
-            yield experiment.observe("padding", np.array([padding], float))
+            if not 0 <= padding < sum(subject.counts):
+                yield experiment.observe("padding", np.array([padding], float))
         # One past the last class often stands for the background.
         yield experiment.observe("background", np.array([subject.classes], float))
 
@@ -253,11 +258,12 @@ def _soft_and_several(experiment: Experiment) -> Iterator[OtherLabel]:
     soft = experiment.observe("soft", row, shares)
     if subject.classes is None and soft.treatment == "other" and experiment.fades_out():
         soft = replace(soft, treatment="faded")
-    yield replace(soft, natural=experiment.learns(row, shares[: len(subject.names)]))
+    learned = shares[:1] if subject.classes is None else np.maximum(row, 1e-9 / sum(subject.counts))
+    yield replace(soft, natural=experiment.learns(row, learned))
     if subject.classes is not None:
         first, second = experiment.row(0), experiment.row(1)
         row = first + second
-        several = experiment.observe("several", row, row)
+        several = experiment.observe("several", row, row[: len(subject.labels)])
         if experiment.is_multilabel(row):
             several = replace(several, natural=True)
             if experiment.pulls_as(row, [(1, first), (1, second), (-1, 0 * row)]):

@@ -156,11 +156,11 @@ def _only_rounds(subject: Subject, view: Subject, table: Table, count: int) -> b
 def _count(subject: Subject, layout: Layout) -> int:
     if not layout.spread:
         return _BATCHES[0]
-    return (_ITEMS + (subject.classes == _ITEMS)) * layout.width
+    return (_ITEMS + (subject.columns == _ITEMS)) * layout.width
 
 
 def _sized(subject: Subject, layout: Layout, sizes: tuple[int, ...]) -> Layout:
-    return replace(layout, sizes=tuple(n + 1 if n == subject.classes else n for n in sizes))
+    return replace(layout, sizes=tuple(n + 1 if n == subject.columns else n for n in sizes))
 
 
 def _other_shapes(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,7 @@ from symloss.lift.calling.code import Code
 from symloss.lift.errors import LiftError, describe, random_operation, unknown_operation
 from symloss.lift.frameworks.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.tracing import building as al
+from symloss.lift.tracing import runs
 from symloss.lift.tracing.interpreter import ELEMENTWISE, Terms, Tracer, apply, each, fold, linear
 
 # Before JAX 0.8, this was experimental.
@@ -91,13 +92,41 @@ class _Interpreter:
             if not isinstance(results, list):
                 results = [results]
             for name, result in zip(equation.outvars, results, strict=True):
-                known[name] = each(self._cast(name.aval.dtype), result).reshape(name.aval.shape)
+                if np.asarray(result).dtype == object:
+                    result = each(self._cast(name.aval.dtype), result)
+                known[name] = result.reshape(name.aval.shape)
         return [read(atom) for atom in jaxpr.outvars]
 
     def _constant(self, item: Any, dtype: Any) -> Terms:
         if jnp.issubdtype(dtype, jax.dtypes.prng_key):
             raise random_operation("of a jax.random key")
-        return self.tracer.constants(np.asarray(item).astype(dtype))
+        return self._from_numbers(np.asarray(item).astype(dtype))
+
+    def _from_numbers(self, array: Any) -> Terms:
+        """Terms, unless the array tells grouped classes apart: it then stays as numbers."""
+        groups = self.tracer.groups
+        return array if groups and groups.tells_apart(array) else self.tracer.constants(array)
+
+    def _as_terms(self, array: Any) -> Terms:
+        return array if array.dtype == object else self.tracer.constants(array)
+
+    def _in_numbers(self, equation: Any, args: list[Any]) -> list[Terms] | None:
+        """The results of a step on constants that is better left to JAX, as arange(N) == y is."""
+        groups, name = self.tracer.groups, equation.primitive.name
+        terms = [array for array in args if array.dtype == object]
+        if groups is None or len(terms) == len(args):
+            return None
+        if any(term.names for array in terms for term in runs.tally(array)):
+            return None
+        numbers = [self._plain(x, v.aval.dtype) for x, v in zip(args, equation.invars, strict=True)]
+        if not groups.is_left_to_the_framework(numbers, name in ("gather", "dynamic_slice")):
+            return None
+        return self._bound(equation, numbers)
+
+    def _bound(self, equation: Any, numbers: Iterable[Any]) -> list[Terms]:
+        results = equation.primitive.bind(*map(jnp.asarray, numbers), **equation.params)
+        results = results if equation.primitive.multiple_results else [results]
+        return [self._from_numbers(np.asarray(result)) for result in results]
 
     def _cast(self, dtype: Any) -> Callable[[Term], Term]:
         if dtype == np.bool_:
@@ -118,6 +147,9 @@ class _Interpreter:
             if name == "custom_jvp_call" and (rule := _BY_NAME.get(_own_function(body))):
                 return each(rule, *args)
             return self.call(body, args)
+        if (plain := self._in_numbers(equation, args)) is not None:
+            return plain
+        args = [*map(self._as_terms, args)]
         if result is None:
             if not name.startswith("debug_"):  # it has some effect other than to print
                 raise unknown_operation(f"jax {name}")
@@ -201,6 +233,8 @@ class _Interpreter:
         return [*carry, *map(np.stack, zip(*map(steps.__getitem__, sorted(steps)), strict=True))]
 
     def _plain(self, array: Terms, dtype: Any) -> Any:
+        if array.dtype != object:
+            return array
         return each(lambda term: self.tracer.pin(term, "an index"), array).astype(dtype)
 
     def _linear(self, equation: Any, args: list[Terms]) -> Terms:
@@ -222,13 +256,10 @@ class _Interpreter:
         """An operation without a rule, which is fine on constants, masks and indices."""
         dtypes = [atom.aval.dtype for atom in equation.invars]
         for array, dtype in zip(args, dtypes, strict=True):
-            if jnp.issubdtype(dtype, jnp.floating) and any(term.names for term in array.flat):
+            if jnp.issubdtype(dtype, jnp.floating) and any(x.names for x in runs.tally(array)):
                 error = unknown_operation(f"jax {equation.primitive.name}{detail}")
                 return [self.tracer.unknown(error, out.aval.shape) for out in equation.outvars]
-        inputs = map(jnp.asarray, map(self._plain, args, dtypes))
-        results = equation.primitive.bind(*inputs, **equation.params)
-        results = results if equation.primitive.multiple_results else [results]
-        return [self.tracer.constants(result) for result in results]
+        return self._bound(equation, map(self._plain, args, dtypes))
 
 
 def _own_function(body: Any) -> str:

@@ -15,6 +15,7 @@ from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, Term
 from symloss.lift.errors import refusal, unknown_operation
 from symloss.lift.tracing import building as al
+from symloss.lift.tracing import runs
 from symloss.lift.tracing.interpreter import (
     ELEMENTWISE,
     Terms,
@@ -115,11 +116,11 @@ def terms_of(item: Any) -> Terms:
 def wrap(terms: Terms) -> Any:
     if terms.ndim == 0:
         return Scalar(terms.item())
-    return np.array([*map(Scalar, terms.flat)], dtype=object).reshape(terms.shape).view(Array)
+    return each(Scalar, terms).view(Array)
 
 
 def is_boolean(terms: Terms) -> bool:
-    return terms.size > 0 and all(al.truth(term) is term for term in terms.flat)
+    return terms.size > 0 and all(al.truth(term) is term for term in runs.tally(terms))
 
 
 def _cast(terms: Terms, dtype: Any) -> Terms:

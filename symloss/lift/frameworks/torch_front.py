@@ -26,10 +26,12 @@ from symloss.lift.frameworks.frontend import Batch, Floats, Shape, wrong_result
 from symloss.lift.frameworks.logged import Logged, watching
 from symloss.lift.frameworks.torch_rules import BITWISE, LINEAR, RULES, SHAPE_ONLY, STORAGE_OPTIONS
 from symloss.lift.tracing import building as al
+from symloss.lift.tracing import runs
 from symloss.lift.tracing.interpreter import Terms, Tracer, each, is_stepwise, linear
 
 _EXITS = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "apply_"}
-_PRECISIONS = {torch.float64: np.float64, torch.float16: np.float16}
+_PICKING = frozenset({"index", "index_select", "gather", "take", "embedding"})
+_SHORT = 100  # elements of a tensor that may list some classes
 
 
 def _tensors(tree: Any) -> list[torch.Tensor]:
@@ -38,6 +40,13 @@ def _tensors(tree: Any) -> list[torch.Tensor]:
 
 def _is_exact(tensor: torch.Tensor) -> bool:
     return not (tensor.is_floating_point() or tensor.is_complex())
+
+
+def _numbers(tensor: torch.Tensor) -> Any:
+    """The tensor's own values, as a NumPy array."""
+    with torch._C.DisableTorchFunction(), _disable_current_modes():
+        plain = tensor.detach()
+        return (plain.float() if plain.dtype == torch.bfloat16 else plain).numpy(force=True)
 
 
 def _overwritten(func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
@@ -63,7 +72,7 @@ class _Memory:
         size = storage.nbytes() // tensor.element_size()
         _, cells = self.cells.get(storage._cdata, (None, np.empty(0, dtype=object)))
         if storage._cdata not in self.cells or len(cells) < size:  # new, or resized
-            self.cells[storage._cdata] = storage, np.append(cells, [None] * (size - len(cells)))
+            self.cells[storage._cdata] = storage, np.append(cells, np.full(size - len(cells), None))
         steps = zip(np.indices(tensor.shape, sparse=True), tensor.stride(), strict=True)
         places = sum((index * stride for index, stride in steps), tensor.storage_offset())
         return self.cells[storage._cdata][1], np.asarray(places)
@@ -72,21 +81,29 @@ class _Memory:
         cells, places = self._locate(tensor)
         return cells[places.ravel()].reshape(places.shape)  # type: ignore[no-any-return]
 
+    def _is_plain(self, tensor: torch.Tensor) -> bool:
+        return tensor.untyped_storage()._cdata not in self.cells
+
     def varies(self, tensor: torch.Tensor) -> bool:
-        return any(term is not None and term.names for term in self._stored(tensor).flat)
+        if self._is_plain(tensor):
+            return False
+        return any(term is not None and term.names for term in runs.tally(self._stored(tensor)))
 
     def read(self, tensor: torch.Tensor) -> Terms:
+        if self._is_plain(tensor):
+            return self.tracer.constants(_numbers(tensor))
         terms = self._stored(tensor)
-        if any(term is None for term in terms.flat):
-            with torch._C.DisableTorchFunction():
-                plain = np.array(tensor.tolist(), dtype=object).reshape(terms.shape)
-            precision = _PRECISIONS.get(tensor.dtype, np.float32)
-            for index in np.ndindex(terms.shape):
-                if terms[index] is None:
-                    terms[index] = self.tracer.constant(plain[index], precision)
+        if None in runs.tally(terms):
+            missing = np.asarray(np.equal(terms, np.array(None)), dtype=bool)
+            numbers = _numbers(tensor)
+            terms[missing] = self.tracer.constants(
+                numbers if missing.all() else numbers[missing]
+            ).ravel()
         return terms
 
     def write(self, tensor: torch.Tensor, terms: Any) -> None:
+        if terms is None and self._is_plain(tensor):
+            return
         cells, places = self._locate(tensor)
         array = np.asarray(terms, dtype=object)
         if terms is not None:
@@ -174,6 +191,8 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
             return None
         tensors = _tensors((args, kwargs))
         varying = [tensor for tensor in tensors if self.memory.varies(tensor)]
+        if not varying and self._is_left_to_torch(name, tensors, tree_leaves((args, kwargs))):
+            return None
         on_bits = name in BITWISE and not all(
             isinstance(x, bool) or getattr(x, "dtype", None) == torch.bool for x in args
         )
@@ -198,6 +217,15 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
             self._freeze(tensor)
         return None
 
+    def _is_left_to_torch(self, name: str, tensors: list[torch.Tensor], leaves: list[Any]) -> bool:
+        """For a step on constants, which may hold the label or number the classes."""
+        if (groups := self.tracer.groups) is None:
+            return False
+        constants = [_numbers(tensor) for tensor in tensors]
+        listed = [x for c in constants if c.size < _SHORT for x in c.ravel().tolist()]
+        self.tracer.mention(*(x for x in [*leaves, *listed] if type(x) is int))
+        return groups.is_left_to_the_framework(constants, name in _PICKING)
+
     def _by_rule(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         dtype = kwargs.get("dtype")
         if any(isinstance(arg, torch.dtype) for arg in args) and name == "view_copy":
@@ -216,7 +244,7 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
 
     def _freeze(self, tensor: torch.Tensor) -> None:
         """Use a mask or an index as it is in this run, which is a branch."""
-        for term in self.memory.read(tensor).flat:
+        for term in runs.tally(self.memory.read(tensor)):
             if tensor.dtype == torch.bool:
                 self.tracer.decide(term)
             else:

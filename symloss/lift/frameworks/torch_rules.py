@@ -273,7 +273,7 @@ def _multi_margin_backward(
         if p == 2:
             rates = each(al.mul, 2, gaps, rates)
         rates[k] = NIL
-        rates[k] = al.neg(al.add(*rates))
+        rates[k] = al.neg(fold("sum", rates, None).item())
         share = al.div(grad.flat[i if reduction == 0 else 0], rows if reduction == 1 else 1)
         result[i] = each(al.mul, al.div(share, classes), 1 if weight is None else weight[k], rates)
     return result

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from symloss.lift.calling.code import name_of
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
@@ -12,12 +14,19 @@ from symloss.lift.errors import LiftError
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import read
+from symloss.lift.vectors.widening import by_groups, with_lists
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Problem
 
 
 def lift_classification(function: Callable[..., Any], request: Request) -> Lifted:
+    """Many classes are read in groups. A few are numbered, if the code tells them apart."""
+    return by_groups(partial(_lift, function), request, name_of(function))
+
+
+def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     given, subject = settle_call(request.arguments_of(function), request.bind)
+    given = with_lists(given, subject)
     classes, dtype = request.classes, request.dtype
     try:
         reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -26,9 +27,15 @@ def _named() -> dict[Term, float]:
     return {term: value(term, {}) for term in named}
 
 
-def read_float(number: float, dtype: Any = np.float64) -> tuple[Term, str | None]:
+def read_float(
+    number: float, dtype: Any = np.float64, classes: int | None = None
+) -> tuple[Term, str | None]:
     """The exact number, and a sentence about it unless it is just what the float holds.
 
+    With a number of ``classes``, it may be a short decimal that was shared among them.
+
+    >>> read_float(0.1 / 50257, classes=50257)[0]
+    1/502570
     >>> read_float(0.1 / 3)
     (1/30, '0.03333333333333333 is read as 1/30')
     >>> read_float(1 - 1e-8)[0], read_float(0.25)
@@ -37,7 +44,7 @@ def read_float(number: float, dtype: Any = np.float64) -> tuple[Term, str | None
     if not math.isfinite(number):
         return NAN if math.isnan(number) else INFINITY if number > 0 else MINUS_INFINITY, None
     text = str(dtype(number))
-    term = _simplest(number, Fraction(text), np.finfo(dtype))
+    term = _simplest(number, Fraction(text), np.finfo(dtype), classes)
     if term.op == "num" and term.data == exact(number):
         return term, None
     written = show(term)
@@ -46,7 +53,15 @@ def read_float(number: float, dtype: Any = np.float64) -> tuple[Term, str | None
     return term, f"{text} is read as {written}"
 
 
-def _simplest(number: float, shortest: Fraction, info: np.finfo[Any]) -> Term:
+def _shared(number: float, classes: int) -> Iterator[Fraction]:
+    """What label smoothing makes of a short decimal e: e/N, e/(N - 1) and 1 - e + e/N."""
+    for count in (classes, classes - 1):
+        yield Fraction(f"{number * count:.3g}") / count
+    kept = Fraction(classes - 1, classes)
+    yield 1 - Fraction(f"{(1 - number) / kept:.2g}") * kept
+
+
+def _simplest(number: float, shortest: Fraction, info: np.finfo[Any], classes: int | None) -> Term:
     slack = _ULPS * float(info.eps) * abs(number)
     digits = max(info.precision - 3, 3)
     brief = Fraction(f"{number:.{digits}g}")
@@ -55,7 +70,8 @@ def _simplest(number: float, shortest: Fraction, info: np.finfo[Any]) -> Term:
     if brief == shortest or near_integer:
         return num(exact(shortest))
     fraction = Fraction(number).limit_denominator(10 ** (info.precision // 3))
-    for candidate in (brief, fraction):
+    shared = _shared(number, classes) if classes and abs(number) < 1 else ()
+    for candidate in (*shared, brief, fraction):
         if abs(candidate - Fraction(number)) <= slack:
             return num(exact(candidate))
     for term, size in _named().items():

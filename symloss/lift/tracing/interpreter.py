@@ -28,12 +28,15 @@ from symloss.kernel.terms import (
 )
 from symloss.lift.errors import LiftError, escape, ranks_the_batch, unknown_operation
 from symloss.lift.tracing import building as al
+from symloss.lift.tracing import runs
 from symloss.lift.tracing.constants import read_float
 from symloss.lift.tracing.signs import sign
 from symloss.lift.tracing.undefined import is_nan
+from symloss.lift.vectors.groups import Groups
 from symloss.numeric import bigfloat
 
 Terms = NDArray[Any]  # of dtype object
+_LONG = 64  # elements, from which equal ones are worked on together
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
 
 
@@ -146,8 +149,28 @@ REDUCTIONS: dict[str, Callable[[Sequence[Term]], Term]] = {
 
 def each(function: Callable[..., Any], *arrays: Any) -> Terms:
     """The function of the arrays' elements, broadcast together."""
+    on_arrays = np.frompyfunc(function, len(arrays), 1)
     with np.errstate(all="ignore"):
-        return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), dtype=object)
+        if all(getattr(array, "size", 1) < _LONG for array in arrays):
+            return np.asarray(on_arrays(*arrays), dtype=object)
+        wide = np.broadcast_arrays(*arrays)
+        at = runs.few_starts(*wide)
+        return runs.repeated(on_arrays(*(array.flat[at] for array in wide)), at, wide[0].shape)
+
+
+def _reduced(name: str, items: Terms) -> Term:
+    if items.size < _LONG:
+        return REDUCTIONS[name](list(items.flat))
+    counts = runs.tally(items)
+    match name:
+        case "sum" | "mean":
+            total = al.add(*(al.mul(count, item) for item, count in counts.items()))
+            return total if name == "sum" else al.div(total, items.size)
+        case "logsumexp":
+            return al.log(al.add(*(al.mul(count, al.exp(item)) for item, count in counts.items())))
+        case "prod":
+            return al.mul(*(al.power(item, count) for item, count in counts.items()))
+    return REDUCTIONS[name](list(counts))
 
 
 def apply(name: str, *arrays: Any) -> Terms:
@@ -161,8 +184,12 @@ def fold(name: str, array: Terms, axes: int | Sequence[int] | None, keep: bool =
     stay = [axis for axis in range(array.ndim) if axis not in gone]
     moved = array.transpose(stay + gone)
     result = np.empty(moved.shape[: len(stay)], dtype=object)
-    for index in np.ndindex(result.shape):
-        result[index] = REDUCTIONS[name](list(np.asarray(moved[index], dtype=object).flat))
+    if result.size >= _LONG and 0 < array.size <= 16 * result.size:  # many short rows
+        columns = np.moveaxis(moved.reshape(*result.shape, -1), -1, 0)
+        result = each(lambda *items: REDUCTIONS[name](items), *columns)
+    else:
+        for index in np.ndindex(result.shape):
+            result[index] = _reduced(name, np.asarray(moved[index], dtype=object))
     return np.expand_dims(result, gone) if keep else result
 
 
@@ -178,21 +205,26 @@ def contract(left: Terms, right: Terms) -> Terms:
 def linear(
     kernel: Callable[[list[NDArray[np.float64]]], Any], inputs: Sequence[Terms], tracer: Tracer
 ) -> Terms:
-    """Any linear map, from its coefficients: what the real kernel does to each basis vector."""
+    """Any linear map, from its coefficients: what the real kernel does to each term's places."""
     basis = [np.zeros(array.shape) for array in inputs]
     origin = np.array(kernel(basis), dtype=float)
-    sums = [[tracer.constant(start)] for start in origin.flat]
+    images = []
     for array, vector in zip(inputs, basis, strict=True):
-        for index in np.ndindex(array.shape):
-            if array.item(index) is NIL:
-                continue
-            vector[index] = 1
-            image = np.array(kernel(basis), dtype=float).ravel()
-            vector[index] = 0
-            for at in np.flatnonzero(np.isfinite(image) & (image != origin.ravel())):
-                weight = tracer.constant(image[at] - origin.flat[at])
-                sums[at].append(al.mul(weight, array.item(index)))
-    return np.array([al.add(*items) for items in sums], dtype=object).reshape(origin.shape)
+        for term in runs.tally(array):
+            if term is not NIL:
+                vector[...] = array == term
+                images.append((term, np.array(kernel(basis), dtype=float)))
+        vector[...] = 0
+
+    def entry(at: int) -> Term:
+        start = origin.flat[at]
+        ends = ((term, image.flat[at]) for term, image in images)
+        moved = [(term, end) for term, end in ends if math.isfinite(end) and end != start]
+        parts = [al.mul(tracer.constant(end - start), term) for term, end in moved]
+        return al.add(tracer.constant(start), *parts)
+
+    heads = runs.few_starts(origin, *(image for _, image in images))
+    return runs.repeated(np.array([*map(entry, heads)], dtype=object), heads, origin.shape)
 
 
 @dataclass
@@ -200,6 +232,7 @@ class Tracer:
     """What one run of the code has met: the branches it took and the constants it rounded."""
 
     point: bigfloat.Point
+    groups: Groups | None = None
     path: list[Term] = field(default_factory=list)
     roundings: dict[str, None] = field(default_factory=dict)
     unknowns: dict[str, LiftError] = field(default_factory=dict)
@@ -212,7 +245,7 @@ class Tracer:
             self.unknowns[name := f"unknown{len(self.unknowns)}"] = error
             return var(name)
 
-        return each(fresh, np.empty(shape))
+        return each(fresh, np.empty(shape, dtype=object))
 
     def require_known(self, *terms: Term) -> None:
         for name, error in self.unknowns.items():
@@ -241,8 +274,9 @@ class Tracer:
         if isinstance(item, bool | np.bool_):
             return TRUE if item else FALSE
         if isinstance(item, int | np.integer):
+            self.mention(int(item))
             return num(int(item))
-        term, rounding = read_float(float(item), dtype)
+        term, rounding = read_float(float(item), dtype, self.groups and self.groups.size)
         if rounding is not None:
             self.roundings[rounding] = None
         return term
@@ -250,7 +284,16 @@ class Tracer:
     def constants(self, values: Any) -> Terms:
         array = np.asarray(values)
         dtype = array.dtype.type if array.dtype.kind == "f" else np.float64
-        return each(lambda item: self.constant(item, dtype), array)
+        if self.groups is None or not self.groups.is_list(array):
+            return each(lambda item: self.constant(item, dtype), array)
+        symbols = self.groups.symbols(array)
+        self.point = {**self.groups.entries(), **self.point}
+        return symbols
+
+    def mention(self, *numbers: int) -> None:
+        """Note whole numbers of the code, any of which may be a class that it singles out."""
+        if self.groups is not None:
+            self.groups.mentioned.update(k for k in numbers if 0 <= k < self.groups.size)
 
     def decide(self, condition: Term, taken: bool | None = None) -> bool:
         """Follow the branch that this run's point takes, and record the condition for it."""
@@ -305,7 +348,11 @@ class Tracer:
             relation = ">" if descending else "<"
             return -1 if self.decide(al.compare(items[i], relation, items[j])) else 1
 
-        return sorted(range(len(items)), key=cmp_to_key(before))
+        places: dict[Term, list[int]] = {}
+        for i, item in enumerate(items):
+            places.setdefault(item, []).append(i)
+        firsts = sorted((equal[0] for equal in places.values()), key=cmp_to_key(before))
+        return [i for first in firsts for i in places[items[first]]]
 
     def argsort(self, array: Terms, axis: int, descending: bool = False) -> NDArray[np.intp]:
         if array.size == 0:  # as when a mask has selected nothing
@@ -316,11 +363,12 @@ class Tracer:
         """The index of the first largest or smallest item along the axis."""
 
         def first(row: Terms) -> int:
-            for i, item in enumerate(row[:-1]):
-                wins = (al.compare(item, ">=" if largest else "<=", other) for other in row[i:])
+            at = runs.few_starts(row)
+            for i, item in enumerate(row[at[:-1]]):
+                wins = (al.compare(item, ">=" if largest else "<=", x) for x in row[at[i:]])
                 if self.decide(al.all_of(*wins)):
-                    return i
-            return len(row) - 1
+                    return int(at[i])
+            return int(at[-1])
 
         return np.asarray(np.apply_along_axis(first, axis, array))
 

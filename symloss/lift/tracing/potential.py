@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from symloss.algebra.worker import Job, WorkerFailed
-from symloss.kernel.terms import NIL, ONE, Term, add, all_of, between, call, substitute, var
+from symloss.kernel.terms import NIL, ONE, Term, add, all_of, between, call, mul, substitute, var
 from symloss.lift.calling.subject import Path, Subject
 from symloss.lift.tracing import building as al
 from symloss.numeric import bigfloat
@@ -27,11 +27,13 @@ def antiderivative(slope: Term) -> Term:
 
 def _slope_in_share(subject: Subject, label: int, gradient: Term, domain: Term) -> Term | None:
     """The slope in the true class's probability, while the other classes share the rest equally."""
-    others = (1 - _SHARE) / (len(subject.names) - 1)
+    others = (1 - _SHARE) / (sum(subject.counts) - 1)
     shares = {name: _SHARE if k == label else others for k, name in enumerate(subject.names)}
     if subject.output == "z":
         shares = {name: call("log", share) for name, share in shares.items()}
         gradient = gradient / (_SHARE * (1 - _SHARE))
+    else:
+        shares = dict(zip(shares, map(mul, subject.counts, shares.values()), strict=True))
     return simplified(substitute(gradient, shares), all_of(domain, between(NIL, _SHARE, ONE)))
 
 
@@ -44,7 +46,8 @@ def potentials(
     """
     outputs = [var(name) for name in subject.names]
     if subject.output == "z":
-        outputs = [call("exp", z) / add(*(call("exp", x) for x in outputs)) for z in outputs]
+        weights = [call("exp", z) for z in outputs]
+        outputs = [weight / add(*map(mul, subject.counts, weights)) for weight in weights]
     integrals: dict[Term, Term] = {}
     found = {}
     for label, path in paths.items():

@@ -40,6 +40,13 @@ def of_extreme(op: str, each: list[int]) -> int:
     return union if all(signs & flipped(wins) for signs in each) else union & ~flipped(wins)
 
 
+def _is_at_least(term: Term, part: Term) -> bool:
+    """Whether the term is the part, once or more."""
+    if term.op == "mul" and term.args[0].op == "num" and term.args[1:] == (part,):
+        return bool(term.args[0].data >= 1)
+    return term is part
+
+
 def _is_fraction(term: Term) -> bool:
     """Whether the term lies strictly between 0 and 1."""
     match term.op:
@@ -51,7 +58,8 @@ def _is_fraction(term: Term) -> bool:
             return all(map(_is_fraction, term.args))
         case "div":
             above, below = term.args
-            return below.op == "add" and above in below.args and set(map(sign, below.args)) == {POS}
+            is_share = below.op == "add" and any(_is_at_least(x, above) for x in below.args)
+            return is_share and set(map(sign, below.args)) == {POS}
         case "ipow":
             return term.data > 0 and _is_fraction(term.args[0])
         case "add" if len(term.args) == 2 and term.args[1].op == "num":
