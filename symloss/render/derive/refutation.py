@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from symloss.kernel.binary.properties import P
 from symloss.kernel.terms import Term, var
 from symloss.losses.loss import Loss
-from symloss.losses.properties import PROPERTIES
+from symloss.losses.properties import ALL_PROPERTIES
 from symloss.render.derive.wording import worded
 from symloss.render.text.prose import Math, Text, say, series
 
@@ -28,7 +28,7 @@ def refutation(loss: Loss, name: str, point: Mapping[str, Term]) -> tuple[Text, 
         left, middle, right = (given[key] for key in ("left", "middle", "right"))
         outputs = say("the outputs {}", (left, "<", middle, "<", right))
         chosen += [(var("y"), "=", given["y"]), outputs]
-    elif (wording := PROPERTIES[name].refutation) is not None:
+    elif (wording := ALL_PROPERTIES[name].refutation) is not None:
         chosen.append((P, "=", given["p"]))
         shown = worded(wording(given, loss.output), loss.output, given)
     else:

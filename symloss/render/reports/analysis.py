@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from symloss.kernel.findings import Fails
 from symloss.losses.loss import Loss
 from symloss.losses.properties import ALL_PROPERTIES
-from symloss.render.reports.counterexamples import explained
+from symloss.render.reports.formulas import spans
 from symloss.render.reports.headline import free_names
 from symloss.render.reports.loss import definition_of
 from symloss.render.reports.report import Row, Section, Span, Words
 from symloss.render.reports.verdict import answer, evidence
+from symloss.render.text.counterexamples import explained
 from symloss.results.analysis import LossResult
 from symloss.results.base import found_in
 
@@ -73,7 +74,7 @@ def _property_rows(result: LossResult, name: str, scope: Span | None) -> Iterato
         failure = found_in(verdict.theorem, Fails)
         why = None if failure is None else explained(result.loss, failure)
         has_parameters = bool(result.loss.parameters or free_names(result.loss))
-        text = answer(verdict, has_parameters=has_parameters, why=why)
+        text = answer(verdict, has_parameters=has_parameters, why=spans(why) if why else None)
         yield Row(question(result.loss, name), text)
     if scope is not None:
         yield Row("", ("but it is proved for ", scope))

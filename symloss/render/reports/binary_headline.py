@@ -11,8 +11,7 @@ from symloss.kernel.findings import Fails, OptimumAt, Written
 from symloss.kernel.terms import HALF, Term, between, call, compare, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import decimal, evaluate, mp, tied
-from symloss.render.reports.counterexamples import setting_words
-from symloss.render.reports.formulas import condition, expression, posteriors_between
+from symloss.render.reports.formulas import condition, expression, posteriors_between, spans
 from symloss.render.reports.headline import (
     Spans,
     another_loss,
@@ -25,6 +24,7 @@ from symloss.render.reports.headline import (
 )
 from symloss.render.reports.report import Span
 from symloss.render.text.branches import rows
+from symloss.render.text.counterexamples import valuation
 from symloss.render.text.minimisers import is_one_posterior, minimiser_cases
 from symloss.results.base import found_in
 from symloss.results.binary import Analysis, ranges_of, terms_of
@@ -90,7 +90,7 @@ class _Author:
         return output or "the output"
 
     def _under_the_setting(self, clause: Spans) -> Spans:
-        return ("with ", *setting_words(self.setting), ", ", *clause) if self.setting else clause
+        return ("with ", *spans(valuation(self.setting)), ", ", *clause) if self.setting else clause
 
     def margin(self) -> Iterator[Spans]:
         if self.readings:

@@ -13,10 +13,9 @@ from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections
 from symloss.render.reports.classes_headline import headline
 from symloss.render.reports.formulas import expression, rows_of_equations, too_long
 from symloss.render.reports.report import Equation, Expression, Report, Row, Span
-from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import RISK
 from symloss.render.text.prose import plain_math
-from symloss.render.text.vectors import primed, vector_formula
+from symloss.render.text.vectors import best_of, primed, vector_formula
 from symloss.results.classes import ClassAnalysis
 
 _LONGEST = 300  # characters of a derived formula; the JSON has it in full
@@ -46,12 +45,6 @@ def abridged(text: str) -> str:
         return f"[{', '.join(parts if len(parts) <= _SHOWN else [*parts[:4], '...', parts[-1]])}]"
 
     return re.sub(r"\[([^\[\]]*)\]", shorter, text)
-
-
-def best_of(record: Mapping[str, Any]) -> Term:
-    """What the optimum is given for: the output, or softmax(z)."""
-    subject = record["optimum"]["of"]
-    return applied("softmax", starred("z")) if subject == "softmax(z)" else starred(subject)
 
 
 def _equation_rows(

@@ -20,14 +20,13 @@ from symloss.render.reports.report import (
 )
 from symloss.render.text.cases import Case
 from symloss.render.text.minimisers import case_in_words
-from symloss.render.text.naming import named
+from symloss.render.text.naming import named, names_in_use
 from symloss.render.text.prose import Display, Text, in_words, is_too_long, plain_math
-from symloss.render.text.statement import names_in_use
 
 _LONGEST = 400  # characters of a formula, with those of its named parts
 _LINE = 80  # characters of an answer that is given on one line
 _DIGITS = 6
-_FOR_DISPLAY = ("star", "apply", "interval", "decimal")
+_FOR_DISPLAY = ("star", "apply", "interval", "decimal", "vector", "expect")
 
 
 def expression(term: Term) -> Expression:

@@ -12,9 +12,9 @@ from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.findings import Fails, Written, assignment_of
 from symloss.kernel.terms import FALSE
 from symloss.losses.loss import Loss
-from symloss.render.reports.counterexamples import parameters_in
 from symloss.render.reports.formulas import condition
 from symloss.render.reports.report import Command, Span
+from symloss.render.text.counterexamples import parameters_in
 from symloss.results.analysis import LossResult
 from symloss.results.base import found_in
 from symloss.results.verdict import Verdict, condition_of

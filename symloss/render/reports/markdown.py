@@ -79,7 +79,7 @@ class _ReportWriter:
             case Command(text):
                 return markdown_code(text)
             case Definition(loss=loss):
-                return self._binary(loss) if loss.classes is None else self._of_classes(loss)
+                return self._definition(loss)
         return self.usual.words(self.shorten(span))
 
     def _formula(self, span: Expression | Equation, place: str) -> str:
@@ -107,16 +107,9 @@ class _ReportWriter:
             return self._span(span.text)
         return self.usual.inline(in_words(term))
 
-    def _binary(self, loss: Loss) -> str:
+    def _definition(self, loss: Loss) -> str:
         text = say("{}", Display(definition(loss)))
         if scope := hypotheses(loss):
             text = joined([text, say("with {}", series(scope))])
         name = f"**{self.usual.words(loss.name)}**" if loss.name else ""
         return f"{name}\n\n{self.usual.paragraph(text)}"
-
-    def _of_classes(self, loss: Loss) -> str:
-        formula = self.typed.formula(loss.formula)
-        count = "any number of" if loss.classes == "any" else str(loss.classes)
-        scope = [say("{} classes", count), *map(self.typed.sentence, loss.where)]
-        head = formula if isinstance(formula, str) else Display(formula)
-        return "\n\n" + self.typed.writer.paragraph(say("{} with {}", head, series(scope)))

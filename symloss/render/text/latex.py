@@ -207,6 +207,12 @@ class Typesetter:
             case "ipow" | "pow" | "sqrt":
                 power = num(term.data) if term.op == "ipow" else (*args, HALF)[1]
                 chunks = enclosed(args[0], right=rf"\bigr)^{{{self._raised(power).tex}}}")
+            case "expect":
+                chunks = enclosed(args[0], r"\mathbb{E}\bigl[", r"\bigr]")
+            case "vector":
+                chunks = enclosed(Term("list", args))
+            case "pick" | "interval" | "set" | "union" | "repeated" | "at":
+                chunks = [_Chunk(whole)]
             case "abs":
                 chunks = enclosed(args[0], r"\bigl\lvert ", r"\bigr\rvert")
             case "where" | "cases":
@@ -286,12 +292,20 @@ class Typesetter:
                 return self.box(args[0])
             case "pick":
                 vector = self.box(args[0])
-                is_bare = args[0].op in ("var", "star", "apply", "primed")
+                is_bare = args[0].op in ("var", "star", "apply", "primed", "vector")
                 tex = vector.tex if is_bare else _fenced(vector).tex
                 tex = f"{{{tex}}}" if "_" in tex and args[0].op != "apply" else tex
                 return Box(f"{tex}_{{{term.data}}}", vector.width + 0.45, vector.height)
             case "total":
                 return _join(self._head(term), self._factor(args[0]))
+            case "vector":
+                return _fenced(self.inline(Term("list", args)))
+            case "repeated":
+                return _join(self.box(args[0]), _words(f" ({term.data} times)"))
+            case "expect":
+                return _join(Box(r"\mathbb{E}", 0.7), _fenced(self.box(args[0]), "[", "]"))
+            case "at":
+                return _join(self.box(args[0]), _fenced(self.box(args[1])))
             case "interval":
                 left, right = term.data
                 return _join(Box(left, 0.8), self.inline(Term("list", args)), Box(right, 0, 1))
@@ -313,9 +327,10 @@ class Typesetter:
             tex = f"{{{name.tex}}}" if primes and "^" in name.tex else name.tex
             return Box(tex + "'" * primes, name.width + 0.3 * primes)
         if term.op == "total":
-            kind, index, last = term.data
-            scope = index if last is None else rf"{index} \le {last}"
-            return Box(rf"\{kind}\nolimits_{{{scope}}} ", 2.2 if last is None else 3.3, 1)
+            kind, index, bound = term.data
+            scope = f"{index} {_RELATIONS[bound[0]]} {bound[1]}" if bound else index
+            width = (1.8 if kind in ("sum", "prod") else 2.6) + (1.3 if bound else 0)
+            return Box(rf"\{kind}\nolimits_{{{scope}}} ", width, 1)
         spelt = term.op == "sigmoid" and self.notation.has_sigma
         tex = (not spelt and _FUNCTIONS.get(term.op)) or rf"\operatorname{{{term.op}}}"
         return Box(tex, 0.65 if tex == r"\sigma" else 0.5 * len(term.op) + 1)

@@ -13,6 +13,9 @@ from symloss.formulas.transform import replace
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import TRUE, Term, substitute, subterms, var
+from symloss.kernel.text.parser import FUNCTION_NAMES
+from symloss.kernel.text.source import Source
+from symloss.losses.loss import Loss
 from symloss.render.text.latex import applied
 from symloss.render.text.prose import plain_math
 
@@ -21,6 +24,7 @@ _WORTH = 5  # by which a name has to shorten a formula
 _LARGEST_MIRRORED = 120  # size of a formula in which mirror images are looked for
 _MOST_NAMES = 6
 _CONDITIONS = ("compare", "and", "or", "not")
+_ARITHMETIC = {"num", "var", "pi", "add", "mul", "div", "ipow", "pow", *FUNCTION_NAMES}
 _MIRRORS = {"q": 1 - var("q"), "p": 1 - var("p"), "z": -var("z")}
 
 
@@ -60,6 +64,12 @@ def named(term: Term, taken: Collection[str] = (), domain: Term = TRUE) -> Named
         names.append(best.name)
         used.add(best.name.data if best.name.op == "var" else best.name.data[0])
     return Named(formulas[0], list(zip(names, formulas[1:], strict=True)))
+
+
+def names_in_use(loss: Loss) -> set[str]:
+    """Those that an abbreviation must not take."""
+    functions = {"f", "h"} if loss.form in ("f", "f-prime", "h-prime") else set()
+    return {*Source(loss.formula).names, *loss.parameters, *loss.meaning.fixed, *functions, "N"}
 
 
 def _unused(letters: str, used: Collection[str]) -> str:
@@ -116,7 +126,7 @@ def _mirrored(
 
 def _form(term: Term, region: Context) -> Term | None:
     """The normal form, unless the term has a kink or a part that is only for display."""
-    if all(part.op not in ("apply", "sum", "pick", "softmax", "cases") for part in subterms(term)):
+    if all(part.op in _ARITHMETIC for part in subterms(term)):
         with suppress(Rejected):
             return region.normal(term)
     return None

@@ -23,6 +23,7 @@ class Symbol(NamedTuple):
 
 
 _USUAL = {LOSS: Symbol("loss", r"\ell"), RISK: Symbol("C", "C")}
+_USUAL["..."] = Symbol("...", r"\ldots")
 PRESETS = {
     "hp": {  # Hampshire and Pearlmutter
         "q": Symbol("O", r"\mathcal{O}"),

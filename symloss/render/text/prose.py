@@ -111,9 +111,17 @@ def _spelt(node: Term, notation: Notation) -> Term:
         case "max of" | "min of":
             return var(f"{node.op[:3]}({show(node.args[0])})")
         case "total":
-            kind, index, last = node.data
-            scope = index if last is None else f"{{{index}<={last}}}"
+            kind, index, bound = node.data
+            scope = f"{{{index}{''.join(bound)}}}" if bound else index
             return var(f"{kind}_{scope}({show(node.args[0])})")
+        case "vector":
+            return var(f"[{', '.join(map(show, node.args))}]")
+        case "repeated":
+            return var(f"{show(node.args[0])} ({node.data} times)")
+        case "expect":
+            return var(f"E[{show(node.args[0])}]")
+        case "at":
+            return var("{}({})".format(*map(show, node.args)))
         case "interval":
             low, high = map(show, node.args)
             return var(f"{node.data[0]}{low}, {high}{node.data[1]}")

@@ -6,14 +6,27 @@ import re
 
 from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
-from symloss.kernel.terms import NIL, ONE, TRUE, Term, call, var
+from symloss.formulas.transform import transform
+from symloss.kernel.classes.reading import ClassLosses
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.regression.reading import RegressionLoss
+from symloss.kernel.terms import NIL, ONE, TRUE, Term, all_of, call, var
 from symloss.kernel.text.parser import Parser, parse_formula
+from symloss.kernel.text.reading import PartialLosses
 from symloss.kernel.text.source import Source
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.text.latex import applied
 from symloss.render.text.notation import LOSS, RISK
 from symloss.render.text.prose import Chain, Text, in_words, say
+from symloss.render.text.vectors import (
+    as_vector,
+    indexed,
+    numbers_of,
+    read_vectors,
+    vectors_of,
+    with_indices,
+)
 
 _FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1), "margin": ("phi", 0)}
 
@@ -30,11 +43,21 @@ def problem_of(loss: Loss) -> Text:
 
 def definition(loss: Loss, name: str = LOSS) -> Chain:
     """The formula as it was typed, with the values of the fixed parameters."""
-    formula = Parser(Source(loss.formula), loss.reading.fixed).read_formula()
+    source, meaning = Source(loss.formula), loss.meaning
     if loss.form in _FUNCTIONS:
         name, primes = _FUNCTIONS[loss.form]
-        return applied(name, var("u"), primes=primes), "=", formula
-    return applied(name, var(loss.output), var("y"), primes=loss.form == "gradient"), "=", formula
+        return (
+            applied(name, var("u"), primes=primes),
+            "=",
+            Parser(source, meaning.fixed).read_formula(),
+        )
+    outputs = map(var, loss.outputs or [loss.output])
+    head = applied(name, *outputs, var("y"), primes=loss.form == "gradient")
+    if not isinstance(meaning, ClassLosses) or loss.form or loss.targets:
+        return head, "=", Parser(source, meaning.fixed).read_formula()
+    formula = read_vectors(loss.formula, numbers_of(loss))
+    whole = Term("sum", (formula,)) if meaning.summed else formula
+    return head, "=", with_indices(whole, vectors_of(loss))
 
 
 def partial_losses(loss: Loss, name: str) -> list[Chain]:
@@ -63,27 +86,47 @@ def partial_losses(loss: Loss, name: str) -> list[Chain]:
         values = [d * at_target(ONE) + (1 - d) * at_target(NIL) for d in targets]
     else:
         values = [at_target(d) for d in targets]
+    if loss.noise:
+        rates = [Parser(Source(text), loss.meaning.fixed).read_formula() for text in loss.noise]
+        flips = zip(rates, values, values[::-1], strict=True)
+        values = [
+            own if rate is NIL else (1 - rate) * own + rate * other for rate, own, other in flips
+        ]
     heads = (applied(LOSS, x, label, primes=primes) for label in (ONE, NIL))
     return [(head, "=", value) for head, value in zip(heads, values, strict=True)]
 
 
-def hypotheses(loss: Loss) -> list[Text]:
-    """The fixed values, the range of the other parameters, and the targets."""
-    reading = loss.reading
-    found = [say("{}", (var(name), "=", value)) for name, value in reading.fixed.items()]
+def parameter_ranges(reading: PartialLosses | ClassLosses | RegressionLoss) -> list[Text]:
+    """The fixed values, and the range of the other parameters."""
+    found = [
+        say("{}", (var(name), "=", as_vector(value.args) if value.op == "list" else value))
+        for name, value in reading.fixed.items()
+    ]
     if reading.domain is not TRUE:
         found.append(in_words(reading.domain))
-    found += [say("real {}", var(x)) for x in loss.parameters if x not in reading.domain.names]
+    unbounded = (name for name in reading.parameters if name not in reading.domain.names)
+    return found + [say("real {}", var(name)) for name in unbounded]
+
+
+def hypotheses(loss: Loss) -> list[Text]:
+    """All that is given of the parameters, of the labels and of the outputs."""
+    reading = loss.meaning
+    found, bounds = parameter_ranges(reading), TRUE
+    if isinstance(reading, ClassLosses):
+        bounds = transform(reading.loss.each, _with_an_index)
+    elif not isinstance(reading, PartialLosses):
+        outputs = (reading.ranges[name].contains(var(name)) for name in reading.outputs)
+        bounds = all_of(*conjuncts(reading.labels), *(x for y in outputs for x in conjuncts(y)))
+    if bounds is not TRUE:
+        found.append(in_words(bounds))
     if loss.targets:
         mixing = " (mixed)" if reading.soft_targets == "mixture" else ""
         found.append(say("targets {} and {}{}", *map(parse_formula, loss.targets), mixing))
     return found
 
 
-def names_in_use(loss: Loss) -> set[str]:
-    """Those that an abbreviation must not take."""
-    functions = {"f", "h"} if loss.form in ("f", "f-prime", "h-prime") else set()
-    return {*Source(loss.formula).names, *loss.parameters, *loss.meaning.fixed, *functions, "N"}
+def _with_an_index(node: Term) -> Term:
+    return indexed(var(node.data[0]), "i") if node.op == "entry" else node
 
 
 def risk_of(output: Term, primes: int = 0) -> Term:

@@ -16,7 +16,7 @@ from symloss.kernel.terms import HALF, NIL, Term, add, all_of, num, substitute, 
 from symloss.losses.loss import Loss
 from symloss.render.text.cases import as_cases
 from symloss.render.text.latex import applied, starred
-from symloss.render.text.statement import names_in_use
+from symloss.render.text.naming import names_in_use
 
 _SHORT = 24  # characters of a regret bound that is not written in terms of H
 

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.terms import Term, call, rebuild, var
-from symloss.kernel.text.parser import Parser
+from symloss.kernel.text.parser import FUNCTION_NAMES, Parser
 from symloss.kernel.text.source import Source
 from symloss.losses.loss import Loss
-from symloss.render.text.latex import applied
-from symloss.render.text.naming import named
-from symloss.render.text.statement import names_in_use
+from symloss.render.text.latex import applied, starred
+from symloss.render.text.naming import named, names_in_use
+from symloss.render.text.notation import LOSS, RISK
 
 _TOTALS = ("sum", "prod", "max", "min")
 _LETTERS = "jklmn"
+_SHOWN = 8  # entries of a vector
 
 
 def read_vectors(text: str, fixed: dict[str, Term] | None = None) -> Term:
@@ -27,12 +29,12 @@ def read_vectors(text: str, fixed: dict[str, Term] | None = None) -> Term:
 class _Reader(Parser):
     def build(self, node: ast.expr) -> Term:
         match node:
-            case ast.Subscript(vector, ast.Name("i")):
+            case ast.Subscript(vector, ast.Name(index)) if index not in ("y", "N"):
                 return self.formula(vector)
             case ast.Subscript(vector, index):
                 return Term("pick", (self.formula(vector),), ast.unparse(index))
             case ast.List(entries) | ast.Tuple(entries):
-                return applied("", *map(self.formula, entries))
+                return as_vector([self.formula(entry) for entry in entries])
             case ast.Call(ast.Name(name), [vector]) if name in (*_TOTALS, "softmax", "cumsum"):
                 return Term(
                     f"{name} of" if name in ("max", "min") else name, (self.formula(vector),)
@@ -45,7 +47,31 @@ class _Reader(Parser):
                 return call("log", Term("softmax", (self.formula(vector),)))
             case ast.Call(ast.Name("logsumexp"), [vector]):
                 return call("log", Term("sum", (call("exp", self.formula(vector)),)))
+            case ast.Call(ast.Name(name), args) if name not in FUNCTION_NAMES:
+                return applied(name, *map(self.formula, args))
         return super().build(node)
+
+
+def as_vector(entries: Sequence[Term]) -> Term:
+    """For display. A long one has its runs of equal entries counted, and at last left out.
+
+    >>> from symloss.render.text.prose import plain_math
+    >>> plain_math(as_vector([var("a"), *[var("b")] * 99]))
+    '[a, b (99 times)]'
+    """
+    if len(entries) <= _SHOWN:
+        return Term("vector", tuple(entries))
+    runs = [(entry, len(list(run))) for entry, run in groupby(entries)]
+    parts = [entry if count == 1 else Term("repeated", (entry,), count) for entry, count in runs]
+    return Term(
+        "vector", tuple(parts if len(parts) <= _SHOWN else [*parts[:4], var("..."), parts[-1]])
+    )
+
+
+def best_of(record: Mapping[str, Any]) -> Term:
+    """What the optimum in the JSON is given for: the output, or softmax(z)."""
+    subject = record["optimum"]["of"]
+    return applied("softmax", starred("z")) if subject == "softmax(z)" else starred(subject)
 
 
 def vectors_of(loss: Loss) -> set[str]:
@@ -64,6 +90,8 @@ def numbers_of(loss: Loss) -> dict[str, Term]:
 def is_vector(term: Term, vectors: Collection[str]) -> bool:
     if term.op in ("var", "star"):
         return term.data in vectors
+    if term.op in ("vector", "softmax", "cumsum"):
+        return True
     if term.op in ("pick", "sum", "prod", "max of", "min of"):
         return False
     return any(is_vector(arg, vectors) for arg in term.args)
@@ -117,16 +145,18 @@ def with_indices(term: Term, vectors: Collection[str], index: str = "i") -> Term
         kind, inner = part.op.removesuffix(" of"), letters[depth % len(letters)]
         if part.op in ("var", "star"):
             return indexed(part, own) if part.data in vectors else part
-        if part.op == "primed":
+        if part.op in ("primed", "vector") or (part.op == "apply" and part.data[0] == "softmax"):
             return indexed(part, own)
-        if part.op == "apply" and part.data[0] == "softmax":
-            return indexed(part, own)
+        if part.op == "apply" and part.data[0] in (LOSS, RISK):
+            return part
         if part.op == "pick":
             return entry(part.args[0], part.data, depth)
         if part.op == "softmax":
             return indexed(applied("softmax", *part.args), own)
         if part.op == "cumsum":
-            return Term("total", (entry(part.args[0], inner, depth + 1),), ("sum", inner, own))
+            return Term(
+                "total", (entry(part.args[0], inner, depth + 1),), ("sum", inner, ("<=", own))
+            )
         if kind in _TOTALS and len(part.args) == 1:
             return Term("total", (entry(part.args[0], inner, depth + 1),), (kind, inner, None))
         if not part.args:

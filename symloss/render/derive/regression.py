@@ -1,0 +1,175 @@
+"""The worked steps for a regression loss."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from symloss.formulas.derivatives import KINKS
+from symloss.formulas.transform import replace
+from symloss.kernel.findings import Fails
+from symloss.kernel.terms import NIL, ONE, Term, call, compare, subterms, var
+from symloss.kernel.text.parser import parse_formula
+from symloss.render.derive.steps import Conclusions, Step, Wording, Working, undecided
+from symloss.render.text.counterexamples import parameters_in, valuation
+from symloss.render.text.latex import applied, starred
+from symloss.render.text.notation import LOSS, RISK
+from symloss.render.text.prose import Display, Text, joined, say, series
+from symloss.render.text.statement import definition, hypotheses, problem_of
+from symloss.render.text.statistics import expectation, statistic_equation
+from symloss.results.regression import RegressionAnalysis, Statistic
+
+_Y = var("y")
+_WORDINGS = {
+    "learns_mean": ("The mean", "learns the mean", "does not learn the mean"),
+    "learns_median": ("The median", "learns the median", "does not learn the median"),
+    "convex": ("Convexity", "is convex", "is not convex"),
+}
+_MEANINGS = {
+    "learns_mean": "the mean is the only minimiser",
+    "learns_median": "the minimisers are exactly the medians",
+    "convex": "for every label, its slope in the output never decreases",
+}
+
+
+def working(result: RegressionAnalysis) -> Working:
+    author, loss = _Author(result), result.loss
+    steps = [step for step in author.steps() if step.text]
+    remarks = author.found.remarks(
+        result.lemmas, undecided(result.properties, _wording), result.notes
+    )
+    scope = [say("every distribution of {} on finitely many points", _Y)]
+    return Working(
+        problem_of(loss),
+        author.setting(),
+        steps,
+        hypotheses(loss),
+        scope,
+        author.found.claims,
+        remarks,
+    )
+
+
+def _wording(name: str) -> Wording:
+    title, has, lacks = _WORDINGS[name]
+    clauses = (say("the loss {}", clause) for clause in (has, lacks))
+    return Wording(title, *clauses, say("{}", _MEANINGS[name]))
+
+
+class _Author:
+    def __init__(self, result: RegressionAnalysis) -> None:
+        self.result, self.loss, self.found = result, result.loss, Conclusions()
+        self.outputs = [var(name) for name in result.slopes]
+        self.risk = applied(RISK, *self.outputs)
+        formula = definition(self.loss)[-1]
+        is_kinked = isinstance(formula, Term) and any(
+            part.op in KINKS and not part.names.isdisjoint(result.slopes)
+            for part in subterms(formula)
+        )
+        self.away = ", away from kinks," if is_kinked else ""
+
+    def setting(self) -> Text:
+        loss = self.loss
+        what = "slope of the loss" if loss.form else "loss"
+        scope = say(", with {}", series(found)) if (found := hypotheses(loss)) else Text()
+        return say(
+            "Consider the {} {}{}. Write {} for the mean over the labels, {} for the expected loss, "
+            "or risk, and {} for a global minimiser of it. An end of the range may be one, as a "
+            "limit.",
+            *(f"{what} ({loss.name})" if loss.name else what, Display(definition(loss)), scope),
+            *(expectation(var("...")), self.risk, series(map(starred, self.result.slopes))),
+        )
+
+    def steps(self) -> Iterator[Step]:
+        mean = expectation(applied(LOSS, *self.outputs, _Y))
+        yield Step("The risk", say("The risk is {}.", Display((self.risk, "=", mean))))
+        names = list(self.result.slopes)
+        yield Step("The f' condition", joined(map(self._condition, names)))
+        statistics = self.result.statistics
+        yield Step("The solution", joined(self._solution(x, statistics[x]) for x in names))
+        yield Step("The Hessian", joined(map(self._hessian, names)))
+        for name, verdict in self.result.properties.items():
+            wording = _wording(name)
+            yield Step(wording.title, self.found.verdict(verdict, wording, self._explained))
+        yield Step("Getting the mean back", self._recovery())
+
+    def _condition(self, output: str) -> Text:
+        slope = self.result.slopes[output]
+        text = "The slope of the risk in {}{} is zero exactly when {}."
+        return say(text, var(output), self.away, Display((expectation(slope), "=", NIL)))
+
+    def _solution(self, output: str, statistic: Statistic | None) -> Text:
+        if statistic is None:
+            return say("Nothing was proved of the optimal {}.", var(output))
+        if statistic.kind == "implicit" and statistic.clipped is None:
+            equation, _ = statistic_equation(statistic, output)
+            claim = "the slope in {} is a positive multiple of {}, by a factor that has no {}"
+            mean = expectation(parse_formula(str(statistic.equation)))
+            return say(
+                "{} So an interior minimiser{} solves {}.",
+                *(
+                    self.found.checked(say(claim, var(output), mean, _Y)),
+                    self.away,
+                    Display(equation),
+                ),
+            )
+        equation, words = statistic_equation(statistic, output)
+        others = ", whatever the other outputs are," if len(self.outputs) > 1 else ""
+        claim = say(
+            "{}{} is optimal exactly when {}{}", starred(output), others, Display(equation), words
+        )
+        return joined(filter(None, [self.found.checked(claim), _definition(statistic)]))
+
+    def _hessian(self, output: str) -> Text:
+        hessian = self.result.hessians[output]
+        mean = expectation(hessian) if "y" in hessian.names else hessian
+        text = "The second derivative of the risk in {}{} is {}."
+        return say(text, var(output), self.away, Display(mean))
+
+    def _explained(self, failure: Fails) -> Text | None:
+        values = {key: value.term for key, value in failure.counterexample.items()}
+        setting = parameters_in(self.loss, failure.counterexample)
+        start = say("with {}, ", valuation(setting)) if setting else Text()
+        z = self.outputs[0]
+        if values.keys() >= {"y", "left", "middle", "right"}:
+            points = ((z, "=", values[key]) for key in ("middle", "left", "right"))
+            text = "{}for {}, at {} the loss is above its chord from {} to {}"
+            return say(text, start, (_Y, "=", values["y"]), *points)
+        if not values.keys() >= {"y_low", "y_high", "p_high", "z", "z_other"}:
+            return None
+        statistic = "the mean" if failure.name == "learns_mean" else "a median"
+        return say(
+            "{}let {} be {} with probability {}, and otherwise {}. Then {} is {}, and {} does at "
+            "least as well",
+            *(start, _Y, values["y_high"], values["p_high"], values["y_low"]),
+            *((z, "=", values["z"]), statistic, (z, "=", values["z_other"])),
+        )
+
+    def _recovery(self) -> Text:
+        formula = self.result.mean_formula
+        if formula is None or formula == self.loss.output:
+            return Text()
+        value = parse_formula(formula)
+        for name in self.result.slopes:
+            value = replace(value, {var(name): starred(name)})
+        return self.found.checked(say("at every minimiser {}", (expectation(_Y), "=", value)))
+
+
+def _definition(statistic: Statistic) -> Text:
+    """What a quantile or an expectile is."""
+    statistic = statistic.clipped or statistic
+    if statistic.kind == "mean":
+        return Text()
+    x, t, level = parse_formula(str(statistic.of)), var("t"), parse_formula(str(statistic.level))
+    while t.data in x.names | level.names:
+        t = var(f"{t.data}t")
+    weighted = ""
+    if parse_formula(str(statistic.weight)) is not ONE:
+        weighted = ", when each label's chance is multiplied by its weight, and they are normalised"
+    if statistic.kind == "quantile":
+        below, up_to = (applied("Pr", compare(x, relation, t)) for relation in ("<", "<="))
+        condition = Display((below, "<=", level, "<=", up_to))
+        return say("That is any {} with {}{}.", t, condition, weighted)
+    above, under = (expectation(call("max", gap, NIL)) for gap in (x - t, t - x))
+    return say(
+        "That is the {} with {}{}.", t, Display((level * above, "=", (1 - level) * under)), weighted
+    )
