@@ -105,7 +105,7 @@ def _traces(
         except InputError:
             return {}
 
-    for (label, loss, analysis), values in settings:
+    for (label, loss, analysis, _), values in settings:
         if analysis is not None:
             known[loss] = analysis
         found = family_terms(loss) if values else terms(loss)

@@ -3,58 +3,58 @@
 from __future__ import annotations
 
 import os
-import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from symloss.analysis.cfm.driver import cfm
+from symloss.analysis.cfm.merit import Merit
+from symloss.analysis.drivers import analyze_loss
 from symloss.analysis.operands import Operand, is_code, resolve
+from symloss.analysis.row_files import MAX_ROWS, TASK_KEYS, read_rows
 from symloss.analysis.tasks import rival_of
 from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import NIL, ONE, Term, call, var
+from symloss.kernel.regression.reading import RegressionLoss
+from symloss.kernel.terms import NIL, ONE, TRUE, Term, call, var
 from symloss.kernel.text.parser import parse_formula
-from symloss.losses.loss import Loss, as_loss
-from symloss.losses.problem import USUAL_LABELS, Ambiguous
+from symloss.losses.catalog import look_up
+from symloss.losses.loss import Loss, as_loss, class_count
+from symloss.losses.problem import USUAL_LABELS
 from symloss.losses.sharing import names_in
-from symloss.losses.text import conditions, values_as_text
+from symloss.losses.text import Where, as_text, values_as_text
 from symloss.numeric.evaluation import evaluate
 from symloss.render.text.notation import Notation, Symbols, notation_for
-from symloss.render.text.prose import Text, say
-from symloss.results.analysis import LossResult
+from symloss.render.text.prose import Text, say, series
 from symloss.results.binary import Analysis
+from symloss.results.cfm import FigureOfMerit
+from symloss.results.classes import ClassAnalysis
+from symloss.results.regression import RegressionAnalysis
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 
-Subject: TypeAlias = "Operand | Analysis"
+Subject: TypeAlias = "Operand | Found"
 Losses: TypeAlias = "Subject | os.PathLike[str] | Iterable[Subject] | Mapping[str, Subject]"
+Posed: TypeAlias = "Loss | Merit"
+Found: TypeAlias = "Analysis | ClassAnalysis | RegressionAnalysis | FigureOfMerit"
 
-VERSION = 1
-MAX_ROWS = 500
-_KEYS: dict[str, tuple[type, ...]] = {
-    "label": (str,),
-    "loss": (str,),
-    "where": (str, list, dict),
-    "form": (str,),
-    "targets": (list,),
-    "soft_targets": (str,),
-    "labels": (list,),
-    "output": (str,),
-    "output_arg": (str,),
-    "target_arg": (str,),
-    "entry": (str, int),
-}
-_FORMULA_KEYS = ("form", "targets", "soft_targets")
-_PROBLEM_KEYS = ("labels", "output", "output_arg", "target_arg", "entry")
+# Options that pose the problem of every loss that is given directly, be it code or a formula.
+_TASK = (*TASK_KEYS, "cfm")
 
 
 class LossRow(NamedTuple):
     """``analysis`` is given if the caller already had it."""
 
     label: str | None
-    loss: Loss
-    analysis: Analysis | None = None
+    loss: Posed
+    analysis: Found | None = None
+    label_tex: str | None = None
+
+    def given(self, where: Where = (), example: Mapping[str, str] | None = None) -> LossRow:
+        """The row under further conditions, for which an analysis that it had does not hold."""
+        return self._replace(loss=self.loss.given(where, example=example), analysis=None)
 
 
 def is_row_file(item: object) -> bool:
@@ -64,17 +64,58 @@ def is_row_file(item: object) -> bool:
 
 
 def row_for(subject: Any, where: Sequence[str] = (), **options: Any) -> LossRow:
-    """The ``options`` are those of ``analyze``, such as ``output`` and ``labels``."""
-    if isinstance(subject, LossResult):
-        is_changed = where or any(value is not None for value in options.values())
-        if isinstance(subject, Analysis) and not is_changed:
+    """The ``options`` are those of ``analyze``, or ``cfm=True`` with those of ``cfm``."""
+    options = {name: x for name, x in options.items() if x is not None and x is not False}
+    if isinstance(subject, FigureOfMerit):
+        record = subject.to_dict()
+        merit = Merit(record["cfm"], tuple(record["where"]), record["classes"])
+        return (
+            _merit_row(merit, where, options) if where or options else LossRow(None, merit, subject)
+        )
+    if isinstance(subject, Merit) or options.get("cfm"):
+        if is_code(subject):
+            raise InputError("a figure of merit is a formula in the margin d, and not code")
+        merit = subject if isinstance(subject, Merit) else Merit(as_text(subject))
+        return _merit_row(merit, where, options)
+    if isinstance(subject, Analysis | ClassAnalysis | RegressionAnalysis):
+        if not where and not options:
             return LossRow(None, subject.loss, subject)
         subject = subject.loss
     return LossRow(None, resolve(subject, where, **options))
 
 
+def _merit_row(merit: Merit, where: Sequence[str], options: Mapping[str, Any]) -> LossRow:
+    for name in sorted(options.keys() - {"cfm", "classes", "example"}):
+        raise InputError(f"--{name.replace('_', '-')} is for a loss, and not for a figure of merit")
+    merit = replace(merit, classes=class_count(options.get("classes", merit.classes)))
+    example = values_as_text(options.get("example", {}))
+    return LossRow(None, merit.given(where, example=example).checked())
+
+
+def result_of(row: LossRow, *, theory: bool = False, **settings: Any) -> Found:
+    """The row's own analysis, or a new one. ``settings`` are the timeout and the progress."""
+    loss, known = row.loss, row.analysis
+    if isinstance(known, Analysis) and theory:
+        return known.with_theory(settings.get("timeout"))
+    if isinstance(known, ClassAnalysis) and theory and "noise_tolerant" not in known.properties:
+        known = None
+    if known is not None:
+        return known
+    if isinstance(loss, Merit):
+        return cfm(loss.formula, loss.where, classes=loss.classes, example=loss.example, **settings)
+    return analyze_loss(loss, theory=theory, **settings)
+
+
 def notation_of(rows: Sequence[LossRow], symbols: Symbols) -> Notation:
-    names = [name for row in rows for name in (*row.loss.parameters, *row.loss.reading.fixed)]
+    names: list[str] = []
+    for loss in (row.loss for row in rows):
+        names += [*loss.parameters, *loss.meaning.fixed]
+        if isinstance(loss, Merit):
+            names += ["d", "sigma"]
+        elif isinstance(loss.meaning, ClassLosses):
+            names += loss.meaning.loss.free
+        else:
+            names += loss.outputs
     return notation_for(symbols, list(dict.fromkeys(names)))
 
 
@@ -83,9 +124,22 @@ def sample_setting(loss: Loss) -> Mapping[str, Term]:
     return next(iter(BinaryStudy(LossStatement(loss.spec), Budget()).settings), {})
 
 
-def problem_phrases(loss: Loss) -> list[Text]:
+def problem_phrases(loss: Posed) -> list[Text]:
     """What a row or a curve must say of its problem, where a reader would not assume it."""
-    problem, phrases = loss.problem, []
+    phrases = []
+    if isinstance(loss.classes, int):
+        phrases.append(say("{} classes", str(loss.classes)))
+    if isinstance(loss, Merit):
+        return phrases
+    problem = loss.problem
+    if isinstance(loss.meaning, RegressionLoss):
+        return [say("real {}", var("y"))] if loss.meaning.labels is TRUE else []
+    flags = {
+        "independent outputs": loss.independent,
+        "scores that add up to 0": loss.sum_zero,
+        "for each label": problem.task == "multilabel",
+    }
+    phrases += [say("{}", words) for words, is_so in flags.items() if is_so]
     if problem.labels != USUAL_LABELS or loss.labels is not None or rival_of(loss) is not None:
         phrases.append(say("labels {} and {}", *map(parse_formula, problem.labels)))
     if problem.labels != USUAL_LABELS and loss.origin is not None:
@@ -93,6 +147,9 @@ def problem_phrases(loss: Loss) -> list[Text]:
         phrases.append(say("written as {} and {}", (var("y"), "=", ONE), NIL))
     if problem.output == "log-probability":
         phrases.append(say("output {}", call("log", var("q"))))
+    if loss.noise:
+        rates = loss.noise[:1] if len(set(loss.noise)) == 1 else loss.noise
+        phrases.append(say("label noise {}", series(map(parse_formula, rates))))
     return phrases
 
 
@@ -145,7 +202,7 @@ def rows_of(
     used: set[str] = set()
     for (label, item), own_options in zip(pairs, settings, strict=True):
         if is_row_file(item):
-            rows += read_rows(Path(item))
+            rows += [LossRow(x.label, x.loss, None, x.label_tex) for x in read_rows(Path(item))]
             continue
         own, where = (where, ()) if len(pairs) == 1 else ((), where)
         if is_code(item):
@@ -161,15 +218,31 @@ def rows_of(
 
 
 def _shared_out(items: Sequence[Any], options: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The options of each of several losses. Code takes them all, and a formula only labels.
+    """The options of each of several losses.
 
+    Code takes them all. A formula takes those of the task, and a form unless it is the catalog's.
     Beside code, or beside a formula that needs the labels, a formula for 1 and 0 stays as it is.
     """
-    settings = [dict(options) if is_code(item) else {} for item in items]
+    options = {name: x for name, x in options.items() if x is not None and x is not False}
+    task = {name: options[name] for name in _TASK if name in options}
+    form = {"form": options.pop("form")} if "form" in options else {}
+    settings = []
+    for item in items:
+        if is_code(item):
+            settings.append(dict(options))
+        elif is_row_file(item):
+            settings.append({})
+        else:
+            settings.append(task | (form if isinstance(item, str) and not look_up(item) else {}))
     has_code = any(is_code(item) or getattr(item, "is_lifted", False) for item in items)
-    for name, value in options.items():
-        if value is not None and name not in ("output", "labels") and not has_code:
-            raise InputError(f"{name} is for code that is given directly, and none was")
+    for name in (*options, *form):
+        if (
+            name not in ("output", "labels")
+            and not has_code
+            and not any(name in x for x in settings)
+        ):
+            subject = "a loss" if name in (*_TASK, "form") else "code"
+            raise InputError(f"{name} is for {subject} that is given directly, and none was")
     if options.get("labels") is None:
         return settings
     typed = {k: loss for k, item in enumerate(items) if (loss := _typed(item)) is not None}
@@ -182,13 +255,15 @@ def _shared_out(items: Sequence[Any], options: Mapping[str, Any]) -> list[dict[s
                 "In a file, give a row labels = [1, -1]."
             )
     for k in chosen:
-        settings[k] = {"labels": options["labels"]}
+        settings[k] = settings[k] | {"labels": options["labels"]}
     return settings
 
 
 def _typed(item: Any) -> Loss | None:
     """The loss, if it is a formula in y whose labels have not been chosen."""
-    if is_row_file(item) or is_code(item) or hasattr(item, "loss"):  # a result, or a lift
+    if is_row_file(item) or is_code(item) or isinstance(item, Merit | FigureOfMerit):
+        return None
+    if hasattr(item, "loss"):  # a result, or a lift
         return None
     loss = as_loss(item)
     is_open = loss.origin is None and loss.labels is None and loss.targets is None
@@ -203,12 +278,18 @@ def _with_example(rows: list[LossRow], example: Mapping[str, str]) -> list[LossR
     result = []
     for row in rows:
         own = {name: value for name, value in example.items() if name in row.loss.parameters}
-        result.append(LossRow(row.label, row.loss.given(example=own)) if own else row)
+        result.append(row.given(example=own) if own else row)
     return result
 
 
-def concerns(text: str, loss: Loss) -> bool:
-    return names_in(text) <= set(loss.parameters) and text not in loss.where
+def concerns(text: str, loss: Posed) -> bool:
+    """Whether the condition is about what is free in the loss, and is new to it."""
+    free, meaning = set(loss.parameters), loss.meaning
+    if isinstance(meaning, ClassLosses):
+        free.update(meaning.loss.free)
+    elif isinstance(meaning, RegressionLoss):
+        free.update(["y", *meaning.outputs])
+    return names_in(text) <= free and text not in loss.where
 
 
 def _narrowed(rows: list[LossRow], where: Sequence[str], used: set[str]) -> list[LossRow]:
@@ -218,84 +299,4 @@ def _narrowed(rows: list[LossRow], where: Sequence[str], used: set[str]) -> list
         if text not in used and not any(text in own for own in owns):
             raise InputError(f"--where {text} is not about the free parameters of any one loss")
     pairs = zip(rows, owns, strict=True)
-    return [LossRow(row.label, row.loss.given(own)) if own else row for row, own in pairs]
-
-
-def read_rows(path: Path) -> list[LossRow]:
-    """The ``[[row]]`` tables of a file."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        content = tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not in UTF-8, as TOML has to be. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = ascii(text.split("\n")[int(place[1]) - 1][:80]) if place else "unfinished"
-        raise InputError(
-            f"{path} is not TOML: {error}\nThat line is {line}.\n"
-            "Text goes in straight quotes: 'single' ones if it has a backslash."
-        ) from None
-    if (version := content.pop("version", VERSION)) != VERSION:
-        raise InputError(
-            f"{path}: this release reads row files of version = {VERSION}, not {version!r}"
-        )
-    tables = content.pop("row", None)
-    if content or not isinstance(tables, list) or not tables:
-        stray = f"has the key {next(iter(content))!r}, but " if content else ""
-        raise InputError(f'{path} {stray}must hold [[row]] tables, each with loss = "..."')
-    if len(tables) > MAX_ROWS:
-        raise InputError(f"{path} has more than {MAX_ROWS} rows")
-    rows = []
-    for number, table in enumerate(tables, 1):
-        try:
-            rows.append(_read_row(table, path.parent))
-        except Ambiguous as error:
-            raise Ambiguous(f"{path}, row {number}: {error.doubt}", error.readings) from None
-        except InputError as error:
-            raise InputError(f"{path}, row {number}: {error}") from None
-    return rows
-
-
-def _read_row(table: Any, folder: Path) -> LossRow:
-    needs_loss = 'it needs loss = "...": a formula, a catalog name or file.py:name'
-    if not isinstance(table, dict):
-        raise InputError(needs_loss)
-    for key, value in table.items():
-        if key not in _KEYS:
-            raise InputError(f"there is no key {key!r}\nChoose from {', '.join(_KEYS)}.")
-        if not isinstance(value, _KEYS[key]):
-            kind = "text in quotes" if _KEYS[key][0] is str else "a list"
-            raise InputError(f"{key} must be {kind}, not {value}")
-    if "loss" not in table:
-        raise InputError(needs_loss)
-    text, where = table["loss"].strip(), conditions(table.get("where"))
-    reading = {key: table[key] for key in _FORMULA_KEYS if key in table}
-    problem = {key: table[key] for key in _PROBLEM_KEYS if key in table}
-    try:
-        if not is_code(text):
-            loss = resolve(Loss(text, where, **reading), (), **problem)
-        elif reading:
-            raise InputError(f"{next(iter(reading))} is for formulas, not code")
-        else:
-            code = str(text)
-            code = str(folder / code) if code.rpartition(":")[0].endswith(".py") else code
-            loss = resolve(code, where, **problem)
-    except Ambiguous as question:
-        keys = [(meaning, _as_keys(option)) for meaning, option in question.readings]
-        raise Ambiguous(question.doubt, keys) from None
-    return LossRow(table.get("label"), loss)
-
-
-def _as_keys(option: str) -> str:
-    """The command line's options, as a row has them.
-
-    >>> _as_keys("--labels 1 -1"), _as_keys("--output-arg a --target-arg b")
-    ('labels = [1, -1]', 'output_arg = "a", target_arg = "b"')
-    """
-    option = re.sub(r"--labels (\S+) (\S+)", r"labels = [\1, \2]", option)
-    option = re.sub(r"--entry (-?\d+)", r"entry = \1", option)
-    option = re.sub(r"--(output|target)-arg (\w+)", r'\1_arg = "\2"', option)
-    option = re.sub(r"--(output|entry) ([\w-]+)", r'\1 = "\2"', option)
-    return re.sub(r'(?<=["\]]) (?=\w+ = )', ", ", option)
+    return [row.given(own) if own else row for row, own in pairs]

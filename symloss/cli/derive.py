@@ -8,24 +8,30 @@ from typing import Any
 import click
 
 from symloss import api
+from symloss.analysis.rows import is_row_file
 from symloss.cli import terminal
 from symloss.cli.common import FormulaCommand, timeout_option
 from symloss.cli.documents import (
     choose_style,
     deliver,
+    problem_options,
+    read_subjects,
     read_symbols,
     spare_the_inputs,
     symbol_options,
     text_options,
 )
-from symloss.cli.losses import build_loss, loss_options
+from symloss.kernel.errors import InputError
 
 
 @click.command(cls=FormulaCommand)
 @click.argument("text", metavar="LOSS")
-@loss_options
+@problem_options
 @click.option(
     "--format", "style", type=click.Choice(["text", "markdown", "latex"]), help="By default, text."
+)
+@click.option(
+    "--all", "theory", is_flag=True, help="Add the minimal risk, the regret bound and the like."
 )
 @text_options
 @symbol_options
@@ -33,6 +39,7 @@ from symloss.cli.losses import build_loss, loss_options
 def derive(
     text: str,
     style: str | None,
+    theory: bool,
     standalone: bool,
     file: Path | None,
     notation: str | None,
@@ -44,12 +51,16 @@ def derive(
 
     \b
       symloss derive minkowski
+      symloss derive "abs(z-y)/y" --regression --where "y>0"
       symloss derive focal --where gamma=2 --notation hp -o focal.tex
     """
     style = choose_style(style, file, standalone, ("text", "markdown", "latex"))
     spare_the_inputs([text], file)
-    loss, symbols = build_loss(text, **settings), read_symbols(notation, symbol)
+    if is_row_file(text):
+        raise InputError(f"derive takes one loss, and {text} is a file of rows")
+    (loss,), where, options = read_subjects([text], settings, {})
+    options |= {"symbols": read_symbols(notation, symbol), "timeout": timeout}
     with terminal.progress() as step:
-        result = api.derive(loss, symbols=symbols, timeout=timeout, progress=step)
+        result = api.derive(loss, where, all=theory, progress=step, **options)
     layout = {"standalone": standalone} if style == "latex" else {}
     deliver(getattr(result, f"to_{style}")(**layout), file)

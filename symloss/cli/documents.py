@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
+from symloss.analysis.row_files import TASK_KEYS
 from symloss.analysis.rows import is_row_file
 from symloss.cli.common import OutputFile, options
+from symloss.cli.losses import build_losses, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.render.files import write_file
 from symloss.render.text.notation import PRESETS
@@ -38,6 +41,30 @@ text_options = options(
         help="Write here, not to stdout. The suffix sets the default format.",
     ),
 )
+
+
+problem_options = options(
+    loss_options,
+    class_options,
+    click.option("--cfm", is_flag=True, help="Read each formula as a figure of merit, in d."),
+)
+
+
+def read_subjects(
+    texts: Sequence[str], settings: dict[str, Any], vary: Mapping[str, Sequence[str]]
+) -> tuple[list[Any], list[str], dict[str, Any]]:
+    """Takes the options of ``problem_options``, and returns what ``build_losses`` does."""
+    is_merit = settings.pop("cfm")
+    given = {name: value for name, value in settings.items() if value}
+    if is_merit:
+        return list(texts), list(given.pop("where", ())), given | {"cfm": True}
+    if texts and all(map(is_row_file, texts)):
+        for name in (name for name in TASK_KEYS if name in given):
+            raise InputError(
+                f"--{name.replace('_', '-')} is for losses on the command line\n"
+                f"In a file, give each row the key {name}."
+            )
+    return build_losses(texts, settings, vary)
 
 
 def read_pairs(texts: Sequence[str], example: str) -> dict[str, str]:

@@ -11,11 +11,12 @@ import click
 from symloss import api
 from symloss.cli.common import UNKNOWN, FormulaCommand, OutputFile, timeout_option
 from symloss.cli.documents import (
+    problem_options,
     read_pairs,
+    read_subjects,
     read_symbols,
     symbol_options,
 )
-from symloss.cli.losses import build_losses, loss_options
 from symloss.kernel.errors import InputError
 from symloss.render.files import write_file
 from symloss.results.errors import Undecided
@@ -23,7 +24,7 @@ from symloss.results.errors import Undecided
 
 @click.command(cls=FormulaCommand)
 @click.argument("texts", metavar="LOSS...", nargs=-1)
-@loss_options
+@problem_options
 @click.option(
     "--kind",
     type=click.Choice(["optimum", "posterior", "risk"]),
@@ -60,7 +61,7 @@ def plot(
     if (suffix := file.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
         raise InputError(f"{file} must end in .pdf, .svg or .png")
     values = {name: _split(text) for name, text in read_pairs(vary, "--vary R=1.5,2,4").items()}
-    losses, where, shared = build_losses(texts, settings, values)
+    losses, where, shared = read_subjects(texts, settings, values)
     try:
         figure = api.plot(
             losses,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import sys
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,33 +12,34 @@ from typing import Any
 import click
 
 from symloss import api
+from symloss.analysis.cfm.driver import SIGMAS
 from symloss.cli import terminal
 from symloss.cli.common import REFUTED, FormulaCommand, timeout_option
 from symloss.cli.documents import (
     choose_style,
     deliver,
+    problem_options,
+    read_subjects,
     read_symbols,
     spare_the_inputs,
     symbol_options,
     text_options,
 )
-from symloss.cli.losses import build_losses, loss_options
 from symloss.kernel.errors import InputError
-from symloss.losses.catalog import CATALOG
-from symloss.losses.loss import Loss
-from symloss.render.table.table import COLUMNS
+from symloss.losses.catalog import CATALOG, CLASS_CATALOG, REGRESSION_CATALOG
+from symloss.render.table.columns import COLUMNS
 from symloss.render.table.tabular import check_width
 
 
 @click.command(cls=FormulaCommand)
 @click.argument("texts", metavar="LOSS...", nargs=-1)
-@click.option("--catalog", is_flag=True, help="Add a row for each loss in the catalog.")
-@loss_options
+@click.option("--catalog", is_flag=True, help="Add a row for each catalog loss of the task.")
+@problem_options
 @click.option(
     "--columns",
     multiple=True,
     metavar="NAME,...",
-    help=f"From {', '.join(COLUMNS)}; or properties, or all.",
+    help=f"From {', '.join(COLUMNS)}; or properties, theory or all.",
 )
 @click.option(
     "--format", "style", type=click.Choice(["latex", "markdown", "csv"]), help="By default, latex."
@@ -72,6 +74,8 @@ def table(
 
     \b
       symloss table mse focal minkowski -o losses.tex
+      symloss table hinge exponential logistic --columns theory -o theory.tex
+      symloss table mse mae huber --regression --format markdown
       symloss table rows.toml --columns optimum,proper -o losses.tex --check
     """
     style = choose_style(style, file, standalone or width is not None, ("latex", "markdown", "csv"))
@@ -79,8 +83,8 @@ def table(
     if check and file is None:
         raise InputError("--check compares the table with a file: name it with -o")
     layout = {"standalone": standalone, "width": check_width(width)} if style == "latex" else {}
-    named = [name for name in CATALOG if catalog and "classes" not in Loss(name).spec]
-    losses, where, shared = build_losses([*texts, *named], settings, {})
+    named = _catalog_for(settings) if catalog else []
+    losses, where, shared = read_subjects([*texts, *named], settings, {})
     with terminal.progress() as step:
         result = api.table(
             losses,
@@ -95,6 +99,15 @@ def table(
     if check and file is not None:
         sys.exit(_compare(content, file))
     deliver(content, file)
+
+
+def _catalog_for(settings: Mapping[str, Any]) -> list[str]:
+    if settings["cfm"]:
+        return list(SIGMAS)
+    if settings["regression"]:
+        return list(REGRESSION_CATALOG)
+    is_binary = settings["classes"] is None or settings["multilabel"] or settings["independent"]
+    return list(CATALOG if is_binary else CLASS_CATALOG)
 
 
 def _compare(content: str, file: Path) -> int:

@@ -9,7 +9,7 @@ from symloss.kernel.text.parser import parse_condition
 from symloss.numeric.evaluation import evaluate, mp
 from symloss.results.binary import terms_of
 
-ROOT_FORMULA = r"\frac{p^{1/(R-1)}}{p^{1/(R-1)} + (1 - p)^{1/(R-1)}}"
+ROOT_FORMULA = r"\frac{p^{k}}{p^{k} + (1 - p)^{k}}"
 
 
 def words(result):
@@ -21,7 +21,7 @@ def test_the_steps_come_in_order(analysed):
         "C(q) = p*loss(q, 1) + (1 - p)*loss(q, 0) = p*(1 - q)**R + (1 - p)*q**R",
         "C'(q) = R*((1 - p)*q**(R - 1) - p*(1 - q)**(R - 1))",
         "(1 - p)*f'(q) = p*f'(1 - q)",
-        "q* = p**(1/(R - 1))/(p**(1/(R - 1)) + (1 - p)**(1/(R - 1)))",
+        "q* = p**k/(p**k + (1 - p)**k) with k = 1/(R - 1)",
         "C''(q) = R*(R - 1)*(p*(1 - q)**(R - 2) + (1 - p)*q**(R - 2))",
         "each of its terms and factors is positive, given R - 1 > 0",
         "Conclusion For R > 1 and 0 < p < 1",
@@ -102,7 +102,7 @@ def test_a_proof_about_the_sigmoid_is_not_told_as_one_about_the_score(analysed):
         (("max(0, m - (2*y-1)*z)**2", "m>0"), "C''(z) = 2*p if z < -m; 2 if -m < z < m; 2*(1 - p)"),
         (("max(t*(y - q), (t - 1)*(y - q))", "0<t<1"), "C'(q) = 1 - p - t 3."),
         (("(2*atan((2*y-1)*z) - 1)**2",), "is as above, it is C''(z) = 8/(z**2 + 1)**2"),
-        (("hinge",), "the only one is z* = -1 at p = 1/10"),
+        (("hinge",), "z* in {1} if p > 1/2; {-1} if p < 1/2; [-1, 1] if p = 1/2"),
         (("mae",), "can be a minimiser, and that is an end of the range"),
         (("-y*log(q + 1e-7) - (1-y)*log(1 - q)",), "-y*log(q + 1e-7)"),
     ],
@@ -134,9 +134,3 @@ def test_the_command(run):
     Path("mine.py").write_text("def loss(q, y):\n    return (q - y) ** 2\n")
     lifted = run("derive", "mine.py:loss", "--output", "probability").stdout
     assert "strictly proper" in lifted and "tested, not proved" in " ".join(lifted.split())
-
-
-@pytest.mark.parametrize("function", [symloss.derive, symloss.table])
-def test_classes_are_refused(function):
-    with pytest.raises(symloss.InputError, match="binary loss"):
-        function(symloss.Loss("-sum(y*log(q))", classes=3))

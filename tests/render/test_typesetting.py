@@ -104,6 +104,6 @@ def test_a_theorem_about_unknown_functions_is_typeset_with_its_hypotheses():
 
 def test_a_loss_of_several_classes_is_typeset():
     loss = symloss.Loss("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)
-    assert r"$$-{w}_{y}\log {q}_{y}$$" in loss._repr_markdown_()
+    assert r"$$\ell(q, y) = -w_{y}\log q_{y}$$" in loss._repr_markdown_()
     assert "3 classes and $w = (1, 2, 3)$" in loss._repr_markdown_()
     assert r"q^{\ast}_{i} = " in symloss.analyze(loss)._repr_markdown_()

@@ -229,7 +229,7 @@ class _Author:
             yield self.found.checked(claim)
             if self.analysis.no_posterior_map:
                 yield say(
-                    "These take finitely many forms, none of which moves with {}, so no map recovers it from them.",
+                    "None of these finitely many sets moves with {}, so no map recovers it.",
                     P,
                 )
         elif posterior:

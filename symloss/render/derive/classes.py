@@ -18,6 +18,7 @@ from symloss.render.text.prose import Display, Text, joined, say, series
 from symloss.render.text.statement import definition, hypotheses, problem_of, risk_of
 from symloss.render.text.vectors import as_vector, best_of, indexed, primed, vector_formula
 from symloss.results.classes import ClassAnalysis
+from symloss.results.verdict import Verdict, condition_of
 
 _P = indexed(var("p"), "i")
 # What a property says of N classes, where that is not what it says of two. A brace pair stands
@@ -27,7 +28,7 @@ _MEANINGS = {
     "strictly_proper": "{} is the only minimiser",
     "sigmoid_is_posterior": "{} is the only minimiser",
     "calibrated": "at a minimiser, the largest output is that of a likeliest class",
-    "convex": "that is so for every label",
+    "convex": "for every label, it is on or below each of its chords",
     "hessian_positive": "the minimiser is unique and interior, and the Hessian there is positive",
     "noise_tolerant": "its sum over the labels is the same at every output",
 }
@@ -37,7 +38,7 @@ def working(result: ClassAnalysis) -> Working:
     author, loss = _Author(result), result.loss
     steps = [step for step in author.steps() if step.text]
     remarks = author.found.remarks(
-        result.lemmas, undecided(result.properties, author.wording), result.notes
+        result.lemmas, undecided(result.properties, author.wording), loss.notes
     )
     scope = [say("every posterior with each {}", (_P, ">", NIL))]
     return Working(
@@ -81,11 +82,14 @@ class _Author:
         sentences = [self._hessian(), self._verdict("hessian_positive")]
         yield Step("The Hessian", joined(filter(None, sentences)))
         verdicts = self.result.properties
-        is_strict = (
-            "strictly_proper" in verdicts and verdicts["strictly_proper"].verdict == "proved"
-        )
+        strict, redundant = verdicts.get("strictly_proper", Verdict()), None
+        if strict.verdict == "proved":
+            redundant = "proper"
+        elif verdicts["proper"].verdict == "refuted":
+            is_alike = condition_of(strict) == condition_of(verdicts["proper"])
+            redundant = "strictly_proper" if is_alike else None
         for name in verdicts:
-            if ALL_PROPERTIES[name].title and not (name == "proper" and is_strict):
+            if ALL_PROPERTIES[name].title and name != redundant:
                 yield Step(str(ALL_PROPERTIES[name].title), self._verdict(name))
 
     def _risk(self) -> Text:
@@ -156,9 +160,7 @@ class _Author:
         entry, output = ALL_PROPERTIES[name], self.loss.output
         read = self.x
         if output == "z":
-            read = (
-                applied("softmax", self.x) if self.loss.through_softmax else call("sigmoid", read)
-            )
+            read = call("sigmoid", read) if self.loss.independent else applied("softmax", read)
         truth = [(read, "=", var("p"))] if "{}" in _MEANINGS[name] else []
         has, lacks = (worded(clause, output) for clause in (entry.has, entry.lacks))
         return Wording(entry.title or "", has, lacks, say(_MEANINGS[name], *truth))

@@ -35,7 +35,7 @@ def working(result: RegressionAnalysis) -> Working:
     author, loss = _Author(result), result.loss
     steps = [step for step in author.steps() if step.text]
     remarks = author.found.remarks(
-        result.lemmas, undecided(result.properties, _wording), result.notes
+        result.lemmas, undecided(result.properties, _wording), loss.notes
     )
     scope = [say("every distribution of {} on finitely many points", _Y)]
     return Working(
@@ -72,9 +72,9 @@ class _Author:
         what = "slope of the loss" if loss.form else "loss"
         scope = say(", with {}", series(found)) if (found := hypotheses(loss)) else Text()
         return say(
-            "Consider the {} {}{}. Write {} for the mean over the labels, {} for the expected loss, "
-            "or risk, and {} for a global minimiser of it. An end of the range may be one, as a "
-            "limit.",
+            "Consider the {} {}{}. Write {} for the mean over the labels, {} for the expected "
+            "loss, or risk, and {} for a global minimiser of it. An end of the range may be one, "
+            "as a limit.",
             *(f"{what} ({loss.name})" if loss.name else what, Display(definition(loss)), scope),
             *(expectation(var("...")), self.risk, series(map(starred, self.result.slopes))),
         )

@@ -63,7 +63,7 @@ def sections(
 
 def question(loss: Loss, name: str) -> str:
     """What a report asks, for which the answer is the verdict on this property."""
-    if name == "proper" and loss.through_softmax:
+    if name == "proper" and loss.classes and loss.output == "z":
         return "Is softmax(z) a probability?"
     return _QUESTIONS.get((loss.problem.task, name), ALL_PROPERTIES[name].question)
 

@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from symloss.kernel.terms import NIL, ONE, Term, var
-from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.terms import Term, var
 from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections
-from symloss.render.reports.binary_headline import headline, map_in_range, proved_ranges
+from symloss.render.reports.binary_headline import headline, proved_ranges
 from symloss.render.reports.formulas import (
     beside_a_decimal,
     case_rows,
-    condition,
     equation_rows,
     expression,
-    posteriors_between,
     rounded,
+    spans,
 )
-from symloss.render.reports.report import Condition, Equation, Expression, Report, Row, Span, Words
+from symloss.render.reports.report import Condition, Equation, Expression, Report, Row, Words
 from symloss.render.text.latex import starred
-from symloss.render.text.minimisers import is_unique, minimiser_cases
+from symloss.render.text.minimisers import is_unique, map_back, minimiser_cases
+from symloss.render.text.prose import Text
 from symloss.render.text.statement import risk_of
 from symloss.render.text.theory import theory_equations
 from symloss.results.binary import Analysis, terms_of
@@ -71,14 +70,10 @@ def _learns(
     recover = "  to recover the chance" if is_a_pair else RECOVER
     optimal = "  the optimal margin" if is_a_pair else OPTIMUM
 
-    scope: tuple[Span, ...]
-    if "posterior" in terms:
-        is_whole = (terms["low"], terms["high"]) == (NIL, ONE)
-        scope = () if is_whole else (", for ", posteriors_between(terms["low"], terms["high"]))
-        yield from equation_rows(recover, Expression("p"), map_in_range(terms), loss, scope)
-    elif "partial_posterior" in terms:
-        scope = (", if ", condition(parse_condition(record["partial_posterior"]["when"])))
-        yield from equation_rows(recover, Expression("p"), terms["partial_posterior"], loss, scope)
+    formula, scope = map_back(analysis) or (None, Text())
+    limits = (", ", *spans(scope)) if scope else ()
+    if formula is not None:
+        yield from equation_rows(recover, Expression("p"), formula, loss, limits)
     elif analysis.no_posterior_map:
         yield Row(recover, "there is no map, proved: the output tells only which case below holds")
     else:
@@ -89,8 +84,10 @@ def _learns(
         yield from equation_rows(optimal, best, cases[0].values[0], loss)
     elif cases:
         yield from case_rows(optimal, best, cases)
+    elif formula is var("q"):
+        yield Row(optimal, (Equation(best, Expression("p")), *limits))
     elif analysis.optimum_kind == "implicit":
-        yield Row(optimal, ("implicit: ", best, " solves the equation above"))
+        yield Row(optimal, ("implicit: ", best, " solves the equation above", *limits))
     else:
         yield Row(optimal, optimum(record, terms))
 
@@ -98,6 +95,7 @@ def _learns(
         found = (best, f" = {value}") if value else record["reasons"][f"at {p}"]
         yield Row(f"    at p = {p}", found)
     is_plain = bool(cases) and not any(value.names for case in cases for value in case.values)
+    is_plain |= formula is var("q")
     for p, value in sorted(record["optimum"]["examples"].items()):
         if value is not None and not is_plain:
             yield Row(f"    at p = {p}", (best, f" = {rounded(value)}"))
@@ -126,7 +124,7 @@ def _theory(
             if key == "regret_bound":
                 yield Row("", "so that psi(excess error rate) <= excess risk")
         else:
-            yield Row(label, record["reasons"].get(key, "not found"))
+            yield Row(label, f"not given: {record['reasons'].get(key, 'none was found')}")
 
 
 def _derivation(analysis: Analysis, terms: Mapping[str, Term]) -> Iterator[Row]:

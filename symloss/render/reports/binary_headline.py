@@ -8,10 +8,10 @@ from typing import NamedTuple
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
 from symloss.kernel.findings import Fails, OptimumAt, Written
-from symloss.kernel.terms import HALF, Term, between, call, compare, substitute, var
+from symloss.kernel.terms import HALF, Term, between, compare, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import decimal, evaluate, mp, tied
-from symloss.render.reports.formulas import condition, expression, posteriors_between, spans
+from symloss.render.reports.formulas import condition, expression, spans
 from symloss.render.reports.headline import (
     Spans,
     another_loss,
@@ -23,7 +23,6 @@ from symloss.render.reports.headline import (
     what_next,
 )
 from symloss.render.reports.report import Span
-from symloss.render.text.branches import rows
 from symloss.render.text.counterexamples import valuation
 from symloss.render.text.minimisers import is_one_posterior, minimiser_cases
 from symloss.results.base import found_in
@@ -140,16 +139,8 @@ class _Author:
             yield sentence(*answer, f": {self._shown()}")
 
     def truthful_range(self) -> Span | None:
-        """The posteriors that every minimiser reports as they are, if that is refuted of all."""
-        if self.strict in self.ranges:
-            return self.ranges[self.strict]
-        terms, x = self.terms, var(self.loss.output)
-        if self.analysis.properties[self.question].verdict != "refuted" or self.loss.parameters:
-            return None
-        truthful = x if self.loss.output == "q" else call("sigmoid", x)
-        if "posterior" not in terms or map_in_range(terms) is not truthful:
-            return None
-        return posteriors_between(terms["low"], terms["high"])
+        """The posteriors that are proved to be reported as they are, though not all of them are."""
+        return self.ranges.get(self.strict)
 
     def _levels(self) -> Spans:
         """What the output does show, if that is just the side of one posterior."""
@@ -185,10 +176,10 @@ class _Author:
             sometimes=f"{decision} can be wrong",
             unknown=f"whether {decision} is right was not decided",
         )
-        scope = self.ranges.get("rank_preserving") or self.truthful_range()
-        if scope is not None and not self._is_proved("rank_preserving"):
-            # An output that is the true probability rises with it.
+        if scope := self.ranges.get("rank_preserving"):
             ranking = ("its ranking is right for ", scope)
+        if scope := self.ranges.get("calibrated"):
+            deciding = (f"{decision} is right for ", scope)
         cut = self.terms.get("threshold", HALF)
         if cut is not HALF and not cut.names:
             deciding = (f"{decision} flips at a true {percent(float(evaluate(cut)), unlike=0.5)}",)
@@ -203,16 +194,6 @@ class _Author:
             return ""
         low, high = (float(evaluate(values[key].term)) for key in ("p_low", "p_high"))
         return f": a true {percent(low, high)} can score as high as a true {percent(high, low)}"
-
-
-def map_in_range(terms: Mapping[str, Term]) -> Term:
-    """The posterior map, without the constant branches that give no posterior of its range."""
-    whole, ends = terms["posterior"], (terms["low"], terms["high"])
-    if whole.op != "where" or any(end.names for end in ends):
-        return whole
-    low, high = map(evaluate, ends)
-    used = {x for x, _ in rows(whole) if x.names or low < evaluate(x) < high}
-    return used.pop() if len(used) == 1 else whole
 
 
 def _readings(analysis: Analysis, setting: Mapping[str, Written]) -> list[Reading]:

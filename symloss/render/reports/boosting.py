@@ -10,8 +10,9 @@ from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.properties import PROPERTIES
-from symloss.render.reports.analysis import RECOVER, too_long
+from symloss.render.reports.analysis import RECOVER
 from symloss.render.reports.binary import optimum, posterior_map
+from symloss.render.reports.formulas import too_long
 from symloss.render.reports.report import Equation, Expression, OwnLine, Report, Row, Section, Words
 from symloss.render.reports.verdict import answer
 from symloss.results.binary import Analysis, terms_of

@@ -37,7 +37,7 @@ def headline(result: ClassAnalysis) -> Iterator[Spans]:
 
 def _subject(result: ClassAnalysis) -> str:
     if result.loss.output == "z":
-        return "softmax(z)" if result.loss.through_softmax else "sigmoid(z)"
+        return "softmax(z)" if not result.loss.independent else "sigmoid(z)"
     return "exp(output)" if result.problem.output == "log-probability" else "the output"
 
 
@@ -70,7 +70,7 @@ def _shown(result: ClassAnalysis) -> tuple[str | None, str | None]:
         if not isinstance(found := theorem.found, OptimumAt):
             continue
         truth, shown = _numbers(found.p), _numbers(found.low)
-        if result.loss.output == "z" and not result.loss.through_softmax:
+        if result.loss.output == "z" and result.loss.independent:
             shown = [float(mp.sigmoid(z)) for z in shown]
         runs = [(pair, len(list(run))) for pair, run in groupby(zip(truth, shown, strict=True))]
         top = truth.index(max(truth))

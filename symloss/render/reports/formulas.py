@@ -82,6 +82,8 @@ def equation_rows(
     if term.op == "cases":
         pairs = zip(term.args[1::2], term.args[::2], strict=True)
         yield from case_rows(label, left, [Case(test, (value,)) for test, value in pairs])
+        if after:
+            yield Row("", ("  in each case", *after))
         return
     if is_too_long(term):
         yield Row(label, too_long(show(term)))

@@ -109,7 +109,10 @@ class _ReportWriter:
 
     def _definition(self, loss: Loss) -> str:
         text = say("{}", Display(definition(loss)))
-        if scope := hypotheses(loss):
+        scope = hypotheses(loss)
+        if loss.classes is not None:
+            scope.insert(0, say("{} classes", "N" if loss.classes == "any" else str(loss.classes)))
+        if scope:
             text = joined([text, say("with {}", series(scope))])
         name = f"**{self.usual.words(loss.name)}**" if loss.name else ""
         return f"{name}\n\n{self.usual.paragraph(text)}"

@@ -1,22 +1,15 @@
-"""What the cells of a table hold, whatever its format."""
+"""What the cells of a table hold, whatever its format and its kinds of problem."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from symloss.losses.properties import PROPERTIES
-from symloss.render.text.prose import Chain, Math, Text
-
-FORMULAS = {
-    "formula": "Formula",
-    "condition": "f' condition",
-    "optimum": "Optimum",
-    "posterior": "Posterior map",
-    "threshold": "Threshold",
-    "hessian": "Hessian",
-}
-HEADINGS = FORMULAS | {name: entry.heading for name, entry in PROPERTIES.items()}
+from symloss.kernel.terms import FALSE, Term
+from symloss.render.table.columns import COLUMNS
+from symloss.render.text.naming import Named
+from symloss.render.text.prose import Chain, Math, Text, in_words, is_too_long, joined, say
+from symloss.results.verdict import Verdict, condition_of
 
 
 class Mark(NamedTuple):
@@ -36,24 +29,78 @@ MARKS = {
     "unknown": Mark("?", "?", "unknown", "unknown"),
     "not_applicable": Mark("n/a", "n/a", "not applicable", "not applicable"),
     "implicit": Mark("implicit", "implicit", "implicit", "the inverse of the posterior map"),
+    "none": Mark("none", "none", "none", "proved not to exist"),
+    "noted": Mark("see", "see", "", ""),
     "missing": Mark("not found", "not found", "not found", ""),
     "long": Mark("too long", "too long", "too long", ""),
 }
 
 
 class Cell(NamedTuple):
-    """A formula or else a mark, and then some text. ``plain`` stands for the formula in CSV."""
+    """A formula or else a mark; then what the names in it stand for, its ``parts``; then text.
+
+    ``plain`` stands in CSV for the formula and its parts. A ``note`` goes under a LaTeX table.
+    """
 
     mark: str = ""
     math: Chain | None = None
     text: Text = Text()
     plain: Math | None = None
+    note: Text = Text()
+    parts: Text = Text()
+
+
+NOT_APPLICABLE, MISSING = Cell("not_applicable"), Cell("missing")
 
 
 class TableLine(NamedTuple):
+    """``tex`` is the user's own TeX for the label."""
+
     label: str
     assumptions: Text
     cells: Mapping[str, Cell]
+    tex: str | None = None
+
+
+def equation_cell(left: Term, short: Named, plain: Term) -> Cell:
+    """``left`` = a formula, with what the names in it stand for. CSV has the ``plain`` formula."""
+    if any(map(is_too_long, (short.term, *(part for _, part in short.definitions)))):
+        return Cell("long")
+    parts = joined((say(", {}", (name, "=", part)) for name, part in short.definitions), "")
+    return Cell(math=(left, "=", short.term), plain=plain, parts=parts)
+
+
+def verdict_cell(verdict: Verdict) -> Cell:
+    written = condition_of(verdict)
+    if written is not None and written.condition is not FALSE:
+        return Cell("conditional", text=in_words(written.condition))
+    has_parameters = verdict.theorem is not None and verdict.theorem.statement.names
+    if verdict.verdict == "refuted" and written is None and has_parameters:
+        return Cell("somewhere")
+    return Cell(verdict.verdict)
+
+
+def with_headings(
+    columns: Sequence[str], lines: Sequence[TableLine]
+) -> tuple[dict[str, Term], list[TableLine]]:
+    """The left side that all of a column's formulas share, as its heading; and the lines without.
+
+    A left side of p, or of 0, would not say what the column is.
+    """
+    headings: dict[str, Term] = {}
+    for name in (name for name in columns if name not in ("posterior", "threshold", "condition")):
+        chains = [chain for line in lines if (chain := line.cells[name].math) is not None]
+        match list({(*chain[:2], len(chain)) for chain in chains}):
+            case [(Term() as left, "=", 3)]:
+                headings[name] = left
+    shorter = []
+    for line in lines:
+        cells = dict(line.cells)
+        for name in headings:
+            if (chain := cells[name].math) is not None:
+                cells[name] = cells[name]._replace(math=chain[2:])
+        shorter.append(line._replace(cells=cells))
+    return headings, shorter
 
 
 def legend(
@@ -65,6 +112,6 @@ def legend(
     """The meaning of the marks and the headings that a table uses."""
     used = {line.cells[name].mark for line in lines for name in columns}
     marks = [f"{sign(x)}: {x.meaning}" for key, x in MARKS.items() if key in used and x.meaning]
-    shown = [PROPERTIES[name] for name in columns if name in PROPERTIES]
-    headings = [escape(f"{entry.heading}: {entry.legend}") for entry in shown if entry.legend]
+    shown = [COLUMNS[name] for name in columns]
+    headings = [escape(f"{column.heading}: {column.legend}") for column in shown if column.legend]
     return " ".join("; ".join(parts) + "." for parts in (marks, headings) if parts)

@@ -63,7 +63,7 @@ def cases_of(terms: Sequence[Term], domain: Term) -> list[Case]:
         paths.setdefault(values, []).append(path)
     cases = []
     for values, ways in paths.items():
-        conditions = [_shortest(path, region) for path in _merged(ways)]
+        conditions = [_shortest(path, region) for path in _merged(ways, region)]
         condition = TRUE if TRUE in conditions else any_of(*dict.fromkeys(conditions))
         cases.append(Case(condition, tuple(_within(x, condition, region) for x in values)))
     return in_reading_order(cases)
@@ -152,25 +152,33 @@ def _decided(term: Term, comparison: Term, truth: Term) -> Term:
     return transform(term, fold)
 
 
-def _merged(paths: list[Path]) -> list[Path]:
-    """With two paths that differ in only one comparison as one."""
-    for first, second in combinations(paths, 2):
-        differing = [key for key in first | second if first.get(key, ANY) != second.get(key, ANY)]
-        if len(differing) == 1:
-            (key,) = differing
-            union = first | {key: first.get(key, ANY) | second.get(key, ANY)}
-            others = [path for path in paths if path is not first and path is not second]
-            return _merged([{key: x for key, x in union.items() if x != ANY}, *others])
+def _merged(paths: list[Path], region: Context) -> list[Path]:
+    """With two paths as one, if they differ in only one comparison that is not implied."""
+    for ways in (paths, [_pruned(path, region) for path in paths]):
+        for first, second in combinations(ways, 2):
+            keys = first | second
+            differing = [key for key in keys if first.get(key, ANY) != second.get(key, ANY)]
+            if len(differing) == 1:
+                (key,) = differing
+                union = first | {key: first.get(key, ANY) | second.get(key, ANY)}
+                others = [path for path in ways if path is not first and path is not second]
+                return _merged([{k: x for k, x in union.items() if x != ANY}, *others], region)
     return paths
 
 
-def _shortest(path: Path, region: Context) -> Term:
-    """Without the comparisons that follow from the others. Those of the parameters come last."""
-    kept = _conditions(path)
-    for condition in sorted(kept, key=size, reverse=True):
-        others = [other for other in kept if other is not condition]
-        if is_impossible([*others, opposite(condition)], region):
+def _pruned(path: Path, region: Context) -> Path:
+    """Without the comparisons that follow from the others."""
+    kept = dict(path)
+    for sides in sorted(path, key=lambda sides: -sum(map(size, sides))):
+        others = {key: allowed for key, allowed in kept.items() if key != sides}
+        if is_impossible(_conditions(others | {sides: ANY & ~path[sides]}), region):
             kept = others
+    return kept
+
+
+def _shortest(path: Path, region: Context) -> Term:
+    """The path's condition. The comparisons of the parameters come last."""
+    kept = _conditions(_pruned(path, region))
     return all_of(*sorted(kept, key=lambda condition: "p" not in condition.names))
 
 

@@ -121,7 +121,7 @@ def _of_several_classes(loss: Loss, name: str, values: Assignment) -> Text | Non
             return say("{}there is no single interior optimum with a positive Hessian", at)
         case ["left", "middle", "right", "y"]:
             return say("for the class {}, {}", values["y"].text, _above_the_chord(x, values))
-        case [first, second] if name == "noise_tolerant" and (first, second) == (x, f"{x}_other"):
+        case ["left", "right"] if name == "noise_tolerant":
             text = "the sum of the loss over the labels differs at {} and at {}"
-            return say(text, _is(x, values[first]), _is(x, values[second]))
+            return say(text, _is(x, values["left"]), _is(x, values["right"]))
     return None

@@ -333,7 +333,7 @@ class Typesetter:
             return Box(rf"\{kind}\nolimits_{{{scope}}} ", width, 1)
         spelt = term.op == "sigmoid" and self.notation.has_sigma
         tex = (not spelt and _FUNCTIONS.get(term.op)) or rf"\operatorname{{{term.op}}}"
-        return Box(tex, 0.65 if tex == r"\sigma" else 0.5 * len(term.op) + 1)
+        return Box(tex, 0.65 if tex == r"\sigma" else 0.5 * len(term.op) + 0.5)
 
     def _name(self, name: str) -> Box:
         tex = self.notation[name].tex
@@ -399,7 +399,10 @@ class Typesetter:
         inner = self.box(base)
         if power is HALF:
             return Box(rf"\sqrt{{{inner.tex}}}", inner.width + 1.05, inner.height)
-        simple = base.op in ("var", "pi", "abs", "apply", "sigmoid", "pick") or inner.tex.isdigit()
+        simple = (
+            base.op in ("var", "pi", "abs", "apply", "sigmoid", "pick", "max", "min")
+            or inner.tex.isdigit()
+        )
         has_power = "^" in inner.tex and (base.op == "pick" or not base.args)
         fenced = inner if simple and not has_power else _fenced(inner)
         raised = self._raised(power)

@@ -1,31 +1,88 @@
-"""The minimisers of a binary loss's risk as cases, in the order and the form that people read."""
+"""A binary loss's minimisers and the map back to p, in the order and the form that people read."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from symloss.formulas.forms import Forms
+from symloss.formulas.polish import is_equal, polished
 from symloss.formulas.printing import plain
 from symloss.formulas.readability import is_negative, negated
-from symloss.formulas.simplify import neat
-from symloss.kernel.binary.findings import Interval
+from symloss.formulas.simplify import neat, setting
+from symloss.kernel.binary.findings import Interval, PartialPosteriorMap
 from symloss.kernel.binary.properties import P
-from symloss.kernel.terms import HALF, INFINITY, TRUE, ZERO, Term, any_of, call, compare, mul
-from symloss.render.text.cases import Case, cases_of, in_reading_order, tidied
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.terms import (
+    HALF,
+    INFINITY,
+    NIL,
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    any_of,
+    call,
+    compare,
+    mul,
+)
+from symloss.numeric.evaluation import evaluate
+from symloss.render.text.branches import rows
+from symloss.render.text.cases import Case, as_cases, cases_of, in_reading_order, tidied
 from symloss.render.text.prose import Chain, Text, in_words, say, series
-from symloss.results.binary import Analysis
+from symloss.results.binary import Analysis, terms_of
 
 
 def minimiser_cases(analysis: Analysis) -> list[Case]:
     """Each case has a value for each part of the set of minimisers: a point, or an interval."""
     found, domain = analysis.minimisers or (), analysis.loss.meaning.domain
     if len(found) == 1 and found[0].is_unique:
-        return cases_of([found[0].intervals[0].low.term], domain)
+        return [_polished(x, domain) for x in cases_of([found[0].intervals[0].low.term], domain)]
     conditions: dict[tuple[Term, ...], list[Term]] = {}
     for case in found:
         parts = tuple(map(_part, case.intervals))
         conditions.setdefault(parts, []).append(case.when.condition)
     cases = [Case(tidied(any_of(*tests), domain), parts) for parts, tests in conditions.items()]
-    return in_reading_order(cases)
+    return in_reading_order([_polished(case, domain) for case in cases])
+
+
+def _polished(case: Case, domain: Term) -> Case:
+    region = setting(all_of(*conjuncts(domain), *conjuncts(case.condition)))
+    return case._replace(values=tuple(polished(value, region) for value in case.values))
+
+
+def map_back(analysis: Analysis) -> tuple[Term, Text] | None:
+    """The map back to p in its plainest form, and the words that say where it holds."""
+    terms, domain = terms_of(analysis), analysis.loss.meaning.domain
+    if "posterior" in terms:
+        low, high = terms["low"], terms["high"]
+        scope = Text() if (low, high) == (NIL, ONE) else say("for {}", (low, "<", P, "<", high))
+        return as_cases(_in_range(terms["posterior"], low, high), domain), scope
+    partial = next(
+        (x.found for x in analysis.theorems if isinstance(x.found, PartialPosteriorMap)), None
+    )
+    if partial is None:
+        return None
+    when, formula = partial.when.condition, partial.map.formula.term
+    forms = Forms(
+        replace(analysis.loss.reading, domain=all_of(*conjuncts(domain), *conjuncts(when)))
+    )
+    ways = (
+        x for x in forms.rewritings("posterior", [formula]) if is_equal(x, formula, forms.region)
+    )
+    scope = say("if {}", in_words(when))
+    if partial.map.on is not None and (ends := [x.term for x in partial.map.on]) != [NIL, ONE]:
+        scope = say("{}, for {}", scope, (ends[0], "<", P, "<", ends[1]))
+    return as_cases(next(ways, formula), forms.losses.domain), scope
+
+
+def _in_range(formula: Term, low: Term, high: Term) -> Term:
+    """A map without its constant branches, if none of them gives a posterior in its range."""
+    if formula.op != "where" or low.names or high.names:
+        return formula
+    used = {x for x, _ in rows(formula) if x.names or evaluate(low) < evaluate(x) < evaluate(high)}
+    return used.pop() if len(used) == 1 else formula
 
 
 def _part(interval: Interval) -> Term:

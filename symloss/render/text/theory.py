@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 
-from symloss.formulas.derivatives import has_kinks
-from symloss.formulas.extremes import with_extremes
-from symloss.formulas.printing import plain
+from symloss.formulas.derivatives import KINKS
+from symloss.formulas.polish import is_equal, polished
 from symloss.formulas.readability import length, size
 from symloss.formulas.simplify import neat, setting
 from symloss.kernel.binary.properties import P, is_posterior
-from symloss.kernel.errors import Rejected
-from symloss.kernel.terms import HALF, NIL, Term, add, all_of, num, substitute, var
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.terms import HALF, Term, add, all_of, num, substitute, subterms, var
 from symloss.losses.loss import Loss
 from symloss.render.text.cases import as_cases
 from symloss.render.text.latex import applied, starred
@@ -40,7 +38,7 @@ def theory_equations(loss: Loss, terms: Mapping[str, Term]) -> dict[str, tuple[T
     }
     found = {}
     for key in (key for key in names if key in terms):
-        value = as_cases(with_extremes(plain(terms[key]), setting(domain)), domain)
+        value = as_cases(polished(terms[key], setting(domain)), domain)
         value = substitute(value, {"regret": t, loss.output: starred(loss.output)})
         found[key] = names[key], value
     return found
@@ -49,16 +47,14 @@ def theory_equations(loss: Loss, terms: Mapping[str, Term]) -> dict[str, tuple[T
 def psi_through_h(loss: Loss, terms: Mapping[str, Term]) -> Term | None:
     """H(1/2) - H((1 + t)/2), if the regret bound is long and exact algebra finds it to be that."""
     psi, least = terms.get("regret_bound"), terms.get("minimal_risk")
-    if psi is None or least is None or length(substitute(psi, {"regret": var("t")})) <= _SHORT:
+    if psi is None or least is None or any(x.op in KINKS for x in subterms(psi, least)):
         return None
-    if has_kinks(psi, least, outputs="p") or psi.op == "where":
+    regret, t = var("regret"), regret_name(loss)
+    region = setting(all_of(loss.meaning.domain, *conjuncts(is_posterior(regret))))
+    if length(substitute(polished(psi, region), {"regret": t})) <= _SHORT:
         return None
-    regret = var("regret")
-    region = setting(all_of(loss.meaning.domain, is_posterior(regret)))
     top = neat(substitute(least, {"p": HALF}), region, cancel=True)
-    with suppress(Rejected):
-        gap = region.normal(psi - top + substitute(least, {"p": (1 + regret) / 2}))
-        if gap is region.normal(NIL):
-            shifted = applied("H", Term("div", (1 + regret_name(loss), num(2))))
-            return add(top if size(top) < 6 else applied("H", HALF), -shifted)
-    return None
+    if not is_equal(psi, top - substitute(least, {"p": (1 + regret) / 2}), region):
+        return None
+    shifted = applied("H", Term("div", (1 + t, num(2))))
+    return add(top if size(top) < 6 else applied("H", HALF), -shifted)

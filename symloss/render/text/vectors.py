@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from symloss.formulas.transform import replace
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.terms import Term, call, rebuild, var
 from symloss.kernel.text.parser import FUNCTION_NAMES, Parser
@@ -112,7 +113,12 @@ def vector_formula(left: Term, text: str, loss: Loss) -> VectorFormula:
     >>> [plain_math((left, "=", right)) for left, right in found.indexed]
     ['q[i] = p[i]**2/sum_j(p[j]**2)']
     """
-    short = named(read_vectors(text), {*names_in_use(loss), "r"}, loss.meaning.domain)
+    whole, taken = read_vectors(text), {*names_in_use(loss), "r"}
+    softmax = Term("softmax", (var("z"),))
+    is_repeated = text.count("softmax(z)") > 2 and "s" not in taken
+    shares = [(var("s"), softmax)] if is_repeated else []
+    short = named(replace(whole, {part: name for name, part in shares}), taken, loss.meaning.domain)
+    short.definitions.extend(shares)
     vectors = vectors_of(loss)
     for _ in short.definitions:  # a part may be named before the parts in it
         parts = (x for x in short.definitions if x[0].op == "var" and is_vector(x[1], vectors))
