@@ -130,6 +130,35 @@ _ENTRIES = (
     Entry("tangent", "Tangent loss", f"(2*atan({_MARGIN}) - 1)**2"),
     Entry("probit", "Probit loss", f"-log((1 + erf({_MARGIN}/sqrt(2)))/2)"),
     Entry("unhinged", "Unhinged loss", f"1 - {_MARGIN}"),
+    # Preferences: u is the preferred item's score less the other's
+    Entry("dpo", "Direct preference optimisation", "softplus(-beta*u)", ("beta>0",), "margin"),
+    Entry("ipo", "Identity preference optimisation", "(u - 1/(2*tau))**2", ("tau>0",), "margin"),
+    Entry(
+        "slic",
+        "Hinge loss of sequence likelihood calibration",
+        "max(0, delta - u)",
+        ("delta>0",),
+        "margin",
+    ),
+    Entry(
+        "conservative-dpo",
+        "DPO with label smoothing",
+        "(1-eps)*softplus(-beta*u) + eps*softplus(beta*u)",
+        ("beta>0", "0<=eps<1/2"),
+        "margin",
+        ("cdpo",),
+    ),
+    Entry(
+        "robust-dpo",
+        "DPO, corrected for labels that are flipped with chance eps",
+        "((1-eps)*softplus(-beta*u) - eps*softplus(beta*u))/(1 - 2*eps)",
+        ("beta>0", "0<=eps<1/2"),
+        "margin",
+        ("rdpo",),
+    ),
+    Entry(
+        "ranknet", "RankNet's pairwise logistic loss", "softplus(-sigma*u)", ("sigma>0",), "margin"
+    ),
 )
 
 

@@ -20,7 +20,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import one_sided
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.regression.model import Distribution, Model, model_in
-from symloss.kernel.regression.statistics import PLAIN
+from symloss.kernel.regression.statistics import MEAN_VALUE, PLAIN
 from symloss.kernel.rules import body, defined, exists
 from symloss.kernel.terms import (
     HALF,
@@ -136,7 +136,7 @@ def real_counterexample(goal: Goal, keys: tuple[str, ...], values: tuple[Term, .
     return here(goal, exists(loss.output, shown))
 
 
-@rule("formula*", lemmas=("mean value theorem",))
+@rule("formula*", lemmas=(MEAN_VALUE,))
 def convex_by_pieces(goal: Goal, cuts: tuple[Term, ...]) -> list[Goal]:
     """Convexity, between cuts and across them.
 

@@ -27,7 +27,7 @@ from symloss.kernel.rules import body, defined
 from symloss.kernel.statements import throughout
 from symloss.kernel.terms import HALF, NIL, ONE, Term, all_of, between, bind, call, compare, implies
 
-MEAN_VALUE = "mean value theorem, with countably many exceptions"
+MEAN_VALUE = "mean value theorem"
 PLAIN = {"learns_mean": "mean", "learns_median": "quantile"}  # the kind that each property names
 
 

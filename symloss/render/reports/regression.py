@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from symloss.formulas.printing import extended, show
-from symloss.kernel.findings import Fails
+from symloss.kernel.findings import Fails, texts_of
 from symloss.kernel.terms import substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.regression import REGRESSION_PROPERTIES
@@ -69,10 +69,19 @@ def _level(text: str) -> Expression:
     return Expression(text, term)
 
 
-def _headline(result: RegressionAnalysis) -> Iterator[Words]:
+def _sentences(result: RegressionAnalysis) -> list[Words]:
     statistics = result.statistics
-    for output, statistic in statistics.items():
-        yield sentence(*_said(output, statistic, is_alone=len(statistics) == 1))
+    alone = len(statistics) == 1
+    return [sentence(*_said(name, x, is_alone=alone)) for name, x in statistics.items()]
+
+
+def summary(result: RegressionAnalysis) -> str:
+    """What each output learns, in a plain sentence."""
+    return str(Report([Section(lines=_sentences(result))]))
+
+
+def _headline(result: RegressionAnalysis) -> Iterator[Words]:
+    yield from _sentences(result)
     for name, what in (("learns_mean", "mean"), ("learns_median", "median")):
         region = condition_of(result.properties[name])
         if region is not None and region.text != "False":
@@ -89,7 +98,7 @@ def _said(output: str, statistic: Statistic | None, *, is_alone: bool) -> Spans:
         return "what ", *subject, " learns was not found"
     named = statistic.clipped or statistic
     if named.kind == "implicit":
-        return *subject, " learns the value that solves the f' condition below"
+        return *subject, " learns the implicit statistic that its f' condition defines"
     if named.link == output:
         said = (*subject, " learns ", *in_words(named))
     else:
@@ -171,12 +180,16 @@ def _recovery(result: RegressionAnalysis) -> Words:
     failure = found_in(result.mean_recoverable.theorem, Fails)
     if failure is None:
         return f"unknown: {result.mean_recoverable.reason}"
-    values = {name: x.text for name, x in failure.counterexample.items()}
+    values = texts_of(failure.counterexample)
+    return "no map does, proved: ", *_setting(result, values), no_map(result)
+
+
+def no_map(result: RegressionAnalysis) -> str:
+    """The two distributions that show that no map gives the mean."""
+    values = result.mean_recoverable.failing_values() or {}
     return (
-        "no map does, proved: ",
-        *_setting(result, values),
         f"{result.loss.output} = {values['z']} is best both when y is always {values['y']} and "
-        f"when {_distribution(values)}",
+        f"when {_distribution(values)}"
     )
 
 
@@ -197,7 +210,7 @@ def _distribution(values: Mapping[str, str]) -> str:
 
 def explained(result: RegressionAnalysis, failure: Fails) -> Spans:
     """A counterexample in words."""
-    values, z = {name: x.text for name, x in failure.counterexample.items()}, result.loss.output
+    values, z = texts_of(failure.counterexample), result.loss.output
     if failure.name != "convex":
         target = "the mean" if failure.name == "learns_mean" else "the median"
         if failure.name == "learns_median" and values["p_high"] == "1/2":
