@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from symloss.analysis.drivers import analyze_loss as analyze_loss
 from symloss.analysis.operands import Operand, as_pair, resolve
 from symloss.analysis.tasks import refuse_rival
 from symloss.kernel.errors import InputError
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from symloss.analysis.rows import Losses, LossRow, Subject
-    from symloss.losses.loss import Loss
+    from symloss.analysis.rows import Losses, Subject
     from symloss.render.derive.derivation import Derivation
     from symloss.render.table.table import Table
     from symloss.render.text.notation import Symbols
@@ -64,25 +64,6 @@ def analyze(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     return analyze_loss(subject, theory=all, at=at, timeout=timeout, progress=progress)
-
-
-def analyze_loss(
-    subject: Loss, *, theory: bool = False, **settings: Any
-) -> Analysis | ClassAnalysis | RegressionAnalysis:
-    """``analyze``, for a loss whose problem has been settled."""
-    if subject.regression:
-        from symloss.analysis.regression.driver import analyze as analyze_regression
-
-        return analyze_regression(subject, **settings)
-    if theory:
-        settings["theory"] = True
-    if subject.classes is None:
-        from symloss.analysis.binary.driver import analyze as analyze_binary
-
-        return analyze_binary(subject, **settings)
-    from symloss.analysis.classes.driver import analyze as analyze_classes
-
-    return analyze_classes(subject, **settings)
 
 
 def compare(
@@ -206,6 +187,7 @@ def derive(
     where: Where = (),
     *,
     output: str | None = None,
+    all: bool = False,
     symbols: Symbols = None,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
@@ -213,21 +195,18 @@ def derive(
 ) -> Derivation:
     """The worked steps from a loss to what it learns, read from its proofs.
 
-    The loss is anything that ``analyze`` takes, or its result. ``symbols`` is the notation
-    ``"hp"`` or ``"gms"``, or a mapping from names to new names or TeX.
+    The loss is anything that ``analyze`` takes, or its result; or with ``cfm=True`` a figure of
+    merit, as in ``table``, ``plot`` and ``explore`` too. ``all`` adds the loss's theory.
+    ``symbols`` is the notation ``"hp"`` or ``"gms"``, or a mapping from names to new names or TeX.
 
     >>> "C'(s) = 2*(s - p)" in derive("mse", symbols={"q": "s"}).to_text()
     True
     """
-    from symloss.analysis.binary.driver import analyze as analyze_binary
-    from symloss.analysis.rows import notation_of, row_for
-    from symloss.render.derive.derivation import derivation
+    from symloss.analysis.derive import derive_row
+    from symloss.analysis.rows import row_for
 
     row = row_for(loss, conditions(where), output=output, **options)
-    _refuse_classes([row], "derive")
-    notation = notation_of([row], symbols)
-    analysis = row.analysis or analyze_binary(row.loss, timeout=timeout, progress=progress)
-    return derivation(analysis, notation)
+    return derive_row(row, symbols, theory=all, timeout=timeout, progress=progress)
 
 
 def table(
@@ -252,7 +231,6 @@ def table(
     from symloss.analysis.table import tabulate
 
     rows = rows_of(losses, conditions(where), output=output, **options)
-    _refuse_classes(rows, "table")
     return tabulate(rows, columns, symbols, timeout, progress)
 
 
@@ -269,10 +247,11 @@ def plot(
     timeout: float | None = None,
     **options: Any,
 ) -> Figure:
-    """Draw the ``"optimum"`` against p, the ``"posterior"`` map, or the ``"risk"`` at each ``at``.
+    """Draw the ``"optimum"``, the ``"posterior"`` map, the ``"risk"``, the ``"loss"`` or ``"psi"``.
 
-    ``vary`` maps parameters to their values, and each value gets a curve. The drawing goes on
-    ``ax`` if that is given, and the matplotlib figure is returned.
+    ``at`` holds the posteriors of the risk, or the labels of a regression loss. ``vary`` maps
+    parameters to their values, and each value gets a curve. The drawing goes on ``ax`` if that is
+    given, and the matplotlib figure is returned.
 
     >>> figure = plot("minkowski", vary={"R": [1.5, 2, 4]})
     >>> len(figure.axes)
@@ -284,7 +263,6 @@ def plot(
 
     values = {name: as_texts(given) for name, given in (vary or {}).items()}
     rows = rows_of(losses, conditions(where), values, output=output, **options)
-    _refuse_classes(rows, "plot")
     return plot_rows(rows, kind, values, at, symbols, ax, timeout)
 
 
@@ -304,19 +282,10 @@ def explore(
     >>> panel.sliders["gamma"].value = 2
     """
     _require("notebook", "matplotlib", "ipywidgets")
-    from symloss.analysis.binary.driver import analyze as analyze_binary
-    from symloss.analysis.rows import row_for, sample_setting
-    from symloss.render.plot.explorer import Explorer
+    from symloss.analysis.explore import explore_row
+    from symloss.analysis.rows import row_for
 
-    row = row_for(loss, conditions(where), output=output, **options)
-    _refuse_classes([row], "explore")
-    analysis = row.analysis or analyze_binary(row.loss, timeout=timeout)
-    return Explorer(analysis, sample_setting(analysis.loss))
-
-
-def _refuse_classes(rows: Iterable[LossRow], command: str) -> None:
-    if any(row.loss.classes is not None for row in rows):
-        raise InputError(f"{command} takes a binary loss. For N classes, use analyze.")
+    return explore_row(row_for(loss, conditions(where), output=output, **options), timeout)
 
 
 def _require(extra: str, *packages: str) -> None:
