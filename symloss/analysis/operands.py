@@ -31,6 +31,8 @@ _CODE_OPTIONS = (
     "target_dtype",
     "ignore_clamps",
     "pairs",
+    "per_example",
+    "shapes",
 )
 # Options that say what the task is. Code is read for it, and a formula is given it.
 _TASK_OPTIONS = ("classes", "labels", "regression", "outputs", "multilabel")
@@ -38,6 +40,7 @@ _TASK_OPTIONS = ("classes", "labels", "regression", "outputs", "multilabel")
 _LOSS_OPTIONS = ("independent", "sum_zero", "noise", "example")
 _FORMULA_OPTIONS = ("form", "targets", "soft_targets")
 _EXPORT_TO = {"PyTorch": "torch", "JAX": "jax"}
+_FLAGS = {"arguments": "arg", "pairs": "pair", "shapes": "shape"}
 _ROLE_OPTIONS = ("output_arg", "target_arg")
 
 
@@ -53,7 +56,7 @@ def _refuse_code_options(options: Mapping[str, Any]) -> None:
         if name not in _CODE_OPTIONS:
             raise TypeError(f"unexpected keyword argument {name!r}")
         if _is_given(value):
-            flag = {"arguments": "arg", "pairs": "pair"}.get(name, name.replace("_", "-"))
+            flag = _FLAGS.get(name, name.replace("_", "-"))
             raise InputError(f"--{flag} is for a loss that is given as code, such as file.py:name")
 
 

@@ -11,7 +11,6 @@ import click
 
 from symloss.cli.common import json_option, options, print_json, where_option
 from symloss.kernel.errors import InputError
-from symloss.losses.loss import output_names
 from symloss.losses.problem import OUTPUTS
 from symloss.results.verdict import SCHEMA
 
@@ -64,6 +63,19 @@ code_options = options(
         multiple=True,
         metavar="A B",
         help="The arguments for the preferred item's score and the other's.",
+    ),
+    click.option(
+        "--per-example",
+        multiple=True,
+        metavar="NAME",
+        help="This further argument has a value for each example, as a mask or a teacher does.",
+    ),
+    click.option(
+        "--shape",
+        "shapes",
+        multiple=True,
+        metavar="B,C,H,W",
+        help="The only shape of the outputs. Give it again for the targets'.",
     ),
     click.option(
         "--dtype",
@@ -127,13 +139,10 @@ def lift(code: str, where: tuple[str, ...], as_json: bool, **settings: Any) -> N
 
     \b
       symloss lift my_losses.py:focal --output logit
-      symloss lift torch.nn:HuberLoss --output logit --arg delta=0.5
+      symloss lift torch.nn:HuberLoss --regression --arg delta=0.5
     """
     from symloss.lift.lifting import from_code
 
-    settings["outputs"] = output_names(settings["outputs"])
-    if settings["outputs"] or "value" in settings["output"]:
-        settings["regression"] = True
     lifted = from_code(code, where, **lift_settings(**settings))
     if as_json:
         print_json({"schema": SCHEMA, **lifted.to_dict()})

@@ -7,11 +7,12 @@ from typing import Any
 
 from symloss.kernel.errors import InputError
 from symloss.lift.calling.code import Entry, is_reference, load
-from symloss.lift.calling.options import Request, output_kind, read_pairs
+from symloss.lift.calling.options import Request, output_kind, read_pairs, read_shapes
 from symloss.lift.calling.state import preserved
-from symloss.lift.errors import LiftError
 from symloss.lift.lifted import Lifted
 from symloss.lift.tasks.classification import lift_classification
+from symloss.lift.tasks.multilabel import lift_multilabel
+from symloss.lift.tasks.pairs import lift_pairs
 from symloss.lift.tasks.regression import lift_regression
 from symloss.losses.loss import output_names
 from symloss.losses.problem import read_labels
@@ -34,8 +35,9 @@ def from_code(
     classes: int | None = None,
     multilabel: bool = False,
     regression: bool = False,
-    outputs: Sequence[str] | None = None,
+    outputs: str | Sequence[str] | None = None,
     pairs: Sequence[Sequence[str]] | None = None,
+    per_example: str | Sequence[str] | None = None,
     shapes: Sequence[Sequence[int] | str] | None = None,
     arguments: Mapping[str, Any] | None = None,
     labels: Sequence[float] | None = None,
@@ -52,7 +54,12 @@ def from_code(
     by name, and those that ``where`` bounds, or whose value is a SymPy symbol, stay symbolic.
     ``labels`` are the targets that the code expects for the positive and the negative class.
     ``output_arg`` and ``target_arg`` name its two arguments, and ``entry`` the part of its result
-    that is the loss. ``target_dtype`` is ``"float"``, ``"integer"`` or ``"boolean"``, for code
+    that is the loss. ``regression`` says that the label is a real number, and ``outputs`` names the
+    model's outputs if it has several. ``pairs`` names the arguments for the preferred item's score
+    and the other's. With ``multilabel``, each of the ``classes`` has its own label. ``per_example``
+    names further arguments that have a value for each example. ``shapes`` holds the only shape of
+    the outputs, such as ``"B,C,H,W"``, and perhaps that of the targets.
+    ``target_dtype`` is ``"float"``, ``"integer"`` or ``"boolean"``, for code
     whose loss depends on it. Raises ``LiftError`` when no per-example formula can be vouched for.
 
     >>> from_code(lambda q, y: abs(q - y) ** 3, output="probability").value
@@ -66,6 +73,8 @@ def from_code(
         regression=regression or bool(outputs) or output == "value",
         outputs=output_names(outputs),
         pairs=read_pairs(pairs or ()),
+        per_example=output_names(per_example),
+        shapes=read_shapes(shapes or (), None if multilabel else classes),
         arguments=arguments or {},
         labels=None if labels is None else read_labels(labels),
         output_arg=output_arg,
@@ -75,10 +84,12 @@ def from_code(
         target_dtype=target_dtype,
         ignore_clamps=ignore_clamps,
     )
-    if request.multilabel or request.pairs or shapes:
-        raise LiftError("code cannot be read for this task yet")
     function = as_callable(code)
     with preserved(function):
         if request.regression:
             return lift_regression(function, request)
+        if request.pairs:
+            return lift_pairs(function, request)
+        if request.multilabel:
+            return lift_multilabel(function, request)
         return lift_classification(function, request)

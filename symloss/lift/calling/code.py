@@ -211,6 +211,11 @@ class Code:
         return name_of(self.function)
 
     @property
+    def settings(self) -> set[str]:
+        """The arguments that have a value, or a parameter that stands for them."""
+        return {*self.fixed, *self.symbolic}
+
+    @property
     def last_bound(self) -> Code:
         """The code as it was last called, with a class's instance in place of the class."""
         return self.seen.bound or self

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -29,6 +31,8 @@ class Inputs:
 
     def zeros(self, like: Any) -> Any:
         """Floats that are not part of the graph, in the shape of an array."""
+        if isinstance(like, np.ndarray):
+            return self.array(np.zeros(like.shape))
         return 0 * (like != like) + self.array(0.0)
 
 
@@ -92,7 +96,70 @@ class EveryLabel:
 
     def __call__(self, inputs: Inputs) -> Inputs:
         output, target = inputs.output, inputs.target
-        if output.ndim < 2 or output.shape[1] != 1 or target.shape != output.shape:
+        # Weights for the labels would fit another axis of their length too.
+        is_row = output.ndim > 1 and output.shape[1] == 1 and self.count not in output.shape[2:]
+        if not is_row or target.shape != output.shape:
             raise TypeError("a multi-label loss takes a row of outputs and one of targets")
         copies = [0] * self.count
         return replace(inputs, output=output[:, copies], target=target[:, copies])
+
+
+@dataclass(frozen=True)
+class PerExample:
+    """Gives an argument one value for each example, or with ``entries`` one for each class.
+
+    Its shape is ``like`` the "target", the "output", or the output with one number for a "row" or
+    in a "column". Every example has the ``neutral`` value, or the argument's own setting, or the
+    parameters named in ``entries``. In an experiment, ``values`` has each example's instead.
+    """
+
+    name: str
+    like: str
+    dtype: str = "float"
+    neutral: int | None = None
+    entries: tuple[str, ...] = ()
+    as_shares: bool = False  # the entries are divided by their sum
+    values: tuple[Any, ...] | None = None
+
+    def __call__(self, inputs: Inputs) -> Inputs:
+        array = self._for_classes(inputs) if self.entries else self._for_examples(inputs)
+        if self.dtype != "float":
+            array = array > 0 if self.dtype == "boolean" else 1 * (array > 0)
+        return inputs.with_named({self.name: array})
+
+    def _for_examples(self, inputs: Inputs) -> Any:
+        like = inputs.target if self.like == "target" else inputs.output
+        if self.like in ("row", "column"):
+            like = like[:, 0] if self.like == "row" else like[:, :1]
+        zeros = inputs.zeros(like)
+        if self.values is not None:
+            return zeros + inputs.array(self.values).reshape((-1,) + (1,) * (like.ndim - 1))
+        return zeros + (inputs.settings[self.name] if self.neutral is None else self.neutral)
+
+    def _for_classes(self, inputs: Inputs) -> Any:
+        shape, count = inputs.output.shape, len(self.entries)
+        if shape[1:].count(count) != 1:
+            raise TypeError("the axis of the classes is not clear")
+        along = tuple(count if size == count else 1 for size in shape[1:])
+        if self.values is not None:
+            rows = inputs.array(self.values)
+        else:
+            units = zip(self.entries, np.eye(count).tolist(), strict=True)
+            rows = sum(inputs.array([unit]) * inputs.parameters[name] for name, unit in units)
+        if self.as_shares:
+            rows = rows / rows.sum(-1)[:, None]
+        return inputs.zeros(inputs.output) + rows.reshape((-1, *along))
+
+
+@dataclass(frozen=True)
+class OnlyShapes:
+    """Refuses outputs, and then targets, but in these shapes. A size of None may be anything."""
+
+    shapes: tuple[tuple[int | None, ...], ...]
+
+    def __call__(self, inputs: Inputs) -> Inputs:
+        for shape, array in zip(self.shapes, (inputs.output, inputs.target), strict=False):
+            sizes = zip(shape, array.shape, strict=False)
+            if len(shape) != array.ndim or any(a not in (None, b) for a, b in sizes):
+                raise TypeError("--shape names another shape")
+        return inputs

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import math
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from typing import Any
 
 from symloss.formulas.printing import show
 from symloss.kernel.classes.model import MAX_CLASSES
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term
+from symloss.kernel.terms import Term, all_of
 from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import empty_range, read_where
 from symloss.lift.calling.code import Code, Entry, name_of
-from symloss.lift.calling.roles import Roles, likeliest, required
+from symloss.lift.calling.feeds import Feed, OnlyShapes
+from symloss.lift.calling.roles import (
+    Roles,
+    argument_names,
+    is_teacher,
+    is_weight,
+    likeliest,
+    required,
+)
 from symloss.lift.calling.subject import Subject, bindings
 from symloss.lift.checking.sampling import parameter_samples
 from symloss.lift.vectors.groups import Groups
@@ -38,6 +48,19 @@ class Arguments:
     samples: Sequence[Mapping[str, float]]
     notes: tuple[str, ...] = ()  # on how the further inputs were read
 
+    def fed(self, *feeds: Feed) -> Arguments:
+        return replace(self, code=replace(self.code, feeds=(*self.code.feeds, *feeds)))
+
+    def with_parameters(self, names: Sequence[str], bounds: Sequence[str]) -> Arguments:
+        """With further parameters, which meet the ``bounds``."""
+        for name in _RESERVED.intersection(names):
+            raise _reserved(name, name)
+        _, domain = read_where(list(bounds), set(names))
+        values = cycle(parameter_samples(names, domain, 3))
+        samples = [{**sample, **next(values)} for sample in islice(cycle(self.samples), 3)]
+        where = (*self.where, *bounds)
+        return replace(self, where=where, domain=all_of(self.domain, domain), samples=samples)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -50,6 +73,8 @@ class Request:
     regression: bool = False
     outputs: tuple[str, ...] = ()
     pairs: tuple[tuple[str, str], ...] = ()
+    per_example: tuple[str, ...] = ()
+    shapes: tuple[tuple[int | None, ...], ...] = ()
     arguments: Mapping[str, Any] = field(default_factory=dict)
     labels: Labels | None = None
     output_arg: str | None = None
@@ -91,10 +116,32 @@ class Request:
         self, function: Callable[..., Any], roles: Roles | None = None, free: Sequence[str] = ()
     ) -> Arguments:
         """Those in ``free`` are parameters, unless they are given a value."""
-        if roles is None and (self.output_arg is not None or self.target_arg is not None):
-            roles = likeliest(Code(function).call_parameters, self.output_arg, self.target_arg)
+        parameters = Code(function).call_parameters
+        for name in self.per_example:
+            if name not in (known := argument_names(parameters)):
+                raise InputError(
+                    f"--per-example {name} is not among the code's arguments: {', '.join(known)}"
+                )
+            if name in (self.output_arg, self.target_arg):
+                raise InputError(f"--per-example is for further inputs, and {name} is not one")
+        is_told = self.output_arg is not None or self.target_arg is not None
+        if roles is None and (is_told or set(self.per_example) & set(likeliest(parameters))):
+            roles = likeliest(parameters, self.output_arg, self.target_arg, self.per_example)
+            if roles.output in self.per_example:
+                roles = roles.swapped()
         given = sort_arguments(function, self.arguments, self.where, roles, free)
-        return replace(given, code=replace(given.code, entry=self.entry, groups=self.groups))
+        given = replace(given, code=replace(given.code, entry=self.entry, groups=self.groups))
+        return given.fed(OnlyShapes(self.shapes)) if self.shapes else given
+
+    def is_further(self, name: str) -> bool:
+        """Whether the argument, if it is no output and no label, has a value for each example."""
+        return name in self.per_example or is_weight(name) or is_teacher(name)
+
+    def further_inputs(self, code: Code) -> list[str]:
+        """The arguments that the user named, and those that are needed and named as such."""
+        taken = {*code.roles, *self.outputs, *(name for pair in self.pairs for name in pair)}
+        needed = [name for name in self.unfilled(code.function) if name not in taken]
+        return list(dict.fromkeys([*self.per_example, *filter(self.is_further, needed)]))
 
     def bind(self, code: Code, parameters: Mapping[str, float]) -> Subject:
         """The code in the first layout in which it runs."""
@@ -131,6 +178,27 @@ def read_pairs(pairs: Sequence[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     return tuple(zip(names[::2], names[1::2], strict=True))
 
 
+def read_shapes(
+    shapes: Sequence[Sequence[int] | str], columns: int | None
+) -> tuple[tuple[int | None, ...], ...]:
+    """Of the outputs, and perhaps of the targets. Only a 1 and the axis of the ``columns`` keep
+    their size, since the code is tested at several sizes of the others.
+
+    >>> read_shapes(["B,T,C", (8, 1, 64)], 10)
+    ((None, None, 10), (None, 1, None))
+    """
+    listed: Sequence[Any] = shapes
+    if isinstance(shapes, str) or not all(isinstance(x, str | Sequence) for x in shapes):
+        listed = [shapes]
+    axes = [
+        re.findall(r"[^\s,()\[\]]+", x if isinstance(x, str) else str(tuple(x))) for x in listed
+    ]
+    if len(axes) > 2 or not all(1 <= len(x) <= 5 and all(map(str.isalnum, x)) for x in axes):
+        raise InputError("--shape takes the outputs' axes, as in B,C,H,W; a second is the targets'")
+    sizes = {"1": 1, "C": columns or 1, str(columns): columns}
+    return tuple((None, *map(sizes.get, shape[1:])) for shape in axes)
+
+
 def check_options(classes: int | None, labels: Sequence[float], dtype: str | None) -> None:
     if classes is not None and not (type(classes) is int and 2 <= classes <= MAX_CLASSES):
         raise InputError(f"code is lifted for a given number of classes, from 2 to {MAX_CLASSES}")
@@ -143,6 +211,13 @@ def check_options(classes: int | None, labels: Sequence[float], dtype: str | Non
 def _symbol(value: object) -> str | None:
     sympy = sys.modules.get("sympy")
     return str(value) if sympy is not None and isinstance(value, sympy.Symbol) else None
+
+
+def _reserved(name: str, symbol: str) -> InputError:
+    return InputError(
+        f"{symbol} cannot name a parameter, since it has a meaning in formulas. "
+        f"Give the argument another name, as in --free {name}=a"
+    )
 
 
 def own_conditions(
@@ -199,10 +274,7 @@ def sort_arguments(
             raise InputError(f"{title} has no argument or setting named {name}")
     for name, symbol in symbolic.items():
         if symbol in _RESERVED or not symbol.isidentifier():
-            raise InputError(
-                f"{symbol} cannot name a parameter, since it has a meaning in formulas. "
-                f"Give the argument another name, as in --free {name}=a"
-            )
+            raise _reserved(name, symbol)
     pinned, domain = read_where(list(where), set(symbolic.values()))
     settled = {symbol for symbol, term in pinned.items() if not term.names}
     for name, symbol in list(symbolic.items()):

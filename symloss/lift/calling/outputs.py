@@ -36,7 +36,7 @@ def with_outputs(
     if len(outputs) < 2 or request.output_arg is not None:
         return roles, (), ()
     named = [name for name in outputs if name in argument_names(parameters)]
-    rest = [name for name in request.unfilled(function) if name not in named]
+    rest = [n for n in request.unfilled(function) if n not in named and not request.is_further(n)]
     target = request.target_arg or max(rest, key=leaning, default=None)
     rest = [name for name in rest if name != target]
     if target is None or len(named) + len(rest) != len(outputs):

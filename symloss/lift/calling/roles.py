@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from inspect import Parameter
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _ITEM = (
     r"chosen|rejected|pos(itives?)?|neg(atives?)?|win(ner|ning)?|los(er?|ing)|(dis)?preferred"
     r"|better|worse|anchor|real|fake|left|right"
 )
+_LOSER = r"rejected|neg(atives?)?|los(er?|ing)|dispreferred|worse"
 # How strongly a name says "label". A letter may be either: y is the output beside t.
 _SURE, _LIKELY = 3, 1
 _LETTERS = {"t": 2, "ts": 2, "y": _LIKELY, "ys": _LIKELY} | dict.fromkeys("pqzx", -_LIKELY)
@@ -67,6 +68,27 @@ def leaning(name: str) -> int:
     return _LETTERS.get(name.lower(), 0)
 
 
+def is_mask(name: str) -> bool:
+    return _has(name, "masks?|valid|keep|pad(ding)?|ignored?")
+
+
+def is_weight(name: str) -> bool:
+    """Whether the name suggests a mask, or a weight for each example.
+
+    >>> [is_weight(name) for name in ("sample_weight", "attention_mask", "w", "width")]
+    [True, True, True, False]
+    """
+    return is_mask(name) or _has(name, "weights?|wts?|w|sw|importance")
+
+
+def is_teacher(name: str) -> bool:
+    return _has(name, "teach(er)?")
+
+
+def is_probability(name: str) -> bool:
+    return _has(name, "prob(s|as?|abilit(y|ies))?|propensit(y|ies)") and not _has(name, "log")
+
+
 def argument_names(parameters: Mapping[str, Parameter]) -> list[str]:
     """The names by which the output and the label may be passed."""
     variable = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -86,9 +108,15 @@ def required(parameters: Mapping[str, Parameter]) -> list[str]:
 
 
 def likeliest(
-    parameters: Mapping[str, Parameter], output: str | None = None, target: str | None = None
+    parameters: Mapping[str, Parameter],
+    output: str | None = None,
+    target: str | None = None,
+    besides: Collection[str] = (),
 ) -> Roles:
-    """The roles that the user gave, and for the others the best guess from the names."""
+    """The roles that the user gave, and for the others the best guess from the names.
+
+    The arguments in ``besides``, and those that are named as further inputs, come last.
+    """
     known = argument_names(parameters)
     for flag, name in (("--output-arg", output), ("--target-arg", target)):
         if name is not None and name not in known:
@@ -97,6 +125,11 @@ def likeliest(
         raise InputError(f"{output} cannot be both the output and the label")
     # Code with fewer than two arguments is called all the same, and Python says what is wrong.
     free = [name for name in required(parameters) if name not in (output, target)]
+    # A mask is the label of a segmentation loss, if nothing else is.
+    further = [n for n in free if n in besides or is_teacher(n) or is_weight(n)]
+    for name in sorted(further, key=lambda name: (name not in besides, is_mask(name))):
+        if len(free) > (output, target).count(None):
+            free.remove(name)
     if output is None:
         output = min(free, key=leaning, default="1")
     if target is None:
@@ -113,14 +146,22 @@ def are_evident(roles: Roles) -> bool:
 def refuse_misleading_names(title: str, parameters: Mapping[str, Parameter], roles: Roles) -> None:
     """Stop if the names say that neither argument is a label, or that a third one is."""
     needed = required(parameters)
-    if _name_two_items(needed):
+    if pairs := _pairs_among(needed):
         doubt = f"{title} takes {', '.join(needed)}, and seems to compare two items."
+        pair = (PAIR[0], " ".join(f"--pair {a} {b}" for a, b in pairs))
         if len(needed) > 2:
             fix = "use --output-arg and --target-arg, and fix the others with --arg"
-            raise Ambiguous(doubt, [PAIR, ("If one is an output and one its label,", fix)])
-        raise which_roles(doubt, roles)
+            raise Ambiguous(doubt, [pair, ("If one is an output and one its label,", fix)])
+        raise Ambiguous(doubt, [pair, *_either_order(roles)])
     if leaning(roles.target) == -_SURE:
-        raise which_roles(f"neither {' nor '.join(roles)} of {title} is named as a label.", roles)
+        doubt = f"neither {' nor '.join(roles)} of {title} is named as a label."
+        if teachers := [name for name in roles if is_teacher(name)]:
+            teacher = (
+                f"If {teachers[0]} is a teacher's output, add",
+                f"--per-example {teachers[0]}",
+            )
+            raise Ambiguous(doubt, [teacher, *_either_order(roles)])
+        raise which_roles(doubt, roles)
     if leaning(roles.target) > 0:
         return
     for name, parameter in parameters.items():
@@ -131,13 +172,28 @@ def refuse_misleading_names(title: str, parameters: Mapping[str, Parameter], rol
             raise Ambiguous(doubt, [(f"If it is {r.target}, add", r.flags) for r in choices])
 
 
-def _name_two_items(names: Sequence[str]) -> bool:
-    """Whether two arguments are named as rivals, as (chosen, rejected) and (x1, x2, y) are."""
+def _pairs_among(names: Sequence[str]) -> list[tuple[str, str]]:
+    """The arguments that are named as rivals, as (chosen, rejected) and (x1, x2, y) are.
+
+    >>> _pairs_among(["ref_lose", "ref_win", "lose", "win"])
+    [('win', 'lose'), ('ref_win', 'ref_lose')]
+    """
     rivals = [name for name in names if _has(name, _ITEM) and leaning(name) <= 0]
-    stems = [name[:-1] for name in names if re.fullmatch(r"\w*[A-Za-z_][12]|\w+_[ij]", name)]
-    return len(rivals) >= 2 or (len(names) > 2 and len(set(stems)) < len(stems))
+    if len(rivals) < 2 and len(names) > 2:
+        numbered = [name for name in names if re.fullmatch(r"\w*[A-Za-z_][12]|\w+_[ijabwl]", name)]
+        stems = [name[:-1] for name in numbered]
+        rivals = [name for name in numbered if stems.count(name[:-1]) > 1]
+    pairs = [
+        (b, a) if _has(a, _LOSER) else (a, b)
+        for a, b in zip(rivals[::2], rivals[1::2], strict=False)
+    ]
+    return sorted(pairs, key=lambda pair: _has(pair[0], "ref(erence)?"))
+
+
+def _either_order(roles: Roles) -> list[tuple[str, str]]:
+    return [(f"If {r.target} is the label, add", r.flags) for r in (roles, roles.swapped())]
 
 
 def which_roles(doubt: str, roles: Roles) -> Ambiguous:
-    readings = [(f"If {r.target} is the label, add", r.flags) for r in (roles, roles.swapped())]
-    return Ambiguous(doubt, [*readings, PAIR])
+    pair = (PAIR[0], f"--pair {roles.output} {roles.target}")
+    return Ambiguous(doubt, [*_either_order(roles), pair])

@@ -37,6 +37,11 @@ class Path:
     gradient: tuple[Term, ...] | None
     roundings: tuple[str, ...]
 
+    def mapped(self, change: Callable[[Term], Term]) -> Path:
+        """The path with the same change made to the value and to each slope."""
+        gradient = self.gradient and tuple(map(change, self.gradient))
+        return replace(self, value=change(self.value), gradient=gradient)
+
 
 @dataclass(frozen=True)
 class Subject:

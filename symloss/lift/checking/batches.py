@@ -104,7 +104,7 @@ class Table:
         if runs[0].gradient is not None:
             actual = np.array([run.gradient for run in runs])
             expected = np.array([self.slopes[run.rows, run.labels] for run in runs])
-            return _is_multiple(actual, expected)
+            return is_multiple(actual, expected)
         # Without a gradient, move every output, and see what that adds to the total.
         pairs = [
             (run, self._run(subject, self._other_rows(run.rows), run.labels))
@@ -117,7 +117,7 @@ class Table:
             ]
         )
         actual = np.array([b.total - a.total for a, b in pairs])
-        return _is_multiple(actual, expected, max(self._rounding(*pair) for pair in pairs))
+        return is_multiple(actual, expected, max(self._rounding(*pair) for pair in pairs))
 
     def meets_every_label(self, subject: Subject, count: int) -> bool:
         """Whether each output is scored against all labels of its item, as in ``y.T @ log(q)``."""
@@ -128,7 +128,7 @@ class Table:
         actual = np.array([run.total - first.total for run in runs])
         changes = (self.values[run.rows] - self.values[first.rows] for run in runs)
         expected = np.array([(change * tallies).sum() for change in changes])
-        return _is_multiple(actual, expected, self._rounding(first, *runs))
+        return is_multiple(actual, expected, self._rounding(first, *runs))
 
     def is_separable(self, subject: Subject, count: int) -> bool:
         """Whether the total is a sum of terms that each see one example, and its place at most.
@@ -159,7 +159,7 @@ class Table:
         return abs(a.total - b.total - c.total + d.total) <= self._rounding(a, b, c, d)
 
 
-def _is_multiple(actual: Floats, expected: Floats, rounding: float | None = None) -> bool:
+def is_multiple(actual: Floats, expected: Floats, rounding: float | None = None) -> bool:
     """Whether one positive factor turns each expected number into the actual one."""
     if not np.isfinite(actual).all():
         return False

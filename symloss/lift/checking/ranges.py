@@ -119,15 +119,11 @@ class RangeLine(Line):
         return False
 
     def at(self, t: float) -> dict[str, Real]:
-        if math.isfinite(self.interval.high if t > 0 else self.interval.low):
-            return {**self.parameters, self.name: self.interval.nearest(self._at(t), "float64")}
-        return {**self.parameters, self.name: self._at(t)}
-
-    def _at(self, t: float) -> float:
-        return self.interval.at(t)
+        value = self.interval.nearest(self.interval.at(t), "float64")
+        return {**self.parameters, self.name: value}
 
     def describe(self, t: float) -> str:
-        return f"{self._at(t):.6g}".replace("inf", "oo")
+        return f"{self.interval.at(t):.6g}".replace("inf", "oo")
 
 
 def _is_defined(subject: RealSubject, point: Mapping[str, float], dtype: str) -> bool:

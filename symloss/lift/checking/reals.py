@@ -105,8 +105,7 @@ def in_batches(
 
 def _at_label(path: Path, label: float) -> Path:
     values = {LABEL: num(bigfloat.exact(label))}
-    gradient = path.gradient and tuple(substitute(slope, values) for slope in path.gradient)
-    return replace(path, value=substitute(path.value, values), gradient=gradient)
+    return path.mapped(lambda term: substitute(term, values))
 
 
 def mismatch(subject: RealSubject, path: Path, samples: Samples) -> pointwise.Mismatch | None:

@@ -32,12 +32,12 @@ def evidence_of(given: Arguments, subject: Subject, dtype: str | None) -> Eviden
     """What other labels the code may be meant for, and what it does with them."""
     parameters = given.samples[0]
     if subject.classes is None:
-        value = _value_of(subject, parameters)
+        value = value_of(subject, parameters)
         rival = evidence.rival_reading(value, subject.output_kind)
         if rival == "regression":
             return _as_regression(given, subject, dtype)
         # Part of a parameter's range may turn a label round, so each sample has to agree.
-        values = (_value_of(subject, sample) for sample in given.samples)
+        values = (value_of(subject, sample) for sample in given.samples)
         if rival is None and all(evidence.prefers_one_side(v, subject.output_kind) for v in values):
             rival = "one-sided"
         if rival is None and evidence.weighs_by_the_label(value, subject.output_kind):
@@ -70,7 +70,7 @@ def refuse_as_regression(
     """A lift may fail only because 0 is no label of a regression loss, as for gamma deviance."""
     if subject.classes is not None or isinstance(error, BatchCoupled):
         return
-    value = _value_of(subject.for_one_example(parameters), parameters)
+    value = value_of(subject.for_one_example(parameters), parameters)
     if not math.isfinite(value(0.5, 0)) and evidence.follows_the_label(value):
         raise LiftError(
             f"{subject.name} has no value at the label 0, and looks like a regression loss: its "
@@ -80,7 +80,7 @@ def refuse_as_regression(
 
 def _as_regression(given: Arguments, subject: Subject, dtype: str | None) -> Evidence:
     """Lift the code again, with a parameter in place of the label."""
-    value = _value_of(subject, given.samples[0])
+    value = value_of(subject, given.samples[0])
     for bound in evidence.label_ranges(value):
         _, domain = read_where(list(bound), {REAL_LABEL})
         values = [x for x in _REAL_SAMPLES if bigfloat.is_true(domain, {REAL_LABEL: x})]
@@ -97,7 +97,7 @@ def _as_regression(given: Arguments, subject: Subject, dtype: str | None) -> Evi
     return Evidence("regression")
 
 
-def _value_of(subject: Subject, parameters: Mapping[str, float]) -> evidence.Value:
+def value_of(subject: Subject, parameters: Mapping[str, float]) -> evidence.Value:
     """A binary loss as a function of any output and any label."""
     dtype = subject.finest_dtype(parameters)
     floats = with_float_targets(subject, parameters) or subject

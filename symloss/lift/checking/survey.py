@@ -291,9 +291,9 @@ def _difference(subject: Subject, view: Subject, count: int, table: Table) -> Li
     inputs = f"outputs of shape {outputs} and targets of shape {targets}"
     advice = ""
     if view.layout.rank != subject.layout.rank:
+        shape = subject.shapes[0].strip("(,)").replace(" ", "")
         advice = (
-            f" If it is only ever given outputs of shape {subject.shapes[0]}, have it say so, with "
-            f"an assertion that they have ndim == {subject.layout.rank}."
+            f" If it is only ever given outputs of shape {subject.shapes[0]}, add --shape {shape}."
         )
     if not table.is_separable(view, count):
         if isinstance(subject, RealSubject):

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from symloss.lift.calling.code import name_of
+from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
@@ -25,7 +26,8 @@ def lift_classification(function: Callable[..., Any], request: Request) -> Lifte
 
 
 def _lift(function: Callable[..., Any], request: Request) -> Lifted:
-    given, subject = settle_call(request.arguments_of(function), request.bind)
+    given = with_further_inputs(request.arguments_of(function), request, request.bind)
+    given, subject = settle_call(given, request.bind)
     given = with_lists(given, subject)
     classes, dtype = request.classes, request.dtype
     try:
@@ -42,8 +44,10 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
         output_arg=given.code.roles.output,
         target_arg=given.code.roles.target,
         entry=given.code.seen.taken,
-        shapes=reading.subject.shapes if reading.one_shape else None,
+        shapes=reading.subject.shapes if reading.one_shape or request.shapes else None,
         settled_by=None if request.labels is None else "--labels",
     )
-    evidence = Evidence() if request.labels else evidence_of(given, reading.subject, dtype)
+    evidence = Evidence()
+    if request.labels is None and given.code.roles.target not in request.per_example:
+        evidence = evidence_of(given, reading.subject, dtype)
     return examined(given, reading, problem, evidence, request)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from typing import Any
 
 from symloss.formulas.printing import show
 from symloss.kernel.terms import Term, all_of, num, var
+from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Arguments, Request
 from symloss.lift.calling.outputs import bind_reals, first_uncoupled, with_outputs
@@ -36,7 +38,7 @@ _RANGE_OF = {"probability": "0<{}<1", "log-probability": "{}<0"}
 def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
     given, ranges, arguments = _arguments(function, request)
     bind = bind_reals(ranges, request.traced_dtype)
-    given, _ = settle_call(given, bind)
+    given, _ = settle_call(with_further_inputs(given, request, bind), bind)
     parameters = given.samples[0]
     batched = first_uncoupled(given.code, ranges, request.traced_dtype, parameters)
     subject = batched.for_one_example(parameters)
@@ -68,7 +70,7 @@ def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
         output_arg=", ".join(arguments or [given.code.roles.output]),
         target_arg=given.code.roles.target,
         entry=given.code.seen.taken,
-        shapes=subject.shapes if found.one_shape else None,
+        shapes=subject.shapes if found.one_shape or request.shapes else None,
         settled_by="--regression",
         outputs=request.outputs,
     )
@@ -112,8 +114,8 @@ def _arguments(
     given = replace(request, where=others).arguments_of(function, roles if arguments else None)
     if clash := variables & set(given.samples[0]):
         raise LiftError(f"{min(clash)} names both an output and a parameter: rename one")
-    code = replace(given.code, feeds=feeds, label_symbol=LABEL)
-    return replace(given, code=code), read_ranges(others, bounds, outputs), arguments
+    given = replace(given, code=replace(given.code, label_symbol=LABEL)).fed(*feeds)
+    return given, read_ranges(others, bounds, outputs), arguments
 
 
 def _traced(subject: RealSubject, given: Arguments, ranges: Ranges) -> Path:
@@ -128,12 +130,12 @@ def _traced(subject: RealSubject, given: Arguments, ranges: Ranges) -> Path:
     def tidy(term: Term) -> Term:
         return without_repeats(within(without_shifts(term, points[:4], along), domain, points))
 
-    path = _mapped(path, tidy)
+    path = path.mapped(tidy)
     for label in ranges.special_labels:
         # xlogy(y, y) is y*log(y), but for y = 0.
         if math.isnan(bigfloat.value(path.value, {**points[0], LABEL: label})):
             alone = replace(subject, targets=(label,))
-            own = _mapped(explore(alone, 0, given.samples, domain), tidy)
+            own = explore(alone, 0, given.samples, domain).mapped(tidy)
             path = _joined(al.compare(var(LABEL), "==", num(bigfloat.exact(label))), own, path)
     refuse_unwritable(subject, path)
     if path.value.names.isdisjoint(subject.names):
@@ -144,11 +146,6 @@ def _traced(subject: RealSubject, given: Arguments, ranges: Ranges) -> Path:
         if name not in path.value.names:
             raise LiftError(f"--outputs names {name}, which {subject.name} does not use")
     return path
-
-
-def _mapped(path: Path, change: Callable[[Term], Term]) -> Path:
-    gradient = path.gradient and tuple(map(change, path.gradient))
-    return replace(path, value=change(path.value), gradient=gradient)
 
 
 def _joined(condition: Term, then: Path, otherwise: Path) -> Path:
@@ -166,7 +163,7 @@ def _without_guards(
     bounds: list[str] = []
     for name, interval in ranges.intervals.items():
         line = RangeLine([name], 0, point, interval)
-        simpler = _mapped(path, lambda term, line=line: without_clamps(term, [line]))  # type: ignore[misc]
+        simpler = path.mapped(partial(without_clamps, along=[line]))
         before = {*line.crossings([path.value, *(path.gradient or ())])}
         cuts = before - {*line.crossings([simpler.value, *(simpler.gradient or ())])}
         cuts = {t for t in cuts if abs(t) > TAIL}
