@@ -167,8 +167,23 @@ class _Risk:
         risks = [max(self._value(x) for x in (a, a / 2 + b / 2, b)) for a, b in found]
         least, (rival, size) = min(risks), self._mean(self.loss, lowest)
         if rival < least - 1e-9 * size or (self._is_stepped(sizes) and rival < math.inf):
-            return lowest, lowest
+            return self._plateau(lowest, rival + _ROUNDING * size)
         return found[risks.index(least)]
+
+    def _plateau(self, output: float, height: float) -> tuple[float, float]:
+        """The interval around a point of the grid on which the risk is no higher than there."""
+        ends = []
+        for side in (-1, 1):
+            index, step = int(np.searchsorted(self.grid, output)), 1
+            while 0 <= index < len(self.grid) and self._value(self.grid[index]) <= height:
+                index, step = index + side * step, 2 * step
+            if not 0 <= index < len(self.grid):
+                ends.append(self.low if side < 0 else self.high)
+                continue
+            edge = _boundary(output, float(self.grid[index]), lambda x: self._value(x) <= height)
+            ends.append(self._snapped(edge))
+        is_point = math.isclose(*ends, rel_tol=1e-5, abs_tol=1e-9)
+        return (output, output) if is_point else (ends[0], ends[1])
 
     def _is_stepped(self, sizes: Array) -> bool:
         """Whether the loss changes, though its slope is always zero."""

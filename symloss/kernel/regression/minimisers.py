@@ -17,7 +17,7 @@ from itertools import pairwise
 
 from symloss.kernel.binary.shapes import here, order
 from symloss.kernel.proofs import Goal, require, rule
-from symloss.kernel.regression.model import Distribution, model_in
+from symloss.kernel.regression.model import Distribution, listed, model_in
 from symloss.kernel.regression.statistics import MEAN_VALUE
 from symloss.kernel.terms import (
     ANY,
@@ -88,6 +88,21 @@ def minimiser_by_trends(goal: Goal) -> list[Goal]:
     before = loss.says("trend", stored, loss.low, best, data=NONPOS)
     after = loss.says("trend", stored, best, loss.high, data=NONNEG)
     return [loss.continuous(goal), *here(goal, valid, before, after)]
+
+
+@rule("end*")
+def minimiser_among(goal: Goal, ends: tuple[Term, ...]) -> list[Goal]:
+    """One of the minimisers.
+
+    Conclusion: ``real_minimiser(D, t)``.
+    Premises: ``real_minimisers(D, I)``, with all of I claimed; t is in the first interval of I.
+    Side conditions: I has an interval.
+    Why: Each point of I is a minimiser.
+    """
+    loss, (stored, best) = model_in(goal, "real_minimiser")
+    require(len(ends) >= 2, "there is no interval")
+    inside = all_of(order(ends[0], "<=", best), order(best, "<=", ends[1]))
+    return here(goal, loss.says("real_minimisers", stored, listed(*ends), data=True), inside)
 
 
 @rule("formula*", "signs*", "index*", lemmas=("extreme value theorem", "l'Hopital's rule"))

@@ -81,27 +81,30 @@ def identified(goal: Goal, side: int) -> list[Goal]:
 
     Conclusion: ``statistic(g, h, w, level)``.
     Premises: 0 < level < 1. For every label, h is defined and w >= 0. At every interior output g is
-        continuous, and where it is regular its slope is positive (side 1) or negative (-1).
-        ``proportional(side*V)``, where the mean of V has the sign of S(g). Unless the statistic is
-        clipped, h lies between the limits of g at the two ends, for every label.
+        continuous, and where it is regular side*g' >= 0. ``proportional(g'*V)``, where the mean of
+        V has the sign of S(g). Unless the statistic is clipped, h lies between the limits of g at
+        the two ends, for every label.
     Side conditions: those limits are found, with l'Hopital's rule if need be.
-    Why: Take side 1; the other is its mirror image. g rises strictly, by the mean value theorem. R
-        is continuous, and at all but countably many outputs R' has the sign of S(g). So R falls
-        strictly while g is below the statistic's values, is constant while g is among them, and
-        then rises strictly. Being monotone near each end, R has a limit there, which at a closed
-        end is its value. So the minimisers are the outputs and ends at which g, or its limit, is
-        closest to the statistic's values. Those lie between the least and the greatest h, so with
-        the last premise g reaches them all. If no label has weight, R is constant.
+    Why: Take side 1; the other is its mirror image. R and g are continuous, and at all but
+        countably many outputs R' has the sign of g'*S(g). By the mean value theorem g never falls.
+        Between two outputs with the same g, R is constant. Between two with different g, g' > 0 on
+        some interval, so R falls strictly if g is below the statistic's values there, is constant
+        if g is among them, and rises strictly if g is above. Being monotone near each end, R has a
+        limit there, which at a closed end is its value. So the minimisers are the outputs and ends
+        at which g, or its limit, is closest to the statistic's values. Those lie between the least
+        and the greatest h, so with the last premise g reaches them all. If no label has weight, R
+        is constant.
     """
     loss, (*bound, level) = model_in(goal, "statistic")
     (link, of, weight), (kind, clipped) = map(body, bound), goal.claim.data
     interior, slopes = loss.is_interior(loss.z), pieces_of(link, loss.output)
-    rising = implies(slopes.regular, compare(side * slopes.derivatives[1], ">"))
+    rising = implies(slopes.regular, compare(side * slopes.derivatives[1], ">="))
+    equation = slopes.derivatives[1] * identification(kind, link, of, weight, level)
     premises = [
         *here(goal, between(NIL, level, ONE)),
         loss.for_all(goal, loss.labels, all_of(defined(of), compare(weight, ">="))),
         loss.for_all(goal, interior, all_of(is_continuous(link, loss.output), rising)),
-        *here(goal, proportional(loss, side * identification(kind, link, of, weight, level))),
+        *here(goal, proportional(loss, equation)),
     ]
     if clipped:
         return premises

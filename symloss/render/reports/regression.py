@@ -104,7 +104,8 @@ def _said(output: str, statistic: Statistic | None, *, is_alone: bool) -> Spans:
     else:
         said = (_formula(named.link), " learns ", *in_words(named))
     if statistic.clipped:
-        return *said, f", as nearly as the range of {output} allows"
+        limit = f"the range of {output} allows" if named.link == output else "it can"
+        return *said, f", as nearly as {limit}"
     if named.leans is None:
         return said
     if named.of == "y" or named.link == _with_output(str(named.of), output):
@@ -181,7 +182,8 @@ def _recovery(result: RegressionAnalysis) -> Words:
     if failure is None:
         return f"unknown: {result.mean_recoverable.reason}"
     values = texts_of(failure.counterexample)
-    return "no map does, proved: ", *_setting(result, values), no_map(result)
+    lead = "not always possible" if result.loss.parameters else "no map does"
+    return f"{lead}, proved: ", *_setting(result, values), no_map(result)
 
 
 def no_map(result: RegressionAnalysis) -> str:

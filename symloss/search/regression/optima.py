@@ -11,6 +11,7 @@ from flint import arb, fmpq
 
 from symloss.formulas.printing import plain, show
 from symloss.formulas.simplify import neat
+from symloss.kernel import algebra
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.regression.model import Distribution, Model
@@ -27,7 +28,7 @@ from symloss.search.points.numbers import (
     spread,
 )
 from symloss.search.points.roots import roots
-from symloss.search.regression.forms import kinks, narrowed, sides, tidy_root
+from symloss.search.regression.forms import everywhere, kinks, narrowed, sides, tidy_root
 
 DIGITS = 34  # of a bracket around a minimiser that has no formula
 _LADDER = (2, 3, 5, 8, 13, 25)
@@ -61,6 +62,14 @@ def _bound(knot: _Knot) -> fmpq | None:
     return rational(knot.value) if knot.value.is_finite() else None
 
 
+def _standstills(loss: Model) -> Iterator[Term]:
+    """Outputs at which every label's slope is zero, so that the risk's may be with no turn."""
+    for part, form in sides(everywhere(context(), loss), loss.derivative(1)):
+        for factor, exponent in algebra.factors(form)[1]:
+            if exponent > 0 and factor.names == {loss.output}:
+                yield from roots(part, factor, loss.output)
+
+
 class Profile:
     """Where the risk falls and rises. It is ``unimodal`` if the slope's sign never falls."""
 
@@ -79,7 +88,7 @@ class Profile:
         loss = self.loss
         low, high = (_Knot(_value(end), end) for end in (loss.low, loss.high))
         found = []
-        for cut in kinks(context(), loss.term):
+        for cut in (*kinks(context(), loss.term), *_standstills(loss)):
             for y in self.labels.labels:
                 place = substitute(cut, {"y": y})
                 value = Point({}).value(place)

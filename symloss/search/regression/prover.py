@@ -22,10 +22,14 @@ from symloss.kernel.terms import (
     NEG,
     NIL,
     NONZERO,
+    ONE,
     POS,
+    TRUE,
     ZERO,
     Term,
     add,
+    all_of,
+    call,
     compare,
     num,
     substitute,
@@ -37,7 +41,7 @@ from symloss.search.points.numbers import Point, rational, simplest
 from symloss.search.points.sampling import samples, seen_signs
 from symloss.search.prover import Tactic, closed_end, is_implication
 from symloss.search.regression.forms import everywhere, kinks, sides
-from symloss.search.regression.optima import Plan
+from symloss.search.regression.optima import Plan, Profile
 from symloss.search.regression.statistics import direction
 from symloss.search.regression.witnesses import Family, at_a_setting, families
 from symloss.search.settings import settings_in
@@ -83,7 +87,7 @@ class RegressionProver(SignProver):
             case "leans":
                 return self._using(goal, "leaning")
             case "real_minimiser":
-                return self._using(goal, "minimiser_by_trends")
+                return self._minimiser(goal)
         return self.close(self.step(goal, "evident"))
 
     def _using(self, goal: Goal, rule: str, *args: object) -> Proof | None:
@@ -92,14 +96,30 @@ class RegressionProver(SignProver):
     def _proportional(self, goal: Goal) -> Proof | None:
         loss, equation = Model(goal.claim.args[0]), body(body(goal.claim.args[1]))
         inside = everywhere(goal.context, loss)
+        ratios: dict[Term, Term] = {}  # under each condition on the output
         for part, form in sides(inside, equation):
             if form is NIL:
                 continue
-            for _, ratio in sides(part, loss.derivative(1) / form)[:1]:
+            for smaller, ratio in sides(part, loss.derivative(1) / form):
                 if "y" in ratio.names or ratio is NIL:
                     return None
-                return self._using(goal, "slope_in_proportion", plain(ratio))
-        return self._using(goal, "slope_in_proportion", num(1))
+                facts = smaller.facts[len(inside.facts) :]
+                # A boundary in the output is exceptional, but one in the parameters is not.
+                own = (
+                    compare(plain(f), s if loss.output in f.names else s | ZERO)
+                    for f, s in facts
+                    if "y" not in f.names
+                )
+                ratios[all_of(*own)] = plain(ratio)
+        factors = list(dict.fromkeys(ratios.values())) or [ONE]
+        if len(factors) == 1 and (proof := self._using(goal, "slope_in_proportion", factors[0])):
+            return proof
+        if TRUE in ratios:
+            return None
+        factor = ONE
+        for condition, ratio in ratios.items():
+            factor = call("where", condition, ratio, factor)
+        return self._using(goal, "slope_in_proportion", factor)
 
     def _lacks(self, goal: Goal) -> Proof | None:
         """By one family of counterexamples that serves the whole context."""
@@ -124,7 +144,7 @@ class RegressionProver(SignProver):
         for setting in settings[:1]:
             special = Model(substitute(loss.term, setting))
             fixed = list(islice(at_a_setting(special, name, self.budget, thorough=False), 4))
-            if not loss.term.names:
+            if not fixed and not loss.term.names:
                 fixed += islice(at_a_setting(special, name, self.budget, thorough=True), 4)
         # A slope at one point is simpler than a difference of values, and changes sign less often.
         fixed.sort(key=lambda witness: witness.get("p_high") is not HALF)
@@ -140,6 +160,19 @@ class RegressionProver(SignProver):
         if family.point is None:
             return self.apply(goal, "pick", NIL)
         return self.apply(goal, "near", self.now(family.point), family.side)
+
+    def _minimiser(self, goal: Goal) -> Proof | None:
+        """As the bottom of the only valley, or else of the lowest."""
+        with self.budget.allowance(_ONE_FAMILY):
+            if proof := self._using(goal, "minimiser_by_trends"):
+                return proof
+        loss, labels = Model(goal.claim.args[0]), Distribution.of(goal.claim.args[1])
+        profile = Profile(loss, labels, self.budget, unimodal=False)
+        plan = next(profile.plans(convex=False, closed_forms=False), None)
+        if plan is None or not plan.exact:
+            return None
+        self.plans[loss.output] = plan
+        return self._using(goal, "minimiser_among", tuple(plan.knots[k] for k in plan.places))
 
     def _minimisers(self, goal: Goal) -> Proof | None:
         plan = self.plans[Model(goal.claim.args[0]).output]

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from symloss.formulas.printing import plain
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import neat
+from symloss.formulas.transform import replace
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.context import Context
@@ -32,13 +33,15 @@ from symloss.kernel.terms import (
     mul,
     rebuild,
     substitute,
+    subterms,
     var,
 )
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import samples, seen_signs
-from symloss.search.regression.forms import everywhere, sides
+from symloss.search.regression.forms import everywhere, narrowed, sides
 
 _CORNERS = ("abs", "max", "min", "where")
+_CONDITIONS = ("compare", "and", "or", "not")
 
 
 class Guess(NamedTuple):
@@ -60,13 +63,41 @@ class _Split(NamedTuple):
 def guesses(region: Context, loss: Model) -> list[Guess]:
     """Statistics that the loss seems to learn throughout a region, the plainest first."""
     inside = everywhere(region, loss)
-    slope = _Slope(inside, loss)
+    inner = _clamped_output(loss)
+    if inner is None:
+        slope = _Slope(inside, loss, loss.given)
+    else:  # the statistic is that of a model whose output is this part
+        seen = narrowed(region, loss.labels)
+        if (sign := seen_signs(inside, inner)) in (POS, NEG):
+            seen = seen.given(loss.z, sign)
+        slope = _Slope(seen, loss, replace(loss.given, {inner: loss.z}))
+    values = slope.hidden | ({} if inner is None else {loss.output: inner})
     found = []
     for guess in dict.fromkeys(slope.guesses()):
-        parts = (neat(substitute(plain(x), slope.hidden), inside, cancel=True) for x in guess[1:])
+        parts = (_as_typed(substitute(plain(x), values), inside, loss) for x in guess[1:])
         found.append(Guess(guess.kind, *parts))
     likely = [guess for guess in dict.fromkeys(found) if _is_likely(inside, loss, guess)]
     return sorted(likely, key=lambda guess: _intricacy(loss, guess))
+
+
+def _clamped_output(loss: Model) -> Term | None:
+    """A part with a kink and without the label, if the output enters the loss only through it."""
+    for part in () if loss.slopes else subterms(loss.given):
+        has_kink = any(x.op in _CORNERS and loss.output in x.names for x in subterms(part))
+        if not has_kink or "y" in part.names or part.op in _CONDITIONS:
+            continue
+        if loss.output not in replace(loss.given, {part: var("_inner")}).names:
+            return part
+    return None
+
+
+def _as_typed(term: Term, inside: Context, loss: Model) -> Term:
+    """Simplified, or as a part of the loss such as tanh(z), or as such a part's square."""
+    options, form = [neat(term, inside, cancel=True)], hopeful(inside, term)
+    for part in subterms(loss.given) if form is not None and form.op != "var" else ():
+        if part.names == term.names and part.names and part.op not in _CONDITIONS:
+            options += [x for x in (part, part**2) if hopeful(inside, x) is form]
+    return min(reversed(options), key=size)
 
 
 def direction(region: Context, term: Term, name: str) -> int:
@@ -89,14 +120,13 @@ def _intricacy(loss: Model, guess: Guess) -> tuple[float, ...]:
 class _Slope:
     """A loss's slope, in which each kink that does not involve the output is a variable."""
 
-    def __init__(self, inside: Context, loss: Model) -> None:
+    def __init__(self, inside: Context, loss: Model, given: Term) -> None:
         self.output = loss.output
         self.hidden: dict[str, Term] = {}
         self.of_label = {"y"}  # the variables that depend on the label
         self._seen, self.inside, self._names = inside, inside, count()
         self._rewritten: dict[Term, Term] = {}
-        given = self._hide(loss.given)
-        self.term = pieces_of(given, self.output).derivatives[0 if loss.slopes else 1]
+        self.term = pieces_of(self._hide(given), self.output).derivatives[0 if loss.slopes else 1]
 
     def _hide(self, term: Term) -> Term:
         if term not in self._rewritten:
@@ -112,6 +142,13 @@ class _Slope:
             if self.output in term.names:  # as a mixture of its branches
                 share = self._hide(call("where", test, 1, 0))
                 return share * self._hide(first) + (1 - share) * self._hide(second)
+        if term.op == "abs" and self.output in term.names:
+            # The size of a factor without the output belongs to the weight.
+            form = hopeful(self._seen, term.args[0], poles=True)
+            scale = ONE if form is None else _without(form, frozenset({self.output}))
+            if form is not None and "y" in scale.names:
+                rest = plain(algebra.quotient(form, scale))
+                return self._hide(call("abs", plain(scale))) * call("abs", self._hide(rest))
         if term.op in _CORNERS and self.output not in term.names:
             return hopeful(self._seen, term) or self._variable_for(term)
         return rebuild(term, tuple(map(self._hide, term.args))) if term.args else term

@@ -7,18 +7,20 @@ from itertools import combinations, islice, pairwise, permutations
 from math import isnan
 from typing import NamedTuple
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symloss.kernel.context import Context, context
 from symloss.kernel.regression.model import Distribution, Model
+from symloss.kernel.regression.properties import failure
 from symloss.kernel.regression.reading import Range
-from symloss.kernel.terms import HALF, INFINITY, NEG, NIL, POS, ZERO, Term, num, substitute
+from symloss.kernel.terms import HALF, INFINITY, NEG, NIL, POS, ZERO, Term, compare, num, substitute
 from symloss.search.budget import Budget
 from symloss.search.points.grid import Values, confirmed
-from symloss.search.points.numbers import Point, rational, simplest
+from symloss.search.points.numbers import Point, rational, recognise, sign_of, simplest
 from symloss.search.points.roots import roots
 from symloss.search.regression.forms import (
     everywhere,
+    gaps,
     inner_points,
     kinks,
     sides,
@@ -26,7 +28,7 @@ from symloss.search.regression.forms import (
     value_of,
 )
 
-_THIRD, _QUARTER = num(fmpq(1, 3)), num(fmpq(1, 4))
+_THIRD, _QUARTER, _RARE = num(fmpq(1, 3)), num(fmpq(1, 4)), num(fmpq(1, 10))
 _LADDER = (1, 2, 3, 4, 6, 9, 13, 20, 40, 100)  # powers of ten
 
 
@@ -65,6 +67,7 @@ def _label_pairs(loss: Model, *, thorough: bool) -> Iterator[tuple[Term, Term]]:
     if thorough:
         far = _labels(loss, _far(loss.label_range))
         ends = _labels(loss, [end for end in loss.label_range[:2] if end.op != "oo"])
+        pairs += [(y, y) for y in ends + simple[:2]]
         pairs += [(a, b) for a in simple[:2] for b in ends + far] + list(
             zip(far, far[2:], strict=False)
         )
@@ -72,10 +75,24 @@ def _label_pairs(loss: Model, *, thorough: bool) -> Iterator[tuple[Term, Term]]:
         for place in _kink_labels(loss, simple[:1]):
             near = _labels(loss, [place - 1, place + 1, place / 2, 2 * place, 4 * place])
             pairs += [(a, b) for a in simple[:2] + near for b in near]
+        special = _labels(loss, _switching_labels(loss))
+        pairs += [(a, b) for a in simple[:2] + special for b in special]
     for pair in pairs:
         low, high = sorted(pair, key=value_of)
-        if _sign(high - low) == POS:
-            yield low, high
+        yield low, high
+
+
+def _switching_labels(loss: Model) -> list[Term]:
+    """Labels at and beside those at which the loss changes formula, whatever the output."""
+    places = set()
+    for gap in gaps(loss.given, "y"):
+        for part, form in sides(context(), gap) if gap.names == {"y"} else ():
+            values = map(Point({}).value, roots(part, form, "y"))
+            places |= {recognise(x) or rational(x) for x in values if x is not None}
+    if not places:
+        return []
+    beside = pairwise([None, *sorted(places), None])
+    return [num(x) for x in (*(simplest(a, b) for a, b in beside), *sorted(places))]
 
 
 def _kink_labels(loss: Model, labels: list[Term]) -> list[Term]:
@@ -102,50 +119,82 @@ def distribution_of(witness: Values) -> Distribution:
     return Distribution((witness["y_low"], witness["y_high"]), (1 - p, p))
 
 
+class _Risk:
+    """A loss with no free parameter, in numbers. It remembers each value."""
+
+    def __init__(self, loss: Model) -> None:
+        self.loss, self.constants = loss, Point({})
+        self._points: dict[tuple[Term, Term], Point] = {}
+
+    def at(self, labels: Distribution, output: Term, derivatives: int = 0) -> arb | None:
+        total = arb(0)
+        for y, weight in zip(*labels, strict=True):
+            if (output, y) not in self._points:
+                values = {self.loss.output: output, "y": y}
+                self._points[output, y] = Point({k: self.number(x) for k, x in values.items()})
+            value = self._points[output, y].value(self.loss.derivative(derivatives))
+            if value is None:
+                return None
+            total += self.number(weight) * value
+        return total
+
+    def number(self, term: Term) -> arb:
+        value = self.constants.value(term)
+        return arb.nan() if value is None else value
+
+    def is_interior(self, output: Term) -> bool:
+        return bool(self.number(self.loss.low) < self.number(output) < self.number(self.loss.high))
+
+
 def at_a_setting(loss: Model, name: str, budget: Budget, *, thorough: bool) -> Iterator[Values]:
     """Counterexamples that numbers bear out, for a loss with no free parameter."""
     if name == "convex":
         yield from _bulges(loss, budget, thorough=thorough)
         return
-    ties = []
+    risk, ties = _Risk(loss), []
     for witness in distributions(loss, name, _label_pairs(loss, thorough=thorough)):
         budget.spend(2)
         z, labels = witness["z"], distribution_of(witness)
-        if Point({}).truth(loss.is_in_closure(z)) is False:
-            yield witness
-        elif not Point({}).truth(loss.is_interior(z)):
-            continue
-        elif loss.slopes:
-            if (
-                _sign(loss.risk(labels, z, 1)) & (NEG | POS)
-                or _sign(loss.risk(labels, z, 2)) == NEG
-            ):
+        if not risk.is_interior(z):
+            if Point({}).truth(loss.is_in_closure(z)) is False:
                 yield witness
-        else:
-            for other in _rivals(loss, witness):
-                gain = _sign(loss.risk(labels, z) - loss.risk(labels, other))
+        elif loss.slopes:
+            slope, curvature = (sign_of(risk.at(labels, z, count)) for count in (1, 2))
+            if slope in (NEG, POS) or curvature == NEG:
+                yield witness
+        elif (own := risk.at(labels, z)) is not None:
+            for other in _rivals(risk, witness):
+                value = risk.at(labels, other)
+                gain = 0 if value is None else sign_of(own - value)
                 if gain == POS:
                     yield witness | {"z_other": other}
                     break
-                if gain == ZERO and len(ties) < 20:
+                if gain == ZERO and not _is_a_median(name, witness, other):
                     ties.append(witness | {"z_other": other})
-    yield from ties
+    for tie in ties[:200]:
+        budget.spend(2)
+        if confirmed(failure(loss, name, tie), {}):
+            yield tie
 
 
-def _rivals(loss: Model, witness: Values) -> Iterator[Term]:
+def _is_a_median(name: str, witness: Values, output: Term) -> bool:
+    is_between = _sign((output - witness["y_low"]) * (output - witness["y_high"])) != POS
+    return name == "learns_median" and witness["p_high"] is HALF and is_between
+
+
+def _rivals(risk: _Risk, witness: Values) -> Iterator[Term]:
     """Outputs that may do as well as the statistic: simple ones, then ever closer ones downhill."""
     z, low, high = witness["z"], witness["y_low"], witness["y_high"]
     options = [low, high, (low + high) / 2, z - 1, z + 1]
-    slope = _sign(loss.risk(distribution_of(witness), z, 1))
+    slope = sign_of(risk.at(distribution_of(witness), z, 1))
     if slope in (NEG, POS):
-        start, side = rational(Point({}).value(z) or 0), 1 if slope == NEG else -1
+        start, side = rational(risk.number(z)), 1 if slope == NEG else -1
         for step in (fmpq(1, 2), *(fmpq(1, 10**n) for n in (*_LADDER, 60))):
             ends = sorted((start + side * step / 4, start + side * step))
             options.append(num(simplest(*ends)) if step.q < 10**9 else z + side * step)
-    elif not slope:  # at a kink
+    elif slope != ZERO or z in (low, high):  # perhaps at a kink
         options += [z + side * (high - low) / 10**n for n in (1, 3) for side in (1, -1)]
-    inside = (x for x in dict.fromkeys(options) if Point({}).truth(loss.is_interior(x)))
-    return (x for x in inside if _sign(x - z) != ZERO)
+    return (x for x in dict.fromkeys(options) if x is not z and risk.is_interior(x))
 
 
 def _bulges(loss: Model, budget: Budget, *, thorough: bool) -> Iterator[Values]:
@@ -232,23 +281,37 @@ def _bulging_families(region: Context, loss: Model, labels: list[Term]) -> Itera
 
 def shared_minimisers(loss: Model) -> Iterator[Values]:
     """An output that seems best for one label, and also for two labels with another mean."""
-    found = []
     simple = _labels(loss, _simple(loss.label_range, 5))
+    special = _labels(loss, _switching_labels(loss))
+    balanced: list[Values] = []
+    outweighed: list[Values] = []
     for y in simple[:3]:
-        others = [*simple, y - HALF, y + _QUARTER, y - _QUARTER / 4, y + _QUARTER / 8]
+        others = [*simple, *special, y - HALF, y + _QUARTER, y - _QUARTER / 4, y + _QUARTER / 8]
+        others += [2 * place for place in _kink_labels(loss, [y])]
+        others = _labels(loss, others)
         for z in islice(_best_for(loss, y), 2):
-            slopes = {x: loss.at(loss.derivative(1), z, x) for x in _labels(loss, others)}
-            signs = {x: _sign(slope) for x, slope in slopes.items()}
-            for low, high in permutations(slopes, 2):
-                if {signs[low], signs[high]} != {NEG, POS} or _sign(high - low) != POS:
-                    continue
-                p = tidy_root(context(), slopes[low] / (slopes[low] - slopes[high]))
-                if _sign((1 - p) * low + p * high - y) in (NEG, POS):
-                    found.append({"y_low": low, "y_high": high, "p_high": p, "y": y, "z": z})
-    found.sort(key=lambda w: w["p_high"].op != "num")
-    close = sorted(found, key=lambda w: value_of(w["y_high"] - w["y_low"]))
+            slopes = {x: loss.at(loss.derivative(1), z, x) for x in others if x is not y}
+            balanced += _balanced(slopes, y, z)
+            # At a kink, or if the other label exerts no pull, a rare label does not move it.
+            is_kink = not confirmed(loss.at(loss.pieces.smooth, z, y), {})
+            for x in (x for x in slopes if is_kink or confirmed(compare(slopes[x], "=="), {})):
+                low, high, p = (y, x, _RARE) if _sign(x - y) == POS else (x, y, 1 - _RARE)
+                outweighed.append({"y_low": low, "y_high": high, "p_high": p, "y": y, "z": z})
+    balanced.sort(key=lambda w: w["p_high"].op != "num")
     # Labels that are close together give even a loss that is not convex a single valley.
-    return iter([*found[:1], *close[:1], *found[1:3]])
+    close = sorted(balanced, key=lambda w: value_of(w["y_high"] - w["y_low"]))
+    return iter([*outweighed[:1], *balanced[:1], *close[:1], *outweighed[1:3], *balanced[1:3]])
+
+
+def _balanced(slopes: dict[Term, Term], y: Term, z: Term) -> Iterator[Values]:
+    """Two labels, with the chances at which their slopes at the output cancel."""
+    signs = {x: _sign(slope) for x, slope in slopes.items()}
+    for low, high in permutations(slopes, 2):
+        if {signs[low], signs[high]} == {NEG, POS} and _sign(high - low) == POS:
+            p = slopes[low] / (slopes[low] - slopes[high])
+            if _sign((1 - p) * low + p * high - y) in (NEG, POS):
+                p = tidy_root(context(), p)
+                yield {"y_low": low, "y_high": high, "p_high": p, "y": y, "z": z}
 
 
 def _best_for(loss: Model, y: Term) -> Iterator[Term]:
