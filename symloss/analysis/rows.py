@@ -289,6 +289,8 @@ def concerns(text: str, loss: Posed) -> bool:
         free.update(meaning.loss.free)
     elif isinstance(meaning, RegressionLoss):
         free.update(["y", *meaning.outputs])
+    elif not isinstance(loss, Merit):
+        free.add("p")
     return names_in(text) <= free and text not in loss.where
 
 

@@ -9,7 +9,7 @@ from symloss.formulas.readability import length, size
 from symloss.formulas.simplify import known_signs, neat
 from symloss.formulas.transform import transform
 from symloss.kernel.context import Context
-from symloss.kernel.terms import NEG, NONZERO, POS, ZERO, Term, add, call, mul, subterms
+from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, add, call, mul, subterms
 
 _LARGEST = 40  # size of a part that is looked at
 
@@ -39,6 +39,18 @@ def polished(term: Term, region: Context) -> Term:
         return _one_root(part, region) if part.op == "mul" else part
 
     return transform(plain(term), rewrite)
+
+
+def with_signs(slope: Term) -> Term:
+    """With sign(x) for where(x >= 0, 1, -1). They differ only at the kink, where it is no slope."""
+
+    def rewrite(part: Term) -> Term:
+        if part.op != "where" or part.args[1:] != (ONE, -ONE) or part.args[0].op != "compare":
+            return part
+        test = part.args[0]
+        return call("sign", test.args[0] - test.args[1]) if test.data & NONZERO == POS else part
+
+    return transform(slope, rewrite)
 
 
 def is_equal(first: Term, second: Term, region: Context) -> bool:

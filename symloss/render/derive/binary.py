@@ -72,7 +72,7 @@ class _Author:
         self.away = ", away from kinks," if kinked else ""
         self.at_best = self._hessian_at_best()
         self.narrator = Narrator(self.forms, Reasons(self.forms, self.hessian, self.at_best))
-        self.found = Conclusions()
+        self.found = Conclusions(has_parameters=bool(self.loss.parameters))
         self.claims = self.found.claims
 
     def _theorem(self, kind: type[Finding]) -> Theorem | None:

@@ -20,7 +20,7 @@ from symloss.render.text.merit import (
     statement_of,
 )
 from symloss.render.text.prose import Display, Text, joined, say, series
-from symloss.render.text.statement import risk_of
+from symloss.render.text.statement import has_parameters, risk_of
 from symloss.render.text.vectors import indexed
 from symloss.results.cfm import FigureOfMerit
 
@@ -65,7 +65,8 @@ def _sigma(margin: Term, primes: int = 0) -> Term:
 
 class _Author:
     def __init__(self, result: FigureOfMerit) -> None:
-        self.result, self.statement, self.found = result, statement_of(result), Conclusions()
+        self.result, self.statement = result, statement_of(result)
+        self.found = Conclusions(has_parameters=has_parameters(result))
         self.definition = sigma_definition(self.statement)
 
     def setting(self) -> Text:

@@ -15,7 +15,13 @@ from symloss.render.text.counterexamples import explained
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import LOSS
 from symloss.render.text.prose import Display, Text, joined, say, series
-from symloss.render.text.statement import definition, hypotheses, problem_of, risk_of
+from symloss.render.text.statement import (
+    definition,
+    has_parameters,
+    hypotheses,
+    problem_of,
+    risk_of,
+)
 from symloss.render.text.vectors import as_vector, best_of, indexed, primed, vector_formula
 from symloss.results.classes import ClassAnalysis
 from symloss.results.verdict import Verdict, condition_of
@@ -55,7 +61,8 @@ def working(result: ClassAnalysis) -> Working:
 class _Author:
     def __init__(self, result: ClassAnalysis) -> None:
         self.result, self.loss, self.record = result, result.loss, result.to_dict()
-        self.x, self.found = var(self.loss.output), Conclusions()
+        self.x = var(self.loss.output)
+        self.found = Conclusions(has_parameters=has_parameters(result))
 
     def _formula(self, left: Term, text: str) -> Text:
         (name, value), *definitions = vector_formula(left, text, self.loss).indexed

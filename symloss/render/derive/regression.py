@@ -5,30 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from symloss.formulas.derivatives import KINKS
+from symloss.formulas.polish import with_signs
 from symloss.formulas.transform import replace
 from symloss.kernel.findings import Fails
 from symloss.kernel.terms import NIL, ONE, Term, call, compare, subterms, var
 from symloss.kernel.text.parser import parse_formula
+from symloss.losses.regression import REGRESSION_PROPERTIES
 from symloss.render.derive.steps import Conclusions, Step, Wording, Working, undecided
+from symloss.render.derive.wording import worded
 from symloss.render.text.counterexamples import parameters_in, valuation
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import LOSS, RISK
 from symloss.render.text.prose import Display, Text, joined, say, series
-from symloss.render.text.statement import definition, hypotheses, problem_of
+from symloss.render.text.statement import definition, has_parameters, hypotheses, problem_of
 from symloss.render.text.statistics import expectation, statistic_equation
 from symloss.results.regression import RegressionAnalysis, Statistic
 
 _Y = var("y")
-_WORDINGS = {
-    "learns_mean": ("The mean", "learns the mean", "does not learn the mean"),
-    "learns_median": ("The median", "learns the median", "does not learn the median"),
-    "convex": ("Convexity", "is convex", "is not convex"),
-}
-_MEANINGS = {
-    "learns_mean": "the mean is the only minimiser",
-    "learns_median": "the minimisers are exactly the medians",
-    "convex": "for every label, its slope in the output never decreases",
-}
 
 
 def working(result: RegressionAnalysis) -> Working:
@@ -50,14 +43,15 @@ def working(result: RegressionAnalysis) -> Working:
 
 
 def _wording(name: str) -> Wording:
-    title, has, lacks = _WORDINGS[name]
-    clauses = (say("the loss {}", clause) for clause in (has, lacks))
-    return Wording(title, *clauses, say("{}", _MEANINGS[name]))
+    entry = REGRESSION_PROPERTIES[name]
+    clauses = (worded(clause, "z") for clause in (entry.has, entry.lacks, entry.statement))
+    return Wording(str(entry.title), *clauses)
 
 
 class _Author:
     def __init__(self, result: RegressionAnalysis) -> None:
-        self.result, self.loss, self.found = result, result.loss, Conclusions()
+        self.result, self.loss = result, result.loss
+        self.found = Conclusions(has_parameters=has_parameters(result))
         self.outputs = [var(name) for name in result.slopes]
         self.risk = applied(RISK, *self.outputs)
         formula = definition(self.loss)[-1]
@@ -93,7 +87,7 @@ class _Author:
         yield Step("Getting the mean back", self._recovery())
 
     def _condition(self, output: str) -> Text:
-        slope = self.result.slopes[output]
+        slope = with_signs(self.result.slopes[output])
         text = "The slope of the risk in {}{} is zero exactly when {}."
         return say(text, var(output), self.away, Display((expectation(slope), "=", NIL)))
 
@@ -103,7 +97,7 @@ class _Author:
         if statistic.kind == "implicit" and statistic.clipped is None:
             equation, _ = statistic_equation(statistic, output)
             claim = "the slope in {} is a positive multiple of {}, by a factor that has no {}"
-            mean = expectation(parse_formula(str(statistic.equation)))
+            mean = expectation(with_signs(parse_formula(str(statistic.equation))))
             return say(
                 "{} So an interior minimiser{} solves {}.",
                 *(
@@ -113,9 +107,9 @@ class _Author:
                 ),
             )
         equation, words = statistic_equation(statistic, output)
-        others = ", whatever the other outputs are," if len(self.outputs) > 1 else ""
+        others = "whatever the other outputs are, " if len(self.outputs) > 1 else ""
         claim = say(
-            "{}{} is optimal exactly when {}{}", starred(output), others, Display(equation), words
+            "{}{} is optimal exactly when {}{}", others, starred(output), Display(equation), words
         )
         return joined(filter(None, [self.found.checked(claim), _definition(statistic)]))
 
@@ -123,7 +117,8 @@ class _Author:
         hessian = self.result.hessians[output]
         mean = expectation(hessian) if "y" in hessian.names else hessian
         text = "The second derivative of the risk in {}{} is {}."
-        return say(text, var(output), self.away, Display(mean))
+        second = applied(RISK, var(output), primes=2)
+        return say(text, var(output), self.away, Display((second, "=", mean)))
 
     def _explained(self, failure: Fails) -> Text | None:
         values = {key: value.term for key, value in failure.counterexample.items()}
@@ -134,14 +129,19 @@ class _Author:
             points = ((z, "=", values[key]) for key in ("middle", "left", "right"))
             text = "{}for {}, at {} the loss is above its chord from {} to {}"
             return say(text, start, (_Y, "=", values["y"]), *points)
-        if not values.keys() >= {"y_low", "y_high", "p_high", "z", "z_other"}:
+        if not values.keys() >= {"y_low", "y_high", "p_high", "z"}:
             return None
         statistic = "the mean" if failure.name == "learns_mean" else "a median"
+        fault = say("is no minimiser")
+        if "z_other" in values:
+            text = "{} does at least as well"
+            if failure.name == "learns_median":
+                text = "{} does better, or does as well and is no median"
+            fault = say(text, (z, "=", values["z_other"]))
         return say(
-            "{}let {} be {} with probability {}, and otherwise {}. Then {} is {}, and {} does at "
-            "least as well",
+            "{}let {} be {} with probability {}, and otherwise {}. Then {} is {}, and {}",
             *(start, _Y, values["y_high"], values["p_high"], values["y_low"]),
-            *((z, "=", values["z"]), statistic, (z, "=", values["z_other"])),
+            *((z, "=", values["z"]), statistic, fault),
         )
 
     def _recovery(self) -> Text:

@@ -47,7 +47,8 @@ class Wording(NamedTuple):
 class Conclusions:
     """Gathers the claims of a derivation, as its steps reach them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_parameters: bool) -> None:
+        self.has_parameters = has_parameters
         self.claims: list[Text] = []
 
     def checked(self, claim: Text) -> Text:
@@ -68,7 +69,7 @@ class Conclusions:
         written = condition_of(verdict)
         if written is None:
             claim = wording.lacks
-            if verdict.theorem.statement.names:
+            if self.has_parameters:
                 claim = say("for some values of the parameters, {}", claim)
             self.claims.append(say("{}.", capital(claim)))
             return say("{} Hence {}.", example, claim)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
 from symloss.kernel.findings import Fails, OptimumAt, Written
-from symloss.kernel.terms import HALF, Term, between, compare, substitute, var
+from symloss.kernel.terms import HALF, TRUE, Term, between, compare, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import decimal, evaluate, mp, tied
 from symloss.render.reports.formulas import condition, expression, spans
@@ -46,6 +46,8 @@ def headline(analysis: Analysis) -> Iterator[Spans]:
         yield from author.margin()
     yield from author.probability()
     yield author.ranking_and_decision()
+    if (bound := analysis.loss.reading.posteriors) is not TRUE:
+        yield sentence("all of this is only for ", condition(bound))
     if author.truthful_range() is not None:
         yield for_the_proof(analysis.loss)
     elif analysis.no_posterior_map:
@@ -210,6 +212,8 @@ def _readings(analysis: Analysis, setting: Mapping[str, Written]) -> list[Readin
     if setting.keys() >= set(analysis.loss.parameters):
         values = {name: value.term for name, value in setting.items()}
         for p in _SHOWN:
+            if not evaluate(substitute(analysis.loss.reading.posteriors, {**values, "p": p})):
+                continue  # the formulas say nothing there
             numbers = [evaluate(substitute(end, {**values, "p": p})) for end in ends if end]
             if numbers and (numbers[0] == numbers[-1] or _are_tied(*numbers)):
                 optima[p] = float(numbers[0])

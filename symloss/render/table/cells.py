@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symloss.kernel.terms import FALSE, Term
 from symloss.render.table.columns import COLUMNS
 from symloss.render.text.naming import Named
+from symloss.render.text.notation import LOSS
 from symloss.render.text.prose import Chain, Math, Text, in_words, is_too_long, joined, say
 from symloss.results.verdict import Verdict, condition_of
 
@@ -70,11 +71,10 @@ def equation_cell(left: Term, short: Named, plain: Term) -> Cell:
     return Cell(math=(left, "=", short.term), plain=plain, parts=parts)
 
 
-def verdict_cell(verdict: Verdict) -> Cell:
+def verdict_cell(verdict: Verdict, *, has_parameters: bool) -> Cell:
     written = condition_of(verdict)
     if written is not None and written.condition is not FALSE:
         return Cell("conditional", text=in_words(written.condition))
-    has_parameters = verdict.theorem is not None and verdict.theorem.statement.names
     if verdict.verdict == "refuted" and written is None and has_parameters:
         return Cell("somewhere")
     return Cell(verdict.verdict)
@@ -96,9 +96,14 @@ def with_headings(
     shorter = []
     for line in lines:
         cells = dict(line.cells)
-        for name in headings:
-            if (chain := cells[name].math) is not None:
-                cells[name] = cells[name]._replace(math=chain[2:])
+        for name in columns:
+            match cells[name].math:
+                case (_, "=", right) if name in headings:
+                    cells[name] = cells[name]._replace(math=(right,))
+                case (Term(op="apply", data=head), "=", right) if head == (LOSS, 0):
+                    cells[name] = cells[name]._replace(math=(right,))  # the column is the loss
+                case (Term(op="at", args=(best, _)), relation, right):
+                    cells[name] = cells[name]._replace(math=(best, relation, right))
         shorter.append(line._replace(cells=cells))
     return headings, shorter
 

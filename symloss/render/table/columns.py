@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symloss.kernel.errors import InputError
 from symloss.losses.properties import ALL_PROPERTIES, Property
+from symloss.losses.regression import REGRESSION_PROPERTIES
 
 # A row's kind: a binary loss or one of N classes, by its output; a regression loss; or a CFM.
 _BINARY = frozenset({"binary q", "binary z"})
@@ -44,8 +45,11 @@ COLUMNS = {
     "regret_bound": Column("Regret bound", _BINARY, is_theory=True),
     "weight": Column("Weight", _BINARY, is_theory=True),
     "strongly_proper": Column("Least weight", _BINARY, is_theory=True),
-    "learns_mean": Column("Mean", _REGRESSION, True, legend="the mean is the only optimum"),
-    "learns_median": Column("Median", _REGRESSION, True, legend="the optima are the medians"),
+    **{
+        name: Column(entry.heading, _REGRESSION, True, legend=entry.legend)
+        for name, entry in REGRESSION_PROPERTIES.items()
+        if name not in ALL_PROPERTIES
+    },
     **{name: _verdict(entry) for name, entry in ALL_PROPERTIES.items()},
     "strictly_increasing": Column("Rising", _CFM, True, legend="sigma is strictly increasing"),
 }

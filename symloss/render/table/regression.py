@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
+from symloss.formulas.polish import with_signs
 from symloss.kernel.terms import NIL, var
 from symloss.render.table.cells import MISSING, Cell
 from symloss.render.text.prose import Chain, Text, joined, say, terms_in
@@ -18,7 +19,10 @@ def formulas(result: RegressionAnalysis, columns: Collection[str]) -> Iterator[t
     known = {name: x for name, x in result.statistics.items() if x is not None}
     yield "optimum", _cell([statistic_equation(x, name) for name, x in known.items()])
     slopes = result.slopes.values()
-    yield "condition", _cell([((expectation(slope), "=", NIL), Text()) for slope in slopes])
+    yield (
+        "condition",
+        _cell([((expectation(with_signs(slope)), "=", NIL), Text()) for slope in slopes]),
+    )
     hessians = (
         (risk_of(var(name), 2), "=", expectation(x) if "y" in x.names else x)
         for name, x in result.hessians.items()

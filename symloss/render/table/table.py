@@ -23,6 +23,7 @@ from symloss.render.table.tabular import latex_table
 from symloss.render.text.escaping import csv_text, markdown_text
 from symloss.render.text.notation import Notation
 from symloss.render.text.prose import ProseWriter, Text, is_too_long, plain_math, say
+from symloss.render.text.statement import has_parameters
 
 if TYPE_CHECKING:
     from symloss.results.analysis import LossResult
@@ -109,7 +110,11 @@ def cells_of(
     Each kind of result has a module here, of the name that its report's module has.
     """
     cells = dict(import_module(f"symloss.render.table.{result._kind}").formulas(result, columns))
-    cells |= {name: verdict_cell(verdict) for name, verdict in result.properties.items()}
+    varies = has_parameters(result)
+    cells |= {
+        name: verdict_cell(verdict, has_parameters=varies)
+        for name, verdict in result.properties.items()
+    }
     chosen = {name: cells.get(name, NOT_APPLICABLE) for name in columns}
     return {
         name: Cell("long") if x.math and is_too_long(x.math) else x for name, x in chosen.items()

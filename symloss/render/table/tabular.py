@@ -16,10 +16,11 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import Term
 from symloss.render.table.cells import MARKS, Cell, TableLine, legend, with_headings
 from symloss.render.table.columns import COLUMNS
+from symloss.render.text.branches import rows
 from symloss.render.text.escaping import latex_text
 from symloss.render.text.latex import Box, document
 from symloss.render.text.notation import Notation
-from symloss.render.text.prose import Display, ProseWriter, Text
+from symloss.render.text.prose import Display, ProseWriter, Text, in_words, joined, say
 
 ARTICLE = 330.0  # points in an indented line
 PORTRAIT, LANDSCAPE = 505.0, 750.0  # in a line of a page of its own
@@ -30,8 +31,9 @@ _LETTERS = {
     **dict.fromkeys("mw%&#@", 0.85),
     **dict.fromkeys("MW", 1.05),
 }
-_GAP = 0.9  # ems between columns
+_GAP = 0.8  # ems between columns
 _NARROWEST = 7.0  # ems that are worth breaking a formula to
+_MOST_CASES = 2  # of a formula that keeps its cell in a crowded table
 _LABEL = 6.0, 12.0  # the least and the most ems for the first column
 _CONDITIONS = 9.0, 5.0, 0.0  # the widths past which a condition becomes a note, in turn
 
@@ -45,7 +47,7 @@ class _Size(NamedTuple):
 
 _NORMAL, _SMALL = _Size("", 10), _Size(r"\small", 9.25)
 _FOOTNOTE = _Size(r"\footnotesize", 8.5)
-_SCALED = _Size(r"\footnotesize", 6.7)  # and then scaled down to the line
+_SCALED = _Size(r"\footnotesize", 6.6)  # and then scaled down to the line
 
 
 class _Panel(NamedTuple):
@@ -74,6 +76,9 @@ def latex_table(
     packages = [r"\usepackage{amsmath,amssymb,booktabs}"]
     if not standalone:
         size, panels = table.layout(width or ARTICLE)
+        if len(panels) > 1 or size is _SCALED:
+            table = _Tabular(columns, list(map(_with_cases_as_notes, lines)), notation)
+            size, panels = table.layout(width or ARTICLE)
         body = list(table.source(panels, "tabular", _PAGE / size.em))
         if size is _SCALED:
             packages = [r"\usepackage{amsmath,amssymb,booktabs,graphicx}"]
@@ -98,6 +103,27 @@ def latex_table(
     packages += [r"\usepackage{longtable}", rf"\usepackage[{paper},margin=45pt]{{geometry}}"]
     packages.append(r"\pagestyle{empty}")
     return document(packages, list(table.source(panels, "longtable", inf)), standalone=True)
+
+
+def _with_cases_as_notes(line: TableLine) -> TableLine:
+    """A formula of many cases is tall and wide as a cell, and takes a line or two as a sentence."""
+    cells = dict(line.cells)
+    for name, cell in line.cells.items():
+        match cell.math:
+            case (Term() as left, str(relation), Term(op="cases" | "where") as value):
+                if len(rows(value)) <= _MOST_CASES:
+                    continue
+                cases = (_case(left, relation, *row) for row in rows(value))
+                note = say("{}{}{}", joined(cases, "; "), cell.parts, cell.text)
+                cells[name] = Cell("noted", note=joined(filter(None, [note, cell.note]), "; "))
+    return line._replace(cells=cells)
+
+
+def _case(left: Term, relation: str, value: Term, test: Term | None) -> Text:
+    if value.op == "set" and len(value.args) == 1:
+        relation, value = "=", value.args[0]
+    when = say("otherwise") if test is None else say("if {}", in_words(test))
+    return say("{} {}", (left, relation, value), when)
 
 
 def _text_width(text: str) -> float:
@@ -193,11 +219,12 @@ class _Tabular:
         for line in self.lines:
             if (chain := line.cells[name].math) is not None:
                 natural, last = self.writer.setter.block(chain).width, chain[-1]
-                is_whole = isinstance(last, Term) and last.op in ("div", "cases", "where")
-                floors.append(natural if is_whole and natural < 20 else natural / 2.2)
+                op = last.op if isinstance(last, Term) else None
+                is_whole = op in ("cases", "where") or (op == "div" and natural < 20)
+                floors.append(natural if is_whole else natural / 2.2)
                 if isinstance(last, Term) and last.op == "add":
                     widest = max(self.writer.setter.box(part).width for part in last.args)
-                    floors.append(min(widest + 3.3, natural, 15))
+                    floors.append(min(widest + 2.1, natural, 15))
         return max(floors)
 
     def _column_width(self, name: str, limit: float) -> float:
@@ -239,6 +266,8 @@ class _Tabular:
             box = Box(f"{mark.tex} ({number(cell.text)})", 3.1)
         if not cell.note:
             return box
+        if cell.mark == "noted":
+            return Box(f"{box.tex} ({number(cell.note)})", box.width + 1.8)
         return Box(rf"{box.tex}\textsuperscript{{\,({number(cell.note)})}}", box.width + 1.3)
 
     def _formula(self, cell: Cell, limit: float) -> Box:
@@ -285,11 +314,11 @@ class _Tabular:
 
     def source(self, panels: Sequence[_Panel], environment: str, height: float) -> Iterator[str]:
         """A page can break between two tabulars, so none is taller than ``height``."""
-        parts = [(panel, rows) for panel in panels for rows in self._pages(panel, height)]
-        for index, (panel, rows) in enumerate(parts):
+        parts = [(panel, page) for panel in panels for page in self._pages(panel, height)]
+        for index, (panel, page) in enumerate(parts):
             if index > 0:
                 yield r"\par\medskip"
-            yield from self._tabular(panel, rows, environment, first=panel is panels[0])
+            yield from self._tabular(panel, page, environment, first=panel is panels[0])
 
     def _tabular(
         self, panel: _Panel, lines: Sequence[TableLine], environment: str, *, first: bool
@@ -310,7 +339,7 @@ class _Tabular:
         footer += filter(None, [legend(names, lines, lambda mark: mark.tex, latex_text)])
         if footer:
             words = _paragraph(
-                panel.total - 1, r"\scriptsize " + " ".join(footer), r"\rule{0pt}{1.1em}"
+                0.9 * panel.total, r"\scriptsize " + " ".join(footer), r"\rule{0pt}{1.1em}"
             )
             yield rf"\multicolumn{{{1 + len(names)}}}{{@{{}}l@{{}}}}{{{words}}} \\"
         yield rf"\end{{{environment}}}"

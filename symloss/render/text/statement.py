@@ -10,6 +10,7 @@ from symloss.formulas.transform import transform
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.regression.reading import RegressionLoss
+from symloss.kernel.regression.statement import RegressionStatement
 from symloss.kernel.terms import NIL, ONE, TRUE, Term, all_of, call, var
 from symloss.kernel.text.parser import Parser, parse_formula
 from symloss.kernel.text.reading import PartialLosses
@@ -27,6 +28,7 @@ from symloss.render.text.vectors import (
     vectors_of,
     with_indices,
 )
+from symloss.results.base import Result
 
 _FUNCTIONS = {"f": ("f", 0), "f-prime": ("f", 1), "h-prime": ("h", 1), "margin": ("phi", 0)}
 
@@ -111,10 +113,12 @@ def parameter_ranges(reading: PartialLosses | ClassLosses | RegressionLoss) -> l
 def hypotheses(loss: Loss) -> list[Text]:
     """All that is given of the parameters, of the labels and of the outputs."""
     reading = loss.meaning
-    found, bounds = parameter_ranges(reading), TRUE
+    found = parameter_ranges(reading)
     if isinstance(reading, ClassLosses):
         bounds = transform(reading.loss.each, _with_an_index)
-    elif not isinstance(reading, PartialLosses):
+    elif isinstance(reading, PartialLosses):
+        bounds = reading.posteriors
+    else:
         outputs = (reading.ranges[name].contains(var(name)) for name in reading.outputs)
         bounds = all_of(*conjuncts(reading.labels), *(x for y in outputs for x in conjuncts(y)))
     if bounds is not TRUE:
@@ -123,6 +127,14 @@ def hypotheses(loss: Loss) -> list[Text]:
         mixing = " (mixed)" if reading.soft_targets == "mixture" else ""
         found.append(say("targets {} and {}{}", *map(parse_formula, loss.targets), mixing))
     return found
+
+
+def has_parameters(result: Result) -> bool:
+    """Whether a counterexample had values to choose: of numbers, of vectors, or of N."""
+    statement = result._statement
+    if isinstance(statement, RegressionStatement):  # whose names include y and the outputs
+        return bool(statement.reading.parameters)
+    return bool(statement.names)
 
 
 def _with_an_index(node: Term) -> Term:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symloss.formulas.polish import with_signs
 from symloss.formulas.simplify import neat
 from symloss.formulas.transform import replace
 from symloss.kernel.context import context
@@ -17,10 +18,6 @@ def expectation(term: Term) -> Term:
     return Term("expect", (term,))
 
 
-def at_the_optimum(text: str, output: str) -> Term:
-    return replace(parse_formula(text), {var(output): starred(output)})
-
-
 def statistic_equation(statistic: Statistic, output: str) -> tuple[Chain, Text]:
     """The equation that the optimal output meets, and any words that have to follow it.
 
@@ -31,9 +28,11 @@ def statistic_equation(statistic: Statistic, output: str) -> tuple[Chain, Text]:
     if statistic.clipped is not None:
         chain, words = statistic_equation(statistic.clipped, output)
         return chain, say("{}, as far as the range allows", words)
+    best = {var(output): starred(output)}
     if statistic.kind == "implicit":
-        return (expectation(at_the_optimum(str(statistic.equation), output)), "=", NIL), Text()
-    link = at_the_optimum(str(statistic.link), output)
+        slope = with_signs(parse_formula(str(statistic.equation)))
+        return (expectation(replace(slope, best)), "=", NIL), Text()
+    link = replace(parse_formula(str(statistic.link)), best)
     of, weight = (parse_formula(str(text)) for text in (statistic.of, statistic.weight))
     if statistic.kind == "mean":
         return (link, "=", weighted_mean(of, weight)), Text()
