@@ -13,6 +13,7 @@ from symloss.render.text.branches import SYMBOLS
 
 # Statements of these kinds never reach derive, which takes one binary loss.
 ELSEWHERE = tuple(f"symloss.kernel.{name}" for name in ("classes", "theory", "cfm", "compare"))
+ELSEWHERE += ("symloss.kernel.binary.theory",)  # whose formulas are stated, and not narrated
 BINARY_RULES = sorted(
     name for name, rule in RULES.items() if not rule.premises.__module__.startswith(ELSEWHERE)
 )

@@ -309,6 +309,17 @@ class Reasons:
         )
         yield _note(text, PLACES, place=place)
 
+    def rule_plateau(self, proof: Proof) -> Told:
+        loss, claim = self._loss(proof), proof.goal.claim
+        piece = claim.op == "on_piece"
+        place = self._piece(loss, claim.data) if piece else self._output(loss.knots[claim.data])
+        way = "right" if proof.args[0] == 1 else "left"
+        text = (
+            f"going {way} from {{}} the risk is level up to a kink at which it is continuous, and "
+            "which is no minimiser, so no minimiser is there"
+        )
+        yield _note(text, PLACES, place=place)
+
     def rule_lowest_end(self, proof: Proof) -> Told:
         end = self._output(proof.goal.claim.args[2])
         yield _note("no output's risk is below the limit at {}, so that end is a minimiser", end)
