@@ -241,6 +241,10 @@ ALL_PROPERTIES = PROPERTIES | {entry.name: entry for entry in _THEORY}  # with t
 
 def decided_for(loss: Loss) -> list[str]:
     """The properties that apply to a loss."""
+    if loss.regression:
+        from symloss.kernel.regression.properties import PROPERTIES as OF_REAL_LABELS
+
+        return list(OF_REAL_LABELS) if len(loss.outputs) < 2 else []
     if loss.through_softmax:
         return list(CLASS_PROPERTIES)
     if isinstance(loss.meaning, ClassLosses):

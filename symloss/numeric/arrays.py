@@ -8,7 +8,7 @@ interpolant of its logarithm, or failing that it is evaluated with Arb point by 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from operator import truediv
 from typing import Any, TypeAlias
@@ -104,6 +104,12 @@ _BALL: Arithmetic = {
 
 def _value(term: Term, x: Any, arithmetic: Arithmetic) -> Any:
     return Evaluator(arithmetic, dict.fromkeys(term.names, x), {}).value(term)
+
+
+def on_arrays(term: Term, point: Mapping[str, Any]) -> Any:
+    """A formula or condition at floats or arrays, which broadcast. It is NaN where undefined."""
+    with np.errstate(all="ignore"):
+        return Evaluator(_FLOAT, point, {}).value(plain(term))
 
 
 def in_floats(term: Term) -> Callable[[Array], Any]:
