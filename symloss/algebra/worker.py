@@ -69,8 +69,11 @@ class Process:
             raise WorkerFailed("SymPy's process ended")
         return replies[0]
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         self._child.kill()
+
+    def stop(self) -> None:
+        self.kill()
         self._child.wait()
         with _LOCK:
             with suppress(OSError):  # a request may be left unsent
@@ -113,6 +116,12 @@ def warm_up() -> None:
     process = _take()
     process.send(pickle.dumps(("importlib:import_module", ("sympy",), False)))
     _put_back(process)
+
+
+def interrupt() -> None:
+    """Kill every worker, so that each job fails at once. A signal handler may call this."""
+    for process in list(_started):
+        process.kill()
 
 
 class Job:

@@ -12,7 +12,7 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
 from symloss.kernel.findings import Holds, HoldsIff
-from symloss.kernel.terms import FALSE, TRUE, Term, all_of, any_of, compare, negate, var
+from symloss.kernel.terms import FALSE, TRUE, Term, all_of, any_of, negate
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import evaluate, mp
@@ -65,9 +65,7 @@ def equivalent(study: LossStudy, loss: Loss, first: Term, second: Term) -> Verdi
     """Whether two conditions agree throughout the range of the loss's parameters."""
     domain = loss.meaning.domain
     agree = any_of(all_of(first, second), all_of(negate(first), negate(second)))
-    # A claim has to mention every name that its range does.
-    mentions = [compare(var(name), "==", var(name)) for name in sorted(domain.names - agree.names)]
-    claim = show(all_of(agree, *mentions))
+    claim = show(agree)
     ranges = [] if domain is TRUE else [show(domain)]
     known = study.statement.example_values or {}
     example = {name: value for name, value in known.items() if name in domain.names}

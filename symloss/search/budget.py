@@ -11,6 +11,7 @@ from time import monotonic
 from symloss.kernel.meter import metered
 from symloss.kernel.precision import give_way
 from symloss.search.memory import trim_caches
+from symloss.search.watch import current_watch
 
 _WATCH_EVERY = 10_000  # units of the kernel's work, about a millisecond
 
@@ -41,11 +42,14 @@ class Budget:
         trim_caches()  # every search starts with a budget
         self._deadline = inf if timeout is None else monotonic() + timeout
         self._share_ends = inf
+        self.watch = current_watch()
         self.used = 0
         self._limit = inf
         self._unwatched = 0  # the kernel's work since the clock was last read for it
 
     def remaining(self) -> float | None:
+        if self.watch.stopped:
+            return 0.0
         return None if self._deadline == inf else max(0.0, self._deadline - monotonic())
 
     def spend(self, steps: int = 1) -> None:
@@ -64,7 +68,7 @@ class Budget:
 
     def _read_the_clock(self) -> None:
         now = monotonic()
-        if now > self._deadline:
+        if now > self._deadline or self.watch.stopped:
             raise OutOfTime
         if now > self._share_ends:
             raise OutOfShare

@@ -93,6 +93,8 @@ class Study:
             return TIMED_OUT
         except (Rejected, RecursionError) as error:
             return Unknown(f"{what}: {error}")
+        if found is not None:
+            self.budget.watch.add(found)
         return found or Unknown(f"{what}: {self.prover.obstacle}" if self.prover.obstacle else what)
 
     def establish(

@@ -142,22 +142,39 @@ class MinimalRiskByOutput(Finding):
 
 
 @dataclass(frozen=True)
+class Chord:
+    """``when`` the parameters meet a condition, psi is the chord of W - H from 0 to 1.
+
+    W - H is then at most ``slack``*(1 - regret) above it.
+    """
+
+    when: Written
+    slack: Written
+
+
+@dataclass(frozen=True)
 class RegretBound(Finding):
     """psi, the largest convex function of ``regret`` = |2p - 1| that is at most W(p) - H(p).
 
     ``wrong`` is W, the infimum of the risk over the outputs at the centre or on its wrong side.
-    ``slack`` is given where W - H is not convex, and psi is its chord.
+    ``chord`` is given if W - H is not always convex. Two facts spare most losses the hard
+    parts of the proof: that the loss is ``symmetric``, and that it is ``centred``, which means that
+    W is the risk at the centre.
     """
 
     formula: Written
     minimal_risk: Written
     wrong: Written
-    slack: Written | None = None
+    chord: Chord | None = None
+    symmetric: bool = False
+    centred: bool = False
 
     def stored(self) -> dict[str, Any]:
         risks = [self.minimal_risk.text, self.wrong.text]
-        chord = {} if self.slack is None else {"slack": self.slack.text}
-        return {"regret_bound": self.formula.text, "risks": risks} | chord
+        stored: dict[str, Any] = {"regret_bound": self.formula.text, "risks": risks}
+        if self.chord is not None:
+            stored["chord"] = [self.chord.when.text, self.chord.slack.text]
+        return stored | {"symmetric": self.symmetric, "centred": self.centred}
 
 
 @dataclass(frozen=True)
@@ -212,6 +229,13 @@ def _interval(row: object) -> Interval:
     raise no_finding()
 
 
+def _chord(row: object) -> Chord | None:
+    match row:
+        case [when, slack]:
+            return Chord(Written(when), Written(slack))
+    return None
+
+
 def binary_finding(stored: Stored) -> Finding:
     """The finding that has these keys. ``Statement.read_finding`` refuses any other key."""
     match stored:
@@ -226,9 +250,14 @@ def binary_finding(stored: Stored) -> Finding:
             return MinimalRisk(Written(formula))
         case {"minimal_risk_by_output": formula, "on": [low, high]}:
             return MinimalRiskByOutput(Written(formula), (Written(low), Written(high)))
-        case {"regret_bound": formula, "risks": [least, wrong]}:
-            slack = Written(stored["slack"]) if "slack" in stored else None
-            return RegretBound(Written(formula), Written(least), Written(wrong), slack)
+        case {
+            "regret_bound": formula,
+            "risks": [least, wrong],
+            "symmetric": bool(symmetric),
+            "centred": bool(centred),
+        }:
+            formulas = Written(formula), Written(least), Written(wrong)
+            return RegretBound(*formulas, _chord(stored.get("chord")), symmetric, centred)
         case {"regret_at_least": formula, "by": [output, wrong]}:
             return RegretAtLeast(Written(formula), Written(output), Written(wrong))
         case {"weight": formula, "of": risk}:

@@ -36,6 +36,7 @@ from symloss.kernel.terms import (
     HALF,
     NIL,
     ONE,
+    TRUE,
     Term,
     all_of,
     any_of,
@@ -74,6 +75,20 @@ def infimum_at(goal: Goal, output: Term) -> list[Goal]:
         require(output.op != "oo", "the output is out of range")
         reached = all_of(loss.inside(output), order(loss.risk(p, output), "==", least))
     return here(goal, reached, loss.says("minimiser", p, output))
+
+
+@rule()
+def infimum_of_all(goal: Goal) -> list[Goal]:
+    """The risk at every minimiser.
+
+    Conclusion: ``infimum(p, h)``.
+    Premises: ``attained(p)``; every minimiser is interior, and its risk is h.
+    Side conditions: the loss itself is known.
+    Why: There is a minimiser, and no value of C is below its risk.
+    """
+    loss, (p, least) = about(goal, "infimum")
+    reached = order(loss.risk(p, X), "==", least)
+    return here(goal, loss.says("attained", p), all_minimisers(loss, p, reached))
 
 
 @rule(lemmas=LIMITS)
@@ -208,14 +223,20 @@ def wrong_side_risk(loss: Shape, wrong: Term) -> Term:
 
 
 def is_convex_bound(psi: Term) -> Term:
-    """psi(0) = 0, and psi(|2X - 1|) is convex for 0 < X < 1. So psi is convex on [0, 1)."""
+    """psi(0) <= 0, and psi(|2X - 1|) is convex for 0 < X < 1. So psi is convex on [0, 1)."""
     even = as_loss(substitute(psi, {"regret": call("abs", 2 * X - 1)}))
-    return all_of(compare(substitute(psi, {"regret": NIL}), "=="), even.says("has", data="convex"))
+    return all_of(compare(substitute(psi, {"regret": NIL}), "<="), even.says("has", data="convex"))
 
 
-def lesser_gap(gap: Term) -> Term:
+def lesser_gap(gap: Term, *, symmetric: bool = False) -> Term:
     """The lesser of a formula in p at the two posteriors with |2p - 1| = regret."""
-    return call("min", *(substitute(gap, {"p": (1 + side * REGRET) / 2}) for side in (1, -1)))
+    above, below = (substitute(gap, {"p": (1 + side * REGRET) / 2}) for side in (1, -1))
+    return above if symmetric else call("min", above, below)
+
+
+def gap_from_centre(loss: Shape, least: Term) -> Term:
+    """C(centre) - H, at p = (1 + regret)/2."""
+    return lesser_gap(loss.risk(P, loss.centre) - least, symmetric=True)
 
 
 def _psi(loss: Shape, formula: Written, names: Names) -> Term:
@@ -229,28 +250,49 @@ def regret_bound(loss: Shape, finding: RegretBound, names: Names) -> Term:
 
     Either psi is convex and equals g. Or psi = c*regret is at most g, and within slack*(1 - regret)
     of it: then a convex function below g is at most 0 at 0 and c at 1, and so is below psi.
+
+    Mirror images have equal risks if the loss is symmetric, so then one side of 1/2 will do. H is
+    concave, as an infimum of linear functions. So C(centre) - H is convex and continuous, and it is
+    0 at p = 1/2 if the centre is a minimiser there.
     """
     psi = _psi(loss, finding.formula, names)
     least, wrong = (x.formula((*names, "p")) for x in (finding.minimal_risk, finding.wrong))
-    gap = lesser_gap(wrong - least)
-    if finding.slack is None:
-        convex, tight = is_convex_bound(psi), compare(psi, "==", gap)
+    gap = lesser_gap(wrong - least, symmetric=finding.symmetric)
+    convex = is_convex_bound(psi)
+    if finding.centred:
+        from_centre = implies(
+            is_posterior(REGRET), compare(psi, "==", gap_from_centre(loss, least))
+        )
+        convex = all_of(from_centre, loss.says("minimiser", HALF, loss.centre))
+    is_gap = all_of(implies(is_posterior(REGRET), compare(psi, "==", gap)), convex)
+    if finding.chord is None:
+        largest = is_gap
     else:
-        line = substitute(psi, {"regret": ONE}) * REGRET
-        reach = psi + finding.slack.formula(names) * (1 - REGRET)
-        convex = compare(substitute(psi, {"regret": NIL}), "==")
-        tight = all_of(compare(psi, "==", line), compare(psi, "<=", gap), compare(gap, "<=", reach))
+        when, slack = finding.chord.when.condition_on(names), finding.chord.slack.formula(names)
+        close = all_of(
+            compare(psi, "==", substitute(psi, {"regret": ONE}) * REGRET),
+            compare(psi, "<=", gap),
+            compare(gap, "<=", psi + slack * (1 - REGRET)),
+        )
+        is_chord = implies(is_posterior(REGRET), close)
+        largest = all_of(implies(when, is_chord), implies(negate(when), is_gap))
     return all_of(
+        loss.says("has", data="symmetric") if finding.symmetric else TRUE,
         minimal_risk(loss, finding.minimal_risk, names),
         wrong_side_risk(loss, wrong),
-        implies(is_posterior(REGRET), tight),
-        convex,
+        compare(substitute(psi, {"regret": NIL}), "=="),
+        largest,
     )
 
 
 def regret_at_least(loss: Shape, finding: RegretAtLeast, names: Names) -> Term:
-    """psi is convex, and at most W - C(m) for an interior output m. That is at most W - H."""
+    """psi is convex, and at most W - C(m) for an interior output m. That is at most W - H.
+
+    W - H is not negative either, so of max(0, psi) it is enough to show this for psi.
+    """
     psi = _psi(loss, finding.formula, names)
+    if psi.op == "max" and psi.args[0] is NIL:
+        psi = psi.args[1]
     output, wrong = (x.formula((*names, "p")) for x in (finding.output, finding.wrong))
     below = compare(psi, "<=", lesser_gap(wrong - loss.risk(P, output)))
     return all_of(

@@ -111,7 +111,9 @@ def accuracy(error: float) -> str:
     return f"In float32 with NumPy, its largest error on test outputs was about {shown:.0e}."
 
 
-def _text(to: str, signature: str, notes: Sequence[str], body: Sequence[str]) -> str:
+def _text(
+    to: str, signature: str, notes: Sequence[str], body: Sequence[str], name: str = FUNCTION
+) -> str:
     """The function, after the imports and helpers that its body needs."""
     code = "\n".join(body)
     inside = textwrap.indent("\n".join([*notes, *body]), "    ")
@@ -125,7 +127,7 @@ def _text(to: str, signature: str, notes: Sequence[str], body: Sequence[str]) ->
         for key, spelling in SPELLINGS.items()
         if spelling.source is not None and f"{key}(" in code
     ]
-    parts = ["\n".join(imports), *helpers, f"def {FUNCTION}({signature}):\n{inside}"]
+    parts = ["\n".join(imports), *helpers, f"def {name}({signature}):\n{inside}"]
     return "\n\n\n".join(parts) + "\n"
 
 
@@ -136,7 +138,12 @@ def _paragraph(text: str) -> list[str]:
 
 
 def module(
-    to: str, loss: Loss, signature: str, paragraphs: Sequence[str], body: Sequence[str]
+    to: str,
+    loss: Loss,
+    signature: str,
+    paragraphs: Sequence[str],
+    body: Sequence[str],
+    name: str = FUNCTION,
 ) -> str:
     """The whole file. The docstring has the first paragraph, the problem, and then the others."""
     summary, *others = paragraphs
@@ -146,7 +153,7 @@ def module(
     comments = [f"# {key}: {x!a}" for key, x in {"name": loss.name, **loss.spec}.items() if x]
     caveats = (note for note in loss.notes if isinstance(note, Caveat))
     comments += [f"# {line}" for note in caveats for line in textwrap.wrap(ascii(note)[1:-1], 84)]
-    return _text(to, signature, [*docstring, '"""', *comments], body)
+    return _text(to, signature, [*docstring, '"""', *comments], body, name)
 
 
 def compiled(signature: str, body: Sequence[str]) -> Callable[[Any], Any]:

@@ -28,6 +28,7 @@ from symloss.kernel.terms import (
 )
 from symloss.kernel.text.parser import fold, parse_condition
 from symloss.search.binary.landscape import close, value_of
+from symloss.search.binary.writing import envelope
 from symloss.search.cells import LossStudy
 from symloss.search.conditions import condition_for
 from symloss.search.points.grid import Values
@@ -53,6 +54,7 @@ class _Part(NamedTuple):
     answer: Answer
     points: list[Values]
     dimension: int
+    parameters: tuple[Term, ...]  # each one itself, or the value that it has here
 
 
 class Cases:
@@ -102,7 +104,8 @@ class Cases:
             cell = self.study.sampled(goal.context, names)
             free = frozenset().union(*(value.names for value in cell.solved.values()))
             if cell.points and answer is not ANY_ANSWER:
-                self._parts.append(_Part(answer, cell.points, len(free)))
+                values = tuple(cell.solved[name] for name in self.study.parameters)
+                self._parts.append(_Part(answer, cell.points, len(free), values))
             return Step(goal, "evident").close([])
 
         # This is evident, so that proving it only visits each part. Its mark makes it a new goal.
@@ -113,7 +116,9 @@ class Cases:
             raise Rejected("the range could not be cut into cases")
         groups: dict[Answer, list[_Part]] = {}
         for part in sorted(self._parts, key=lambda part: -part.dimension):
-            same = next((other for other in groups if _agree(other, part)), part.answer)
+            # An edge should join a part that it bounds, so those with its parameters come first.
+            beside = (x for x in groups if any(y.parameters == part.parameters for y in groups[x]))
+            same = next((x for x in (*beside, *groups) if _agree(x, part)), part.answer)
             groups.setdefault(same, []).append(part)
         return [(self._condition(members), answer) for answer, members in groups.items()]
 
@@ -122,26 +127,40 @@ class Cases:
         cases = [(parse_condition(when), answer.formulas[0]) for when, answer in self.found()]
         values = [value for _, value in cases]
         if len(values) > 1 and all(value.op != "oo" for value in values):
-            for whole in (fold("min", values), fold("max", values)):
-                if all(_agree(Answer((whole,)), part) for part in self._parts):
-                    return whole
+            for name in ("min", "max"):
+                if all(_agree(Answer((fold(name, values),)), part) for part in self._parts):
+                    return envelope(name, values, setting(self.study.domain))
         *others, (_, whole) = sorted(cases, key=lambda case: len(show(case[0])))
         for when, value in reversed(others):
             whole = call("where", when, value, whole)
         return whole
 
+    def parameters_at_which(self, test: Callable[[Values], bool]) -> str:
+        """The condition for those cells of the parameters in which some point passes a test."""
+        cuts = [cut for cut in dict.fromkeys(self._cuts) if self.name not in cut.names]
+        cells: dict[tuple[int, ...], list[Values]] = {}
+        for point in (point for part in self._parts for point in part.points):
+            cell = tuple(Point({}).sign(substitute(cut, point)) for cut in cuts)
+            cells.setdefault(cell, []).append(point)
+        labelled = [(points[0], any(map(test, points[:8]))) for points in cells.values()]
+        return _described(cuts, labelled)
+
     def _condition(self, members: list[_Part]) -> str:
         labelled = [(point, part in members) for part in self._parts for point in part.points]
-        cuts = [cut for cut in dict.fromkeys(self._cuts) if _varies(cut, labelled)]
-        text = condition_for(cuts, labelled)
-        if text is None:
-            raise Rejected("the cases have no short description")
+        text = _described(self._cuts, labelled)
         if self.name is None or text == "True":
             return text
         condition, region = parse_condition(text), setting(self.study.domain)
         clauses = condition.args if condition.op == "or" else (condition,)
         texts = [_clause(conjuncts(clause), self.name, region) for clause in clauses]
         return " or ".join(f"({x})" if " and " in x and len(texts) > 1 else x for x in texts)
+
+
+def _described(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str:
+    text = condition_for([cut for cut in dict.fromkeys(cuts) if _varies(cut, labelled)], labelled)
+    if text is None:
+        raise Rejected("the cases have no short description")
+    return text
 
 
 def _varies(cut: Term, labelled: list[tuple[Values, bool]]) -> bool:

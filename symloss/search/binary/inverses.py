@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
+from symloss.formulas.transform import replace
 from symloss.kernel import algebra
 from symloss.kernel.binary.properties import P, is_posterior
+from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.context import Context
 from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import NEG, NIL, TRUE, ZERO, Term, call, mul, substitute, var
-from symloss.search.binary.shaping import Piece
+from symloss.search.binary.shaping import Piece, pieces
 from symloss.search.points.roots import hopeful, log_roots, roots
 from symloss.search.points.sampling import linear_in, linear_in_variable, samples, seen_signs
 
@@ -55,6 +57,28 @@ def _inverses(piece: Piece) -> Iterator[Term]:
             if form is not None and len(repr(form)) <= 2 * len(repr(solution)):
                 yield tidy(outer, form)
             yield solution
+
+
+@lru_cache(maxsize=64)
+def _risk_by_link(piece: Piece) -> Term | None:
+    link, name = piece.link, piece.x.data
+    moving = [] if link is None else [g for g in algebra.generators(link) if name in g.names]
+    if link is None or len(moving) != 1 or moving[0].op not in ("erf", "atan"):
+        return None
+    line = linear_in(algebra.split(algebra.minus(link, P))[0], moving[0])
+    risk = piece.form(piece.formula(P, 0))
+    if line is None or risk is None:
+        return None
+    least = replace(risk, {moving[0]: -line[0] / line[1]})
+    return None if name in least.names else least
+
+
+def risk_by_link(region: Context, loss: Shape) -> Term | None:
+    """The minimal risk, if the loss and its link see the output through just one function.
+
+    That function then needs no inverse, as in the probit loss.
+    """
+    return None if loss.slopes or loss.cuts else _risk_by_link(pieces(region, loss)[0])
 
 
 def _undoes(piece: Piece, link: Term, solution: Term) -> bool:

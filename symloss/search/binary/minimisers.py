@@ -13,7 +13,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.findings import PosteriorMap, Written
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import NIL, ONE, Term
+from symloss.kernel.terms import NIL, ONE, Term, num, substitute
 from symloss.search.binary.cases import Answer, Cases
 from symloss.search.binary.formulas import posterior_maps
 from symloss.search.binary.prover import live_run
@@ -21,31 +21,41 @@ from symloss.search.binary.regions import next_cut
 from symloss.search.binary.shaping import shaped
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.binary.valleys import Implicit, is_implicit, lowest
+from symloss.search.binary.writing import shortest, written
 from symloss.search.study import FULL_TRY, Outcome
+
+_PROBES = {
+    "q": [num(k) / 97 for k in (1, 13, 29, 43, 59, 71, 83, 96)],
+    "z": [num(k) / 7 for k in (-99, -20, -9, -2, 3, 8, 19, 99)],
+}
 
 
 def every_minimiser(study: BinaryStudy) -> Outcome:
     """The set of minimisers, in cases of the posterior and the parameters."""
     prover, forms = study.prover, Forms(study.statement.reading)
+    cells: dict[Answer, Context] = {}
 
     def answer(region: Context) -> Answer:
         found = lowest(region, prover.now(study.loss.term), prover.now(P))
         attained = [valley for valley in found.valleys if valley.output is not None]
         ends = tuple(end for valley in attained for end in (valley.low, valley.high))
-        return Answer(ends, tuple(valley.brackets for valley in attained))
+        result = Answer(ends, tuple(valley.brackets for valley in attained))
+        cells.setdefault(result, region)
+        return result
 
     def leaf(goal: Goal, found: Answer) -> Proof | None:
         rivals = [end for end in dict.fromkeys(found.formulas) if "p" in end.names]
         return prover.solve_with(goal, rivals)
 
-    def written(end: Term) -> Written:
-        if not end.names:
-            return Written(show(end))
-        return Written(show(min([*forms.rewritings("optimum", [end]), end], key=size)))
-
     def case(when: str, found: Answer) -> Case:
-        ends = list(map(written, found.formulas))
+        ends = [written(tidied(end, cells[found])) for end in found.formulas]
         return Case(Written(when), tuple(map(Interval, ends[::2], ends[1::2], found.kind)))
+
+    def tidied(end: Term, cell: Context) -> Term:
+        if not end.names:
+            return end
+        ways = [*forms.rewritings("optimum", [end]), end]
+        return min(shortest(cell, min(ways, key=size), forms.region), *ways, key=size)
 
     def work() -> Theorem | None:
         if is_implicit(*study.typical()):
@@ -60,18 +70,27 @@ def every_minimiser(study: BinaryStudy) -> Outcome:
 def posterior_by_cases(study: BinaryStudy) -> Outcome:
     """A posterior map that differs across the parameters' range, or that only a part of it has."""
     prover, whole_range = study.prover, (Written("0"), Written("1"))
+    forms, output = Forms(study.statement.reading), study.loss.output
+    links: dict[Answer, Term] = {}
 
     def answer(region: Context) -> Answer:
+        """The link's values at some outputs, by which two cells' links are seen to be one."""
         loss = prover.now(study.loss.term)
         if (cut := next_cut(region, loss, "rank_preserving")) is not None:
             raise SignNeeded(cut[0])
-        link = _link_onto(region, shaped(region, Shape(loss)))
-        return Answer(()) if link is None else Answer((), (show(link),))
+        if (link := _link_onto(region, shaped(region, Shape(loss)))) is None:
+            return Answer(())
+        found = Answer(tuple(substitute(link, {output: x}) for x in _PROBES[output]), ("map",))
+        links[found] = link
+        return found
+
+    def text_of(link: Term) -> str:
+        return show(min([*forms.rewritings("posterior", [link]), link], key=size))
 
     def work() -> Theorem | None:
         cases = Cases(study, answer)
         rows = cases.found()
-        maps = [(when, found.kind[0]) for when, found in rows if found.kind]
+        maps = [(when, text_of(links[found])) for when, found in rows if found in links]
         if not maps:
             return None
         *others, (_, formula) = maps

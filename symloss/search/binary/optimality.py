@@ -15,7 +15,8 @@ from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.terms import HALF, NONZERO, POS, ZERO, Term, compare, subterms
 from symloss.search.binary.exclusion import MAX_SPLITS, ONE_TRY, Excluder, parts
-from symloss.search.binary.shaping import discover, is_simpler, parameters_only, pieces
+from symloss.search.binary.inverses import risk_by_link
+from symloss.search.binary.shaping import discover, is_simpler, parameters_only, pieces, shaped
 from symloss.search.binary.valleys import lowest
 from symloss.search.binary.witnesses import Evidence
 from symloss.search.budget import Budget
@@ -36,6 +37,7 @@ class OptimalityProver(Excluder):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.enclosure: tuple[Term, Term] | None = None
+        self._alone: set[Term] = set()  # outputs that seem to be the only minimiser
 
     def solve(self, goal: Goal) -> Proof | None:
         return self.prove(goal, self.statement)
@@ -240,7 +242,7 @@ class OptimalityProver(Excluder):
         loss, (_, best) = parts(goal)
         by_values = "lowest_end" if best in (loss.low, loss.high) else "lowest"
         rules = ["valley", "sole"] if loss.slopes else ["valley", by_values, "sole"]
-        if best in self.rivals:  # a root of the slope, which is easier to solve for than to pass
+        if best in self._alone:  # what is known of every minimiser then serves again
             rules.insert(0, rules.pop())
         for rule in rules:
             with self.budget.allowance(2 * ONE_TRY):
@@ -252,6 +254,11 @@ class OptimalityProver(Excluder):
         loss, (p, _) = parts(goal)
         self.budget.spend(10)
         try:
+            region = parameters_only(goal.context)
+            if p is P and not closed_end(region) and risk_by_link(region, shaped(region, loss)):
+                with self.budget.allowance(ONE_TRY):
+                    if proof := self.use(goal, "infimum_of_all"):
+                        return proof
             found = lowest(goal.context, loss.term, p, self.now(tuple(self.rivals)))
         except SignNeeded as error:
             return self.settle(goal, error.factor, self.solve)
@@ -259,6 +266,8 @@ class OptimalityProver(Excluder):
             self.obstacle = str(error)
             return self.absurd(goal)
         for output in found.outputs[:2]:
+            if found.is_unique:
+                self._alone.add(output)
             with self._guessing([output] if "p" in output.names else [], None):
                 if proof := self.use(goal, "infimum_at", output):
                     return proof

@@ -22,7 +22,7 @@ from symloss.search.binary.shaping import Piece, pieces
 from symloss.search.binary.witnesses import Evidence, landscape
 from symloss.search.points.numbers import Point, along, rational, sign_changes, sign_of, simplest
 from symloss.search.points.roots import roots
-from symloss.search.points.sampling import plausible, seen_signs
+from symloss.search.points.sampling import plausible, samples, seen_signs
 from symloss.search.settings import settings_in
 
 MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
@@ -33,6 +33,20 @@ def live_run(region: Context, loss: Shape) -> list[Piece]:
     every = pieces(region, loss)
     live = [piece.index for piece in every if piece.is_live]
     return list(every[live[0] : live[-1] + 1]) if live else []
+
+
+def _allowed_run(region: Context, loss: Shape) -> list[Piece]:
+    """The live pieces, less those at each end that serve only posteriors out of bounds."""
+    run = live_run(region, loss)
+    if not loss.is_bounded:
+        return run
+    used = [
+        index
+        for index, piece in enumerate(run)
+        if piece.link is not None
+        and any(point.truth(loss.allows(piece.link)) for point in samples(piece.inside, loss.term))
+    ]
+    return run[used[0] : used[-1] + 1] if used else run
 
 
 def _just_outside(piece: Piece, link: Term, level: int) -> Iterator[Term]:
@@ -75,7 +89,7 @@ class LossProver(OptimalityProver):
 
     def _links(self, region: Context, loss: Shape) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
         """The link on each live interval, trimmed where it leaves (0, 1) and turns back."""
-        run = live_run(region, loss)
+        run = _allowed_run(region, loss)
         links = tuple(piece.link for piece in run if piece.link is not None)
         if not run or len(links) < len(run):
             return (), ()
@@ -101,7 +115,7 @@ class LossProver(OptimalityProver):
             return self.use(goal, "single_root", (low, high), (piece.formula(p, 1),))
         knots, links = ((), ()) if self._is_convex(region, loss) else self._links(region, loss)
         if links:
-            run = live_run(region, loss)
+            run = _allowed_run(region, loss)
             direction = seen_signs(run[0].inside, derivative(links[0], loss.output))
             gaps = tuple(p - link if direction == NEG else link - p for link in links)
             with self.budget.allowance(3 * ONE_TRY):

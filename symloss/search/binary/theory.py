@@ -7,12 +7,13 @@ from functools import partial
 
 from flint import arb, fmpq
 
-from symloss.formulas.derivatives import differentiate
+from symloss.formulas.derivatives import KINKS, branches, choose, differentiate
 from symloss.formulas.forms import Forms
-from symloss.formulas.printing import plain, show
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import neat, setting
+from symloss.formulas.transform import replace
 from symloss.kernel.binary.findings import (
+    Chord,
     MinimalRisk,
     MinimalRiskByOutput,
     RegretAtLeast,
@@ -22,18 +23,21 @@ from symloss.kernel.binary.findings import (
 )
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.binary.shapes import Shape, X, at
-from symloss.kernel.binary.theory import REGRET, as_loss, lesser_gap, wrong_side
+from symloss.kernel.binary.theory import REGRET, as_loss, gap_from_centre, lesser_gap, wrong_side
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.findings import Finding, PosteriorMap, Written
+from symloss.kernel.findings import Finding, Holds, PosteriorMap, Written
 from symloss.kernel.germs import one_sided
 from symloss.kernel.terms import (
+    FALSE,
     HALF,
     NONZERO,
     ONE,
     POS,
+    TRUE,
+    ZERO,
     Term,
     all_of,
     call,
@@ -44,18 +48,20 @@ from symloss.kernel.terms import (
     subterms,
 )
 from symloss.search.binary.cases import ANY_ANSWER, Answer, Cases
-from symloss.search.binary.inverses import tidy
+from symloss.search.binary.inverses import risk_by_link
 from symloss.search.binary.landscape import value_of
 from symloss.search.binary.shaping import pieces, shaped
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.binary.valleys import Implicit, is_implicit, lowest, order_of
 from symloss.search.binary.witnesses import landscape
+from symloss.search.binary.writing import shortest, written
 from symloss.search.budget import Unknown
+from symloss.search.points.grid import Values
 from symloss.search.points.numbers import rational, simplest
-from symloss.search.points.roots import hopeful
+from symloss.search.points.sampling import samples
 from symloss.search.study import FIRST_TRY, FULL_TRY, Outcome
 
-_MAX_SIZE = 400  # of a formula that is worth simplifying
+_MAX_DIFFERENTIATED = 120  # the size of a minimal risk
 _SLACKS = ("1", "10", "1000")  # bounds on how fast a gap may fall to its chord
 _ONLY_SLOPES = Unknown("the loss is given by its slopes, so its values are not known")
 _EVERY_POSTERIOR = Unknown("it is about every posterior, and --where bounds p")
@@ -73,16 +79,16 @@ class TheoryStudy:
         tactic = partial(self.prover.solve_with, rivals=self.guesses)
         return self.study.establish(finding, steps, tactic)
 
-    def _shortest(self, region: Context, term: Term) -> Term:
-        """A short way to write a term, that is right throughout a context."""
-        if term.op == "oo":
-            return term
-        forms = [term]
-        if (form := hopeful(region, term)) is not None:
-            forms = [form, tidy(region, form), term]
-        small = [x for x in map(plain, forms) if size(x) < _MAX_SIZE]
-        tidied = (neat(x, self.region, cancel=True) for x in small)
-        return min([*tidied, plain(forms[0])], key=size)
+    def _shortest(self, cell: Context, term: Term) -> Term:
+        return shortest(cell, term, self.region)
+
+    def _in_branches(self, term: Term) -> Cases:
+        """The cases in which a formula in the regret has no ``where``, ``min`` or ``max``."""
+
+        def answer(cell: Context) -> Answer:
+            return Answer((self._shortest(cell, _branch(cell, self.prover.now(term))),))
+
+        return Cases(self.study, answer, "regret", is_posterior(REGRET))
 
     def _infimum(self, region: Context, loss: Shape, p: Term) -> Answer:
         now = self.prover.now
@@ -94,10 +100,13 @@ class TheoryStudy:
     @cached_property
     def _least(self) -> Written:
         """H(p)."""
-        if not self.guesses and is_implicit(*self.study.typical()):
+        region, loss = self.study.typical()
+        if (least := risk_by_link(region, loss)) is not None:
+            return written(self._shortest(self.region, least))
+        if not self.guesses and is_implicit(region, loss):
             raise Implicit("the optimum is implicit")
         answer = partial(self._infimum, loss=self.loss, p=P)
-        return Written(show(Cases(self.study, answer, "p", self.loss.allows(P)).formula()))
+        return written(Cases(self.study, answer, "p", self.loss.allows(P)).formula())
 
     @cached_property
     def _wrong(self) -> Written:
@@ -110,7 +119,7 @@ class TheoryStudy:
             return ANY_ANSWER
 
         cases = Cases(self.study, answer, "p", is_posterior(P))
-        return Written(show(cases.formula()))
+        return written(cases.formula())
 
     def minimal_risk(self) -> Outcome:
         """The infimum of the risk, as a formula in p."""
@@ -132,7 +141,7 @@ class TheoryStudy:
             inside = pieces(region, shaped(region, self.loss))[0].inside
             options = [mixed] if link.op == "where" else [self._shortest(inside, mixed), mixed]
             for formula in dict.fromkeys(options):
-                finding = MinimalRiskByOutput(Written(show(formula)), on)
+                finding = MinimalRiskByOutput(written(formula), on)
                 if theorem := self.study.establish(finding, 2 * FIRST_TRY):
                     return theorem
             return None
@@ -148,40 +157,44 @@ class TheoryStudy:
             least, wrong = self._least, self._wrong
             if any(part.op == "oo" for part in subterms(least.term)):
                 raise Rejected("the minimal risk is infinite")
-            for psi, slack in self._envelopes(lesser_gap(wrong.term - least.term)):
-                if theorem := self._establish(RegretBound(Written(show(psi)), least, wrong, slack)):
+            symmetric = self.study.establish(Holds("symmetric"), FIRST_TRY // 8) is not None
+            gap = lesser_gap(wrong.term - least.term, symmetric=symmetric)
+            for psi, chord in self._envelopes(gap):
+                centred = self._is_centred(psi, FALSE if chord is None else chord.when.condition)
+                finding = RegretBound(written(psi), least, wrong, chord, symmetric, centred)
+                if theorem := self._establish(finding):
                     return theorem
             return None
 
         return self.study.guarded(work, "no formula was found")
 
-    def _envelopes(self, gap: Term) -> Iterator[tuple[Term, Written | None]]:
+    def _is_centred(self, psi: Term, is_chord: Term) -> bool:
+        """Whether psi seems to be C(centre) - H, wherever it is no chord."""
+        same = psi - gap_from_centre(self.loss, self._least.term)
+        points = [point for point in samples(self.region, same) if not point.truth(is_chord)]
+        return all(point.sign(same) in (ZERO, 0) for point in points)
+
+    def _envelopes(self, gap: Term) -> Iterator[tuple[Term, Chord | None]]:
         """Guesses at the largest convex function below the gap."""
-
-        def answer(region: Context) -> Answer:
-            return Answer((self._shortest(region, _branch(region, self.prover.now(gap))),))
-
-        def at_one(region: Context) -> Answer:
-            limit = one_sided(region, self.prover.now(whole), "regret", ONE, -1)
-            if limit.op == "oo":
-                raise Rejected("the gap is not convex, and has no chord")
-            return Answer((self._shortest(region, limit),))
-
-        whole = Cases(self.study, answer, "regret", is_posterior(REGRET)).formula()
-        if self._seems_convex(whole):
+        cases = self._in_branches(gap)
+        whole = cases.formula()
+        when = Written(cases.parameters_at_which(partial(_bulges, whole)))
+        if when.condition is FALSE:
             yield whole, None
             return
-        chord = neat(Cases(self.study, at_one).formula() * REGRET, self.region)
-        yield from ((chord, Written(slack)) for slack in _SLACKS)
 
-    def _seems_convex(self, psi: Term) -> bool:
-        places = [num(fmpq(k, 17)) for k in range(17)]
-        for values in self.study.settings:
-            found = [value_of(substitute(psi, values | {"regret": t})) for t in places]
-            for a, b, c in zip(found, found[1:], found[2:], strict=False):
-                if a is not None and b is not None and c is not None and 2 * b > a + c:
-                    return False
-        return True
+        def at_one(cell: Context) -> Answer:
+            if not cell.truth(self.prover.now(when.condition)):
+                return ANY_ANSWER
+            limit = one_sided(cell, self.prover.now(whole), "regret", ONE, -1)
+            if limit.op == "oo":
+                raise Rejected("the gap is not convex, and has no chord")
+            return Answer((self._shortest(cell, limit),))
+
+        psi = neat(Cases(self.study, at_one).formula() * REGRET, self.region)
+        if when.condition is not TRUE:
+            psi = self._in_branches(call("where", when.condition, psi, whole)).formula()
+        yield from ((psi, Chord(when, Written(slack))) for slack in _SLACKS)
 
     def regret_at_least(self) -> Outcome:
         """A convex bound that need not be tight, from outputs that are merely good."""
@@ -190,7 +203,7 @@ class TheoryStudy:
 
         def work() -> Theorem | None:
             for psi, output in self._lower_bounds():
-                finding = RegretAtLeast(Written(show(psi)), Written(show(output)), self._wrong)
+                finding = RegretAtLeast(written(psi), written(output), self._wrong)
                 if theorem := self._establish(finding, FULL_TRY // 2):
                     return theorem
             return None
@@ -210,12 +223,7 @@ class TheoryStudy:
                 yield simplest(least * 9 / 10, least * 49 / 50) * REGRET**2, output
         step = HALF / 4 if loss.output == "q" else HALF
         output = call("where", compare(P, ">", HALF), loss.centre + step, loss.centre - step)
-        gap = lesser_gap(wrong - loss.risk(P, output))
-
-        def answer(region: Context) -> Answer:
-            return Answer((self._shortest(region, _branch(region, self.prover.now(gap))),))
-
-        line = Cases(self.study, answer, "regret", is_posterior(REGRET)).formula()
+        line = self._in_branches(lesser_gap(wrong - loss.risk(P, output))).formula()
         yield call("max", 0, line), output
 
     def _rate(self) -> fmpq | None:
@@ -234,21 +242,19 @@ class TheoryStudy:
     def _weight(self) -> Weight:
         loss = self.loss
         if loss.slopes:
-            least, count = None, 0
-            curve = at(loss.given(1) - loss.given(0), P)
-        else:
-            least, curve, count = self._least, self._least.term, 2
+            difference = at(loss.given(0) - loss.given(1), P)
+            return Weight(written(self._shortest(self.region, difference)), None)
+        if size(self._least.term) > _MAX_DIFFERENTIATED:
+            raise Rejected("the minimal risk is too long to differentiate")
+        return Weight(written(self._curvature(self._least.term)), self._least)
 
-        def answer(region: Context) -> Answer:
-            if self.prover.now(P) is not P:  # a kink, where the value on either side will do
-                return ANY_ANSWER
-            formula = _branch(region, self.prover.now(curve))
-            for _ in range(count):
-                formula = self._shortest(region, differentiate(formula, "p"))
-            return Answer((self._shortest(region, -formula),))
-
-        formula = Cases(self.study, answer, "p", is_posterior(P)).formula()
-        return Weight(Written(show(formula)), least)
+    def _curvature(self, least: Term) -> Term:
+        """-H'', branch by branch. At a kink it is that of the branch which H itself takes."""
+        kink = next((x for x in reversed(list(subterms(least))) if x.op in KINKS and x.names), None)
+        if kink is None:
+            return self._shortest(self.region, -differentiate(differentiate(least, "p"), "p"))
+        test, *values = branches(kink)
+        return choose(test, *(self._curvature(replace(least, {kink: x})) for x in values))
 
     def weight(self) -> Outcome:
         """-H''."""
@@ -262,9 +268,19 @@ class TheoryStudy:
         def work() -> Theorem | None:
             curve = as_loss(substitute(self._weight.formula.term, {"p": X}))
             least = Cases(self.study, partial(self._infimum, loss=curve, p=HALF)).formula()
-            return self._establish(StronglyProper(Written(show(least)), self._weight))
+            return self._establish(StronglyProper(written(least), self._weight))
 
         return self.study.guarded(work, "the infimum of the weight was not found")
+
+
+def _bulges(psi: Term, setting: Values) -> bool:
+    """Whether a formula in the regret is seen not to be convex."""
+    places = (num(fmpq(k, 17)) for k in range(1, 17))
+    found = [arb(0), *(value_of(substitute(psi, setting | {"regret": t})) for t in places)]
+    return any(
+        a is not None and b is not None and c is not None and 2 * b > a + c
+        for a, b, c in zip(found, found[1:], found[2:], strict=False)
+    )
 
 
 def _branch(region: Context, term: Term) -> Term:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from symloss.formulas.derivatives import has_kinks
 from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.calculus import derivative
@@ -56,6 +57,10 @@ class Lowest(NamedTuple):
         """One minimiser from each valley, and the interior ones first."""
         found = [valley.output for valley in self.valleys if valley.output is not None]
         return sorted(found, key=lambda output: output in (self.loss.low, self.loss.high))
+
+    @property
+    def is_unique(self) -> bool:
+        return len(self.valleys) == 1 and self.valleys[0].low is self.valleys[0].high
 
     def risk(self, region: Context, valley: Valley) -> Term:
         if valley.side or valley.output is None:
@@ -191,6 +196,7 @@ class _Table:
         yield from (Valley(x, x, "[]", x) for x in found)
 
     def _solutions(self, piece: Piece) -> Iterator[Term]:
+        yield from (guess for guess in self.guesses if not has_kinks(guess, outputs="p"))
         yield from (substitute(solution, {"p": self.p}) for solution in inverses(piece))
         yield from self.guesses
         if (slope := piece.form(piece.formula(self.p, 1))) is not None:
