@@ -8,6 +8,12 @@ from pathlib import Path
 from symloss.kernel.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
+_FRAMEWORKS = ("torch", "jax", "jaxlib", "numpy")
+TENSORFLOW = (
+    "symloss reads PyTorch, JAX and NumPy code, and not TensorFlow's. Keras 3 runs on the first "
+    "two: set KERAS_BACKEND=torch or KERAS_BACKEND=jax, import keras in place of tf.keras, and "
+    "write keras.ops in place of tf. and K. Or give the loss as a formula."
+)
 
 
 class LiftError(InputError):
@@ -34,14 +40,25 @@ class NotAlike(LiftError):
 
 
 def _place(frames: traceback.StackSummary) -> str:
-    """The innermost line of the user's own code, as `` (file.py, line 3)``."""
+    """The innermost line of the user's own code, as `` (file.py, line 3)``. If the code is all a
+    library's, it is the innermost line that is not the framework's."""
+    in_library = ""
     for frame in reversed(frames):
         path = Path(frame.filename)
         if frame.name == "evaluate_batch" and _PACKAGE in path.parents:
             break
-        if path.is_file() and _PACKAGE not in path.parents and "site-packages" not in path.parts:
+        if not path.is_file() or _PACKAGE in path.parents or _is_standard(path):
+            continue
+        if "site-packages" not in path.parts:
             return f" ({path.name}, line {frame.lineno})"
-    return ""
+        inside = path.parts[path.parts.index("site-packages") + 1 :]
+        if not in_library and inside[0] not in _FRAMEWORKS:
+            in_library = f" ({'/'.join(inside)}, line {frame.lineno})"
+    return in_library
+
+
+def _is_standard(path: Path) -> bool:
+    return Path(traceback.__file__).parent in path.parents and "site-packages" not in path.parts
 
 
 def refusal(cause: str, advice: str) -> LiftError:

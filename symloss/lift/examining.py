@@ -48,7 +48,8 @@ def examined(
         raise LiftError(f"{subject.name} does not run in {probed}")
     hazards = probe(subject, paths, first, probed, by_value=mismatch is None)
     notes = list(_notes(given, reading, mismatch is not None, first))
-    paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps)
+    grouped = subject.groups is not None
+    paths, note = _offer_unclamped(paths, first[1][0], mismatch is not None, ignore_clamps, grouped)
     if ignore_clamps and note:
         mismatch = pointwise.mismatch(paths, along, ordinary)
     found = None
@@ -113,7 +114,7 @@ def _notes(
 
 
 def _offer_unclamped(
-    paths: Mapping[int, Path], line: Line, mismatched: bool, accepted: bool
+    paths: Mapping[int, Path], line: Line, mismatched: bool, accepted: bool, grouped: bool
 ) -> tuple[Mapping[int, Path], list[str]]:
     """The paths to analyse, and a note if clamps act in the tails."""
     simpler, cuts = {}, []
@@ -131,7 +132,9 @@ def _offer_unclamped(
     low = line.describe(max((t for t in cuts if t < 0), default=-math.inf))
     high = line.describe(min((t for t in cuts if t > 0), default=math.inf))
     interval = f"{low} < {line.name} < {high}"
-    if len(every) > 1:
+    if grouped:
+        interval = "outputs that are not extreme"
+    elif len(every) > 1:
         interval = f"outputs that are not extreme (with the others equal, {interval})"
     if accepted:
         caveat = f"Clamps were left out, as asked: this is the code only for {interval}."

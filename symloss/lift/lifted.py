@@ -10,6 +10,7 @@ from typing import Any
 from symloss.lift.checking.hazards import Hazard
 from symloss.lift.checking.pointwise import Check, Mismatch
 from symloss.lift.errors import LiftError
+from symloss.lift.vectors.groups import GROUPS
 from symloss.losses.display import Displayed
 from symloss.losses.labels import Evidence, summary
 from symloss.losses.loss import Loss
@@ -158,7 +159,8 @@ def _hazard(hazard: Hazard, classes: int | None) -> str:
     )
     place += {"below": " down", "above": " up"}.get(hazard.place, "")
     if classes is not None:
-        place += " with the other outputs " + ("0" if hazard.name.startswith("z") else "equal")
+        shared = "equal" if classes <= GROUPS else "sharing the rest"
+        place += " with the other outputs " + ("0" if hazard.name.startswith("z") else shared)
     if hazard.kind == "error":
         return f"{place}: the code raises an exception"
     numbers = f"{hazard.actual:.4g}, " if math.isfinite(hazard.actual) else ""

@@ -21,7 +21,7 @@ from symloss.kernel.errors import InputError
 from symloss.lift.calling.feeds import Feed, Inputs
 from symloss.lift.calling.roles import Roles, argument_names, likeliest
 from symloss.lift.calling.threads import printing_to
-from symloss.lift.errors import LiftError, describe
+from symloss.lift.errors import TENSORFLOW, LiftError, describe
 from symloss.lift.vectors.groups import Groups
 
 Entry = str | int  # of a mapping or a tuple
@@ -56,7 +56,8 @@ def load(reference: str) -> Callable[..., Any]:
         with printing_to(sys.stderr):
             module = _run(Path(source)) if source.endswith(".py") else _import(source)
     except (Exception, SystemExit) as error:
-        raise InputError(f"importing {source} failed with {describe(error)}") from error
+        advice = f"\n{TENSORFLOW}" if _is_tensorflow(getattr(error, "name", None)) else ""
+        raise InputError(f"importing {source} failed with {describe(error)}{advice}") from error
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -72,6 +73,10 @@ def load(reference: str) -> Callable[..., Any]:
     if not callable(found):
         raise InputError(f"{reference} is a {type(found).__name__}, which cannot be called")
     return found  # type: ignore[no-any-return]
+
+
+def _is_tensorflow(module: object) -> bool:
+    return str(module).partition(".")[0] in ("tensorflow", "tf_keras", "tensorflow_addons")
 
 
 def _import(name: str) -> ModuleType:
@@ -131,6 +136,10 @@ def frameworks_of(function: Callable[..., Any]) -> list[str]:
         seen[id(item)] = item
         home = item.__name__ if isinstance(item, ModuleType) else getattr(item, "__module__", None)
         root = (item if isinstance(item, str) else str(home)).partition(".")[0]
+        if root == "keras":  # its code names every back end, and runs on one
+            root = sys.modules["keras"].backend.backend()
+        if _is_tensorflow(root) and not isinstance(item, str):
+            raise LiftError(f"{name_of(function)} runs on TensorFlow. {TENSORFLOW}")
         if root in _LIBRARIES:
             found[_LIBRARIES[root]] = None
         else:

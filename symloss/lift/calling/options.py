@@ -129,7 +129,8 @@ class Request:
             roles = likeliest(parameters, self.output_arg, self.target_arg, self.per_example)
             if roles.output in self.per_example:
                 roles = roles.swapped()
-        given = sort_arguments(function, self.arguments, self.where, roles, free)
+        arguments = {**self._label_list(function), **self.arguments}
+        given = sort_arguments(function, arguments, self.where, roles, free)
         given = replace(given, code=replace(given.code, entry=self.entry, groups=self.groups))
         return given.fed(OnlyShapes(self.shapes)) if self.shapes else given
 
@@ -142,6 +143,14 @@ class Request:
         taken = {*code.roles, *self.outputs, *(name for pair in self.pairs for name in pair)}
         needed = [name for name in self.unfilled(code.function) if name not in taken]
         return list(dict.fromkeys([*self.per_example, *filter(self.is_further, needed)]))
+
+    def _label_list(self, function: Callable[..., Any]) -> dict[str, Any]:
+        """A metric of scikit-learn has to be told the labels, as a small batch may lack some."""
+        is_metric = str(getattr(function, "__module__", "")).startswith("sklearn.metrics.")
+        if not is_metric or not Code(function).accepts("labels"):
+            return {}
+        size = self.classes if self.groups is None else self.groups.size
+        return {"labels": tuple(sorted(self.targets) if size is None else range(size))}
 
     def bind(self, code: Code, parameters: Mapping[str, float]) -> Subject:
         """The code in the first layout in which it runs."""

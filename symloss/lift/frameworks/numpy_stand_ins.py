@@ -27,6 +27,7 @@ from symloss.lift.frameworks.numpy_arrays import (
     terms_of,
     wrap,
 )
+from symloss.lift.frameworks.sklearn_stand_ins import metric_namespaces, stand_ins_in
 from symloss.lift.tracing import building as al
 from symloss.lift.tracing.interpreter import apply
 
@@ -175,7 +176,7 @@ def _normal(name: str, plain: Callable[..., Any]) -> Callable[..., Any]:
 
 @contextmanager
 def libraries_keep_terms(function: Any) -> Iterator[None]:
-    """Stands in for the functions of math and SciPy that take floats only, under any name."""
+    """Stands in for the functions of math, SciPy and scikit-learn that take floats only."""
 
     def on_terms(plain: Any, name: str) -> Callable[..., Any]:
         def wrapped(*args: Any) -> Any:
@@ -198,8 +199,13 @@ def libraries_keep_terms(function: Any) -> Iterator[None]:
     if (stats := sys.modules.get("scipy.stats")) is not None:
         names = [prefix + name for prefix in ("", "log") for name in ("pdf", "cdf", "sf")]
         added += [(vars(stats.norm), n, _normal(n, getattr(stats.norm, n))) for n in names]
+    added += [(space, "float", _Float) for space in metric_namespaces()]
     added = [(space, key, item) for space, key, item in added if key not in space]
     replaced = [(s, key, item) for s in spaces for key, item in s.items() if id(item) in stand_ins]
+    for space in metric_namespaces():
+        for key, stand_in in stand_ins_in(space):
+            stand_ins.setdefault(id(space[key]), stand_in)
+            replaced.append((space, key, space[key]))
     try:
         for space, key, item in added:
             space[key] = item
@@ -208,6 +214,6 @@ def libraries_keep_terms(function: Any) -> Iterator[None]:
         yield
     finally:
         for space, key, _ in added:
-            del space[key]
+            space.pop(key, None)
         for space, key, item in replaced:
             space[key] = item
