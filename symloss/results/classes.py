@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from symloss.kernel.classes.findings import BayesAbove, ProperWithin
 from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.findings import OptimumAt
+from symloss.kernel.findings import Finding, OptimumAt, PosteriorMap
 from symloss.losses.text import Formula, as_text
-from symloss.numeric.evaluation import decimal, evaluate
+from symloss.numeric.evaluation import decimal, evaluate, mp
 from symloss.results.analysis import LossResult
 from symloss.results.base import found_in
 from symloss.results.verdict import symbolic
@@ -18,6 +19,7 @@ from symloss.results.verdict import symbolic
 if TYPE_CHECKING:
     import sympy
 
+_Kind = TypeVar("_Kind", bound=Finding)
 Posterior: TypeAlias = "str | Iterable[Formula]"
 
 
@@ -59,17 +61,54 @@ class ClassAnalysis(LossResult):
         found = found_in(self._certify(vector_text(p), timeout), OptimumAt)
         if found is None:
             return None
-        return symbolic(found.low.text if found.is_exact else self._digits(found))
+        is_exact = found.is_exact and not self.loss.sum_zero
+        return symbolic(found.low.text if is_exact else self._digits(found))
+
+    @property
+    def proper_within(self) -> tuple[sympy.Expr, sympy.Expr] | None:
+        """For a clamped loss: q = p is the only minimiser if every p is strictly between these."""
+        found = self._found("proper_within", ProperWithin)
+        return found and tuple(symbolic(f"[{found.low}, {found.high}]"))
+
+    @property
+    def bayes_above(self) -> sympy.Expr | None:
+        """If it is not calibrated: the decision is Bayes's where the largest p exceeds this."""
+        found = self._found("bayes_above", BayesAbove)
+        return found and symbolic(found.share.text)
+
+    def _found(self, name: str, kind: type[_Kind]) -> _Kind | None:
+        return found_in(self._formulas[name], kind) if name in self._formulas else None
+
+    def _within(self) -> dict[str, list[str] | None] | None:
+        """The outputs between which the posterior map holds, and the posteriors that are proper."""
+        back, proper = (
+            self._found("posterior", PosteriorMap),
+            self._found("proper_within", ProperWithin),
+        )
+        if back is None or back.on is None:
+            return None
+        posteriors = proper and [proper.low.text, proper.high.text]
+        return {"outputs": [bound.text for bound in back.on], "posteriors": posteriors}
 
     def _formula(self, name: str) -> str | None:
         text = super()._formula(name)
         if text is None or not self._statement.loss.softmax:
             return text
+        if name == "optimum" and self.loss.sum_zero:
+            return _centred_logarithm(text)
         return re.sub(r"\bq\b", "softmax(z)", text)  # which the theorem calls q
 
     def _digits(self, found: OptimumAt) -> str:
         entries = found.low.entries
-        digits = {entry: decimal(evaluate(entry.term)) for entry in set(entries)}
+        values = {entry: evaluate(entry.term) for entry in set(entries)}
+        if self.loss.sum_zero:  # the theorem is about softmax(z)
+            logarithms = {entry: mp.log(x) for entry, x in values.items()}
+            mean = mp.fsum(logarithms[entry] for entry in entries) / len(entries)
+            values = {
+                entry: mp.chop(x - mean, 1e-33) if mp.isfinite(x) else x
+                for entry, x in logarithms.items()
+            }
+        digits = {entry: decimal(x) for entry, x in values.items()}
         return f"[{', '.join(digits[entry] for entry in entries)}]"
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,15 +122,34 @@ class ClassAnalysis(LossResult):
             "problem": self.problem.to_dict(),
             "output": output,
         }
+        within, bayes = self._within(), self._found("bayes_above", BayesAbove)
+        optimum = {
+            "of": "softmax(z)" if loss.through_softmax and not loss.sum_zero else output,
+            **self._optima(),
+            "within": "p" if within and within["posteriors"] else None,
+        }
         formulas = {
             **self._derived,
             "derived_by": "chain rule",
-            "optimum": {"of": "softmax(z)" if loss.through_softmax else output, **self._optima()},
+            "optimum": optimum,
             "posterior": posterior,
             "posterior_range": ["0", "1"] if interior and posterior else None,
             "threshold": None,
+            "within": within,
+            "bayes_above": bayes and bayes.share.text,
         }
         return self._record(reading, formulas)
+
+
+def _centred_logarithm(shares: str) -> str:
+    """The scores with sum 0 whose softmax is this formula.
+
+    >>> _centred_logarithm("p**2/sum(p**2)")
+    '2*(log(p) - mean(log(p)))'
+    """
+    if power := re.fullmatch(r"p\*\*(.+)/sum\(p\*\*\1\)", shares):
+        return f"{power[1]}*(log(p) - mean(log(p)))"
+    return f"log({shares}) - mean(log({shares}))"
 
 
 def vector_text(p: Posterior) -> str:

@@ -18,6 +18,7 @@ from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.model import MAX_CLASSES, each_once
+from symloss.kernel.classes.statement import NOISE_TOLERANT
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.findings import Fails, Finding, Holds
@@ -32,12 +33,15 @@ from symloss.numeric.evaluation import decimal, evaluate
 from symloss.results.classes import ClassAnalysis, Posterior, vector_text
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, OutOfTime, Unknown
+from symloss.search.classes.kinked import kinks_in
+from symloss.search.classes.prover import has_long_list
 from symloss.search.classes.study import ClassStudy
 from symloss.search.points.grid import confirmed
 from symloss.search.points.numbers import precision
 from symloss.search.study import Outcome
 
 _ROUNDING = 10**6  # a posterior whose sum is off by one part in this is rescaled
+_MOST_SHOWN = 1000  # classes of an example
 _EXAMPLES = {
     2: "0.8, 0.2",
     3: "0.6, 0.3, 0.1",
@@ -81,6 +85,8 @@ def analyze(
         return {text: asking("certifying the optimum", optimum, p) for text, p in points.items()}
 
     names = sorted(decided_for(loss), key=lambda name: name != "strictly_proper")
+    if theory:
+        names.append(NOISE_TOLERANT)
     questions = {name: asking(f"deciding {name}", study.verdict, name) for name in names}
     questions |= optima_at(posteriors)
     questions["optimum"] = asking("finding the optimum", study.closed_form)
@@ -91,8 +97,10 @@ def analyze(
         truthful = verdicts.get("strictly_proper", Verdict()).verdict == "proved"
         shown = [] if posteriors or truthful or _missing(study) else _examples(study)
         examples = study.in_rounds(optima_at(shown), briefly=True)
+        partial_results = study.in_rounds(_for_some_posteriors(study, verdicts), briefly=True)
     optima = {text: answers[text] for text in posteriors}
     formulas = {name: answers[name] for name in ("optimum", "posterior")}
+    formulas |= {name: x for name, x in partial_results.items() if isinstance(x, Theorem)}
 
     progress("cross-checking with mpmath")
     checker = ClassChecker(study)
@@ -125,6 +133,20 @@ def analyze(
     )
 
 
+def _for_some_posteriors(
+    study: ClassStudy, verdicts: Mapping[str, Verdict]
+) -> dict[str, Callable[[], Outcome]]:
+    """A kink may spoil a property for some posteriors only."""
+    questions: dict[str, Callable[[], Outcome]] = {}
+    if not kinks_in(study.classes):
+        return questions
+    if "strictly_proper" in verdicts and verdicts["strictly_proper"].verdict != "proved":
+        questions["proper_within"] = study.proper_within
+    if verdicts["calibrated"].verdict != "proved" and study.classes.output == "z":
+        questions["bayes_above"] = study.bayes_above
+    return questions
+
+
 def _optimum_at(loss: Loss, p: str, timeout: float | None) -> Outcome:
     study = class_study(loss, start_budget(timeout))
     vector = read_posterior(p, study)
@@ -150,6 +172,8 @@ def _property_of(finding: Finding) -> str | None:
 
 def _can_sample(study: ClassStudy, name: str | None) -> bool:
     """Whether the loss that the cross-check minimises is the one that a finding is about."""
+    if name == NOISE_TOLERANT:
+        return False
     return not isinstance(study, ShiftStudy) or (study.reducible and name != "convex")
 
 
@@ -167,7 +191,7 @@ def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
             found[name] = Verdict(reason="it is defined for a binary loss", applicable=False)
         elif entry.output == "q":
             found[name] = Verdict(reason="z is a score, not a probability", applicable=False)
-    return found
+    return found | verdicts
 
 
 def _missing(study: ClassStudy) -> Unknown | None:
@@ -176,8 +200,11 @@ def _missing(study: ClassStudy) -> Unknown | None:
 
 
 def _examples(study: ClassStudy) -> list[str]:
-    counts = (setting.get("N", study.classes.size).data for setting in study.settings)
-    return [f"[{_EXAMPLES[int(n)]}]" for n in counts if int(n) in _EXAMPLES][:1]
+    counts = [int(setting.get("N", study.classes.size).data) for setting in study.settings[:1]]
+    if not counts or counts[0] > _MOST_SHOWN or has_long_list(study.classes.term):
+        return []
+    rest = ", ".join([f"1/{10 * (counts[0] - 2)}"] * (counts[0] - 2))
+    return [f"[{_EXAMPLES.get(counts[0], f'0.6, 0.3, {rest}')}]"]
 
 
 def _several(at: Any) -> list[Any]:

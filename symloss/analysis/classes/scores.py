@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.classes.model import Classes
-from symloss.kernel.classes.scores import ScoresStatement
+from symloss.kernel.classes.model import Classes, each_once
+from symloss.kernel.classes.scores import OF_THE_SCORES, ScoresStatement
 from symloss.kernel.classes.statement import ClassStatement
-from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import Fails, assignment_of
 from symloss.kernel.terms import Term, num, var
 from symloss.kernel.text.reading import Spec
 from symloss.numeric.descent import Unresolved, minimise, shared
 from symloss.numeric.evaluation import Real, mp
 from symloss.search.budget import Budget, Unknown
+from symloss.search.classes.optimum import Optima, bounds_on
 from symloss.search.classes.study import ClassStudy, text_of
 from symloss.search.study import Outcome
 
@@ -45,13 +45,17 @@ class ShiftStudy(ClassStudy):
         found = question(name)
         if isinstance(found, Unknown):
             return found
-        try:
-            return Theorem(self.scores, found.finding, found.proof)
-        except Rejected:  # it is about the scores themselves, and not their softmax
-            return Unknown(_OBSTACLE)
+        # It is about the scores themselves, and may not carry over to their softmax.
+        return self.guarded(lambda: self._carried_over(found), _OBSTACLE)
+
+    def _carried_over(self, found: Theorem) -> Theorem | None:
+        self.prover.proved[found.proof.goal] = found.proof
+        theorem = self.establish(found.found)
+        self.prover.obstacle = ""
+        return theorem
 
     def verdict(self, name: str) -> Outcome:
-        if name != "convex" and self.reducible:
+        if name not in OF_THE_SCORES and self.reducible:
             return super().verdict(name)
         if "proper" not in name:
             return self._of_the_whole(self._whole.verdict, name)
@@ -60,7 +64,7 @@ class ShiftStudy(ClassStudy):
         )
 
     def region(self, name: str) -> Outcome:
-        if name != "convex" and self.reducible:
+        if name not in OF_THE_SCORES and self.reducible:
             return super().region(name)
         return self._of_the_whole(self._whole.region, name)
 
@@ -88,7 +92,20 @@ class ShiftStudy(ClassStudy):
     def optimum_in(self, p: Sequence[Term]) -> Outcome:
         if self.reducible:
             return super().optimum_in(p)
-        return Unknown(f"no unique minimiser was established: {_OBSTACLE}")
+
+        def work() -> Theorem | None:
+            optima = Optima(p, self.prover.is_convex)
+            for lows, highs, hints in optima.of(self._whole.specialised({"N": num(len(p))})):
+                sizes = each_once(lambda z: arb(z.data).exp(), lows)
+                total = sum(sizes, arb(0))
+                least, most = zip(*(bounds_on(x / total, 36) for x in sizes), strict=True)
+                move = "softmax_between", lows, highs
+                if theorem := self.enclosed(p, least, most, hints | {"softmax_enclosed": move}):
+                    return theorem
+            self.prover.obstacle = _OBSTACLE
+            return None
+
+        return self.guarded(work, "no unique minimiser was established")
 
 
 def _candidates(loss: Classes) -> Iterator[tuple[list[Term], list[Term]]]:

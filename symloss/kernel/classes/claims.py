@@ -5,6 +5,12 @@
 ``sole_optimum(F)``           for every p the only minimiser is the vector F
 ``undone_by(F)``              for every p, F is p at each interior minimiser
 ``enclosed(p, low, high)``    at p there is one minimiser, and low <= it <= high in each entry
+``softmax_enclosed(...)``     the same for independent scores, with bounds on their softmax
+``undone_within(F, a, b)``    F is p at each minimiser whose outputs are all strictly in (a, b)
+``proper_within(a, b)``       if every p[i] is strictly in (a, b), the only minimiser is p
+``bayes_above(t)``            if p[j] > t, there is a minimiser, and at each only j's is largest
+``constant_total``            the sum of the loss over all labels is the same at every output
+``classes_grow``              see ``decisions``
 ``refutes(...)``              the vectors are a counterexample; ``data`` is (property, keys)
 ============================  ===============================================================
 
@@ -31,12 +37,15 @@ CHAIN_RULE = "chain rule"
 COMPOSITION = "composition of convex functions"
 EXTREME_VALUE = "extreme value theorem"
 FERMAT = "Fermat's theorem"
+JENSEN = "Jensen's inequality"
 L_HOPITAL = "l'Hopital's rule"
 LAGRANGE = "Lagrange multipliers"
 LINEARITY = "linearity of sums"
 LOG_SUM_EXP = "convexity of log-sum-exp"
 MEAN_VALUE = "mean value theorem"
 REARRANGEMENT = "rearrangement inequality"
+SYLVESTER = "Sylvester's criterion"
+TAYLOR = "Taylor's theorem"
 
 
 def claimed(goal: Goal, op: str, *names: str) -> Classes:

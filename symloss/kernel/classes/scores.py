@@ -9,16 +9,31 @@ from __future__ import annotations
 from dataclasses import replace
 
 from symloss.kernel.binary.statement import LossStatement
+from symloss.kernel.classes.findings import BayesAbove
 from symloss.kernel.classes.model import OWN, Classes, depends_on_label, entries_in, entry
 from symloss.kernel.classes.shifts import is_shift_invariant
-from symloss.kernel.classes.statement import CLASS_PROPERTIES, ClassStatement, numbers
+from symloss.kernel.classes.statement import (
+    CLASS_PROPERTIES,
+    NOISE_TOLERANT,
+    ClassStatement,
+    numbers,
+)
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.findings import Assignment, Fails, Finding, Holds, HoldsIff, no_finding
-from symloss.kernel.proofs import require, suppose
+from symloss.kernel.findings import (
+    Assignment,
+    Fails,
+    Finding,
+    Holds,
+    HoldsIff,
+    OptimumAt,
+    no_finding,
+)
+from symloss.kernel.proofs import conjunction, require, suppose
 from symloss.kernel.terms import NEG, ONE, TRUE, Term, add, all_of, call, compare, mul, var
 from symloss.kernel.text.reading import Spec
 
+OF_THE_SCORES = ("convex", NOISE_TOLERANT)  # properties for which no penalty is set aside
 _SHIFT = var("_shift")  # no parameter's name starts with an underscore
 
 
@@ -63,24 +78,33 @@ class ScoresStatement(ClassStatement):
 
     def claim(self, finding: Finding) -> Term:
         name = _property_of(finding)
-        require(name in (None, *CLASS_PROPERTIES), "no such property")
-        if name == "convex":
+        require(name in (None, *CLASS_PROPERTIES, NOISE_TOLERANT), "no such property")
+        if name in OF_THE_SCORES:
             return self.whole.claim(finding)
         if self.penalty is not None:
             return super().claim(finding)
         match finding:
             # What holds of every minimiser z holds of its softmax. A failure need not carry over.
-            case Holds("calibrated" | "hessian_positive"):
+            case Holds("calibrated" | "hessian_positive") | BayesAbove():
                 return self.whole.claim(finding)
+            case Fails(_, "calibrated"):  # softmax keeps the order of finite scores
+                return self._misplaced(finding)
+            case OptimumAt():
+                return self._enclosure(finding, "softmax_enclosed")
             case Fails(values, "proper" | "strictly_proper"):
                 return self._beats_the_truth(values)
         raise no_finding()
 
     def describe(self, finding: Finding) -> str:
         text = super().describe(finding)
-        if self.penalty is None or _property_of(finding) == "convex":
+        if self.penalty is None or _property_of(finding) in OF_THE_SCORES:
             return text
         return f"{text}, leaving out the penalty that only fixes the shift"
+
+    def _misplaced(self, finding: Fails) -> Term:
+        """The counterexample for the scores themselves, and the claim that they stay finite."""
+        loss, _, _ = self._at(finding.counterexample)
+        return conjunction(loss.says("classes_grow"), self.whole.claim(finding))
 
     def _beats_the_truth(self, values: Assignment) -> Term:
         """The scores z have a lower risk than every log(p) + shift, which is all that report p."""

@@ -11,12 +11,17 @@ from symloss.kernel.classes import (
     closed,
     composition,
     coupled,
+    decisions,
+    noise,
     rewriting,
     separable,
     slopes,
+    stationary,
 )
+from symloss.kernel.classes.findings import BayesAbove, ProperWithin, class_finding
 from symloss.kernel.classes.language import VectorParser, is_indexed
 from symloss.kernel.classes.model import OWN, Classes, each_once, entry, rewrite, vector
+from symloss.kernel.classes.optimum import rules as optimum
 from symloss.kernel.classes.reading import read_classes
 from symloss.kernel.findings import (
     Assignment,
@@ -27,6 +32,7 @@ from symloss.kernel.findings import (
     Optimum,
     OptimumAt,
     PosteriorMap,
+    Stored,
     Written,
     no_finding,
 )
@@ -38,11 +44,12 @@ from symloss.kernel.statements import (
     said_of_property,
     throughout,
 )
-from symloss.kernel.terms import TRUE, Term, all_of, num, substitute, var
+from symloss.kernel.terms import TRUE, Term, all_of, compare, num, substitute, var
 from symloss.kernel.text.reading import Spec
 from symloss.kernel.text.source import Source
 
 CLASS_PROPERTIES = ("proper", "strictly_proper", "calibrated", "convex", "hessian_positive")
+NOISE_TOLERANT = "noise_tolerant"
 
 
 def properties_for(loss: Classes) -> tuple[str, ...]:
@@ -84,8 +91,9 @@ class ClassStatement(Statement):
 
     KEYS = LossStatement.KEYS | {"classes", "independent", "sum_zero", "noise"}
     rules = LossStatement.rules | rules_in(
-        binary, closed, composition, coupled, rewriting, separable, slopes
-    )
+        binary, closed, composition, coupled, decisions, noise, optimum, rewriting, separable,
+        slopes, stationary,
+    )  # fmt: skip
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -105,8 +113,13 @@ class ClassStatement(Statement):
     def counts(self) -> frozenset[str]:
         return self.loss.size.names
 
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        return class_finding(stored)
+
     def claim(self, finding: Finding) -> Term:
         loss, names = self.loss, self.reading.parameters
+        if isinstance(finding, Holds | Fails) and finding.name == NOISE_TOLERANT:
+            return self._noise_tolerance(finding)
         if isinstance(finding, Holds | Fails | HoldsIff):
             require(finding.name in properties_for(loss), "no such property")
         match finding:
@@ -123,18 +136,35 @@ class ClassStatement(Statement):
                 claim = loss.says("sole_optimum", self.entry_formula(best.text, "p"))
             case PosteriorMap(back, None):
                 claim = loss.says("undone_by", self.entry_formula(back.text, self.reported))
+            case PosteriorMap(back, (low, high)):
+                formula = self.entry_formula(back.text, self.reported)
+                claim = loss.says("undone_within", formula, low.formula(), high.formula())
+            case ProperWithin(low, high):
+                claim = loss.says("proper_within", low.formula(), high.formula())
+            case BayesAbove(share):
+                claim = loss.says("bayes_above", share.formula())
             case _:
                 raise no_finding()
         return throughout(self.reading.domain, claim)
 
-    def _enclosure(self, finding: OptimumAt) -> Term:
+    def _noise_tolerance(self, finding: Holds | Fails) -> Term:
+        """A counterexample is two outputs, at which the sum over the labels differs."""
+        if isinstance(finding, Holds):
+            return throughout(self.reading.domain, self.loss.says("constant_total"))
+        loss, conditions, keys = self._at(finding.counterexample)
+        require(keys == ("left", "right"), f"these keys do not refute {NOISE_TOLERANT}")
+        left, right = (numbers(finding.counterexample[key], loss.count).args for key in keys)
+        differ = compare(noise.total_at(loss, left), "!=", noise.total_at(loss, right))
+        return all_of(*conditions, loss.inside(left), loss.inside(right), differ)
+
+    def _enclosure(self, finding: OptimumAt, op: str = "enclosed") -> Term:
         """If N is free, it is the length of the posterior."""
         p = numbers(finding.p, len(finding.p.entries))
         sized = {"N": num(len(p.args))}
         loss = Classes(substitute(self.loss.term, sized))
         bounds = (numbers(side, loss.count, infinite=True) for side in (finding.low, finding.high))
         in_range = all_of(substitute(self.reading.domain, sized), loss.is_posterior(p.args))
-        return all_of(in_range, loss.says("enclosed", p, *bounds))
+        return all_of(in_range, loss.says(op, p, *bounds))
 
     @property
     def reported(self) -> str:
@@ -195,14 +225,20 @@ class ClassStatement(Statement):
         return f"{self.spec['loss']}{self._range()} ({', '.join(options)}): {self._said(finding)}"
 
     def _said(self, finding: Finding) -> str:
-        output = "softmax(z)" if self.loss.softmax else self.loss.output
+        output = "softmax(z)" if self.loss.softmax or "shift" in self.spec else self.loss.output
         match finding:
             case Optimum(best):
                 return f"the only minimiser is {output} = {best}"
             case OptimumAt(p, low, high):
                 place = f"= {low}" if finding.is_exact else f"between {low} and {high}"
                 return f"at p = {p} the only minimiser has {output} {place}"
-            case PosteriorMap(back):
+            case PosteriorMap(back, on):
                 link = " with q = softmax(z)" if self.loss.softmax else ""
-                return f"every interior minimiser has p = {back}{link}"
+                if on is None:
+                    return f"every interior minimiser has p = {back}{link}"
+                return f"every minimiser with {on[0]} < {output} < {on[1]} has p = {back}{link}"
+            case ProperWithin(low, high):
+                return f"if {low} < p < {high} in each entry, the only minimiser is {output} = p"
+            case BayesAbove(share):
+                return f"the decision is Bayes's wherever the largest posterior exceeds {share}"
         return said_of_property(finding)

@@ -5,36 +5,54 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache, partial
 from itertools import combinations, islice
 from typing import Any
 
-from symloss.kernel.classes.model import OWN, Classes, entry
-from symloss.kernel.classes.rewriting import addends, sum_of, with_body
-from symloss.kernel.classes.sums import Summed
-from symloss.kernel.context import Context
+from symloss.kernel.classes.decisions import tie_premises, vote_premises
+from symloss.kernel.classes.model import OWN, Classes, entries_in, entry
+from symloss.kernel.classes.rewriting import addends, extremes, sum_of, with_body
+from symloss.kernel.classes.stationary import unclamped
+from symloss.kernel.classes.sums import P, Summed
+from symloss.kernel.classes.variants import in_probabilities
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof
-from symloss.kernel.terms import NIL, ONE, Term, substitute
+from symloss.kernel.terms import HALF, INFINITY, NIL, ONE, Term, num, substitute
 from symloss.search.binary.exclusion import ONE_TRY
 from symloss.search.binary.prover import LossProver
 from symloss.search.budget import Budget
-from symloss.search.classes import structure
+from symloss.search.classes import kinked, structure
 from symloss.search.classes.recognising import recognise
 from symloss.search.points.sampling import samples
 
 Move = tuple[Any, ...]  # a rule's name and its arguments
-_BY_VALUES = ("beats_truth", "over_chord", "outranked")
+IN_Q = "in q"  # a hint that the move for an enclosure is for the loss as a formula in q
+_GLANCE = 600  # steps
+MANY = 8  # distinct entries of a list, beyond which it is studied as any vector within its bounds
+_BY_VALUES = ("beats_truth", "over_chord", "outranked", "left_out", "softmax_between")
+_BY_VALUES += ("convex_minimum", "convex_corner", "lowest_box", "lowest_terms")
+_FOR_ANY_ENTRIES = ("classes_have", "sole_optimum", "undone_by", "undone_within", "constant_total")
 
 
 def as_sum(region: Context, loss: Classes) -> Classes:
     """The loss in vector form, if it numbers its classes and is recognised as a sum."""
+    if loss.output == "q" and (plain := kinked.clamped(loss)):
+        return plain
     found = recognise(region, loss.term) if len(loss.bodies) > 1 else None
     if found is None:
         return loss
     *formulas, entries = found
     columns = [list(entries[k : k + loss.count]) for k in range(0, len(entries), loss.count)]
     return Classes(sum_of(loss, formulas[0], formulas[1], formulas[2], formulas[3], columns))
+
+
+@lru_cache(maxsize=64)
+def has_long_list(loss: Term) -> bool:
+    """Whether the loss has one formula, with a list in which many numbers differ."""
+    lists = (part.args for part in entries_in(loss) if part.args)
+    return len(loss.args) == 3 and any(len(set(x)) > MANY and extremes(x) for x in lists)
 
 
 def distinct_classes(loss: Classes) -> int:
@@ -75,10 +93,58 @@ def _own_parts(goal: Goal) -> Iterator[Term]:
         yield loss.form(substitute(loss.whole, dict.fromkeys(loss.bodies, ONE)))
 
 
+def _for_scores(goal: Goal, loss: Classes) -> Iterator[Move]:
+    """Moves for a convex loss of scores that treats its classes alike."""
+    if loss.output != "z" or not loss.symmetric:
+        return
+    if goal.claim.data == "calibrated":
+        yield "swap_pieces", -1 / (2 * loss.size), INFINITY
+        yield from (("parts_ties", x) for x in kinked.signs_for(partial(tie_premises, goal)))
+    elif goal.claim.data == "hessian_positive":
+        yield from (("curved_addend", k) for k in range(len(addends(loss.bodies[0]))))
+
+
+def _growing(goal: Goal, loss: Classes) -> Iterator[Move]:
+    for floor in (NIL, -loss.size, num(-(10**6))):
+        yield from (("rises_on_rays", floor, num(step)) for step in (1, 100))
+
+
+def _outvoting(goal: Goal, loss: Classes) -> Iterator[Move]:
+    """A hinge has the slope 1, or 1/N if it is averaged over the classes."""
+    for scale in (num(2), 2 / loss.size, 2 / (loss.size - 1)):
+        for signs in kinked.signs_for(partial(vote_premises, goal, scale)):
+            yield "outvoted", scale, signs
+
+
+def _without_clamps(goal: Goal, loss: Classes) -> Iterator[Move]:
+    with suppress(Rejected):
+        plain = unclamped(goal.context, loss, *goal.claim.args[-2:])
+        chart = structure.chart(goal.context, plain.term)
+        if chart and goal.claim.op == "undone_within":
+            yield "between_kinks", *chart
+        elif chart:
+            terms = Summed(structure.about(goal.context, plain), ONE, ONE)
+            yield "priced_terms", terms.form(substitute(terms.term(1), {"q": P}))
+
+
+def _totals(goal: Goal, loss: Classes) -> Iterator[Move]:
+    yield from (("total_by_sums",), ("total_by_terms",), ("total_written_out",))
+
+
+_OTHER_CLAIMS = {
+    "classes_grow": _growing,
+    "bayes_above": _outvoting,
+    "undone_within": _without_clamps,
+    "proper_within": _without_clamps,
+    "constant_total": _totals,
+}
+
+
 class ClassProver(LossProver):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self._hints: dict[str, Move] = {}
+        self._not_convex: set[Goal] = set()  # as far as a glance shows
 
     def solve_by(self, goal: Goal, hints: dict[str, Move]) -> Proof | None:
         """Prove a goal by the move that a numerical search found for each kind of claim."""
@@ -87,6 +153,15 @@ class ClassProver(LossProver):
             return self.solve(goal)
         finally:
             self._hints = {}
+
+    def is_convex(self, loss: Classes) -> bool:
+        """Whether a loss with no free parameter is proved convex, with little effort."""
+        goal = Goal(context(), loss.says("classes_have", data="convex"))
+        if goal not in self.proved and goal not in self._not_convex:
+            with self.budget.allowance(_GLANCE):
+                self.solve_by(goal, {})
+            self._not_convex.add(goal)
+        return goal in self.proved
 
     def statement(self, goal: Goal) -> Proof | None:
         if goal.claim.args[0].op != "classes":
@@ -111,11 +186,20 @@ class ClassProver(LossProver):
     def _options(self, goal: Goal) -> Iterator[Move]:
         loss, kind = Classes(goal.claim.args[0]), goal.claim.op
         hint = self._hints.get(kind)
+        if kind in _FOR_ANY_ENTRIES and has_long_list(loss.term):
+            yield ("any_entries",)
+            return
+        if self._needs_probabilities(goal, loss):
+            yield ("on_the_simplex",)
+            return
         numbered = len(loss.bodies) > 1 and (hint is None or hint[0] not in _BY_VALUES)
         if numbered and (found := recognise(goal.context, loss.term)):
             yield "written_as_sum", *found
         if hint is not None:
             yield hint
+            return
+        if kind in _OTHER_CLAIMS:
+            yield from _OTHER_CLAIMS[kind](goal, loss)
             return
         chart = structure.chart(goal.context, loss.term)
         if kind == "classes_have":
@@ -133,7 +217,18 @@ class ClassProver(LossProver):
                 yield "solve_for_posterior", *chart
             elif chart:
                 yield from self._stationary(goal, chart)
+            else:
+                yield from (("level_scores",), ("solve_coupled",))
             yield ("two_classes",)
+
+    def _needs_probabilities(self, goal: Goal, loss: Classes) -> bool:
+        kind, name = goal.claim.op, goal.claim.data
+        if loss.independent or in_probabilities(loss.term) is loss.term:
+            return False
+        if kind in self._hints:
+            return kind == "enclosed" and IN_Q in self._hints
+        is_about_z = kind in ("classes_grow", "bayes_above") or (loss.softmax and name == "convex")
+        return not is_about_z and kinked.clamped(loss) is not None
 
     def _stationary(self, goal: Goal, chart: tuple[Term, Term]) -> Iterator[Move]:
         truthful = goal.claim.data in ("proper", "strictly_proper")
@@ -161,6 +256,7 @@ class ClassProver(LossProver):
             if name == "calibrated":
                 yield "term_by_term", 1
             yield ("scale_free",)
+            yield from _for_scores(goal, loss)
         else:
             if chart and name == "calibrated":
                 yield "swap_outputs", chart[0]
@@ -170,11 +266,15 @@ class ClassProver(LossProver):
                 yield from self._stationary(goal, chart)
             elif name == "calibrated":
                 yield from (("swap_coupled", alone) for alone in _own_parts(goal))
+                if loss.output == "q":
+                    yield "swap_pieces", 1 / (loss.size + 1), HALF + num(1) / 1000
             else:
                 yield from _partitions(goal.context, loss)
             yield from (("two_classes",), ("tangent_pivots",))
             if chart and name == "hessian_positive":
                 yield from (("curved_in_scores", *chart), ("none_left_out", chart[0]))
+            if not chart:
+                yield from _for_scores(goal, loss)
         if name in ("proper", "calibrated"):
             yield ("truthful",)
 

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
+from symloss.kernel.classes.kinks import partial
 from symloss.kernel.classes.model import Classes
-from symloss.kernel.classes.sums import P, Q, Summed, Sums
+from symloss.kernel.classes.sums import P, Q, Summed, Sums, opened
+from symloss.kernel.classes.variants import split, uncentred
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
@@ -94,6 +96,26 @@ def optimum(loss: Summed, best: Term) -> Term:
     return loss.form(loss.output(loss.form(best / loss.summed(best))))
 
 
+def centred_optima(sums: Sums) -> Iterator[Term]:
+    """Multiples of softmax(z) at which the terms of scores that add up to 0 may have one slope.
+
+    An exponential of the label's score gives a power of the posterior.
+    """
+    one = partial(opened(split(uncentred(sums.loss))[0]), "z")
+    power = sums.form(-one / partial(one, "z"))
+    if sums.is_common(power):
+        yield call("pow", P, power)
+
+
+def solved_posterior(sums: Sums, gap: Term, base: Term) -> Term:
+    """The p with sum 1 at which p*gap + base is the same for every class."""
+    for factor, _ in algebra.factors(sums.form(gap))[1]:
+        if (sign := seen_signs(sums.region, factor)) in (POS, NEG):
+            sums.assume(compare(factor, sign))
+    level = (1 + sums.summed(base / gap)) / sums.summed(1 / gap)
+    return (level - base) / gap
+
+
 def posterior(loss: Summed) -> tuple[Sums, Term]:
     """The p at which r is stationary, in the outputs, with the sums that it mentions."""
     gap, base = loss.form(loss.term(1, ONE) - loss.term(1, NIL)), loss.term(1, NIL)
@@ -101,11 +123,7 @@ def posterior(loss: Summed) -> tuple[Sums, Term]:
     unit = loss.tilt * (Q if loss.power is ONE else call("pow", Q, loss.power))
     r = {"q": plain.form(unit / plain.summed(unit))}
     gap, base = (substitute(part, r) for part in (gap, base))
-    for factor, _ in algebra.factors(plain.form(gap))[1]:
-        if (sign := seen_signs(plain.region, factor)) in (POS, NEG):
-            plain.assume(compare(factor, sign))
-    level = (1 + plain.summed(base / gap)) / plain.summed(1 / gap)
-    size = plain.form((level - base) / gap / loss.parts[2])
+    size = plain.form(solved_posterior(plain, gap, base) / loss.parts[2])
     return plain, size if loss.parts[2] is ONE else plain.form(size / plain.summed(size))
 
 

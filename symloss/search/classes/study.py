@@ -13,9 +13,20 @@ from symloss.kernel.binary.shapes import Shape, loss_term
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
-from symloss.kernel.classes.model import MAX_CLASSES, Classes, each_once, entries_in, vector
+from symloss.kernel.classes.findings import BayesAbove, ProperWithin
+from symloss.kernel.classes.model import (
+    MAX_CLASSES,
+    Classes,
+    each_once,
+    entries_in,
+    entry,
+    rewrite,
+    vector,
+)
+from symloss.kernel.classes.rewriting import extremes, with_free_vectors
 from symloss.kernel.classes.statement import ClassStatement, given
-from symloss.kernel.classes.sums import P, Q, Summed, Table, opened
+from symloss.kernel.classes.stationary import centred_slopes, coupled_slopes, unclamped
+from symloss.kernel.classes.sums import P, Q, Summed, Sums, Table, opened
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import (
@@ -31,6 +42,7 @@ from symloss.kernel.findings import (
 from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.signs import is_single
 from symloss.kernel.terms import (
+    HALF,
     NIL,
     ONE,
     POS,
@@ -47,9 +59,10 @@ from symloss.search.binary.parts import PartStudy
 from symloss.search.binary.regions import in_cells
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.cells import NO_PARTITION, Cell, LossStudy, Partition
-from symloss.search.classes import structure
+from symloss.search.classes import kinked, structure
 from symloss.search.classes.levels import Minimiser
-from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
+from symloss.search.classes.optimum import Optima
+from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes, has_long_list
 from symloss.search.classes.witnesses import Witnesses, is_cornered
 from symloss.search.points.grid import Values, confirmed
 from symloss.search.points.sampling import seen_signs
@@ -58,6 +71,7 @@ from symloss.search.settings import simple_settings
 from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
 _COUNTS = (3, 2, 4, 5, 10, 100)  # tried when N is free, the most telling first
+_REFUTED_FIRST = ("convex", "noise_tolerant")  # where a counterexample is cheap to find
 _DISTINCT = 40  # outputs that differ, at most, as the work grows with their square
 _Found = tuple[Sequence[Term], Sequence[Term], dict[str, Move]]  # bounds, and hints at their proof
 _Proposal = tuple[str, list[Term]]  # a formula, and the minimisers of a part that its proof needs
@@ -79,6 +93,7 @@ class ClassStudy(LossStudy):
             statement, ClassProver(budget), self.reading.domain, self.reading.parameters
         )
         self.style: Callable[[Term, Context], Term] = lambda term, region: term
+        self._refuted: set[str] = set()
         self._guide: Shape | None = None  # a part of the loss that shows where to cut the range
 
     def undefined_point(self) -> Values | None:
@@ -89,13 +104,17 @@ class ClassStudy(LossStudy):
     def _undefined_point(self) -> Values | None:
         loss, domain = self.classes, all_of(self.domain, opened(self.classes.each))
         view: Shape | None = None
+        if has_long_list(loss.term):
+            loss = _miniature(loss)
+        with suppress(Rejected):
+            loss = kinked.clamped(loss) or loss
         if _has_term(loss):
             view = term_of(loss)
         elif self.settings:
             fixed = {
                 name: x for name, x in self.settings[0].items() if name == "N" or x.op == "list"
             }
-            view, domain = _line_through(self.specialised(fixed)), substitute(self.domain, fixed)
+            view, domain = _line_through(_given(loss, fixed)), substitute(self.domain, fixed)
         if view is None:
             return None
         table = Table(structure.about(context(), loss))
@@ -132,9 +151,7 @@ class ClassStudy(LossStudy):
         return ({"N": count} if self.classes.size.names else {}) | scalars | vectors
 
     def specialised(self, setting: Mapping[str, Term]) -> Classes:
-        numbers = {name: x for name, x in setting.items() if x.op != "list"}
-        vectors = {name: x for name, x in setting.items() if x.op == "list"}
-        return given(substitute(self.classes.term, numbers), vectors)
+        return _given(self.classes, setting)
 
     def _hinted(self, finding: Finding, hints: dict[str, Move]) -> Theorem | None:
         return self.establish(finding, 3 * FULL_TRY, partial(self.prover.solve_by, hints=hints))
@@ -145,7 +162,7 @@ class ClassStudy(LossStudy):
 
         def work() -> Theorem | None:
             return (
-                (None if name == "convex" else self.establish(proved, quick))
+                (None if name in _REFUTED_FIRST else self.establish(proved, quick))
                 or self._refute(name, self.settings[:2], thorough=False)
                 or self.establish(proved, 2 * FULL_TRY + 5 * quick)
                 or self._refute(name, self.settings[2:], thorough=False)
@@ -154,6 +171,8 @@ class ClassStudy(LossStudy):
             )
 
         found = self.guarded(work, NO_VERDICT)
+        if isinstance(found, Theorem) and isinstance(found.found, Fails):
+            self._refuted.add(name)
         if isinstance(found, Unknown) and self.budget.remaining() != 0:
             return Unknown(found.reason.partition(": ")[0] + self._limitation())
         return found
@@ -171,7 +190,7 @@ class ClassStudy(LossStudy):
     def _refute(self, name: str, settings: Iterable[Values], *, thorough: bool) -> Theorem | None:
         for setting in settings:
             with suppress(Rejected):
-                search = Witnesses(self.specialised(setting), self.budget, thorough=thorough)
+                search = Witnesses(self.specialised(setting), self.prover, thorough=thorough)
                 for vectors, hints in search.against(name):
                     values = {key: text_of(x) for key, x in {**setting, **vectors}.items()}
                     finding = Fails(assignment_of(values), name)
@@ -180,7 +199,7 @@ class ClassStudy(LossStudy):
         return None
 
     def _partition(self, name: str) -> Partition:
-        if self.classes.free:
+        if self.classes.free or name == "noise_tolerant":
             return NO_PARTITION
         with suppress(Rejected):
             loss = self.plain[1]
@@ -215,11 +234,19 @@ class ClassStudy(LossStudy):
         return None
 
     @cached_property
+    def _general(self) -> tuple[Classes, dict[str, tuple[Term, ...]]]:
+        """The loss with free vectors in place of long lists, and those vectors' entries."""
+        if not has_long_list(self.classes.term):
+            return self.classes, {}
+        term, columns = with_free_vectors(self.classes.term)
+        return Classes(term), columns
+
+    @cached_property
     def plain(self) -> tuple[Context, Classes]:
         """An open cell of the range, and the loss in vector form if that is found."""
 
         def view(region: Context) -> Classes:
-            loss = as_sum(region, self.classes)
+            loss = as_sum(region, self._general[0])
             structure.chart(region, loss.term)  # which may need a smaller cell
             return loss
 
@@ -233,7 +260,7 @@ class ClassStudy(LossStudy):
 
     def names(self) -> dict[str, Term]:
         """How to write each listed vector: by the name that it was given, or in full."""
-        columns = Table(structure.about(*self.plain)).columns
+        columns = Table(structure.about(*self.plain)).columns | self._general[1]
         known = {x.args: name for name, x in self.reading.fixed.items() if x.op == "list"}
         return {
             key: var(known.get(column) or show_vector(column)) for key, column in columns.items()
@@ -265,6 +292,11 @@ class ClassStudy(LossStudy):
             for best in islice(structure.optima(loss), 4):
                 with suppress(Rejected):
                     yield notation.shares(loss, structure.optimum(loss, best)), []
+        elif self.statement.spec.get("sum_zero"):
+            with suppress(Rejected):
+                sums = Sums(structure.about(*self.plain))
+                for size in structure.centred_optima(sums):
+                    yield show(size / Term("sum", (size,))), []
         is_pair = self.classes.size is num(2) and not self.classes.independent
         if is_pair or self._is_by_terms():
             yield from self._for_each_class(self._term_study().closed_form(), notation)
@@ -278,6 +310,62 @@ class ClassStudy(LossStudy):
             yield notation.shares(*structure.posterior(loss)), []
         if self._is_by_terms():
             yield from self._for_each_class(self._term_study().posterior(), notation)
+        if loss is None:
+            goal = structure.about(*self.plain)
+            with suppress(Rejected):
+                sums = Sums(goal)
+                own, other = centred_slopes(sums, Q)
+                back = structure.solved_posterior(sums, own - other, other)
+                yield notation.shares(sums, sums.form(back)), []
+            with suppress(Rejected):
+                sums = Summed(goal, ONE, ONE)
+                back = structure.solved_posterior(sums, *coupled_slopes(sums))
+                yield notation.shares(sums, sums.form(back)), []
+
+    def _unclamped(self) -> tuple[Summed, Term, Term] | None:
+        """The loss as a sum, between the outputs at which its clamps act, and those outputs."""
+        region, plain = self.plain
+        loss = kinked.clamped(plain)
+        if loss is None:
+            return None
+        low, high = map(num, kinked.smooth_range(loss))
+        smooth = unclamped(region, loss, low, high)
+        chart = structure.chart(region, smooth.term)
+        return chart and (Summed(structure.about(region, smooth), *chart), low, high)
+
+    def _posterior_between_clamps(self) -> Theorem | None:
+        if (found := self._unclamped()) is None:
+            return None
+        loss, low, high = found
+        if not (low is NIL or low.data * 100 <= 1) or 2 * high.data <= 1:
+            return None  # few posteriors, or none, would have all their outputs in between
+        text = structure.Notation(self.names(), self.style).shares(*structure.posterior(loss))
+        return self.establish(
+            PosteriorMap(Written(text), (Written(show(low)), Written(show(high))))
+        )
+
+    def proper_within(self) -> Outcome:
+        """The posteriors at which a loss that is proper but for its clamps is least at q = p."""
+
+        def work() -> Theorem | None:
+            if (found := self._unclamped()) is None:
+                return None
+            loss, low, high = found
+            if not loss.form(substitute(loss.term(1), {"q": P})).names.isdisjoint(loss.vectors):
+                return None
+            # Just above a clamp it can still pay to give a class up: below e*low, for a log loss.
+            for margin in (1, 3, 10, 100):
+                bounds = margin * low, 1 - margin * (1 - high) if margin > 3 else high
+                if theorem := self.establish(ProperWithin(*(Written(show(x)) for x in bounds))):
+                    return theorem
+            return None
+
+        return self.guarded(work, "no range of posteriors was found on which the loss is proper")
+
+    def bayes_above(self) -> Outcome:
+        """That the decision is Bayes's wherever one class is more likely than all the rest."""
+        finding = BayesAbove(Written(show(HALF)))
+        return self.guarded(lambda: self.establish(finding), "no such posteriors were found")
 
     def _is_by_terms(self) -> bool:
         return self.classes.independent and _has_term(self.plain[1])
@@ -316,29 +404,42 @@ class ClassStudy(LossStudy):
     def posterior(self) -> Outcome:
         """A formula that gives the posterior back from any interior minimiser."""
         what = "no map from the outputs back to the posterior was found"
-        return self._formula(PosteriorMap, self._posterior_maps(), what)
+        found = self._formula(PosteriorMap, self._posterior_maps(), what)
+        if isinstance(found, Unknown) and kinked.kinks_in(self.classes):
+            return self.guarded(self._posterior_between_clamps, what)
+        return found
 
     def optimum_in(self, p: Sequence[Term]) -> Outcome:
         """The only minimiser at one posterior, exactly or between close bounds."""
 
         def work() -> Theorem | None:
             whole = Classes(substitute(self.classes.term, {"N": num(len(p))}))
-            obstacle = "the loss couples the classes"
+            obstacle = ""
             for method in (self._by_truth, self._by_levels, self._by_outputs, self._by_corner):
                 try:
                     lows, highs, hints = method(as_sum(context(), whole), p)
                 except Rejected as error:
                     obstacle = str(error) or obstacle
                     continue
-                finding = OptimumAt(*(Written(show_vector(x)) for x in (p, lows, highs)))
-                if theorem := self._hinted(finding, hints):
+                if theorem := self.enclosed(p, lows, highs, hints):
                     return theorem
-            self.prover.obstacle = obstacle
+            optima = Optima(p, self.prover.is_convex)
+            for proposal in optima.of(whole):
+                if theorem := self.enclosed(p, *proposal):
+                    return theorem
+            self.prover.obstacle = obstacle or optima.obstacle
             return None
 
         return self.guarded(work, "no unique minimiser was established")
 
+    def enclosed(
+        self, p: Sequence[Term], lows: Sequence[Term], highs: Sequence[Term], hints: dict[str, Move]
+    ) -> Theorem | None:
+        return self._hinted(OptimumAt(*(Written(show_vector(x)) for x in (p, lows, highs))), hints)
+
     def _by_truth(self, loss: Classes, p: Sequence[Term]) -> _Found:
+        if "strictly_proper" in self._refuted and not self.parameters:
+            raise Rejected
         with self.budget.allowance(FIRST_TRY + 40 * len(p)):
             if self.prover.solve(
                 Goal(context(), loss.says("classes_have", data="strictly_proper"))
@@ -375,6 +476,26 @@ class ClassStudy(LossStudy):
                 known[key] = enclosed.low.term, enclosed.high.term
             rows.append(known[key])
         return [low for low, _ in rows], [high for _, high in rows], {}
+
+
+def _given(loss: Classes, setting: Mapping[str, Term]) -> Classes:
+    numbers = {name: x for name, x in setting.items() if x.op != "list"}
+    vectors = {name: x for name, x in setting.items() if x.op == "list"}
+    return given(substitute(loss.term, numbers), vectors)
+
+
+def _miniature(loss: Classes) -> Classes:
+    """The loss of just a few of its classes: those with an extreme entry of some list."""
+    lists = [part.args for part in entries_in(loss.term) if part.args]
+    kept = sorted({0, 1, *(column.index(x) for column in lists for x in extremes(column))})
+
+    def change(node: Term) -> Term | None:
+        if node.op != "entry" or not node.args:
+            return None
+        return entry("", node.data[1], tuple(node.args[k] for k in kept))
+
+    body = rewrite(loss.bodies[0], change)
+    return Classes(Term("classes", (num(len(kept)), loss.each, body), loss.term.data))
 
 
 def _is_count(count: Term) -> bool:

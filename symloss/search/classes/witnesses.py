@@ -14,6 +14,7 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.binary import line_for, term_of
 from symloss.kernel.classes.closed import MAX_VARIABLES
 from symloss.kernel.classes.model import Classes, entries_in
+from symloss.kernel.classes.noise import total_at
 from symloss.kernel.classes.sums import Summed, Table
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
@@ -21,10 +22,11 @@ from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, add, num, subs
 from symloss.search.binary.counterexamples import counterexamples
 from symloss.search.binary.shaping import shaped
 from symloss.search.binary.witnesses import landscape
-from symloss.search.budget import Budget
 from symloss.search.classes import structure
+from symloss.search.classes.kinked import kinks_in
 from symloss.search.classes.levels import Minimiser
-from symloss.search.classes.prover import Move, as_sum, flat_moves, notable
+from symloss.search.classes.optimum import Optima
+from symloss.search.classes.prover import ClassProver, Move, as_sum, flat_moves, notable
 from symloss.search.points.numbers import Point, rational, recognise, sign_of, simplest
 
 Vector = tuple[Term, ...]
@@ -53,15 +55,28 @@ def _value(term: Term) -> arb:
 
 
 class Witnesses:
-    def __init__(self, loss: Classes, budget: Budget, *, thorough: bool) -> None:
-        self.loss, self.budget, self.thorough = loss, budget, thorough
+    def __init__(self, loss: Classes, prover: ClassProver, *, thorough: bool) -> None:
+        self.loss, self.prover, self.budget, self.thorough = loss, prover, prover.budget, thorough
         self.count, self.plain = loss.count, as_sum(context(), loss)
 
     def against(self, name: str) -> Iterator[Counterexample]:
         sources = {
             "convex": (self._from_binary, self._chords),
-            "calibrated": (self._from_binary, self._from_terms, self._overtaken, self._at_corners),
-            "hessian_positive": (self._from_binary, self._flat, self._from_terms, self._cornered),
+            "calibrated": (
+                self._from_binary,
+                self._from_terms,
+                self._overtaken,
+                self._at_corners,
+                self._misplaced,
+            ),
+            "hessian_positive": (
+                self._from_binary,
+                self._flat,
+                self._from_terms,
+                self._cornered,
+                self._left_out,
+            ),
+            "noise_tolerant": (self._uneven_totals,),
         }
         for source in sources.get(name, (self._from_binary, self._near_truth)):
             with suppress(Rejected):
@@ -246,6 +261,55 @@ class Witnesses:
                 if highs[first].data <= lows[rival].data:
                     hints = {"refutes": ("misplaced", rival, lows, highs), "enclosed": move}
                     yield Counterexample({"p": p}, hints)
+
+    def _left_out(self, name: str) -> Iterator[Counterexample]:
+        """A class that is rare enough may get nothing."""
+        loss = self.loss
+        if loss.independent and loss.output == "z":
+            return
+        rarities = [fmpq(1, 100 * self.count), fmpq(1, 10**9)]
+        if kinks_in(loss):  # far below any clamp
+            rarities = [fmpq(1, 10**9), fmpq(1, 10**20), fmpq(1, 100 * self.count)]
+        for rare in rarities:
+            for pair in self.pairs[: 2 if self.thorough else 1]:
+                self.budget.spend(20)
+                rest = fmpq(1, 4 * self.count)
+                p = self._vector(pair, 1 - rare - (self.count - 2) * rest, rare, rest)
+                optima = Optima(p, self.prover.is_convex, lambda x: any(q.is_zero() for q in x))
+                for lows, highs, hints in optima.in_q(self.plain if loss.independent else loss):
+                    yield Counterexample({"p": p}, hints | {"refutes": ("left_out", lows, highs)})
+
+    def _misplaced(self, name: str) -> Iterator[Counterexample]:
+        """Minimise any loss where two classes are close, and see which of them wins."""
+        loss = self.loss
+        if loss.symmetric and not kinks_in(loss) and not self.thorough:
+            return
+        close = [(pair, p) for pair, p in self.posteriors() if _leads(p, pair[0])]
+        close.sort(key=lambda row: row[1][row[0][0]].data / row[1][row[0][1]].data)
+        for (first, _), p in close[: (3 if self.thorough else 1) * min(len(self.pairs), 6)]:
+            self.budget.spend(20)
+
+            def is_wrong(x: Sequence[arb], first: int = first) -> bool:
+                return any(not x[first] - other > 1e-20 for other in (*x[:first], *x[first + 1 :]))
+
+            for lows, highs, hints in Optima(p, self.prover.is_convex, is_wrong).of(loss):
+                rival = max(set(range(self.count)) - {first}, key=lambda i: lows[i].data)
+                move = "misplaced", rival, lows, highs
+                yield Counterexample({"p": p}, hints | {"refutes": move})
+
+    def _uneven_totals(self, name: str) -> Iterator[Counterexample]:
+        """Two outputs at which the sum of the loss over the labels differs."""
+        loss = self.loss
+        points = [(1 / loss.size,) * self.count, *(p for _, p in islice(self.posteriors(), 30))]
+        if loss.output == "z":
+            scores = product(_SCORES, repeat=2)
+            points = [self._vector(self.pairs[0], a, b, fmpq(0)) for a, b in scores]
+        first, *rest = points
+        total = _value(total_at(loss, first))
+        for other in rest:
+            self.budget.spend()
+            if sign_of(_value(total_at(loss, other)) - total) in (NEG, POS):
+                yield Counterexample({"left": first, "right": other}, {})
 
     def _overtaken(self, name: str) -> Iterator[Counterexample]:
         """Compare the minimisers of two independent outputs."""

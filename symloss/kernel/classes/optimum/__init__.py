@@ -1,0 +1,1 @@
+"""Rules that certify the minimiser at one posterior, with interval arithmetic."""
