@@ -136,6 +136,8 @@ def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     noise = _noise_in(spec)
     plain = {key: value for key, value in spec.items() if key not in ("classes", "noise")}
     binary = read_loss(plain)
+    if binary.posteriors is not TRUE:
+        raise InputError("--where can bound p only for a binary loss")
     if binary.slopes and not independent:
         raise InputError("a loss that is given by its derivative needs --independent")
     one, zero = (

@@ -128,7 +128,7 @@ class Descent:
             yield self._found(point, smooth=True)
         if not self.positive and not has_kinks(risk.risk):
             return
-        path = list(self._path())
+        path = self._path()
         if len(path) < len(_STAGES):
             return
         earlier, last = path[-2:]
@@ -142,16 +142,25 @@ class Descent:
                 outputs[group] = arb(int(x not in edges))
         yield self._polished(outputs) or Minimum(outputs, smooth=False)
 
-    def _path(self) -> Iterator[Values]:
+    def _path(self) -> list[Values]:
+        """Minimisers with ever sharper kinks, and an ever thinner barrier."""
         risk = self.written
         soft = _softened(risk.risk) - _SOFTNESS * add(*(call("log", x) for x in self.positive))
-        point: Values | None = self.start
+        path: list[Values] = []
         for stage in _STAGES:
-            start = {**(point or {}), _SOFTNESS: (arb(10) ** -stage).mid()}
-            point = _descend(soft, risk.names, start, self.positive, stage + 2)
-            if point is None:
-                return
-            yield point
+            softness = (arb(10) ** -stage).mid()
+            starts = [(path[-1] if path else self.start) | {_SOFTNESS: softness}]
+            if len(path) > 1:  # the path is all but straight, as a function of the softness
+                earlier, last = path[-2:]
+                ahead = (softness - last[_SOFTNESS]) / (last[_SOFTNESS] - earlier[_SOFTNESS])
+                starts.insert(
+                    0, {x: (last[x] + ahead * (last[x] - earlier[x])).mid() for x in last}
+                )
+            points = (_descend(soft, risk.names, x, self.positive, 2 * stage + 4) for x in starts)
+            if (point := next(filter(None, points), None)) is None:
+                break
+            path.append(point)
+        return path
 
     def _polished(self, outputs: list[arb]) -> Minimum | None:
         """The minimiser on the face where the edges are at their ends."""

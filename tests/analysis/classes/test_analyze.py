@@ -241,7 +241,13 @@ def run(*arguments):
 def test_the_json_has_the_keys_of_a_binary_analysis():
     binary = json.loads(run("analyze", "mse", "--json").stdout)
     several = json.loads(run("analyze", "mse", "--classes", "3", "--json").stdout)
-    assert several.keys() - binary.keys() == {"classes", "independent", "r"}
+    assert several.keys() - binary.keys() == {
+        "classes",
+        "independent",
+        "r",
+        "within",
+        "bayes_above",
+    }
     assert binary.keys() <= several.keys()
     assert several["properties"].keys() == binary["properties"].keys()
     assert several["properties"]["symmetric"]["verdict"] == "not_applicable"

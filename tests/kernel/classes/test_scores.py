@@ -119,7 +119,9 @@ def test_a_ridge_on_the_scores_makes_softmax_too_flat():
     result = symloss.analyze(f"{CE} + sum(z**2)/100", classes=3)
     assert not result.proper
     assert result.convex
-    assert result.optimum is None and result.optimum_at([0.6, 0.3, 0.1]) is None
+    assert result.optimum is None
+    flatter = [float(x) for x in result.optimum_at([0.6, 0.3, 0.1])]
+    assert flatter == pytest.approx([0.584782, 0.298249, 0.116969], abs=1e-6)
     assert "sigmoid_is_posterior" not in result.properties
 
     certificate = result.certificate
@@ -138,7 +140,7 @@ def test_a_ridge_on_the_scores_makes_softmax_too_flat():
         {"property": "proper", "verdict": "proved"},
         {"property": "sigmoid_is_posterior", "verdict": "proved"},
         {
-            "property": "calibrated",
+            "property": "hessian_positive",
             "verdict": "refuted",
             "counterexample": {"p": "[1/2, 1/4, 1/4]"},
         },
