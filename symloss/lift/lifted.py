@@ -90,6 +90,8 @@ class Lifted(Displayed):
         )
 
     def sentences(self) -> Iterator[str]:
+        if self.problem.large_batch is not None:
+            yield from map(Caveat, self.problem.large_batch.sentences())
         yield from provenance(self.framework, self.check, self.roundings)
         if self.mismatch is not None:
             yield from _mismatch(self.mismatch, self.value)
@@ -99,7 +101,7 @@ class Lifted(Displayed):
         if self.hazards:
             yield f"Running the original in {self.dtype} showed (observed, not proved):"
             yield from (f"  {_hazard(hazard, self.classes)}" for hazard in self.hazards)
-        else:
+        elif self.problem.large_batch is None:  # code that couples a batch is not probed
             yield f"Running the original in {self.dtype} showed no fault at tails or kinks."
 
     def to_dict(self) -> dict[str, Any]:

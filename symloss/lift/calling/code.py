@@ -340,7 +340,7 @@ class Code:
 
         def evaluate(*values: Any) -> Any:
             result = self._call(function, dict(zip(arrays, values, strict=True)), others)
-            return self._loss_in(result) if self.select is None else self.select(result, values[0])
+            return self.loss_in(result) if self.select is None else self.select(result, values[0])
 
         with printing_to(io.StringIO()):  # it is called hundreds of times
             if self.one_by_one:
@@ -360,7 +360,7 @@ class Code:
             return function(*arrays.values(), **others)  # so that Python says what it takes
         return function(*leading, **by_name, **others)
 
-    def _loss_in(self, result: Any) -> Any:
+    def loss_in(self, result: Any) -> Any:
         """The loss, of code that returns ``(loss, metrics)`` or ``{"loss": loss, ...}``."""
         entries: dict[Entry, Any]
         if isinstance(result, Mapping):

@@ -20,7 +20,7 @@ from symloss.lift.calling.threads import one_at_a_time, without_warnings
 from symloss.lift.errors import LiftError, describe
 from symloss.lift.frameworks.frontend import Batch, Floats, Frontend
 from symloss.lift.tracing import building as al
-from symloss.lift.tracing.interpreter import Tracer, fold
+from symloss.lift.tracing.interpreter import Terms, Tracer, fold
 from symloss.lift.vectors.groups import REST, Groups
 from symloss.losses.problem import OUTPUTS
 from symloss.numeric.bigfloat import Point
@@ -239,6 +239,20 @@ class Subject:
         value = al.div(total.item(), self.total)
         tracer.require_known(value, *(slopes or ()))
         return Path(al.all_of(*tracer.path), value, slopes, tuple(tracer.roundings))
+
+    def trace_batch(
+        self,
+        outputs: Floats,
+        labels: Any,
+        parameters: Mapping[str, float],
+        symbols: Terms,
+        tracer: Tracer,
+    ) -> Term:
+        """The total over a batch, in which a row of ``symbols`` stands for each row of outputs."""
+        batch = self._batch(outputs, labels, parameters, self.dtype)
+        with self._running(f"while it was traced on outputs of shape {batch.outputs.shape},"):
+            total, _ = self.frontend.trace(batch, self.layout.arrange(symbols), tracer)
+        return al.number(total.item())
 
     def random_outputs(self, generator: np.random.Generator, count: int) -> Floats:
         """Outputs in the ordinary range, which every float type holds exactly enough."""

@@ -24,6 +24,7 @@ _FULL = 960  # one batch that holds each label in its exact proportion
 _MOST_COLUMNS = 5000
 _REACH = 12.0  # the logits between which an optimum is sought
 
+Optima = dict[float, dict[int | str, float]]
 Examples = tuple[Floats, Any]  # a row of outputs and a label for each
 
 
@@ -91,6 +92,28 @@ class Batches:
                 if self._differ((outputs, labels), batch, moved):
                     found.add(cause)
         return sorted(found, reverse=True)
+
+    def pools(self, count: int) -> bool:
+        """Whether so many examples are coupled, and give the same total in any order."""
+        (outputs, labels), (others, relabelled) = self.draw(count), self.draw(count)
+        labels, order = np.resize(self.subject.labels, count), self.generator.permutation(count)
+        total, shuffled = (
+            self.subject.run(outputs[rows], labels[rows], self.parameters, self.dtype)[0]
+            for rows in (np.arange(count), order)
+        )
+        if not math.isclose(total, shuffled, rel_tol=1e-5, abs_tol=1e-7):
+            return False
+        # In the second batch the labels have other shares, and still each is there.
+        kinds = len(self.subject.labels)
+        relabelled[:kinds], relabelled[kinds:] = labels[:kinds], labels[0]
+        return any(
+            self._differ(
+                (np.roll(outputs, -k, 0), np.roll(labels, -k)),
+                (np.vstack([outputs[k], np.roll(others, -k, 0)[1:]]), np.roll(relabelled, -k)),
+                others[k],
+            )
+            for k in (0, 1, kinds - 1)
+        )
 
     def couples_at(self, label: int, row: Sequence[float]) -> bool:
         """Whether a batch that is full of this example acts unlike an ordinary one.
@@ -183,7 +206,9 @@ class Batches:
             "A small batch hides this, as with a cap on a count, mining above some size, or "
             f"weights that are pooled from neighbouring pixels.{advice}",
         ]
-        return BatchCoupled("\n".join(text)) if self.subject.layout.spread else self._measured(text)
+        return (
+            BatchCoupled("\n".join(text)) if self.subject.layout.spread else _Measurable(text, self)
+        )
 
     def diagnosis(self, causes: Sequence[str], seen: str = "") -> BatchCoupled:
         subject = self.subject
@@ -202,24 +227,46 @@ class Batches:
             )
         else:
             text.append(
-                "The best output for an example then depends on the batch that it is in, as with "
-                "Dice or ranking losses, and need not be a function of its posterior."
+                "The best output for an example then depends on the batch that it is in, "
+                "and need not be a function of its posterior."
             )
-        return self._measured(text)
+        return _Measurable(text, self)
 
-    def _measured(self, text: list[str]) -> BatchCoupled:
-        """The refusal with this text, and a table of what is learned."""
+    def table(self) -> tuple[list[str], Optima]:
+        """What a constant predictor learns, unless that is the same whatever the posterior."""
         subject = self.subject
         sizes = [n for n in _SIZES if isinstance(n, str) or n >= subject.layout.width]
         optima = {p: {n: self.optimum(p, n) for n in sizes} for p in _POSTERIORS}
+        cells = {p: "".join(f"{q:>7.3f}" for q in row.values()) for p, row in optima.items()}
+        if len(set(cells.values())) == 1:
+            return [], optima
         among = "" if subject.classes in (None, 2) else ", among the classes 0 and 1"
-        text.append(f"What a constant predictor learns{among} (measured, not proved):")
-        text.append("  batch size" + "".join(f"{n:>7}" for n in optima[_POSTERIORS[0]]))
-        for p, row in optima.items():
-            text.append(f"  p = {p:<6}" + "".join(f"{q:>7.3f}" for q in row.values()))
-        if subject.classes is None and _takes_class_rows(subject, self.parameters):
-            text.append("If it takes a row of scores for each example, add --classes N.")
-        return BatchCoupled("\n".join(text), optima)
+        text = [f"What a constant predictor learns{among} (measured, not proved):"]
+        text.append("  batch size" + "".join(f"{n:>7}" for n in sizes))
+        return text + [f"  p = {p:<6}{row}" for p, row in cells.items()], optima
+
+
+class _Measurable(BatchCoupled):
+    """A refusal whose measurements are slow, and so wait until it is known to be final."""
+
+    def __init__(self, text: Sequence[str], batches: Batches) -> None:
+        super().__init__("\n".join(text))
+        self.batches = batches
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BatchCoupled, self.args
+
+
+def with_measurements(refusal: BatchCoupled, reason: str) -> BatchCoupled:
+    """The refusal with a further reason, and with a table of what is learned if that tells much."""
+    text = [str(refusal), reason]
+    if not isinstance(refusal, _Measurable):
+        return BatchCoupled("\n".join(text))
+    batches = refusal.batches
+    table, optima = batches.table()
+    if batches.subject.classes is None and _takes_class_rows(batches.subject, batches.parameters):
+        table.append("If it takes a row of scores for each example, add --classes N.")
+    return BatchCoupled("\n".join([*text, *table]), optima)
 
 
 def _takes_class_rows(subject: Subject, parameters: Mapping[str, float]) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from symloss.lift.batches.reading import lift_coupled
 from symloss.lift.calling.code import name_of
 from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
-from symloss.lift.errors import LiftError
+from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import read
@@ -30,12 +32,6 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     given, subject = settle_call(given, request.bind)
     given = with_lists(given, subject)
     classes, dtype = request.classes, request.dtype
-    try:
-        reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
-    except LiftError as error:
-        if request.labels is None:
-            refuse_as_regression(subject, given.samples[0], error)
-        raise
     problem = Problem(
         "binary" if classes is None else "classes",
         request.output,
@@ -44,9 +40,18 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
         output_arg=given.code.roles.output,
         target_arg=given.code.roles.target,
         entry=given.code.seen.taken,
-        shapes=reading.subject.shapes if reading.one_shape or request.shapes else None,
         settled_by=None if request.labels is None else "--labels",
     )
+    try:
+        reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
+    except BatchCoupled as refusal:
+        return lift_coupled(given, request, problem, refusal)
+    except LiftError as error:
+        if request.labels is None:
+            refuse_as_regression(subject, given.samples[0], error)
+        raise
+    if reading.one_shape or request.shapes:
+        problem = replace(problem, shapes=reading.subject.shapes)
     evidence = Evidence()
     if request.labels is None and given.code.roles.target not in request.per_example:
         evidence = evidence_of(given, reading.subject, dtype)

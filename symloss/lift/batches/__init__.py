@@ -1,0 +1,1 @@
+"""Reads code that is a function F of sums over a batch, and gives its effective loss."""
