@@ -58,6 +58,8 @@ def lift_coupled(
 
     If it has none, the refusal is raised again, with the reason.
     """
+    if request.groups is not None:
+        raise refusal
     subject = request.bind(given.code, given.samples[0])
     try:
         return _lifted(given, _read(subject, given.samples), subject, problem)
