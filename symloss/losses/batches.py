@@ -9,6 +9,7 @@ from typing import Literal
 # These are about the loss as a function of all outputs at once. The effective loss has the same
 # gradient as a batch's loss, but if its constants move with the outputs, another curvature.
 OF_CURVATURE = ("convex", "hessian_positive")
+NO_CURVATURE = "the effective loss has the gradient of the code, but not its curvature"
 
 
 @dataclass(frozen=True)
