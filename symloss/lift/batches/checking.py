@@ -49,7 +49,7 @@ class Trials:
         self.error, self.examples, self.largest = 0.0, 0, 0
 
     def scope(self, subject: Subject, *, thoroughly: bool = True) -> Scope | None:
-        """What the sums run over in the subject's layout, or None if the code is another loss there."""
+        """What the sums run over in this layout, or None if the code is another loss there."""
         small = 2 * (4 * self.sums.labels + 23)
         if not all(self._has_value(self._draw(subject, 1, small), x) for x in self.samples):
             return None
@@ -70,7 +70,7 @@ class Trials:
         return scopes[0] if scopes else None
 
     def _draw(self, subject: Subject, images: int, pixels: int, *, is_rare: bool = False) -> _Batch:
-        """Images that differ in their labels' shares and in the model's skill. Each has every label."""
+        """Images that differ in their labels' shares and the model's skill. Each has all labels."""
         generator, count = self.generator, self.sums.labels
         rows = []
         for _ in range(images):
@@ -105,7 +105,7 @@ class Trials:
         return math.isclose(actual, expected, rel_tol=_TOLERANCE, abs_tol=1e-6)
 
     def _has_slopes(self, batch: _Batch, scope: Scope) -> bool:
-        """Whether, in the batch or in its first and last image, the gradient is a multiple of F's."""
+        """Whether the gradient is a multiple of F's: in the batch, or in each of two images."""
         groups = [batch.images >= 0]
         if scope == "image":
             groups = [batch.images == 0, batch.images == batch.images[-1]]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
+from symloss.kernel.caching import cached_property
 from symloss.kernel.terms import Term, compare, num, var
 from symloss.lift.batches import datasets
 from symloss.lift.batches.datasets import Evaluated
@@ -105,7 +105,7 @@ class Constants:
         return owners.pop() if len(owners) == 1 else None
 
     def _bounds(self, term: Term) -> Bounds:
-        """Its infimum and supremum. One that is not a plain number gives way to its sign, or to none."""
+        """Its infimum and supremum. One that is no plain number gives way to 0, or to none."""
         usual = self.ordinary(term)
         near, far = (np.hstack([usual, level(term)]) for level in self._extremes)
         low, high = _infimum(near, far), _infimum(-near, -far)

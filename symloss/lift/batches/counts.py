@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache
 
 from flint import fmpq, fmpq_mat
 
@@ -41,6 +40,8 @@ class Counts:
         self.size: Feature = SIZE, tuple(fmpq(sum(row)) for row in counts)
         columns = zip(*counts, strict=True)
         self.each = [(count(k), tuple(map(fmpq, column))) for k, column in enumerate(columns)]
+        other = {count(k): num(101 + k**3) for k in range(len(self.each))}
+        self.elsewhere = other | {SIZE: al.add(*other.values())}  # counts that no trace has
         self.done: dict[tuple[Term, ...], Term] = {}
         self.fitted: dict[Numbers, Term] = {}
 
@@ -78,33 +79,44 @@ class Counts:
             return num(values[0])
         if values not in self.fitted:
             # A guard such as 1/(n**2 + 1e-6), or a division in floats, leaves a near miss.
-            found = self._fit(values) or self._fit(tuple(map(_simplest, values)))
+            tries = [values, *(tuple(_simplest(x, floor) for x in values) for floor in (0, 10))]
+            found = next(filter(None, map(self._fit, tries)), None)
             if found is None:
                 raise Unfitted
             self.fitted[values] = found
         return self.fitted[values]
 
     def _fit(self, values: Numbers) -> Term | None:
-        for above, below in self._families():
-            if len(above) + len(below) - 1 + _SPARE > len(values):
-                continue
+        for family in self._families():
             for power in (0, 1, 2, -1):
                 scaled = tuple(x * n**power for x, n in zip(values, self.size[1], strict=True))
-                if (found := _quotient(scaled, above, below)) is not None:
-                    return al.mul(found, al.power(SIZE, -power))
+                fits = [
+                    fit
+                    for above, below in family
+                    if len(above) + len(below) - 1 + _SPARE <= len(values)
+                    and (fit := _quotient(scaled, above, below)) is not None
+                ]
+                if len({al.replace(fit, self.elsewhere) for fit in fits}) > 1:
+                    raise Unfitted  # two counts happen to move together in these traces
+                if fits:
+                    return al.mul(fits[0], al.power(SIZE, -power))
         return None
 
-    def _families(self) -> Iterator[tuple[list[Feature], list[Feature]]]:
+    def _families(self) -> Iterator[list[tuple[list[Feature], list[Feature]]]]:
         """What a numerator and a denominator may be linear in, the simplest first."""
-        one, size = self.one, self.size
-        spaces = [[one, size], *([one, size, own] for own in self.each), [one, *self.each]]
-        spaces += [[_power(own, 2), one] for own in self.each]
-        spaces.append([one, *(_power(own, -1) for own in self.each)])
-        for space in spaces:
-            yield space, [one]
-            yield [one], space
-        for space in spaces[: len(self.each) + 2]:
-            yield space, space
+        one, size, each = self.one, self.size, self.each
+        of_one_count = [[one, size, own] for own in each]
+        for spaces in (
+            [[one, size]],
+            [[one, own] for own in each],
+            [[one, _power(own, 2)] for own in each],
+            of_one_count,
+            [[one, *each]],
+            [[one, *(_power(own, -1) for own in each)]],
+        ):
+            yield [(space, [one]) for space in spaces]
+            yield [([one], space) for space in spaces]
+        yield [(space, space) for space in of_one_count]
 
 
 def _power(feature: Feature, power: int) -> Feature:
@@ -112,7 +124,7 @@ def _power(feature: Feature, power: int) -> Feature:
 
 
 def _quotient(values: Numbers, above: list[Feature], below: list[Feature]) -> Term | None:
-    """The only quotient of combinations of these features that takes the values, if there is one."""
+    """The quotient of combinations of these features that takes the values, if just one does."""
     rows = [
         [x[t] for _, x in above] + [-value * x[t] for _, x in below]
         for t, value in enumerate(values)
@@ -137,12 +149,12 @@ def _quotient(values: Numbers, above: list[Feature], below: list[Feature]) -> Te
     return al.div(numerator, denominator)
 
 
-def _simplest(value: fmpq) -> fmpq:
-    """The plainest fraction within a part in 100,000."""
+def _simplest(value: fmpq, floor: int) -> fmpq:
+    """The plainest fraction within a part in 100,000 of the value's size plus the floor."""
     number = Fraction(int(value.p), int(value.q))
     for limit in (10, 100, 1000, 10_000, 100_000):
         near = number.limit_denominator(limit)
-        if abs(near - number) <= abs(number) / 100_000:
+        if abs(near - number) <= (abs(number) + floor) / 100_000:
             return exact(near)
     return value
 
@@ -151,12 +163,7 @@ def _by_shape(term: Term) -> dict[tuple[object, int], tuple[Term, fmpq]]:
     """The parts of a sum and their coefficients, each under a key that ignores its numbers."""
     found: dict[tuple[object, int], tuple[Term, fmpq]] = {}
     for part, weight in al.parts(term).items():
-        shape = _shape(part)
+        shape = part.op, part.names
         place = next(k for k in range(len(found) + 1) if (shape, k) not in found)
         found[shape, place] = part, weight
     return found
-
-
-@lru_cache(maxsize=1 << 12)
-def _shape(term: Term) -> object:
-    return term.op, term.names

@@ -37,7 +37,7 @@ def outputs_of(scores: Floats) -> Point:
 
 
 def totals(sums: Sums, outputs: Point, weights: Floats, parameters: Mapping[str, Any]) -> Point:
-    """The counts and the sums. ``weights[..., i, k]`` examples have the output i and the label k."""
+    """The counts and sums, if ``weights[..., i, k]`` examples have the output i and label k."""
     counts = weights.sum(-2)
     point = {count(k).data: counts[..., k] for k in range(sums.labels)}
     summands = list(dict.fromkeys(summand for _, summand in sums.terms.values()))
@@ -52,7 +52,7 @@ def totals(sums: Sums, outputs: Point, weights: Floats, parameters: Mapping[str,
 
 @dataclass(frozen=True)
 class Datasets:
-    """In the data set d, the share ``joint[d, i, k]`` has the logits ``scores[d, i]`` and label k."""
+    """In data set d, the share ``joint[d, i, k]`` has the logits ``scores[d, i]`` and label k."""
 
     scores: Floats
     joint: Floats

@@ -1,7 +1,7 @@
 """The effective loss: the differential of a function of means, with its coefficients named.
 
 An example adds its summands to the means. So to first order it adds the sum, over the means, of
-F's partial derivative times its summand. A factor common to all is left out, once its sign is known.
+F's partial derivative times its summand. A common factor of one sign is left out.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from symloss.lift.tracing import building as al
 
 @dataclass(frozen=True)
 class _Change:
-    """``weight`` times ``direction``. The direction is linear in the means, and the weight has none."""
+    """``weight`` times ``direction``. Only the direction has means, and it is linear in them."""
 
     weight: Term
     direction: Term

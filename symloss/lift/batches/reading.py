@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -88,7 +89,7 @@ def _views(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Subjec
 
 
 def _pools(view: Subject, parameters: Mapping[str, float]) -> bool:
-    """Whether the examples of one image, or of a plain batch, are coupled, and their order is not."""
+    """Whether the examples of one image, or of a plain batch, are coupled, in any order."""
     count = 2 * (len(view.labels) + 3)
     batches = Batches(holding(view, count), parameters)
     with suppress(CodeFailed):
@@ -133,23 +134,28 @@ def _read_in(view: Subject, samples: Samples) -> _Reading:
 def _function_of_sums(
     view: Subject, parameters: Mapping[str, float], sums: Sums
 ) -> tuple[Term, tuple[str, ...]]:
-    generator = np.random.default_rng(10)
     counts: list[list[int]] = []
     traces: list[Term] = []
+    rows = _label_counts(sums.labels)
     # Few traces settle a number that depends on one count. One that depends on all takes more.
-    for wanted in (_FIRST_TRACES, max(sums.labels + 3, 7)):
-        while len(counts) < wanted:
-            row = generator.integers(
-                2, 10 if sums.labels == 2 else 6 if sums.labels < 6 else 4, sums.labels
-            ).tolist()
-            if sum(row) % 2 or row in counts or len(set(row)) == 1:
-                continue
+    for wanted in sorted({_FIRST_TRACES, 7, max(sums.labels + 3, 7)}):
+        for row in islice(rows, wanted - len(counts)):
             trace, roundings = traced_batch(holding(view, sum(row)), row, parameters, sums)
             counts.append(row)
             traces.append(trace)
         with suppress(Unfitted):
             return Counts(counts).unified(tuple(traces)), roundings
     raise Unfitted
+
+
+def _label_counts(labels: int) -> Iterator[list[int]]:
+    """Small batches of an even size. Each label's count goes through several values in turn."""
+    generator = np.random.default_rng(10)
+    values = np.arange(2, 9 if labels == 2 else 7)
+    while True:
+        for row in np.array([generator.permutation(values) for _ in range(labels)]).T:
+            row[generator.integers(labels)] += row.sum() % 2
+            yield row.tolist()
 
 
 def _lifted(given: Arguments, reading: _Reading, bound: Subject, problem: Problem) -> Lifted:

@@ -84,12 +84,18 @@ def _collected(term: Term) -> Term:
     for key, coefficient in groups.items():
         content = reduce(fmpq.gcd, al.parts(coefficient).values(), fmpq(0))
         if content != 0:
-            result.append(al.mul(content, al.add(al.div(coefficient, content)), key))
+            parts = [factors(part).items() for part in al.parts(coefficient)]
+            shared = al.mul(content, product(x for x in parts[0] if all(x in p for p in parts)))
+            rest = (
+                al.mul(n, product(factors(al.div(x, shared)).items()))
+                for x, n in al.parts(coefficient).items()
+            )
+            result.append(al.mul(shared, al.add(*rest), key))
     return al.add(*result)
 
 
 def _pieces(term: Term) -> Iterator[Term]:
-    """The parts of the term, with each coefficient multiplied into the sum that it stands before."""
+    """The parts of the term, with each coefficient multiplied into the sum beside it."""
     for part, weight in al.parts(term).items():
         own = [(x, n) for x, n in factors(part).items() if has_outputs(x)]
         if len(own) == 1 and own[0][0].op == "add" and own[0][1] == 1:
