@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal
 from symloss.formulas.printing import show
 from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.terms import TRUE, Term, compare, num, var
+from symloss.kernel.terms import Term, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, Task
+from symloss.losses.ranges import Ranges
 from symloss.results.base import Result
 from symloss.results.verdict import SCHEMA, Status, Verdict
 
 if TYPE_CHECKING:
     from symloss.results.binary import Analysis
+    from symloss.results.regression import RegressionAnalysis
 
 # A term for each raw score, by class, or under 1 and 0 for the positive and the negative label.
 # With real labels there is one row, under 0, in which y is a variable.
 ByLabel = Mapping[int, Sequence[Term]]
-Hessian = Literal["derivative", "upper_bound", "wrong", "unknown"]
-RealLabels = Literal["any", "nonnegative", "positive"]
+Hessian = Literal["derivative", "upper_bound", "stand_in", "wrong", "unknown"]
+Stretch = tuple[float, float, float, float]  # a label, two scores, and the least h between them
 
 LIBRARIES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
 # The verdicts that a pass needs, and what it means if one is refuted.
@@ -34,11 +36,6 @@ FAULTS = {
     "positive": "h is not positive",
     "unimodal": "the expected loss can have a stationary point that is not a minimum",
     "bounded": "the expected loss can fall without bound",
-}
-_REAL_LABELS = {
-    "any": ("any real numbers", TRUE),
-    "nonnegative": ("any real numbers y >= 0", compare(var("y"), ">=")),
-    "positive": ("any real numbers y > 0", compare(var("y"), ">")),
 }
 
 
@@ -68,6 +65,10 @@ def parts_of(verdict: Verdict) -> tuple[Verdict, ...]:
     return verdict.parts if isinstance(verdict, Conjunction) else (verdict,)
 
 
+def swapped(term: Term, first: str, second: str) -> Term:
+    return substitute(term, {first: var(second), second: var(first)})
+
+
 @dataclass(frozen=True)
 class Use:
     """How one library runs an objective, or the ``error`` with which it fails to.
@@ -84,20 +85,23 @@ class Use:
 class BoostingProblem(Problem):
     """The problem of an objective, whose output is the raw score.
 
-    >>> print(BoostingProblem("regression", "value", real_labels="any", link="identity"))
+    >>> print(BoostingProblem("regression", "value", link="identity"))
     a boosting objective of a raw score z; labels are any real numbers; the link is identity
     """
 
-    real_labels: RealLabels | None = None
+    label_range: str | None = None
+    score_range: str | None = None
 
     @property
     def label_text(self) -> str:
-        if self.real_labels is not None:
-            return _REAL_LABELS[self.real_labels][0]
+        if self.task == "regression":
+            return f"any real numbers {self.label_range or ''}".strip()
         return f"{self.classes} classes" if self.classes else " or ".join(self.labels)
 
     def __str__(self) -> str:
         scores = "raw scores z0, z1, ..." if self.classes else "a raw score z"
+        if self.score_range is not None:
+            scores += f", with {self.score_range}"
         parts = [f"a boosting objective of {scores}", f"labels are {self.label_text}"]
         if self.output_arg is not None:
             parts.append(f"scores go to `{self.output_arg}` and labels to `{self.target_arg}`")
@@ -106,7 +110,8 @@ class BoostingProblem(Problem):
         return "; ".join(parts)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "labels": None if self.real_labels else list(self.labels)}
+        labels = None if self.task == "regression" else list(self.labels)
+        return {**super().to_dict(), "labels": labels}
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,10 @@ class Objective:
 
     ``domain`` bounds the parameters, and ``example`` is the user's point of it. For code, ``roles``
     names the arguments that get the scores and the labels, and ``uses`` how each library runs it.
+    With ``is_real`` labels, y and z are within their ``ranges``.
+
+    Classes that are treated alike have ``weights``, one for each label. There is then one row, for
+    the label 0, with the entries for z0 and z1; and z3 stands for every score from the fourth on.
     """
 
     scores: tuple[str, ...]
@@ -124,7 +133,9 @@ class Objective:
     name: str | None = None
     notes: tuple[str, ...] = ()
     labels: Labels = USUAL_LABELS
-    real_labels: RealLabels | None = None
+    is_real: bool = False
+    ranges: Ranges = field(default_factory=Ranges)
+    weights: tuple[float, ...] = ()
     link: str | None = None
     settled_by: str | None = None
     roles: tuple[str, str] | tuple[None, None] = (None, None)
@@ -133,9 +144,17 @@ class Objective:
 
     @property
     def task(self) -> Task:
-        if self.real_labels is not None:
+        if self.is_real:
             return "regression"
         return "binary" if len(self.scores) == 1 else "classes"
+
+    @property
+    def is_alike(self) -> bool:
+        return bool(self.weights)
+
+    @property
+    def classes(self) -> int | None:
+        return len(self.weights or self.scores) if self.task == "classes" else None
 
     @property
     def parameters(self) -> list[str]:
@@ -147,11 +166,6 @@ class Objective:
     def real_gradient(self) -> Term:
         """With real labels, g as a term in z and y."""
         return self.gradient[0][0]
-
-    @property
-    def label_range(self) -> Term:
-        """With real labels, the condition on y."""
-        return TRUE if self.real_labels is None else _REAL_LABELS[self.real_labels][1]
 
     def label(self, key: int) -> Term:
         """The value of y for a row of the gradient."""
@@ -165,6 +179,8 @@ class Objective:
         """One formula, which with classes is for the first score at the first two labels."""
         keys = list(terms)[:2]
         first, second = terms[keys[0]][0], terms[keys[-1]][0]
+        if self.is_alike:
+            second = swapped(terms[0][1], "z0", "z1")
         if first is second:
             return show(first)
         return f"where(y == {show(self.label(keys[0]))}, {show(first)}, {show(second)})"
@@ -178,8 +194,11 @@ class ObjectiveCheck(Result):
     (h >= dg/dz), ``positive`` (h > 0), ``unimodal`` (each stationary point of the expected loss is
     a minimum), ``bounded`` (it is bounded below) and ``matches_loss``; and for classes
     ``dominates`` (diag(h) bounds the whole Hessian) and ``softmax_is_stationary``.
-    ``analysis`` says what a single score learns from two labels. ``not_positive`` lists
-    (label, from, to, least value), measured, not proved.
+    If g jumps, ``continuous`` is refuted, and dg/dz is its derivative between the jumps.
+
+    ``analysis`` says what a single score learns from two labels, and ``regression`` from real ones.
+    ``not_positive`` lists (label, from, to, least value), measured, not proved. ``positive_iff`` is
+    the exact condition for h > 0, which the verdict ``positive_iff`` proves.
 
     >>> from symloss import check_objective
     >>> check = check_objective(("q - y", "q*(1-q)"))
@@ -194,15 +213,20 @@ class ObjectiveCheck(Result):
     factor: str | None = None
     loss_gradient: str | None = None
     mistake: str | None = None
-    not_positive: tuple[tuple[float, float, float, float], ...] = ()
+    not_positive: tuple[Stretch, ...] = ()
+    positive_iff: str | None = None
     eigenvalue: float | None = None
     analysis: Analysis | None = None
+    regression: RegressionAnalysis | None = None
+
+    def _analyses(self) -> list[Result]:
+        return [result for result in (self.analysis, self.regression) if result is not None]
 
     def _parts(self) -> list[Verdict]:
         return [part for verdict in self.verdicts.values() for part in parts_of(verdict)]
 
     def _outcomes(self) -> list[Theorem | None]:
-        learned = [] if self.analysis is None else self.analysis.theorems
+        learned = [theorem for result in self._analyses() for theorem in result.theorems]
         return [*(part.theorem for part in self._parts()), *learned]
 
     @cached_property
@@ -214,8 +238,7 @@ class ObjectiveCheck(Result):
     def certificates(self) -> list[Mapping[str, Any]]:
         """Those of the verdicts and of the analysis, each as JSON data for ``verify``."""
         found = [part.certificate for part in self._parts()]
-        if self.analysis is not None:
-            found.append(self.analysis.certificate)
+        found += [result.certificate for result in self._analyses()]
         return [certificate for certificate in found if certificate is not None]
 
     def _status(self, name: str) -> Status:
@@ -224,6 +247,10 @@ class ObjectiveCheck(Result):
     @property
     def hessian(self) -> Hessian:
         """How h relates to the gradient's derivative."""
+        if self._status("continuous") == "refuted":
+            if "refuted" in (self._status("bound"), self._status("descends")):
+                return "wrong"
+            return "stand_in" if self._status("bound") == "proved" else "unknown"
         if self._status("exact") == "proved":
             return "derivative"
         if "refuted" in (self._status("bound"), self._status("defined")):
@@ -249,16 +276,18 @@ class ObjectiveCheck(Result):
     def problem(self) -> BoostingProblem:
         """The labels and the link that the verdicts hold for."""
         objective = self.objective
+        labels, scores = objective.ranges.labels, objective.ranges.scores
         return BoostingProblem(
             objective.task,
-            "value" if objective.real_labels else "logit",
+            "value" if objective.is_real else "logit",
             objective.labels,
-            classes=len(objective.scores) if objective.task == "classes" else None,
+            classes=objective.classes,
             output_arg=objective.roles[0],
             target_arg=objective.roles[1],
             link=objective.link,
             settled_by=objective.settled_by,
-            real_labels=objective.real_labels,
+            label_range=show(labels) if labels.names else None,
+            score_range=show(scores) if scores.names else None,
         )
 
     @property
@@ -269,6 +298,7 @@ class ObjectiveCheck(Result):
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss boosting``."""
         objective = self.objective
+        digits = 8 if objective.is_real else 4
         return {
             "schema": SCHEMA,
             "name": objective.name,
@@ -278,6 +308,7 @@ class ObjectiveCheck(Result):
                 for library, use in self.libraries.items()
             },
             "scores": list(objective.scores),
+            "class_weights": list(objective.weights) if len(set(objective.weights)) > 1 else None,
             "g": objective.written(objective.gradient),
             "h": objective.written(objective.hessian),
             "notes": list(objective.notes),
@@ -289,14 +320,21 @@ class ObjectiveCheck(Result):
             "loss_gradient": self.loss_gradient,
             "mistake": self.mistake,
             "not_positive": [
-                {"y": y, "from": _number(low), "to": _number(high), "least": _number(least)}
+                {
+                    "y": y,
+                    "from": _number(low, digits),
+                    "to": _number(high, digits),
+                    "least": _number(least, 4),
+                }
                 for y, low, high, least in self.not_positive
             ],
+            "positive_iff": self.positive_iff,
             "eigenvalue": self.eigenvalue,
             "analysis": None if self.analysis is None else self.analysis.to_dict(),
+            "regression": None if self.regression is None else self.regression.to_dict(),
             "lemmas": self.lemmas,
         }
 
 
-def _number(value: float) -> str:
-    return f"{value:.4g}".replace("inf", "oo")
+def _number(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}".replace("inf", "oo")

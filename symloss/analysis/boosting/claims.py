@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
 
 from flint import fmpq
 
+from symloss.algebra.worker import Job, WorkerFailed
+from symloss.analysis.binary.symbolic import PATIENCE, SOLVE
 from symloss.analysis.examples import check_range
 from symloss.formulas.derivatives import KINKS, branches, differentiate, without_zeros
 from symloss.formulas.printing import show
+from symloss.formulas.transform import replace
 from symloss.kernel import certificate
 from symloss.kernel.classes.model import rewrite
 from symloss.kernel.compare.findings import Rescaled
@@ -26,20 +31,28 @@ from symloss.kernel.terms import (
     any_of,
     call,
     compare,
+    holds,
     implies,
+    negate,
     num,
     substitute,
     subterms,
     var,
 )
-from symloss.results.boosting import ByLabel, Conjunction, Objective, parts_of
+from symloss.kernel.text.parser import parse_formula
+from symloss.results.boosting import ByLabel, Conjunction, Consequence, Objective, parts_of
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.claims import decide, lack_of_example
 from symloss.search.compare.prover import PairProver, simplified
+from symloss.search.points.grid import PointSearch
+from symloss.search.points.numbers import precision
 
 Y, Z = var("y"), var("z")
-_UNCHECKED = "the kernel did not confirm a derivative: the function may jump, or be undefined"
+Jacobians = Mapping[int, Sequence[Sequence[Term]]]
+_UNCHECKED = (
+    "the kernel did not confirm a derivative: the function may be undefined, or too intricate"
+)
 
 
 class Checker:
@@ -47,12 +60,13 @@ class Checker:
 
     def __init__(self, objective: Objective, budget: Budget) -> None:
         self.objective, self.budget, self.domain = objective, budget, objective.domain
+        self.everywhere = all_of(self.domain, objective.ranges.labels, objective.ranges.scores)
         self._confirmed: dict[tuple[Term, str], bool] = {}
 
     def lack_of_example(self) -> Unknown | None:
         """Why nothing can be proved of the parameters' range. Raises if it is proved empty."""
         whole = show(self.domain)
-        statement = ClaimStatement({"claim": whole, "where": _texts(self.domain)})
+        statement = ClaimStatement({"claim": whole, "where": texts_of(self.domain)})
         unbounded = set(self.objective.parameters) - self.domain.names
         example = {k: x for k, x in self.objective.example.items() if k not in unbounded}
         check_range(statement, example, self.budget)
@@ -68,7 +82,7 @@ class Checker:
 
     def holds(self, claim: Term, given: Term = TRUE) -> Verdict:
         """Whether the claim holds wherever the condition does. With real labels, y is free."""
-        domain = all_of(self.domain, self.objective.label_range, given)
+        domain = all_of(self.everywhere, given)
         lifted, slacks = _above_floors(claim)
         if slacks is not TRUE:
             verdict = self._decide(lifted, all_of(domain, slacks))
@@ -77,10 +91,47 @@ class Checker:
         return self._decide(claim, domain)
 
     def _decide(self, claim: Term, domain: Term) -> Verdict:
+        scores = set(self.objective.scores)
+        has_softmax = len(scores) > 1 and any(
+            part.op == "add" and part.names >= scores and any(x.op == "exp" for x in part.args)
+            for part in subterms(claim)
+        )
+        if has_softmax and not self._fails_plainly(claim, domain):
+            verdict = self._in_probabilities(claim, domain)
+            if verdict.verdict != "unknown":
+                return verdict
+        return self._ask(claim, domain)
+
+    def _fails_plainly(self, claim: Term, domain: Term) -> bool:
+        """Whether it seems to fail at simple scores, which make the best counterexample."""
+        search = PointSearch(domain, negate(holds(claim)), self.budget)
+        with suppress(OutOfTime), precision():
+            return next(search.grid(2), None) is not None
+        return False
+
+    def _in_probabilities(self, claim: Term, domain: Term) -> Verdict:
+        """The claim at z = log(q) + shift, where softmax is simply q. Every z has that form."""
+        *first, last = self.objective.scores
+        shares, shift = [self.fresh(f"q{k}") for k in range(len(first))], self.fresh("shift")
+        rest = (1 - add(*shares)) / ((self.objective.classes or 0) - len(first))
+        scores = {z: call("log", q) + shift for z, q in zip(first, shares, strict=True)}
+        scores[last] = call("log", rest) + shift
+        simplex = all_of(*(compare(q, ">") for q in shares), compare(add(*shares), "<", 1))
+        verdict = self._ask(substitute(claim, scores), all_of(domain, simplex))
+        if (found := verdict.failing_values()) is None:
+            return verdict
+        values = {name: parse_formula(text) for name, text in found.items()}
+        point = {z: show(substitute(x, values)) for z, x in scores.items()}
+        point |= {name: text for name, text in found.items() if name in claim.names}
+        return Consequence(
+            verdict.theorem, certificate=verdict.certificate, follows="refuted", point=point
+        )
+
+    def _ask(self, claim: Term, domain: Term) -> Verdict:
         own, linked = bearing_on(claim.names, domain)
         text = show(implies(linked, claim))
         try:
-            statement = ClaimStatement({"claim": text, "where": _texts(all_of(own, linked))})
+            statement = ClaimStatement({"claim": text, "where": texts_of(all_of(own, linked))})
         except InputError as error:
             return self._in_parts(claim, domain, error)
         example = {k: x for k, x in self.objective.example.items() if k in statement.names}
@@ -98,11 +149,13 @@ class Checker:
             return Verdict(reason=f"the claim cannot be stated: {str(error).splitlines()[0]}")
         proved = []
         for part in last.args:
-            verdict = self._decide(any_of(*exceptions, part), domain)
+            verdict = self._ask(any_of(*exceptions, part), domain)
             if verdict.verdict != "proved":
                 return verdict
             proved += parts_of(verdict)
-        return Conjunction(proved[0].theorem, parts=tuple(proved))
+        return Conjunction(
+            proved[0].theorem, certificate=proved[0].certificate, parts=tuple(proved)
+        )
 
     def at_kink(self, terms: Iterable[Term], names: Sequence[str] = ()) -> list[Term]:
         """Conditions that each hold at one score, where one of the terms may have a kink."""
@@ -113,6 +166,21 @@ class Checker:
         while name in self.objective.parameters:
             name += "0"
         return var(name)
+
+    def larger_label(self) -> tuple[Term, Term]:
+        """A second real label, and the condition that it is in range and above y."""
+        larger = self.fresh("y2")
+        in_range = substitute(self.objective.ranges.labels, {"y": larger})
+        return larger, all_of(compare(Y, "<", larger), in_range)
+
+    def roots(self, term: Term) -> list[Term]:
+        """SymPy's guesses at the scores where the term is zero."""
+        remaining = self.budget.remaining()
+        patience = PATIENCE if remaining is None else min(PATIENCE, remaining / 2)
+        try:
+            return list(Job(SOLVE, "z", term).result(patience))
+        except WorkerFailed:
+            return []
 
     def relates(self, left: ByLabel, relation: str, right: ByLabel, within: Term = TRUE) -> Verdict:
         """Whether the terms relate so, away from their kinks."""
@@ -134,13 +202,35 @@ class Checker:
             self._confirmed[term, name] = self._is_derivative(term, slope, name)
         return slope if self._confirmed[term, name] else None
 
+    def slope_between_jumps(self, term: Term) -> Term | None:
+        """The derivative in z of a term that switches between continuous ones."""
+        branches = next(iter(switches(term, "z").values()), None)
+        if branches is None:
+            return self.slope(term, "z")
+        if any(self.slope_between_jumps(branch) is None for branch in branches):
+            return None
+        return differentiate(without_zeros(term), "z")
+
     def _is_derivative(self, term: Term, slope: Term, name: str) -> bool:
-        """The kernel compares losses of z, so whatever stays fixed becomes a parameter."""
-        if name not in term.names:
+        if name not in term.names or self._confirms(term, slope, name):
             return True
+        low, high = self.objective.ranges.score_ends
+        if name != "z" or (low is None and high is None):
+            return False
+        # The term may exist only inside the range. A smooth map takes the whole line onto that.
+        if low is not None and high is not None:
+            inside = low + (high - low) * call("sigmoid", Z)
+        elif low is not None:
+            inside = low + call("exp", Z)
+        elif high is not None:
+            inside = high - call("exp", -Z)
+        value, rate = (substitute(part, {"z": inside}) for part in (term, slope))
+        return self._confirms(value, rate * differentiate(inside, "z"), "z")
+
+    def _confirms(self, term: Term, slope: Term, name: str) -> bool:
+        """The kernel compares losses of z, so whatever stays fixed becomes a parameter."""
         renamed = {"y": self.fresh("label"), "z": self.fresh("score"), name: Z}
-        domain = all_of(self.domain, self.objective.label_range)
-        fixed = all_of(*(part for part in conjuncts(domain) if name not in part.names))
+        fixed = all_of(*(part for part in conjuncts(self.everywhere) if name not in part.names))
         value, rate, fixed = (substitute(part, renamed) for part in (term, slope, fixed))
         if Z.data not in rate.names:
             rate = call("where", compare(Z, ">="), rate, rate)  # a loss has to name its output
@@ -168,7 +258,9 @@ class Checker:
     def factor(self, left: ByLabel, right: ByLabel) -> Term | None:
         """The constant c with left = c*right, if one is proved."""
         y = next(iter(left))
-        middle = {**dict.fromkeys(self.objective.scores, num(fmpq(1, 3))), "y": num(1)}
+        ranges = self.objective.ranges
+        score, label = ranges.some_scores((0.375, 2))[0], ranges.some_labels()[0]
+        middle = {**dict.fromkeys(self.objective.scores, exactly(score)), "y": exactly(label)}
         ratio = simplified(substitute(left[y][0] / right[y][0], middle), self.domain)
         if ratio is None or any(part.op in ("exp", "log") for part in subterms(ratio)):
             return None
@@ -176,8 +268,27 @@ class Checker:
         return ratio if self.relates(left, "==", scaled).verdict == "proved" else None
 
 
-def _texts(domain: Term) -> list[str]:
-    return [show(part) for part in dict.fromkeys(conjuncts(domain))]
+def first_proved(verdicts: Iterable[Verdict]) -> Verdict | None:
+    return next((verdict for verdict in verdicts if verdict.verdict == "proved"), None)
+
+
+def exactly(number: float) -> Term:
+    return num(fmpq(*Fraction(str(number)).as_integer_ratio()))
+
+
+def texts_of(domain: Term) -> list[str]:
+    return [show(part) for part in dict.fromkeys(conjuncts(domain)) if part is not TRUE]
+
+
+def switches(term: Term, name: str) -> dict[Term, tuple[Term, Term]]:
+    """Each test of the name, with what the term is when the test holds and when it does not."""
+    choices = [x for x in subterms(term) if x.op == "where" and name in x.args[0].names]
+    found = {}
+    for test in dict.fromkeys(choice.args[0] for choice in choices):
+        own = [choice for choice in choices if choice.args[0] is test]
+        then, otherwise = (replace(term, {x: x.args[k] for x in own}) for k in (1, 2))
+        found[test] = then, otherwise
+    return found
 
 
 def bearing_on(names: frozenset[str], domain: Term) -> tuple[Term, Term]:
@@ -197,7 +308,7 @@ def bearing_on(names: frozenset[str], domain: Term) -> tuple[Term, Term]:
 def _as_loss(term: Term, domain: Term) -> dict[str, object]:
     """The spec of the binary loss that is this term for one label, and zero for the other."""
     own, _ = bearing_on(term.names, domain)
-    return {"loss": f"where(y == 1, {show(term)}, 0)", "where": _texts(own)}
+    return {"loss": f"where(y == 1, {show(term)}, 0)", "where": texts_of(own)}
 
 
 def _above_floors(claim: Term) -> tuple[Term, Term]:

@@ -8,8 +8,9 @@ from typing import Any
 
 from symloss.analysis.boosting.labels import Given, Judge
 from symloss.analysis.boosting.links import LINKS, sampled
+from symloss.analysis.boosting.regression import check_regression
 from symloss.analysis.claims import start_budget
-from symloss.analysis.operands import Operand, is_code
+from symloss.analysis.operands import Operand, is_code, resolve
 from symloss.analysis.tasks import question, rival_of
 from symloss.formulas.derivatives import without_zeros
 from symloss.kernel.errors import InputError
@@ -20,16 +21,19 @@ from symloss.kernel.text.source import Source
 from symloss.lift.boosting.code import CodeObjective
 from symloss.lift.boosting.scores import SCORES, Curve
 from symloss.lift.calling.code import name_of
-from symloss.lift.calling.options import check_options, overwritten, own_conditions
+from symloss.lift.calling.options import overwritten, own_conditions
 from symloss.lift.lifted import Lifted
 from symloss.lift.lifting import as_callable, from_code
+from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
 from symloss.losses.problem import USUAL_LABELS, Labels, read_labels
+from symloss.losses.ranges import Ranges
 from symloss.losses.sharing import names_in
 from symloss.losses.text import Formula, as_text, values_as_text
 from symloss.results.boosting import LIBRARIES, Objective, ObjectiveCheck
 
+_MAX_CLASSES = 10_000  # each label is tested with every score
 _RESERVED = {"y": "the label", "z": "the raw score", "q": "sigmoid(z)", "p": "the true posterior"}
 
 
@@ -66,11 +70,41 @@ class _Formulas:
         )
 
     def with_real_labels(self) -> Objective:
-        return replace(self._read({0: var("y")}), real_labels="any")
+        return replace(self._read({0: var("y")}), is_real=True)
 
     def curve(self, label: float, scores: Sequence[float] = SCORES) -> Curve:
         objective = self.with_real_labels()
         return sampled(objective.real_gradient, objective, scores, label)
+
+
+def _declares_regression(loss: Operand | None) -> bool:
+    """Whether the loss is one that only real labels can go with."""
+    loss = loss.loss if isinstance(loss, Lifted) else loss
+    if isinstance(loss, Loss):
+        return loss.regression
+    entry = look_up(loss) if isinstance(loss, str) else None
+    return entry is not None and entry.regression
+
+
+def _read_regression_loss(
+    operand: Operand, ranges: Ranges, link: str | None
+) -> tuple[Loss, str | None]:
+    """The loss, and its link unless any may be meant. Its own output is the prediction."""
+    where = Ranges(ranges.labels).texts
+    if isinstance(operand, str) and not is_code(operand) and not look_up(operand, regression=True):
+        source = Source(operand)
+        if "q" in source.names and "z" not in source.names:
+            operand = " ".join("z" if word == "q" else word for word in source.spelled.split())
+        else:
+            link = link or "identity"
+    elif is_code(operand):
+        where += {"exp": ["z > 0"], "sigmoid": ["0 < z < 1"]}.get(link or "", [])
+        if link in (None, "identity"):
+            where, link = ranges.texts, "identity"
+    loss = resolve(operand, where, regression=True)
+    if loss.outputs:
+        raise InputError(f"--loss is for one score, and this loss has {len(loss.outputs)} outputs")
+    return loss, link
 
 
 def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
@@ -79,9 +113,22 @@ def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
         targets = None if labels is None else [float(y) for y in labels]
         return from_code(operand, output="logit", labels=targets).loss
     loss = operand.loss if isinstance(operand, Lifted) else operand
-    if isinstance(loss, Loss):
-        return loss.given(labels=labels)
-    return Loss(loss, labels=labels)
+    loss = loss.given(labels=labels) if isinstance(loss, Loss) else Loss(loss, labels=labels)
+    if not loss.is_binary:
+        raise InputError("--loss is for one score, and this is a loss of several classes")
+    if (rival := rival_of(loss)) not in (None, "regression"):
+        raise question(loss, rival)
+    return loss
+
+
+def _refuse_mixed_tasks(regression: bool, options: Mapping[str, object], has_ranges: bool) -> None:
+    given = [flag for flag, value in options.items() if value]
+    if regression and (flags := [flag for flag in given if flag != "--at"]):
+        raise InputError(f"{flags[0]} is for classes, and --regression is for real labels")
+    if not regression and has_ranges:
+        raise InputError("to bound the label y or the raw score z, add --regression")
+    if not regression and "--at" in given:
+        raise InputError("--at takes real labels: add --regression")
 
 
 def _conditions_on_code(
@@ -105,6 +152,15 @@ def _conditions_on_code(
     return kept
 
 
+def _check_classes(classes: int | None, labels: Labels | None) -> None:
+    if classes is None:
+        return
+    if type(classes) is not int or not 2 <= classes <= _MAX_CLASSES:
+        raise InputError(f"an objective has from 2 to {_MAX_CLASSES} classes, not {classes}")
+    if labels not in (None, USUAL_LABELS):
+        raise InputError("with --classes, an objective gets class indices, and takes no --labels")
+
+
 def _require_choice(value: str | None, choices: Mapping[str, object], what: str) -> None:
     if value is not None and value not in list(choices):
         raise InputError(f"the {what} is one of {', '.join(choices)}, not {value!r}")
@@ -117,6 +173,8 @@ def check(
     loss: Operand | None,
     link: str | None = None,
     labels: Sequence[Formula] | None = None,
+    regression: bool = False,
+    at: Any = (),
     library: str | None = None,
     classes: int | None,
     arguments: Mapping[str, Any] | None,
@@ -130,22 +188,28 @@ def check(
     if classes is not None and (loss is not None or link is not None):
         raise InputError("--loss and --link are for an objective of one score")
     declared = None if labels is None else read_labels(labels)
+    ranges, where = Ranges.split(where)
+    regression = regression or _declares_regression(loss)
+    options = {"--labels": declared, "--classes": classes, "--at": len(at)}
+    _refuse_mixed_tasks(regression, options, bool(ranges.texts))
     reference, shared = None, []
     if loss is not None:
-        reference = _read_loss(loss, declared)
+        if regression:
+            reference, link = _read_regression_loss(loss, ranges, link)
+        else:
+            reference = _read_loss(loss, declared)
         shared = [text for text in where if names_in(text) <= set(reference.parameters)]
         reference = reference.given(shared)
         refuse_ambiguous_loss(reference)
-        if (rival := rival_of(reference)) not in (None, "regression"):
-            raise question(reference, rival)
         declared = declared or reference.labels
     given: Given
     if is_code(objective):
-        check_options(classes, [float(y) for y in declared or USUAL_LABELS], None)
+        _check_classes(classes, declared)
         function, arguments = as_callable(objective), arguments or {}
         conditions = _conditions_on_code(function, arguments, where, shared)
+        real = ranges if regression else None
         libraries = [library] if library else list(LIBRARIES)
-        given = CodeObjective(function, conditions, arguments, classes, declared, libraries)
+        given = CodeObjective(function, conditions, arguments, classes, declared, libraries, real)
     elif isinstance(objective, Sequence) and not isinstance(objective, str) and len(objective) == 2:
         if classes is not None or arguments:
             raise InputError("--classes and --arg are for an objective that is given as code")
@@ -155,5 +219,10 @@ def check(
         given = _Formulas(texts, conditions, declared)
     else:
         raise InputError("an objective is code, or two formulas: the gradient and the Hessian")
-    point = values_as_text(example or {})
-    return Judge(given, reference, link, point, start_budget(timeout), progress).verdict()
+    point, budget = values_as_text(example or {}), start_budget(timeout)
+    if not regression:
+        return Judge(given, reference, link, point, budget, progress).verdict()
+    read = replace(
+        given.with_real_labels(), ranges=ranges, example=point, settled_by="--regression"
+    )
+    return check_regression(read, reference, link, at, budget, progress)

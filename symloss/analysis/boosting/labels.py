@@ -12,17 +12,18 @@ from typing import Protocol
 
 import numpy as np
 
-from symloss.analysis.boosting.claims import Checker
+from symloss.analysis.boosting.claims import Checker, Y
 from symloss.analysis.boosting.links import Target, needs_probability, sampled, with_fitting_link
 from symloss.analysis.boosting.verdicts import check_pair, what_it_learns
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term, all_of
+from symloss.kernel.terms import TRUE, Term, all_of, compare
 from symloss.lift.boosting.scores import SCORES, Curve, loss_with
 from symloss.losses import evidence
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss
 from symloss.losses.problem import BINARY, REGRESSION, SIGNED, Ambiguous
-from symloss.results.boosting import FAULTS, Objective, ObjectiveCheck, RealLabels
+from symloss.losses.ranges import Ranges
+from symloss.results.boosting import FAULTS, Objective, ObjectiveCheck
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Budget
 
@@ -199,9 +200,9 @@ class Judge:
         objective = replace(objective, link=self.link)
         return check_pair(objective, target, self.budget, self.progress, self.learns)
 
-    def _check_real(self, labels: RealLabels) -> ObjectiveCheck:
+    def _check_real(self, labels: Term) -> ObjectiveCheck:
         objective = self._within_range(self.given.with_real_labels())
-        return self._check(replace(objective, real_labels=labels), self._real_target())
+        return self._check(replace(objective, ranges=Ranges(labels)), self._real_target())
 
     def verdict(self) -> ObjectiveCheck:
         objective = self.objective
@@ -234,7 +235,7 @@ class Judge:
         except InputError as error:
             doubt = f"nothing shows that {name} is for two classes, and with real labels {error}"
             raise Ambiguous(doubt, [BINARY, REGRESSION]) from error
-        widest = self._check_real("any" if self._fits_negative_labels() else "nonnegative")
+        widest = self._check_real(TRUE if self._fits_negative_labels() else compare(Y, ">="))
         if widest.status == "proved":
             return widest  # its claims include those of the other readings
         binary = self._check(self.objective, self.target)
@@ -242,7 +243,7 @@ class Judge:
             if widest.status == "unknown":
                 return widest
             raise _ask(name, widest, binary)
-        positive = self._check_real("positive")
+        positive = self._check_real(compare(Y, ">"))
         if positive.status != "refuted":
             raise _ask(name, binary, positive)
         return widest if widest.status == "refuted" else binary

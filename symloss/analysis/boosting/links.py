@@ -99,8 +99,13 @@ def needs_probability(target: Target, objective: Objective) -> bool:
 
 def _fits(target: Target, objective: Objective) -> bool:
     """Whether g seems to be a multiple of the loss's gradient, under the target's link."""
+    # A key of the gradient's rows, with the value of y if that is free.
+    cases = [(1, 1.0), (0, 0.0)]
+    if objective.is_real:
+        cases = [(0, label) for label in objective.ranges.some_labels((0.625, 2.5))]
+    scores = objective.ranges.some_scores(_SCORES)
     g, right = (
-        np.concatenate([sampled(terms[y][0], objective, _SCORES) for y in (1, 0)])
+        np.concatenate([sampled(terms[key][0], objective, scores, y) for key, y in cases])
         for terms in (objective.gradient, target.gradient())
     )
     defined = np.isfinite(g) & np.isfinite(right)
@@ -109,7 +114,7 @@ def _fits(target: Target, objective: Objective) -> bool:
 
 
 def with_fitting_link(target: Target, objective: Objective) -> Target:
-    """The link under which a binary objective's g is the loss's gradient, or else the likeliest.
+    """The link under which the objective's g is the loss's gradient, or else the likeliest.
 
     Samples only choose the link. Under the others they show a difference, so that the choice
     hides no pass.

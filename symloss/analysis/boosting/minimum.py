@@ -7,17 +7,18 @@ expected loss if, for every distribution of the label, the expected loss is
 - ``bounded`` below. The least value may still be a limit, as with a label that is certain.
 
 Each verdict rests on an ordinary claim, and the docstrings say why that claim suffices.
-All of it assumes that g is continuous, which the kernel confirmed along with its derivatives.
+The kernel confirmed that g is continuous along with its derivatives. If instead g ``jumps``, the
+loss is unimodal only where g is proved to rise.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, product
+from itertools import product
 
 from flint import fmpq
 
-from symloss.analysis.boosting.claims import Checker, Y, Z
+from symloss.analysis.boosting.claims import Checker, Jacobians, Y, Z, exactly, first_proved
 from symloss.analysis.compare.matching import plain_settings
 from symloss.formulas.printing import show
 from symloss.kernel.findings import PosteriorMap, Written
@@ -25,28 +26,22 @@ from symloss.kernel.terms import (
     NIL,
     TRUE,
     Term,
-    add,
     all_of,
     any_of,
     call,
     compare,
+    negate,
     num,
     substitute,
 )
 from symloss.numeric.evaluation import evaluate
 from symloss.results.binary import Analysis
-from symloss.results.boosting import Consequence
+from symloss.results.boosting import Conjunction, Consequence
 from symloss.results.verdict import Verdict
 
-Jacobians = Mapping[int, Sequence[Sequence[Term]]]
-
-_FAR = (8, 100)  # where the tails are taken to begin
-_NO_BOUND = Verdict(reason="no lower bound on the expected loss was found")
-_NOT_CONVEX = Verdict(reason="the loss was not proved convex, and no local maximum was found")
-
-
-def _first_proved(verdicts: Iterable[Verdict]) -> Verdict | None:
-    return next((verdict for verdict in verdicts if verdict.verdict == "proved"), None)
+FAR = (8, 100)  # where the tails are taken to begin
+NO_BOUND = Verdict(reason="no lower bound on the expected loss was found")
+NOT_CONVEX = Verdict(reason="the loss was not proved convex, and no local maximum was found")
 
 
 def _at(term: Term, score: Term | int) -> Term:
@@ -58,6 +53,19 @@ def _convex(checker: Checker, jacobians: Jacobians) -> Verdict:
     return checker.relates(slopes, ">=", {y: [NIL] for y in slopes})
 
 
+def _rises(checker: Checker) -> Verdict:
+    """Convexity, for a gradient that has no derivative at its jumps."""
+    later, objective = checker.fresh("z2"), checker.objective
+    outside = [compare(later, "<=", Z), negate(_at(objective.ranges.scores, later))]
+    verdict = checker.decide(
+        {
+            y: any_of(*outside, compare(g, "<=", _at(g, later)))
+            for y, (g,) in objective.gradient.items()
+        }
+    )
+    return NOT_CONVEX if verdict.verdict == "refuted" else verdict
+
+
 def _no_maximum(checker: Checker, g: Sequence[Term], slopes: Sequence[Term]) -> Term:
     """Two labels that pull opposite ways cancel in some mixture, where g must not be falling."""
     rise = (g[1] * slopes[0] - g[0] * slopes[1]) * (g[1] - g[0])
@@ -65,12 +73,12 @@ def _no_maximum(checker: Checker, g: Sequence[Term], slopes: Sequence[Term]) -> 
 
 
 def of_two_labels(
-    checker: Checker, jacobians: Jacobians, learns: Callable[[], Analysis | None]
+    checker: Checker, jacobians: Jacobians, jumps: bool, learns: Callable[[], Analysis | None]
 ) -> dict[str, Verdict]:
     """The verdicts for every posterior strictly between 0 and 1."""
     optimum = _has_optimum(learns())
     return {
-        "unimodal": _unimodal(checker, jacobians),
+        "unimodal": _rises(checker) if jumps else _unimodal(checker, jacobians),
         "bounded": _bounded(checker) if optimum is None else optimum,
     }
 
@@ -93,7 +101,7 @@ def _unimodal(checker: Checker, jacobians: Jacobians) -> Verdict:
         return verdict
     # Where both labels pull the same way, no score is stationary.
     verdict = checker.holds(any_of(compare(one * zero, ">"), everywhere))
-    return verdict if verdict.verdict == "proved" else _NOT_CONVEX
+    return verdict if verdict.verdict == "proved" else NOT_CONVEX
 
 
 def _has_optimum(analysis: Analysis | None) -> Verdict | None:
@@ -132,27 +140,29 @@ def _bounded(checker: Checker) -> Verdict:
 
     claims = (
         all_of(*both)
-        for far in _FAR
+        for far in FAR
         for both in product(tails(one, zero, 1, far), tails(zero, one, -1, far))
     )
-    found = _first_proved(map(checker.holds, claims))
-    return _NO_BOUND if found is None else found
+    found = first_proved(map(checker.holds, claims))
+    return NO_BOUND if found is None else found
 
 
 def _runs_off(checker: Checker, cases: Sequence[tuple[Mapping[str, Term], Term]]) -> Verdict | None:
     """A refutation, if one of these expected gradients keeps pushing the score outwards."""
     objective, least = checker.objective, num(fmpq(1, 10**4))
     settings = plain_settings(objective.parameters, objective.domain)
-    for setting, (case, expected), side in product(settings, cases, (1, -1)):
+    ends = zip((1, -1), objective.ranges.score_ends[::-1], strict=True)
+    open_sides = [side for side, end in ends if end is None]
+    for setting, (case, expected), side in product(settings, cases, open_sides):
         point = {**case, **{k: num(fmpq(x.numerator, x.denominator)) for k, x in setting.items()}}
         push = substitute(-side * expected, point)
         try:
-            if any(evaluate(_at(push, side * z)) < 1e-4 for z in (_FAR[-1], 10**4)):
+            if any(evaluate(_at(push, side * z)) < 1e-4 for z in (FAR[-1], 10**4)):
                 continue
         except ArithmeticError:
             continue
-        allowed = substitute(all_of(objective.domain, objective.label_range), point)
-        beyond = compare(side * Z, ">=", _FAR[-1])
+        allowed = substitute(all_of(objective.domain, objective.ranges.labels), point)
+        beyond = compare(side * Z, ">=", FAR[-1])
         verdict = checker.holds(all_of(allowed, compare(push, ">=", least)), beyond)
         if verdict.verdict == "proved":
             return Consequence(
@@ -164,114 +174,92 @@ def _runs_off(checker: Checker, cases: Sequence[tuple[Mapping[str, Term], Term]]
     return None
 
 
-def of_real_labels(checker: Checker, jacobians: Jacobians) -> dict[str, Verdict]:
-    """The verdicts for every distribution on finitely many labels. Only convexity proves them."""
+def of_real_labels(checker: Checker, jacobians: Jacobians, jumps: bool) -> dict[str, Verdict]:
+    """The verdicts for every distribution on finitely many labels."""
     g, slope = checker.objective.real_gradient, jacobians[0][0][0]
-    labels = [num(y) for y in (1, 0, 3, -3, 10**3, -(10**3))]
-    bounded = _runs_off(checker, [({"y": y}, g) for y in labels])
-    unimodal = _convex(checker, jacobians)
-    if unimodal.verdict != "proved":
-        larger = {"y": checker.fresh("y2")}
-        pairs = [g, substitute(g, larger)], [slope, substitute(slope, larger)]
-        unimodal = checker.holds(_no_maximum(checker, *pairs), compare(Y, "<", larger["y"]))
-        if unimodal.verdict != "refuted":
-            unimodal = _NOT_CONVEX
-    elif bounded is None:
+    labels = checker.objective.ranges.some_labels((1, 0, 3, -3, 10**3, -(10**3)))
+    bounded = _runs_off(checker, [({"y": exactly(y)}, g) for y in labels])
+    unimodal = _rises(checker) if jumps else _unimodal_for_real_labels(checker, jacobians)
+    if unimodal.verdict == "proved" and bounded is None:
         bounded = _each_label_is_fitted(checker, g, slope)
-    return {"unimodal": unimodal, "bounded": _NO_BOUND if bounded is None else bounded}
+    return {"unimodal": unimodal, "bounded": NO_BOUND if bounded is None else bounded}
+
+
+def _unimodal_for_real_labels(checker: Checker, jacobians: Jacobians) -> Verdict:
+    """Convex, or else g/w rises for every label, where w > 0 depends on the score alone.
+
+    The expected gradient is then w times a rising function. If g is linear in some function of the
+    label, the gap between two labels' gradients is such a w.
+    """
+    if (convex := _convex(checker, jacobians)).verdict == "proved":
+        return convex
+    g, slope = checker.objective.real_gradient, jacobians[0][0][0]
+    low, high, *_ = ({"y": exactly(y)} for y in checker.objective.ranges.some_labels())
+    w, rate = (substitute(term, low) - substitute(term, high) for term in (g, slope))
+    rises = any_of(*checker.at_kink([slope, rate]), compare(slope * w - g * rate, ">="))
+    if (verdict := checker.holds(all_of(compare(w, ">"), rises))).verdict == "proved":
+        return verdict
+    larger, given = checker.larger_label()
+    pairs = ([term, substitute(term, {"y": larger})] for term in (g, slope))
+    verdict = checker.holds(_no_maximum(checker, *pairs), given)
+    return verdict if verdict.verdict == "refuted" else NOT_CONVEX
 
 
 def _each_label_is_fitted(checker: Checker, g: Term, slope: Term) -> Verdict | None:
-    """A convex loss has a minimum between a score where g <= 0 and one where g >= 0."""
-    size, newton = 1 + call("abs", Y), -_at(g, 0) / _at(slope, 0)
-    brackets = [(Y, Y), (newton, newton), *((-far * size, far * size) for far in _FAR)]
-    given = TRUE
-    if checker.objective.label_range is not TRUE:
-        # Labels are not negative, and the score is likely their logarithm. Then 0 is a limit.
-        given, log = compare(Y, ">"), call("log", Y)
-        log1p = call("log", 1 + Y)
-        brackets = [(log, log), (log1p, log1p), *brackets]
-        brackets += [(log - far, log + far) for far in _FAR]
-    if checker.objective.real_labels == "nonnegative":
-        zero, rate = (substitute(term, {"y": NIL}) for term in (g, slope))
-        tails = [all_of(*(_levels_off(zero, side, far) for side in (1, -1))) for far in _FAR]
-        # If g <= c*g' to the left of 0, its integral there is at most c*g(0), as for exp(z/c).
-        decays = any_of(compare(Z, ">="), compare(zero * _at(rate, 0), "<=", _at(zero, 0) * rate))
-        tails.insert(0, all_of(compare(_at(zero, 0), ">"), compare(_at(rate, 0), ">"), decays))
-        if _first_proved(map(checker.holds, tails)) is None:
-            return None
-    return _first_proved(
-        checker.holds(all_of(compare(_at(g, low), "<="), compare(_at(g, high), ">=")), given)
-        for low, high in brackets
-    )
+    """A unimodal loss has a minimum between a score where g <= 0 and one where g >= 0.
 
-
-def of_classes(checker: Checker, jacobians: Jacobians, stationary: Verdict) -> dict[str, Verdict]:
-    """The verdicts for every posterior with no zero entry. Only convexity proves them.
-
-    ``stationary`` is the verdict on softmax(z) = p.
+    For a label at an end of its range, such as a count of 0, the least loss may be a limit.
     """
-    unimodal = checker.decide({y: _semidefinite(checker, H) for y, H in jacobians.items()})
-    if unimodal.verdict != "proved":
-        unimodal = checker.holds(_no_maximum_at_origin(checker, jacobians))
-        if unimodal.verdict != "refuted":
-            unimodal = _NOT_CONVEX
-        return {"unimodal": unimodal, "bounded": _NO_BOUND}
-    bounded: Verdict | None = stationary  # a convex loss is least where it is stationary
-    if stationary.verdict != "proved":
-        bounded = _first_proved(map(checker.decide, _each_class_is_fitted(checker, jacobians)))
-    return {"unimodal": unimodal, "bounded": _NO_BOUND if bounded is None else bounded}
+    ranges = checker.objective.ranges
+    size, newton = 1 + call("abs", Y), -_at(g, 0) / _at(slope, 0)
+    brackets = [(Y, Y), (Y - 1, Y + 1), (newton, newton)]
+    brackets += [(-far * size, far * size) for far in FAR]
+
+    def fitted(candidates: Iterable[tuple[Term, Term]], given: Term) -> Verdict | None:
+        claims = (
+            all_of(
+                *(_at(ranges.scores, end) for end in (low, high)),
+                compare(_at(g, low), "<="),
+                compare(_at(g, high), ">="),
+            )
+            for low, high in candidates
+        )
+        return first_proved(checker.holds(claim, given) for claim in claims)
+
+    if (verdict := fitted(brackets, TRUE)) is not None:
+        return verdict
+    parts = []
+    for label in ranges.label_ends:
+        of_label = [substitute(term, {"y": label}) for term in (g, slope)]
+        if (part := first_proved(map(checker.holds, _tails(checker, *of_label)))) is None:
+            return None
+        parts.append(part)
+    # The score is likely the logarithm of the label, or its logit.
+    log, inside = call("log", Y), all_of(*(compare(Y, "!=", end) for end in ranges.label_ends))
+    brackets = [(x, x) for x in (log, call("log", 1 + Y), call("logit", Y), Y)]
+    brackets += [(log - far, log + far) for far in FAR] + [(Y / 2, 2 * Y)]
+    verdict = fitted(brackets, inside)
+    if verdict is None:
+        verdict = fitted(((root, root) for root in checker.roots(g)), inside)
+    if verdict is None or not parts:
+        return verdict
+    return Conjunction(verdict.theorem, certificate=verdict.certificate, parts=(verdict, *parts))
 
 
-def _semidefinite(checker: Checker, H: Sequence[Sequence[Term]]) -> Term:
-    """The Jacobian is symmetric and diagonally dominant, so g is a convex loss's gradient."""
-    size = range(len(H))
-    symmetric = [compare(H[i][j], "==", H[j][i]) for i, j in combinations(size, 2)]
-    dominant = [
-        compare(H[i][i], ">=", add(*(call("abs", H[i][j]) for j in size if j != i))) for i in size
-    ]
-    kinks = checker.at_kink(entry for row in H for entry in row)
-    return any_of(*kinks, all_of(*symmetric, *dominant))
+def _tails(checker: Checker, g: Term, slope: Term) -> Iterator[Term]:
+    """Claims, any of which bounds one label's unimodal loss below at both ends of the scores."""
+    low, high = checker.objective.ranges.score_ends
+    if low is None:
+        # If g <= c*g' to the left of 0, its integral there is at most c*g(0), as for exp(z/c).
+        decays = any_of(compare(Z, ">="), compare(g * _at(slope, 0), "<=", _at(g, 0) * slope))
+        starts = all_of(compare(_at(g, 0), ">"), compare(_at(slope, 0), ">"))
+        yield all_of(_at(checker.objective.ranges.scores, 0), starts, decays)
 
+    def levels_off(side: int, end: Term | None, far: int) -> Term:
+        if end is None:
+            return _levels_off(g, side, far)
+        # Towards a finite end, a loss with a bounded slope falls by a finite amount.
+        return any_of(compare(side * (end - Z), ">=", 1), compare(side * g, ">=", -far))
 
-def _no_maximum_at_origin(checker: Checker, jacobians: Jacobians) -> Term:
-    """If equal classes make z = 0 stationary, the loss must not curve down along a score there."""
-    g, scores = checker.objective.gradient, checker.objective.scores
-    size = range(len(scores))
-    moves = [compare(add(*(g[y][k] for y in g)), "!=") for k in size]
-    curves = [add(*(jacobians[y][k][k] for y in g)) for k in size]
-    claim = any_of(*moves, *checker.at_kink(curves), all_of(*(compare(c, ">=") for c in curves)))
-    return substitute(claim, dict.fromkeys(scores, NIL))
-
-
-def _each_class_is_fitted(checker: Checker, jacobians: Jacobians) -> Iterator[dict[int, Term]]:
-    """Claims for each class, any of which bounds its convex loss below."""
-    g, scores = checker.objective.gradient, checker.objective.scores
-    origin = dict.fromkeys(scores, NIL)
-
-    def along(y: int, point: Iterable[Term]) -> list[Term]:
-        values = dict(zip(scores, point, strict=True))
-        return [substitute(entry, values) for entry in g[y]]
-
-    # The loss lies above its tangent planes, and along this ray they tend to a level one.
-    t, far = checker.fresh("t"), _FAR[0]
-    claims = {}
-    for y in g:
-        ray = along(y, (t if k == y else -t for k in range(len(scores))))
-        size = far * (1 + call("abs", substitute(g[y][y], origin)))
-        small = all_of(*(compare(call("abs", entry) * t**2, "<=", size) for entry in ray))
-        claims[y] = any_of(compare(t, "<=", far), small)
-    yield claims
-
-    # Or g is zero at the optimum for soft targets: of a softmax, of sigmoids, or of squared error.
-    guesses: list[Callable[[Term, Term], Term]] = [
-        lambda start, _: call("log", num(fmpq(1, len(scores))) - start),
-        lambda start, _: call("logit", num(fmpq(1, 2)) - start),
-        lambda start, slope: -start / slope,
-    ]
-    for guess in guesses:
-        claims = {}
-        for y, H in jacobians.items():
-            point = (substitute(guess(g[y][k], H[k][k]), origin) for k in range(len(scores)))
-            claims[y] = all_of(*(compare(entry, "==") for entry in along(y, point)))
-        yield claims
+    for far in FAR:
+        yield all_of(levels_off(-1, low, far), levels_off(1, high, far))

@@ -2,125 +2,28 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
-from itertools import combinations, groupby
-
-import numpy as np
 
 from symloss.analysis.binary.driver import analyze
-from symloss.analysis.boosting import minimum
-from symloss.analysis.boosting.claims import Checker, Y, bearing_on
+from symloss.analysis.boosting import classes, curvature, minimum
+from symloss.analysis.boosting.claims import Checker, Jacobians, Y, bearing_on
 from symloss.analysis.boosting.links import Target, against_loss
-from symloss.analysis.compare.matching import real, real_settings
 from symloss.formulas.printing import show
 from symloss.kernel.terms import (
-    NIL,
     TRUE,
-    Term,
-    add,
     all_of,
     any_of,
     call,
     compare,
     substitute,
-    var,
 )
 from symloss.losses.loss import Loss
-from symloss.numeric.evaluation import compiled, evaluate, mp
 from symloss.results.binary import Analysis
-from symloss.results.boosting import ByLabel, Consequence, Objective, ObjectiveCheck
+from symloss.results.boosting import Consequence, Objective, ObjectiveCheck
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget
-
-_GRID = [k / 8 + 0.0137 for k in range(-240, 241)]
-
-
-def _not_positive(objective: Objective) -> Iterator[tuple[float, float, float, float]]:
-    """The stretches of raw scores on which h <= 0, by sampling and bisection."""
-    for y, (term,) in objective.hessian.items():
-
-        def h(z: float, term: Term = term) -> float:
-            return float(compiled(term)({"z": mp.mpf(z)}))
-
-        def edge(inside: float, index: int) -> float:
-            if not 0 <= index < len(_GRID):
-                return math.copysign(math.inf, inside)
-            outside = _GRID[index]
-            for _ in range(40):
-                middle = (inside + outside) / 2
-                inside, outside = (middle, outside) if h(middle) <= 0 else (inside, middle)
-            return round(inside, 9) + 0.0
-
-        for negative, run in groupby(range(len(_GRID)), lambda i: h(_GRID[i]) <= 0):
-            if negative:
-                indices = list(run)
-                first, last = indices[0], indices[-1]
-                least = min(h(_GRID[i]) for i in range(first, last + 1))
-                low, high = edge(_GRID[first], first - 1), edge(_GRID[last], last + 1)
-                yield objective.label_value(y), low, high, least
-
-
-def _largest_gap(objective: Objective, derivative: ByLabel) -> str | None:
-    """How far h is from the derivative, which tells a finite difference from a mistake."""
-    if objective.task != "binary" or objective.parameters:
-        return None
-    gaps = [compiled(h - derivative[y][0]) for y, (h,) in objective.hessian.items()]
-    try:
-        largest = max(abs(gap({"z": mp.mpf(z)})) for gap in gaps for z in _GRID[::4])
-    except ArithmeticError:
-        return None
-    if largest < 1e-40:  # the rounding of the evaluation itself
-        return "for -30 < z < 30, h was not seen to differ from it"
-    return f"for -30 < z < 30, h was seen to differ from it by at most {float(largest):.2g}"
-
-
-def _dominates(
-    checker: Checker, jacobians: Mapping[int, list[list[Term]]]
-) -> tuple[Verdict, float | None]:
-    """Whether diag(h) - H is positive semidefinite, and if not a negative eigenvalue of it."""
-    objective, size = checker.objective, range(len(checker.objective.scores))
-    gaps = {
-        y: [
-            [(objective.hessian[y][i] if i == j else NIL) - (H[i][j] + H[j][i]) / 2 for j in size]
-            for i in size
-        ]
-        for y, H in jacobians.items()
-    }
-    dominant = {
-        y: all_of(
-            *(
-                compare(m[i][i], ">=", add(*(call("abs", m[i][j]) for j in size if j != i)))
-                for i in size
-            )
-        )
-        for y, m in gaps.items()
-    }
-    verdict = checker.decide(dominant)
-    if verdict.verdict != "refuted":
-        return verdict, None
-    along = {
-        y: all_of(
-            *(
-                compare(m[i][i] + m[j][j], ">=", 2 * call("abs", m[i][j]))
-                for i, j in combinations(size, 2)
-            )
-        )
-        for y, m in gaps.items()
-    }
-    verdict = checker.decide(along)
-    if verdict.verdict != "refuted":
-        return Verdict(reason="diag(h) - H is not diagonally dominant"), None
-    point = {name: evaluate(text) for name, text in (verdict.failing_values() or {}).items()}
-    setting = {**dict.fromkeys(objective.scores, real(Fraction(0))), **point}
-    setting = {**real_settings(objective.parameters, objective.domain, 1)[0], **setting}
-    matrix = [
-        [float(evaluate(entry, setting)) for entry in row] for row in gaps[int(point.get("y", 0))]
-    ]
-    return verdict, float(np.linalg.eigvalsh(matrix)[0])
 
 
 def _descends(checker: Checker) -> Verdict:
@@ -130,12 +33,12 @@ def _descends(checker: Checker) -> Verdict:
     """
     objective, g, given = checker.objective, checker.objective.gradient, TRUE
     if objective.task == "classes":
-        pairs = [(g[k][k], g[y][k]) for k in g for y in g if y != k]
+        pairs = classes.own_and_other(objective)
     elif objective.task == "binary":
         pairs = [(g[1][0], g[0][0])]
     else:
-        larger, gradient = checker.fresh("y2"), objective.real_gradient
-        pairs, given = [(substitute(gradient, {"y": larger}), gradient)], compare(Y, "<", larger)
+        (larger, given), gradient = checker.larger_label(), objective.real_gradient
+        pairs = [(substitute(gradient, {"y": larger}), gradient)]
 
     agree = checker.holds(all_of(*(compare(up * down, ">=") for up, down in pairs)), given)
     if agree.verdict == "proved":
@@ -156,17 +59,11 @@ def _descends(checker: Checker) -> Verdict:
 def _falls_with_the_label(checker: Checker) -> Verdict:
     """dg/dy <= 0, which for real labels is easier to prove than a claim about two of them."""
     objective = checker.objective
-    slope = checker.slope(objective.real_gradient, "y") if objective.real_labels == "any" else None
+    is_free = objective.is_real and objective.ranges.labels is TRUE
+    slope = checker.slope(objective.real_gradient, "y") if is_free else None
     if slope is None:
         return checker.unchecked()
     return checker.holds(any_of(*checker.at_kink([slope], ["y"]), compare(slope, "<=")))
-
-
-def _softmax_is_stationary(checker: Checker) -> Verdict:
-    g = checker.objective.gradient
-    weights = [call("exp", var(score)) for score in checker.objective.scores]
-    means = (add(*(w * g[y][k] for y, w in enumerate(weights))) for k in range(len(weights)))
-    return checker.holds(all_of(*(compare(mean, "==") for mean in means)))
 
 
 def check_pair(
@@ -175,8 +72,12 @@ def check_pair(
     budget: Budget,
     progress: Callable[[str], object],
     learns: Callable[[], Analysis | None],
+    labels: Sequence[float] = (),
 ) -> ObjectiveCheck:
-    """Every verdict on the pair. ``learns`` gives the analysis of a binary objective."""
+    """Every verdict on the pair. ``learns`` gives the analysis of a binary objective.
+
+    ``labels`` are real labels for which to measure where h is not positive.
+    """
     checker, g, h = Checker(objective, budget), objective.gradient, objective.hessian
     progress("checking that the objective is defined")
     whole = {y: all_of(*(compare(t, "==", t) for t in (*g[y], *h[y]))) for y in g}
@@ -191,41 +92,68 @@ def check_pair(
 
     progress("checking the Hessian")
     verdicts["descends"] = _descends(checker)
-    jacobians = checker.jacobians()
-    if jacobians is None:
-        verdicts["exact"] = verdicts["bound"] = checker.unchecked()
-    else:
-        diagonal = {y: [row[k] for k, row in enumerate(matrix)] for y, matrix in jacobians.items()}
-        verdicts["exact"] = verdicts["bound"] = checker.relates(h, "==", diagonal)
-        result = replace(result, derivative=objective.written(diagonal))
-        if verdicts["exact"].verdict != "proved":
-            verdicts["bound"] = checker.relates(h, ">=", diagonal)
-            factor = checker.factor(h, diagonal)
-            verdicts["exact"] = replace(
-                verdicts["exact"], evidence=_largest_gap(objective, diagonal)
-            )
-            result = replace(result, factor=None if factor is None else show(factor))
-        if objective.task == "classes":
-            verdicts["dominates"], eigenvalue = _dominates(checker, jacobians)
-            result = replace(result, eigenvalue=eigenvalue)
-    verdicts["positive"] = checker.decide({y: all_of(*(compare(t, ">") for t in h[y])) for y in h})
-    measurable = objective.task == "binary" and not objective.parameters
-    if measurable and verdicts["positive"].verdict != "proved":
-        with suppress(ArithmeticError):
-            result = replace(result, not_positive=tuple(_not_positive(objective)))
+    jacobians: Jacobians | None = checker.jacobians()
+    if jacobians is None and objective.task != "classes":
+        slopes = {y: checker.slope_between_jumps(row[0]) for y, row in g.items()}
+        if None not in slopes.values() and (jump := curvature.jump(checker)) is not None:
+            verdicts["continuous"] = jump
+            jacobians = {y: [[slope]] for y, slope in slopes.items() if slope is not None}
+    result = _against_derivative(checker, jacobians, result)
+    result = _where_positive(checker, labels, result)
 
     progress("checking where the steps lead")
+    verdicts, jumps = dict(result.verdicts), "continuous" in verdicts
     if objective.task == "classes":
-        verdicts["softmax_is_stationary"] = _softmax_is_stationary(checker)
+        verdicts["softmax_is_stationary"] = classes.softmax_is_stationary(checker)
     if jacobians is None:
         verdicts["unimodal"] = verdicts["bounded"] = checker.unchecked()
     elif objective.task == "classes":
-        verdicts |= minimum.of_classes(checker, jacobians, verdicts["softmax_is_stationary"])
+        verdicts |= classes.minimum(checker, jacobians, verdicts["softmax_is_stationary"])
     elif objective.task == "binary":
-        verdicts |= minimum.of_two_labels(checker, jacobians, learns)
+        verdicts |= minimum.of_two_labels(checker, jacobians, jumps, learns)
     else:
-        verdicts |= minimum.of_real_labels(checker, jacobians)
-    return result
+        verdicts |= minimum.of_real_labels(checker, jacobians, jumps)
+    return replace(result, verdicts=verdicts)
+
+
+def _against_derivative(
+    checker: Checker, jacobians: Jacobians | None, result: ObjectiveCheck
+) -> ObjectiveCheck:
+    """The result, with the verdicts ``exact``, ``bound`` and ``dominates``."""
+    objective, verdicts = checker.objective, dict(result.verdicts)
+    if jacobians is None:
+        verdicts["exact"] = verdicts["bound"] = checker.unchecked()
+        return replace(result, verdicts=verdicts)
+    h = objective.hessian
+    diagonal = {y: [row[k] for k, row in enumerate(matrix)] for y, matrix in jacobians.items()}
+    verdicts["exact"] = verdicts["bound"] = checker.relates(h, "==", diagonal)
+    result = replace(result, derivative=objective.written(diagonal))
+    if verdicts["exact"].verdict != "proved":
+        verdicts["bound"] = checker.relates(h, ">=", diagonal)
+        gap, factor = curvature.largest_gap(objective, diagonal), checker.factor(h, diagonal)
+        verdicts["exact"] = replace(verdicts["exact"], evidence=gap)
+        result = replace(result, factor=None if factor is None else show(factor))
+    if objective.task == "classes":
+        verdicts["dominates"], eigenvalue = classes.dominates(checker, jacobians)
+        result = replace(result, eigenvalue=eigenvalue)
+    return replace(result, verdicts=verdicts)
+
+
+def _where_positive(
+    checker: Checker, labels: Sequence[float], result: ObjectiveCheck
+) -> ObjectiveCheck:
+    """The result, with the verdict ``positive`` and the places where that fails."""
+    objective, h = checker.objective, checker.objective.hessian
+    positive = checker.decide({y: all_of(*(compare(t, ">") for t in h[y])) for y in h})
+    verdicts = {**result.verdicts, "positive": positive}
+    if positive.verdict != "proved" and objective.task != "classes" and not objective.parameters:
+        with suppress(ArithmeticError):
+            result = replace(result, not_positive=tuple(curvature.not_positive(objective, labels)))
+    is_refuted = positive.verdict == "refuted"
+    if is_refuted and objective.is_real and (found := curvature.where_positive(checker)):
+        condition, verdicts["positive_iff"] = found
+        result = replace(result, positive_iff=condition)
+    return replace(result, verdicts=verdicts)
 
 
 def what_it_learns(

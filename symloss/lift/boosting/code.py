@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
+from symloss.lift.boosting import alike
 from symloss.lift.boosting.conversions import without_conversions
-from symloss.lift.boosting.libraries import NATIVE, pair_in
+from symloss.lift.boosting.libraries import NATIVE, Caller, pair_in
 from symloss.lift.boosting.rehearsal import Crash, Rehearsal, agree, bind, survey
 from symloss.lift.boosting.scores import SCORES, Curve
 from symloss.lift.calling.code import Code, name_of
@@ -25,11 +26,13 @@ from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifted import provenance
 from symloss.lift.reading import Reading, read
 from symloss.losses.problem import USUAL_LABELS, Labels
+from symloss.losses.ranges import Ranges
 from symloss.numeric import bigfloat
-from symloss.results.boosting import LIBRARIES, Objective
+from symloss.results.boosting import LIBRARIES, Objective, swapped
 
 _POSITIVE_LABELS = (2.5, 0.375, 12.5)
 _NEGATIVE_LABELS = (-1.75, -12.5)
+_MOST_TRACED = 20  # classes, where each has formulas of its own
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class _ObjectiveCode(Code):
         rehearsal = self.select.rehearsal
         if target.ndim != 1 or output.ndim != (1 if rehearsal.classes is None else 2):
             raise TypeError("neither library passes arrays of this shape")
+        if rehearsal.classes is not None and output.shape[1] < rehearsal.classes:
+            output = output[:, alike.columns_of(rehearsal.classes)]
         given = {k: array(x) if isinstance(x, list) else x for k, x in self.fixed.items()}
         given |= {name: parameters[symbol] for name, symbol in self.symbolic.items()}
         function, rest = bind(self.function, given)
@@ -84,14 +89,27 @@ class _ObjectiveCode(Code):
             return self.select(rehearsal.caller.call(function, rest, output, data), output)
 
 
-def _with_free_label(given: Arguments, labels: Sequence[float]) -> Arguments:
+def _with_free_label(given: Arguments, labels: Sequence[float], bound: Term) -> Arguments:
     samples = [{**given.samples[i % len(given.samples)], "y": y} for i, y in enumerate(labels)]
-    bound = TRUE if min(labels) < 0 else compare(var("y"), ">=")
     return replace(given, samples=samples, domain=all_of(given.domain, bound))
 
 
+def _span(ranges: Ranges | None) -> tuple[float, float]:
+    """The raw scores to test on: from -4 to 4, moved or shrunk to lie inside their range."""
+    low, high = (
+        None if end is None else bigfloat.value(end, {}) for end in (ranges or Ranges()).score_ends
+    )
+    if low is not None and high is not None:
+        return low + (high - low) / 32, high - (high - low) / 32
+    if low is not None and low > -4:
+        return low + 0.125, low + 8
+    if high is not None and high < 4:
+        return high - 8, high - 0.125
+    return -4, 4
+
+
 class CodeObjective:
-    """An objective that is given as code."""
+    """An objective that is given as code. It has ``ranges`` if its labels are declared real."""
 
     def __init__(
         self,
@@ -101,7 +119,9 @@ class CodeObjective:
         classes: int | None,
         labels: Labels | None,
         libraries: Sequence[str],
+        ranges: Ranges | None = None,
     ) -> None:
+        self.ranges = ranges
         self.function, self.classes, self.labels = function, classes, labels
         self.given = sort_arguments(function, arguments, where, Roles("1", "2"))
         self.parameters = self.given.samples[0]
@@ -111,13 +131,23 @@ class CodeObjective:
         positive, negative = map(float, labels or USUAL_LABELS)
         self.targets = (positive, negative)
         self.usual = self.targets if classes is None else tuple(range(classes))
+        if ranges is not None:
+            self.usual = tuple(ranges.some_labels(_POSITIVE_LABELS + _NEGATIVE_LABELS))
+        plain = [
+            Rehearsal(function, values, classes, Caller(library, NATIVE), _span(ranges))
+            for library in libraries
+        ]
         with preserved(function):
-            self.rehearsals, self.uses = survey(function, values, classes, self.usual, libraries)
+            self.rehearsals, self.uses = survey(plain, self.usual)
         self._real: Objective | None = None
 
     def objective(self) -> Objective:
-        objective = self._lift(self.given)
-        if len({tuple(row) for row in objective.gradient.values()}) == 1:
+        objective = self._lift_alike() or self._lift_each_class()
+        rows = {tuple(row) for row in objective.gradient.values()}
+        if objective.is_alike:
+            own, other = objective.gradient[0]
+            rows = {(own,), (swapped(other, "z0", "z1"),)}
+        if len(rows) == 1:
             raise LiftError(
                 f"the gradient of {objective.name} does not depend on the label. An objective "
                 "returns (gradient, hessian), in that order. For other labels, add --labels."
@@ -132,15 +162,18 @@ class CodeObjective:
 
     def with_real_labels(self) -> Objective:
         if self._real is None:
-            labels: tuple[float, ...] = _POSITIVE_LABELS
-            if not np.isnan(self.curve(_NEGATIVE_LABELS[0])).all():
-                labels += _NEGATIVE_LABELS
+            labels: Sequence[float] = _POSITIVE_LABELS
+            bound = compare(var("y"), ">=")
+            if self.ranges is not None:
+                labels, bound = self.usual, self.ranges.labels
+            elif not np.isnan(self.curve(_NEGATIVE_LABELS[0])).all():
+                labels, bound = _POSITIVE_LABELS + _NEGATIVE_LABELS, TRUE
             with preserved(self.function):
                 for rehearsal in self.rehearsals:
                     rehearsal.require_rows_apart(labels)
-            lifted = self._lift(_with_free_label(self.given, labels))
+            lifted = self._lift(_with_free_label(self.given, labels, bound), [None])
             g, h = {0: lifted.gradient[1]}, {0: lifted.hessian[1]}
-            objective = replace(lifted, gradient=g, hessian=h, real_labels="any")
+            objective = replace(lifted, gradient=g, hessian=h, is_real=True)
             self._test(objective, labels)
             self._real = objective
         return self._real
@@ -154,23 +187,51 @@ class CodeObjective:
         except Crash:
             return np.full(len(scores), np.nan)
 
-    def _read(self, given: Arguments, part: int, score: int | None) -> Reading:
+    def _lift_alike(self) -> Objective | None:
+        """The two entries that describe the objective, if it treats its classes alike."""
+        if self.classes is None or self.classes < len(alike.SCORES):
+            return None
+        with preserved(self.function):
+            weights = alike.label_weights(self.rehearsals[-1])
+        if weights is None:
+            return None
+        lifted = self._lift(self.given, [0, 1], len(alike.SCORES))
+        g, h = lifted.gradient[0], lifted.hessian[0]
+        for term in (*g, *h):
+            if not alike.sees_only_their_total(term, self.classes, self.parameters):
+                return None
+        return replace(lifted, gradient={0: g}, hessian={0: h}, weights=weights)
+
+    def _lift_each_class(self) -> Objective:
+        if self.classes is None:
+            return self._lift(self.given, [None])
+        if self.classes > _MOST_TRACED:
+            raise LiftError(
+                f"with more than {_MOST_TRACED} classes, {name_of(self.function)} has to treat "
+                "them alike, but for a positive weight on each label's g and h. And one score's g "
+                "and h may see the scores of other classes than the label's only through softmax."
+            )
+        return self._lift(self.given, range(self.classes), self.classes)
+
+    def _read(self, given: Arguments, part: int, score: int | None, width: int | None) -> Reading:
         rehearsal = self.rehearsals[-1]
         entry = _Entry(rehearsal, part, score)
         code = _ObjectiveCode(self.function, given.code.fixed, given.code.symbolic, select=entry)
         try:
             with preserved(self.function):
-                return read(replace(given, code=code), "logit", self.classes, self.targets, None)
+                return read(replace(given, code=code), "logit", width, self.targets, None)
         except BatchCoupled:
             raise rehearsal.coupled("gh"[part]) from None  # its measurements are of a loss
 
-    def _lift(self, given: Arguments) -> Objective:
-        columns: Sequence[int | None] = [None] if self.classes is None else range(self.classes)
-        scores = tuple("z" if k is None else f"z{k}" for k in columns)
+    def _lift(
+        self, given: Arguments, columns: Sequence[int | None], width: int | None = None
+    ) -> Objective:
+        """The entries in these columns, as formulas in one score or in ``width`` of them."""
+        scores = ("z",) if width is None else tuple(f"z{k}" for k in range(width))
         parts: list[dict[int, list[Term]]] = [{}, {}]
         readings = []
         for part, score in product((0, 1), columns):
-            readings.append(reading := self._read(given, part, score))
+            readings.append(reading := self._read(given, part, score, width))
             names = dict(zip(reading.subject.names, map(var, scores), strict=True))
             for label, path in reading.paths.items():
                 parts[part].setdefault(label, []).append(substitute(path.value, names))
@@ -200,19 +261,27 @@ class CodeObjective:
         """The lift ran on other dtypes than the libraries pass, so their calls must confirm it."""
         raw, targets = self.rehearsals[0].examples(labels)
         expected: list[list[list[float]]] = [[], []]
+        columns = []
         for row, y in zip(raw.reshape(len(raw), -1), targets, strict=True):
-            point = {**dict(zip(objective.scores, row, strict=True)), **self.parameters, "y": y}
-            key = {"regression": 0, "binary": int(y == labels[0])}.get(objective.task, int(y))
+            if objective.is_alike:
+                scores, own = alike.four_scores(row, int(y))
+                key, weight = 0, objective.weights[int(y)]
+            else:
+                scores, own = dict(zip(objective.scores, row, strict=True)), list(range(len(row)))
+                key = {"regression": 0, "binary": int(y == labels[0])}.get(objective.task, int(y))
+                weight = 1
+            columns.append(own)
+            point = {**scores, **self.parameters, "y": y}
             for values, terms in zip(
                 expected, (objective.gradient, objective.hessian), strict=True
             ):
-                values.append([bigfloat.value(term, point) for term in terms[key]])
+                values.append([weight * x for x in bigfloat.values(terms[key], point)])
         for rehearsal in self.rehearsals:
             with preserved(self.function):
                 table = rehearsal.table(labels)
-            for part, actual, values in zip("gh", table, expected, strict=True):
-                formula = np.reshape(values, actual.shape)
-                if not agree(np.where(np.isinf(actual), np.nan, actual), formula):
+            for part, whole, values in zip("gh", table, expected, strict=True):
+                actual = np.take_along_axis(whole.reshape(len(raw), -1), np.array(columns), axis=1)
+                if not agree(np.where(np.isinf(actual), np.nan, actual), np.array(values)):
                     raise LiftError(
                         f"with the arrays that {LIBRARIES[rehearsal.caller.library]} passes, the "
                         f"{part} of {objective.name} is not the formula that was read from it. "

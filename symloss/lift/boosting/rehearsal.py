@@ -22,7 +22,8 @@ from symloss.losses.problem import Ambiguous
 from symloss.results.boosting import LIBRARIES, Use
 
 _EXAMPLES = 60
-_ROWS = 5003  # a prime, so that no mix-up of rows and classes can come out even
+_ROWS = (5003, 1009, 211)  # primes, so that no mix-up of rows and classes can come out even
+_MOST_NUMBERS = 2**18  # of scores in one call, unless there are thousands of classes
 _TOLERANCE = 1e-3  # XGBoost's scores are float32, and so is most arithmetic on them
 
 
@@ -66,20 +67,21 @@ def _both_agree(first: Floats, second: Floats) -> bool:
 class Rehearsal:
     """An objective with its arguments, and one way to call it.
 
-    With ``weighted``, every training set has weights, as some objectives require.
-    Results are arrays with g at index 0 and h at index 1.
+    The raw scores lie in the ``span``. With ``weighted``, every training set has weights, as some
+    objectives require. Results are arrays with g at index 0 and h at index 1.
     """
 
     function: Callable[..., Any]
     arguments: Mapping[str, Any]
     classes: int | None
     caller: Caller
+    span: tuple[float, float] = (-4, 4)
     weighted: bool = False
 
     def examples(self, labels: Sequence[float]) -> tuple[Floats, Floats]:
         """The raw scores and labels of which all training sets are made."""
         shape = (_EXAMPLES,) if self.classes is None else (_EXAMPLES, self.classes)
-        raw = np.random.default_rng(0).uniform(-4, 4, shape).astype(np.float32)
+        raw = np.random.default_rng(0).uniform(*self.span, shape).astype(np.float32)
         return raw.astype(float), np.resize(np.array(labels, float), _EXAMPLES)
 
     def training_set(self, labels: Floats, weights: Floats | None = None) -> TrainingSet:
@@ -118,7 +120,8 @@ class Rehearsal:
                 f"{name} gives another result in the second round, for the same scores: it is "
                 "random, keeps state, or changes the labels in place (LightGBM does not copy them)."
             )
-        for rows in _training_sets(targets):
+        size = next((n for n in _ROWS if n * (self.classes or 1) <= _MOST_NUMBERS), _ROWS[-1])
+        for rows in _training_sets(targets, size):
             result = self.round(raw[rows], self.training_set(targets[rows]))
             for part, actual, expected in zip("gh", result, table[:, rows], strict=True):
                 if not agree(actual, expected):
@@ -163,16 +166,16 @@ class Rehearsal:
         return "applied" if _both_agree(result, scaled) else "misapplied"
 
 
-def _training_sets(labels: Floats) -> Iterator[Any]:
+def _training_sets(labels: Floats, size: int) -> Iterator[Any]:
     """Indices of examples: a few, thousands, one label alone or nearly so, and one repeated."""
     generator = np.random.default_rng(2)
     everything = np.arange(_EXAMPLES)
     yield everything[3:10]
-    yield generator.choice(everything, _ROWS)
+    yield generator.choice(everything, size)
     for common in dict.fromkeys([labels.min(), labels.max()]):
         yield everything[labels == common]
-        rows = generator.choice(everything[labels == common], _ROWS)
-        rows[generator.choice(_ROWS, 12, replace=False)] = everything[:12]
+        rows = generator.choice(everything[labels == common], size)
+        rows[generator.choice(size, 12, replace=False)] = everything[:12]
         yield rows
     yield np.array([*everything[:12], *[12] * 500])
 
@@ -225,18 +228,16 @@ def _serves_scikit_learn_too(native: Rehearsal, labels: Sequence[float]) -> bool
 
 
 def survey(
-    function: Callable[..., Any],
-    arguments: Mapping[str, Any],
-    classes: int | None,
-    labels: Sequence[float],
-    libraries: Sequence[str],
+    plain: Sequence[Rehearsal], labels: Sequence[float]
 ) -> tuple[list[Rehearsal], dict[str, Use]]:
     """The calls that one verdict can cover, and what happens in each library.
 
+    ``plain`` holds the native call of each library.
     A library in which the objective crashes is left out, since a crash misleads nobody. If it
     runs in both but not alike, no verdict would be true of both, and the user has to choose.
     """
-    plain = [Rehearsal(function, arguments, classes, Caller(x, NATIVE)) for x in libraries]
+    function, classes = plain[0].function, plain[0].classes
+    libraries = [native.caller.library for native in plain]
     interface = _interface(plain, labels)
     working: list[Rehearsal] = []
     uses: dict[str, Use] = {}

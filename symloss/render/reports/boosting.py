@@ -13,16 +13,26 @@ from symloss.losses.properties import PROPERTIES
 from symloss.render.reports.analysis import RECOVER
 from symloss.render.reports.binary import optimum, posterior_map
 from symloss.render.reports.formulas import too_long
-from symloss.render.reports.report import Equation, Expression, OwnLine, Report, Row, Section, Words
+from symloss.render.reports.report import (
+    Condition,
+    Equation,
+    Expression,
+    OwnLine,
+    Report,
+    Row,
+    Section,
+    Words,
+)
 from symloss.render.reports.verdict import answer
 from symloss.results.binary import Analysis, terms_of
-from symloss.results.boosting import LIBRARIES, ObjectiveCheck
+from symloss.results.boosting import LIBRARIES, Objective, ObjectiveCheck
 from symloss.results.verdict import Verdict
 
 _QUESTIONS = {
     "defined": "Is it defined at every score?",
     "matches_loss": "Is g the loss's gradient?",
     "descends": "Does a label pull its score up?",
+    "continuous": "Is g continuous?",
     "exact": "Is h the derivative of g?",
     "bound": "Is h at least that derivative?",
     "dominates": "Does h bound the whole Hessian?",
@@ -34,6 +44,8 @@ _QUESTIONS = {
 _HESSIANS = {
     "derivative": "h is the gradient's derivative",
     "upper_bound": "h is an upper bound on the derivative: a shorter step, the same optimum",
+    "stand_in": "h is a stand-in, since g jumps and has no derivative there: h only sets the size "
+    "of the steps, and leaves the optimum alone",
     "wrong": "h is wrong: it is neither the derivative of a descending gradient nor a bound on one",
     "unknown": "How h relates to the gradient's derivative is unknown",
 }
@@ -59,7 +71,7 @@ def report(check: ObjectiveCheck) -> Report:
     suffix = "" if len(record["scores"]) == 1 else "0"
     head: list[Words] = [record["name"]] if record["name"] else []
     head += [OwnLine(Equation(Expression(key + suffix), _short(record[key]))) for key in "gh"]
-    head += [check.problem.sentence, *record["notes"]]
+    head += [check.problem.sentence, *_classes(check.objective), *record["notes"]]
 
     rows = []
     for name in _QUESTIONS:
@@ -73,6 +85,20 @@ def report(check: ObjectiveCheck) -> Report:
     summary += [_FAULTS[name] for name in refuted if name in _FAULTS]
     closing = [f"{line}." for line in (*summary, *_coverage(record))]
     return Report([Section(lines=head), Section("Verdicts", rows), Section(lines=closing)])
+
+
+def _classes(objective: Objective) -> Iterator[str]:
+    if not objective.is_alike:
+        return
+    weights, rest = objective.weights, ""
+    if len(weights) > len(objective.scores):
+        rest = f", and z3 stands for each of z3 to z{len(weights) - 1}"
+    yield f"The classes are treated alike, so a counterexample has the label 0{rest}."
+    if len(set(weights)) > 1:
+        yield (
+            f"Each label also multiplies g and h by a weight: 1 for the label 0, and from "
+            f"{min(weights):g} to {max(weights):g} for all."
+        )
 
 
 def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
@@ -90,11 +116,12 @@ def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
         yield "That interface passes the labels first, whatever the arguments are named"
     if scikit and problem["labels"] not in (None, ["1", "0"]):
         yield "Only the regressors pass these labels on: the classifiers pass 1 and 0"
-    if problem["task"] == "regression" and record["status"] == "refuted":
+    if problem["task"] != "regression" or problem["settled_by"] == "--regression":
+        return
+    if record["status"] == "refuted":
         yield "It is refuted for the labels 1 and 0 too"
-    elif problem["task"] == "regression":
-        yield "What it learns from real labels (--regression) is not supported yet"
-        yield "If the labels are 1 or 0, add --labels 1 0"
+    else:
+        yield "If the labels are 1 or 0, add --labels 1 0. To bound y or z, add --regression"
 
 
 def _short(formula: str) -> Expression:
@@ -103,9 +130,12 @@ def _short(formula: str) -> Expression:
 
 
 def _rows(name: str, verdict: Verdict, record: Mapping[str, Any]) -> Iterator[Row]:
-    if name == "bound" and verdict.verdict == "proved" and record["hessian"] != "upper_bound":
+    if name == "bound" and verdict.verdict == "proved" and record["hessian"] == "derivative":
         return
-    yield Row(_QUESTIONS[name], answer(verdict))
+    question = _QUESTIONS[name]
+    if name == "exact" and "continuous" in record["verdicts"]:
+        question = "Is h its derivative between jumps?"
+    yield Row(question, answer(verdict))
     if verdict.verdict == "proved":
         return
     if name == "matches_loss":
@@ -128,6 +158,8 @@ def _rows(name: str, verdict: Verdict, record: Mapping[str, Any]) -> Iterator[Ro
     elif name == "dominates" and record["eigenvalue"] is not None:
         yield Row("", f"there diag(h) - H has the eigenvalue {record['eigenvalue']:.4g}")
     elif name == "positive":
+        if record["positive_iff"]:
+            yield Row("  h > 0 exactly where", (Condition(record["positive_iff"]), ", proved"))
         for part in record["not_positive"]:
             stretch = f"{part['from']} < z < {part['to']}"
             yield Row(

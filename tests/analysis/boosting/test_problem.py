@@ -52,7 +52,7 @@ def run(*arguments):
             "not the gradient",
         ),
         ([f"{FAULTS}:clipped_in_place", "--loss", SQUARED], 1, "g is not the gradient of the loss"),
-        ([f"{FAULTS}:pinball"], 3, "the function may jump"),
+        ([f"{FAULTS}:pinball"], 0, "h is a stand-in"),
     ],
 )
 def test_the_command(arguments, status, words):
@@ -78,21 +78,21 @@ def test_a_regression_objective_passes_for_every_real_label(arguments):
 @pytest.mark.parametrize(
     ("gradient", "hessian", "where", "labels"),
     [
-        ("tanh(z - y)", "1", (), "any"),
-        ("where(y > 100, 5, 1)*(z - y)", "5", (), "any"),
-        ("exp(z) - y", "exp(z)", (), "nonnegative"),
-        ("z - log(1 + y)", "1", (), "nonnegative"),
+        ("tanh(z - y)", "1", (), None),
+        ("where(y > 100, 5, 1)*(z - y)", "5", (), None),
+        ("exp(z) - y", "exp(z)", (), "y >= 0"),
+        ("z - log(1 + y)", "1", (), "y >= 0"),
         (
             "exp((2-r)*z) - y*exp((1-r)*z)",
             "(2-r)*exp((2-r)*z) + (r-1)*y*exp((1-r)*z)",
             "1 < r < 2",
-            "nonnegative",
+            "y >= 0",
         ),
     ],
 )
 def test_real_labels_are_those_that_a_score_can_fit(gradient, hessian, where, labels):
     check = symloss.check_objective((gradient, hessian), where)
-    assert (check.status, check.problem.real_labels) == ("proved", labels)
+    assert (check.status, check.problem.label_range) == ("proved", labels)
     for verdict in check.verdicts.values():
         assert symloss.verify(verdict.certificate)
 
@@ -270,7 +270,7 @@ def test_a_loss_given_as_code_is_read_with_real_labels_too():
     check = symloss.check_objective(
         objective, loss=lambda output, target: (output - target) ** 2 / 2
     )
-    assert (check.status, check.problem.real_labels) == ("proved", "any")
+    assert (check.status, check.problem.label_text) == ("proved", "any real numbers")
     with pytest.raises(Ambiguous):
         symloss.check_objective(objective, loss=lambda z, y: (z - np.abs(y)) ** 2 / 2)
 

@@ -27,7 +27,8 @@ def sigmoid(z):
         ("max(-1, min(1, z - y))", "where(abs(z - y) < 1, 1, 0)", "derivative", "refuted"),
         ("max(-1, min(1, z - y))", "1", "upper_bound", "proved"),
         ("log(z) - y", "1/z", "wrong", "refuted"),
-        ("where(z > y, 1, -1)", "1", "unknown", "unknown"),  # no h bounds a jump
+        ("where(z > y, 1, -1)", "1", "stand_in", "proved"),
+        ("2*(z - y) + sign(z - y)", "1", "wrong", "refuted"),  # too small between the jumps
     ],
 )
 def test_the_hessian_is_classified(gradient, hessian, kind, status):
