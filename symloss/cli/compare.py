@@ -32,7 +32,9 @@ from symloss.results.compare import level_named
 @click.argument("second", metavar="B")
 @loss_options
 @class_options
-@click.option("--at", metavar="P", help="Try this posterior as the counterexample.")
+@click.option(
+    "--at", metavar="P", help="Try this posterior, or these real labels, as the counterexample."
+)
 @click.option(
     "--require",
     metavar="RELATION",
@@ -54,15 +56,18 @@ def compare(
     """Prove that two losses are identical, rescaled, alike in their optimum, or different.
 
     Each is a formula, a name from 'symloss list' or file.py:name. Parameters that only B has get
-    the values that make it match. --form and --targets apply to B.
+    the values that make it match. --form and --targets apply to B, but --form margin to each
+    formula in u.
 
     \b
       symloss compare my_losses.py:focal focal --output logit
       symloss compare mse cross-entropy --require same_optimum
+      symloss compare mse mae --regression
     """
     level = level_named(require) if require else None
     reading = {key: settings.pop(key) for key in ("form", "targets", "soft_targets")}
-    several = {key: settings[key] for key in ("classes", "independent")}
+    several = {key: settings[key] for key in ("classes", "independent", "regression")}
+    margin = {"form": reading.pop("form")} if reading["form"] == "margin" else {}
     other: Loss | str = second
     if any(reading.values()):
         if is_code(second):
@@ -70,7 +75,7 @@ def compare(
         other = Loss(second, **reading, **several)
     with terminal.progress(not as_json) as step:
         step("reading the losses")
-        pair = as_pair(first, other, where, output, **lift_settings(**settings))
+        pair = as_pair(first, other, where, output, **lift_settings(**settings) | margin)
         comparison = compare_pair(*pair, needed=level, at=at, timeout=timeout, progress=step)
     if as_json:
         print_json(comparison.to_dict())

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.compare.findings import (
+    MinimisersApart,
     OptimaApart,
     Related,
     Rescaled,
+    SameStatistics,
     ThresholdOf,
     Unequal,
     Unscaled,
@@ -17,10 +20,12 @@ from symloss.kernel.compare.findings import (
 )
 from symloss.kernel.errors import InputError
 from symloss.kernel.findings import Assignment, Written, texts_of
+from symloss.kernel.regression.findings import Learns
 from symloss.kernel.statements import Statement
 from symloss.losses.problem import Problem
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
 from symloss.results.base import Kind, Result, found_in
+from symloss.results.regression import Statistic
 from symloss.results.verdict import SCHEMA, Status, symbolic
 
 if TYPE_CHECKING:
@@ -80,7 +85,10 @@ class Comparison(Result):
 
     @property
     def counterexample(self) -> dict[str, Any] | None:
-        """The parameters and the posterior at which the optima differ."""
+        """The parameters and the posterior at which the optima differ.
+
+        For regression, the labels ``y`` and their ``weights`` take the posterior's place.
+        """
         point = self._counterexample()
         return None if point is None else {name: _in_sympy(x) for name, x in point.items()}
 
@@ -89,6 +97,7 @@ class Comparison(Result):
         """A's and B's minimisers at the counterexample, to 30 digits.
 
         Where a loss has several, this is one of them, and None for the loss that it does not suit.
+        For regression it is the least and the greatest, of the output in which the two differ.
         """
         optima = self._optima()
         if optima is None:
@@ -103,15 +112,29 @@ class Comparison(Result):
         found = found_in(self._main, Related)
         if isinstance(found, OptimaApart | UnsharedMinimiser):
             return {**found.given, "p": found.p}
+        if isinstance(found, MinimisersApart):
+            first = found.minimisers[0]
+            return {**found.given, "y": _list(first.labels), "weights": _list(first.weights)}
         return None
 
     def _optima(self) -> list[str | None] | None:
         match found_in(self._main, Related):
             case OptimaApart(optima=optima):
                 return [_digits(low) for low, _ in optima]
+            case MinimisersApart(minimisers=both, output=output):
+                places = (place for x in both for place in x.places if place.output == output)
+                return [_digits(_list([x.intervals[0][0], x.intervals[-1][1]])) for x in places]
             case UnsharedMinimiser(side=side, minimiser=minimiser):
                 return [_digits(minimiser) if own == side else None for own in (0, 1)]
         return None
+
+    @property
+    def statistics(self) -> dict[str, Statistic] | None:
+        """For regression losses with the same optimum, what each output learns in both."""
+        found = found_in(self._main, SameStatistics)
+        if found is None:
+            return None
+        return {first.output: _statistic(first) for first, _ in found.statistics}
 
     def _outcomes(self) -> list[Theorem | None]:
         return [self._main, *self._others]
@@ -130,7 +153,7 @@ class Comparison(Result):
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss compare``."""
         main = {} if self._main is None else self._main.finding  # for what is copied as stored
-        point = self._counterexample()
+        point, statistics = self._counterexample(), self.statistics
         thresholds = {found.side: found.p.text for found in self._remarks(ThresholdOf)}
         unequal = [
             {**texts_of(found.given), "output": found.output.text, "y": found.label}
@@ -161,6 +184,8 @@ class Comparison(Result):
             "matched": texts_of(self._matched()),
             "counterexample": None if point is None else texts_of(point),
             "optima": self._optima(),
+            "differs_in": main.get("output") if self.relation == "different" else None,
+            "statistics": statistics and {name: x.to_dict() for name, x in statistics.items()},
             "better": main.get("better"),
             "thresholds": [thresholds.get(side) for side in (0, 1)],
             "unequal": unequal[0] if unequal else None,
@@ -174,6 +199,17 @@ class Comparison(Result):
 def _special_case(found: Related) -> dict[str, Any]:
     factor = found.factor.text if isinstance(found, Rescaled) else None
     return {"relation": found.relation, "with": texts_of(found.given), "factor": factor}
+
+
+def _statistic(learns: Learns) -> Statistic:
+    level = None if learns.level is None else learns.level.text
+    parts = (learns.link.text, learns.of.text, learns.weight.text, level)
+    named = Statistic(learns.kind, *parts)  # type: ignore[arg-type]
+    return Statistic("implicit", clipped=named) if learns.clipped else named
+
+
+def _list(entries: Iterable[Written]) -> Written:
+    return Written(f"[{', '.join(entry.text for entry in entries)}]")
 
 
 def _decimals(value: Any) -> Any:

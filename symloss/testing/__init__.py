@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from symloss.testing.losses import assert_never as assert_never
     from symloss.testing.losses import assert_optimum as assert_optimum
     from symloss.testing.losses import assert_property as assert_property
+    from symloss.testing.regression import assert_statistic as assert_statistic
 
 _HOMES = {
     "assert_proved": "assertions",
@@ -27,6 +28,7 @@ _HOMES = {
     "assert_never": "losses",
     "assert_exactly_when": "losses",
     "assert_optimum": "losses",
+    "assert_statistic": "regression",
     "assume": "assertions",
     "assert_implements": "code",
 }

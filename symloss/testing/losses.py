@@ -13,6 +13,7 @@ from symloss.analysis.claims import start_budget
 from symloss.analysis.domains import study_of
 from symloss.analysis.operands import Operand, resolve
 from symloss.analysis.regions import Region, equivalent, read_condition, region_of
+from symloss.analysis.regression.driver import study_of as regression_study_of
 from symloss.analysis.witness import decide_optimum
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
@@ -20,7 +21,8 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, TRUE, Term, substitute
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.loss import Loss
-from symloss.losses.properties import decided_for, properties_of
+from symloss.losses.properties import ALL_PROPERTIES, PROPERTIES, decided_for, properties_of
+from symloss.losses.regression import REGRESSION_PROPERTIES
 from symloss.losses.text import Formula, Where, as_text, conditions
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Unknown
@@ -39,7 +41,7 @@ def assert_property(
 
     >>> assert_property("(q-y)**2", "strictly_proper", "convex")
     """
-    subject = _resolved(loss, where, options)
+    subject = _resolved(loss, where, options, properties)
     for name, verdict in _verdicts(subject, properties, timeout):
         expect("proved", verdict, f"{_named(subject)} is {name}", subject)
 
@@ -51,7 +53,7 @@ def assert_lacks(
 
     >>> assert_lacks("focal", "proper")
     """
-    subject = _resolved(loss, where, options)
+    subject = _resolved(loss, where, options, properties)
     for name, verdict in _verdicts(subject, properties, timeout):
         expect("refuted", verdict, f"{_named(subject)} is {name}", subject)
 
@@ -63,7 +65,7 @@ def assert_never(
 
     >>> assert_never("focal", "proper", where="gamma > 0")
     """
-    subject = _resolved(loss, where, options)
+    subject = _resolved(loss, where, options, properties)
     study = _study(subject, properties, timeout)
     for name in properties:
         _expect_region(study, subject, name, FALSE, f"{_named(subject)} is never {name}")
@@ -84,7 +86,7 @@ def assert_exactly_when(
     """
     if isinstance(condition, bool):
         raise InputError("the condition is already True or False: give it as text, in quotes")
-    subject, text = _resolved(loss, where, options), as_text(condition)
+    subject, text = _resolved(loss, where, options, [name]), as_text(condition)
     wanted = read_condition(subject, text)
     said = f"{_named(subject)} is {name} exactly when {text}"
     _expect_region(_study(subject, [name], timeout), subject, name, wanted, said)
@@ -104,6 +106,8 @@ def assert_optimum(
     (...)
     """
     subject, text = _resolved(loss, where, options), as_text(optimum)
+    if subject.regression:
+        raise InputError("the optimum of a regression loss is a statistic: use assert_statistic")
     decide = _binary_optimum if subject.classes is None else _class_optimum
     theorem = decide(subject, text, timeout)
     _record("proved", theorem, subject)
@@ -140,7 +144,7 @@ def _class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
 
 def _expect_region(study: LossStudy, loss: Loss, name: str, wanted: Term, said: str) -> None:
     """Record that the property holds exactly under the wanted condition, or fail."""
-    if name not in decided_for(loss):
+    if name not in _decided_for(loss):
         raise _failure(f"not applicable: {said}\n  reason: {_NOT_APPLICABLE.reason}")
     region = region_of(study, loss, name)
     if not isinstance(region, Region):
@@ -159,8 +163,19 @@ def _expect_region(study: LossStudy, loss: Loss, name: str, wanted: Term, said: 
     raise _failure("\n  ".join(lines))
 
 
-def _resolved(loss: Operand, where: Where, options: Mapping[str, Any]) -> Loss:
+def _resolved(
+    loss: Operand, where: Where, options: Mapping[str, Any], names: Sequence[str] = ()
+) -> Loss:
+    """To ask for a property that only regression has is to declare the task."""
+    if any(name in REGRESSION_PROPERTIES and name not in ALL_PROPERTIES for name in names):
+        options = {"regression": True, **options}
     return resolve(loss, conditions(where), gate=True, **options)
+
+
+def _decided_for(loss: Loss) -> list[str]:
+    if loss.regression:
+        return list(REGRESSION_PROPERTIES)
+    return [*decided_for(loss), *(name for name in ALL_PROPERTIES if name not in PROPERTIES)]
 
 
 def _named(loss: Loss) -> str:
@@ -169,23 +184,30 @@ def _named(loss: Loss) -> str:
 
 def _study(loss: Loss, names: Sequence[str], timeout: float | None) -> LossStudy:
     """The search for the loss, once the names are seen to be those of its properties."""
-    known = properties_of(loss.output) if loss.classes is None else decided_for(loss)
+    if len(loss.outputs) > 1:
+        raise InputError("a property is of one output: for several, use assert_statistic")
+    known = _decided_for(loss)
+    if loss.is_binary:
+        known = list(dict.fromkeys([*properties_of(loss.output), *known]))
     if not names:
         raise InputError(f"name at least one property: {', '.join(known)}")
+    kind = "a regression loss" if loss.regression else f"a loss in {loss.output}"
     for name in names:
         if name not in known:
             close = "".join(f"Did you mean {x}? " for x in get_close_matches(str(name), known, 1))
             raise InputError(
-                f"{name!r} is no property of a loss in {loss.output}\n"
+                f"{name!r} is no property of {kind}\n"
                 f"{close}They are: {', '.join(known)}. Give ranges as where=..."
             )
+    if loss.regression:
+        return regression_study_of(loss, start_budget(timeout))
     return study_of(loss, start_budget(timeout))
 
 
 def _verdicts(loss: Loss, names: Sequence[str], timeout: float | None) -> list[tuple[str, Verdict]]:
     study, verdicts = _study(loss, names, timeout), []
     for name in names:
-        if name not in decided_for(loss):
+        if name not in _decided_for(loss):
             verdict = _NOT_APPLICABLE
         elif isinstance(outcome := study.verdict(name), Unknown):
             verdict = Verdict(reason=outcome.reason)

@@ -10,11 +10,13 @@ from symloss.analysis.boosting.labels import Given, Judge
 from symloss.analysis.boosting.links import LINKS, sampled
 from symloss.analysis.boosting.regression import check_regression
 from symloss.analysis.claims import start_budget
+from symloss.analysis.compare.tasks import declared_task
 from symloss.analysis.operands import Operand, is_code, resolve
+from symloss.analysis.regression.labels import lists_in
 from symloss.analysis.tasks import question, rival_of
 from symloss.formulas.derivatives import without_zeros
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term, call, var
+from symloss.kernel.terms import TRUE, Term, call, var
 from symloss.kernel.text.parser import Parser, parse_formula
 from symloss.kernel.text.reading import read_where
 from symloss.kernel.text.source import Source
@@ -77,15 +79,6 @@ class _Formulas:
         return sampled(objective.real_gradient, objective, scores, label)
 
 
-def _declares_regression(loss: Operand | None) -> bool:
-    """Whether the loss is one that only real labels can go with."""
-    loss = loss.loss if isinstance(loss, Lifted) else loss
-    if isinstance(loss, Loss):
-        return loss.regression
-    entry = look_up(loss) if isinstance(loss, str) else None
-    return entry is not None and entry.regression
-
-
 def _read_regression_loss(
     operand: Operand, ranges: Ranges, link: str | None
 ) -> tuple[Loss, str | None]:
@@ -116,6 +109,8 @@ def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
     loss = loss.given(labels=labels) if isinstance(loss, Loss) else Loss(loss, labels=labels)
     if not loss.is_binary:
         raise InputError("--loss is for one score, and this is a loss of several classes")
+    if loss.reading.posteriors is not TRUE:
+        raise InputError("an objective is checked for every posterior, so p cannot be bounded")
     if (rival := rival_of(loss)) not in (None, "regression"):
         raise question(loss, rival)
     return loss
@@ -189,8 +184,8 @@ def check(
         raise InputError("--loss and --link are for an objective of one score")
     declared = None if labels is None else read_labels(labels)
     ranges, where = Ranges.split(where)
-    regression = regression or _declares_regression(loss)
-    options = {"--labels": declared, "--classes": classes, "--at": len(at)}
+    regression = regression or declared_task(loss) == "regression"
+    options = {"--labels": declared, "--classes": classes, "--at": lists_in(at)}
     _refuse_mixed_tasks(regression, options, bool(ranges.texts))
     reference, shared = None, []
     if loss is not None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from symloss.analysis.boosting.claims import Checker, Y
 from symloss.analysis.boosting.links import Target, needs_probability, sampled, with_fitting_link
+from symloss.analysis.boosting.regression import statistic_of
 from symloss.analysis.boosting.verdicts import check_pair, what_it_learns
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import TRUE, Term, all_of, compare
@@ -217,6 +218,9 @@ class Judge:
             result = self._check(replace(objective, settled_by=settled_by), self.target)
         if result.verdicts["defined"].verdict == "refuted":
             return result
+        if result.objective.is_real:
+            learned = statistic_of(result.objective, self.budget, self.progress)
+            result = replace(result, regression=learned)
         return replace(result, analysis=self.learns())
 
     def _fits_negative_labels(self) -> bool:

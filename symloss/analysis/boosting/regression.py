@@ -6,14 +6,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from symloss.analysis.boosting.claims import Checker
+from symloss.analysis.binary.construction import time_left
+from symloss.analysis.boosting.claims import Checker, bearing_on, texts_of
 from symloss.analysis.boosting.links import Target, with_fitting_link
 from symloss.analysis.boosting.verdicts import check_pair
+from symloss.analysis.regression.driver import analyze
+from symloss.analysis.regression.labels import lists_in, read_sample
+from symloss.formulas.printing import show
 from symloss.kernel.proofs import conjuncts
-from symloss.kernel.regression.reading import RegressionLoss
-from symloss.kernel.terms import all_of
+from symloss.kernel.regression.reading import RegressionLoss, read_regression
+from symloss.kernel.terms import TRUE, all_of, call
 from symloss.losses.loss import Loss
 from symloss.results.boosting import Objective, ObjectiveCheck
+from symloss.results.regression import RegressionAnalysis
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget
 
@@ -34,8 +39,19 @@ def check_regression(
     objective = replace(objective, link=link if target is None else target.link)
     if (lack := Checker(objective, budget).lack_of_example()) is not None:
         return ObjectiveCheck(objective, {"defined": Verdict(reason=lack.reason)})
-    result = check_pair(objective, target, budget, progress, lambda: None)
-    return result
+    result = check_pair(
+        objective, target, budget, progress, lambda: None, _labels_in(objective, at)
+    )
+    if result.verdicts["defined"].verdict == "refuted":
+        return result
+    return replace(result, regression=statistic_of(objective, budget, progress, at))
+
+
+def _labels_in(objective: Objective, at: Any) -> list[float]:
+    """The first few of the labels that were asked about."""
+    reading = read_regression({"regression": "z - y", "where": objective.ranges.texts})
+    samples = (read_sample(reading, labels) for labels in lists_in(at).values())
+    return list(dict.fromkeys(float(y) for sample in samples for y in sample.labels[:5]))[:5]
 
 
 def _held_to(loss: Loss, objective: Objective) -> tuple[Target, Objective]:
@@ -49,3 +65,21 @@ def _held_to(loss: Loss, objective: Objective) -> tuple[Target, Objective]:
         ranges=replace(objective.ranges, labels=labels),
     )
     return Target({0: [reading.loss]}, "z", reading.slopes), within
+
+
+def statistic_of(
+    objective: Objective, budget: Budget, progress: Callable[[str], object], at: Any = ()
+) -> RegressionAnalysis | None:
+    """The analysis of the loss that has this gradient, unless that ignores the score or label."""
+    progress("finding what it learns")
+    gradient = objective.real_gradient
+    if not gradient.names >= {"y", "z"}:
+        return None
+    own, linked = bearing_on(gradient.names, objective.domain)
+    if linked is not TRUE:  # a parameter of h bounds one of g, and so belongs to the loss
+        gradient = call("where", linked, gradient, 0)
+    domain = all_of(own, linked)
+    example = {k: x for k, x in objective.example.items() if k in domain.names}
+    where = [*texts_of(domain), *objective.ranges.texts]
+    loss = Loss(show(gradient), where, form="gradient", regression=True, example=example)
+    return analyze(loss, at=at, timeout=time_left(budget), progress=progress)

@@ -134,6 +134,10 @@ def compare_losses(
     check_range(statement, {**first.example, **second.example}, budget)
     if (lack := lack_of_example(statement, budget)) is not None:
         return Comparison((first, second), lack.reason, statement, None)
+    if first.regression:
+        from symloss.analysis.compare.regression import compare_regression
+
+        return compare_regression(statement, (first, second), at, budget, progress)
     if first.classes is not None:
         from symloss.analysis.compare.classes import compare_classes
 

@@ -7,16 +7,18 @@ from dataclasses import replace
 from typing import Any
 
 from symloss.analysis import tasks
+from symloss.analysis.binary.construction import time_left
 from symloss.analysis.claims import start_budget
 from symloss.analysis.compare import other_labels, real_labels
 from symloss.analysis.compare.binary import compare_losses
+from symloss.analysis.compare.tasks import label_by_label, require_one_task
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.results.compare import LEVELS, Comparison
 
 _BOTH_REGRESSION = (
     "Both look like regression losses. Here p is the share of labels that are 1, the rest being 0; "
-    "ignore sigmoid(z) and the decision unless z is a logit."
+    "ignore sigmoid(z) and the decision unless z is a logit. For real labels, add --regression."
 )
 
 
@@ -33,6 +35,11 @@ def compare_pair(
 
     A gate says which relation is ``needed``. Only that one then has to survive.
     """
+    require_one_task(first, second)
+    if first.regression:
+        return compare_losses(first, second, at=at, timeout=timeout, progress=progress)
+    if first.per_label or second.per_label:
+        return _label_by_label(first, second, at, timeout, progress)
     losses = (first, second)
     rivals = [tasks.rival_of(loss) for loss in losses]
     for loss, rival in zip(losses, rivals, strict=True):
@@ -64,6 +71,28 @@ def compare_pair(
     if "multilabel" in rivals and not all(loss.is_lifted for loss in losses):
         raise tasks.question(losses[rivals.index("multilabel")], "multilabel")
     return comparison
+
+
+def _label_by_label(
+    first: Loss, second: Loss, at: Any, timeout: float | None, progress: Callable[[str], object]
+) -> Comparison:
+    """Multi-label losses whose parameters differ by label are as close as at their worst label."""
+    budget, found = start_budget(timeout), {}
+    for index, losses in label_by_label(first, second):
+        left = time_left(budget)
+        found[index] = compare_losses(*losses, at=at, timeout=left, progress=progress)
+        if found[index].relation == "different":
+            break
+
+    def distance(index: int) -> tuple[int, int]:
+        unmet = sum(found[index].meets(level) != "proved" for level in LEVELS)
+        return unmet, [*LEVELS, "unknown", "different"].index(found[index].relation)
+
+    worst = max(found, key=distance)
+    note = f"Some parameters differ by label. This is for the label {worst}"
+    if found[worst].relation in LEVELS:
+        note += ", and for each other label a relation at least as close is proved"
+    return replace(found[worst], notes=(f"{note}.",))
 
 
 def _as_scores(

@@ -20,6 +20,7 @@ from symloss.kernel.compare.findings import (
     Unscaled,
 )
 from symloss.kernel.compare.pairs import BinaryPair, ClassPair
+from symloss.kernel.compare.regression import RegressionPair
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.findings import Assignment, Written, assignment_of
@@ -29,7 +30,7 @@ from symloss.search.budget import TIMED_OUT, Budget, OutOfTime
 from symloss.search.claims import find_point
 from symloss.search.compare.prover import PairProver, simplified
 
-Kind = TypeVar("Kind", BinaryPair, ClassPair)
+Kind = TypeVar("Kind", BinaryPair, ClassPair, RegressionPair)
 _FITTED = 9  # settings through which a matching formula must pass
 
 
@@ -60,6 +61,17 @@ class Comparer(ABC, Generic[Kind]):
     @abstractmethod
     def different(self, at: Any) -> list[Theorem]:
         """A posterior at which the minimisers differ, ``at`` if it can be; then any remarks."""
+
+    def offsets(self, pair: Kind) -> Iterator[Mapping[str, Term]]:
+        """Outputs at which to read off the shifts."""
+        yield pair.point(Written(self.anchors(pair)[0]))[0]
+
+    def region(self, pair: Kind) -> Term:
+        """The range of the names that a shift may have."""
+        return pair.domain
+
+    def no_difference(self) -> str:
+        return "neither a relation nor a posterior at which the minimisers differ was proved"
 
     def _pair(self, given: Assignment) -> Kind | None:
         try:
@@ -99,13 +111,14 @@ class Comparer(ABC, Generic[Kind]):
             yield Rescaled(written)
             return
         gaps = [a - factor * b for a, b in zip(*pair.partials, strict=True)]
-        found = [simplified(substitute(gap, anchors[0]), pair.domain) for gap in gaps]
-        shifts = tuple(Written(show(shift)) for shift in found if shift is not None)
-        has_all = len(shifts) == len(gaps)
-        if written.text == "1" and (not has_all or all(shift.text == "0" for shift in shifts)):
-            yield Identical()
-        if has_all:
-            yield Rescaled(written, shifts)
+        for output in self.offsets(pair):
+            found = [simplified(substitute(gap, output), self.region(pair)) for gap in gaps]
+            shifts = tuple(Written(show(shift)) for shift in found if shift is not None)
+            has_all = len(shifts) == len(gaps)
+            if written.text == "1" and (not has_all or all(shift.text == "0" for shift in shifts)):
+                yield Identical()
+            if has_all:
+                yield Rescaled(written, shifts)
 
     def match(self, unknown: Sequence[str]) -> Theorem | None:
         """A relation that holds for some values of these parameters, and all values of the rest."""
@@ -205,7 +218,7 @@ class Comparer(ABC, Generic[Kind]):
                 "no relation was proved, though the slopes are proportional at the ordinary "
                 "outputs sampled (evidence, not proof); a clamp in a tail can cause this"
             )
-        return "neither a relation nor a posterior at which the minimisers differ was proved"
+        return self.no_difference()
 
 
 def _relation(theorem: Theorem) -> str:

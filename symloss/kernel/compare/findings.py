@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 from symloss.kernel.findings import (
     Assignment,
@@ -16,8 +16,10 @@ from symloss.kernel.findings import (
     no_finding,
     texts_of,
 )
+from symloss.kernel.regression.findings import Learns, MinimisersAt, regression_finding
 
 Relation = Literal["identical", "rescaled", "same_optimum", "different"]
+_Kind = TypeVar("_Kind", bound=Finding)
 SIDES = ("first", "second")  # how a certificate names the sides 0 and 1
 
 
@@ -130,6 +132,31 @@ class UnsharedMinimiser(Related):
 
 
 @dataclass(frozen=True)
+class SameStatistics(Related):
+    """For real labels: what A and B learn in each output, and that those statistics are equal."""
+
+    relation = "same_optimum"
+    statistics: tuple[tuple[Learns, Learns], ...]
+
+    def _stored(self) -> dict[str, Any]:
+        rows = [[learns.stored() for learns in row] for row in self.statistics]
+        return {"relation": self.relation, "statistics": rows}
+
+
+@dataclass(frozen=True)
+class MinimisersApart(Related):
+    """For one distribution of real labels, A's and B's minimisers differ in this output."""
+
+    relation = "different"
+    minimisers: tuple[MinimisersAt, MinimisersAt]
+    output: str
+
+    def _stored(self) -> dict[str, Any]:
+        both = [found.stored() for found in self.minimisers]
+        return {"relation": self.relation, "minimisers": both, "output": self.output}
+
+
+@dataclass(frozen=True)
 class Unequal(PairFinding):
     """A and B have different values at this output and label."""
 
@@ -142,13 +169,18 @@ class Unequal(PairFinding):
 
 @dataclass(frozen=True)
 class Unscaled(PairFinding):
-    """From one output to another, A's changes at the labels are no multiple of B's."""
+    """From one output to another, A's changes at the labels are no multiple of B's.
+
+    Of real labels, two are named.
+    """
 
     start: Written
     stop: Written
+    labels: tuple[Written, Written] | None = None
 
     def _stored(self) -> dict[str, Any]:
-        return {"unscaled": [self.start.text, self.stop.text]}
+        stored = {"unscaled": [self.start.text, self.stop.text]}
+        return stored if self.labels is None else stored | {"y": _texts(self.labels)}
 
 
 @dataclass(frozen=True)
@@ -164,6 +196,16 @@ class ThresholdOf(PairFinding):
 
 def _texts(formulas: Iterable[Written]) -> list[str]:
     return [formula.text for formula in formulas]
+
+
+def _of_both(stored: object, kind: type[_Kind]) -> tuple[_Kind, _Kind]:
+    """A finding about each of two regression losses."""
+    match stored:
+        case [dict(a), dict(b)]:
+            first, second = regression_finding(a), regression_finding(b)
+            if isinstance(first, kind) and isinstance(second, kind):
+                return first, second
+    raise no_finding()
 
 
 def pair_finding(stored: Stored) -> PairFinding:
@@ -191,6 +233,12 @@ def _without_values(stored: Stored) -> PairFinding:
         case {"relation": "different", "p": p, "only": side, "minimiser": x} if side in SIDES:
             better = Written(stored["better"]) if "better" in stored else None
             return UnsharedMinimiser(Written(p), SIDES.index(side), Written(x), better)
+        case {"relation": "same_optimum", "statistics": list(rows)}:
+            return SameStatistics(tuple(_of_both(row, Learns) for row in rows))
+        case {"relation": "different", "minimisers": both, "output": str(output)}:
+            return MinimisersApart(_of_both(both, MinimisersAt), output)
+        case {"unscaled": [start, stop], "y": [one, other]}:
+            return Unscaled(Written(start), Written(stop), (Written(one), Written(other)))
         case {"unequal": output, "y": str(label)}:
             return Unequal(Written(output), label)
         case {"unscaled": [start, stop]}:

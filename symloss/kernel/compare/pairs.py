@@ -39,6 +39,7 @@ from symloss.kernel.findings import (
     no_finding,
 )
 from symloss.kernel.proofs import conjuncts, require
+from symloss.kernel.regression.statement import RegressionStatement
 from symloss.kernel.statements import (
     throughout,
 )
@@ -62,7 +63,7 @@ from symloss.kernel.text.reading import PartialLosses, Spec
 
 MAX_COMPARED = 20  # classes
 OTHER = var("right")  # a second output, under a name that no parameter may have
-Side = TypeVar("Side", bound=LossStatement | ClassStatement)
+Side = TypeVar("Side", bound=LossStatement | ClassStatement | RegressionStatement)
 
 
 class Pair(Generic[Side]):
@@ -129,7 +130,7 @@ class Pair(Generic[Side]):
                 a, b = rows[self.labels.index(label)]
                 point, inside = self.point(output)
                 return [all_of(inside, substitute(compare(a, "!=", b), point))]
-            case Unscaled() if not self.names:
+            case Unscaled(_, _, None) if not self.names:
                 start, first = self.point(finding.start)
                 stop, second = self.point(finding.stop)
                 (a, b), *others = (

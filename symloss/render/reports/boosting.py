@@ -10,6 +10,7 @@ from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.properties import PROPERTIES
+from symloss.render.reports import regression
 from symloss.render.reports.analysis import RECOVER
 from symloss.render.reports.binary import optimum, posterior_map
 from symloss.render.reports.formulas import too_long
@@ -79,11 +80,16 @@ def report(check: ObjectiveCheck) -> Report:
             rows += list(_rows(name, check.verdicts[name], record))
     if check.problem.task == "binary" and check.analysis is not None:
         rows += list(_learns(check.analysis))
+    learned = []
+    if check.regression is not None:
+        learned.append(regression.summary(check.regression))
+        rows += list(regression._learns(check.regression))
 
     refuted = [name for name, verdict in check.verdicts.items() if verdict.verdict == "refuted"]
     summary = [] if "defined" in refuted else [_HESSIANS[check.hessian]]
     summary += [_FAULTS[name] for name in refuted if name in _FAULTS]
     closing = [f"{line}." for line in (*summary, *_coverage(record))]
+    closing = learned + closing
     return Report([Section(lines=head), Section("Verdicts", rows), Section(lines=closing)])
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from symloss.kernel.classes.statement import items_of
 from symloss.numeric.evaluation import evaluate
 from symloss.render.reports.loss import definition_of
-from symloss.render.reports.report import Report, Row, Section, Words
+from symloss.render.reports.regression import in_words
+from symloss.render.reports.report import Expression, Report, Row, Section, Words
 from symloss.render.reports.verdict import point
 from symloss.results.compare import Comparison
 from symloss.results.verdict import assignment
@@ -33,10 +34,14 @@ def report(comparison: Comparison) -> Report:
         lines += [f"   {note}" for note in loss.notes]
     if is_shared:
         lines.append(comparison.problem.sentence)
-    if first.output != second.output:
+    if first.output != second.output and not first.regression:
         link = "sigmoid" if first.classes is None or first.independent else "softmax"
         lines.append(f"One is in a score and one in a probability, so q is read as {link}(z).")
     rows = list(_rows(comparison.to_dict()))
+    for statistic in (comparison.statistics or {}).values():
+        named = statistic.clipped or statistic
+        relation = " is as close as it can be to " if statistic.clipped else " is "
+        rows.insert(1, Row("  in both", (Expression(str(named.link)), relation, *in_words(named))))
     return Report([Section(lines=lines), Section("Comparison", rows, comparison.notes)])
 
 
@@ -47,6 +52,8 @@ def _rows(record: Mapping[str, Any]) -> Iterator[Row]:
     else:
         condition = f" with {assignment(record['matched'])}" if record["matched"] else ""
         meaning = "the same gradient" if record["factor"] == "1" else _MEANINGS[relation]
+        if record["statistics"]:
+            meaning = "the same minimisers for every distribution"
         yield Row("relation", f"{relation.replace('_', ' ')}{condition}, proved: {meaning}")
     if record["factor"] is not None:
         yield Row("  factor", _rescaling(record))
@@ -92,7 +99,27 @@ def _moved_classes(record: Mapping[str, Any]) -> Iterator[Row]:
         yield Row("    the optimum moves", f"by up to {gap:.3g} in one class")
 
 
+def _moved_statistic(record: Mapping[str, Any]) -> Iterator[Row]:
+    setting = dict(record["counterexample"])
+    labels, weights = (items_of(setting.pop(key)) for key in ("y", "weights"))
+    often = "equally likely" if len(set(weights)) == 1 else f"in the ratio {' : '.join(weights)}"
+    lead = (*point(setting), ", and ") if setting else ()
+    yield Row("  counterexample", (*lead, f"the labels {', '.join(labels)}, {often}"))
+    optima = [_floats(text) for text in record["optima"]]
+    # As many digits as tell the two apart.
+    for digits in range(6, 17):
+        texts = [[f"{x:.{digits}g}".replace("inf", "oo") for x in ends] for ends in optima]
+        if texts[0] != texts[1]:
+            break
+    for letter, (low, high) in zip("AB", texts, strict=True):
+        where = f"= {low}" if low == high else f"from {low} to {high}"
+        yield Row(f"    {letter} learns", f"{record['differs_in']}* {where}")
+
+
 def _moved(record: Mapping[str, Any]) -> Iterator[Row]:
+    if record["differs_in"]:
+        yield from _moved_statistic(record)
+        return
     yield Row("  counterexample", point(record["counterexample"]))
     if "classes" in record["losses"][0]:
         yield from _moved_classes(record)

@@ -32,8 +32,10 @@ STEPS = 12_000  # for one finding
 
 class _Tactics(OptimalityProver):
     def statement(self, goal: Goal) -> Proof | None:
-        """What is claimed of a loss of N classes has to come from a known theorem."""
-        return None if goal.claim.args[0].op == "classes" else super().statement(goal)
+        """What is claimed of a loss of N classes or of real labels comes from a known theorem."""
+        return (
+            None if goal.claim.args[0].op in ("classes", "real_loss") else super().statement(goal)
+        )
 
     def proportional(self, goal: Goal) -> Proof | None:
         """The first loss has its shape by now."""
