@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
@@ -25,7 +25,7 @@ class Ranges:
     """
 
     labels: Term = TRUE
-    interval: Range = Range()
+    interval: Range = field(default_factory=Range)
 
     @classmethod
     def split(cls, where: Sequence[str]) -> tuple[Ranges, list[str]]:
