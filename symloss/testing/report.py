@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypedDict
 
 from symloss.testing.journal import Check
+from symloss.testing.outline import WORST_FIRST, by_status, outline, references, tally
 from symloss.testing.typesetting import as_latex
 
 SCHEMA = 1
-_WORST_FIRST = ("failed", "skipped", "assumed", "corrected", "proved", "refuted", "unproved")
-_COLUMNS = ("Claim", "Status", "Checked", "Hypotheses", "Lemmas")
 
 ClaimReport = dict[str, Any]
 
@@ -53,7 +52,7 @@ def _claim(name: str, entries: list[ClaimPart]) -> dict[str, Any]:
     proved = [check for check in checks if check["outcome"] == "proved"]
     return {
         "id": name,
-        "status": min((entry["status"] for entry in entries), key=_WORST_FIRST.index),
+        "status": min((entry["status"] for entry in entries), key=WORST_FIRST.index),
         "hypotheses": list(dict.fromkeys(h for check in proved for h in check["hypotheses"])),
         "lemmas": sorted({lemma for check in checks for lemma in check["lemmas"]}),
         "tests": [entry["test"] for entry in entries],
@@ -61,29 +60,40 @@ def _claim(name: str, entries: list[ClaimPart]) -> dict[str, Any]:
     }
 
 
-def _rows(report: ClaimReport) -> Iterator[list[list[str]]]:
-    """Each claim's cells, each of which is a list of lines."""
-    for claim in report["claims"]:
-        checked = [
-            f"{check['outcome']}: {check['statement']}"
-            for check in claim["checks"]
-            if check["outcome"] != "unproved"
-        ]
-        cells = [[claim["id"]], [claim["status"]], checked, claim["hypotheses"], claim["lemmas"]]
-        yield [[" ".join(line.split()) for line in cell] for cell in cells]
-
-
 def as_json(report: ClaimReport) -> str:
     return json.dumps(report, indent=1) + "\n"
 
 
 def as_markdown(report: ClaimReport) -> str:
-    def text(line: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$!#@])", r"\\\1", line)
+    """The counts, a table with a short row for each claim, and then a section for each."""
+    statuses = by_status(report)
+    counts = ", ".join(f"{len(ids)} {status}" for status, ids in statuses.items())
+    blocks = [f"Claims: {counts or 'none'}."]
+    for status in ("failed", "skipped", "assumed", "unproved"):
+        if status in statuses:
+            blocks.append(f"**{status.capitalize()}:** {', '.join(map(_text, statuses[status]))}")
+    rows = [f"| {_text(x['id'])} | {x['status']} | {tally(x)} |" for x in report["claims"]]
+    blocks.append("\n".join(["| Claim | Status | Checks |", "| --- | --- | --- |", *rows]))
+    blocks += (block for claim in report["claims"] for block in _section(claim) if block)
+    return "\n\n".join(blocks) + "\n"
 
-    rows = [["<br>".join(map(text, cell)) for cell in row] for row in _rows(report)]
-    table = [list(_COLUMNS), ["---"] * len(_COLUMNS), *rows]
-    return "".join(f"| {' | '.join(row)} |\n" for row in table)
+
+def _section(claim: dict[str, Any]) -> Iterator[str]:
+    lines, hypotheses = outline(claim)
+    yield f"### {_text(claim['id'])}: {claim['status']}"
+    items = []
+    for line in lines:
+        given = f", given {', '.join(references(line.given, ' to '))}" if line.given else ""
+        point = f", at {_text(', '.join(line.at))}" if line.at else ""
+        items.append(f"- *{line.verdict.capitalize()}:* {_text(line.statement)}{given}{point}")
+    yield "\n".join(items)
+    yield "<br>\n".join(f"({n}) {_text(text)}" for n, text in enumerate(hypotheses, 1))
+    if claim["lemmas"]:
+        yield f"Lemmas: {_text('; '.join(claim['lemmas']))}."
+
+
+def _text(line: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$!#@])", r"\\\1", " ".join(line.split()))
 
 
 FORMATS: dict[str, Callable[[ClaimReport], str]] = {

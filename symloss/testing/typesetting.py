@@ -4,34 +4,39 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 from typing import Any
 
 from symloss.render.text.escaping import latex_text
 from symloss.render.text.latex import Typesetter
 from symloss.render.text.prose import Display, is_too_long
 from symloss.render.text.verbatim import Verbatim
+from symloss.testing.outline import by_status, outline, references, tally
 
 _WITHOUT_AMSMATH = {r"\operatorname": r"\mathrm", r"\lvert ": "|", r"\rvert": "|"}
-_SHARES = (0.17, 0.15, 0.679)  # of the line, with the space between the columns
-_LINE = 21.0  # ems of a formula that fit the last column
+_SHARES = (0.3, 0.2, 0.499)  # of the line, with the space between the columns
+_LINE = 30.0  # ems of a formula that fit a line
+_COLUMN = r">{\footnotesize\raggedright\arraybackslash}p{\dimexpr %s\linewidth-2\tabcolsep}"
+_IDS_IN_A_ROW = 60  # of the summary, since a page can break only between rows
 
 
 def as_latex(report: Mapping[str, Any]) -> str:
-    column = r">{\footnotesize\raggedright\arraybackslash}p{\dimexpr %s\linewidth-2\tabcolsep}"
+    """First the claims by status, and then a heading for each with its checks under it."""
     rows = []
+    for status, ids in by_status(report).items():
+        for start in range(0, len(ids), _IDS_IN_A_ROW):
+            lead = rf"\textbf{{{len(ids)} {status}:}} " if start == 0 else ""
+            rows.append(_across(lead + ", ".join(map(_id, ids[start : start + _IDS_IN_A_ROW]))))
     for claim in report["claims"]:
-        chunks = re.findall(r"[^-]{1,6}-*|-+", " ".join(claim["id"].split()))  # that fit a column
-        cells = [r"\penalty500{}".join(map(_text, chunks)), claim["status"]]
-        for line in list(_details(claim)) or [""]:  # a page can break only between rows
-            rows.append(" & ".join([*cells, line]) + r" \\")
-            cells = ["", ""]
-        rows.append(r"\addlinespace")
+        rows += [
+            r"\midrule",
+            rf"\bfseries {_id(claim['id'])} & {claim['status']} & {tally(claim)} \\*",
+        ]
+        rows += map(_across, _details(claim))
     lines = [
         r"% Needs \usepackage{array,booktabs,longtable}.",
-        rf"\begin{{longtable}}{{{''.join(column % share for share in _SHARES)}}}",
+        rf"\begin{{longtable}}{{{''.join(_COLUMN % share for share in _SHARES)}}}",
         r"\toprule",
-        r"Claim & Status & Checked \\",
+        r"Claim & Status & Checks \\",
         r"\midrule",
         r"\endhead",
         *rows,
@@ -41,35 +46,32 @@ def as_latex(report: Mapping[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _id(name: str) -> str:
+    chunks = re.findall(r"[^-]{1,6}-*|-+", " ".join(name.split()))  # that fit a column
+    return r"\penalty500{}".join(map(_text, chunks))
+
+
+def _across(content: str) -> str:
+    return rf"\multicolumn{{3}}{{{_COLUMN % 0.999}}}{{{content}}} \\"
+
+
 def _details(claim: Mapping[str, Any]) -> Iterator[str]:
     """Each check, and then the hypotheses and definitions that they refer to by number."""
-    numbers: dict[str, int] = {}
-    for check in claim["checks"]:
-        if check["outcome"] == "unproved":
+    lines, hypotheses = outline(claim)
+    for line in lines:
+        verdict = rf"\emph{{{line.verdict.capitalize()}:}}"
+        if not line.is_formula:
+            yield f"{verdict} {_text(' '.join(line.statement.split()))}"
             continue
-        if (parts := check.get("parts")) is None:
-            statement = " ".join(check["statement"].split())
-            yield rf"\emph{{{check['outcome'].capitalize()}:}} {_text(statement)}"
-            continue
-        used = sorted({numbers.setdefault(text, len(numbers) + 1) for text in parts["given"]})
-        given = f", given {', '.join(_references(used))}" if used else ""
-        point = f", at {', '.join(map(_sentence, parts['at']))}" if parts["at"] else ""
-        verdict = rf"\emph{{{parts['verdict'].capitalize()}:}}"
-        yield f"{verdict} {_sentence(parts['claim'])}{given}{point}."
-    yield from (f"({number})~{_sentence(text)}" for text, number in numbers.items())
+        given = f", given {', '.join(references(line.given, '--'))}" if line.given else ""
+        point = f", at {', '.join(map(_sentence, line.at))}" if line.at else ""
+        yield f"{verdict} {_sentence(line.statement)}{given}{point}."
+    numbered = [f"({number})~{_sentence(text)}" for number, text in enumerate(hypotheses, 1)]
+    for start in range(0, len(numbered), 10):
+        lead = r"\emph{Given:} " if start == 0 else ""
+        yield lead + r";\quad ".join(numbered[start : start + 10]) + "."
     if claim["lemmas"]:
         yield rf"\emph{{Lemmas:}} {_text('; '.join(claim['lemmas']))}."
-
-
-def _references(numbers: list[int]) -> Iterator[str]:
-    """With a run of three or more as a range.
-
-    >>> list(_references([1, 2, 3, 5, 6]))
-    ['(1)--(3)', '(5)', '(6)']
-    """
-    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        run = [f"({number})" for _, number in pairs]
-        yield from run if len(run) < 3 else [f"{run[0]}--{run[-1]}"]
 
 
 def _sentence(text: str) -> str:
