@@ -14,7 +14,7 @@ from flint import fmpq
 
 from symloss.kernel.balls import decide
 from symloss.kernel.caching import cached_property
-from symloss.kernel.classes.model import Evaluation, each_once
+from symloss.kernel.classes.model import Classes, Evaluation, each_once
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import (
@@ -34,6 +34,8 @@ from symloss.numeric.evaluation import DIGITS, Real, evaluate, mp
 from symloss.results.errors import Contradiction
 from symloss.results.verdict import CrossCheck
 from symloss.search.budget import OutOfTime
+from symloss.search.classes.kinked import kinks_in
+from symloss.search.classes.lists import coarsened, has_long_list
 from symloss.search.classes.prover import as_sum
 from symloss.search.classes.study import ClassStudy, show_vector
 
@@ -41,14 +43,21 @@ Vector = Sequence[Term]
 
 MAX_UNKNOWNS = 8  # outputs that differ
 _AGREEMENT = 7  # digits
+_NEARBY = 12  # digits, to which an optimum on a kink is compared with its neighbours
 
 
 class _Case:
-    """The loss at one setting of its parameters and one posterior."""
+    """The loss at one setting of its parameters and one posterior.
 
-    def __init__(self, study: ClassStudy, setting: Mapping[str, Term], p: Vector) -> None:
-        self.study, self.setting, self.p = study, setting, p
-        self.loss = loss = study.specialised(setting)
+    What is proved of a long list holds for any within its bounds, so a ``coarse`` one may stand in.
+    """
+
+    def __init__(
+        self, study: ClassStudy, setting: Mapping[str, Term], p: Vector, *, coarse: bool
+    ) -> None:
+        self.study, self.setting, self.p, self.coarse = study, setting, p, coarse
+        loss = study.specialised(setting)
+        self.loss = loss = Classes(coarsened(loss.term)) if coarse else loss
         plain = as_sum(context(), loss)
         alike = len(plain.bodies) == 1
         self.groups = Evaluation(plain.term, {"p": p}).twin if alike else [*range(len(p))]
@@ -107,6 +116,25 @@ class _Case:
         values = dict(zip(reported, shared(*reported.values())(point), strict=True))
         return [values[g] for g in self.groups]
 
+    def is_unbeaten(self, claimed: Vector) -> bool:
+        """Whether the risk is higher at seeded outputs, far from the claimed ones and very near."""
+        random, loss = Random(0), self.loss
+        if NIL in claimed and loss.softmax:
+            return False
+        least = evaluate(loss.risk(self.p, self.outputs(claimed)))
+        for scale in (1, 3, _NEARBY) * 12:
+            steps = {
+                g: 1 + num(fmpq(random.randint(-999, 999), 1000 * 10**scale)) for g in self.distinct
+            }
+            sizes = [x * steps[g] for x, g in zip(claimed, self.groups, strict=True)]
+            total = ONE if loss.independent else add(*sizes)
+            if (
+                evaluate(loss.risk(self.p, self.outputs([x / total for x in sizes])))
+                < least - mp.mpf(10) ** -35
+            ):
+                return False
+        return True
+
     def digits(self, claimed: Vector, exact: Finding | None) -> int:
         """Raises Contradiction if the point found beats one that a finding claims exactly."""
         values = _values(claimed)
@@ -127,12 +155,20 @@ class _Case:
 
 
 def entries_of(
-    study: ClassStudy, setting: Mapping[str, Term], text: str, name: str, values: Vector
+    study: ClassStudy,
+    setting: Mapping[str, Term],
+    text: str,
+    name: str,
+    values: Vector,
+    *,
+    coarse: bool = False,
 ) -> list[Term]:
     """A finding's formula for each class, with values for the vector that it names."""
     lists = {key: x.args for key, x in setting.items() if x.op == "list"}
     numbers = {key: x for key, x in setting.items() if key not in lists}
     term = substitute(study.statement.entry_formula(text, name), numbers)
+    if coarse:
+        term = coarsened(term)
     return Evaluation(term, {name: values, **lists}).values_of(term)
 
 
@@ -182,13 +218,13 @@ class ClassChecker:
     """The numerical side of one analysis."""
 
     def __init__(self, study: ClassStudy) -> None:
-        self.study = study
+        self.study, self.coarse = study, has_long_list(study.classes.term)
         self._cases: dict[tuple[object, ...], _Case] = {}
 
-    def _case(self, setting: Mapping[str, Term], p: Vector) -> _Case:
-        key = (*setting.items(), *p)
+    def _case(self, setting: Mapping[str, Term], p: Vector, *, coarse: bool = False) -> _Case:
+        key = (*setting.items(), *p, coarse)
         if key not in self._cases:
-            self._cases[key] = _Case(self.study, setting, p)
+            self._cases[key] = _Case(self.study, setting, p, coarse=coarse)
         return self._cases[key]
 
     def _sampled(self) -> Iterator[_Case]:
@@ -198,7 +234,7 @@ class ClassChecker:
         settings = self.study.settings[:2]
         for k, setting in enumerate(settings + settings[: 2 - len(settings)]):
             count = self.study.specialised(setting).count
-            yield self._case(setting, list(sample_posteriors(count))[k])
+            yield self._case(setting, list(sample_posteriors(count))[k], coarse=self.coarse)
 
     def evidence(self, name: str) -> str | None:
         """What the samples suggest about a property that is not decided."""
@@ -278,12 +314,17 @@ class ClassChecker:
             case OptimumAt(posterior, low):
                 p = _vector(posterior)
                 setting = {"N": num(len(p))} if self.study.classes.size.names else {}
-                yield self._case(setting, p).digits(
-                    _vector(low), finding if finding.is_exact else None
-                )
+                case = self._case(setting, p)
+                if "shift" in self.study.statement.spec and case.loss.independent:
+                    sizes = [mp.exp(z) for z in case.best]
+                    yield _agreement([x / mp.fsum(sizes) for x in sizes], _values(_vector(low)))
+                else:
+                    yield from self._at_or_near(case, _vector(low), finding)
             case Optimum(best):
                 for case in self._sampled():
-                    claimed = entries_of(self.study, case.setting, best.text, "p", case.p)
+                    claimed = entries_of(
+                        self.study, case.setting, best.text, "p", case.p, coarse=case.coarse
+                    )
                     yield case.digits(claimed, finding)
             case PosteriorMap(back):
                 for case in self._sampled():
@@ -293,13 +334,25 @@ class ClassChecker:
                 for case in self._sampled():
                     if not case.crowded and self._fails(name, case, finding):
                         raise Unresolved(f"{name} seems to fail at {case.place()}")
-            case Fails(values, "proper"):
+            case Fails(values, "proper") if not self.coarse:
                 self._see_margin(values)
+
+    def _at_or_near(self, case: _Case, claimed: Vector, finding: OptimumAt) -> Iterator[int]:
+        """Newton's method does not settle on a kink. There, no nearby output may do better."""
+        try:
+            found = case.digits(claimed, finding if finding.is_exact else None)
+        except Unresolved:
+            if not kinks_in(case.loss):
+                raise
+            found = 0
+        if found < _AGREEMENT and kinks_in(case.loss) and case.is_unbeaten(claimed):
+            found = _NEARBY
+        yield found
 
     def _recovery(self, back: Written, case: _Case) -> int:
         """The digits to which a formula takes the numerical minimiser back to its posterior."""
         outputs, name = each_once(_rational, case.best), self.study.statement.reported
-        p = entries_of(self.study, case.setting, back.text, name, outputs)
+        p = entries_of(self.study, case.setting, back.text, name, outputs, coarse=case.coarse)
         return _agreement(each_once(evaluate, p), each_once(evaluate, case.p))
 
     def _see_margin(self, values: Assignment) -> None:

@@ -21,7 +21,7 @@ from symloss.kernel.classes.model import MAX_CLASSES, each_once
 from symloss.kernel.classes.statement import NOISE_TOLERANT
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
-from symloss.kernel.findings import Fails, Finding, Holds
+from symloss.kernel.findings import Fails, Finding, Holds, OptimumAt
 from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
@@ -34,7 +34,7 @@ from symloss.results.classes import ClassAnalysis, Posterior, vector_text
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.classes.kinked import kinks_in
-from symloss.search.classes.prover import has_long_list
+from symloss.search.classes.lists import has_long_list
 from symloss.search.classes.study import ClassStudy
 from symloss.search.points.grid import confirmed
 from symloss.search.points.numbers import precision
@@ -106,7 +106,7 @@ def analyze(
     checker = ClassChecker(study)
     outcomes = [*answers.values(), *examples.values()]
     findings = [x.found for x in outcomes if isinstance(x, Theorem)]
-    cross_check = checker.check([x for x in findings if _can_sample(study, _property_of(x))])
+    cross_check = checker.check([x for x in findings if _can_check(study, x)])
     for name, verdict in verdicts.items():
         if verdict.verdict == "unknown" and _can_sample(study, name):
             verdicts[name] = replace(verdict, evidence=checker.evidence(name))
@@ -166,8 +166,9 @@ def class_study(loss: Loss, budget: Budget) -> ClassStudy:
     return study
 
 
-def _property_of(finding: Finding) -> str | None:
-    return finding.name if isinstance(finding, Holds | Fails) else None
+def _can_check(study: ClassStudy, finding: Finding) -> bool:
+    name = finding.name if isinstance(finding, Holds | Fails) else None
+    return isinstance(finding, OptimumAt) or _can_sample(study, name)
 
 
 def _can_sample(study: ClassStudy, name: str | None) -> bool:

@@ -28,14 +28,26 @@ from symloss.kernel.classes.kinks import (
     piecewise_smooth,
     slope,
 )
-from symloss.kernel.classes.model import OTHER, OWN, Classes, about_classes, entry, over, rewrite
+from symloss.kernel.classes.model import (
+    OTHER,
+    OWN,
+    Classes,
+    about_classes,
+    as_own,
+    depends_on_label,
+    entries_in,
+    entry,
+    over,
+    rewrite,
+)
 from symloss.kernel.classes.pairs import LABEL, RIVAL, THIRD, TIED, Guess, Pair
 from symloss.kernel.classes.rewriting import addends, with_body
 from symloss.kernel.classes.sums import opened
-from symloss.kernel.classes.variants import split, uncentred
+from symloss.kernel.classes.variants import has_sum, split, uncentred
 from symloss.kernel.germs import one_sided
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
+    HALF,
     INFINITY,
     MINUS_INFINITY,
     NIL,
@@ -47,6 +59,7 @@ from symloss.kernel.terms import (
     between,
     compare,
     mul,
+    substitute,
     subterms,
     var,
 )
@@ -193,33 +206,40 @@ def outvoted(goal: Goal, scale: Term, signs: tuple[int, ...]) -> list[Goal]:
 
 
 @rule(
-    "formula", "end",
+    "formula", "end", "index",
     lemmas=(EXTREME_VALUE, FERMAT, L_HOPITAL, LINEARITY, MEAN_VALUE, REARRANGEMENT),
 )  # fmt: skip
-def swap_pieces(goal: Goal, low: Term, high: Term) -> list[Goal]:
+def swap_pieces(goal: Goal, low: Term, high: Term, capped: int) -> list[Goal]:
     """A sum with kinks is calibrated if it favours the label, and strictly where a winner can be.
 
     Conclusion: the loss is calibrated.
-    Premises: ``one`` and ``zero`` are piecewise smooth, and D = one - zero has no positive slope.
-        Between low and high they are differentiable, and D' < 0. In q, 0 <= low < 1/N and 1/2 <
-        high <= 1. For scores, low < 0, and ``classes_grow``.
+    Premises: ``one`` and ``zero`` are piecewise smooth. Below high, D = one - zero has no positive
+        slope. Between low and high they are differentiable, and D' < 0. In q, 0 <= low < 1/N and
+        1/2 < high <= 1, and above high either D has no positive slope, or (``capped``) D <= D(1/2).
+        For scores, low < 0, and ``classes_grow``.
     Side conditions: all classes are treated alike, and the linearity of sums splits the loss into
         terms. They are either in q on the simplex, with limits above -oo at 0 and 1, worked out
         with l'Hopital's rule; or in z - mean(z), and then high is oo.
     Why: There is a minimiser x, by the extreme value theorem, with a finite risk. That is the sum
         of zero(x[i]) + p[i]*D(x[i]). Suppose that class k has a largest output, and that p[j] >
         p[k]. Then x[k] is at least the mean, 1/N or 0, so it is above low. If x[j] < x[k], then
-        x[j] < high, so D(x[j]) > D(x[k]) by the mean value theorem, and a swap lowers the risk, by
-        the rearrangement inequality. If x[j] = x[k], that value is between low and high, and the
-        two terms have equal slopes by Fermat's theorem. But these differ by (p[j] - p[k])*D'.
+        in q, x[j] < 1/2. So D(x[j]) > D(x[k]) by the mean value theorem, and a swap lowers the
+        risk, by the rearrangement inequality. If x[j] = x[k], that value is between low and high,
+        and the two terms have equal slopes by Fermat's theorem. But these differ by (p[j] -
+        p[k])*D'.
     """
     loss = _alike(claimed(goal, "classes_have", "calibrated"))
+    return _favouring(goal, loss, low, high, capped=bool(capped))
+
+
+def _favouring(goal: Goal, loss: Classes, low: Term, high: Term, *, capped: bool) -> list[Goal]:
+    """The premises of ``swap_pieces``."""
     require(not loss.independent, "the outputs are independent")
     _plain(low, high)
     x, name = var(loss.output), loss.output
     one, zero = map(opened, split(uncentred(loss) if loss.softmax else loss.bodies[0]))
     if loss.softmax:
-        require(high is INFINITY, "a largest score may be anything above 0")
+        require(high is INFINITY and not capped, "a largest score may be anything above 0")
         whole, claims = TRUE, [compare(low, "<"), loss.says("classes_grow")]
     else:
         require(high.op != "oo", "the outputs are bounded")
@@ -232,14 +252,106 @@ def swap_pieces(goal: Goal, low: Term, high: Term) -> list[Goal]:
                 require(value is not MINUS_INFINITY, "the risk is not bounded below")
     mixtures, middle = Mixtures(), between(low, x, high)
     never_rises = compare(slope(one - zero, {name: ONE}, mixtures), "<=")
+    falling = between(NIL, x, high) if capped else whole
     premises = [
-        suppose(goal.context, all_of(whole, mixtures.bounds(never_rises)), never_rises),
+        suppose(goal.context, all_of(falling, mixtures.bounds(never_rises)), never_rises),
         suppose(goal.context, middle, compare(partial(one - zero, name), "<")),
     ]
+    if capped:
+        below = compare(one - zero, "<=", substitute(one - zero, {name: HALF}))
+        premises.append(suppose(goal.context, between(HALF, x, ONE), below))
     for part in (one, zero):
         premises += [suppose(goal.context, whole, c) for c in piecewise_smooth(part, name)]
         premises += [suppose(goal.context, middle, c) for c in differentiable(part, name)]
     return here(goal, *claims) + premises
+
+
+def _scaled(term: Term) -> tuple[Term, Term]:
+    """A constant, and the one other factor of which a term is that multiple."""
+    parts = addends(term)
+    require(len(parts) == 1, "a part is a sum")
+    factors = parts[0].args if parts[0].op == "mul" else (parts[0],)
+    moving = [x for x in factors if entries_in(x)]
+    return mul(*(x for x in factors if x not in moving)), mul(*moving)
+
+
+def normalised_part(loss: Classes, index: int) -> tuple[Classes, Term, Term]:
+    """The loss without one addend, and the c and f(q) with which that is c*f(q[y])/sum(f(q))."""
+    require(loss.output == "q" and not loss.independent, "the loss is not in q on the simplex")
+    parts = addends(_alike(loss).bodies[0])
+    require(index < len(parts), "there is no such addend")
+    scale, ratio = _scaled(parts.pop(index))
+    require(ratio.op == "div", "the addend is no quotient")
+    (above, own), (below, total) = map(_scaled, ratio.args)
+    require(total.op == "over" and total.data == ("sum", True), "the divisor is no sum")
+    inside, each = _scaled(total.args[0])
+    require(not has_sum(each) and not depends_on_label(each), "the summand is not of one output")
+    require(as_own(each) is own, "the summand is another function")
+    return with_body(loss, add(*parts)), scale * above / (below * inside), opened(own)
+
+
+def _normalised(goal: Goal, scale: Term, f: Term) -> list[Goal]:
+    """Goals that c >= 0, and that f is smooth, is never 0, and does not grow in size."""
+    claims = [compare(f, "!="), compare(f * partial(f, "q"), "<="), *differentiable(f, "q")]
+    inside = between(NIL, var("q"), ONE)
+    return here(goal, compare(scale, ">=")) + [suppose(goal.context, inside, c) for c in claims]
+
+
+@rule(
+    "index", "formula", "formula",
+    lemmas=(EXTREME_VALUE, L_HOPITAL, LINEARITY, MEAN_VALUE, REARRANGEMENT),
+)  # fmt: skip
+def swap_normalised(goal: Goal, index: int, low: Term, high: Term) -> list[Goal]:
+    """A normalised loss, such as log(q[y])/sum(log(q)), does not spoil the decision of another.
+
+    Conclusion: the loss is calibrated.
+    Premises: those of ``swap_pieces`` for the loss without its addend c*f(q[y])/sum(f(q)). c >= 0,
+        and on (0, 1) f is differentiable, is never 0, and does not grow in size.
+    Side conditions: the loss is in q on the simplex. Those of ``swap_pieces`` hold for the rest,
+        with the linearity of sums and l'Hopital's rule.
+    Why: Take f > 0. The addend's risk is c times an average of the p[i], with the weights f(q[i]),
+        so it is bounded, though it may have no limit on the boundary. By the extreme value theorem
+        the lower limit of the risk has a minimiser m. Take interior points that tend to m, with
+        risks that tend to its. Suppose that class k has a largest output in m, and p[j] > p[k]. If
+        m[j] < m[k], swap the two at each point. By the rearrangement inequality the addend does not
+        rise, and the rest falls by a fixed amount, as in ``swap_pieces``. If m[j] = m[k], move t
+        from k to j. With w = f(m[k]), the addend's slope in t is c*f'*((p[j] - p[k])/sum(f) + o(1))
+        as t and the distance from m fall to 0, whatever the other outputs are, since sum(f) > w. So
+        it is at most o(1), while that of the rest tends to (p[j] - p[k])*D' < 0. By the mean value
+        theorem, a small t again gains a fixed amount. Either way m is no minimiser.
+    """
+    rest, scale, f = normalised_part(claimed(goal, "classes_have", "calibrated"), index)
+    return _normalised(goal, scale, f) + _favouring(goal, rest, low, high, capped=False)
+
+
+@rule("index", lemmas=(L_HOPITAL, LINEARITY))
+def normalised_corner(goal: Goal, index: int) -> list[Goal]:
+    """A normalised loss does not move another's minimiser from the likeliest class's corner.
+
+    Conclusion: ``enclosed(p, corner, corner)``.
+    Premises: the same for the loss without its addend c*f(q[y])/sum(f(q)). c >= 0, and on (0, 1) f
+        is differentiable, is never 0, and does not grow in size.
+    Side conditions: the loss is in q on the simplex, and p is rational. The corner is 0 for a least
+        probable class. f is infinite at 0. The linearity of sums splits the rest into ``one`` and
+        ``zero``, which have finite limits at 0 and 1. Limits are worked out with l'Hopital's rule.
+    Why: The addend's risk is c times an average of the p[i], so it is at least c*min(p). It tends
+        to that on a path to the corner along which that least probable class's output vanishes so
+        fast that its f outweighs all the others. The rest is continuous up to the boundary. So the
+        lower limit at the corner is the sum of both parts' least values, and elsewhere it is more.
+    """
+    loss, (p, corner, highs) = about_classes(goal, "enclosed")
+    rest, scale, f = normalised_part(loss, index)
+    require(all(x.op == "num" for x in p.args), "the posterior is not rational")
+    least = min(range(loss.count), key=lambda k: p.args[k].data)
+    require(corner is highs and corner.args[least] is NIL, "the least probable class has an output")
+    require(one_sided(goal.context, f, "q", NIL, 1).op == "oo", "f is finite at 0")
+    for part in map(opened, split(rest.bodies[0])):
+        ends = (one_sided(goal.context, part, "q", *end) for end in ((NIL, 1), (ONE, -1)))
+        require(all(value.op != "oo" for value in ends), "the rest is unbounded")
+    inside = between(NIL, var("q"), ONE)
+    smooth = (c for part in split(rest.bodies[0]) for c in piecewise_smooth(opened(part), "q"))
+    premises = _normalised(goal, scale, f) + [suppose(goal.context, inside, c) for c in smooth]
+    return premises + here(goal, rest.says("enclosed", p, corner, corner))
 
 
 _TOTAL, _INNER = var("_total"), var("_inner")

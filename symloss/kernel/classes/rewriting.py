@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from symloss.kernel.binary.shapes import here
 from symloss.kernel.classes.claims import (
     CHAIN_RULE,
@@ -29,7 +27,6 @@ from symloss.kernel.terms import (
     TRUE,
     Term,
     add,
-    all_of,
     call,
     compare,
     mul,
@@ -113,61 +110,6 @@ def on_the_simplex(goal: Goal) -> list[Goal]:
     if loss.softmax:
         require(data != "convex" and (op != "refutes" or data[1] == ("p",)), "the claim is about z")
     return here(goal, Classes(in_probabilities(loss.term)).says(op, *rest, data=data))
-
-
-def with_free_vectors(term: Term) -> tuple[Term, dict[str, tuple[Term, ...]]]:
-    """A loss, or a claim about one, with a bounded free vector for each list of differing numbers.
-
-    The new vectors' entries are returned too.
-    """
-    loss = Classes(term if term.op == "classes" else term.args[0])
-    taken = {*term.names, *(part.data[0] for part in entries_in(term))}
-    lists = (part.args for part in entries_in(term) if part.args)
-    columns = [x for x in dict.fromkeys(lists) if extremes(x) and len(set(x)) > 1]
-    names = {column: f"list{k}" for k, column in enumerate(columns)}
-    require(taken.isdisjoint(names.values()), "a name is in use")
-    require(len(loss.bodies) == 1, "there is no one formula")
-
-    def change(node: Term) -> Term | None:
-        if node.op != "entry":
-            return None
-        return entry(names[node.args], node.data[1]) if node.args in names else node
-
-    each = loss.each
-    for column, name in names.items():
-        low, high = extremes(column)
-        x = entry(name, OWN)
-        each = all_of(each, compare(x, ">=", low), compare(x, "<=", high))
-    free = Term("classes", (loss.size, each, rewrite(loss.bodies[0], change)), loss.term.data)
-    if term.op != "classes":
-        free = Term(term.op, (free, *(rewrite(x, change) for x in term.args[1:])), term.data)
-    return free, {name: column for column, name in names.items()}
-
-
-@lru_cache(maxsize=16)
-def extremes(column: tuple[Term, ...]) -> tuple[Term, ...]:
-    """The least and the greatest entry of a list of rationals. Of any other list, nothing."""
-    if any(x.op != "num" for x in column):
-        return ()
-    return min(column, key=lambda x: x.data), max(column, key=lambda x: x.data)
-
-
-@rule()
-def any_entries(goal: Goal) -> list[Goal]:
-    """What holds for every vector within some bounds holds for a list within them.
-
-    Conclusion: the loss has a property, or ``sole_optimum(F)``, ``undone_by(F)``, ``undone_within``
-        or ``constant_total``.
-    Premises: the same, with a free vector in place of each list of rationals, whose entries range
-        from the least of the list to the greatest.
-    Side conditions: the new vectors' names are not in use.
-    Why: The lists are among the values of those vectors.
-    """
-    ops = ("classes_have", "sole_optimum", "undone_by", "undone_within", "constant_total")
-    about_classes(goal, *ops)
-    claim, columns = with_free_vectors(goal.claim)
-    require(goal.context.names.isdisjoint(columns), "a name is in use")
-    return here(goal, claim)
 
 
 def addends(term: Term) -> list[Term]:

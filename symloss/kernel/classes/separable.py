@@ -309,7 +309,10 @@ def solve_for_posterior(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
         have sum 1.
     """
     _, (formula,) = about_classes(goal, "undone_by")
-    loss = Summed(goal, power, tilt)
+    return posterior_premises(Summed(goal, power, tilt), formula)
+
+
+def posterior_premises(loss: Summed, formula: Term) -> list[Goal]:
     falling = compare(loss.term(1, ONE), "<", loss.term(1, NIL))
     premises = loss.every(falling)
     loss.assume(falling)

@@ -12,6 +12,7 @@ from symloss.kernel.classes import (
     composition,
     coupled,
     decisions,
+    lists,
     noise,
     rewriting,
     separable,
@@ -91,8 +92,8 @@ class ClassStatement(Statement):
 
     KEYS = LossStatement.KEYS | {"classes", "independent", "sum_zero", "noise"}
     rules = LossStatement.rules | rules_in(
-        binary, closed, composition, coupled, decisions, noise, optimum, rewriting, separable,
-        slopes, stationary,
+        binary, closed, composition, coupled, decisions, lists, noise, optimum, rewriting,
+        separable, slopes, stationary,
     )  # fmt: skip
 
     def __init__(self, spec: Spec) -> None:

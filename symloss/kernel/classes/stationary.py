@@ -9,7 +9,7 @@ from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.claims import LAGRANGE, LINEARITY, MEAN_VALUE
 from symloss.kernel.classes.kinks import KINKS, branches, partial
 from symloss.kernel.classes.model import Classes, about_classes, as_own, entries_in, rewrite
-from symloss.kernel.classes.separable import solve_for_posterior
+from symloss.kernel.classes.separable import posterior_premises
 from symloss.kernel.classes.sums import P, Q, Summed, Sums, opened
 from symloss.kernel.classes.variants import has_sum, split, uncentred
 from symloss.kernel.context import Context
@@ -55,7 +55,8 @@ def between_kinks(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """Where no clamp acts, the posterior is the one that makes the slopes equal.
 
     Conclusion: ``undone_within(F, low, high)``.
-    Premises: those of ``solve_for_posterior``, for the loss with each kink replaced by a branch.
+    Premises: those of ``solve_for_posterior``, for the loss with each kink replaced by a branch. If
+        r is q, they are asked for between low and high only.
     Side conditions: those of ``solve_for_posterior`` for that loss, which rest on the linearity of
         sums. The outputs are q on the simplex. Each kink depends on one output, and evidently takes
         that branch between low and high.
@@ -65,7 +66,10 @@ def between_kinks(goal: Goal, power: Term, tilt: Term) -> list[Goal]:
     """
     loss, (formula, low, high) = about_classes(goal, "undone_within")
     plain = unclamped(goal.context, loss, low, high)
-    return solve_for_posterior(Goal(goal.context, plain.says("undone_by", formula)), power, tilt)
+    terms = Summed(Goal(goal.context, plain.says("undone_by", formula)), power, tilt)
+    if power is ONE and tilt is ONE:
+        terms.assume(between(low, Q, high))
+    return posterior_premises(terms, formula)
 
 
 @rule("formula", lemmas=(LAGRANGE, LINEARITY))

@@ -9,9 +9,11 @@ import numpy as np
 
 from symloss.kernel.classes.model import Classes, depends_on_label, rewrite
 from symloss.kernel.classes.statement import ClassStatement
+from symloss.kernel.findings import Bounds
 from symloss.kernel.terms import Term, subterms, var
 from symloss.losses.loss import Loss
 from symloss.numeric import bigfloat
+from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.export.source import (
     DIALECTS,
     GOOD,
@@ -162,7 +164,7 @@ def _test_rows(loss: Classes, *, logarithms: bool) -> np.ndarray:
         count = min(loss.count, 1000)
     else:
         count = loss.count
-    scores = np.random.default_rng(0).normal(size=(300, count))
+    scores = np.random.default_rng(0).normal(size=(min(300, 10 + 10**6 // count), count))
     scores *= np.geomspace(0.1, 300, len(scores))[:, None]
     if loss.output == "q":
         total = np.logaddexp.reduce(scores, 1, keepdims=True)
@@ -172,10 +174,32 @@ def _test_rows(loss: Classes, *, logarithms: bool) -> np.ndarray:
     return scores.astype(np.float32)
 
 
-def classes_source(loss: Loss, statement: ClassStatement, posterior: Term, to: str) -> str:
-    """Python source for ``to_probability``. ``posterior`` is the map, for any one class."""
+def _what_is_proved(within: Bounds | None) -> str:
+    if within is None:
+        return (
+            "symloss proved that this map undoes the loss's optimum wherever no output is at an "
+            "end of its range. It proved nothing of a posterior that puts an output there."
+        )
+    low, high = (decimal(evaluate(bound.term), 12) for bound in within)
+    return (
+        "symloss proved that this map undoes the loss's optimum wherever every class's "
+        f"probability q is strictly between {low} and {high}. It proved nothing of a posterior "
+        "that puts one outside, where the loss is clamped or no longer favours the label."
+    )
+
+
+def classes_source(
+    loss: Loss, statement: ClassStatement, posterior: Term, to: str, within: Bounds | None = None
+) -> str:
+    """Python source for ``to_probability``.
+
+    ``posterior`` is the map, for any one class, and holds for the outputs ``within`` some bounds.
+    """
     classes, reported = statement.loss, statement.reported
     given, (widest, *clips) = argument(loss), _CLIPS[reported]
+    if within is not None:  # beyond its upper bound the map may have a pole
+        top = float(evaluate(within[1].term))
+        widest, *clips = [(low, min(high, top)) for low, high in (widest, *clips)]
     rows = _test_rows(classes, logarithms=given == "log_q")
 
     exact = _Plan(given, classes, posterior, widest)
@@ -194,9 +218,7 @@ def classes_source(loss: Loss, statement: ClassStatement, posterior: Term, to: s
     paragraphs = [
         f"Turn the model's {_KINDS[loss.problem.output]} into the classes' posteriors.",
         plan.axis_sentence(),
-        "symloss proved that this map undoes the loss's optimum wherever no output is at an end "
-        "of its range. It proved nothing of a posterior that puts an output there. "
-        "It assumes that training reached the optimum.",
+        f"{_what_is_proved(within)} It assumes that training reached the optimum.",
         f"Results are strictly inside (0, 1), in float32 or wider{total}. "
         + accuracy(errors[plan.clip]),
     ]

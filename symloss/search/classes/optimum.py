@@ -9,6 +9,7 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from symloss.kernel.balls import Unsure, enclose
+from symloss.kernel.classes.decisions import normalised_part
 from symloss.kernel.classes.kinks import partial
 from symloss.kernel.classes.model import Classes, Vector
 from symloss.kernel.classes.optimum.rules import MAX_SEARCHED, OUTPUT, terms_at
@@ -24,7 +25,7 @@ from symloss.kernel.classes.variants import in_probabilities
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import NIL, ONE, Term, num, var
 from symloss.search.classes.newton import Descent, Minimum
-from symloss.search.classes.prover import IN_Q, Move
+from symloss.search.classes.prover import IN_Q, Move, normalised_addend
 from symloss.search.points.numbers import rational, recognise
 
 _ERROR = fmpq(1, 10**70)
@@ -99,6 +100,12 @@ class Optima:
 
     def in_q(self, loss: Classes) -> Iterator[Proposal]:
         in_q = loss if loss.independent else Classes(in_probabilities(loss.term))
+        if (index := normalised_addend(in_q)) is not None:
+            # Its risk has no limit on the boundary, so only the rest is minimised numerically.
+            for found in self.in_q(normalised_part(in_q, index)[0]):
+                if found.lows == found.highs and ONE in found.lows:
+                    yield found
+            return
         yield from self._each(in_q, [self._convex, self._by_terms, self._by_boxes], {IN_Q: ()})
 
     def _each(

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from itertools import combinations, islice
 from typing import Any
 
-from symloss.kernel.classes.decisions import tie_premises, vote_premises
-from symloss.kernel.classes.model import OWN, Classes, entries_in, entry
-from symloss.kernel.classes.rewriting import addends, extremes, sum_of, with_body
+from symloss.kernel.classes.decisions import normalised_part, tie_premises, vote_premises
+from symloss.kernel.classes.lists import for_label
+from symloss.kernel.classes.model import OWN, Classes, entry
+from symloss.kernel.classes.rewriting import addends, sum_of, with_body
 from symloss.kernel.classes.stationary import unclamped
 from symloss.kernel.classes.sums import P, Summed
 from symloss.kernel.classes.variants import in_probabilities
@@ -24,13 +25,13 @@ from symloss.search.binary.exclusion import ONE_TRY
 from symloss.search.binary.prover import LossProver
 from symloss.search.budget import Budget
 from symloss.search.classes import kinked, structure
+from symloss.search.classes.lists import has_long_list
 from symloss.search.classes.recognising import recognise
 from symloss.search.points.sampling import samples
 
 Move = tuple[Any, ...]  # a rule's name and its arguments
 IN_Q = "in q"  # a hint that the move for an enclosure is for the loss as a formula in q
 _GLANCE = 600  # steps
-MANY = 8  # distinct entries of a list, beyond which it is studied as any vector within its bounds
 _BY_VALUES = ("beats_truth", "over_chord", "outranked", "left_out", "softmax_between")
 _BY_VALUES += ("convex_minimum", "convex_corner", "lowest_box", "lowest_terms")
 _FOR_ANY_ENTRIES = ("classes_have", "sole_optimum", "undone_by", "undone_within", "constant_total")
@@ -48,11 +49,13 @@ def as_sum(region: Context, loss: Classes) -> Classes:
     return Classes(sum_of(loss, formulas[0], formulas[1], formulas[2], formulas[3], columns))
 
 
-@lru_cache(maxsize=64)
-def has_long_list(loss: Term) -> bool:
-    """Whether the loss has one formula, with a list in which many numbers differ."""
-    lists = (part.args for part in entries_in(loss) if part.args)
-    return len(loss.args) == 3 and any(len(set(x)) > MANY and extremes(x) for x in lists)
+def normalised_addend(loss: Classes) -> int | None:
+    """Which addend of a loss in q is a multiple of f(q[y])/sum(f(q)), if one is."""
+    for index in range(len(addends(loss.bodies[0]))):
+        with suppress(Rejected):
+            normalised_part(loss, index)
+            return index
+    return None
 
 
 def distinct_classes(loss: Classes) -> int:
@@ -98,10 +101,20 @@ def _for_scores(goal: Goal, loss: Classes) -> Iterator[Move]:
     if loss.output != "z" or not loss.symmetric:
         return
     if goal.claim.data == "calibrated":
-        yield "swap_pieces", -1 / (2 * loss.size), INFINITY
+        yield "swap_pieces", -1 / (2 * loss.size), INFINITY, 0
         yield from (("parts_ties", x) for x in kinked.signs_for(partial(tie_premises, goal)))
     elif goal.claim.data == "hessian_positive":
         yield from (("curved_addend", k) for k in range(len(addends(loss.bodies[0]))))
+
+
+def _by_swapping(loss: Classes) -> Iterator[Move]:
+    """Moves for a sum that favours the label only weakly, or only where that matters."""
+    middle = 1 / (loss.size + 1), HALF + num(1) / 1000
+    if loss.softmax:
+        yield ("on_the_simplex",)
+        return
+    yield from (("swap_pieces", *middle, capped) for capped in (0, 1))
+    yield from (("swap_normalised", k, *middle) for k in range(len(addends(loss.bodies[0]))))
 
 
 def _growing(goal: Goal, loss: Classes) -> Iterator[Move]:
@@ -186,6 +199,10 @@ class ClassProver(LossProver):
     def _options(self, goal: Goal) -> Iterator[Move]:
         loss, kind = Classes(goal.claim.args[0]), goal.claim.op
         hint = self._hints.get(kind)
+        if hint is not None and hint[0] == "over_chord" and has_long_list(loss.term):
+            plainer = for_label(loss, int(goal.claim.args[-1].data.p))
+            if plainer.term is not loss.term:
+                yield ("entries_of_label",)
         if kind in _FOR_ANY_ENTRIES and has_long_list(loss.term):
             yield ("any_entries",)
             return
@@ -195,6 +212,8 @@ class ClassProver(LossProver):
         numbered = len(loss.bodies) > 1 and (hint is None or hint[0] not in _BY_VALUES)
         if numbered and (found := recognise(goal.context, loss.term)):
             yield "written_as_sum", *found
+        if kind == "enclosed" and (index := normalised_addend(loss)) is not None:
+            yield "normalised_corner", index
         if hint is not None:
             yield hint
             return
@@ -227,6 +246,8 @@ class ClassProver(LossProver):
             return False
         if kind in self._hints:
             return kind == "enclosed" and IN_Q in self._hints
+        if kind == "undone_within":
+            return True
         is_about_z = kind in ("classes_grow", "bayes_above") or (loss.softmax and name == "convex")
         return not is_about_z and kinked.clamped(loss) is not None
 
@@ -266,8 +287,6 @@ class ClassProver(LossProver):
                 yield from self._stationary(goal, chart)
             elif name == "calibrated":
                 yield from (("swap_coupled", alone) for alone in _own_parts(goal))
-                if loss.output == "q":
-                    yield "swap_pieces", 1 / (loss.size + 1), HALF + num(1) / 1000
             else:
                 yield from _partitions(goal.context, loss)
             yield from (("two_classes",), ("tangent_pivots",))
@@ -275,6 +294,8 @@ class ClassProver(LossProver):
                 yield from (("curved_in_scores", *chart), ("none_left_out", chart[0]))
             if not chart:
                 yield from _for_scores(goal, loss)
+            if name == "calibrated" and loss.symmetric:
+                yield from _by_swapping(loss)
         if name in ("proper", "calibrated"):
             yield ("truthful",)
 

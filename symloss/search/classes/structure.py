@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from flint import fmpq
+
 from symloss.formulas.printing import show
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
@@ -18,8 +20,9 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal
-from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, substitute, var
+from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, num, substitute, var
 from symloss.search.binary.formulas import tidy
+from symloss.search.points.numbers import along, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import seen_signs
 
@@ -89,6 +92,24 @@ def varying(sums: Sums, form: Term) -> Term:
     parts = algebra.factors(form)[1]
     product = algebra.times(*(algebra.power(f, n) for f, n in parts if not sums.is_common(f)))
     return algebra.negative(product) if seen_signs(sums.region, product) == NEG else product
+
+
+def is_stationary(loss: Summed, best: Term) -> bool:
+    """Whether the terms have one slope where r is a multiple of ``best``."""
+    best = substitute(best, {"p": loss.weighted(P)})
+    share = loss.form(best / loss.summed(best))
+    loss.assume(compare(share, "<", 1))
+    return loss.is_common(loss.form(substitute(loss.term(1), {"q": share})))
+
+
+def last_falling(loss: Summed, low: Term, high: Term) -> Term:
+    """A round output up to which a higher one favours the label. That is ``high`` if all do."""
+    gap = loss.term(1, ONE) - loss.term(1, NIL)
+    if gap.names != {"q"} or not (
+        changes := sign_changes(along(gap, "q"), spread(low.data, high.data))
+    ):
+        return high
+    return num(fmpq((changes[0] * 1000).floor(), 1000))
 
 
 def optimum(loss: Summed, best: Term) -> Term:

@@ -14,19 +14,18 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.binary import line_for, line_of, term_of
 from symloss.kernel.classes.findings import BayesAbove, ProperWithin
+from symloss.kernel.classes.lists import with_free_vectors
 from symloss.kernel.classes.model import (
     MAX_CLASSES,
     Classes,
     each_once,
     entries_in,
-    entry,
-    rewrite,
     vector,
 )
-from symloss.kernel.classes.rewriting import extremes, with_free_vectors
 from symloss.kernel.classes.statement import ClassStatement, given
 from symloss.kernel.classes.stationary import centred_slopes, coupled_slopes, unclamped
 from symloss.kernel.classes.sums import P, Q, Summed, Sums, Table, opened
+from symloss.kernel.classes.variants import in_probabilities
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import (
@@ -61,8 +60,9 @@ from symloss.search.budget import Budget, OutOfTime, Unknown
 from symloss.search.cells import NO_PARTITION, Cell, LossStudy, Partition
 from symloss.search.classes import kinked, structure
 from symloss.search.classes.levels import Minimiser
+from symloss.search.classes.lists import coarsened, has_long_list
 from symloss.search.classes.optimum import Optima
-from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes, has_long_list
+from symloss.search.classes.prover import ClassProver, Move, as_sum, distinct_classes
 from symloss.search.classes.witnesses import Witnesses, is_cornered
 from symloss.search.points.grid import Values, confirmed
 from symloss.search.points.sampling import seen_signs
@@ -105,7 +105,7 @@ class ClassStudy(LossStudy):
         loss, domain = self.classes, all_of(self.domain, opened(self.classes.each))
         view: Shape | None = None
         if has_long_list(loss.term):
-            loss = _miniature(loss)
+            loss = Classes(coarsened(loss.term))
         with suppress(Rejected):
             loss = kinked.clamped(loss) or loss
         if _has_term(loss):
@@ -160,9 +160,11 @@ class ClassStudy(LossStudy):
         proved = Holds(name)
         quick = FIRST_TRY // 8 + 20 * distinct_classes(self.classes)
 
+        refutes_first = name in _REFUTED_FIRST and not has_long_list(self.classes.term)
+
         def work() -> Theorem | None:
             return (
-                (None if name in _REFUTED_FIRST else self.establish(proved, quick))
+                (None if refutes_first else self.establish(proved, quick))
                 or self._refute(name, self.settings[:2], thorough=False)
                 or self.establish(proved, 2 * FULL_TRY + 5 * quick)
                 or self._refute(name, self.settings[2:], thorough=False)
@@ -291,7 +293,8 @@ class ClassStudy(LossStudy):
         if loss := self.summed():
             for best in islice(structure.optima(loss), 4):
                 with suppress(Rejected):
-                    yield notation.shares(loss, structure.optimum(loss, best)), []
+                    if structure.is_stationary(loss, best):
+                        yield notation.shares(loss, structure.optimum(loss, best)), []
         elif self.statement.spec.get("sum_zero"):
             with suppress(Rejected):
                 sums = Sums(structure.about(*self.plain))
@@ -325,9 +328,10 @@ class ClassStudy(LossStudy):
     def _unclamped(self) -> tuple[Summed, Term, Term] | None:
         """The loss as a sum, between the outputs at which its clamps act, and those outputs."""
         region, plain = self.plain
-        loss = kinked.clamped(plain)
-        if loss is None:
+        loss = kinked.clamped(plain) if kinked.kinks_in(plain) else plain
+        if loss is None or loss.independent:
             return None
+        loss = Classes(in_probabilities(loss.term))
         low, high = map(num, kinked.smooth_range(loss))
         smooth = unclamped(region, loss, low, high)
         chart = structure.chart(region, smooth.term)
@@ -337,6 +341,10 @@ class ClassStudy(LossStudy):
         if (found := self._unclamped()) is None:
             return None
         loss, low, high = found
+        if loss.power is loss.tilt is ONE:
+            high = structure.last_falling(loss, low, high)
+        if (low, high) == (NIL, ONE):
+            return None
         if not (low is NIL or low.data * 100 <= 1) or 2 * high.data <= 1:
             return None  # few posteriors, or none, would have all their outputs in between
         text = structure.Notation(self.names(), self.style).shares(*structure.posterior(loss))
@@ -405,8 +413,9 @@ class ClassStudy(LossStudy):
         """A formula that gives the posterior back from any interior minimiser."""
         what = "no map from the outputs back to the posterior was found"
         found = self._formula(PosteriorMap, self._posterior_maps(), what)
-        if isinstance(found, Unknown) and kinked.kinks_in(self.classes):
-            return self.guarded(self._posterior_between_clamps, what)
+        if isinstance(found, Unknown):
+            within = self.guarded(self._posterior_between_clamps, what)
+            return within if isinstance(within, Theorem) else found
         return found
 
     def optimum_in(self, p: Sequence[Term]) -> Outcome:
@@ -482,20 +491,6 @@ def _given(loss: Classes, setting: Mapping[str, Term]) -> Classes:
     numbers = {name: x for name, x in setting.items() if x.op != "list"}
     vectors = {name: x for name, x in setting.items() if x.op == "list"}
     return given(substitute(loss.term, numbers), vectors)
-
-
-def _miniature(loss: Classes) -> Classes:
-    """The loss of just a few of its classes: those with an extreme entry of some list."""
-    lists = [part.args for part in entries_in(loss.term) if part.args]
-    kept = sorted({0, 1, *(column.index(x) for column in lists for x in extremes(column))})
-
-    def change(node: Term) -> Term | None:
-        if node.op != "entry" or not node.args:
-            return None
-        return entry("", node.data[1], tuple(node.args[k] for k in kept))
-
-    body = rewrite(loss.bodies[0], change)
-    return Classes(Term("classes", (num(len(kept)), loss.each, body), loss.term.data))
 
 
 def _is_count(count: Term) -> bool:

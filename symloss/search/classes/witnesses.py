@@ -25,6 +25,7 @@ from symloss.search.binary.witnesses import landscape
 from symloss.search.classes import structure
 from symloss.search.classes.kinked import kinks_in
 from symloss.search.classes.levels import Minimiser
+from symloss.search.classes.lists import coarsened, has_long_list, two_class_witnesses
 from symloss.search.classes.optimum import Optima
 from symloss.search.classes.prover import ClassProver, Move, as_sum, flat_moves, notable
 from symloss.search.points.numbers import Point, rational, recognise, sign_of, simplest
@@ -37,6 +38,7 @@ _SHAPES = (
     (11, 10, 9), (50, 49, 1), (2, 1, 97), (101, 100, 99), (98, 1, 1), (700, 299, 1),
     (10_001, 10_000, 9_999), (10**6 + 1, 10**6, 1), (2 * 10**18, 10**18, 1),
 )  # fmt: skip
+_MOST_LISTED = 2000  # classes that all differ, and are searched one by one
 _SCORES = tuple(map(fmpq, ("0", "1", "-1", "2", "-2", "1/2", "-1/2", "4", "-4")))
 
 
@@ -78,9 +80,22 @@ class Witnesses:
             ),
             "noise_tolerant": (self._uneven_totals,),
         }
+        if has_long_list(self.loss.term):
+            yield from self._with_long_list(name)
+            if not self.thorough or self.count > _MOST_LISTED:
+                return
         for source in sources.get(name, (self._from_binary, self._near_truth)):
             with suppress(Rejected):
                 yield from islice(source(name), 3)
+
+    def _with_long_list(self, name: str) -> Iterator[Counterexample]:
+        """Counterexamples that are found, and checked, without going through every class."""
+        if name in ("proper", "strictly_proper", "calibrated"):
+            for vectors, move in two_class_witnesses(self.loss, name):
+                yield Counterexample({**vectors}, {"refutes": move})
+        elif name in ("convex", "noise_tolerant"):
+            coarse = Classes(coarsened(self.loss.term))
+            yield from Witnesses(coarse, self.prover, thorough=self.thorough).against(name)
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
@@ -216,7 +231,9 @@ class Witnesses:
                 known[x] = [_value(partials[label]) for label in labels]
             return known[x]
 
-        for left, right in islice(combinations(dict.fromkeys(points), 2), 4000 // self.count):
+        for left, right in islice(
+            combinations(dict.fromkeys(points), 2), max(40, 4000 // self.count)
+        ):
             middle = tuple((a + b) / 2 for a, b in zip(left, right, strict=True))
             for label, a, b, c in zip(labels, *map(losses, (left, middle, right)), strict=True):
                 if sign_of(2 * b - a - c) == POS:
