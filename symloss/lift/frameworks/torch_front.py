@@ -6,6 +6,7 @@ Terms are kept by storage, so views and writes through views need no rules.
 from __future__ import annotations
 
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -133,11 +134,21 @@ class _Interpreter(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self.memory, self.tracer = memory, memory.tracer
         self.expanding: set[Any] = set()
+        is_compiling = "torch._dynamo" in sys.modules
+        self.step = torch.compiler.disable(self._step) if is_compiling else self._step
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Torch would import its compiler to hide this class from it, which takes longer than a
+        whole lift. ``step`` is hidden if the compiler is in use."""
+        return False
 
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        kwargs = kwargs or {}
+        return self.step(func, args, kwargs or {})
+
+    def _step(self, func: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if torch.Tag.nondeterministic_seeded in func.tags:
             raise random_operation(str(func.overloadpacket))
         if func.namespace == "prims":
