@@ -111,6 +111,8 @@ def check_objective(
     loss: Operand | None = None,
     link: str | None = None,
     labels: Sequence[Formula] | None = None,
+    regression: bool = False,
+    at: Any = (),
     library: str | None = None,
     classes: int | None = None,
     arguments: Mapping[str, Any] | None = None,
@@ -123,9 +125,10 @@ def check_objective(
     The objective is a function that returns (gradient, Hessian), or those two formulas in the label
     ``y`` and the raw score ``z``. With a ``loss``, the gradient is checked against it; ``link``
     ("sigmoid", "exp" or "identity") turns the raw score into that loss's prediction. ``labels``
-    declares a binary task, such as ``(1, -1)``. Code is checked for both libraries, or for one
-    ``library``: "xgboost" or "lightgbm". Raises ``Ambiguous`` if the verdict depends on one of
-    these that was left out.
+    declares a binary task, such as ``(1, -1)``. With ``regression`` the labels are real numbers,
+    ``where`` may bound y and z, and ``at`` takes lists of labels, as for ``analyze``. Code is
+    checked for both libraries, or for one ``library``: "xgboost" or "lightgbm". Raises
+    ``Ambiguous`` if the verdict depends on one of these that was left out.
 
     >>> check_objective(("q - y", "1/4"), loss="cross-entropy").hessian
     'upper_bound'
@@ -138,6 +141,8 @@ def check_objective(
         loss=loss,
         link=link,
         labels=labels,
+        regression=regression,
+        at=at,
         library=library,
         classes=classes,
         arguments=arguments,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
+from symloss.analysis.compare.tasks import implies_regression, lists_for
 from symloss.analysis.tasks import rival_of, settled
 from symloss.kernel.errors import InputError
 from symloss.kernel.text.source import Source
@@ -14,7 +15,7 @@ from symloss.lift.calling.code import Code, is_reference, name_of
 from symloss.lift.calling.roles import argument_names
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss, LossLike, as_loss, output_names
-from symloss.losses.sharing import concerns, share
+from symloss.losses.sharing import concerns, names_in, share
 
 if TYPE_CHECKING:
     from symloss.lift.lifted import Lifted
@@ -144,19 +145,29 @@ def as_pair(
     common = (*_TASK_OPTIONS, *_LOSS_OPTIONS)
     several = {key: options.pop(key) for key in common if key in options}
     form = options.pop("form", None)
+    if labels is None and not several.get("classes"):
+        is_real = several.get("outputs") or "value" in kinds
+        if is_real or implies_regression(first, second):
+            several["regression"] = True
     if not codes:
-        _refuse_code_options({"output": kinds, **options})
+        _refuse_code_options({"output": set(kinds) - {"value"}, **options})
     if len(kinds) > max(codes, 1):
         raise InputError("give --output once, or once for each loss that is code")
     remaining, arguments = list(kinds) * 2, options.pop("arguments", None) or {}
     losses: list[Loss] = []
     sides: list[_CodeSide] = []
+    listed: list[str] = []
     for operand in (first, second):
         if not is_code(operand):
-            losses.append(_read(operand, (), form=form if _is_in_u(operand) else None, **several))
+            own = lists_for(operand, where) if several.get("multilabel") else []
+            losses.append(_read(operand, own, form=form if _is_in_u(operand) else None, **several))
+            listed += own
             continue
         side = _CodeSide(operand, where, arguments, alone=codes == 1)
         settings = options if codes == 1 else _own_options(side.function, options)
+        if several.get("regression"):
+            variables = {"y", *(output_names(several.get("outputs")) or "z")}
+            side.conditions += [text for text in where if names_in(text) <= variables]
         output = remaining.pop(0) if remaining else None
         losses.append(side.read(output=output, labels=labels, **several, **settings))
         sides.append(side)
@@ -171,7 +182,7 @@ def as_pair(
         for condition, held in side.unmet.items():
             if condition not in used and not any(concerns(condition, loss) for loss in losses):
                 raise _would_overwrite(side.function, condition, held)
-    losses = share(losses, where, used)
+    losses = share(losses, [text for text in where if text not in listed], used)
     if labels is not None:
         losses = _with_labels(losses, labels)
     return [loss.given(example=example) for loss in losses] if example else losses

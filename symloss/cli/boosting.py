@@ -30,6 +30,10 @@ from symloss.cli.examples import example_option
     help="How the raw score becomes the prediction that --loss is written in.",
 )
 @click.option("--labels", nargs=2, metavar="POS NEG", help="The labels of a binary task.")
+@click.option("--regression", is_flag=True, help="The labels are real; --where may bound y and z.")
+@click.option(
+    "--at", multiple=True, metavar="LABELS", help="Certify the optimum for the labels 1,2,7."
+)
 @click.option(
     "--library",
     type=click.Choice(["xgboost", "lightgbm"], case_sensitive=False),
@@ -47,6 +51,8 @@ def boosting(
     loss: str | None,
     link: str | None,
     labels: tuple[str, str] | None,
+    regression: bool,
+    at: tuple[str, ...],
     library: str | None,
     where: tuple[str, ...],
     example: dict[str, str],
@@ -66,6 +72,7 @@ def boosting(
       symloss boosting objectives.py:focal --loss focal --where gamma=2
       symloss boosting "q - y" "q*(1-q)"
       symloss boosting "exp(z) - y" "exp(z)" --loss poisson --link exp
+      symloss boosting "where(z > y, 0.1, -0.9)" 1 --regression
     """
     with terminal.progress(not as_json) as step:
         check = check_objective(
@@ -74,6 +81,8 @@ def boosting(
             loss=loss,
             link=link,
             labels=labels,
+            regression=regression,
+            at=at,
             library=library,
             classes=classes,
             arguments=read_arguments(arg, free),

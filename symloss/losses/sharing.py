@@ -24,11 +24,13 @@ def names_in(condition: str) -> set[str]:
 
 
 def concerns(condition: str, loss: Loss) -> bool:
-    """Whether the condition fixes or bounds parameters of this loss alone."""
+    """Whether the condition fixes or bounds just this loss's parameters or real variables."""
     pin = _PIN.match(condition)
     names = names_in(condition)
     vectors = loss.meaning.loss.free if isinstance(loss.meaning, ClassLosses) else ()
     own = {*loss.parameters, *vectors}
+    if loss.regression and not pin:
+        own |= {"y", *(loss.outputs or "z")}
     return pin[2] in own if pin else bool(names) and names <= own
 
 
@@ -44,5 +46,11 @@ def share(losses: Sequence[Loss], where: Sequence[str], used: Collection[str] = 
                 f"--where {condition} is not about the parameters of any one loss\n"
                 + (f"The free parameters are: {names}." if names else "None has a free parameter.")
             )
-    bounds = [text for loss in losses for text in loss.where if not _PIN.match(text)]
+    # A parameter with a value for each label is matched up label by label, and not here.
+    bounds = [
+        text
+        for loss in losses
+        for text in loss.where
+        if not _PIN.match(text) and names_in(text).isdisjoint(loss.per_label)
+    ]
     return [loss.given([t for t in (*where, *bounds) if concerns(t, loss)]) for loss in losses]
