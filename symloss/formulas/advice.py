@@ -15,6 +15,7 @@ Write: 2*(q - y)
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from typing import Any
@@ -48,6 +49,16 @@ _USUAL_OUTPUTS = {
     **dict.fromkeys(("prob", "probs"), "q"),
     **dict.fromkeys(("Z", "logits", "score"), "z"),
     **dict.fromkeys(("p_t", "pt"), "(y*q + (1-y)*(1-q))"),
+}
+_FROM_TENSORFLOW = {
+    r"\b(K|(tf\.)?keras\.backend)\.epsilon\(\)": "1e-7",
+    r"\b(K|tf|keras)\.((math|nn|keras|backend|ops)\.)*": "",
+    r"\b(reduce_)?mean\(": "(",
+    r",\s*axis\s*=\s*-?\d": "",
+    r"\breduce_": "",
+    r"\bclip_by_value\b": "clip",
+    r"\by_true\b": "y",
+    r"\by_pred\b": "q",
 }
 _USUAL_LABELS = dict.fromkeys(("t", "Y", "y_true", "target", "targets", "label", "labels"), "y")
 
@@ -140,7 +151,19 @@ def _missing_role(source: Source) -> Advice:
     return Advice(rewritten(source, *((t.start, t.end, meant[t.text]) for t in tokens)), tokens[0])
 
 
+def _without_tensorflow(source: Source) -> str:
+    text = source.text
+    for pattern, plain in _FROM_TENSORFLOW.items():
+        text = re.sub(pattern, plain, text)
+    return (
+        f"Write the loss of one example with plain names: {' '.join(text.split())[:200]}\n"
+        "A sum over classes needs --classes N. Keras 3 code can be given as file.py:name."
+    )
+
+
 def _unknown_function(source: Source, name: str, call: ast.Call, fixed: Collection[str]) -> str:
+    if re.search(r"\b(tf|keras)\.", source.text):
+        return _without_tensorflow(source)
     if name in ("mean", "sum"):
         return f"Give the loss of one example, without {name}(); over classes, add --classes N."
     if name in ("softmax", "log_softmax", "logsumexp"):
@@ -173,6 +196,7 @@ _WORDED: dict[str, Callable[..., str]] = {
     "unclosed bracket": _unclosed,
     "missing operator": _missing_operator,
     "unknown function": _unknown_function,
+    "tensorflow": _without_tensorflow,
     "plain e": lambda source: renamed(source, "e", "E"),
     "reversed comparison": _reversed_comparison,
     "stray name": _stray_name,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
+from symloss.kernel.text.source import Source
 
 if TYPE_CHECKING:
     import sympy
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 Formula: TypeAlias = "str | float | Fraction | Decimal | sympy.Basic"
 Where: TypeAlias = "str | sympy.Basic | Iterable[str | sympy.Basic] | Mapping[str, Formula]"
 
+# The kernel would read K.maximum(a, b) as a method of a parameter K, and so as max(K, a, b).
+_KERAS_BACKEND = re.compile(r"(?<![\w.])K\.(epsilon|\w+\s*\(\s*[^\s)])")
 _SIGNS = {"positive": ">0", "negative": "<0", "nonnegative": ">=0", "nonpositive": "<=0"}
 
 
@@ -32,6 +36,10 @@ def as_text(value: object) -> str:
     ('0.1', '1/3')
     """
     if isinstance(value, str):
+        if _KERAS_BACKEND.search(value):
+            source = Source(value)
+            place = next((x for x in source.tokens if x.text == "K"), source.tokens[0])
+            raise source.mistake("tensorflow", "K. is not read in a formula", place)
         return value
     if _is_sympy(value):
         from symloss.algebra.bridge import from_sympy
