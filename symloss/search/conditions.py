@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations, permutations
 
 from symloss.formulas.printing import show
-from symloss.kernel import algebra
+from symloss.kernel import algebra, signs
 from symloss.kernel.terms import (
     NEG,
     NONNEG,
@@ -25,6 +25,7 @@ from symloss.search.points.numbers import Point
 from symloss.search.points.sampling import linear_in_variable
 
 _ABOVE = {POS: "<", NONNEG: "<="}
+_Literal = tuple[Term, set[int]]  # a comparison, and the points at which it is true
 
 
 def _written(factor: Term, allowed: int) -> Term:
@@ -35,7 +36,8 @@ def _written(factor: Term, allowed: int) -> Term:
         and (line := linear_in_variable(factor, min(factor.names)))
         and line[1].op == "num"
     ):
-        return compare(var(min(factor.names)), allowed, algebra.negative(algebra.quotient(*line)))
+        relation = allowed if line[1].data > 0 else signs.flip(allowed)
+        return compare(var(min(factor.names)), relation, algebra.negative(algebra.quotient(*line)))
     left = algebra.plus(
         *(algebra.times(num(c), unit) for c, unit in rows if c > 0 and unit is not ONE)
     )
@@ -69,6 +71,11 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
         chosen, points = max(
             options, key=lambda option: len(option[1] - covered), default=((), set())
         )
+        if covered | points != wanted:
+            longer, reached = _long_clause(literals, wanted - covered, wanted)
+            if not reached and points <= covered:
+                longer, reached = _long_clause(literals, {min(wanted - covered)}, wanted)
+            chosen, points = (longer, reached) if reached else (chosen, points)
         if points <= covered:
             return None
         clauses.append(_chained([condition for condition, _ in chosen]))
@@ -76,6 +83,24 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
     bracket = "({})" if len(clauses) > 1 else "{}"
     texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
     return " or ".join(texts) or "False"
+
+
+def _long_clause(
+    literals: list[_Literal], seeds: set[int], wanted: set[int]
+) -> tuple[tuple[_Literal, ...], set[int]]:
+    """All that is true of some points, less what is not needed to keep the unwanted points out."""
+    chosen = sorted((x for x in literals if seeds <= x[1]), key=lambda x: len(x[1] & wanted))
+    if not chosen or not _common(chosen) <= wanted:
+        return (), set()
+    for literal in list(chosen):
+        rest = [other for other in chosen if other is not literal]
+        if rest and _common(rest) <= wanted:
+            chosen = rest
+    return tuple(chosen), _common(chosen)
+
+
+def _common(literals: list[_Literal]) -> set[int]:
+    return set.intersection(*(points for _, points in literals))
 
 
 def _chained(conditions: list[Term]) -> list[str]:

@@ -306,7 +306,9 @@ class Prover:
         """Replace a solved variable, and go on once its facts are back in the context."""
         solution = self.solved(goal)
         step = solution and self.step(goal, "substitute", *solution)
-        if not solution or not step or not self.prove(step.premises[0]):
+        if not solution or not step:
+            return None
+        if not self.prove(step.premises[0]) and not self._divided(step.premises[0], solution[0]):
             return None
         mark = len(self._substituted)
 
@@ -320,6 +322,15 @@ class Prover:
             return self.close(step, restored)
         finally:
             self._substituted.pop()
+
+    def _divided(self, goal: Goal, name: str) -> Proof | None:
+        """x = t, from an equation that is x - t times a slope which roots hide as a factor."""
+        for factor in self._equations(goal.context):
+            if (line := linear_in_variable(factor, name)) is not None:
+                parts = (compare(factor, ZERO), compare(line[1], NONZERO))
+                if proof := self.close(self.step(goal, "multiply", parts, (1, -1))):
+                    return proof
+        return None
 
     def _assume(self, goal: Goal, then: Tactic) -> Proof | None:
         """Take one step toward having an implication's premise as facts."""
