@@ -9,17 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from symloss.analysis.examples import check_range
+from symloss.analysis.idle_names import refuse_idle_names
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
+from symloss.kernel.findings import Fails
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, subterms
 from symloss.kernel.text.reading import Claim, empty_range
+from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, Unknown
-from symloss.search.claims import decide, find_point, is_empty
+from symloss.search.claims import NO_EXAMPLE, NO_VERDICT, decide, find_point, is_empty
+from symloss.search.crossings import find_root_example, refute_at_root
 from symloss.search.points.grid import has_simple_point
 
 _SAMPLES = 300
@@ -29,27 +33,65 @@ def prove(
     claim: Formula,
     where: Where = (),
     *,
+    find: str | None = None,
     example: Mapping[str, Formula] | None = None,
     timeout: float | None = None,
 ) -> Verdict:
     """Decide whether a claim is defined and true at every point that satisfies ``where``.
 
     A proof comes with a point of that range. If the search finds none, give one as ``example``.
+    With ``find``, a refuted claim also gets the exact condition on that parameter.
 
     >>> prove("log(x) <= x - 1", "x > 0")
     <proved>
     >>> prove("x/x == 1")
     <refuted at x = 0; the claim is undefined, since x/x has no value>
+    >>> prove("log(1 + x) <= c*x", "x > 0", find="c").holds_iff
+    c >= 1
     """
     budget = start_budget(timeout)
     ranges = list(assumptions(claim) + conditions(where))
     statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
     refuse_ambiguous_names([as_text(claim)], ranges)
+    refuse_idle_names(statement)
+    parameter = None if find is None else _parameter(statement, find)
     check_range(statement, example, budget)
     outcome = decide(statement, budget)
+    if outcome is NO_EXAMPLE and find_root_example(statement, budget):
+        outcome = decide(statement, budget)
+    if outcome is NO_VERDICT:
+        outcome = refute_at_root(statement, budget) or outcome
     if isinstance(outcome, Unknown):
         return Verdict(reason=outcome.reason, evidence=_evidence(statement.reading))
-    return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+    if parameter is None or not isinstance(outcome.found, Fails):
+        return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+    return _with_condition(statement, outcome, parameter, budget)
+
+
+def _parameter(statement: ClaimStatement, find: object) -> str:
+    name = Source(str(find)).spelled
+    if name not in statement.names:
+        names = ", ".join(sorted(statement.names))
+        raise InputError(
+            f"--find names {name}, which is not free in the claim\n"
+            + (f"Its names are: {names}." if names else "It has no names.")
+        )
+    return name
+
+
+def _with_condition(
+    statement: ClaimStatement, refutation: Theorem, name: str, budget: Budget
+) -> Verdict:
+    from symloss.search.parameter import condition_on
+
+    budget.watch.add(refutation)
+    region = condition_on(statement, name, budget)
+    if isinstance(region, Unknown):
+        reason = f"the condition on {name} is unknown: {region.reason}"
+        content = certificate.write(statement, [refutation])
+        return Verdict(refutation, reason=reason, certificate=content)
+    content = certificate.write(statement, [refutation, region])
+    return Verdict(refutation, region, certificate=content)
 
 
 def verify(content: Mapping[str, Any] | str | os.PathLike[str]) -> list[Theorem]:

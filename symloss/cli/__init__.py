@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import _thread
 import errno
 import gc
 import io
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pkgutil import resolve_name
-from threading import Timer
 from typing import Any
 
 import click
 
 from symloss.cli.common import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
+from symloss.cli.interrupts import insisting_on_ctrl_c, keeping_what_is_settled
 from symloss.cli.streams import forgiving
 from symloss.kernel.errors import InputError
 from symloss.results.errors import Contradiction
@@ -37,25 +34,9 @@ COMMANDS = {
     "list": ("catalog:list_losses", "Show the catalog of named losses."),
 }
 _DERIVING = ("analyze", "derive")
+# These print a report. The others write files, which a part of a result must not replace.
+_REPORTING = ("analyze", "compare", "boosting", "cfm", "prove")
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-
-
-@contextmanager
-def _insisting_on_ctrl_c() -> Iterator[None]:
-    """Python discards a Ctrl-C that falls in any library's finaliser. Raise that one again."""
-    usual = sys.unraisablehook
-
-    def hook(discarded: Any) -> None:
-        if issubclass(discarded.exc_type, KeyboardInterrupt):
-            Timer(0.05, _thread.interrupt_main).start()  # raised here, it would be discarded too
-        else:
-            usual(discarded)
-
-    sys.unraisablehook = hook
-    try:
-        yield
-    finally:
-        sys.unraisablehook = usual
 
 
 class _Main(click.Group):
@@ -63,7 +44,7 @@ class _Main(click.Group):
         """Every way of starting the command comes through here."""
         options["windows_expand_args"] = False  # or q*y would be a pattern of file names
         lost: list[OSError] = []
-        with forgiving("stderr"), _insisting_on_ctrl_c():
+        with forgiving("stderr"), insisting_on_ctrl_c():
             try:
                 with forgiving("stdout") as lost:
                     return super().main(*args, **options)
@@ -96,7 +77,8 @@ class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Keeps the exit status 1, which Python and click give to any failure, for "refuted"."""
         try:
-            return super().invoke(ctx)
+            with keeping_what_is_settled(lambda: ctx.invoked_subcommand in _REPORTING):
+                return super().invoke(ctx)
         except InputError as error:
             message, status = f"error: {error}", BAD_INPUT
         except Contradiction as error:

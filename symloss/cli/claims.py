@@ -28,11 +28,13 @@ from symloss.results.verdict import SCHEMA
 @click.command(cls=FormulaCommand)
 @click.argument("claim")
 @where_option
+@click.option("--find", metavar="NAME", help="Find the values of a parameter for which it holds.")
 @example_option
 @result_options
 def prove(
     claim: str,
     where: tuple[str, ...],
+    find: str | None,
     example: dict[str, str],
     as_json: bool,
     timeout: float | None,
@@ -45,13 +47,13 @@ def prove(
 
     \b
       symloss prove "log(x) <= x - 1" --where "x>0"
+      symloss prove "log(1 + x) <= c*x" --where "x>0" --find c
     """
     with terminal.progress(not as_json) as step:
         step("searching")
-        verdict = claims.prove(claim, where, example=example, timeout=timeout)
+        verdict = claims.prove(claim, where, find=find, example=example, timeout=timeout)
     if as_json:
-        record = {key: value for key, value in verdict.to_dict().items() if key != "holds_iff"}
-        print_json({"schema": SCHEMA, **record})
+        print_json({"schema": SCHEMA, **verdict.to_dict()})
     else:
         terminal.emit(str(claim_report(verdict)))
     if certificate:

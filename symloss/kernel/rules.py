@@ -25,6 +25,7 @@ from symloss.kernel.terms import (
     NEG,
     NIL,
     POS,
+    TRUE,
     ZERO,
     Term,
     all_of,
@@ -418,6 +419,7 @@ def exists(name: str, condition: Term) -> Term:
 
 
 def _witnessed(goal: Goal) -> tuple[str, Term]:
+    """The variable and the condition of an existential claim."""
     require(goal.claim.op == "exists", "the claim is not existential")
     (function,) = goal.claim.args
     return function.data, body(function)
@@ -449,3 +451,26 @@ def near(goal: Goal, point: Term, side: int) -> list[Goal]:
     name, condition = _witnessed(goal)
     require(eventually(goal.context, condition, name, point, side), "the condition fails there")
     return []
+
+
+@rule("formula", "formula", "formula", lemmas=("intermediate value theorem",))
+def at_root(goal: Goal, formula: Term, low: Term, high: Term) -> list[Goal]:
+    """A witness where a formula changes sign.
+
+    Conclusion: for some x, A(x).
+    Premises: low < high and f(low)*f(high) < 0; A(x), supposing low < x < high and f(x) = 0.
+    Side conditions: x is in no fact, nor in the ends. f has one form for all x from low to high.
+    Why: A form is continuous wherever it is defined. So f is zero at some x strictly between the
+        ends, by the intermediate value theorem, and the second premise covers every such x.
+    """
+    name, condition = _witnessed(goal)
+    require(name not in goal.context.names | low.names | high.names, f"{name} is not free to vary")
+    x = var(name)
+    # This context keeps every point of the closed interval, so a form in it holds at each of them.
+    closed = suppose(goal.context, all_of(compare(x, ">=", low), compare(x, "<=", high)), TRUE)
+    closed.context.normal(formula)
+    at_low, at_high = (terms.substitute(formula, {name: end}) for end in (low, high))
+    return [
+        Goal(goal.context, all_of(compare(low, "<", high), compare(at_low * at_high, NEG))),
+        suppose(goal.context, all_of(between(low, x, high), compare(formula, ZERO)), condition),
+    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from symloss.kernel import rules as core
@@ -21,8 +22,9 @@ from symloss.kernel.findings import (
     equations,
     no_finding,
 )
-from symloss.kernel.proofs import Goal, Proof, require, rules_in
-from symloss.kernel.rules import defined
+from symloss.kernel.proofs import Goal, Proof, conjuncts, require, rules_in
+from symloss.kernel.roots import root_in
+from symloss.kernel.rules import defined, exists
 from symloss.kernel.terms import (
     TRUE,
     Term,
@@ -157,6 +159,14 @@ def point_in(
     return point, all_of(*map(defined, point.values()), substitute(domain, point))
 
 
+@dataclass(frozen=True)
+class HoldsFor(HoldsIff):
+    """A claim is true throughout its range for just those values of ``name`` in ``region``."""
+
+    def stored(self) -> dict[str, Any]:
+        return {"parameter": self.name, "holds_iff": self.region.text}
+
+
 class ClaimStatement(Statement):
     """A condition on real variables."""
 
@@ -174,22 +184,55 @@ class ClaimStatement(Statement):
     def conditions(self) -> Term:
         return self.reading.domain
 
+    def range_of(self, name: str) -> Term:
+        """The conditions that are about this name alone."""
+        return all_of(*(part for part in conjuncts(self.conditions) if part.names == {name}))
+
+    def _finding_with_keys(self, stored: Stored) -> Finding:
+        match stored:
+            case {"parameter": str(name), "holds_iff": region}:
+                return HoldsFor(name, Written(region))
+        return common_finding(stored)
+
     def claim(self, finding: Finding) -> Term:
         claim, domain = self.reading.claim, self.reading.domain
+        failure = all_of(domain, negate(holds(claim)))
         match finding:
             case Holds(None):
                 return throughout(domain, claim)
             case Fails(values, None):
                 require(set(values) <= self.names, "the counterexample has a stray name")
-                point, in_range = point_in(domain, self.names, values)
-                return all_of(in_range, negate(holds(substitute(claim, point))))
+                return _at_point(failure, self.names, values)
+            case HoldsFor(name, region):
+                require(name in self.names, "the parameter is not in the claim")
+                for other in sorted(self.names - {name}, reverse=True):
+                    failure = exists(other, failure)
+                fails = throughout(self.range_of(name), failure)
+                return exactly_when(region, [name], throughout(domain, claim), fails)
         raise no_finding()
+
+    def conditions_at(self, values: Mapping[str, object]) -> Term:
+        require(values.keys() <= self.names, "the example has a stray name")
+        require(values.keys() >= self.conditions.names, "the example leaves a name without a value")
+        return _at_point(self.conditions, values.keys(), assignment_of(values))
 
     def describe(self, finding: Finding) -> str:
         subject = f"{self.spec['claim']}{self._range()}"
         if isinstance(finding, Fails):
             return f"refuted: {subject}{place_of(finding)}"
+        if isinstance(finding, HoldsFor):
+            return f"proved: {subject} holds throughout exactly when {finding.region}"
         return f"proved: {subject}"
+
+
+def _at_point(condition: Term, names: Collection[str], values: Assignment) -> Term:
+    """The claim that a condition holds at a point, some of whose values may be roots."""
+    found = (root_in(name, values[name].text) for name in sorted(names) if name in values)
+    rooted = {root.name: root for root in found if root is not None}
+    _, claim = point_in(condition, [name for name in names if name not in rooted], values)
+    for root in rooted.values():
+        claim = root.exists_with(claim)
+    return claim
 
 
 def place_of(failure: Fails) -> str:

@@ -10,6 +10,7 @@ from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import Fails
 from symloss.kernel.proofs import Goal, Step
+from symloss.kernel.roots import root_in
 from symloss.kernel.rules import defined
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, holds, negate, substitute
@@ -26,6 +27,8 @@ def undefined_part(theorem: Theorem) -> str | None:
     """
     statement, found = theorem.statement, theorem.found
     if not isinstance(statement, ClaimStatement) or not isinstance(found, Fails):
+        return None
+    if any(root_in(name, value.text) for name, value in found.counterexample.items()):
         return None
     point = {name: value.term for name, value in found.counterexample.items()}
     claim = statement.reading.claim

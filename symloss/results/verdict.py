@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.findings import Fails, HoldsIff, Written, texts_of
+from symloss.kernel.roots import root_in
 from symloss.kernel.text.source import Source
 from symloss.losses.display import Displayed
 from symloss.results.base import found_in, lemmas_of
@@ -28,7 +29,7 @@ def symbolic(text: str | None) -> Any:
     return None if text is None else expression(text)
 
 
-def _value(text: str) -> Any:
+def _value(name: str, text: str) -> Any:
     """A value in an example or a counterexample. A draw becomes a SymPy function of its options."""
     import sympy
 
@@ -37,11 +38,25 @@ def _value(text: str) -> Any:
 
     if "draw" in text and (options := options_of(Source(text))):
         return sympy.Function("draw")(*map(to_sympy, options))
+    if "root_of" in text and (root := root_in(name, text)):
+        return _root_in_sympy(*map(to_sympy, root[1:]))
     return symbolic(text)
 
 
+def _root_in_sympy(formula: Any, low: Any, high: Any) -> Any:
+    """SymPy's own exact root if the formula is a polynomial, or else a function as written."""
+    import sympy
+
+    polynomial = formula.as_poly(*formula.free_symbols)
+    if polynomial is not None and (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
+        between = [root for root in polynomial.real_roots() if low < root < high]
+        if len(set(between)) == 1:
+            return between[0]
+    return sympy.Function("root_of")(formula, low, high)
+
+
 def _in_sympy(point: Mapping[str, str] | None) -> dict[str, Any] | None:
-    return None if point is None else {name: _value(text) for name, text in point.items()}
+    return None if point is None else {name: _value(name, text) for name, text in point.items()}
 
 
 def assignment(point: Mapping[str, str]) -> str:

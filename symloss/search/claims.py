@@ -13,13 +13,17 @@ from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
+from symloss.search.points.compass import worst_point
+from symloss.search.points.equations import point_on_equations
 from symloss.search.points.grid import PointSearch, Values
 from symloss.search.points.numbers import precision, spell
 from symloss.search.points.ranges import points_in, whole_values
+from symloss.search.polynomials.prover import ClaimProver
 from symloss.search.prover import Prover
 from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
+NO_VERDICT = Unknown("the search found neither a proof nor a counterexample")
 NO_EXAMPLE = Unknown(
     "the range may be empty; give a point of it with --example NAME=VALUE (in Python, example=)"
 )
@@ -41,7 +45,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     A proof counts only with an example of the range.
     """
     claim, domain = statement.reading.claim, statement.reading.domain
-    prover, search = SignProver(budget), PointSearch(domain, negate(holds(claim)), budget)
+    prover, search = ClaimProver(budget), PointSearch(domain, negate(holds(claim)), budget)
     proved = Holds().stored()
     goal = goal_of(statement, proved)
     try:
@@ -49,19 +53,30 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
             point = next(search.grid(2), None)
         proof = None if point is not None else attempt(prover, goal, QUICK)
         if point is None and proof is None:
-            point = _thorough(search)
+            point = _hidden_failure(domain, claim, budget) or _thorough(search)
             proof = None if point is not None else attempt(prover, goal)
     except OutOfTime:
         return TIMED_OUT
     if proof is not None:
         return lack_of_example(statement, budget) or Theorem(statement, proved, proof)
     if point is None:
-        return Unknown("the search found neither a proof nor a counterexample")
+        return NO_VERDICT
     refuted = Fails({name: Written(spell(value)) for name, value in point.items()}).stored()
     try:
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))
     except Rejected as error:
         return Unknown(f"a counterexample could not be confirmed: {error}")
+
+
+def _hidden_failure(domain: Term, claim: Term, budget: Budget) -> Values | None:
+    """A counterexample that no grid would meet: on an equation, or among many variables."""
+    failure = all_of(domain, negate(holds(claim)))
+    with precision(), budget.allowance(FULL // 4):
+        point = point_on_equations(domain, claim, budget)
+        if point is None and len(failure.names) > 2:
+            point = worst_point(domain, claim, failure, budget)
+        return point
+    return None
 
 
 def lack_of_example(statement: Statement, budget: Budget) -> Unknown | None:

@@ -9,7 +9,8 @@ KERNEL = Path(symloss.kernel.__file__).parent
 
 _TEXT = "kernel/text/test_meanings kernel/text/test_parser kernel/text/test_reading"
 _CERTIFICATES = (
-    "kernel/test_certificates kernel/test_examples kernel/test_findings kernel/test_kinds"
+    "kernel/test_certificates kernel/test_examples kernel/test_findings kernel/test_kinds "
+    "kernel/test_roots"
 )
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
@@ -19,6 +20,7 @@ _KILLERS = {
     "meter": "kernel/test_meter",
     "proofs": "kernel/test_rules kernel/test_kinds",
     "rules": "kernel/test_rules",
+    "roots": "kernel/test_roots",
     "findings statements encoding certificate binary/statement": _CERTIFICATES,
     "functions": "kernel/test_identities kernel/test_evaluation kernel/test_limits",
     "balls germs": "kernel/test_limits kernel/test_identities",

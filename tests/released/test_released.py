@@ -6,7 +6,7 @@ or deleted. If one fails, the change to the kernel is at fault.
 | files | what they hold |
 |---|---|
 | ``catalog-*`` | the analysis of each named loss and figure of merit |
-| ``loss-*``, ``classes-*``, ``compare-*``, ``cfm-*``, ``shift-*`` | a statement's findings |
+| ``claim-*``, ``loss-*``, ``classes-*``, ``compare-*``, ``cfm-*``, ``shift-*`` | findings |
 | ``text-*`` | text that the commands may refuse as ambiguous, but that the kernel still reads |
 | ``function-*`` | a function that no file above uses |
 | ``rule-*`` | a rule that no file above uses |

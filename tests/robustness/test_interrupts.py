@@ -1,6 +1,7 @@
 """Ctrl-C always stops the work, and leaves symloss usable."""
 
 import gc
+import json
 import subprocess
 import sys
 
@@ -61,3 +62,25 @@ def test_an_interrupted_analysis_leaves_nothing_behind(step, monkeypatch):
         symloss.analyze("abs(q - y)**3")
     assert ctx.prec == before
     assert symloss.analyze("abs(q - y)**3").proper.verdict == "refuted"
+
+
+def test_ctrl_c_prints_what_is_settled_and_saves_its_certificate(tmp_path):
+    script = (
+        "import signal, sys\n"
+        "from symloss.cli import main\n"
+        "from symloss.search.watch import Watch\n"
+        "add = Watch.add\n"
+        "def add_and_interrupt(watch, theorem):\n"
+        "    add(watch, theorem)\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+        "Watch.add = add_and_interrupt\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "main(['analyze', 'focal', '--json', '--certificate', sys.argv[1]])\n"
+    )
+    path = tmp_path / "part.json"
+    run = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (130, "interrupted\n")
+    properties = json.loads(run.stdout)["properties"]
+    assert properties["proper"]["verdict"] == "refuted"
+    assert properties["convex"]["verdict"] == "unknown"
+    assert [theorem.finding["property"] for theorem in symloss.verify(path)] == ["proper"]

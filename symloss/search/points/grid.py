@@ -172,7 +172,7 @@ class PointSearch:
                     random.choice(lines[n] + 3 * row)
                     for n, row in zip(self.names, rows, strict=True)
                 )
-        for term, base in product(_switches(self.condition)[:4], bases[:4] + bases[6:]):
+        for term, base in product(switches(self.condition)[:4], bases[:4] + bases[6:]):
             self.budget.spend(30)
             if len(term.names) > 1 and (place := stationary_point(term, base)) is not None:
                 rows = [list(approximations(place[name], 100)) for name in self.names]
@@ -200,7 +200,7 @@ class PointSearch:
         """Values of one variable to try. Roots and turning points go in ``special`` too."""
         yield from map(num, sorted(line, key=complexity))
         others = {key: value for key, value in base.items() if key != name}
-        for term in _switches(self.domain, self.condition):
+        for term in switches(self.domain, self.condition):
             if name not in term.names:
                 continue
             try:
@@ -257,7 +257,7 @@ def _round_numbers(value: fmpq) -> Iterator[fmpq]:
         yield from (base + (1 if digit > 0 else -1) / fmpq(10) ** k for k in short)
 
 
-def _switches(*conditions: Term) -> list[Term]:
+def switches(*conditions: Term) -> list[Term]:
     """The terms whose signs decide the conditions' values, branches and domains."""
     found = []
     for term in subterms(*conditions):
@@ -275,7 +275,7 @@ def _switches(*conditions: Term) -> list[Term]:
             case "ipow" if term.data < 0:
                 found.append(term.args[0])
             case op if op in DEFINITIONS and op not in ("sigmoid", "softplus", "tanh"):
-                found += _switches(DEFINITIONS[op](*term.args))
+                found += switches(DEFINITIONS[op](*term.args))
     return list(dict.fromkeys(reversed(found)))
 
 

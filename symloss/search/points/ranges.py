@@ -8,6 +8,7 @@ from itertools import islice, product
 from flint import fmpq
 
 from symloss.formulas.printing import plain, show
+from symloss.formulas.transform import replace, transform
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import conjuncts
@@ -21,7 +22,6 @@ from symloss.kernel.terms import (
     compare,
     holds,
     num,
-    rebuild,
     substitute,
     subterms,
     var,
@@ -129,7 +129,7 @@ def _cases(condition: Term) -> Iterator[Term]:
     elif condition.op == "compare" and (kink := _first_kink(condition)) is not None:
         branches = (kink.args[0], -kink.args[0]) if kink.op == "abs" else kink.args
         for branch in branches[1:] if kink.op == "where" else branches:
-            yield from _cases(_replaced(condition, kink, branch))
+            yield from _cases(replace(condition, {kink: branch}))
     elif condition.op == "not" and (inner := condition.args[0]).op == "compare":
         yield from _cases(compare(inner.args[0], (NONNEG | NONPOS) & ~inner.data, inner.args[1]))
     else:
@@ -139,14 +139,6 @@ def _cases(condition: Term) -> Iterator[Term]:
 def _first_kink(term: Term) -> Term | None:
     kinks = (part for part in subterms(term) if part.op in ("abs", "max", "min", "where"))
     return next((part for part in kinks if part.names), None)
-
-
-def _replaced(term: Term, old: Term, new: Term) -> Term:
-    done = {old: new}
-    for part in subterms(term):
-        if part not in done:
-            done[part] = rebuild(part, tuple(done[x] for x in part.args)) if part.args else part
-    return done[term]
 
 
 def _solutions(condition: Term, equations: list[Term], budget: Budget) -> Iterator[Values]:
@@ -218,6 +210,9 @@ def _inner_points(condition: Term, budget: Budget) -> Iterator[Values]:
 
 def tidied(term: Term) -> Term:
     """The shortest way to write a formula, of a few."""
-    inner = rebuild(term, tuple(map(tidied, term.args))) if term.args else term
-    form = hopeful(context(), inner)
-    return inner if form is None else min(plain(form), inner, key=lambda x: len(show(x)))
+    return transform(term, _shortest)
+
+
+def _shortest(term: Term) -> Term:
+    form = hopeful(context(), term)
+    return term if form is None else min(plain(form), term, key=lambda x: len(show(x)))

@@ -1,0 +1,46 @@
+"""Refuses a name in a claim's hypotheses that constrains nothing, since it was surely mistyped."""
+
+from __future__ import annotations
+
+from symloss.kernel import algebra
+from symloss.kernel.context import context
+from symloss.kernel.errors import InputError, Rejected
+from symloss.kernel.proofs import conjuncts
+from symloss.kernel.statements import ClaimStatement
+from symloss.kernel.terms import Term
+from symloss.kernel.text.reading import texts_in
+from symloss.kernel.text.source import Source
+from symloss.search.points.sampling import linear_in_variable
+
+
+def refuse_idle_names(statement: ClaimStatement) -> None:
+    """Raise an error if the hypotheses on some name say nothing about those of the claim."""
+    claim, parts = statement.reading.claim, conjuncts(statement.reading.domain)
+    linked = claim.names
+    for _ in parts:
+        linked = linked.union(*(part.names for part in parts if part.names & linked))
+    for name in sorted(statement.names - claim.names):
+        own = [part for part in parts if name in part.names]
+        if name not in linked or (len(own) == 1 and _can_always_be_met(own[0], name)):
+            raise _stray(statement, name)
+
+
+def _can_always_be_met(condition: Term, name: str) -> bool:
+    """Whether it is a comparison in which the name can give the two sides any difference."""
+    if condition.op != "compare":
+        return False
+    try:
+        form = context().normal(condition.args[0] - condition.args[1])
+    except Rejected:
+        return False
+    above, below = algebra.split(form)
+    line = None if below.names else linear_in_variable(above, name)
+    return line is not None and not line[1].names
+
+
+def _stray(statement: ClaimStatement, name: str) -> InputError:
+    sources = map(Source, texts_in(statement.spec, "where"))
+    source = next(x for x in sources if any(token.text == name for token in x.tokens))
+    problem = f"--where names {name}, which is not in the formula and constrains nothing in it"
+    known = sorted(statement.reading.claim.names)
+    return source.mistake("stray name", problem, source.find(name), name, known)
