@@ -13,7 +13,9 @@ import symloss
 from benchmarks import plain_sympy, smt
 from benchmarks.timing import print_table, timed
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.text.reading import read_claim
+from symloss.kernel.terms import all_of
+from symloss.kernel.text.parser import parse_condition
+from symloss.kernel.text.reading import Claim, read_claim
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import decide
 
@@ -28,7 +30,10 @@ WARM_UP = [
 
 
 def _from_text(case):
-    return _TRUTH.get(symloss.prove(case["claim"], case["where"]).verdict)
+    try:
+        return _TRUTH.get(symloss.prove(case["claim"], case["where"]).verdict)
+    except symloss.InputError:
+        return None
 
 
 def _parsed(statement):
@@ -41,8 +46,17 @@ def prepare(tool, case):
     if tool == OURS[0]:
         return partial(_from_text, case)
     if tool == OURS[1]:
-        return partial(_parsed, ClaimStatement({"claim": case["claim"], "where": case["where"]}))
-    reading = read_claim(case)
+        try:
+            statement = ClaimStatement({"claim": case["claim"], "where": case["where"]})
+        except symloss.InputError:
+            return lambda: None
+        return partial(_parsed, statement)
+    # The other tools get a claim that symloss refuses, such as one with an idle hypothesis.
+    try:
+        reading = read_claim(case)
+    except symloss.InputError:
+        domain = all_of(*map(parse_condition, case["where"]))
+        reading = Claim(parse_condition(case["claim"]), domain, {})
     return plain_sympy.prepare(reading) if tool == "sympy" else smt.prepare(reading, tool)
 
 
@@ -77,8 +91,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", nargs="*", default=list(PACKAGES), help="beside symloss")
     parser.add_argument("--seconds", type=float, default=2, help="of processor time for each claim")
+    parser.add_argument(
+        "--corpus", type=Path, default=CORPUS, help="a JSON list of id, claim, where and truth"
+    )
     options = parser.parse_args()
-    cases = json.loads(CORPUS.read_text(encoding="utf-8"))
+    cases = json.loads(options.corpus.read_text(encoding="utf-8"))
     tools = [*OURS, *options.tools]
     if missing := [tool for tool in options.tools if not find_spec(tool)]:
         parser.error(f"{' and '.join(missing)} not found: pip install '.[benchmarks]'")

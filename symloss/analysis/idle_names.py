@@ -15,6 +15,8 @@ from symloss.search.points.sampling import linear_in_variable
 
 def refuse_idle_names(statement: ClaimStatement) -> None:
     """Raise an error if the hypotheses on some name say nothing about those of the claim."""
+    if statement.names == statement.reading.claim.names:
+        return
     claim, parts = statement.reading.claim, conjuncts(statement.reading.domain)
     linked = claim.names
     for _ in parts:

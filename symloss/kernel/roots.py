@@ -13,7 +13,7 @@ from symloss.kernel.proofs import require
 from symloss.kernel.rules import exists
 from symloss.kernel.terms import Term, all_of, between, compare, var
 from symloss.kernel.text.parser import Parser
-from symloss.kernel.text.source import Source
+from symloss.kernel.text.source import source_of
 
 
 class Root(NamedTuple):
@@ -39,7 +39,7 @@ def root_in(name: str, text: str) -> Root | None:
     >>> root_in("x", "root_of(x**5 - x - 1, 1, 2)").high, root_in("x", "1/2")
     (2, None)
     """
-    source = Source(text)
+    source = source_of(text)
     match source.tree:
         case ast.Call(ast.Name("root_of"), [_, _, _] as nodes, []):
             formula, low, high = map(Parser(source).formula, nodes)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from symloss.formulas.advice import rewritten
 from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, RESERVED_NAMES, chain
-from symloss.kernel.text.source import Source, Token, called, names_in
+from symloss.kernel.text.source import Source, Token, called, names_in, source_of
 from symloss.losses.per_class import names_meant_per_class, refuse_names_meant_per_class
 from symloss.losses.problem import Ambiguous
 
@@ -89,12 +89,12 @@ class _Text:
     def __init__(
         self, texts: Sequence[str], where: Sequence[str], settled: Collection[str] = ()
     ) -> None:
-        self.formulas = [Source(text) for text in texts]
+        self.formulas = [source_of(text) for text in texts]
         self.conditions: list[Source] = []
         self.sources = list(self.formulas)
         self.settled = set(settled)
         for text in where:
-            self._add_condition(Source(text))
+            self._add_condition(source_of(text))
         self.words = {token.text for _, token in self._tokens()}
 
     def _add_condition(self, source: Source) -> None:

@@ -33,7 +33,7 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.kernel.text.source import MAX_DEPTH, Source, called, names_in, whole_number
+from symloss.kernel.text.source import MAX_DEPTH, Source, called, names_in, source_of, whole_number
 
 MAX_DIGITS = 4_000  # of a numerator or denominator, typed or computed
 MAX_EXPONENT = 10_000  # powers of powers multiply
@@ -86,12 +86,12 @@ def parse_formula(text: str, fixed: Mapping[str, Term] = NOTHING) -> Term:
     >>> parse_formula("x^n", {"n": num(2)})
     ipow(2, x)
     """
-    return Parser(Source(text), fixed).read_formula()
+    return Parser(source_of(text), fixed).read_formula()
 
 
 def parse_condition(text: str, fixed: Mapping[str, Term] = NOTHING) -> Term:
     """The condition as a term, with the fixed names put in as literals."""
-    return Parser(Source(text), fixed).read_condition()
+    return Parser(source_of(text), fixed).read_condition()
 
 
 def settle(condition: Term) -> Term:

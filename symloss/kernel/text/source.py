@@ -159,8 +159,12 @@ class Source:
     @property
     def names(self) -> set[str]:
         """Every name that is not called as a function."""
+        return set(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
         called = {node.func for node in self.nodes if isinstance(node, ast.Call)}
-        return {node.id for node in self.nodes if isinstance(node, ast.Name) and node not in called}
+        return [node.id for node in self.nodes if isinstance(node, ast.Name) and node not in called]
 
     def _scan(self) -> Iterator[Token]:
         prefix, raised = "", False  # of the match before
@@ -275,6 +279,12 @@ class Source:
         if token.text == "=":
             return self.mistake("equals sign", "= cannot stand here", token)
         return self.mistake("syntax", "the formula cannot be read here", token)
+
+
+@lru_cache(maxsize=256)
+def source_of(text: str) -> Source:
+    """The ``Source`` of a text that is read many times, which is never changed once it is made."""
+    return Source(text)
 
 
 @lru_cache(maxsize=8)
