@@ -52,6 +52,6 @@ def export_classes(loss: Loss, to: str, timeout: float | None) -> str:
     study = class_study(loss, start_budget(timeout))
     if isinstance(outcome := study.posterior(), Unknown):
         raise Undecided(f"no posterior map was proved: {outcome.reason}")
-    statement, formula = study.statement, outcome.found_as(PosteriorMap).formula
-    posterior = statement.entry_formula(formula.text, statement.reported)
-    return classes_source(loss, statement, posterior, to)
+    statement, found = study.statement, outcome.found_as(PosteriorMap)
+    posterior = statement.entry_formula(found.formula.text, statement.reported)
+    return classes_source(loss, statement, posterior, to, found.on)

@@ -25,7 +25,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.kernel.text.parser import CONSTANTS, NOT_REAL, Parser, settle
-from symloss.kernel.text.source import Source, names_in
+from symloss.kernel.text.source import Source, names_in, source_of
 
 Spec = Mapping[str, object]
 
@@ -80,7 +80,7 @@ def read_claim(spec: Spec) -> Claim:
     >>> read_claim({"claim": "x**n > 0", "where": ["n=2"]}).claim
     compare(4, ipow(2, x), 0)
     """
-    source = Source(text_in(spec, "claim"))
+    source = source_of(text_in(spec, "claim"))
     where = texts_in(spec, "where")
     fixed, domain = read_where(where, _linked_names(source.names, where))
     refuse_plain_e(source, {*fixed, *domain.names})
@@ -91,7 +91,7 @@ def read_claim(spec: Spec) -> Claim:
 def _linked_names(names: set[str], where: list[str]) -> set[str]:
     """The names, and those that the conditions tie to them, directly or through others."""
     groups = []
-    for source in map(Source, where):
+    for source in map(source_of, where):
         name, value = _pin(source)
         mentioned = source.names if value is None else {name, *value.names}
         groups.append(mentioned - CONSTANTS.keys())
@@ -112,7 +112,7 @@ def read_loss(spec: Spec) -> PartialLosses:
     """
     if "classes" in spec:
         raise several_classes()
-    source = Source(text_in(spec, "loss"))
+    source = source_of(text_in(spec, "loss"))
     form = option_in(spec, "form", FORMS)
     Parser(source).read_formula()  # a misspelt function is reported before a missing name
     if form in (None, "gradient"):
@@ -177,7 +177,7 @@ def _read_posteriors(
     """Bounds on p, and the condition on the parameters that they leave an open interval."""
     p, bounds = var("p"), []
     lows, highs = [NIL], [ONE]
-    for source in map(Source, texts):
+    for source in map(source_of, texts):
         condition = Parser(source, fixed).read_condition()
         if stray := condition.names - names - {"p"}:
             problem = f"a bound on p may use the loss's parameters, but not {min(stray)}"
@@ -247,7 +247,7 @@ def read_where(
     pins: dict[str, Source] = {}
     ranges: list[Source] = []
     mentions: list[tuple[Source, set[str]]] = []
-    for source in map(Source, texts):
+    for source in map(source_of, texts):
         name, value = _pin(source)
         if value is None:
             _refuse_reserved(source, source.names, reserved, "--where is for parameters")
