@@ -14,11 +14,10 @@ from symloss.analysis.drivers import analyze_loss
 from symloss.analysis.operands import Operand, is_code, resolve
 from symloss.analysis.row_files import MAX_ROWS, TASK_KEYS, read_rows
 from symloss.analysis.tasks import rival_of
-from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
 from symloss.kernel.regression.reading import RegressionLoss
-from symloss.kernel.terms import NIL, ONE, TRUE, Term, call, var
+from symloss.kernel.terms import NIL, ONE, TRUE, call, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.catalog import look_up
 from symloss.losses.loss import Loss, as_loss, class_count
@@ -32,8 +31,6 @@ from symloss.results.binary import Analysis
 from symloss.results.cfm import FigureOfMerit
 from symloss.results.classes import ClassAnalysis
 from symloss.results.regression import RegressionAnalysis
-from symloss.search.binary.study import BinaryStudy
-from symloss.search.budget import Budget
 
 Subject: TypeAlias = "Operand | Found"
 Losses: TypeAlias = "Subject | os.PathLike[str] | Iterable[Subject] | Mapping[str, Subject]"
@@ -119,11 +116,6 @@ def notation_of(rows: Sequence[LossRow], symbols: Symbols) -> Notation:
     return notation_for(symbols, list(dict.fromkeys(names)))
 
 
-def sample_setting(loss: Loss) -> Mapping[str, Term]:
-    """Plain values of a binary loss's parameters, within their range, if any are found."""
-    return next(iter(BinaryStudy(LossStatement(loss.spec), Budget()).settings), {})
-
-
 def problem_phrases(loss: Posed) -> list[Text]:
     """What a row or a curve must say of its problem, where a reader would not assume it."""
     phrases = []
@@ -132,8 +124,10 @@ def problem_phrases(loss: Posed) -> list[Text]:
     if isinstance(loss, Merit):
         return phrases
     problem = loss.problem
+    if problem.large_batch is not None:
+        phrases.append(say("large batches"))
     if isinstance(loss.meaning, RegressionLoss):
-        return [say("real {}", var("y"))] if loss.meaning.labels is TRUE else []
+        return [*phrases, say("real {}", var("y"))] if loss.meaning.labels is TRUE else phrases
     flags = {
         "independent outputs": loss.independent,
         "scores that add up to 0": loss.sum_zero,

@@ -27,7 +27,7 @@ from symloss.results.errors import Undecided
 @problem_options
 @click.option(
     "--kind",
-    type=click.Choice(["optimum", "posterior", "risk"]),
+    type=click.Choice(["optimum", "posterior", "risk", "loss", "psi"]),
     default="optimum",
     show_default=True,
 )
@@ -37,7 +37,12 @@ from symloss.results.errors import Undecided
     metavar="NAME=A,B,...",
     help="Draw a curve for each value of a parameter.",
 )
-@click.option("--at", multiple=True, metavar="P,...", help="The posteriors, for --kind risk.")
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="P,...",
+    help="The posteriors, for --kind risk; or a regression loss's labels.",
+)
 @click.option("-o", "--file", type=OutputFile(), required=True, help="A .pdf, .svg or .png file.")
 @symbol_options
 @timeout_option
@@ -52,10 +57,12 @@ def plot(
     timeout: float | None,
     **settings: Any,
 ) -> None:
-    """Plot the optimal output against the posterior, the map back, or the risk and its minima.
+    """Plot the optimal output, the map back, the risk, the loss itself, or the regret bound psi.
 
     \b
       symloss plot minkowski --vary R=1.125,2,9 -o figure.pdf
+      symloss plot hinge logistic exponential --kind psi -o psi.pdf
+      symloss plot mse mae mape --regression -o optima.svg
       symloss plot focal --where gamma=2 --kind risk --at 0.1,0.5 -o risk.png
     """
     if (suffix := file.suffix.lower()[1:]) not in ("pdf", "svg", "png"):

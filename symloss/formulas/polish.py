@@ -41,6 +41,18 @@ def polished(term: Term, region: Context) -> Term:
     return transform(plain(term), rewrite)
 
 
+def spread(term: Term) -> Term:
+    """With a tiny factor multiplied into a sum of numbers and multiples, as in 9*p/10 + 0.0001."""
+
+    def rewrite(part: Term) -> Term:
+        if part.op != "mul" or [x.op for x in part.args] != ["num", "add"]:
+            return part
+        factor, total = part.args
+        return add(*(factor * x for x in total.args)) if factor.data.q >= 100 else part
+
+    return transform(term, rewrite)
+
+
 def with_signs(slope: Term) -> Term:
     """With sign(x) for where(x >= 0, 1, -1). They differ only at the kink, where it is no slope."""
 

@@ -51,7 +51,14 @@ Powers = dict[Term, Term]  # of each base in a product
 
 def setting(domain: Term) -> Context:
     """The signs that hold for a posterior, a probability and parameters in their range."""
-    region = suppose(context(), all_of(is_posterior(P), is_posterior(var("q"))), TRUE).context
+    return within(
+        domain, suppose(context(), all_of(is_posterior(P), is_posterior(var("q"))), TRUE).context
+    )
+
+
+def within(domain: Term, region: Context | None = None) -> Context:
+    """The signs that hold in a domain, and in a region if one is given."""
+    region = region or context()
     for condition in domain.args if domain.op == "and" else (domain,):
         with suppress(Rejected):
             region = suppose(region, condition, TRUE).context

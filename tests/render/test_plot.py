@@ -45,7 +45,9 @@ def test_a_jump_is_a_gap_and_an_unproved_curve_says_so(analysed):
     (axes,) = symloss.plot(analysed("mae")).axes
     ((_, q),) = curves(axes)
     assert np.isnan(q).sum() == 1 and set(q[~np.isnan(q)]) == {0, 1}
-    assert legend(axes) == ["mae (numerical)"]
+    assert legend(axes) == ["mae"]
+    unproved = symloss.analyze("mae", timeout=1e-6)
+    assert legend(symloss.plot(unproved).axes[0]) == ["mae (numerical)"]
 
 
 def test_labels_stay_text(analysed):

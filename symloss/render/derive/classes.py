@@ -7,6 +7,7 @@ from functools import partial
 
 from symloss.kernel.findings import OptimumAt
 from symloss.kernel.terms import NIL, ONE, Term, call, var
+from symloss.kernel.text.parser import parse_formula
 from symloss.losses.properties import ALL_PROPERTIES
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.derive.steps import Conclusions, Step, Wording, Working, displayed, undecided
@@ -22,7 +23,7 @@ from symloss.render.text.statement import (
     problem_of,
     risk_of,
 )
-from symloss.render.text.vectors import as_vector, best_of, indexed, primed, vector_formula
+from symloss.render.text.vectors import as_vector, best_of, indexed, primed, vector_formula, within
 from symloss.results.classes import ClassAnalysis
 from symloss.results.verdict import Verdict, condition_of
 
@@ -140,10 +141,18 @@ class _Author:
         posterior, optimum = record["posterior"], record["optimum"]["closed_form"]
         if optimum is not None:
             yield self.found.checked(say("the only minimiser has {}", self._formula(best, optimum)))
+        # The theorems on scores that are not independent are about their softmax.
+        if self.loss.output == "z" and not self.loss.independent:
+            best = applied("softmax", starred("z"))
+        if scope := within(record, "posteriors"):
+            yield self.found.checked(
+                say("{}, the only minimiser has {}", scope, (best, "=", var("p")))
+            )
         if posterior is not None and optimum != "p":
             back = self._formula(var("p"), posterior)
             claim = say("the posterior is recovered from every interior minimiser by {}", back)
-            yield self.found.checked(claim)
+            scope = within(record, "outputs")
+            yield self.found.checked(say("{}, {}", claim, scope) if scope else claim)
         if optimum is not None:
             return
         yield say("No formula was proved to be the only minimiser at every posterior.")
@@ -176,4 +185,9 @@ class _Author:
         verdict = self.result.properties[name]
         if verdict.theorem is None:
             return Text()
-        return self.found.verdict(verdict, self.wording(name), partial(explained, self.loss))
+        text = self.found.verdict(verdict, self.wording(name), partial(explained, self.loss))
+        if name != "calibrated" or self.record["bayes_above"] is None:
+            return text
+        share = parse_formula(self.record["bayes_above"])
+        claim = say("a likeliest class is on top if its posterior exceeds {}", share)
+        return joined([text, self.found.checked(claim)])

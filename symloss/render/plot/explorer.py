@@ -1,83 +1,110 @@
-"""``explore``: sliders over a finished analysis. Moving one only evaluates formulas."""
+"""``explore``: sliders over a finished analysis. Moving one proves no verdict anew."""
 
 from __future__ import annotations
 
 import html
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import ipywidgets
+from matplotlib.axes import Axes
 
-from symloss.formulas.simplify import setting
+from symloss.formulas.printing import show
+from symloss.formulas.simplify import within
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
+from symloss.kernel.regression.reading import RegressionLoss
 from symloss.kernel.terms import FALSE, Term, var
-from symloss.losses.properties import ALL_PROPERTIES
-from symloss.losses.text import values_as_text
+from symloss.kernel.text.reading import PartialLosses
+from symloss.losses.regression import REGRESSION_PROPERTIES
 from symloss.numeric.evaluation import evaluate
-from symloss.numeric.functions import Functions
-from symloss.render.plot.figure import Painter, Trace, image, new_figure
-from symloss.render.reports.loss import heading
+from symloss.render.plot.figure import image, new_figure
+from symloss.render.reports.analysis import question
 from symloss.render.text.escaping import GREEK
 from symloss.render.text.notation import USUAL
 from symloss.render.text.prose import ProseWriter, in_words
-from symloss.results.binary import Analysis, terms_of
-from symloss.results.verdict import Verdict, condition_of
+from symloss.results.analysis import LossResult
+from symloss.results.cfm import FigureOfMerit
+from symloss.results.regression import RegressionAnalysis
+from symloss.results.verdict import Verdict, assignment, condition_of
 
 _REACH = 5.0  # of a slider along a range that has no end
 _COLOURS = {"yes": "#1b7f3b", "no": "#c0392b"}
+Values: TypeAlias = tuple[tuple[str, str], ...]  # of the parameters, by name
+Drawing: TypeAlias = Callable[[Axes, Axes, Values, float], None]
+_CFM_QUESTIONS = {
+    "non_decreasing": "Is sigma non-decreasing?",
+    "strictly_increasing": "Is sigma strictly increasing?",
+    "calibrated": "Is its top class right?",
+}
+
+
+class Control(NamedTuple):
+    """The slider that is no parameter: the posterior, or the skew of the labels."""
+
+    name: str
+    start: float
+    low: float
+    high: float
 
 
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
-    """``sliders`` maps p and each free parameter to its slider. Those begin at ``start``."""
+    """``sliders`` maps each free parameter, and the ``control``, to its slider.
 
-    def __init__(self, analysis: Analysis, start: Mapping[str, Term]) -> None:
-        self.analysis, self._terms = analysis, terms_of(analysis)
-        loss = analysis.loss
-        self.sliders = {
-            name: _slider(name, loss.reading.domain, start.get(name)) for name in loss.parameters
+    ``draw`` fills two axes, given the parameters' values and the control's.
+    """
+
+    def __init__(
+        self,
+        analysis: LossResult | RegressionAnalysis | FigureOfMerit,
+        title: str,
+        reading: PartialLosses | ClassLosses | RegressionLoss,
+        control: Control,
+        draw: Drawing,
+    ) -> None:
+        self.analysis, self._domain, self._draw = analysis, reading.domain, draw
+        example = analysis.to_dict()["example"] or {}
+        self._parameters = {
+            name: _slider(name, reading.domain, example.get(name)) for name in reading.parameters
         }
-        self.sliders["p"] = ipywidgets.FloatSlider(
-            0.3, min=0.01, max=0.99, step=0.01, description="p"
+        self._control = ipywidgets.FloatSlider(
+            control.start, min=control.low, max=control.high, step=0.01, description=control.name
         )
+        self.sliders = {control.name: self._control} | self._parameters
         self.picture = ipywidgets.Image(
             format="png", layout={"max_width": "760px", "width": "100%"}
         )
         self.verdicts = ipywidgets.HTML()
-        self._cached: tuple[Mapping[str, str], Functions] | None = None
-        title = ipywidgets.HTML(
-            f"<code>{html.escape(heading(loss.spec, loss.name))}</code>"
-            f"<br>{html.escape(loss.problem.sentence)}"
-        )
-        super().__init__([title, *self.sliders.values(), self.picture, self.verdicts])
-        for slider in self.sliders.values():
+        sentence = html.escape(analysis.problem.sentence)
+        top = ipywidgets.HTML(f"<code>{html.escape(title)}</code><br>{sentence}")
+        sliders = [*self._parameters.values(), self._control]
+        super().__init__([top, *sliders, self.picture, self.verdicts])
+        for slider in sliders:
             slider.continuous_update = False  # a drag would queue a drawing for every step
             slider.observe(self._update, "value")
         self._update()
 
     def _update(self, change: object = None) -> None:
-        values = {name: f"{slider.value:.10g}" for name, slider in self.sliders.items()}
-        p = values.pop("p")
+        values = {name: f"{slider.value:.10g}" for name, slider in self._parameters.items()}
+        figure, (left, right) = new_figure(2, 3.8, 3.1)
         try:
-            if self._cached is None or self._cached[0] != values:
-                functions = Functions(
-                    self.analysis.loss.reading, self._terms, values_as_text(values)
-                )
-                self._cached = values, functions
+            if not evaluate(self._domain, {name: evaluate(x) for name, x in values.items()}):
+                raise InputError(f"{assignment(values)} is outside the range, {show(self._domain)}")
+            self._draw(left, right, tuple(values.items()), self._control.value)
         except InputError as error:
             self.picture.layout.visibility = "hidden"
             self.verdicts.value = html.escape(f"{error}, so nothing is claimed here.")
             return
-        functions = self._cached[1]
-        best, name = float(functions.optimum(float(p))), self.analysis.loss.output
-        numerical = self._terms.keys().isdisjoint({"optimum", "posterior"})
-        trace = Trace("numerical optimum" if numerical else "proved optimum", functions)
-        figure, (left, right) = new_figure(2, 3.8, 3.1)
-        Painter().optimum(left, [trace])
-        left.plot(float(p), best, "o", color="black", zorder=3)
-        Painter().risk(right, trace._replace(label=f"{name}* = {best:.4g}"), [p])
         self.picture.value, self.picture.layout.visibility = image(figure, "png", dpi=100), None
         self.verdicts.value = f"<table>{''.join(self._rows(values))}</table>"
+
+    def _question(self, name: str) -> str:
+        if isinstance(self.analysis, FigureOfMerit):
+            return _CFM_QUESTIONS[name]
+        if isinstance(self.analysis, RegressionAnalysis):
+            return REGRESSION_PROPERTIES[name].question
+        return question(self.analysis.loss, name)
 
     def _rows(self, values: Mapping[str, str]) -> Iterator[str]:
         point = {name: evaluate(value) for name, value in values.items()}
@@ -85,7 +112,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             if verdict.verdict != "not_applicable":
                 answer, why = _answer(verdict, point)
                 shown = f'<b style="color: {_COLOURS.get(answer, "gray")}">{answer}</b>'
-                cells = (html.escape(ALL_PROPERTIES[name].question), shown, html.escape(why))
+                cells = (html.escape(self._question(name)), shown, html.escape(why))
                 style = "padding-right: 1.5em; line-height: 1.5"
                 yield f"<tr>{''.join(f'<td style={style!r}>{cell}</td>' for cell in cells)}</tr>"
 
@@ -109,9 +136,9 @@ def _answer(verdict: Verdict, point: Mapping[str, Any]) -> tuple[str, str]:
     return "yes" if evaluate(region, point) else "no", f"proved to hold exactly when {condition}"
 
 
-def _slider(name: str, domain: Term, start: Term | None) -> Any:
+def _slider(name: str, domain: Term, start: str | None) -> Any:
     """It keeps a step inside an open end of the range."""
-    span, value = setting(domain).span(var(name)), float(evaluate(start)) if start else 1.0
+    span, value = within(domain).span(var(name)), float(evaluate(start)) if start else 1.0
     low = min(value, 0) - _REACH / 2 if span.low is None else float(span.low)
     high = max(low + _REACH, 2 * value - low) if span.high is None else float(span.high)
     low = min(low, high - _REACH) if span.low is None else low

@@ -36,7 +36,7 @@ def sections(
     derivation: Sequence[Row],
     *,
     strictness: bool,
-    ranges: Mapping[str, Span] | None = None,
+    ranges: Mapping[str, tuple[Span, ...]] | None = None,
 ) -> list[Section]:
     """After the ``headline`` comes whether the output is a probability, and what it ``learns``.
 
@@ -68,7 +68,7 @@ def question(loss: Loss, name: str) -> str:
     return _QUESTIONS.get((loss.problem.task, name), ALL_PROPERTIES[name].question)
 
 
-def _property_rows(result: LossResult, name: str, scope: Span | None) -> Iterator[Row]:
+def _property_rows(result: LossResult, name: str, scope: tuple[Span, ...] | None) -> Iterator[Row]:
     verdict = result.properties[name]
     if verdict.verdict != "not_applicable":
         failure = found_in(verdict.theorem, Fails)
@@ -77,7 +77,7 @@ def _property_rows(result: LossResult, name: str, scope: Span | None) -> Iterato
         text = answer(verdict, has_parameters=has_parameters, why=spans(why) if why else None)
         yield Row(question(result.loss, name), text)
     if scope is not None:
-        yield Row("", ("but it is proved for ", scope))
+        yield Row("", ("but it is proved ", *scope))
     if verdict.verdict == "unknown":
         yield from (Row("", line) for line in evidence(verdict))
 

@@ -35,7 +35,7 @@ def report(analysis: Analysis) -> Report:
         list(_derivation(analysis, terms)),
         # Without parameters, strict properness fails just where properness does.
         strictness=bool(analysis.loss.parameters),
-        ranges=proved_ranges(analysis),
+        ranges={name: ("for ", scope) for name, scope in proved_ranges(analysis).items()},
     )
     return Report(parts)
 
@@ -110,9 +110,14 @@ def _theory(
     """What ``--all`` adds. A weaker result stands in for a quantity that has no formula."""
     if "theory" not in record:
         return
-    equations = theory_equations(analysis.loss, terms)
+    equations, output = theory_equations(analysis.loss, terms), analysis.loss.output
     for label, key, weaker, caveat in (
-        ("The minimal risk", "minimal_risk", "minimal_risk_by_output", ", at the optimum for p"),
+        (
+            "The minimal risk",
+            "minimal_risk",
+            "minimal_risk_by_output",
+            f", where {output} is the optimum for p",
+        ),
         ("The regret bound", "regret_bound", "regret_at_least", ", which may not be tight"),
         ("The weight, -H''", "weight", None, ""),
         ("Strong properness", "strongly_proper", None, ""),

@@ -10,12 +10,13 @@ from typing import Any
 from symloss.kernel.terms import Term, var
 from symloss.losses.loss import Loss
 from symloss.render.reports.analysis import OPTIMUM, RECOVER, sections
-from symloss.render.reports.classes_headline import headline
-from symloss.render.reports.formulas import expression, rows_of_equations, too_long
+from symloss.render.reports.classes_headline import headline, proved_ranges
+from symloss.render.reports.formulas import expression, rows_of_equations, spans, too_long
 from symloss.render.reports.report import Equation, Expression, Report, Row, Span
+from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import RISK
 from symloss.render.text.prose import plain_math
-from symloss.render.text.vectors import best_of, primed, vector_formula
+from symloss.render.text.vectors import best_of, primed, vector_formula, within
 from symloss.results.classes import ClassAnalysis
 
 _LONGEST = 300  # characters of a derived formula; the JSON has it in full
@@ -25,7 +26,15 @@ _SHOWN = 8  # entries of a vector
 def report(result: ClassAnalysis) -> Report:
     record = result.to_dict()
     learns, derivation = list(_learns(result.loss, record)), list(_derivation(result.loss, record))
-    parts = sections(result, list(headline(result)), learns, [], derivation, strictness=False)
+    parts = sections(
+        result,
+        list(headline(result, record)),
+        learns,
+        [],
+        derivation,
+        strictness=False,
+        ranges=proved_ranges(record),
+    )
     return Report(parts, shorten=abridged)
 
 
@@ -65,9 +74,19 @@ def _learns(loss: Loss, record: Mapping[str, Any]) -> Iterator[Row]:
     if record["posterior"] is None:
         yield Row(RECOVER, reasons["posterior"])
     else:
-        limits = () if record["posterior_range"] else (", if no optimal output is 0",)
+        limits: tuple[Span, ...] = ()
+        if scope := within(record, "outputs"):
+            limits = (", ", *spans(scope))
+        elif not record["posterior_range"]:
+            limits = (", if no optimal output is 0",)
         yield from _equation_rows(RECOVER, var("p"), record["posterior"], loss, limits)
-    if optimum["closed_form"] is None:
+    if optimum["closed_form"] is None and optimum["within"]:
+        limits = (", ", *spans(within(record, "posteriors")))
+        shares = applied("softmax", starred("z")) if loss.output == "z" else best_of(record)
+        yield from _equation_rows(OPTIMUM, shares, optimum["within"], loss, limits)
+    elif optimum["closed_form"] is None and record["posterior"] is not None:
+        yield Row(OPTIMUM, ("implicit: ", best, " solves the equation above"))
+    elif optimum["closed_form"] is None:
         yield Row(OPTIMUM, reasons["optimum"])
     else:
         yield from _equation_rows(OPTIMUM, best_of(record), optimum["closed_form"], loss)

@@ -2,34 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from symloss.kernel.findings import Fails, OptimumAt, PosteriorMap, Written
 from symloss.numeric.evaluation import evaluate, mp
+from symloss.render.reports.formulas import spans
 from symloss.render.reports.headline import (
     Spans,
+    for_the_proof,
     free_names,
     percent,
     qualified,
     sentence,
     what_next,
 )
+from symloss.render.reports.report import Expression
+from symloss.render.text.vectors import within
 from symloss.results.base import found_in
 from symloss.results.classes import ClassAnalysis
 
 _MOST_RUNS = 5  # of equal entries, in a vector that is spelt out
 
 
-def headline(result: ClassAnalysis) -> Iterator[Spans]:
-    verdicts = result.properties
+def proved_ranges(record: Mapping[str, Any]) -> dict[str, Spans]:
+    """Where each property that does not always hold is proved to."""
+    ranges = {}
+    if scope := within(record, "posteriors"):
+        ranges["proper"] = spans(scope)
+    if record["bayes_above"] is not None:
+        ranges["calibrated"] = (
+            "if the largest posterior exceeds ",
+            Expression(record["bayes_above"]),
+        )
+    return ranges
+
+
+def headline(result: ClassAnalysis, record: Mapping[str, Any]) -> Iterator[Spans]:
+    verdicts, ranges = result.properties, proved_ranges(record)
     strict = "sigmoid_is_posterior" if "sigmoid_is_posterior" in verdicts else "strictly_proper"
     truthful = strict if strict in verdicts and verdicts[strict].verdict == "proved" else None
     if truthful:
         yield sentence(f"{_subject(result)} learns the true probabilities")
+    elif "proper" in ranges:
+        yield sentence(f"{_subject(result)} learns the true probabilities ", *ranges["proper"])
     elif words := _probabilities(result):
         yield words
-    yield _decision(result)
+    if "calibrated" in ranges:
+        yield *_decision(result), " ", *sentence("it is right ", *ranges["calibrated"])
+    else:
+        yield _decision(result)
+    if "proper" in ranges and not truthful:
+        yield for_the_proof(result.loss)
+        return
     has_map = any(isinstance(theorem.found, PosteriorMap) for theorem in result.theorems)
     if advice := what_next(result, truthful=truthful, has_map=has_map):
         yield advice

@@ -107,6 +107,7 @@ class _Row:
             bound = cells["regret_at_least"]._replace(note=say("a bound that may not be tight"))
             cells.setdefault("regret_bound", bound)
         if "minimal_risk_by_output" in cells:
-            cells.setdefault("minimal_risk", cells["minimal_risk_by_output"])
+            note = say("{} is the optimum for {}", var(self.loss.output), P)
+            cells.setdefault("minimal_risk", cells["minimal_risk_by_output"]._replace(note=note))
         for name in ("minimal_risk", "regret_bound", "weight", "strongly_proper"):
             yield name, cells.get(name, MISSING)

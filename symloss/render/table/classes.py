@@ -9,7 +9,7 @@ from symloss.render.table.cells import MISSING, Cell, equation_cell
 from symloss.render.text.naming import Named
 from symloss.render.text.prose import say
 from symloss.render.text.statement import definition
-from symloss.render.text.vectors import best_of, primed, read_vectors, vector_formula
+from symloss.render.text.vectors import best_of, primed, read_vectors, vector_formula, within
 from symloss.results.classes import ClassAnalysis
 
 
@@ -24,9 +24,13 @@ def formulas(result: ClassAnalysis, columns: Collection[str]) -> Iterator[tuple[
 
     yield "formula", Cell(math=definition(loss), plain=None if loss.form else var(loss.formula))
     optimum = equation(best_of(record), record["optimum"]["closed_form"])
+    if optimum is MISSING and (scope := within(record, "posteriors")) and not loss.sum_zero:
+        optimum = equation(best_of(record), record["optimum"]["within"])._replace(note=scope)
     yield "optimum", Cell("implicit") if optimum is MISSING and record["posterior"] else optimum
     posterior = equation(var("p"), record["posterior"])
-    if posterior.math is not None and not record["posterior_range"]:
+    if scope := within(record, "outputs"):
+        posterior = posterior._replace(note=scope)
+    elif posterior.math is not None and not record["posterior_range"]:
         posterior = posterior._replace(note=say("at an interior optimum"))
     yield "posterior", posterior
 

@@ -86,9 +86,10 @@ def in_decimals(number: Term) -> str | None:
     places = next((n for n in range(1, 40) if 10**n % below == 0), None)
     if not places or below % 5 or places > len(str(below)) + 1:
         return None
-    if above == 1 and places > 4 and below == 10**places:
-        return f"1e-{places}"
-    digits = str(above * 10**places // below).rjust(places + 1, "0")
+    digits = str(above * 10**places // below)
+    if len(digits) <= 3 and places - len(digits) >= 4:
+        return f"{digits[0]}.{digits[1:]}".rstrip(".") + f"e-{places - len(digits) + 1}"
+    digits = digits.rjust(places + 1, "0")
     return f"{digits[:-places]}.{digits[-places:]}"
 
 
@@ -346,6 +347,8 @@ class Typesetter:
         if (digits := in_decimals(term)) is not None:
             if digits.startswith("1e"):
                 return Box(f"10^{{{digits[2:]}}}", 2.6)
+            if "e" in digits:
+                return self.box(Term("decimal", (), digits))
             return Box(digits, 0.5 * len(digits) - 0.2)
         if self._script:
             return Box(f"{above}/{below}", 0.5 * (len(above) + len(below) + 1))

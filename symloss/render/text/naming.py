@@ -97,7 +97,7 @@ def _exponents(formulas: Sequence[Term], used: Collection[str]) -> Iterator[_Nam
 def _repeated(formulas: Sequence[Term], used: Collection[str]) -> Iterator[_Naming]:
     name = var(_unused("ABDFGM", used))
     for part, count in _counts(formulas).items():
-        if count > 1 and part.op not in _CONDITIONS:
+        if count > 1 and size(part) > 3 and part.op not in _CONDITIONS:
             yield _Naming(name, part, {part: name}, (count - 1) * size(part) - count - 1)
 
 
@@ -117,10 +117,10 @@ def _mirrored(
         (x,) = variables
         image = _form(substitute(part, {x: _MIRRORS[x]}), region)
         other = part if image is None else by_form.get(image, part)
-        if other is not part and length(part) <= length(other):
+        if other is not part and length(part) <= 1.3 * length(other):
             here, there = applied(letter, var(x)), applied(letter, _MIRRORS[x])
             count = counts[part] + counts[other]
-            saving = (count - 1) * size(part) - count - 1
+            saving = (count - 1) * max(size(part), size(other)) - count - 1
             yield _Naming(here, part, {part: here, other: there}, saving)
 
 

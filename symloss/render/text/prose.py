@@ -97,6 +97,8 @@ def _spelt(node: Term, notation: Notation) -> Term:
             return var(f"{notation[node.data].text}*")
         case "primed":
             return var(notation[RISK].text + "'" * node.data)
+        case "mul" | "ipow" | "pow":
+            return Term(node.op, tuple(map(_set_apart, node.args)), node.data)
         case "decimal":
             return var(node.data)
         case "num" if node.data.q >= _FINE and (digits := in_decimals(num(abs(node.data)))):
@@ -134,6 +136,12 @@ def _spelt(node: Term, notation: Notation) -> Term:
             writer = ProseWriter("text", USUAL)
             return var(";  ".join(f"{show(x)} if {writer.inline(in_words(c))}" for x, c in rows))
     return node
+
+
+def _set_apart(factor: Term) -> Term:
+    """So that the star of an optimum does not run into an operator."""
+    is_starred = factor.op == "var" and factor.data.endswith("*")
+    return var(f"({factor.data})") if is_starred else factor
 
 
 def for_markdown(tex: str) -> str:

@@ -13,7 +13,7 @@ from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import HALF, Term, add, all_of, num, substitute, subterms, var
 from symloss.losses.loss import Loss
 from symloss.render.text.cases import as_cases
-from symloss.render.text.latex import applied, starred
+from symloss.render.text.latex import applied
 from symloss.render.text.naming import names_in_use
 
 _SHORT = 24  # characters of a regret bound that is not written in terms of H
@@ -39,7 +39,7 @@ def theory_equations(loss: Loss, terms: Mapping[str, Term]) -> dict[str, tuple[T
     found = {}
     for key in (key for key in names if key in terms):
         value = as_cases(polished(terms[key], setting(domain)), domain)
-        value = substitute(value, {"regret": t, loss.output: starred(loss.output)})
+        value = substitute(value, {"regret": t})
         found[key] = names[key], value
     return found
 

@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from symloss.formulas.polish import spread
+from symloss.formulas.printing import extended
 from symloss.formulas.transform import replace
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.terms import Term, call, rebuild, var
@@ -16,6 +18,7 @@ from symloss.losses.loss import Loss
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.naming import named, names_in_use
 from symloss.render.text.notation import LOSS, RISK
+from symloss.render.text.prose import Text, say
 
 _TOTALS = ("sum", "prod", "max", "min")
 _LETTERS = "jklmn"
@@ -75,6 +78,21 @@ def best_of(record: Mapping[str, Any]) -> Term:
     return applied("softmax", starred("z")) if subject == "softmax(z)" else starred(subject)
 
 
+def within(record: Mapping[str, Any], key: str) -> Text:
+    """The range of each of the JSON's ``"outputs"`` or ``"posteriors"`` in which no clamp acts.
+
+    It is empty if there is none.
+    """
+    ends = (record["within"] or {}).get(key)
+    if ends is None:
+        return Text()
+    entry = var("p" if key == "posteriors" else record["output"])
+    if entry is var("z") and not record["independent"]:
+        entry = applied("softmax", entry)
+    low, high = map(extended, ends)
+    return say("if each {}", (low, "<", indexed(entry, "i"), "<", high))
+
+
 def vectors_of(loss: Loss) -> set[str]:
     """The names that have an entry for each class, in the loss and in what is found of it."""
     meaning = loss.meaning
@@ -113,7 +131,7 @@ def vector_formula(left: Term, text: str, loss: Loss) -> VectorFormula:
     >>> [plain_math((left, "=", right)) for left, right in found.indexed]
     ['q[i] = p[i]**2/sum_j(p[j]**2)']
     """
-    whole, taken = read_vectors(text), {*names_in_use(loss), "r"}
+    whole, taken = spread(read_vectors(text)), {*names_in_use(loss), "r"}
     softmax = Term("softmax", (var("z"),))
     is_repeated = text.count("softmax(z)") > 2 and "s" not in taken
     shares = [(var("s"), softmax)] if is_repeated else []

@@ -1,0 +1,146 @@
+"""The plain sentences at the top of a report, and its formulas as people write them."""
+
+import shlex
+
+import pytest
+
+import symloss
+
+CLAMPED = "-y*log(max(q, 1e-7)) - (1-y)*log(max(1-q, 1e-7))"
+
+
+def headline(result):
+    return repr(result).split("\n\n")[1].splitlines()
+
+
+def words(result):
+    return " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize(
+    ("loss", "options", "sentence"),
+    [
+        (
+            ("focal", "gamma=2"),
+            {},
+            "The output is under-confident: a true 90% shows as 69%, and a true 10% as 31%.",
+        ),
+        (
+            ("abs(q-y)**1.5",),
+            {},
+            "The output is over-confident: a true 90% shows as 99%, and a true 10% as 1%.",
+        ),
+        (
+            ("weighted-cross-entropy", "w=3"),
+            {},
+            "The output is too high: a true 90% shows as 96%, and a true 10% as 25%.",
+        ),
+        (("weighted-cross-entropy", "w=3"), {}, "Its 50% decision flips at a true 25%."),
+        (("mse",), {}, "The output learns the true probability."),
+        (("minkowski",), {}, "The output is a probability only if R = 2."),
+        (("hinge",), {}, "no map makes it one: it shows at most whether p > 1/2."),
+        ((CLAMPED,), {}, "learns the true probability for 1e-6 < p < 0.999999, though not for"),
+        (
+            ("softplus(-u/10)",),
+            {"form": "margin"},
+            "The optimal margin is 21.97 for an item that is preferred 90% of the time",
+        ),
+        (
+            ("-sum(2*y*log(q) + (1-y)*log(1-q))",),
+            {"classes": 3, "multilabel": True},
+            "Each label's output is too high: a true 90% shows as 95%",
+        ),
+        (
+            ("-w[y]*log(q[y])", "w = [1, 2, 3]"),
+            {"classes": 3},
+            "a true (60%, 30%, 10%) shows as (40%, 40%, 20%).",
+        ),
+        (
+            ("exp(-z[y]/2)",),
+            {"classes": 3, "sum_zero": True},
+            "softmax(z) is over-confident in the likeliest class: a true (60%, 30%, 10%) shows as "
+            "(78%, 20%, 2%).",
+        ),
+        (("crammer-singer",), {"classes": 3}, "It is right if the largest posterior exceeds 1/2."),
+    ],
+)
+def test_the_headline(analysed, loss, options, sentence):
+    assert sentence in " ".join(headline(analysed(*loss, **options)))
+
+
+def test_a_headline_claims_nothing_that_was_not_decided():
+    lines = headline(symloss.analyze("focal", "gamma=2", timeout=1e-6))
+    assert lines[0] == "Whether the output is a probability was not decided."
+    assert lines[1].count("was not decided") == 2
+
+
+def test_a_headline_gives_no_number_for_a_posterior_that_was_ruled_out(analysed):
+    text = " ".join(headline(analysed("weighted-cross-entropy", "w=3", "p>1/2")))
+    assert "a true 90% shows as 96%" in text and "10%" not in text
+    assert "only for p > 1/2" in text
+
+
+def test_a_clamp_changes_no_verdict_and_no_exit_status(run):
+    result = run("analyze", CLAMPED, "--require", "proper")
+    assert result.exit_code == 1 and "but it is proved for 1e-6 < p < 0.999999" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["mse"],
+        ["(z-y)**2"],
+        ["abs(q-y)**R", "--where", "R>1"],
+        ["weighted-cross-entropy", "--where", "w=3"],
+        ["weighted-cross-entropy", "--classes", "any"],
+        ["softplus(-u/10)", "--form", "margin"],
+        ["hinge"],
+    ],
+    ids=" ".join,
+)
+def test_the_next_command_runs(run, arguments):
+    advice = run("analyze", *arguments).stdout.split("\n\n")[1].splitlines()[-1]
+    result = run(*shlex.split(advice.partition(": symloss ")[2]))
+    assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (("hinge",), "z* = 1 if p > 1/2, -1 if p < 1/2, and anything in [-1, 1] at p = 1/2"),
+        (("minkowski",), "q* = p**k/(p**k + (1 - p)**k), with k = 1/(R - 1)"),
+        (("focal", "gamma=2"), "p = f(q)/(f(q) + f(1 - q)), with f(q) = q**2*("),
+        (
+            ("w*y*(1-q**a)/a + (1-y)*(1-(1-q)**a)/a", "0<a<1", "w>0"),
+            "q* = (w*p)**k/((w*p)**k + (1 - p)**k), with k = 1/(1 - a)",
+        ),
+        (("weighted-cross-entropy", "w=E"), "flips at p = 1/(E + 1) (about 0.268941)"),
+        (("focal", "gamma=2"), "at p = 1/5, q = 1/3 does better than q = p"),
+        (
+            ("generalized-cross-entropy",),
+            "p = q**(1 - a)/(q**(1 - a) + (1 - q)**(1 - a)), if a < 1",
+        ),
+    ],
+)
+def test_formulas_and_counterexamples(analysed, loss, expected):
+    assert expected in words(analysed(*loss))
+
+
+def test_the_theory_is_shown_only_if_it_is_asked_for(analysed):
+    assert "minimal risk" not in words(analysed("hinge"))
+    text = words(analysed("hinge").with_theory())
+    assert "H(p) = 2*min(p, 1 - p)" in text and "psi(t) = t " in text
+    assert "tolerate label noise? no, refuted" in text
+
+
+def test_a_long_formula_is_left_to_the_json():
+    formula = "(q - y)**2" + " + 0*y*q" * 40
+    result = symloss.analyze(formula, timeout=1e-6)
+    assert repr(result).startswith(f"a formula of {len(formula)} characters: see --json")
+    assert result.to_dict()["loss"] == formula
+
+
+def test_a_notebook_has_sums_with_their_indices_and_the_command_as_code(analysed):
+    shown = analysed("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)._repr_markdown_()
+    assert r"\frac{w_{i} p_{i}}{\sum\nolimits_{j} w_{j} p_{j}}" in shown
+    assert "`symloss.export(result.loss)`" in shown
