@@ -12,7 +12,16 @@ from collections import Counter
 
 from symloss.search import budget
 
-FUZZERS = ("claims", "losses", "classes", "evaluation", "forgeries", "certificates", "texts")
+FUZZERS = (
+    "claims",
+    "losses",
+    "classes",
+    "regression",
+    "evaluation",
+    "forgeries",
+    "certificates",
+    "texts",
+)
 MAX_MEMORY = 2**31  # bytes of address space
 MAX_SECONDS = 120  # of processor time for one case
 

@@ -54,6 +54,7 @@ def parts_trusted(statement):
         ("cfm", {"binary", "cfm"}),
         ("classes", {"binary", "classes"}),
         ("shift", {"binary", "classes"}),
+        ("regression", {"regression"}),
         ("theorem", {"theory"}),
     ],
 )

@@ -43,6 +43,12 @@ _KILLERS = {
     "classes/model classes/statement": (
         f"{_CLASS_RULES} kernel/classes/test_statements kernel/test_examples"
     ),
+    "regression/minimisers regression/model regression/properties regression/statistics": (
+        "kernel/regression/test_rules kernel/regression/test_statement"
+    ),
+    "regression/findings regression/pieces regression/reading regression/statement": (
+        "kernel/regression/test_statement kernel/regression/test_rules"
+    ),
     "classes/scores": "kernel/classes/test_scores",
     "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
     "classes/language classes/reading classes/shifts": (

@@ -15,6 +15,7 @@ from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,
     NEG,
+    NIL,
     NONZERO,
     POS,
     ZERO,
@@ -204,6 +205,8 @@ def _as_bound(condition: Term, name: str) -> tuple[int, Term] | None:
         form = context().normal(left - right)
     except Rejected:
         return None
+    if form is x:
+        return condition.data, NIL
     if form.op != "poly" or x not in form.args:
         return None
     offset, slope, *higher = algebra.coefficients(form, x)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
+from symloss.formulas.polish import with_signs
 from symloss.formulas.printing import extended, show
 from symloss.kernel.findings import Fails, texts_of
 from symloss.kernel.terms import substitute, var
@@ -219,7 +220,8 @@ def explained(result: RegressionAnalysis, failure: Fails) -> Spans:
             target = "a median"
         words = f"if {_distribution(values)}, "
         if "z_other" in values:
-            words += f"{z} = {values['z_other']} does at least as well as {target}, {values['z']}"
+            other = f"{z} = {values['z_other']}"
+            words += f"{other} {_outcome(failure)} {target}, {values['z']}"
         else:
             words += f"{target}, {values['z']}, is no minimiser"
     elif "middle" in values:
@@ -230,6 +232,15 @@ def explained(result: RegressionAnalysis, failure: Fails) -> Spans:
     else:
         words = f"for y = {values['y']}, the Hessian is negative at {z} = {values['z']}"
     return *_setting(result, values), words
+
+
+def _outcome(failure: Fails) -> str:
+    """The kernel has shown that the other output does better, or ties and is not the statistic."""
+    at = {name: evaluate(x.term) for name, x in failure.counterexample.items()}
+    is_median = at["p_high"] == 0.5 and at["y_low"] <= at["z_other"] <= at["y_high"]
+    if failure.name == "learns_median" and is_median:
+        return "does better than"
+    return "does at least as well as"
 
 
 def _verdicts(result: RegressionAnalysis) -> Iterator[Row]:
@@ -246,7 +257,8 @@ def _derivation(result: RegressionAnalysis) -> Iterator[Row]:
     for output, slope in result.slopes.items():
         suffix = f" in {output}" if loss.outputs else ""
         after = ("; its mean over y is 0",)
-        yield from equation_rows(f"f' condition{suffix}", Expression("V"), slope, loss, after)
+        shown = with_signs(slope)
+        yield from equation_rows(f"f' condition{suffix}", Expression("V"), shown, loss, after)
         hessian = result.hessians[output]
         yield from equation_rows(f"Hessian{suffix}", Expression("H"), hessian, loss)
     check = result.cross_check

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations, islice, pairwise, permutations
+from itertools import combinations, islice, pairwise, permutations, product
 from math import isnan
 from typing import NamedTuple
 
@@ -199,7 +199,9 @@ def _rivals(risk: _Risk, witness: Values) -> Iterator[Term]:
 
 def _bulges(loss: Model, budget: Budget, *, thorough: bool) -> Iterator[Values]:
     labels = _simple(loss.label_range, 6 if thorough else 3, closed=True)
-    labels += _far(loss.label_range) if thorough else []
+    if thorough:
+        labels += inner_points(loss.label_range)[:7] + _far(loss.label_range)
+        labels = list(dict.fromkeys(labels + _switching_labels(loss)))
     for y in _labels(loss, labels):
         grids = [_simple(loss.range, 8)]
         if thorough:
@@ -251,17 +253,13 @@ def families(region: Context, loss: Model, name: str) -> Iterator[Family]:
         yield from _bulging_families(region, loss, labels)
         return
     first = labels[0]
-    pairs = [(first, first + x), (first - x, first)]
-    witnesses = list(distributions(loss, name, iter(pairs)))
-    if loss.label_range.high is INFINITY:
-        yield from (Family(w, INFINITY, -1) for w in witnesses if w["y_low"] is first)
-    yield from (Family(w, NIL, 1) for w in witnesses if w["y_low"] is first)
-    if not loss.slopes:  # for a loss that is constant
-        other = _simple(loss.range, 2)
-        yield from (
-            Family({"y_low": first, "y_high": first, "p_high": HALF, "z": first, "z_other": z})
-            for z in other
-        )
+    witnesses = list(distributions(loss, name, iter([(first, first + x)])))
+    limits = [(INFINITY, -1), (NIL, 1)] if loss.label_range.high is INFINITY else [(NIL, 1)]
+    yield from (Family(witness, *limit) for limit in limits for witness in witnesses)
+    if not loss.slopes:  # where the slope is zero, another output may tie
+        for limit, witness in product(limits, witnesses):
+            for other in (witness["y_low"], witness["y_high"]):
+                yield Family(witness | {"z_other": other}, *limit)
     yield Family({"y_low": x, "y_high": x, "p_high": HALF, "z": x}, loss.label_range.low, 1)
     yield Family({"y_low": x, "y_high": x, "p_high": HALF, "z": x}, loss.label_range.high, -1)
 
@@ -272,7 +270,10 @@ def _bulging_families(region: Context, loss: Model, labels: list[Term]) -> Itera
         yield from (Family({"y": y, "z": x}, *end) for end in ends)
         for cut in (substitute(cut, {"y": y}) for cut in kinks(region, loss.term)):
             yield from (Family({"y": y, "z": x}, cut, side) for side in (1, -1))
-            yield Family({"y": y, "left": cut - x, "right": cut + x}, NIL, 1)
+            around = {"y": y, "left": cut - x, "right": cut + x}
+            yield Family(around, NIL, 1)
+            for middle in () if loss.slopes else (cut, cut + x**2, cut - x**2):  # for a jump
+                yield Family(around | {"middle": middle}, NIL, 1)
         yield Family({"y": y, "z": y})
     for z in _simple(loss.range, 2):
         yield Family({"y": x, "z": z}, loss.label_range.high, -1)
