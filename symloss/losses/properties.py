@@ -241,6 +241,11 @@ ALL_PROPERTIES = PROPERTIES | {entry.name: entry for entry in _THEORY}  # with t
 
 def decided_for(loss: Loss) -> list[str]:
     """The properties that apply to a loss."""
+    batch = loss.problem.large_batch
+    return [name for name in _defined_for(loss) if batch is None or batch.decides(name)]
+
+
+def _defined_for(loss: Loss) -> list[str]:
     if loss.regression:
         from symloss.kernel.regression.properties import PROPERTIES as OF_REAL_LABELS
 

@@ -20,8 +20,9 @@ from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.findings import Fails, Optimum, PosteriorMap
 from symloss.kernel.terms import Term
+from symloss.losses.batches import NO_CURVATURE, OF_CURVATURE
 from symloss.losses.loss import Loss, LossLike, as_loss
-from symloss.losses.properties import PROPERTIES, properties_of
+from symloss.losses.properties import decided_for, properties_of
 from symloss.losses.text import Formula, Where
 from symloss.numeric.evaluation import evaluate
 from symloss.results.base import found_in
@@ -88,7 +89,7 @@ def analyze(
         refuse_undefined(loss, study, budget)
 
         with budget.keeping_some_time():
-            answers = study.in_rounds(_questions(study, posteriors, progress))
+            answers = study.in_rounds(_questions(study, decided_for(loss), posteriors, progress))
             verdicts = {name: _verdict(name, answers) for name in properties_of(loss.output)}
             optima = {p: answers["at", p] for p in posteriors}
             formulas = {name: answers["formula", name] for name in _FORMULAS}
@@ -184,7 +185,7 @@ def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outc
 
 
 def _questions(
-    study: BinaryStudy, posteriors: list[str], progress: Callable[[str], object]
+    study: BinaryStudy, names: list[str], posteriors: list[str], progress: Callable[[str], object]
 ) -> dict[tuple[str, str], Callable[[], Outcome]]:
     """What to ask the search, the most valuable first."""
     verdict = cache(study.verdict)
@@ -201,8 +202,6 @@ def _questions(
 
         return ask
 
-    output = study.loss.output
-    names = [name for name, entry in PROPERTIES.items() if entry.applies_to(output)]
     questions = {("verdict", name): announced(f"deciding {name}", verdict, name) for name in names}
     for p in posteriors:
         questions["at", p] = announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
@@ -220,7 +219,8 @@ def _questions(
 def _verdict(name: str, answers: Mapping[tuple[str, str], Outcome]) -> Verdict:
     outcome, region = answers.get(("verdict", name)), answers.get(("region", name))
     if outcome is None:
-        return Verdict(reason="z is a score, not a probability", applicable=False)
+        reason = NO_CURVATURE if name in OF_CURVATURE else "z is a score, not a probability"
+        return Verdict(reason=reason, applicable=False)
     if isinstance(outcome, Unknown):
         return Verdict(reason=outcome.reason)
     return Verdict(outcome, region=region if isinstance(region, Theorem) else None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from symloss.analysis.binary.cross_check import BinaryChecker
 from symloss.analysis.claims import start_budget
@@ -39,35 +39,42 @@ def add_theory(
     optimum = found_in(analysis._formulas["optimum"], Optimum)
     posterior = found_in(analysis._formulas["posterior"], PosteriorMap)
     theory = TheoryStudy(study, [] if optimum is None else [optimum.formula.term])
+    verdict = cache(study.verdict)
+
+    def where_tolerant() -> Outcome:
+        is_refuted = study.parameters and found_in(verdict(_NOISE), Fails)
+        return study.region(_NOISE) if is_refuted else Unknown("the property is not refuted")
+
     questions: dict[str, Callable[[], Outcome]] = {
-        _NOISE: partial(study.verdict, _NOISE),
+        _NOISE: partial(verdict, _NOISE),
         "minimal_risk": theory.minimal_risk,
+        "region": where_tolerant,
         "regret_bound": theory.regret_bound,
         "weight": theory.weight if posterior else lambda: _NO_MAP,
         "strongly_proper": theory.strongly_proper if posterior else lambda: _NO_MAP,
     }
     with study.budget.keeping_some_time():
         answers = study.in_rounds(questions)
-        noise, further = answers.pop(_NOISE), {}
-        if study.parameters and found_in(noise, Fails):
-            further[_NOISE] = partial(study.region, _NOISE)
+        substitutes: dict[str, Callable[[], Outcome]] = {}
         if posterior and isinstance(answers["minimal_risk"], Unknown):
-            further["minimal_risk_by_output"] = partial(theory.minimal_risk_by_output, posterior)
+            substitutes["minimal_risk_by_output"] = partial(
+                theory.minimal_risk_by_output, posterior
+            )
         if posterior and isinstance(answers["regret_bound"], Unknown):
-            further["regret_at_least"] = theory.regret_at_least
-        answers |= study.in_rounds(dict(further))
-    region = answers.pop(_NOISE, None)
+            substitutes["regret_at_least"] = theory.regret_at_least
+        answers |= study.in_rounds(substitutes)
+    noise, region = answers.pop(_NOISE), answers.pop("region")
 
     checker = BinaryChecker(analysis.loss.reading, study.settings, study.budget)
     findings = [x.found for x in (noise, *answers.values()) if isinstance(x, Theorem)]
     cross_check = checker.check_further(analysis.cross_check, findings)
     if isinstance(noise, Unknown):
-        verdict = Verdict(reason=noise.reason, evidence=checker.evidence(_NOISE))
+        tolerance = Verdict(reason=noise.reason, evidence=checker.evidence(_NOISE))
     else:
-        verdict = Verdict(noise, region=region if isinstance(region, Theorem) else None)
+        tolerance = Verdict(noise, region=region if isinstance(region, Theorem) else None)
     return replace(
         analysis,
-        properties={**analysis.properties, _NOISE: verdict},
+        properties={**analysis.properties, _NOISE: tolerance},
         cross_check=cross_check,
-        _theory=LossTheory(answers, verdict),
+        _theory=LossTheory(answers, tolerance),
     )

@@ -10,6 +10,7 @@ from symloss.kernel import algebra
 from symloss.kernel.binary.properties import P
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.binary.sigmoid import probability
+from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
@@ -37,7 +38,7 @@ class OptimalityProver(Excluder):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.enclosure: tuple[Term, Term] | None = None
-        self._alone: set[Term] = set()  # outputs that seem to be the only minimiser
+        self._alone: set[tuple[Context, Term]] = set()  # where an output seems the only minimiser
 
     def solve(self, goal: Goal) -> Proof | None:
         return self.prove(goal, self.statement)
@@ -242,7 +243,10 @@ class OptimalityProver(Excluder):
         loss, (_, best) = parts(goal)
         by_values = "lowest_end" if best in (loss.low, loss.high) else "lowest"
         rules = ["valley", "sole"] if loss.slopes else ["valley", by_values, "sole"]
-        if best in self._alone:  # what is known of every minimiser then serves again
+        if (
+            goal.context,
+            best,
+        ) in self._alone:  # what is known of every minimiser then serves again
             rules.insert(0, rules.pop())
         for rule in rules:
             with self.budget.allowance(2 * ONE_TRY):
@@ -267,7 +271,7 @@ class OptimalityProver(Excluder):
             return self.absurd(goal)
         for output in found.outputs[:2]:
             if found.is_unique:
-                self._alone.add(output)
+                self._alone.add((goal.context, output))
             with self._guessing([output] if "p" in output.names else [], None):
                 if proof := self.use(goal, "infimum_at", output):
                     return proof

@@ -23,9 +23,11 @@ from symloss.search.binary.witnesses import Evidence, landscape
 from symloss.search.points.numbers import Point, along, rational, sign_changes, sign_of, simplest
 from symloss.search.points.roots import roots
 from symloss.search.points.sampling import plausible, samples, seen_signs
+from symloss.search.prover import size
 from symloss.search.settings import settings_in
 
 MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
+_LONG_LINK = 60  # the size of a link whose slope is hard to bound
 
 
 def live_run(region: Context, loss: Shape) -> list[Piece]:
@@ -82,10 +84,15 @@ class LossProver(OptimalityProver):
         return self.use(goal, "ranked", knots, links) if links else None
 
     def _is_convex(self, region: Context, loss: Shape) -> bool:
-        """Whether the loss is in one piece, and its risk seems strictly convex."""
+        """Whether the risk seems strictly convex, which is then the easier thing to show.
+
+        With several pieces, the optimum may sit at a cut, so short links are easier still.
+        """
         every = pieces(region, loss)
-        found = {seen_signs(every[0].inside, every[0].formula(num(y), 2)) for y in (1, 0)}
-        return len(every) == 1 and POS in found and found <= {POS, ZERO}
+        if len(every) > 1 and all(k.link is None or size(k.link) < _LONG_LINK for k in every):
+            return False
+        bends = ({seen_signs(k.inside, k.formula(num(y), 2)) for y in (1, 0)} for k in every)
+        return all(POS in found and found <= {POS, ZERO} for found in bends)
 
     def _links(self, region: Context, loss: Shape) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
         """The link on each live interval, trimmed where it leaves (0, 1) and turns back."""

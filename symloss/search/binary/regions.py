@@ -12,20 +12,23 @@ from flint import arb
 from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.calculus import derivative
-from symloss.kernel.context import Context
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import eventually, limit
 from symloss.kernel.normal import SignNeeded
-from symloss.kernel.proofs import Goal, Proof
+from symloss.kernel.proofs import Goal, Proof, suppose
 from symloss.kernel.terms import (
+    FALSE,
     HALF,
     NEG,
     NIL,
     NONZERO,
     ONE,
     POS,
+    TRUE,
     ZERO,
     Term,
+    all_of,
     call,
     compare,
     num,
@@ -40,6 +43,7 @@ from symloss.search.points.sampling import linear_in_variable, seen_signs
 from symloss.search.prover import Tactic, closed_end, size
 
 MAX_DEPTH = 7  # of nested cuts
+_MAX_LOOKAHEAD = 4  # of the nested cases that are tried, to see whether a cut matters
 
 
 def _indicators(piece: Piece, name: str) -> Iterator[Term]:
@@ -75,14 +79,9 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
             yield from (f for f, _ in algebra.factors(form)[1] if loss.output not in f.names)
     for piece, term in work:
         for end, side in ((piece.low, 1), (piece.high, -1)):
-            try:
-                eventually(region, compare(term, POS), loss.output, end, side)
-                if name in ("rank_preserving", "hessian_positive") and piece.link is not None:
-                    limit(region, piece.link, loss.output, end, side)
-            except SignNeeded as error:
-                yield error.factor
-            except Rejected:
-                pass
+            yield from _deciding(region, compare(term, POS), loss.output, end, side)
+            if name in ("rank_preserving", "hessian_positive") and piece.link is not None:
+                yield from _deciding(region, piece.link, loss.output, end, side)
     if name == "calibrated":
         yield from (cut - loss.centre for cut in loss.knots[1:-1])
         with suppress(Rejected):
@@ -103,6 +102,57 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
             pass
     for piece, term in work:
         yield from _threshold(piece, term)
+
+
+@lru_cache(maxsize=1024)
+def _deciding(region: Context, term: Term, name: str, end: Term, side: int) -> tuple[Term, ...]:
+    """The factor, if any, on whose sign a condition near an end, or a formula's limit, depends.
+
+    The kernel also asks which of two powers is the larger where either gives the same answer.
+    A cut at each of those would multiply the cells.
+    """
+
+    def answers(cell: Context, term: Term, end: Term, depth: int) -> Iterator[object]:
+        try:
+            near = eventually if term.op == "compare" else limit
+            yield near(cell, term, name, end, side)
+        except SignNeeded as error:
+            factors.append(error.factor)
+            solution = _solution(error.factor)
+            if solution is None or depth == _MAX_LOOKAHEAD:
+                yield from (True, False)
+                return
+            for sign in (POS, NEG):
+                if sign & cell.factor_signs(error.factor):
+                    yield from answers(cell.given(error.factor, sign), term, end, depth + 1)
+            if (edge := _on_edge(cell, solution)) is not None:
+                term, end = substitute(term, solution), substitute(end, solution)
+                yield from answers(edge, term, end, depth + 1)
+        except Rejected:
+            yield None
+
+    factors: list[Term] = []
+    found = answers(region, term, end, 0)
+    first = next(found, None)
+    return (factors[0],) if any(answer is not first for answer in found) else ()
+
+
+def _solution(factor: Term) -> dict[str, Term] | None:
+    """Where a factor is zero, if it is linear in some parameter."""
+    for name in sorted(factor.names):
+        if (line := linear_in_variable(factor, name)) and line[1].op == "num":
+            return {name: -line[0] / line[1]}
+    return None
+
+
+def _on_edge(cell: Context, solution: dict[str, Term]) -> Context | None:
+    """The context with a parameter replaced by its value, unless that is evidently empty."""
+    facts = (compare(substitute(factor, solution), allowed) for factor, allowed in cell.facts)
+    try:
+        goal = suppose(context(), all_of(*facts), FALSE)
+    except Rejected:
+        return None
+    return None if goal.claim is TRUE else goal.context
 
 
 def _may_be_concave(every: tuple[Piece, ...]) -> bool:
