@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
@@ -295,7 +295,7 @@ def _long_list(text: str) -> tuple[Token, ast.List] | None:
         return None
     tick(10 * len(text))
     items = match[1][1:-1].strip().removesuffix(",").split(",")
-    place = {"col_offset": 0, "end_col_offset": 1}
+    place: dict[str, Any] = {"col_offset": 0, "end_col_offset": 1}
     nodes: dict[str, ast.expr] = {}
     for item in dict.fromkeys(items):
         if (parts := _ENTRY.fullmatch(item)) is None:

@@ -17,7 +17,7 @@ from symloss.search.points.ranges import solved_points, tidied
 from symloss.search.points.roots import hopeful, roots
 
 _MAX_SOLUTIONS = 6  # of one equation
-_SOLVING_STEPS = 400
+_STEPS = 1500  # for solving with the claim as one more equation
 
 
 def point_on_equations(domain: Term, claim: Term, budget: Budget) -> Values | None:
@@ -26,7 +26,7 @@ def point_on_equations(domain: Term, claim: Term, budget: Budget) -> Values | No
         return None
     failure = negate(holds(claim))
     # These include the points at which the claim only just fails.
-    with budget.allowance(_SOLVING_STEPS):
+    with budget.allowance(_STEPS):
         for point in islice(solved_points(all_of(domain, negate(claim)), budget), 4):
             if confirmed(all_of(domain, failure), point):
                 return point
