@@ -165,7 +165,8 @@ def export(
 ) -> str:
     """Python source for ``to_probability``, which turns the model's outputs into posteriors.
 
-    ``to`` is ``"numpy"``, ``"torch"`` or ``"jax"``. The code does not need symloss.
+    ``to`` is ``"numpy"``, ``"torch"`` or ``"jax"``. The code does not need symloss. For a
+    regression loss the function is ``to_mean``, which gives the mean label.
 
     >>> namespace = {}
     >>> exec(export("weighted-cross-entropy", "w=4"), namespace)
@@ -180,6 +181,10 @@ def export(
     refuse_rival(subject)
     check_exportable(subject, to)
     driver = export_binary if subject.classes is None else export_classes
+    if subject.regression:
+        from symloss.analysis.regression.export import export_mean
+
+        driver = export_mean
     try:
         return driver(subject, to, timeout)
     except (NoPosteriorMap, Undecided) as error:
