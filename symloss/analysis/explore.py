@@ -32,8 +32,8 @@ def explore_row(row: LossRow, timeout: float | None) -> Explorer:
     if isinstance(loss, Merit):
         least = 1 / loss.classes if isinstance(loss.classes, int) else 0.01
         title = f"sigma(d) = {heading({'loss': loss.formula, 'where': loss.where})}"
-        control, draw = Control("p", 0.7, round(least + 0.005, 2), 1), partial(_merit, loss)
-        return Explorer(result, title, loss.meaning, control, draw)
+        control = Control("p", 0.7, round(least + 0.005, 2), 1)
+        return Explorer(result, title, loss.meaning, control, partial(_merit, loss))
     title = heading(loss.spec, loss.name)
     if isinstance(result, RegressionAnalysis):
         control = Control("skew", regression.SKEW, 0.05, 1.5)

@@ -1,10 +1,16 @@
 """The plain sentences at the top of a report, and its formulas as people write them."""
 
 import shlex
+from itertools import product
 
 import pytest
 
 import symloss
+from symloss.numeric.evaluation import evaluate, tied
+from symloss.render.text.branches import rows
+from symloss.render.text.minimisers import map_back, minimiser_cases
+from symloss.render.text.theory import theory_equations
+from symloss.results.binary import terms_of
 
 CLAMPED = "-y*log(max(q, 1e-7)) - (1-y)*log(max(1-q, 1e-7))"
 
@@ -144,3 +150,22 @@ def test_a_notebook_has_sums_with_their_indices_and_the_command_as_code(analysed
     shown = analysed("-w[y]*log(q[y])", "w = [1, 2, 3]", classes=3)._repr_markdown_()
     assert r"\frac{w_{i} p_{i}}{\sum\nolimits_{j} w_{j} p_{j}}" in shown
     assert "`symloss.export(result.loss)`" in shown
+
+
+@pytest.mark.parametrize("name", ["huber", "generalized-cross-entropy", "modified-huber"])
+def test_what_is_shown_has_the_value_of_what_was_proved(analysed, name):
+    analysis = analysed(name).with_theory()
+    terms, loss = terms_of(analysis), analysis.loss
+    shown = {key: right for key, (_, right) in theory_equations(loss, terms).items()}
+    key = "posterior" if "posterior" in terms else "partial_posterior"
+    shown[key], _ = map_back(analysis)
+    cases = minimiser_cases(analysis)
+    for x, value in product(["0.05", "0.3", "0.45", "0.6", "0.95"], ["0.2", "0.5", "0.75"]):
+        point = dict.fromkeys(("p", "q", "z", "t", "regret"), evaluate(x))
+        point |= dict.fromkeys(loss.parameters, evaluate(value))
+        (case,) = (case for case in cases if evaluate(case.condition, point))
+        assert tied(evaluate(case.values[0], point), evaluate(terms["least"], point))
+        for key, term in shown.items():
+            if term.op == "cases":
+                (term,) = (value for value, test in rows(term) if evaluate(test, point))
+            assert tied(evaluate(term, point), evaluate(terms[key], point)), (key, point)

@@ -55,8 +55,8 @@ def working(result: FigureOfMerit) -> Working:
 
 def _wording(name: str) -> Wording:
     has, lacks, meaning = _WORDINGS[name]
-    clauses = (say("the figure of merit {}", clause) for clause in (has, lacks))
-    return Wording("", *clauses, say("{}", meaning))
+    subject = "the figure of merit {}"
+    return Wording("", say(subject, has), say(subject, lacks), say("{}", meaning))
 
 
 def _sigma(margin: Term, primes: int = 0) -> Term:

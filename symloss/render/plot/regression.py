@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     setting: Mapping[str, float]
     statistics: Mapping[str, Statistic | None]
 
-    def value(self, term: Term, **arrays: Array | float) -> Array:
+    def value(self, term: Term, /, **arrays: Array | float) -> Array:
         point = {**self.setting, **arrays}
         return np.asarray(on_arrays(term, {name: np.asarray(x) for name, x in point.items()}))
 
@@ -135,14 +135,14 @@ def draw_optimum(painter: Painter, ax: Axes, fits: Sequence[Fit], labels: Labels
     else:
         heights, _, _ = ax.hist(values, bins=min(60, 5 * len(values) + 10), color="0.85")
     top = 1.15 * float(np.max(heights))
-    for side, (name, x) in zip(
+    for side, (word, x) in zip(
         ("right", "left"), sorted(marks.items(), key=lambda mark: mark[1]), strict=True
     ):
         ax.axvline(x, color="0.6", linewidth=4, alpha=0.6, zorder=1)
         ax.text(
             x,
             1.0,
-            f" {name} ",
+            f" {word} ",
             transform=ax.get_xaxis_transform(),
             ha=side,
             va="bottom",
@@ -215,7 +215,8 @@ def _window(fit: Fit, centre: float, reach: float) -> Array:
 
 def _losses(fit: Fit, z: Array, labels: Array, others: Mapping[str, float]) -> Array:
     """The mean loss at each value of the first output."""
-    values = fit.value(fit.loss.loss, **{**others, fit.loss.output: z[:, None], "y": labels})
+    point: dict[str, Array | float] = {**others, fit.loss.output: z[:, None], "y": labels}
+    values = fit.value(fit.loss.loss, **point)
     mean = np.broadcast_to(values, (len(z), len(labels))).mean(axis=1)
     if not fit.loss.slopes:
         return np.asarray(mean)

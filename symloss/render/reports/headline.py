@@ -93,10 +93,9 @@ def _quoted(word: str) -> str:
 def what_next(result: LossResult, *, truthful: str | None, has_map: bool) -> Spans | None:
     """``truthful`` names the proved property by which the output needs no correction."""
     loss = result.loss
-    # A formula that looks like a regression loss is exported or gated only with its labels.
-    labels = (
-        ("--labels", "1", "0") if loss.evidence.rival == "regression" and not loss.labels else ()
-    )
+    # A formula whose notes point to regression is exported or gated only with its labels.
+    is_in_doubt = not loss.is_lifted and any("--regression" in note for note in result.notes)
+    labels = ("--labels", "1", "0") if is_in_doubt else ()
     in_python = ", labels=(1, 0)" if labels else ""
     if truthful is not None:
         if loss.is_lifted and "--where" in (loss.command_line or ()):
