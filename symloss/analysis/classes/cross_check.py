@@ -148,7 +148,7 @@ class _Case:
             rival = each_once(_rational, best)
             if not self.loss.independent:
                 total = add(*rival)
-                rival = [x / total for x in rival]
+                rival = each_once(lambda x: x / total, rival)
             risks = [self.loss.risk(self.p, self.outputs(x)) for x in (rival, claimed)]
             _confirm(compare(risks[0], "<", risks[1]), exact, self.place())
         return found
@@ -272,7 +272,7 @@ class ClassChecker:
 
     def _bulges(self, case: _Case, finding: Finding | None) -> bool:
         loss, random = case.loss, Random(0)
-        for _ in range(12):
+        for _ in range(12 if len(case.p) <= 1000 else 2):
             ends = [case.random_outputs(random) for _ in range(2)]
             middle = {g: (ends[0][g] + ends[1][g]) / 2 for g in case.distinct}
             points = ([x[g] for g in case.groups] for x in (*ends, middle))

@@ -26,6 +26,7 @@ from symloss.kernel.proofs import suppose
 from symloss.kernel.terms import TRUE, Term, add, num, substitute, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import empty_range
+from symloss.losses.batches import NO_CURVATURE, OF_CURVATURE
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.properties import PROPERTIES, decided_for
 from symloss.losses.text import Where
@@ -188,6 +189,8 @@ def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
     for name, entry in sorted(PROPERTIES.items(), key=lambda item: item[1].binary_only):
         if name in verdicts:
             found[name] = verdicts[name]
+        elif name in OF_CURVATURE:
+            found[name] = Verdict(reason=NO_CURVATURE, applicable=False)
         elif entry.binary_only:
             found[name] = Verdict(reason="it is defined for a binary loss", applicable=False)
         elif entry.output == "q":

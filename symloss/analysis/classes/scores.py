@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from flint import arb, fmpq
 
@@ -12,17 +11,15 @@ from symloss.kernel.classes.model import Classes, each_once
 from symloss.kernel.classes.scores import OF_THE_SCORES, ScoresStatement
 from symloss.kernel.classes.statement import ClassStatement
 from symloss.kernel.findings import Fails, assignment_of
-from symloss.kernel.terms import Term, num, var
+from symloss.kernel.terms import Term, num
 from symloss.kernel.text.reading import Spec
-from symloss.numeric.descent import Unresolved, minimise, shared
-from symloss.numeric.evaluation import Real, mp
 from symloss.search.budget import Budget, Unknown
+from symloss.search.classes.newton import minimiser
 from symloss.search.classes.optimum import Optima, bounds_on
 from symloss.search.classes.study import ClassStudy, text_of
 from symloss.search.study import Outcome
 
 _OBSTACLE = "the loss changes when all the scores shift"
-_MOST_SCORES = 6  # that move separately; of more, all but the first move together
 
 
 def study_of_classes(spec: Spec, budget: Budget) -> ClassStudy:
@@ -111,16 +108,9 @@ class ShiftStudy(ClassStudy):
 def _candidates(loss: Classes) -> Iterator[tuple[list[Term], list[Term]]]:
     """A posterior, and scores near its minimiser, with few digits and then with more."""
     count = loss.count
-    p = [num(fmpq(4, 5)), *[num(fmpq(1, 5 * (count - 1)))] * (count - 1)]
-    free = count if count <= _MOST_SCORES else 2
-    names = [f"t{min(k, free - 1)}" for k in range(count)]
-    risk = shared(loss.risk(p, [var(name) for name in names]))
-
-    def value(x: list[Real]) -> Real:
-        return risk({f"t{k}": score for k, score in enumerate(x)})[0]
-
-    with suppress(Unresolved, ArithmeticError):
-        best = minimise(value, free)
+    for top in (fmpq(4, 5), fmpq(1, count) + fmpq(1, 100), fmpq(9999, 10_000)):
+        p = [num(top), *[num((1 - top) / (count - 1))] * (count - 1)]
+        if (best := minimiser(loss, p)) is None:
+            continue
         for scale in (10**2, 10**5, 10**10):
-            rounded = [num(fmpq(int(mp.nint(x * scale)), scale)) for x in best]
-            yield p, [rounded[min(k, free - 1)] for k in range(count)]
+            yield p, each_once(lambda x, scale=scale: num(fmpq(round(x * scale), scale)), best)

@@ -8,13 +8,23 @@ from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import here
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.binary import likeliest
-from symloss.kernel.classes.claims import CHAIN_RULE, EXTREME_VALUE, MEAN_VALUE, claimed, refuted
+from symloss.kernel.classes.claims import (
+    CHAIN_RULE,
+    EXTREME_VALUE,
+    L_HOPITAL,
+    MEAN_VALUE,
+    claimed,
+    refuted,
+)
+from symloss.kernel.classes.closed import on_closure
 from symloss.kernel.classes.model import OWN, Classes, about_classes, entry, vector
 from symloss.kernel.classes.shifts import formal
+from symloss.kernel.classes.sums import Summed
 from symloss.kernel.context import Context
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
+    INFINITY,
     NIL,
     ONE,
     TRUE,
@@ -283,4 +293,32 @@ def convex_pivots(goal: Goal) -> list[Goal]:
     for partial in partials:
         matrix = [written.forms(written.gradient(slope)) for slope in written.gradient(partial)]
         premises += written.definite(matrix, strictly=False)
+    return premises
+
+
+@rule("formula", lemmas=(EXTREME_VALUE, L_HOPITAL, MEAN_VALUE, "Sylvester's criterion"))
+def definite_pivots(goal: Goal, alone: Term) -> list[Goal]:
+    """A loss that is curved everywhere, and infinite on the boundary, has a positive Hessian.
+
+    Conclusion: the loss is hessian_positive.
+    Premises: those of ``convex_pivots``, with no row of zeros. For scores, also ``classes_grow``.
+    Side conditions: those of ``convex_pivots``. In q, the outputs are on the simplex, and all
+        classes are treated alike. The loss less ``alone`` is analytic on the closed simplex, and
+        ``alone`` depends on q[y] only. By l'Hopital's rule it tends to oo at 0, and not to -oo
+        at 1.
+    Why: The risk tends to oo at the boundary, so by the extreme value theorem it has a minimiser,
+        which is interior. By Sylvester's criterion each label's Hessian is positive definite
+        everywhere, and so is the risk's. By the mean value theorem there is no other minimiser.
+    """
+    loss = claimed(goal, "classes_have", "hessian_positive")
+    written, premises = _Written(goal, loss, loss.output), []
+    if loss.output == "z":
+        premises += here(goal, loss.says("classes_grow"))
+    else:
+        on_closure(goal, alone)
+        inner = Summed(goal, ONE, ONE)
+        require(inner.limit(inner.form(alone), NIL) is INFINITY, "the loss is finite at 0")
+    for partial in written.partials[:1] if loss.symmetric else written.partials:
+        matrix = [written.forms(written.gradient(slope)) for slope in written.gradient(partial)]
+        premises += written.definite(matrix, strictly=True)
     return premises

@@ -42,8 +42,10 @@ from symloss.kernel.classes.model import (
 )
 from symloss.kernel.classes.pairs import LABEL, RIVAL, THIRD, TIED, Guess, Pair
 from symloss.kernel.classes.rewriting import addends, with_body
+from symloss.kernel.classes.shifts import is_shift_invariant
 from symloss.kernel.classes.sums import opened
-from symloss.kernel.classes.variants import has_sum, split, uncentred
+from symloss.kernel.classes.variants import has_sum, in_probabilities, split, uncentred
+from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import one_sided
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
@@ -352,6 +354,52 @@ def normalised_corner(goal: Goal, index: int) -> list[Goal]:
     smooth = (c for part in split(rest.bodies[0]) for c in piecewise_smooth(opened(part), "q"))
     premises = _normalised(goal, scale, f) + [suppose(goal.context, inside, c) for c in smooth]
     return premises + here(goal, rest.says("enclosed", p, corner, corner))
+
+
+def penalty_and_rest(loss: Classes) -> tuple[Term, Classes]:
+    """g(z), if the addends that a shift changes come to sum(g(z)); and the other addends in q."""
+    require(loss.independent and loss.output == "z", "the outputs are not independent scores")
+    parts = addends(_alike(loss).bodies[0])
+    penalties = [x for x in parts if _is_sum_of_one_function(x)]
+    rest = add(*(x for x in parts if x not in penalties))
+    require(penalties and is_shift_invariant(rest, loss.size), "a shift changes the rest")
+    through_softmax = Term("classes", (loss.size, loss.each, rest), ("z", False, False))
+    return opened(split(add(*penalties))[1]), Classes(in_probabilities(through_softmax))
+
+
+def _is_sum_of_one_function(addend: Term) -> bool:
+    """Whether it is the sum of one function of each score, other than the score itself."""
+    try:
+        one, zero = split(addend)
+    except Rejected:
+        return False
+    return one is zero and _scaled(addend)[1] is not over("sum", entry("z", OTHER))
+
+
+@rule(
+    "formula", "formula",
+    lemmas=(EXTREME_VALUE, FERMAT, L_HOPITAL, LINEARITY, MEAN_VALUE, REARRANGEMENT),
+)  # fmt: skip
+def swap_penalised(goal: Goal, low: Term, high: Term) -> list[Goal]:
+    """A smooth penalty that keeps the scores finite does not spoil the decision.
+
+    Conclusion: the loss is calibrated.
+    Premises: the loss is sum(g(z)) plus a loss of softmax(z). g is differentiable, and those of
+        ``swap_pieces`` hold for the second part.
+    Side conditions: the outputs are independent scores. g tends to oo at both ends, as worked out
+        with l'Hopital's rule. Those of ``swap_pieces`` hold for the second part, with the linearity
+        of sums.
+    Why: The second part is bounded below, so the risk tends to oo with the scores, and by the
+        extreme value theorem it has a minimiser, which is interior. A swap of two scores keeps the
+        penalty. Where they are equal, moving them apart leaves it and the other classes' softmax
+        stationary. So the argument of ``swap_pieces`` applies, by the mean value theorem, the
+        rearrangement inequality and Fermat's theorem.
+    """
+    penalty, rest = penalty_and_rest(claimed(goal, "classes_have", "calibrated"))
+    for end, side in ((INFINITY, -1), (MINUS_INFINITY, 1)):
+        require(one_sided(goal.context, penalty, "z", end, side) is INFINITY, "a score may escape")
+    smooth = here(goal, *differentiable(penalty, "z"))
+    return smooth + _favouring(goal, rest, low, high, capped=False)
 
 
 _TOTAL, _INNER = var("_total"), var("_inner")

@@ -64,7 +64,15 @@ def vector(entries: Vector) -> Term:
 def each_once(function: Callable[[_Item], _Image], items: Sequence[_Item]) -> list[_Image]:
     """``map`` for long vectors, whose entries mostly repeat."""
     images = {item: function(item) for item in dict.fromkeys(items)}
-    return [images[item] for item in items]
+    return list(map(images.__getitem__, items))
+
+
+def total(entries: Vector) -> Term:
+    """``add`` for long vectors. Equal rationals are added at one go."""
+    counts = Counter(entries)
+    if any(x.op != "num" for x in counts):
+        return add(*entries)
+    return add(*(count * x for x, count in counts.items()))
 
 
 def rewrite(term: Term, change: Callable[[Term], Term | None]) -> Term:
@@ -155,12 +163,12 @@ class Classes:
         require(len(outputs) == self.count, "a vector has the wrong length")
         if self.output == "z":
             return all_of(*(compare(x, "==", x) for x in dict.fromkeys(outputs)))
-        on_simplex = TRUE if self.independent else compare(add(*outputs), "==", 1)
+        on_simplex = TRUE if self.independent else compare(total(outputs), "==", 1)
         return all_of(*(between(NIL, x, ONE) for x in dict.fromkeys(outputs)), on_simplex)
 
     def is_posterior(self, p: Vector) -> Term:
         require(len(p) == self.count, "a vector has the wrong length")
-        return all_of(*(compare(x, ">") for x in dict.fromkeys(p)), compare(add(*p), "==", 1))
+        return all_of(*(compare(x, ">") for x in dict.fromkeys(p)), compare(total(p), "==", 1))
 
     def partials(self, outputs: Vector, counts: Vector | None = None) -> list[Term]:
         """The loss for each label. With ``counts``, each output stands for that many classes."""
@@ -187,8 +195,8 @@ class Evaluation:
         self.values = values
         listed = dict.fromkeys(part.args for part in entries_in(term) if len(set(part.args)) > 1)
         rows = list(zip(*values.values(), *listed, strict=True))
-        first: dict[tuple[Term, ...], int] = {}
-        self.twin = [first.setdefault(row, index) for index, row in enumerate(rows)]
+        first = dict(zip(reversed(rows), reversed(range(len(rows))), strict=True))
+        self.twin = list(map(first.__getitem__, rows))
         if counts:
             self.counts = dict.fromkeys(self.twin, NIL)
             for twin, count in zip(self.twin, counts, strict=True):

@@ -67,7 +67,8 @@ def items_of(text: str) -> list[str]:
 
 def numbers(written: Written, count: int, *, infinite: bool = False) -> Term:
     require(len(written.entries) == count, "a vector has the wrong length")
-    return vector(each_once(Written.end if infinite else Written.formula, written.entries))
+    read = Written.end if infinite else Written.formula
+    return vector(each_once(lambda text: read(Written(text)), [x.text for x in written.entries]))
 
 
 def given(loss: Term, vectors: Mapping[str, Term]) -> Classes:

@@ -53,7 +53,7 @@ def _direction(function: Term, names: Sequence[str], point: Values) -> list[arb]
     return [x.mid() for x in step.entries()]
 
 
-def _descend(
+def descend(
     function: Term, names: Sequence[str], start: Values, positive: Sequence[Term], digits: int
 ) -> Values | None:
     """A local minimiser in these variables, among the points at which some terms are positive."""
@@ -124,7 +124,7 @@ class Descent:
     def minima(self) -> Iterator[Minimum]:
         """What Newton's method finds by itself, and then by way of a softened risk."""
         risk = self.written
-        if (point := _descend(risk.risk, risk.names, self.start, self.positive, 100)) is not None:
+        if (point := descend(risk.risk, risk.names, self.start, self.positive, 100)) is not None:
             yield self._found(point, smooth=True)
         if not self.positive and not has_kinks(risk.risk):
             return
@@ -142,6 +142,16 @@ class Descent:
                 outputs[group] = arb(int(x not in edges))
         yield self._polished(outputs) or Minimum(outputs, smooth=False)
 
+    def on_faces(self) -> Iterator[Minimum]:
+        """Local minimisers on the simplex that leave out one rare class, or two, and so on."""
+        risk = self.written
+        shares = self._found(self.start, smooth=True).outputs
+        for rare in sorted(risk.free, key=shares.__getitem__):
+            shares[rare] = arb(0)
+            total = sum((n * shares[group] for group, n in risk.counts.items()), arb(0))
+            if found := self._polished([(x / total).mid() for x in shares]):
+                yield found
+
     def _path(self) -> list[Values]:
         """Minimisers with ever sharper kinks, and an ever thinner barrier."""
         risk = self.written
@@ -156,7 +166,7 @@ class Descent:
                 starts.insert(
                     0, {x: (last[x] + ahead * (last[x] - earlier[x])).mid() for x in last}
                 )
-            points = (_descend(soft, risk.names, x, self.positive, 2 * stage + 4) for x in starts)
+            points = (descend(soft, risk.names, x, self.positive, 2 * stage + 4) for x in starts)
             if (point := next(filter(None, points), None)) is None:
                 break
             path.append(point)
@@ -170,7 +180,7 @@ class Descent:
             return None
         point = {var(name): outputs[g] for g, name in zip(risk.free, risk.names, strict=True)}
         inner = [x.data for x, value in point.items() if not any(value == end for end in ends)]
-        found = _descend(risk.risk, inner, point, (), 100)
+        found = descend(risk.risk, inner, point, (), 100)
         return None if found is None else self._found(found, smooth=True)
 
     def _found(self, point: Values, *, smooth: bool) -> Minimum:

@@ -10,8 +10,8 @@ from flint import arb, fmpq
 
 from symloss.kernel.balls import Unsure, enclose
 from symloss.kernel.classes.decisions import normalised_part
-from symloss.kernel.classes.kinks import partial
-from symloss.kernel.classes.model import Classes, Vector
+from symloss.kernel.classes.kinks import branches, partial
+from symloss.kernel.classes.model import Classes, Vector, rewrite
 from symloss.kernel.classes.optimum.rules import MAX_SEARCHED, OUTPUT, terms_at
 from symloss.kernel.classes.optimum.written import (
     WrittenRisk,
@@ -23,8 +23,8 @@ from symloss.kernel.classes.optimum.written import (
 )
 from symloss.kernel.classes.variants import in_probabilities
 from symloss.kernel.errors import Rejected
-from symloss.kernel.terms import NIL, ONE, Term, num, var
-from symloss.search.classes.newton import Descent, Minimum
+from symloss.kernel.terms import NIL, ONE, Term, num, substitute, subterms, var
+from symloss.search.classes.newton import Descent, Minimum, descend
 from symloss.search.classes.prover import IN_Q, Move, normalised_addend
 from symloss.search.points.numbers import rational, recognise
 
@@ -79,6 +79,19 @@ def _radii(function: Term, point: Mapping[str, fmpq], positive: Sequence[Term]) 
     raise Rejected("the minimiser is not isolated, or lies on a kink")
 
 
+def _first_branches(term: Term, point: Mapping[Term, arb]) -> Term:
+    """The term with each maximum or minimum replaced by a branch that gives it at the point."""
+
+    def change(node: Term) -> Term | None:
+        if node.op not in ("max", "min", "abs"):
+            return None
+        value, first = enclose(node, dict(point)), branches(node)[1]
+        is_first = abs(value - enclose(first, dict(point))) < 1e-25
+        return rewrite(first if is_first else branches(node)[2], change)
+
+    return rewrite(term, change)
+
+
 class Optima:
     """``is_convex`` tries to prove that of a loss. ``wanted`` says which minima are of interest."""
 
@@ -94,7 +107,7 @@ class Optima:
     def of(self, loss: Classes) -> Iterator[Proposal]:
         """Through softmax, q serves if the loss is not convex in z, or has no finite optimum."""
         if loss.output == "z" and self.is_convex(loss):
-            yield from self._each(loss, [self._convex], {})
+            yield from self._each(loss, [self._on_ridge, self._convex], {})
         if not loss.independent or loss.output == "q":
             yield from self.in_q(loss)
 
@@ -106,7 +119,9 @@ class Optima:
                 if found.lows == found.highs and ONE in found.lows:
                     yield found
             return
-        yield from self._each(in_q, [self._convex, self._by_terms, self._by_boxes], {IN_Q: ()})
+        yield from self._each(
+            in_q, [self._on_ridge, self._convex, self._by_terms, self._by_boxes], {IN_Q: ()}
+        )
 
     def _each(
         self,
@@ -116,7 +131,7 @@ class Optima:
     ) -> Iterator[Proposal]:
         descent = Descent(loss, self.p, groups_of(loss, self.p, tied=True))
         seen: list[arb] = []
-        for found in descent.minima():
+        for found in self._minima(descent):
             risk = descent.written
             is_new = not seen or any(
                 abs(a - b) > 1e-20 for a, b in zip(seen, found.outputs, strict=True)
@@ -132,6 +147,36 @@ class Optima:
                     continue
                 if proposal is not None:
                     yield proposal._replace(hints=proposal.hints | hints)
+
+    def _minima(self, descent: Descent) -> Iterator[Minimum]:
+        yield from descent.minima()
+        loss = descent.written.loss
+        if loss.output == "q" and not loss.independent and not self.is_convex(loss):
+            yield from descent.on_faces()
+
+    def _on_ridge(self, risk: WrittenRisk, found: Minimum) -> Proposal | None:
+        """Minimise along the kinks on which a softened risk is least."""
+        if found.smooth or not self.is_convex(risk.loss):
+            return None
+        pivot = next((group for group in risk.counts if group not in risk.free), 0)
+        start = {var(n): found.outputs[g] for g, n in zip(risk.free, risk.names, strict=True)}
+        kinks = (branches(x) for x in subterms(risk.risk) if x.op in ("max", "min", "abs"))
+        near = [a - b for _, a, b in kinks if abs(enclose(a - b, dict(start))) < 1e-25]
+        risk, gaps = WrittenRisk(risk.loss, self.p, risk.groups, pivot), {}
+        for gap in near:
+            with suppress(Rejected):
+                gap = _first_branches(gap, start)
+                gaps[risk.solve_for(gap)] = gap
+        start |= {var(name): arb(0) for name in gaps}
+        inner = [name for name in risk.names if name not in gaps]
+        best = descend(risk.on_side(dict.fromkeys(gaps, 1)), inner, start, (), 100)
+        if best is None or not gaps:
+            return None
+        centre, error = _rounded([best[var(name)] for name in risk.names], smooth=True)
+        move = "convex_ridge", pivot, tuple(gaps.values()), tuple(map(num, centre)), num(error)
+        point = dict(zip(risk.names, centre, strict=True))
+        reported = [substitute(x, dict.fromkeys(gaps, NIL)) for x in risk.reported]
+        return _proposal(risk.loss, reported, risk.groups, point, error, move)
 
     def _centred(
         self, loss: Classes, groups: Sequence[int], outputs: Sequence[arb], *, smooth: bool

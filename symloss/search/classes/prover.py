@@ -33,7 +33,7 @@ Move = tuple[Any, ...]  # a rule's name and its arguments
 IN_Q = "in q"  # a hint that the move for an enclosure is for the loss as a formula in q
 _GLANCE = 600  # steps
 _BY_VALUES = ("beats_truth", "over_chord", "outranked", "left_out", "softmax_between")
-_BY_VALUES += ("convex_minimum", "convex_corner", "lowest_box", "lowest_terms")
+_BY_VALUES += ("convex_minimum", "convex_ridge", "convex_corner", "lowest_box", "lowest_terms")
 _FOR_ANY_ENTRIES = ("classes_have", "sole_optimum", "undone_by", "undone_within", "constant_total")
 
 
@@ -103,13 +103,19 @@ def _for_scores(goal: Goal, loss: Classes) -> Iterator[Move]:
     if goal.claim.data == "calibrated":
         yield "swap_pieces", -1 / (2 * loss.size), INFINITY, 0
         yield from (("parts_ties", x) for x in kinked.signs_for(partial(tie_premises, goal)))
+        yield "swap_penalised", *_where_ties_win(loss)
     elif goal.claim.data == "hessian_positive":
         yield from (("curved_addend", k) for k in range(len(addends(loss.bodies[0]))))
 
 
+def _where_ties_win(loss: Classes) -> tuple[Term, Term]:
+    """Bounds on two largest probabilities that are equal, with a little room."""
+    return 1 / (loss.size + 1), HALF + num(1) / 1000
+
+
 def _by_swapping(loss: Classes) -> Iterator[Move]:
     """Moves for a sum that favours the label only weakly, or only where that matters."""
-    middle = 1 / (loss.size + 1), HALF + num(1) / 1000
+    middle = _where_ties_win(loss)
     if loss.softmax:
         yield ("on_the_simplex",)
         return
@@ -294,6 +300,9 @@ class ClassProver(LossProver):
                 yield from (("curved_in_scores", *chart), ("none_left_out", chart[0]))
             if not chart:
                 yield from _for_scores(goal, loss)
+            if name == "hessian_positive" and not chart and loss.symmetric:
+                parts = [NIL] if loss.softmax else list(_own_parts(goal))[1:]
+                yield from (("definite_pivots", alone) for alone in parts)
             if name == "calibrated" and loss.symmetric:
                 yield from _by_swapping(loss)
         if name in ("proper", "calibrated"):

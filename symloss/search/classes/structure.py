@@ -20,7 +20,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal
-from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, call, compare, num, substitute, var
+from symloss.kernel.terms import NEG, NIL, ONE, POS, TRUE, Term, call, compare, num, substitute, var
 from symloss.search.binary.formulas import tidy
 from symloss.search.points.numbers import along, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
@@ -137,10 +137,12 @@ def solved_posterior(sums: Sums, gap: Term, base: Term) -> Term:
     return (level - base) / gap
 
 
-def posterior(loss: Summed) -> tuple[Sums, Term]:
+def posterior(loss: Summed, within: Term = TRUE) -> tuple[Sums, Term]:
     """The p at which r is stationary, in the outputs, with the sums that it mentions."""
     gap, base = loss.form(loss.term(1, ONE) - loss.term(1, NIL)), loss.term(1, NIL)
     plain = Sums(loss.goal)
+    if within is not TRUE:
+        plain.assume(within)
     unit = loss.tilt * (Q if loss.power is ONE else call("pow", Q, loss.power))
     r = {"q": plain.form(unit / plain.summed(unit))}
     gap, base = (substitute(part, r) for part in (gap, base))

@@ -160,7 +160,8 @@ class ClassStudy(LossStudy):
         proved = Holds(name)
         quick = FIRST_TRY // 8 + 20 * distinct_classes(self.classes)
 
-        refutes_first = name in _REFUTED_FIRST and not has_long_list(self.classes.term)
+        is_large = self.classes.size.op == "num" and self.classes.count > _DISTINCT
+        refutes_first = name in _REFUTED_FIRST and not is_large
 
         def work() -> Theorem | None:
             return (
@@ -347,7 +348,8 @@ class ClassStudy(LossStudy):
             return None
         if not (low is NIL or low.data * 100 <= 1) or 2 * high.data <= 1:
             return None  # few posteriors, or none, would have all their outputs in between
-        text = structure.Notation(self.names(), self.style).shares(*structure.posterior(loss))
+        solved = structure.posterior(loss, between(low, Q, high))
+        text = structure.Notation(self.names(), self.style).shares(*solved)
         return self.establish(
             PosteriorMap(Written(text), (Written(show(low)), Written(show(high))))
         )

@@ -13,7 +13,7 @@ from symloss.kernel.binary.shapes import Shape
 from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.binary import line_for, term_of
 from symloss.kernel.classes.closed import MAX_VARIABLES
-from symloss.kernel.classes.model import Classes, entries_in
+from symloss.kernel.classes.model import Classes, each_once, entries_in
 from symloss.kernel.classes.noise import total_at
 from symloss.kernel.classes.sums import Summed, Table
 from symloss.kernel.context import context
@@ -234,7 +234,7 @@ class Witnesses:
         for left, right in islice(
             combinations(dict.fromkeys(points), 2), max(40, 4000 // self.count)
         ):
-            middle = tuple((a + b) / 2 for a, b in zip(left, right, strict=True))
+            middle = tuple(each_once(lambda x: add(*x) / 2, list(zip(left, right, strict=True))))
             for label, a, b, c in zip(labels, *map(losses, (left, middle, right)), strict=True):
                 if sign_of(2 * b - a - c) == POS:
                     vectors = {"y": label, "left": left, "middle": middle, "right": right}

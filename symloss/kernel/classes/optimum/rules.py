@@ -8,7 +8,8 @@ centre is at an end of its range is an *edge*, and the others are *inner*.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
 from flint import arb, fmpq
 
@@ -37,6 +38,7 @@ from symloss.kernel.classes.optimum.written import (
     hessian,
 )
 from symloss.kernel.classes.variants import split
+from symloss.kernel.functions import Ball
 from symloss.kernel.precision import precision
 from symloss.kernel.proofs import Goal, require, rule, suppose
 from symloss.kernel.terms import (
@@ -51,11 +53,14 @@ from symloss.kernel.terms import (
     compare,
     implies,
     num,
+    subterms,
     var,
 )
 
 BITS = 512
+MAX_RIDGES = 6  # kinks on which one minimiser lies
 MAX_SEARCHED = 6  # classes of a simplex that is searched box by box
+_TINY = fmpq(1, 10**60)  # by which a box reaches beyond the error
 OUTPUT = var("_x")  # of one class's term
 
 
@@ -109,28 +114,46 @@ def _least_in_box(
     require(0 <= distance < min(reach.values()), "the box is no larger than the error")
     box = {name: _around(x, reach[name], bounded=bounded) for name, x in point.items()}
     inner = [name for name, x in point.items() if not (bounded and x in (0, 1))]
-    known, at_centre = balls(box), balls({name: (x, x) for name, x in point.items()})
-    enclose(risk.risk, known)
+    known = balls(box)
     if bounded and not risk.loss.independent:
         (pivot,) = (x for group, x in enumerate(risk.outputs) if group not in risk.free)
         require(enclose(pivot, known) > 0, "the box leaves the simplex")
-    for name in names:
-        slope = enclose(partial(risk.risk, name), known)
-        if name not in inner:
-            require(slope > 0 if point[name] == 0 else slope < 0, "the risk falls from an edge")
-    slopes = [partial(risk.risk, name) for name in inner]
+    rising = {name: 1 if x == 0 else -1 for name, x in point.items() if name not in inner}
+    claims = _curved(risk.risk, point, rising, distance, known)
+    return box, claims + _near(goal, risk, point, rising, distance)
+
+
+def _curved(
+    function: Term,
+    point: Mapping[str, fmpq],
+    edges: Mapping[str, int],
+    distance: fmpq,
+    known: dict[Term, Ball],
+) -> list[Term]:
+    """The checks of ``_least_in_box`` on slopes and curvature. ``edges`` gives the way inwards."""
+    enclose(function, known)
+    for name in point:
+        slope = enclose(partial(function, name), known)
+        require(name not in edges or edges[name] * slope > 0, "the risk falls from an edge")
+    inner = [name for name in point if name not in edges]
+    slopes = [partial(function, name) for name in inner]
     if distance == 0:
         claims, bend = [compare(at(slope, point), "==") for slope in slopes], arb(0)
     else:
+        at_centre = balls({name: (x, x) for name, x in point.items()})
         size = sum((abs(enclose(slope, at_centre)) for slope in slopes), arb(0))
         claims, bend = [], (2 * size / distance).upper()
-    require(exceeds(hessian(risk.risk, inner, known), bend), "the risk is not curved enough")
-    near = {
-        name: (x - distance, x + distance) if name in inner else (x, x) for name, x in point.items()
-    }
+    require(exceeds(hessian(function, inner, known), bend), "the risk is not curved enough")
+    return claims
+
+
+def _near(
+    goal: Goal, risk: WrittenRisk, point: Mapping[str, fmpq], edges: Collection[str], distance: fmpq
+) -> list[Term]:
+    """``_bounds`` for the outputs that are within the distance of a point, with its edges."""
+    near = {n: (x, x) if n in edges else (x - distance, x + distance) for n, x in point.items()}
     reported = risk.reported
-    values = (reported[group] for group in risk.groups)
-    return box, claims + _bounds(values, goal, near, exact=distance == 0)
+    return _bounds((reported[group] for group in risk.groups), goal, near, exact=distance == 0)
 
 
 def _enclosed(goal: Goal) -> tuple[Classes, Vector]:
@@ -159,10 +182,45 @@ def convex_minimum(goal: Goal, pivot: int, centre: tuple[Term, ...], error: Term
     """
     loss, p = _enclosed(goal)
     risk = WrittenRisk(loss, p, groups_of(loss, p, tied=True), pivot)
-    radii = [2 * error + num(fmpq(1, 10**60))] * len(risk.names)
+    radii = [2 * error + num(_TINY)] * len(risk.names)
     with precision(BITS):
         _, claims = _least_in_box(goal, risk, centre, radii, error)
     return here(goal, *claims, loss.says("classes_have", data="convex"))
+
+
+@rule("index", "formula*", "formula*", "formula", lemmas=(JENSEN, SYLVESTER, TAYLOR))
+def convex_ridge(
+    goal: Goal, pivot: int, gaps: tuple[Term, ...], centre: tuple[Term, ...], error: Term
+) -> list[Goal]:
+    """A convex risk is least on its kinks if it rises off them, and is least along them.
+
+    Conclusion: ``enclosed(p, low, high)``.
+    Premises: those of ``convex_minimum``.
+    Side conditions: the gaps are independent affine functions of the outputs, and each replaces one
+        as a coordinate. In these coordinates the centre has the gaps 0, and a tiny box around it is
+        interior. On each side of each gap, with the branches that the kinks take there, the checks
+        of ``_least_in_box`` hold with the gaps as edges.
+    Why: By Sylvester's criterion and Taylor's theorem, each such part of the box has one minimiser,
+        at which the gaps are 0. All parts share those points, so it is the same for all, and is a
+        strict local minimum. The rest is as in ``convex_minimum``, by Jensen's inequality.
+    """
+    loss, p = _enclosed(goal)
+    require(len(gaps) <= MAX_RIDGES, "there are too many kinks")
+    risk = WrittenRisk(loss, p, groups_of(loss, p, tied=True), pivot)
+    ridges = [risk.solve_for(gap) for gap in gaps]
+    point = dict(zip(risk.names, _rationals(centre, len(risk.names)), strict=True))
+    (distance,) = _rationals([error], 1)
+    require(distance >= 0 and all(point[name] == 0 for name in ridges), "the centre is on no kink")
+    reach, claims = 2 * distance + _TINY, []
+    with precision(BITS):
+        known = balls({name: (x - reach, x + reach) for name, x in point.items()})
+        if loss.output == "q":
+            require(all(0 < enclose(x, known) < 1 for x in risk.outputs), "the box is not interior")
+        for sides in product((1, -1), repeat=len(ridges)):
+            edges = dict(zip(ridges, sides, strict=True))
+            claims += _curved(risk.on_side(edges), point, edges, distance, known)
+        claims += _near(goal, risk, point, ridges, distance)
+    return here(goal, *dict.fromkeys(claims), loss.says("classes_have", data="convex"))
 
 
 @rule("index", "formula*", "formula", lemmas=(JENSEN,))
@@ -170,11 +228,13 @@ def convex_corner(goal: Goal, pivot: int, centre: tuple[Term, ...], radius: Term
     """A point that beats its neighbours is the only minimiser of a convex risk, kinked or not.
 
     Conclusion: ``enclosed(p, low, high)``.
-    Premises: the loss is convex. The centre is interior, and lies within the bounds. All other
-        outputs within the radius of it have a higher risk.
-    Side conditions: the radius is positive. There is one output for the first of each set of twins,
+    Premises: the loss is convex. The centre is in the closed range of the outputs, and lies within
+        the bounds. All other outputs in that range and within the radius have a higher risk.
+    Side conditions: the radius is positive. In q, the risk has no ``where``.
+        There is one output for the first of each set of twins,
         and one for the rest.
-    Why: The centre is a strict local minimum among the outputs that are tied in this way. The rest
+    Why: In q the formula is continuous where it is defined, so it is the risk on the boundary too.
+        The centre is a strict local minimum among the outputs that are tied in this way. The rest
         is as in ``convex_minimum``, by Jensen's inequality.
     """
     loss, p = _enclosed(goal)
@@ -187,9 +247,16 @@ def convex_corner(goal: Goal, pivot: int, centre: tuple[Term, ...], radius: Term
     reported, outputs = risk.reported, [at(x, point) for x in risk.outputs]
     near = {name: (x, x) for name, x in point.items()}
     claims = _bounds((reported[group] for group in risk.groups), goal, near, exact=True)
-    claims.append(loss.inside([outputs[group] for group in risk.groups]))
+    if loss.output == "q":
+        require(all(x.op != "where" for x in subterms(risk.risk)), "the risk may have a jump")
+        claims += [_in_unit(x) for x in outputs]
+        nearby = all_of(nearby, *map(_in_unit, risk.outputs))
     convex = loss.says("classes_have", data="convex")
     return [*here(goal, *claims, convex), suppose(goal.context, nearby, higher)]
+
+
+def _in_unit(x: Term) -> Term:
+    return all_of(compare(x, ">="), compare(x, "<=", 1))
 
 
 def _terms(point: dict[str, fmpq]) -> list[tuple[str, Term]]:

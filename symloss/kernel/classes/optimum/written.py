@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from flint import arb, fmpq
 
 from symloss.kernel.balls import enclose
-from symloss.kernel.classes.kinks import partial
-from symloss.kernel.classes.model import Classes, Evaluation, Vector
+from symloss.kernel.calculus import derivative
+from symloss.kernel.classes.kinks import branches, partial
+from symloss.kernel.classes.model import Classes, Evaluation, Vector, rewrite
+from symloss.kernel.context import context
+from symloss.kernel.errors import Rejected
 from symloss.kernel.functions import Ball
 from symloss.kernel.meter import tick
 from symloss.kernel.proofs import require
-from symloss.kernel.terms import NIL, Term, add, call, num, substitute, var
+from symloss.kernel.terms import NIL, NONZERO, Term, add, call, num, substitute, var
 
 MAX_GROUPS = 24
 Sides = Mapping[str, tuple[fmpq, fmpq]]
@@ -51,7 +55,39 @@ class WrittenRisk:
         elif not loss.independent:
             rest = add(*(self.counts[group] * self.outputs[group] for group in self.free))
             self.outputs[pivot] = (1 - rest) / self.counts[pivot]
+        self._solved: dict[str, Term] = {}  # what the first names are, in the present ones
         self.risk = loss.risk(p, [self.outputs[group] for group in groups])
+
+    def solve_for(self, gap: Term) -> str:
+        """Let one of the names stand for an affine function of them, and say which."""
+        form = context().normal(substitute(gap, self._solved))
+        slopes = {name: context().normal(derivative(form, name)) for name in self.names}
+        is_affine = form.names <= slopes.keys() and all(x.op == "num" for x in slopes.values())
+        unused = [name for name, x in slopes.items() if x is not NIL and name not in self._solved]
+        require(is_affine and unused, "a kink is not affine, or follows from the others")
+        name, x = unused[0], var(unused[0])
+        change = {name: x + (x - form) / slopes[name]}
+        self._solved = {key: substitute(old, change) for key, old in self._solved.items()} | change
+        self.outputs = [substitute(output, change) for output in self.outputs]
+        self.risk = substitute(self.risk, change)
+        return name
+
+    def on_side(self, sides: Mapping[str, int]) -> Term:
+        """The risk where these names have these signs, without the kinks at which one is 0."""
+
+        def change(node: Term) -> Term | None:
+            if node.op not in ("max", "min", "abs") or node.names.isdisjoint(sides):
+                return None
+            first, second = (rewrite(x, change) for x in branches(node)[1:])
+            for name, side in sides.items():
+                with suppress(Rejected):
+                    ratio = context().given(var(name), NONZERO).normal((first - second) / var(name))
+                    if ratio.op == "num":
+                        takes_first = (ratio.data * side > 0) == (node.op != "min")
+                        return first if takes_first else second
+            return None
+
+        return rewrite(self.risk, change)
 
     @property
     def reported(self) -> list[Term]:
