@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 
 from flint import fmpq
 
@@ -174,13 +175,15 @@ class Checker:
         return larger, all_of(compare(Y, "<", larger), in_range)
 
     def roots(self, term: Term) -> list[Term]:
-        """SymPy's guesses at the scores where the term is zero."""
+        """SymPy's guesses at the scores where the term, or one of its first branches, is zero."""
         remaining = self.budget.remaining()
         patience = PATIENCE if remaining is None else min(PATIENCE, remaining / 2)
-        try:
-            return list(Job(SOLVE, "z", term).result(patience))
-        except WorkerFailed:
-            return []
+        roots: list[Term] = []
+        with suppress(WorkerFailed):
+            for branch in islice(_variants(term), 4):
+                if "z" in branch.names:
+                    roots += Job(SOLVE, "z", branch).result(patience)
+        return list(dict.fromkeys(roots))
 
     def relates(self, left: ByLabel, relation: str, right: ByLabel, within: Term = TRUE) -> Verdict:
         """Whether the terms relate so, away from their kinks."""

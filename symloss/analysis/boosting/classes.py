@@ -8,7 +8,7 @@ their sum. A positive weight for each label changes no verdict but ``softmax_is_
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations
 
@@ -32,7 +32,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.numeric.evaluation import evaluate
-from symloss.results.boosting import Objective, swapped
+from symloss.results.boosting import Consequence, Objective, swapped
 from symloss.results.verdict import Verdict
 
 Matrix = Sequence[Sequence[Term]]
@@ -134,7 +134,7 @@ def softmax_is_stationary(checker: Checker) -> Verdict:
         verdict = checker.holds(substitute(claim, dict.fromkeys(objective.scores, NIL)))
         if verdict.verdict == "proved":
             return Verdict(reason="the labels have different weights")
-        return verdict
+        return _placed(verdict, dict.fromkeys(objective.scores, "0"))
     # This suffices, as it gives g_0 one value for all other labels. If their scores are equal, it
     # is also necessary.
     others = odds[1] + odds[2] + (len(weights) - 3) * odds[3]
@@ -144,7 +144,18 @@ def softmax_is_stationary(checker: Checker) -> Verdict:
     verdict = checker.holds(substitute(claim, {"z2": var("z1"), "z3": var("z1")}))
     if verdict.verdict == "proved":
         return Verdict(reason="g for one score differs between the other labels")
-    return verdict
+    point = {"z0": "0", "z1": "0", **(verdict.failing_values() or {})}
+    return _placed(verdict, point | dict.fromkeys(("z2", "z3"), point["z1"]))
+
+
+def _placed(verdict: Verdict, scores: Mapping[str, str]) -> Verdict:
+    """A refutation, with the scores that its claim had fixed."""
+    if verdict.verdict != "refuted":
+        return verdict
+    point = {**scores, **(verdict.failing_values() or {})}
+    return Consequence(
+        verdict.theorem, certificate=verdict.certificate, follows="refuted", point=point
+    )
 
 
 def minimum(checker: Checker, jacobians: Jacobians, stationary: Verdict) -> dict[str, Verdict]:

@@ -90,7 +90,8 @@ def not_positive(objective: Objective, labels: Sequence[float]) -> Iterator[Stre
     near = [end + side * 2.0**-k for end, side in ((low, 1), (high, -1)) for k in range(1, 20)]
     grid = sorted(z for z in [*_WIDE_GRID, *near] if low < z < high)
     for label in labels or ranges.some_labels():
-        yield from _stretches(label, objective.hessian[0][0], grid, (low, high))
+        plain = int(label) if float(label).is_integer() else label
+        yield from _stretches(plain, objective.hessian[0][0], grid, (low, high))
 
 
 def _stretches(

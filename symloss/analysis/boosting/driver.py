@@ -184,6 +184,7 @@ def check(
         raise InputError("--loss and --link are for an objective of one score")
     declared = None if labels is None else read_labels(labels)
     ranges, where = Ranges.split(where)
+    settled_by = "--regression" if regression else "a regression loss"
     regression = regression or declared_task(loss) == "regression"
     options = {"--labels": declared, "--classes": classes, "--at": lists_in(at)}
     _refuse_mixed_tasks(regression, options, bool(ranges.texts))
@@ -217,7 +218,5 @@ def check(
     point, budget = values_as_text(example or {}), start_budget(timeout)
     if not regression:
         return Judge(given, reference, link, point, budget, progress).verdict()
-    read = replace(
-        given.with_real_labels(), ranges=ranges, example=point, settled_by="--regression"
-    )
+    read = replace(given.with_real_labels(), ranges=ranges, example=point, settled_by=settled_by)
     return check_regression(read, reference, link, at, budget, progress)

@@ -8,7 +8,7 @@ expected loss if, for every distribution of the label, the expected loss is
 
 Each verdict rests on an ordinary claim, and the docstrings say why that claim suffices.
 The kernel confirmed that g is continuous along with its derivatives. If instead g ``jumps``, the
-loss is unimodal only where g is proved to rise.
+loss is unimodal only where g, or a positive multiple, is proved to rise.
 """
 
 from __future__ import annotations
@@ -18,12 +18,22 @@ from itertools import product
 
 from flint import fmpq
 
-from symloss.analysis.boosting.claims import Checker, Jacobians, Y, Z, exactly, first_proved
+from symloss.analysis.boosting.claims import (
+    Checker,
+    Jacobians,
+    Y,
+    Z,
+    exactly,
+    first_proved,
+    switches,
+)
 from symloss.analysis.compare.matching import plain_settings
+from symloss.formulas.derivatives import has_kinks
 from symloss.formulas.printing import show
 from symloss.kernel.findings import PosteriorMap, Written
 from symloss.kernel.terms import (
     NIL,
+    ONE,
     TRUE,
     Term,
     all_of,
@@ -53,17 +63,29 @@ def _convex(checker: Checker, jacobians: Jacobians) -> Verdict:
     return checker.relates(slopes, ">=", {y: [NIL] for y in slopes})
 
 
-def _rises(checker: Checker) -> Verdict:
-    """Convexity, for a gradient that has no derivative at its jumps."""
+def _rises(checker: Checker, w: Term = ONE) -> Verdict:
+    """g/w never falls, where w > 0 depends on the score alone. This needs no derivative."""
     later, objective = checker.fresh("z2"), checker.objective
     outside = [compare(later, "<=", Z), negate(_at(objective.ranges.scores, later))]
-    verdict = checker.decide(
-        {
-            y: any_of(*outside, compare(g, "<=", _at(g, later)))
-            for y, (g,) in objective.gradient.items()
-        }
-    )
+    claims = {}
+    for y, (g,) in objective.gradient.items():
+        rises = compare(g / w, "<=", _at(g / w, later))
+        claims[y] = all_of(compare(w, ">"), any_of(*outside, rises))
+    verdict = checker.decide(claims)
     return NOT_CONVEX if verdict.verdict == "refuted" else verdict
+
+
+def _rises_across_jumps(checker: Checker) -> Verdict:
+    """Convex, or else so once g is divided by the size of its jump, as under a link."""
+    objective = checker.objective
+    label = {"y": exactly(objective.ranges.some_labels()[0])}
+    scales = [ONE]
+    for then, otherwise in switches(objective.real_gradient, "z").values():
+        size = substitute(then - otherwise, label)
+        if "z" in size.names and not has_kinks(size):
+            scales += [size, -size]
+    verdict = first_proved(_rises(checker, w) for w in scales)
+    return NOT_CONVEX if verdict is None else verdict
 
 
 def _no_maximum(checker: Checker, g: Sequence[Term], slopes: Sequence[Term]) -> Term:
@@ -179,7 +201,10 @@ def of_real_labels(checker: Checker, jacobians: Jacobians, jumps: bool) -> dict[
     g, slope = checker.objective.real_gradient, jacobians[0][0][0]
     labels = checker.objective.ranges.some_labels((1, 0, 3, -3, 10**3, -(10**3)))
     bounded = _runs_off(checker, [({"y": exactly(y)}, g) for y in labels])
-    unimodal = _rises(checker) if jumps else _unimodal_for_real_labels(checker, jacobians)
+    if jumps:
+        unimodal = _rises_across_jumps(checker)
+    else:
+        unimodal = _unimodal_for_real_labels(checker, jacobians)
     if unimodal.verdict == "proved" and bounded is None:
         bounded = _each_label_is_fitted(checker, g, slope)
     return {"unimodal": unimodal, "bounded": NO_BOUND if bounded is None else bounded}

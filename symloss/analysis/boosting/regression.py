@@ -7,15 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from symloss.analysis.binary.construction import time_left
-from symloss.analysis.boosting.claims import Checker, bearing_on, texts_of
+from symloss.analysis.boosting.claims import Checker
 from symloss.analysis.boosting.links import Target, with_fitting_link
-from symloss.analysis.boosting.verdicts import check_pair
+from symloss.analysis.boosting.verdicts import check_pair, loss_with_gradient
 from symloss.analysis.regression.driver import analyze
 from symloss.analysis.regression.labels import lists_in, read_sample
-from symloss.formulas.printing import show
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.regression.reading import RegressionLoss, read_regression
-from symloss.kernel.terms import TRUE, all_of, call
+from symloss.kernel.terms import all_of
 from symloss.losses.loss import Loss
 from symloss.results.boosting import Objective, ObjectiveCheck
 from symloss.results.regression import RegressionAnalysis
@@ -72,14 +71,7 @@ def statistic_of(
 ) -> RegressionAnalysis | None:
     """The analysis of the loss that has this gradient, unless that ignores the score or label."""
     progress("finding what it learns")
-    gradient = objective.real_gradient
-    if not gradient.names >= {"y", "z"}:
+    loss = loss_with_gradient(objective.real_gradient, objective)
+    if loss is None:
         return None
-    own, linked = bearing_on(gradient.names, objective.domain)
-    if linked is not TRUE:  # a parameter of h bounds one of g, and so belongs to the loss
-        gradient = call("where", linked, gradient, 0)
-    domain = all_of(own, linked)
-    example = {k: x for k, x in objective.example.items() if k in domain.names}
-    where = [*texts_of(domain), *objective.ranges.texts]
-    loss = Loss(show(gradient), where, form="gradient", regression=True, example=example)
     return analyze(loss, at=at, timeout=time_left(budget), progress=progress)

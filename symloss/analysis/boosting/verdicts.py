@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from symloss.analysis.binary.construction import time_left
 from symloss.analysis.binary.driver import analyze
 from symloss.analysis.boosting import classes, curvature, minimum
-from symloss.analysis.boosting.claims import Checker, Jacobians, Y, bearing_on
+from symloss.analysis.boosting.claims import Checker, Jacobians, Y, bearing_on, texts_of
 from symloss.analysis.boosting.links import Target, against_loss
 from symloss.formulas.printing import show
+from symloss.kernel.errors import InputError
 from symloss.kernel.terms import (
     TRUE,
     all_of,
@@ -163,16 +165,23 @@ def what_it_learns(
     progress("finding what it learns")
     one, zero = (objective.gradient[y][0] for y in (1, 0))
     gradient = call("where", compare(Y, "==", 1), one, zero)
-    if "z" not in gradient.names:
+    loss = loss_with_gradient(gradient, objective)
+    return None if loss is None else analyze(loss, timeout=time_left(budget), progress=progress)
+
+
+def loss_with_gradient(gradient: Term, objective: Objective) -> Loss | None:
+    """None if the gradient ignores the score or the label, or is too long to state."""
+    if not gradient.names >= {"y", "z"}:
         return None
     own, linked = bearing_on(gradient.names, objective.domain)
     if linked is not TRUE:  # a parameter of h bounds one of g, and so belongs to the loss
         gradient = call("where", linked, gradient, 0)
     domain = all_of(own, linked)
-    text, where = show(gradient), [] if domain is TRUE else [show(domain)]
     example = {k: x for k, x in objective.example.items() if k in domain.names}
-    loss = Loss(text, where, form="gradient", example=example)
-    remaining = budget.remaining()
-    return analyze(
-        loss, timeout=None if remaining is None else max(remaining, 1e-3), progress=progress
-    )
+    where = [*texts_of(domain), *objective.ranges.texts]
+    try:
+        return Loss(
+            show(gradient), where, form="gradient", regression=objective.is_real, example=example
+        )
+    except InputError:
+        return None

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from symloss.formulas.derivatives import KINKS, branches
+from symloss.formulas.transform import transform
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import ONE, Term, add, all_of, call, mul, num, var
 from symloss.numeric.evaluation import compiled, mp
@@ -58,6 +60,20 @@ def holds(domain: Term, setting: Setting) -> bool:
         return bool(compiled(domain)(setting))
     except ArithmeticError:
         return False
+
+
+def branch_at(term: Term, setting: Setting) -> Term:
+    """The term with each kink that the setting decides replaced by the branch that it takes."""
+
+    def taken(part: Term) -> Term:
+        if part.op not in KINKS:
+            return part
+        test, then, otherwise = branches(part)
+        if not test.names <= setting.keys():
+            return part
+        return then if holds(test, setting) else otherwise
+
+    return transform(term, taken)
 
 
 def real(number: Fraction | float) -> Any:

@@ -98,8 +98,14 @@ class Comparer(ABC, Generic[Kind]):
 
     def _scalings(self, pair: Kind, slopes: matching.Slopes) -> Iterator[PairFinding]:
         anchors = [pair.point(Written(text))[0] for text in self.anchors(pair)]
+        (setting,) = matching.real_settings(pair.names, pair.domain, 1)
+
+        def simple(term: Term, region: Term) -> Term | None:
+            """Where a parameter decides on the branch, any branch serves as a guess."""
+            return simplified(term, region) or simplified(matching.branch_at(term, setting), region)
+
         ratios = (
-            simplified(substitute(a / b, anchor), pair.domain)
+            simple(substitute(a / b, anchor), pair.domain)
             for anchor in anchors
             for a, b in zip(slopes.first, slopes.second, strict=True)
         )
@@ -112,7 +118,7 @@ class Comparer(ABC, Generic[Kind]):
             return
         gaps = [a - factor * b for a, b in zip(*pair.partials, strict=True)]
         for output in self.offsets(pair):
-            found = [simplified(substitute(gap, output), self.region(pair)) for gap in gaps]
+            found = [simple(substitute(gap, output), self.region(pair)) for gap in gaps]
             shifts = tuple(Written(show(shift)) for shift in found if shift is not None)
             has_all = len(shifts) == len(gaps)
             if written.text == "1" and (not has_all or all(shift.text == "0" for shift in shifts)):

@@ -93,4 +93,14 @@ def _pins(loss: Loss, other: Loss, index: int) -> list[str]:
 def _pinned(loss: Loss, names: set[str], pins: Sequence[str]) -> Loss:
     own = {pin.partition("=")[0] for pin in pins}
     where = [text for text in loss.where if names_in(text).isdisjoint(names & own)]
-    return Loss(**loss._arguments() | {"where": [*where, *pins], "per_label": None})
+    return Loss(
+        loss.formula,
+        [*where, *pins],
+        form=loss.form,
+        targets=loss.targets,
+        soft_targets=loss.soft_targets,
+        noise=loss.noise or None,
+        origin=loss.origin,
+        name=loss.name,
+        notes=loss.notes,
+    )

@@ -122,7 +122,7 @@ def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
         yield "That interface passes the labels first, whatever the arguments are named"
     if scikit and problem["labels"] not in (None, ["1", "0"]):
         yield "Only the regressors pass these labels on: the classifiers pass 1 and 0"
-    if problem["task"] != "regression" or problem["settled_by"] == "--regression":
+    if problem["task"] != "regression" or problem["settled_by"]:
         return
     if record["status"] == "refuted":
         yield "It is refuted for the labels 1 and 0 too"
@@ -131,7 +131,9 @@ def _coverage(record: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _short(formula: str) -> Expression:
-    text = min(formula, show(neat(parse_formula(formula))), key=len)
+    text = formula
+    if len(formula) <= 10 * _LONGEST:  # a longer one will not become short enough
+        text = min(formula, show(neat(parse_formula(formula))), key=len)
     return Expression(text if len(text) <= _LONGEST else f"({too_long(text)})")
 
 

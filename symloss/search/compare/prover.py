@@ -12,11 +12,12 @@ from symloss.formulas.printing import plain, show
 from symloss.kernel.certificate import Theorem, goal_of
 from symloss.kernel.compare.findings import PairFinding, UnsharedMinimiser
 from symloss.kernel.compare.pairs import BinaryPair, Pair
+from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.findings import Bounds, Written
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
-from symloss.kernel.statements import Statement, formula
+from symloss.kernel.statements import formula
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, TRUE, Term, call, num
 from symloss.search.binary.formulas import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, close, value_of
@@ -26,6 +27,8 @@ from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Budget
 from symloss.search.points.numbers import precision, rational, recognise
 from symloss.search.points.roots import hopeful
+from symloss.search.prover import Prover
+from symloss.search.signs.prover import SignProver
 
 STEPS = 12_000  # for one finding
 
@@ -43,8 +46,11 @@ class _Tactics(OptimalityProver):
 
 
 class PairProver:
-    def __init__(self, statement: Statement, budget: Budget) -> None:
-        self.statement, self.budget, self.tactics = statement, budget, _Tactics(budget)
+    def __init__(self, statement: ComparisonStatement, budget: Budget) -> None:
+        self.statement, self.budget = statement, budget
+        # Beyond the theorems about each, all that is claimed of regression losses is ordinary.
+        is_real = "regression" in statement.sides[0].spec
+        self.tactics: Prover = SignProver(budget) if is_real else _Tactics(budget)
 
     def establish(self, finding: PairFinding, known: Iterable[Theorem] = ()) -> Theorem | None:
         """``known`` are theorems that prove some of the finding's parts just as they stand."""
