@@ -15,6 +15,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import (
     TRUE,
+    Term,
     all_of,
     any_of,
     call,
