@@ -17,9 +17,9 @@ from symloss.kernel.text.parser import Parser
 from symloss.kernel.text.reading import tests_label
 from symloss.kernel.text.source import Source
 from symloss.losses import evidence
-from symloss.losses.labels import REAL_LABEL, RIVALS, Rival
+from symloss.losses.labels import REAL_LABEL, RIVALS, Rival, readings_of
 from symloss.losses.loss import Loss
-from symloss.losses.problem import BINARY, MARGIN, PAIR, REGRESSION, Ambiguous
+from symloss.losses.problem import BINARY, REGRESSION, Ambiguous
 from symloss.numeric import bigfloat
 from symloss.search.claims import find_point
 
@@ -108,10 +108,8 @@ def _several_labels_matter(loss: Loss) -> bool:
 
 def question(loss: Loss, rival: Rival) -> Ambiguous:
     """The error that shows the option for each reading."""
-    doubt, readings = RIVALS[rival]
-    if not loss.is_lifted:
-        readings = [MARGIN if reading == PAIR else reading for reading in readings]
-    return Ambiguous(f"{loss.name or 'the formula'} {doubt}.", readings)
+    doubt, _ = RIVALS[rival]
+    return Ambiguous(f"{loss.name or 'the formula'} {doubt}.", readings_of(rival, loss.problem))
 
 
 def settled(loss: Loss, *, gate: bool = False) -> Loss:

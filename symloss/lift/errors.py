@@ -103,8 +103,8 @@ def couples_real_labels(name: str, causes: str) -> BatchCoupled:
     return BatchCoupled(
         f"{name} couples the examples of a batch: what one example contributes depends on the "
         f"others' {causes}. No per-example formula describes it.\n"
-        "If it is an increasing function of one mean, as RMSE is, give the loss inside that mean: "
-        "they have the same minimiser. If it leaves some labels out, bound y to the others."
+        "With real labels, such code is read only if it is an increasing function of one sum "
+        "over the batch, as RMSE is. Analyse each of its terms on its own."
     )
 
 

@@ -96,8 +96,7 @@ class Lifted(Displayed):
         if self.mismatch is not None:
             yield from _mismatch(self.mismatch, self.value)
         yield from self.notes
-        if others := summary(self.evidence.other_labels, binary=self.classes is None):
-            yield others
+        yield from summary(self.evidence.other_labels, binary=self.classes is None)
         if self.hazards:
             yield f"Running the original in {self.dtype} showed (observed, not proved):"
             yield from (f"  {_hazard(hazard, self.classes)}" for hazard in self.hazards)

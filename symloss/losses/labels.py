@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from symloss.losses.problem import BINARY, MULTILABEL, ONE_CLASS, PAIR, REGRESSION, SIGNED
+from symloss.losses.problem import (
+    BINARY,
+    MARGIN,
+    MULTILABEL,
+    ONE_CLASS,
+    PAIR,
+    REGRESSION,
+    SIGNED,
+    Problem,
+)
 
 Treatment = Literal["refused", "ignored", "replaced", "mixed", "faded", "separate", "other"]
 Rival = Literal[
@@ -24,7 +33,8 @@ Rival = Literal[
 REAL_LABEL = "real_label"  # the parameter that stands for y where it may be any number
 
 _OTHER_LABELS = ("If it has other labels, such as 2 and 1, add", "--labels 2 1")
-_DISTILLATION = ("If its targets come from a teacher:", "distillation is not supported yet")
+_DISTILLATION = ("If its targets are a teacher's outputs, add", "--per-example NAME")
+_SEVERAL_OUTPUTS = ("If the labels are real numbers, replace --classes by", "--outputs A,B")
 # For each rival reading: what suggests it, and the choices that the user has.
 RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
     "regression": (
@@ -61,9 +71,31 @@ RIVALS: dict[Rival, tuple[str, list[tuple[str, str]]]] = {
     ),
     "numeric label": (
         "uses its label as a number, and its outputs do not seem to be one for each class",
-        [ONE_CLASS, REGRESSION],
+        [ONE_CLASS, _SEVERAL_OUTPUTS],
     ),
 }
+
+
+def readings_of(rival: Rival, problem: Problem) -> list[tuple[str, str]]:
+    """The user's choices, with options that work as they stand for this formula or this code.
+
+    >>> readings_of("teacher", Problem("classes", "logit", output_arg="z", target_arg="soft"))[1][1]
+    '--per-example soft'
+    """
+    _, readings = RIVALS[rival]
+    if problem.output_arg is None:
+        return [MARGIN if reading == PAIR else reading for reading in readings]
+    if rival == "signed labels":  # its second argument is a label, and no score
+        readings = [reading for reading in readings if reading != PAIR]
+    own = {
+        PAIR: (PAIR[0], f"--pair {problem.output_arg} {problem.target_arg}"),
+        _DISTILLATION: (_DISTILLATION[0], f"--per-example {problem.target_arg}"),
+    }
+    if problem.output != "logit":
+        own[REGRESSION] = ("If the labels are real numbers, replace --output by", "--regression")
+    return [own.get(reading, reading) for reading in readings]
+
+
 _KINDS = {
     "soft": "the soft label",
     "padding": "the label",
@@ -125,8 +157,8 @@ class Evidence:
         return any(other.treatment == "separate" for other in self.other_labels)
 
 
-def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
-    """One sentence on the labels that a user may well pass."""
+def summary(others: Sequence[OtherLabel], *, binary: bool) -> Iterator[str]:
+    """What the results say, and do not say, of the other labels that a user may well pass."""
 
     def matters(other: OtherLabel) -> bool:
         if other.kind == "background":
@@ -140,8 +172,18 @@ def summary(others: Sequence[OtherLabel], *, binary: bool) -> str | None:
             )
         return other.treatment != "refused"
 
-    parts = []
+    covered, ignored, uncovered = [], [], []
     for other in filter(matters, others):
-        name = {"soft": "a soft label", "several": "a multi-label row"}.get(other.kind, other.name)
-        parts.append(f"{name} {other.fate}")
-    return f"Not covered by the verdicts: {'; '.join(parts)}." if parts else None
+        if other.kind == "soft" and other.treatment == "mixed":
+            covered.append("a soft label mixes the classes' losses, so p may be its mean")
+        elif other.kind in ("padding", "background") and other.treatment == "ignored":
+            ignored.append(other.label)
+        else:
+            general = {"soft": "a soft label", "several": "a multi-label row"}
+            uncovered.append(f"{general.get(other.kind, other.name)} {other.fate}")
+    if ignored:
+        covered.append(f"the label {' or '.join(ignored)} is ignored, so p is among the others")
+    if covered:
+        yield f"Also covered, as tested: {'; '.join(covered)}."
+    if uncovered:
+        yield f"Not covered by the verdicts: {'; '.join(uncovered)}."

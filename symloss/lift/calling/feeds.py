@@ -11,6 +11,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from symloss.lift.vectors.groups import Groups
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -118,6 +120,7 @@ class PerExample:
     dtype: str = "float"
     neutral: int | None = None
     entries: tuple[str, ...] = ()
+    groups: Groups | None = None  # of the classes, if there is an entry for each group
     as_shares: bool = False  # the entries are divided by their sum
     values: tuple[Any, ...] | None = None
 
@@ -137,18 +140,54 @@ class PerExample:
         return zeros + (inputs.settings[self.name] if self.neutral is None else self.neutral)
 
     def _for_classes(self, inputs: Inputs) -> Any:
-        shape, count = inputs.output.shape, len(self.entries)
+        shape, units = inputs.output.shape, np.eye(len(self.entries))
+        if self.groups is not None:
+            units = self.groups.spread(units)
+        count = units.shape[1]
         if shape[1:].count(count) != 1:
             raise TypeError("the axis of the classes is not clear")
         along = tuple(count if size == count else 1 for size in shape[1:])
         if self.values is not None:
-            rows = inputs.array(self.values)
+            rows = inputs.array(np.array(self.values) @ units)
         else:
-            units = zip(self.entries, np.eye(count).tolist(), strict=True)
-            rows = sum(inputs.array([unit]) * inputs.parameters[name] for name, unit in units)
+            pairs = zip(self.entries, units, strict=True)
+            rows = sum(inputs.array(unit[None]) * inputs.parameters[name] for name, unit in pairs)
         if self.as_shares:
             rows = rows / rows.sum(-1)[:, None]
         return inputs.zeros(inputs.output) + rows.reshape((-1, *along))
+
+
+@dataclass(frozen=True)
+class CertainTeacher:
+    """Turns each label into the scores of a teacher who is certain of it, which are infinite."""
+
+    has_classes: bool
+
+    def __call__(self, inputs: Inputs) -> Inputs:
+        hot = inputs.target
+        if hot.shape != inputs.output.shape:
+            raise TypeError("a teacher has a score for each output")
+        return replace(
+            inputs, target=(hot - 1) / hot if self.has_classes else (2 * hot - 1) / (0 * hot)
+        )
+
+
+@dataclass(frozen=True)
+class AmongConstants:
+    """Keeps the first example, and gives the others these ``outputs`` and ``labels`` in turn."""
+
+    outputs: tuple[tuple[float, ...], ...]
+    labels: tuple[float, ...]
+
+    def __call__(self, inputs: Inputs) -> Inputs:
+        def mixed(array: Any, constants: Any) -> Any:
+            rows = np.resize(constants, array.shape)
+            kept = np.zeros(array.shape)
+            kept[0], rows[0] = 1, 0
+            return array * inputs.array(kept) + inputs.array(rows)
+
+        output, target = mixed(inputs.output, self.outputs), mixed(inputs.target, self.labels)
+        return replace(inputs, output=output, target=target)
 
 
 @dataclass(frozen=True)

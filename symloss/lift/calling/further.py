@@ -6,6 +6,7 @@ does not depend on the label. The code is read with it switched off. Any other b
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -13,11 +14,14 @@ from itertools import product
 import numpy as np
 
 from symloss.kernel.errors import InputError
+from symloss.kernel.terms import all_of, compare, var
+from symloss.kernel.text.reading import read_where
 from symloss.lift.calling.code import Code, Seen
 from symloss.lift.calling.feeds import PerExample
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.roles import is_mask, is_probability, is_teacher, is_weight
+from symloss.lift.calling.roles import is_mask, is_probability, is_scores, is_weight
 from symloss.lift.calling.subject import CodeFailed, Subject
+from symloss.lift.checking.effects import are_proportional, effects
 from symloss.lift.errors import LiftError
 from symloss.lift.frameworks.frontend import Floats
 from symloss.losses.notes import Caveat
@@ -26,8 +30,6 @@ from symloss.losses.problem import Ambiguous
 Bind = Callable[[Code, Mapping[str, float]], Subject]
 
 _EXAMPLES = 22  # a number that is rare as one of classes, and that 3 does not divide
-_STEP = 2**-20
-_TOLERANCE = 2e-3
 
 
 def with_further_inputs(given: Arguments, request: Request, bind: Bind) -> Arguments:
@@ -93,27 +95,48 @@ def _fed(
 
 
 def _as_parameter(given: Arguments, name: str, request: Request) -> Arguments:
-    if request.classes is not None and is_teacher(name):
+    if _is_per_class(name, request):
         if name in given.code.settings:
             raise InputError(f"{name} has an entry for each class, so it takes no value or range")
-        symbols = _entries(name, request.classes)
-        bounds = [f"{symbol}>0" for symbol in symbols] if is_probability(name) else []
-        return given.with_parameters(symbols, bounds)
+        symbols = _entries(name, request)
+        if not is_probability(name):
+            return given.with_parameters(symbols)
+        positive = all_of(*(compare(var(symbol), ">") for symbol in symbols))
+        return given.with_parameters(symbols, positive, [f"{name}>0"])
     if name in given.code.settings:
         return given
     bounds = [f"0<{name}<1"] if is_probability(name) else [f"{name}>0"] if is_weight(name) else []
     code = replace(given.code, symbolic={**given.code.symbolic, name: name})
-    return replace(given, code=code).with_parameters([name], bounds)
+    _, domain = read_where(bounds, {name})
+    return replace(given, code=code).with_parameters([name], domain, bounds)
 
 
-def _entries(name: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{name}{k}" for k in range(count))
+def _is_per_class(name: str, request: Request) -> bool:
+    """Whether the input is a row with an entry for each class, as a teacher's scores are."""
+    return request.classes is not None and is_scores(name)
+
+
+def _entries(name: str, request: Request) -> tuple[str, ...]:
+    return tuple(f"{name}[{k}]" for k in range(request.classes or 0))
+
+
+def with_indices(formula: str, code: Code) -> str:
+    """The formula with an index on its vectors, if only that shows an input to be one."""
+    rows = [feed.name for feed in code.feeds if isinstance(feed, PerExample) and feed.entries]
+    if not rows:
+        return formula
+    if re.search(r"\[\d+\]", formula):  # it numbers its classes, so each entry is a parameter
+        return re.sub(rf"\b({'|'.join(rows)})\[(\d+)\]", r"\1\2", formula)
+    vectors = ["z", "q", "y", *rows, *(code.groups.lists if code.groups else ())]
+    return re.sub(rf"(?<!\[)\b({'|'.join(vectors)})\b(?!\[)", r"\1[i]", formula)
 
 
 def _forms(name: str, as_weight: bool, request: Request) -> Iterator[PerExample]:
-    if request.classes is not None and is_teacher(name):
-        entries = _entries(name, request.classes)
-        yield PerExample(name, "output", entries=entries, as_shares=is_probability(name))
+    if not as_weight and _is_per_class(name, request):
+        entries = _entries(name, request)
+        yield PerExample(
+            name, "output", entries=entries, groups=request.groups, as_shares=is_probability(name)
+        )
         return
     shapes = ["target", "output", "row", "column"]
     if not as_weight:
@@ -137,29 +160,13 @@ def _assumption(feed: PerExample) -> Caveat:
         )
     symbols = "a parameter"
     if feed.entries:
-        symbols = f"the parameters {feed.entries[0]} to {feed.entries[-1]}"
+        symbols = "a parameter for each class"
     if feed.as_shares:
         symbols += ", divided by their sum"
     return Caveat(
         f"Each example's `{name}` is read as {symbols}. This assumes that the model's input "
         "determines it, so that it tells nothing more about the label."
     )
-
-
-def _effects(
-    subject: Subject, outputs: Floats, labels: Floats, parameters: Mapping[str, float]
-) -> Floats:
-    """For each example, its gradient; or without gradients, what a small step adds to the loss."""
-    dtype = subject.finest_dtype(parameters)
-    total, gradient = subject.run(outputs, labels, parameters, dtype)
-    if gradient is not None:
-        return gradient
-    changes = []
-    for row in range(len(outputs)):
-        moved = outputs.copy()
-        moved[row] *= 1 - _STEP * np.linspace(1, 8, outputs.shape[1])
-        changes.append([subject.run(moved, labels, parameters, dtype)[0] - total])
-    return np.array(changes)
 
 
 def _is_matched(subject: Subject, feed: PerExample, given: Arguments) -> bool:
@@ -172,7 +179,7 @@ def _is_matched(subject: Subject, feed: PerExample, given: Arguments) -> bool:
         code = subject.frontend.code
         feeds = tuple(replace(feed, values=tuple(values)) if f is feed else f for f in code.feeds)
         view = subject.with_code(replace(code, feeds=feeds, seen=Seen()))
-        return _effects(view, outputs, labels, parameters)
+        return effects(view, outputs, labels, parameters)
 
     try:
         if feed.neutral is not None:
@@ -182,23 +189,19 @@ def _is_matched(subject: Subject, feed: PerExample, given: Arguments) -> bool:
             copies = np.repeat(np.arange(_EXAMPLES), counts)
             expected = np.zeros_like(actual)
             np.add.at(
-                expected, copies, _effects(subject, outputs[copies], labels[copies], parameters)
+                expected, copies, effects(subject, outputs[copies], labels[copies], parameters)
             )
         elif symbols := feed.entries or _symbol_of(feed, given):
             samples = [{**parameters, **{s: x[s] for s in symbols}} for x in given.samples]
             chosen = np.arange(_EXAMPLES) % len(samples)
             actual = varied([[samples[k][s] for s in symbols] for k in chosen])
-            each = np.array([_effects(subject, outputs, labels, sample) for sample in samples])
+            each = np.array([effects(subject, outputs, labels, sample) for sample in samples])
             expected = each[chosen, np.arange(_EXAMPLES)]
         else:
             return True  # it was given one value
     except CodeFailed:
         return False
-    if not (np.isfinite([actual, expected]).all() and expected.any()):
-        return False
-    factor = np.vdot(actual, expected) / np.vdot(expected, expected)
-    slack = _TOLERANCE * (np.abs(actual) + np.abs(actual).mean() / 20)
-    return bool(factor > 0 and (np.abs(actual - factor * expected) <= slack).all())
+    return are_proportional(actual, expected)
 
 
 def _symbol_of(feed: PerExample, given: Arguments) -> tuple[str, ...]:

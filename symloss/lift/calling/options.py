@@ -14,7 +14,7 @@ from typing import Any
 from symloss.formulas.printing import show
 from symloss.kernel.classes.model import MAX_CLASSES
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term, all_of
+from symloss.kernel.terms import TRUE, Term, all_of
 from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import empty_range, read_where
 from symloss.lift.calling.code import Code, Entry, name_of
@@ -22,6 +22,7 @@ from symloss.lift.calling.feeds import Feed, OnlyShapes
 from symloss.lift.calling.roles import (
     Roles,
     argument_names,
+    is_probability,
     is_teacher,
     is_weight,
     likeliest,
@@ -51,11 +52,12 @@ class Arguments:
     def fed(self, *feeds: Feed) -> Arguments:
         return replace(self, code=replace(self.code, feeds=(*self.code.feeds, *feeds)))
 
-    def with_parameters(self, names: Sequence[str], bounds: Sequence[str]) -> Arguments:
-        """With further parameters, which meet the ``bounds``."""
+    def with_parameters(
+        self, names: Sequence[str], domain: Term = TRUE, bounds: Sequence[str] = ()
+    ) -> Arguments:
+        """With further parameters in a ``domain``, which ``bounds`` spell out."""
         for name in _RESERVED.intersection(names):
             raise _reserved(name, name)
-        _, domain = read_where(list(bounds), set(names))
         values = cycle(parameter_samples(names, domain, 3))
         samples = [{**sample, **next(values)} for sample in islice(cycle(self.samples), 3)]
         where = (*self.where, *bounds)
@@ -125,9 +127,10 @@ class Request:
             if name in (self.output_arg, self.target_arg):
                 raise InputError(f"--per-example is for further inputs, and {name} is not one")
         is_told = self.output_arg is not None or self.target_arg is not None
-        if roles is None and (is_told or set(self.per_example) & set(likeliest(parameters))):
+        further = [n for n in likeliest(parameters) if n in self.per_example or is_teacher(n)]
+        if roles is None and (is_told or further):
             roles = likeliest(parameters, self.output_arg, self.target_arg, self.per_example)
-            if roles.output in self.per_example:
+            if roles.output in further and not is_told:  # there is no label but the teacher
                 roles = roles.swapped()
         arguments = {**self._label_list(function), **self.arguments}
         given = sort_arguments(function, arguments, self.where, roles, free)
@@ -142,7 +145,15 @@ class Request:
         """The arguments that the user named, and those that are needed and named as such."""
         taken = {*code.roles, *self.outputs, *(name for pair in self.pairs for name in pair)}
         needed = [name for name in self.unfilled(code.function) if name not in taken]
-        return list(dict.fromkeys([*self.per_example, *filter(self.is_further, needed)]))
+        named = [name for name in self.per_example if name != code.roles.target]
+        return list(dict.fromkeys([*named, *filter(self.is_further, needed)]))
+
+    def has_only_a_teacher(self, code: Code) -> bool:
+        """Whether a teacher's scores stand where the label would. Its probabilities are labels."""
+        name = code.roles.target
+        if is_probability(name) or self.labels is not None:
+            return False
+        return name in self.per_example or is_teacher(name)
 
     def _label_list(self, function: Callable[..., Any]) -> dict[str, Any]:
         """A metric of scikit-learn has to be told the labels, as a small batch may lack some."""

@@ -8,10 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from symloss.kernel.errors import InputError
 from symloss.kernel.regression.reading import MAX_OUTPUTS
 from symloss.lift.calling.code import Code, Seen
-from symloss.lift.calling.feeds import Columns, Feed
+from symloss.lift.calling.feeds import AmongConstants, Columns, Feed
 from symloss.lift.calling.layouts import COLUMNS, REALS, Layout
 from symloss.lift.calling.options import Request
 from symloss.lift.calling.reals import LABEL, Interval, RealSubject
@@ -19,7 +21,7 @@ from symloss.lift.calling.roles import Roles, argument_names, leaning, likeliest
 from symloss.lift.calling.subject import CodeFailed, NoLayout, Subject, runnable
 from symloss.lift.checking.coupling import Batches
 from symloss.lift.checking.ranges import Ranges, refuse_undefined, safest
-from symloss.lift.errors import LiftError, couples_real_labels
+from symloss.lift.errors import LiftError
 
 _ROWS, _WIDE = 29, 23  # sizes that no code is written for
 _MOST_COLUMNS = 1000
@@ -119,15 +121,18 @@ def bind_reals(ranges: Ranges, dtype: str | None) -> Callable[[Code, Mapping[str
     return lambda code, parameters: next(_candidates(code, ranges, dtype, parameters))
 
 
-def first_uncoupled(
+def best_layout(
     code: Code, ranges: Ranges, dtype: str | None, parameters: Mapping[str, float]
-) -> RealSubject:
-    """The first layout in which examples stay apart: a wrong one can couple by broadcasting."""
-    refusal = None
+) -> tuple[RealSubject, list[str]]:
+    """The first layout in which examples stay apart, since a wrong one can couple by broadcasting.
+
+    Failing that it is the first of all, with what an example depends on: "outputs" or "labels".
+    """
+    first = None
     for safe in _candidates(code, ranges, dtype, parameters):
-        if refusal is None:
+        if first is None:
             _refuse_other_width(safe, parameters)
-            refuse_undefined(safe.for_one_example(parameters), ranges, parameters)
+            refuse_undefined(among_constants(safe), ranges, parameters)
         elif safe.layout.rank > 2 + (len(safe.names) > 1):
             continue
         special = ranges.special_labels
@@ -135,11 +140,21 @@ def first_uncoupled(
         subject = replace(safe, ranges=ranges.outputs, targets=labels)
         batches = Batches(subject, parameters)
         batches.refuse_if_random()
-        if not (causes := batches.causes()):
-            return subject
-        refusal = refusal or couples_real_labels(subject.name, " and ".join(causes))
-    assert refusal is not None
-    raise refusal
+        causes = batches.causes()
+        if not causes:
+            return subject, []
+        first = first or (subject, causes)
+    assert first is not None
+    return first
+
+
+def among_constants(subject: RealSubject) -> RealSubject:
+    """The code on one example and two fixed ones, so that no mean over the batch is degenerate."""
+    outputs = subject.random_outputs(np.random.default_rng(7), 3).tolist()
+    feed = AmongConstants(tuple(map(tuple, outputs)), subject.targets[:3])
+    code = subject.frontend.code
+    fed = subject.with_code(replace(code, feeds=(feed, *code.feeds), seen=Seen()))
+    return replace(fed, copies=3)
 
 
 def _refuse_other_width(subject: RealSubject, parameters: Mapping[str, float]) -> None:

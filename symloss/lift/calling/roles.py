@@ -82,11 +82,18 @@ def is_weight(name: str) -> bool:
 
 
 def is_teacher(name: str) -> bool:
-    return _has(name, "teach(er)?")
+    return _has(name, "teach(er)?|tea")
+
+
+def is_scores(name: str) -> bool:
+    """Whether the name suggests another model's outputs."""
+    return leaning(name) == -_SURE or is_teacher(name) or _has(name, "soft")
 
 
 def is_probability(name: str) -> bool:
-    return _has(name, "prob(s|as?|abilit(y|ies))?|propensit(y|ies)") and not _has(name, "log")
+    return _has(name, "prob(s|as?|abilit(y|ies))?|propensit(y|ies)|soft") and not _has(
+        name, "log|logits?"
+    )
 
 
 def argument_names(parameters: Mapping[str, Parameter]) -> list[str]:
@@ -155,12 +162,6 @@ def refuse_misleading_names(title: str, parameters: Mapping[str, Parameter], rol
         raise Ambiguous(doubt, [pair, *_either_order(roles)])
     if leaning(roles.target) == -_SURE:
         doubt = f"neither {' nor '.join(roles)} of {title} is named as a label."
-        if teachers := [name for name in roles if is_teacher(name)]:
-            teacher = (
-                f"If {teachers[0]} is a teacher's output, add",
-                f"--per-example {teachers[0]}",
-            )
-            raise Ambiguous(doubt, [teacher, *_either_order(roles)])
         raise which_roles(doubt, roles)
     if leaning(roles.target) > 0:
         return
@@ -196,4 +197,5 @@ def _either_order(roles: Roles) -> list[tuple[str, str]]:
 
 def which_roles(doubt: str, roles: Roles) -> Ambiguous:
     pair = (PAIR[0], f"--pair {roles.output} {roles.target}")
-    return Ambiguous(doubt, [*_either_order(roles), pair])
+    teacher = (f"If {roles.target} is a teacher's scores, add", f"--per-example {roles.target}")
+    return Ambiguous(doubt, [*_either_order(roles), pair, teacher])

@@ -16,6 +16,7 @@ from symloss.losses.labels import OtherLabel, Treatment
 _PADDING = (-100, -1, 255)  # the usual values of an ignore_index
 _NEARBY = 2**-7
 _SOFT = 0.75  # the share of the likelier class
+_OTHER_SHARES = (1 / 128, 0.3125, 127 / 128)
 _SCORES = (0.5, -1.0, 2.0, -0.25, 1.25, -1.75, 0.75)
 
 
@@ -252,10 +253,19 @@ def _third_labels(
 
 def _soft_and_several(experiment: Experiment) -> Iterator[OtherLabel]:
     subject = experiment.subject
-    others = len(subject.labels) - 1
-    shares = np.array([_SOFT, *[(1 - _SOFT) / others] * others])
-    row = shares @ np.array([experiment.row(label) for label in subject.labels])
+    ordinary = np.array([experiment.row(label) for label in subject.labels])
+
+    def softened(first: float) -> Floats:
+        others = len(ordinary) - 1
+        return np.array([first, *[(1 - first) / others] * others])
+
+    shares = softened(_SOFT)
+    row = shares @ ordinary
     soft = experiment.observe("soft", row, shares)
+    if soft.treatment == "mixed":  # which a report relies on, so it has to hold throughout
+        for more in map(softened, _OTHER_SHARES):
+            if not experiment.pulls_as(more @ ordinary, list(zip(more, ordinary, strict=True))):
+                soft = replace(soft, treatment="other")
     if subject.classes is None and soft.treatment == "other" and experiment.fades_out():
         soft = replace(soft, treatment="faded")
     learned = shares[:1] if subject.classes is None else np.maximum(row, 1e-9 / sum(subject.counts))

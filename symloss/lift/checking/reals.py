@@ -8,21 +8,27 @@ from itertools import cycle
 
 import numpy as np
 
-from symloss.kernel.terms import num, substitute
+from symloss.kernel.terms import Term, num, substitute
+from symloss.lift.calling.layouts import Layout
 from symloss.lift.calling.reals import LABEL, RealSubject
 from symloss.lift.calling.subject import Path
 from symloss.lift.checking import pointwise, tails
 from symloss.lift.checking.batches import Table
 from symloss.lift.checking.coupling import Batches
+from symloss.lift.checking.effects import are_proportional, effects, nudged
 from symloss.lift.checking.hazards import Hazard, probe
 from symloss.lift.checking.ranges import RangeLine, Ranges
 from symloss.lift.checking.sampling import between
 from symloss.lift.checking.survey import Survey, survey
 from symloss.lift.errors import LiftError, couples_real_labels
+from symloss.lift.frameworks.frontend import Floats
+from symloss.lift.tracing import building as al
+from symloss.lift.tracing.inner import inner_losses
 from symloss.numeric import bigfloat
 
 Samples = Sequence[Mapping[str, float]]
 _POINTS = 80
+POOLED = 67  # examples in the largest batch on which an inner loss is tested
 
 
 def points(subject: RealSubject, samples: Samples, count: int) -> list[dict[str, float]]:
@@ -101,6 +107,49 @@ def in_batches(
             "Bound the label and the outputs with --where."
         )
     return survey(subject, table, every_shape=len(subject.names) == 1, every_target=False)
+
+
+def inner_loss(
+    subject: RealSubject, path: Path, ranges: Ranges, parameters: Mapping[str, float]
+) -> Path | None:
+    """The loss of whose sum over a batch the code is an increasing function, if there is one.
+
+    ``path`` is the code for one example among constants.
+    """
+    # With a label on each side of each switch, so that no factor is lost for being 1 on the rest.
+    (point,) = points(subject, [parameters], 1)
+    beyond = [x[LABEL] for x in _on_every_piece(path, label_line(subject, ranges, point))]
+    beyond = [y for y in beyond if ranges.allows(LABEL, y)]
+    subject = replace(subject, targets=(*subject.targets, *beyond))
+    generator = np.random.default_rng(8)
+    views = [(subject, count) for count in (11, 24, POOLED)]
+    if len(subject.names) == 1:
+        for layout in (Layout(2, False, spread=(1,), sizes=(5,)), Layout(4, False, spread=(2, 3))):
+            view, count = replace(subject, layout=layout), 7 * layout.width
+            if view.accepts(parameters, count, subject.dtype) and not view.returns_all_pairs(count):
+                views.append((view, count))
+    batches = []
+    for view, count in views:
+        outputs = subject.random_outputs(generator, count)
+        labels = generator.permutation(np.resize(subject.labels, count))
+        batches.append((outputs, labels, effects(view, outputs, labels, parameters)))
+
+    def pulls(term: Term, outputs: Floats, labels: Sequence[int]) -> Iterator[list[float]]:
+        for row, moved, label in zip(outputs, nudged(outputs), labels, strict=True):
+            point = {**parameters, LABEL: subject.targets[label]}
+            before, after = (point | dict(zip(subject.names, x, strict=True)) for x in (row, moved))
+            if path.gradient is None:
+                yield [bigfloat.value(term, after) - bigfloat.value(term, before)]
+            else:
+                yield [bigfloat.slope(term, before, name) for name in subject.names]
+
+    for inner in reversed([*inner_losses(path.value, subject.names)]):
+        for term in (inner, al.neg(inner)):
+            if all(
+                are_proportional(seen, np.array([*pulls(term, *batch)])) for *batch, seen in batches
+            ):
+                return replace(path, value=term, gradient=None)
+    return None
 
 
 def _at_label(path: Path, label: float) -> Path:

@@ -74,7 +74,7 @@ def refuse_as_regression(
     if not math.isfinite(value(0.5, 0)) and evidence.follows_the_label(value):
         raise LiftError(
             f"{subject.name} has no value at the label 0, and looks like a regression loss: its "
-            "best output follows the label. Regression (--regression) is not supported yet."
+            "best output follows the label. For real labels, replace --output by --regression."
         ) from error
 
 

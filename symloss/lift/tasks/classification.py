@@ -9,9 +9,10 @@ from typing import Any
 
 from symloss.lift.batches.reading import lift_coupled
 from symloss.lift.calling.code import name_of
-from symloss.lift.calling.further import with_further_inputs
+from symloss.lift.calling.further import with_further_inputs, with_indices
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
+from symloss.lift.calling.teacher import with_teacher_as_label
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.examining import examined
@@ -28,7 +29,11 @@ def lift_classification(function: Callable[..., Any], request: Request) -> Lifte
 
 
 def _lift(function: Callable[..., Any], request: Request) -> Lifted:
-    given = with_further_inputs(request.arguments_of(function), request, request.bind)
+    given = request.arguments_of(function)
+    if is_taught := request.has_only_a_teacher(given.code):
+        request = replace(request, target_dtype="float")
+        given = with_teacher_as_label(given, request)
+    given = with_further_inputs(given, request, request.bind)
     given, subject = settle_call(given, request.bind)
     given = with_lists(given, subject)
     classes, dtype = request.classes, request.dtype
@@ -53,6 +58,8 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     if reading.one_shape or request.shapes:
         problem = replace(problem, shapes=reading.subject.shapes)
     evidence = Evidence()
-    if request.labels is None and given.code.roles.target not in request.per_example:
+    if request.labels is None and not is_taught:
         evidence = evidence_of(given, reading.subject, dtype)
-    return examined(given, reading, problem, evidence, request)
+    lifted = examined(given, reading, problem, evidence, request)
+    potential = lifted.potential and with_indices(lifted.potential, given.code)
+    return replace(lifted, value=with_indices(lifted.value, given.code), potential=potential)

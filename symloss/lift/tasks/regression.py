@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -14,12 +15,15 @@ from symloss.kernel.terms import Term, all_of, num, var
 from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.outputs import bind_reals, first_uncoupled, with_outputs
+from symloss.lift.calling.outputs import among_constants, best_layout, bind_reals, with_outputs
 from symloss.lift.calling.reals import LABEL, RealSubject
 from symloss.lift.calling.subject import Path
 from symloss.lift.checking import reals
+from symloss.lift.checking.hazards import Hazard
+from symloss.lift.checking.pointwise import Check, Mismatch
 from symloss.lift.checking.ranges import RangeLine, Ranges, read_ranges, renamed
-from symloss.lift.errors import LiftError
+from symloss.lift.checking.survey import Survey
+from symloss.lift.errors import LiftError, couples_real_labels
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import refuse_unwritable
 from symloss.lift.tracing import building as al
@@ -28,30 +32,68 @@ from symloss.lift.tracing.ranges import within
 from symloss.lift.tracing.tidying import TAIL, without_clamps, without_repeats, without_shifts
 from symloss.losses.labels import Evidence
 from symloss.losses.notes import Caveat
-from symloss.losses.problem import Problem
+from symloss.losses.problem import Ambiguous, Problem
 from symloss.losses.sharing import names_in
 from symloss.numeric import bigfloat
 
+_POOLED = Caveat(
+    "The code is an increasing function of this loss's sum over a batch. They have the same "
+    "minimisers on a whole data set, and so in large batches; convexity is that of this loss."
+)
 _RANGE_OF = {"probability": "0<{}<1", "log-probability": "{}<0"}
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The tested formula, the code for one example, and what was seen on the way."""
+
+    subject: RealSubject
+    path: Path
+    check: Check
+    mismatch: Mismatch | None
+    hazards: tuple[Hazard, ...]
+    survey: Survey
+
+
+def _read(given: Arguments, ranges: Ranges, request: Request) -> _Reading:
+    parameters = given.samples[0]
+    batched, causes = best_layout(given.code, ranges, request.traced_dtype, parameters)
+    refusal: LiftError = couples_real_labels(batched.name, " and ".join(causes))
+    if not causes:
+        try:
+            alone = _tested(batched.for_one_example(parameters), given, ranges, request.dtype)
+        except LiftError as error:
+            refusal = error  # a mean may leave some labels out, and so have no value for them
+        else:
+            survey = reals.in_batches(batched, alone.path, parameters, alone.check)
+            return replace(alone, survey=survey)
+    with suppress(LiftError):
+        whole = _tested(among_constants(batched), given, ranges, request.dtype)
+        inner = reals.inner_loss(batched, whole.path, ranges, parameters)
+        if inner is not None and whole.mismatch is None:
+            return replace(whole, path=inner, survey=Survey(reals.POOLED, (_POOLED,)))
+    raise refusal
+
+
+def _tested(subject: RealSubject, given: Arguments, ranges: Ranges, dtype: str | None) -> _Reading:
+    parameters, dtype = given.samples[0], dtype or subject.dtype
+    path = _traced(subject, given, ranges)
+    check = reals.against_original(subject, path, ranges, given.samples)
+    mismatch = reals.mismatch(subject, path, given.samples)
+    if not subject.accepts(parameters, subject.batch_size, dtype):
+        raise LiftError(f"{subject.name} does not run in {dtype}")
+    hazards = reals.hazards(subject, path, parameters, dtype, by_value=mismatch is None)
+    return _Reading(subject, path, check, mismatch, hazards, Survey(1, ()))
 
 
 def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
     given, ranges, arguments = _arguments(function, request)
     bind = bind_reals(ranges, request.traced_dtype)
     given, _ = settle_call(with_further_inputs(given, request, bind), bind)
-    parameters = given.samples[0]
-    batched = first_uncoupled(given.code, ranges, request.traced_dtype, parameters)
-    subject = batched.for_one_example(parameters)
-    path = _traced(subject, given, ranges)
-    check = reals.against_original(subject, path, ranges, given.samples)
-    found = reals.in_batches(batched, path, parameters, check)
-    mismatch = reals.mismatch(subject, path, given.samples)
-    dtype = request.dtype or subject.dtype
-    if not subject.accepts(parameters, subject.batch_size, dtype):
-        raise LiftError(f"{subject.name} does not run in {dtype}")
-    hazards = reals.hazards(subject, path, parameters, dtype, by_value=mismatch is None)
-    notes = [*given.notes, *found.notes]
-    unclamped, idle = _without_guards(subject, path, ranges, parameters)
+    reading = _read(given, ranges, request)
+    subject, path, mismatch = reading.subject, reading.path, reading.mismatch
+    notes = [*given.notes, *reading.survey.notes]
+    unclamped, idle = _without_guards(subject, path, ranges, given.samples[0])
     where = " and ".join(idle)
     if idle and request.ignore_clamps:
         path, mismatch = unclamped, reals.mismatch(subject, unclamped, given.samples)
@@ -70,7 +112,7 @@ def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
         output_arg=", ".join(arguments or [given.code.roles.output]),
         target_arg=given.code.roles.target,
         entry=given.code.seen.taken,
-        shapes=subject.shapes if found.one_shape or request.shapes else None,
+        shapes=subject.shapes if reading.survey.one_shape or request.shapes else None,
         settled_by="--regression",
         outputs=request.outputs,
     )
@@ -84,10 +126,10 @@ def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
         gradient=path.gradient and tuple(map(show, path.gradient)),
         mismatch=mismatch,
         potential=None,
-        check=replace(check, largest_batch=found.largest),
+        check=replace(reading.check, largest_batch=reading.survey.largest),
         roundings=path.roundings,
-        dtype=dtype,
-        hazards=hazards,
+        dtype=request.dtype or subject.dtype,
+        hazards=reading.hazards,
         notes=tuple(notes),
         problem=problem,
         evidence=Evidence(),
@@ -115,7 +157,17 @@ def _arguments(
     if clash := variables & set(given.samples[0]):
         raise LiftError(f"{min(clash)} names both an output and a parameter: rename one")
     given = replace(given, code=replace(given.code, label_symbol=LABEL)).fed(*feeds)
-    return given, read_ranges(others, bounds, outputs), arguments
+    ranges = read_ranges(others, bounds, outputs)
+    labels = ranges.intervals[LABEL]
+    if request.output in _RANGE_OF and not 0 <= labels.low < labels.high <= 1:
+        raise Ambiguous(
+            f"the output is said to be a {request.output}, but the labels are not probabilities.",
+            [
+                ("If they are soft labels or fractions, add", '--where "0<=y<=1"'),
+                ("If the output is a real number, use", "--output value"),
+            ],
+        )
+    return given, ranges, arguments
 
 
 def _traced(subject: RealSubject, given: Arguments, ranges: Ranges) -> Path:

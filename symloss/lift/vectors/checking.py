@@ -20,7 +20,7 @@ from symloss.lift.calling.subject import Subject
 from symloss.lift.errors import NotAlike
 from symloss.lift.frameworks.frontend import Floats
 from symloss.lift.vectors.evaluation import Evaluation
-from symloss.lift.vectors.groups import Groups
+from symloss.lift.vectors.groups import GROUPS, Groups
 
 Labels = NDArray[np.intp]
 _TOLERANCE = 2e-4  # leaves room for code that casts to float32 on the way
@@ -115,6 +115,10 @@ class LabelTests:
 
     def _formula(self, outputs: Floats, labels: Labels) -> Evaluation:
         lists = {name: entries.astype(float) for name, entries in self.groups.lists.items()}
+        for name in (key.removesuffix("[0]") for key in self.parameters if key.endswith("[0]")):
+            if name not in lists:  # an input for each example, such as a teacher's scores
+                entries = [self.parameters[f"{name}[{k}]"] for k in range(GROUPS)]
+                lists[name] = self.groups.spread(np.array([entries]))[0]
         point: dict[str, Any] = {**self.parameters, **lists, self.subject.output: outputs}
         return Evaluation(self.term, point, labels, self.groups.size)
 
