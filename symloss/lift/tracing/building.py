@@ -297,6 +297,8 @@ def _extreme(op: str, keeps_left: int, left: Operand, right: Operand) -> Term:
     left, right = number(left), number(right)
     if NAN in (left, right):
         return NAN
+    if left.op == op and right in left.args:  # or a row of equal scores would give a long chain
+        return left
     signs = _difference_sign(left, right)
     if not signs & ~keeps_left:
         return left
