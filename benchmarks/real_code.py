@@ -196,14 +196,17 @@ def run(case, module):
     return outcome, remark.partition("\n")[0][:100], seconds, megabytes
 
 
-def run_library(name, cases):
-    module = library(name)
-    results = []
+def run_library(name, cases, unit):
+    """Prints a row for each case, and returns its outcome, its time and its memory."""
+    module, results = library(name), []
     for case in cases:
         try:
-            results.append(forked(run, case, module))
+            outcome, remark, seconds, megabytes = forked(run, case, module)
         except EOFError:  # its traceback has been printed
-            results.append(("crashed", "", 0, 0))
+            outcome, remark, seconds, megabytes = "crashed", "", 0, 0
+        row = title(case), outcome, f"{seconds / unit:.1f}", str(megabytes), remark
+        print(f"| {' | '.join(row)} |", flush=True)
+        results.append((outcome, seconds / unit, megabytes))
     return results
 
 
@@ -215,16 +218,9 @@ def title(case):
 def main():
     words, unit, results = sys.argv[1:], sympy_import(), []
     chosen = [case for case in CASES if not words or any(word in title(case) for word in words)]
-
-    def rows():
-        for name, group in groupby(chosen, key=lambda case: case.module):
-            cases = list(group)
-            for case, found in zip(cases, forked(run_library, name, cases), strict=True):
-                outcome, remark, seconds, megabytes = found
-                results.append((outcome, seconds / unit, megabytes))
-                yield title(case), outcome, f"{seconds / unit:.1f}", megabytes, remark
-
-    print_table(["loss, classes", "outcome", "imports", "MB", "remark"], rows())
+    print_table(["loss, classes", "outcome", "imports", "MB", "remark"], [])
+    for name, cases in groupby(chosen, key=lambda case: case.module):
+        results += forked(run_library, name, list(cases), unit)
     outcomes, times, memory = zip(*results, strict=True)
     print("\n" + ", ".join(f"{count} {name}" for name, count in Counter(outcomes).most_common()))
     print(f"imports of {unit:.2f} s: median {median(times):.1f}, most {max(times):.1f}")

@@ -290,7 +290,26 @@ def _difference_sign(left: Term, right: Term) -> int:
         return of_extreme(left.op, [_difference_sign(arg, right) for arg in left.args])
     if right.op in ("max", "min"):
         return flipped(_difference_sign(right, left))
+    if right.op == "num" and (signs := _clamped_sign(left, right.data)) in (POS, NEG):
+        return signs
     return sign(sub(left, right))
+
+
+def _clamped_sign(term: Term, level: fmpq) -> int | None:
+    """The sign of term - level, where a clamp inside a logarithm or a difference decides it."""
+    if term.op == "log" and term.args[0].op != "num" and level < -1:
+        # exp(level) is below 2**level, since the level is negative.
+        ceiling = fmpq(2) ** max(int(level.ceil()), -1000)
+        return POS if _difference_sign(term.args[0], num(ceiling)) == POS else None
+    linear = parts(term)
+    level -= linear.pop(ONE, 0)
+    if len(linear) != 1:
+        return None
+    ((clamp, weight),) = linear.items()
+    if clamp.op not in ("max", "min"):
+        return None
+    signs = _difference_sign(clamp, num(level / weight))
+    return signs if weight > 0 else flipped(signs)
 
 
 def _extreme(op: str, keeps_left: int, left: Operand, right: Operand) -> Term:

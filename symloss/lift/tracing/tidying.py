@@ -74,4 +74,5 @@ def without_clamps(term: Term, along: Sequence[Line]) -> Term:
                 else:
                     first = (bigfloat.value(own, middle) > 0) == (part.op == "max")
                     chosen[part] = part.args[0 if first else 1]
-    return al.replace(term, chosen) if chosen else term
+    # A clamp that an earlier one kept idle can act once that is gone.
+    return without_clamps(al.replace(term, chosen), along) if chosen else term
