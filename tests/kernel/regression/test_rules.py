@@ -2,7 +2,7 @@
 
 import pytest
 
-from symloss.kernel.terms import ANY, Term, bind
+from symloss.kernel.terms import ANY, Term, bind, substitute
 from tests.kernel.regression.uses import (
     false_use,
     goal,
@@ -12,6 +12,7 @@ from tests.kernel.regression.uses import (
     learns,
     minimiser,
     minimisers,
+    model,
     slope_is,
     trend,
     true_use,
@@ -28,6 +29,10 @@ CHORD = ("y", "left", "middle", "right")
 
 def bends(slope, cut):
     return goal(lambda: Term("bends_up", (bind("z", term(slope)), term(cut))))
+
+
+def with_the_output_as_a_parameter():
+    return substitute(model((CAUCHY, "z<c")).says("lacks", data="convex"), {"c": term("z + 1")})
 
 
 STATISTICS = [
@@ -92,6 +97,8 @@ STATISTICS = [
     false_use("leaning", leaning("y", "where(y > 0, 1, 2)", 1, "y>=0")),
     false_use("leaning", leaning("min(y, 2*y)", "1", 1)),
     misuse("leaning", leaning("y", "y", 1, facts=["y > 0"])),
+    false_use("leaning", leaning("where(y > 0, y, 5)", "1", -1, "y>=0")),
+    false_use("leaning", leaning("0*y", "1", 1)),
     misuse("leaning", claim("1 > 0")),
 ]
 
@@ -113,6 +120,13 @@ MINIMISERS = [
     misuse("trend_by_convexity", trend(SQUARED, ["0"], "0", "1", FLAT)),
     misuse("trend_by_convexity", trend(SQUARED, ["0"], "-1", "1", "!=")),
     misuse("trend_by_convexity", trend(SQUARED, ["0"], "0", "oo", FALLS)),
+    misuse("trend_by_slope", trend(SQUARED, ["0"], "-1", "1", ANY)),
+    false_use("trend_by_convexity", trend((SQUARED, "z>0"), ["-5"], "-1", "1", RISES)),
+    false_use(
+        "trend_by_convexity",
+        trend("where(z == y, y - z, max(z - y, 2*z - 2*y))", ["0"], "-1", "0", FALLS),
+    ),
+    false_use("minimiser_by_trends", minimiser("z**2 + y", ["log(-1)"], "0")),
     true_use("minimiser_by_trends", minimiser(ABSOLUTE, ["0", "2"], "1/2")),
     false_use("minimiser_by_trends", minimiser(ABSOLUTE, ["0", "2"], "3")),
     false_use("minimiser_by_trends", minimiser(ABSOLUTE, ["0", "2"], "-1")),
@@ -222,9 +236,47 @@ PLACES = [
         [FALLS, RISES, FALLS, RISES],
         [1, 1],
     ),
+    true_use(
+        "minimisers_by_trends",
+        minimisers(("z - y", "gradient"), ["0"], "0", "0"),
+        *ONE_POINT,
+        [1, 1],
+    ),
+    false_use("minimisers_by_trends", minimisers(ABSOLUTE, ["0", "2"], "-1", "2"), *TIE, [1, 2]),
+    false_use(
+        "minimisers_by_trends",
+        minimisers(CAPPED, {"0": "1", "9": "2"}, "0", "0", "9", "9"),
+        *ACROSS,
+        [2, 2, 5, 5],
+    ),
+    false_use(
+        "minimisers_by_trends",
+        minimisers(CAPPED, ["0", "9"], "0", "0"),
+        ["-1", "0", "1", "8", "10"],
+        [FLAT, FALLS, RISES, FLAT, ANY, FLAT],
+        [2, 2],
+    ),
+    false_use(
+        "minimisers_by_trends",
+        minimisers(SQUARED, ["0"], "0", "0"),
+        ["0", "0"],
+        [FALLS, FLAT, RISES],
+        [1, 2],
+    ),
+    misuse("minimisers_by_trends", minimisers(SQUARED, ["0"], "0", "0"), *ONE_POINT, [1, 1, 2, 2]),
+    misuse(
+        "minimisers_by_trends",
+        minimisers(CAPPED, ["0", "9"], "0", "0", "9", "8"),
+        *ACROSS,
+        [2, 2, 5, 4],
+    ),
 ]
 
 PROPERTIES = [
+    true_use("convex_by_pieces", has(("z**3 - y*z", "z>0"), "convex"), []),
+    false_use("convex_by_pieces", has("(z - y)**3", "convex"), ["y"]),
+    false_use("convex_by_pieces", has("(y - z)**3", "convex"), ["y"]),
+    misuse("real_counterexample", goal(with_the_output_as_a_parameter), ("y", "z"), ["0", "z"]),
     true_use("convex_by_pieces", has(SQUARED, "convex"), []),
     true_use("convex_by_pieces", has(ABSOLUTE, "convex"), ["y"]),
     true_use("convex_by_pieces", has(("abs(log(y) - z)", "y>0"), "convex"), ["log(y)"]),

@@ -9,7 +9,7 @@ from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.regression.pieces import is_continuous, pieces_of
 from symloss.kernel.regression.reading import read_regression
 from symloss.kernel.regression.statement import RegressionStatement
-from symloss.kernel.terms import substitute
+from symloss.kernel.terms import TRUE, call, substitute
 from tests.kernel.regression.uses import provable, written
 from tests.kernel.uses import term
 
@@ -48,6 +48,7 @@ def interval(loss, name):
         (["z>=0", "z>0"], "(0, oo)"),
         (["z>=0", "z>=log(1)"], "[log(1), oo)"),
         (["z>c", "z>=c"], "(c, oo)"),
+        (["log(c)<z"], "(log(c), oo)"),
         (["z>c", "c=2"], "(2, oo)"),
     ],
 )
@@ -123,6 +124,8 @@ def holds_at(condition, x):
         ("max(x, 0)**(3/2)", "-1", "0", True, True),
         ("where(x > 0 and log(x) > 0, x, 2*x)", "-1", "2", True, True),
         ("where(not (x < 0 or x > 1), x**2, 5*x)", "1/2", "1", True, True),
+        ("where(x <= 0, x, 2*x)", "1", "2", True, True),
+        ("where(pi > 0, abs(x), 0)", "0", None, False, False),
         ("where(x != 1, tanh(x), 0)", "0", "1", True, True),
     ],
 )
@@ -156,6 +159,12 @@ def test_too_many_kinks_are_refused():
         pieces_of(term(" + ".join(f"abs(x - {k})" for k in range(8))), "x")
     with pytest.raises(Rejected, match="too many kinks"):
         is_continuous(term(" + ".join(f"where(x > {k}, x**{k}, 0)" for k in range(1, 12))), "x")
+
+
+@pytest.mark.parametrize("kink", [call("where", TRUE, term("x"), 0), call("max", term("x"), 0, 1)])
+def test_a_kink_that_no_text_gives_is_refused(kink):
+    with pytest.raises(Rejected):
+        pieces_of(kink, "x")
 
 
 def refutes(loss, name, **values):
@@ -309,7 +318,7 @@ def failing(name, values):
         (SQUARED, at(place("z", ["1", "1"])) | {"weights": [], "labels": []}),
         (GAUSSIAN, at(place("m", ["1", "1"]))),
         (GAUSSIAN, at(place("m", ["0", "2"], exact=False), place("v", ["1", "1"]))),
-        (GAUSSIAN, at(place("m", ["oo", "oo"]), place("v", ["1", "1"]))),
+        (GAUSSIAN, at(place("m", ["0", "oo"]), place("v", ["1", "1"]))),
     ],
 )
 def test_a_malformed_finding_is_refused(loss, finding):

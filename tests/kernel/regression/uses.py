@@ -63,7 +63,9 @@ def distribution(labels):
 def trend(loss, labels, low, high, signs):
     ends = term(low), term(high)
     return goal(
-        lambda: model(loss).says("trend", distribution(labels), *ends, data=RELATIONS[signs])
+        lambda: model(loss).says(
+            "trend", distribution(labels), *ends, data=RELATIONS.get(signs, signs)
+        )
     )
 
 
