@@ -19,6 +19,7 @@ from symloss.losses.problem import Problem
 
 _FAULTS = {"nan": "NaN", "infinite": "infinite", "dead": "dead", "wrong": "wrong"}
 _NO_GRADIENT = {"where(y == 1, 0, 0)", "y[0]*(0)", "0"}
+_MOST_ROUNDINGS = 8
 _PLACES = {"kink": "at", "end": "at", "below": "from about", "above": "from about"}
 
 
@@ -132,7 +133,10 @@ def provenance(framework: str, check: Check, roundings: tuple[str, ...]) -> Iter
         "verdicts are about the formula."
     )
     if roundings:
-        yield f"Constants: {'; '.join(roundings)}."
+        shown = list(roundings[:_MOST_ROUNDINGS])
+        if len(roundings) > len(shown):
+            shown.append(f"and {len(roundings) - len(shown)} more")
+        yield f"Constants: {'; '.join(shown)}."
 
 
 def _mismatch(mismatch: Mismatch, value: str) -> Iterator[str]:

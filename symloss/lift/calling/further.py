@@ -155,8 +155,8 @@ def _assumption(feed: PerExample) -> Caveat:
     if feed.neutral is not None:
         verb = "leaves examples out" if is_mask(name) else "weights the examples"
         return Caveat(
-            f"`{name}` only {verb}. The results hold for any {name} that, for a given input of "
-            "the model, does not depend on the label."
+            f"`{name}` only {verb}. The results hold whatever it is, as long as it does not depend "
+            "on the label, given the model's input."
         )
     symbols = "a parameter"
     if feed.entries:

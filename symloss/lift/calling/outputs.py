@@ -13,7 +13,7 @@ import numpy as np
 from symloss.kernel.errors import InputError
 from symloss.kernel.regression.reading import MAX_OUTPUTS
 from symloss.lift.calling.code import Code, Seen
-from symloss.lift.calling.feeds import AmongConstants, Columns, Feed
+from symloss.lift.calling.feeds import AmongConstants, Columns, Feed, PerExample
 from symloss.lift.calling.layouts import COLUMNS, REALS, Layout
 from symloss.lift.calling.options import Request
 from symloss.lift.calling.reals import LABEL, Interval, RealSubject
@@ -87,11 +87,12 @@ def _candidates(
 
 def _advice(code: Code, ranges: Ranges, dtype: str | None, parameters: Mapping[str, float]) -> str:
     given = {code.roles.target, *code.fixed, *code.symbolic}
+    given |= {feed.name for feed in code.feeds if isinstance(feed, PerExample)}
     names = [name for name in required(code.call_parameters) if name not in given]
     if len(names) > len(ranges.outputs):
         return (
             f"If the model predicts {' and '.join(names)}, add --outputs {','.join(names)}. "
-            "Give other arguments with --arg NAME=VALUE."
+            "Give a setting with --arg NAME=VALUE, and an input with --per-example NAME."
         )
     safe = next(safest(ranges))
     each = safe[next(iter(ranges.outputs))]
@@ -150,8 +151,9 @@ def best_layout(
 
 def among_constants(subject: RealSubject) -> RealSubject:
     """The code on one example and two fixed ones, so that no mean over the batch is degenerate."""
-    outputs = subject.random_outputs(np.random.default_rng(7), 3).tolist()
-    feed = AmongConstants(tuple(map(tuple, outputs)), subject.targets[:3])
+    rows = subject.random_outputs(np.random.default_rng(7), 3).tolist()
+    outputs = tuple(tuple(map(Interval.rounded, subject.ranges.values(), row)) for row in rows)
+    feed = AmongConstants(outputs, subject.targets[:3])
     code = subject.frontend.code
     fed = subject.with_code(replace(code, feeds=(feed, *code.feeds), seen=Seen()))
     return replace(fed, copies=3)

@@ -40,6 +40,16 @@ class Interval:
         end = self.high if share > 0 else self.low
         return float(np.float32(self.at(share * (4 if math.isinf(end) else 1.25))))
 
+    def rounded(self, number: float) -> float:
+        """A number nearby with few binary digits, which a trace reads exactly.
+
+        >>> Interval(0.0).rounded(0.2170157)
+        0.21875
+        """
+        room = min(number - self.low, self.high - number, 1.0)
+        step = 2.0 ** math.floor(math.log2(room / 16)) if room > 0 else 0.0
+        return round(number / step) * step if step else number
+
     def nearest(self, number: float, dtype: str) -> float:
         """The nearest number of the dtype that is strictly inside."""
         kind, tiny = np.dtype(dtype).type, float(np.finfo(dtype).tiny)

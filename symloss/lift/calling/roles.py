@@ -81,6 +81,11 @@ def is_weight(name: str) -> bool:
     return is_mask(name) or _has(name, "weights?|wts?|w|sw|importance")
 
 
+def is_preference(name: str) -> bool:
+    """Whether the name suggests the label that says which of two items won."""
+    return leaning(name) > 0 or _has(name, "pref(erence)?s?|choices?|signs?") or name == "S_ij"
+
+
 def is_teacher(name: str) -> bool:
     return _has(name, "teach(er)?|tea")
 

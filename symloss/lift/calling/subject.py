@@ -345,6 +345,8 @@ def bindings(
             f"It is called as {call}, and no usual shape or dtype worked. "
             f"{check} its other arguments with --arg NAME=VALUE."
         )
+        if code.select is None and "missing" in error.failure:
+            advice += " If one has a value for each example, add --per-example NAME."
         if not classes:
             advice += " If it takes a row of scores for each example, add --classes N."
         raise NoLayout(error.failure, advice) from error.__cause__

@@ -145,8 +145,10 @@ def _jumps(value: Term, line: Line) -> list[float]:
     found = []
     for t in line.crossings([value]):
         width = 1e-10 * max(1.0, abs(t))
-        # Across a jump, the gap does not shrink with the step.
-        if gap(t, width) > max(0.9 * gap(t, 100 * width), 1e-7 * gap(t, 1.0)):
+        # Across a jump, the gap does not shrink with the step. Nor does that across a symmetric
+        # kink, whose place is rounded, so each side is measured on its own to set the scale.
+        sides = [size for size in (gap(t - 0.5, 0.5), gap(t + 0.5, 0.5)) if not math.isnan(size)]
+        if gap(t, width) > max(0.9 * gap(t, 100 * width), 1e-7 * max(sides, default=0.0)):
             found.append(t)
     return found
 

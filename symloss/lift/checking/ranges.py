@@ -57,7 +57,8 @@ class Ranges:
 
     @property
     def ordinary_labels(self) -> list[float]:
-        values = map(self.intervals[LABEL].ordinary, _LABEL_SHARES)
+        interval = self.intervals[LABEL]
+        values = (interval.rounded(interval.ordinary(share)) for share in _LABEL_SHARES)
         return [y for y in values if self.allows(LABEL, y)]
 
 

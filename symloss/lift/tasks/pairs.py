@@ -10,12 +10,12 @@ from typing import Any
 
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL
-from symloss.lift.calling.code import Code, Seen
+from symloss.lift.calling.code import Code, Seen, name_of
 from symloss.lift.calling.feeds import Pairs
 from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.roles import Roles, argument_names, is_weight, leaning
+from symloss.lift.calling.roles import Roles, argument_names, is_preference
 from symloss.lift.checking.rivals import value_of
 from symloss.lift.checking.sampling import Line
 from symloss.lift.errors import LiftError
@@ -85,9 +85,19 @@ def _label_argument(function: Callable[..., Any], request: Request) -> str | Non
                 f"--target-arg {request.target_arg} is no further argument of the code"
             )
         return request.target_arg
-    rest = [name for name in request.unfilled(function) if name not in paired]
-    label = max((name for name in rest if not is_weight(name)), key=leaning, default=None)
-    if label is not None and leaning(label) > 0:
+    rest = [n for n in request.unfilled(function) if n not in paired and not request.is_further(n)]
+    label = next(filter(is_preference, rest), None)
+    if unknown := [name for name in rest if name != label]:
+        name = unknown[0]
+        readings = [
+            ("If it is a setting, add", f"--arg {name}=VALUE"),
+            ("If it has a value for each pair, add", f"--per-example {name}"),
+            ("If it says which item is preferred, add", f"--target-arg {name}"),
+        ]
+        if len(unknown) > 1:
+            readings.append(("If two belong to the two items, add", f"--pair {name} {unknown[1]}"))
+        raise Ambiguous(f"{name_of(function)} also needs {' and '.join(unknown)}.", readings)
+    if label is not None:
         return label
     if request.labels is not None:
         raise InputError("--labels is for code that takes a label: name it with --target-arg")
