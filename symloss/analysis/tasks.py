@@ -119,6 +119,13 @@ def settled(loss: Loss, *, gate: bool = False) -> Loss:
     ``gate`` it must also be convex for real labels if it is for those two, since convexity is the
     one property that both readings have.
     """
+    batch = loss.problem.large_batch
+    if gate and batch is not None and batch.over == "image":
+        raise InputError(
+            f"{loss.name} takes its means over each image, so a verdict holds within one image "
+            "only, and a check cannot vouch for it\n"
+            "Take the means over the whole batch, or run analyze without --require."
+        )
     rival = rival_of(loss)
     if rival is None:
         return loss
