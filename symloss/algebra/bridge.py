@@ -13,8 +13,9 @@ from typing import Any
 
 import sympy
 from flint import fmpq
+from sympy.core.function import AppliedUndef
 
-from symloss.formulas.printing import extended, plain
+from symloss.formulas.printing import extended, plain, show
 from symloss.formulas.spellings import SPELLINGS
 from symloss.kernel.errors import InputError
 from symloss.kernel.functions import KEYS, polygamma
@@ -138,6 +139,8 @@ def from_sympy(expr: Any) -> Term:
         return compare(from_sympy(expr.lhs), expr.rel_op, from_sympy(expr.rhs))
     if isinstance(expr, sympy.Piecewise):
         return _branches(expr.args)
+    if (text := _generic_text(expr)) is not None:
+        return var(text)  # which is printed as it stands
     name = type(expr).__name__.lower()
     connectives: dict[str, Callable[..., Term]] = {"and": all_of, "or": any_of, "not": negate}
     if name in connectives:
@@ -150,6 +153,44 @@ def from_sympy(expr: Any) -> Term:
     if name in KEYS and len(expr.args) == 1:
         return call(KEYS[name], from_sympy(expr.args[0]))
     return _from_polygamma(expr)
+
+
+def _generic_text(expr: Any) -> str | None:
+    """An unknown function's value, a derivative, a sum, an integral or a limit, as it is typed."""
+
+    def called(name: str, *args: Any) -> str:
+        texts = ("oo" if arg is sympy.oo else show(from_sympy(arg)) for arg in args)
+        return f"{name}({', '.join(texts)})"
+
+    match expr:
+        case AppliedUndef() if expr.func.__name__.lower() not in KEYS:
+            return called(expr.func.__name__, *expr.args)
+        case sympy.Subs(expr=sympy.Derivative() as inner) if _primed(inner):
+            values = dict(zip(expr.variables, expr.point, strict=True))
+            return called(_primed(inner), *(arg.xreplace(values) for arg in inner.expr.args))
+        case sympy.Derivative() if _primed(expr):
+            return called(_primed(expr), *expr.expr.args)
+        case sympy.Derivative() if expr.has(AppliedUndef) and expr.doit(deep=False) != expr:
+            return called("", expr.doit(deep=False))
+        case sympy.Derivative(variable_count=[[variable, order]]) if not expr.has(AppliedUndef):
+            return called("diff", expr.expr, variable, order)
+        case sympy.Sum(limits=[[index, 1, size]]):
+            return called("sum", index, size, expr.function)
+        case sympy.Integral(limits=[[variable, space]]):
+            return called("integral", variable, space, expr.function)
+        case sympy.Limit(args=[body, variable, end, side]) if end is sympy.oo or str(side) == "+":
+            return called("limit", variable, end, body)
+    return None
+
+
+def _primed(derivative: Any) -> str:
+    """The name with its primes, for a derivative of an unknown function in its first argument."""
+    if not isinstance(derivative.expr, AppliedUndef) or len(derivative.variable_count) != 1:
+        return ""
+    (variable, order), (first, *others) = derivative.variable_count[0], derivative.expr.args
+    if first != variable or any(other.has(variable) for other in others):
+        return ""
+    return str(derivative.expr.func.__name__) + "'" * int(order)
 
 
 def _from_polygamma(expr: Any) -> Term:

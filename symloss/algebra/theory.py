@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import sympy
@@ -14,19 +16,24 @@ from symloss.kernel.theory.language import TOTALS, order_of
 
 _TOTALS: dict[str, Callable[..., Any]] = {
     "sum": lambda body, i, size: sympy.Sum(body, (i, 1, size)),
-    "integral": lambda body, x, _: sympy.Integral(body, x),
+    "integral": lambda body, x, space: sympy.Integral(body, (x, space)),
     "limit": sympy.Limit,
 }
 
 
-def with_unknowns(term: Term) -> Any:
-    """An unknown f, and each of its derivatives, becomes a ``Function`` such as ``f'``."""
+def with_unknowns(term: Term, functions: Mapping[str, Any] = MappingProxyType({})) -> Any:
+    """An unknown f, and each of its derivatives, becomes a ``Function`` such as ``f'``.
+
+    One of the user's own ``functions`` stays itself, and has SymPy's derivatives.
+    """
     builders = {**_TOTALS, "var": _symbol(term)}
 
     def for_sympy(part: Term) -> Term:
         if part.op == "apply":
             name = part.data + "'" * order_of(part)
             builders[f"{name}()"] = sympy.Function(name)
+            if part.data in functions:
+                builders[f"{name}()"] = partial(_derivative, functions[part.data], order_of(part))
             return Term(f"{name}()", part.args[1:])
         if part.op in TOTALS:
             size, binder = part.args
@@ -36,6 +43,11 @@ def with_unknowns(term: Term) -> Any:
     rewritten = transform(term, for_sympy)
     zero = (lambda x: isinstance(x, sympy.Sum) and x.function == 0, lambda _: sympy.S.Zero)
     return to_sympy(rewritten, builders).replace(*zero)
+
+
+def _derivative(function: Any, order: int, point: Any, *others: Any) -> Any:
+    variable = sympy.Dummy("xi")
+    return function(variable, *others).diff(variable, order).subs(variable, point)
 
 
 def _symbol(term: Term) -> Callable[[str], Any]:

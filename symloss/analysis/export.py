@@ -32,6 +32,12 @@ def check_exportable(loss: Loss, to: str) -> None:
 def export_binary(loss: Loss, to: str, timeout: float | None) -> str:
     analysis = analyze(loss, timeout=timeout)
     terms = terms_of(analysis)
+    if analysis.no_posterior_map:
+        cases = "; ".join(map(str, analysis.minimisers or ()))
+        raise NoPosteriorMap(
+            "there is no map to export: no map recovers the posterior, since the optimum is "
+            f"{loss.output} = {cases}"
+        )
     if "posterior" not in terms:
         ranks = analysis.properties["rank_preserving"]
         if ranks.verdict == "refuted":
@@ -42,10 +48,10 @@ def export_binary(loss: Loss, to: str, timeout: float | None) -> str:
         reason = analysis.to_dict()["reasons"]["posterior"]
         raise Undecided(f"no posterior map was proved: {reason}")
     low, high = (bigfloat.value(terms[end], {}) for end in ("low", "high"))
-    centre = analysis.optimum_at(f"{(low + high) / 2:.12f}")
-    if centre is None:
-        raise Undecided("the optimum in the middle of the posterior map's range was not found")
-    return binary_source(analysis, float(centre), to)
+    for share in (0.5, 0.6, 0.3):  # there may be a tie in the very middle
+        if (centre := analysis.optimum_at(f"{low + (high - low) * share:.12f}")) is not None:
+            return binary_source(analysis, float(centre), to)
+    raise Undecided("the optimum in the middle of the posterior map's range was not found")
 
 
 def export_classes(loss: Loss, to: str, timeout: float | None) -> str:

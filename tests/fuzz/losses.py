@@ -9,10 +9,10 @@ from symloss.kernel.binary.properties import PROPERTIES
 from symloss.kernel.binary.statement import LossStatement
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
-from tests.fuzz import oracle
+from tests.fuzz import minimisers, oracle
 from tests.fuzz.formulas import NUMBERS, formula, tiny
 from tests.fuzz.oracle import Unclear, Undefined, Wrong, exact
-from tests.fuzz.risks import MARGIN, POSTERIORS, TIE, Risk
+from tests.fuzz.risks import HALF, MARGIN, POSTERIORS, TIE, Risk
 
 SECONDS = 0.3  # for each question
 
@@ -93,6 +93,7 @@ def theorems(case):
         if case.spec["where"] and getattr(found[-1], "finding", {}).get("counterexample"):
             found.append(study().region(name))
     found += [study().closed_form(), study().posterior(), study().threshold()]
+    found += minimisers.theorems(statement, found)
     return statement, [*found, *([] if case.spec["where"] else [study().optimum_at("3/10")])]
 
 
@@ -111,6 +112,8 @@ def _refutes(risk, name, witness, reliable):
         gap = risk.above_chord(witness["y"], *points)
     elif name == "symmetric":
         gap = risk.skew(x) - 2 * TIE
+    elif name == "noise_tolerant":
+        gap = risk.at(HALF, x) - risk.at(HALF, witness[f"{risk.output}_other"])
     elif name in ("proper", "strictly_proper", "sigmoid_is_posterior"):
         gap = risk.at(p, risk.report(p)) - risk.at(p, x) + (name != "proper") * 2 * TIE
     elif risk.fails(name, sorted(v for key, v in witness.items() if key.startswith("p"))):
@@ -129,7 +132,11 @@ def _refutes(risk, name, witness, reliable):
 def _agrees(risk, finding):
     """Whether a finding is seen to hold at one setting, or None."""
     setting = risk.setting
+    if minimisers.KEYS & finding.keys():
+        return minimisers.agrees(risk, finding)
     match finding:
+        case {"posterior": _, "when": when} if not oracle.holds(when, setting):
+            return None
         case {"property": name, "holds_iff": region} if not oracle.holds(region, setting):
             return risk.fails(name) or None
         case {"property": name}:

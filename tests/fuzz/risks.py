@@ -10,6 +10,7 @@ from tests.fuzz.oracle import Unclear, exact, mp, real
 
 TIE = mp.mpf(10) ** -90  # risks that differ by less are taken to be equal
 MARGIN = mp.mpf(10) ** -9  # allows for the error of a numerical minimum
+HALF = Fraction(1, 2)
 POSTERIORS = [Fraction(n, 100) for n in (2, 20, 33, 48, 53, 71, 97)]
 
 
@@ -100,6 +101,9 @@ class Risk:
             )
         if name == "symmetric":
             return any(self.skew(x) > TIE * (1 + abs(self.partial(x, 1))) for x in self.plain)
+        if name == "noise_tolerant":
+            level = self.at(HALF, self.centre)
+            return any(abs(self.at(HALF, x) - level) > TIE * (1 + abs(level)) for x in self.plain)
         if name == "rank_preserving" and any(
             max(self.minimisers(a)) >= min(self.minimisers(b)) for a, b in pairwise(posteriors)
         ):

@@ -63,6 +63,18 @@ def test_the_oracle_catches_a_wrong_verdict_on_a_claim(claim, finding):
         ("(q - y)**4", {"posterior": "q", "on": ["0", "1"]}),
         ("(q - y)**2", {"at": "3/10", "between": ["0.301", "0.302"]}),
         ("(q - y)**2", {"threshold": "1/3"}),
+        ("(q - y)**2", {"property": "noise_tolerant"}),
+        ("abs(q - y)**3", {"property": "proper", "holds_on": ["1/10", "9/10"]}),
+        ("abs(q - y)", {"minimisers": [["p < 1/2", [["0", "0", "[]"]]], ["p > 1/2", []]]}),
+        ("abs(q - y)", {"minimisers": [["True", [["0", "1", "[]"]]]]}),
+        ("0*q*y", {"minimisers": [["True", [["0", "1/2", "[]"]]]]}),
+        ("(q - y)**2", {"minimal_risk": "p*(1 - p) + 10**(-6)"}),
+        ("(q - y)**2", {"minimal_risk": "p*(1 - p) - 10**(-6)"}),
+        ("(q - y)**2", {"minimal_risk_by_output": "q", "on": ["0", "1"]}),
+        ("(q - y)**2", {"regret_bound": "regret**2/5", "risks": []}),
+        ("(q - y)**2", {"regret_at_least": "regret**2/3"}),
+        ("(q - y)**2", {"weight": "3", "of": None}),
+        ("(q - y)**2", {"strongly_proper": "3", "weight": "2", "of": None}),
     ],
 )
 def test_the_oracle_catches_a_wrong_finding_on_a_loss(loss, finding):

@@ -198,21 +198,21 @@ def holds_on(loss: Shape, finding: HoldsOn, names: Names) -> Term:
     return all_of(*in_order, part.says("has", data=finding.name))
 
 
-def _in_each_branch(value: Term, claim: Callable[[Term], Term]) -> Term:
+def in_each_branch(value: Term, claim: Callable[[Term], Term]) -> Term:
     """The claim about a formula, taken apart as far as is needed to bare its infinities."""
     if value.op != "where" or all(part.op != "oo" for part in subterms(value)):
         return claim(value)
     test, then, otherwise = value.args
     return all_of(
-        implies(test, _in_each_branch(then, claim)),
-        implies(negate(test), _in_each_branch(otherwise, claim)),
+        implies(test, in_each_branch(then, claim)),
+        implies(negate(test), in_each_branch(otherwise, claim)),
     )
 
 
 def minimal_risk(loss: Shape, formula: Written, names: Names) -> Term:
     """The formula is the infimum of the risk, at each posterior."""
     least = formula.extended((*names, "p"))
-    return implies(loss.allows(P), _in_each_branch(least, lambda h: loss.says("infimum", P, h)))
+    return implies(loss.allows(P), in_each_branch(least, lambda h: loss.says("infimum", P, h)))
 
 
 def wrong_side_risk(loss: Shape, wrong: Term) -> Term:

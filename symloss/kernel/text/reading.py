@@ -24,6 +24,7 @@ from symloss.kernel.terms import (
     compare,
     var,
 )
+from symloss.kernel.text.claims import ClaimParser
 from symloss.kernel.text.parser import CONSTANTS, NOT_REAL, Parser, settle
 from symloss.kernel.text.source import Source, names_in, source_of
 
@@ -85,7 +86,7 @@ def read_claim(spec: Spec) -> Claim:
     fixed, domain = read_where(where, _linked_names(source.names, where))
     refuse_plain_e(source, {*fixed, *domain.names})
     exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
-    return Claim(Parser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
+    return Claim(ClaimParser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
 
 
 def _linked_names(names: set[str], where: list[str]) -> set[str]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from symloss.formulas.derivatives import partial_slopes
 from symloss.kernel.terms import Term
+from symloss.kernel.text.parser import parse_formula
 from symloss.lift.checking.sampling import Line
 from symloss.lift.tracing import building as al
 from symloss.numeric import bigfloat
@@ -254,10 +255,21 @@ def _clips(line: Line, end: float, side: int) -> Iterator[_Clip]:
             yield _Clip(gap if side < 0 else 1 - max(gap, 2.0**-24), apart=True)
 
 
+def _short(posterior: str) -> str:
+    """A fraction of many digits that is close to 0 or 1, as 3e-21 or 1 - 1e-07 if that is exact."""
+    term = parse_formula(posterior)
+    if term.op != "num" or len(posterior) < 10:
+        return posterior
+    for prefix, gap in (("", term), ("1 - ", 1 - term)):
+        if gap.data * 1000 < 1 and parse_formula(text := f"{float(gap.data):.4g}") is gap:
+            return prefix + text
+    return posterior
+
+
 def _sentences(
     record: dict[str, Any], line: Line, ends: tuple[float, float], lost: list[bool]
 ) -> list[str]:
-    name, (low, high) = line.name, record["posterior_range"]
+    name, (low, high) = line.name, map(_short, record["posterior_range"])
     text = [
         "symloss proved that this map undoes the loss's optimum for "
         f"{low} < p < {high}. It assumes that training reached that optimum."
