@@ -24,6 +24,7 @@ def _named() -> dict[Term, float]:
     plain = [PI, 2 * PI, PI / 2, call("exp", ONE), *roots]
     plain += [call("log", x) for x in (num(2), num(10), 2 * PI)]
     named = [*plain, *(div(1, term) for term in plain), div(2, roots[1])]
+    named.append(div(call("log", 2 * PI), 2))  # in a normal density
     return {term: value(term, {}) for term in named}
 
 
