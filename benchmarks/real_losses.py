@@ -98,7 +98,7 @@ CASES = [
     Case(OWN, "z_loss", None, logit(10)),
     Case(OWN, "dpo", None, pairs("chosen", "rejected", "ref_chosen", "ref_rejected")),
     Case(OWN, "reward", "pair", pairs("chosen", "rejected")),
-    Case(OWN, "distillation", None, logit(10)),
+    Case(OWN, "distillation", None, logit(10, shapes=["B,10"])),
     Case(KERAS, "BinaryCrossentropy()", "column", probability()),
     Case(KERAS, "BinaryCrossentropy(from_logits=True)", "column", logit()),
     Case(KERAS, "BinaryFocalCrossentropy()", "column", probability()),

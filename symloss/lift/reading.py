@@ -55,6 +55,25 @@ def read(
     traced = None if dtype == "float16" else dtype
     candidates = bindings(given.code, output, classes, targets, traced, samples[0], target_dtype)
     batched = _uncoupled(candidates, samples[0])
+    alone = read_alone(batched, given)
+    subject, paths = alone.subject, alone.paths
+    batches = Batches(batched, samples[0])
+    for label in subject.labels[:2]:
+        for line in lines(subject.names, label, samples[0]):
+            cuts = line.crossings([paths[label].value, *(paths[label].gradient or ())])
+            for t in [*between(cuts), *(t + math.copysign(1 + abs(t) / 2, t) for t in cuts)]:
+                point = line.at(t)
+                if batches.couples_at(label, [float(point[name]) for name in subject.names]):
+                    raise batches.diagnosis(["outputs"])
+    pointwise.in_batches(batches, paths)
+    found = _at_real_sizes(batched, paths, samples[0], alone.check, target_dtype is None)
+    check = replace(alone.check, largest_batch=found.largest)
+    return replace(alone, check=check, notes=found.notes, one_shape=found.one_shape)
+
+
+def read_alone(batched: Subject, given: Arguments) -> Reading:
+    """The formula of one example on its own, which says nothing yet about batches."""
+    samples = given.samples
     subject = batched.for_one_example(samples[0])
     points = ordinary_points(subject, samples, max(2 * _POINTS // len(subject.labels), 6))
     paths, along = {}, {}
@@ -67,20 +86,9 @@ def read(
             for term in (path.value, *(path.gradient or ()))
         )
         paths[label] = replace(path, value=value, gradient=tuple(slopes) or None)
-    batches = Batches(batched, samples[0])
-    check = pointwise.against_original(subject, paths, points, batches.dtype)
-    for label in subject.labels[:2]:
-        for line in lines(subject.names, label, samples[0]):
-            cuts = line.crossings([paths[label].value, *(paths[label].gradient or ())])
-            for t in [*between(cuts), *(t + math.copysign(1 + abs(t) / 2, t) for t in cuts)]:
-                point = line.at(t)
-                if batches.couples_at(label, [float(point[name]) for name in subject.names]):
-                    raise batches.diagnosis(["outputs"])
-    pointwise.in_batches(batches, paths)
+    check = pointwise.against_original(subject, paths, points, batched.finest_dtype(samples[0]))
     _check_tails(subject, paths, given, check)
-    found = _at_real_sizes(batched, paths, samples[0], check, target_dtype is None)
-    check = replace(check, largest_batch=found.largest)
-    return Reading(subject, paths, along, check, found.notes, found.one_shape)
+    return Reading(subject, paths, along, check)
 
 
 def _check_tails(

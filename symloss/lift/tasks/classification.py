@@ -18,6 +18,7 @@ from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import read
+from symloss.lift.vectors.weighted import lift_weighted_mean
 from symloss.lift.vectors.widening import by_groups, with_lists
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Problem
@@ -50,6 +51,8 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     try:
         reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
     except BatchCoupled as refusal:
+        if request.groups is not None:
+            return lift_weighted_mean(given, request, problem, refusal)
         return lift_coupled(given, request, problem, refusal)
     except LiftError as error:
         if request.labels is None:

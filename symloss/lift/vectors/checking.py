@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symloss.kernel.terms import Term
+from symloss.lift.calling.layouts import other_shapes
 from symloss.lift.calling.state import whole_numbers_in
-from symloss.lift.calling.subject import Subject
+from symloss.lift.calling.subject import CodeFailed, Subject
 from symloss.lift.errors import NotAlike
 from symloss.lift.frameworks.frontend import Floats
 from symloss.lift.vectors.evaluation import Evaluation
@@ -28,6 +29,7 @@ _NUMBERS = 2**22  # outputs in all, up to which every label is tested
 _NUMBERS_IF_NEEDED = 2**28  # the same, once it is known that labels differ
 _FEWEST_LABELS = 24
 _BATCH = 2**17  # outputs
+_COMPANIES = (11, 67, 521, 4099)  # examples in a batch
 
 
 class LabelTests:
@@ -69,6 +71,43 @@ class LabelTests:
         special = self._special()
         weights[special] = [self.factors[k] for k in special]
         return weights
+
+    def in_any_company(self, weights: Floats) -> int:
+        """Test that the labels keep their weights, however often each is in a batch, and return
+        the size of the largest. Raises ``NotAlike`` if they do not."""
+        sizes = [rows for rows in _COMPANIES if rows * self.groups.size <= _NUMBERS // 4] or [11]
+        for rows in sizes:
+            self._in_company(self.subject, rows + (rows == self.groups.size), weights)
+        return sizes[-1]
+
+    def holds_for_images(self, weights: Floats) -> bool:
+        """Whether the pixels of sequences and images count in the same way, if it takes them."""
+        own = self.subject.layout
+        for layout in other_shapes(own, binary=False):
+            is_alike = (layout.integer_targets, layout.extra) == (own.integer_targets, own.extra)
+            if is_alike and layout.spread and layout.rank <= 4:
+                try:
+                    self._in_company(
+                        replace(self.subject, layout=layout), 3 * layout.width, weights
+                    )
+                except NotAlike:
+                    return False
+                except CodeFailed:
+                    continue
+        return True
+
+    def _in_company(self, subject: Subject, rows: int, weights: Floats) -> None:
+        few = np.array([*self.groups.places, *self.generator.integers(self.groups.size, size=2)])
+        for shares in ([0.02, 0.7, 0.2, 0.04, 0.04], [0.6, 0.02, 0.08, 0.1, 0.2]):
+            labels = self.generator.choice(few, rows, p=shares)
+            labels[0] = few[0]
+            found, expected = (
+                self._from_gradient(labels, subject),
+                weights[labels] / weights[few[0]],
+            )
+            wrong = np.abs(found - expected) > _TOLERANCE * expected
+            if wrong.any():
+                raise self._difference(int(labels[wrong.argmax()]))
 
     def _mentioned(self) -> list[int]:
         """The trace shows what the framework is given. NumPy compares plain labels unseen."""
@@ -122,9 +161,9 @@ class LabelTests:
         point: dict[str, Any] = {**self.parameters, **lists, self.subject.output: outputs}
         return Evaluation(self.term, point, labels, self.groups.size)
 
-    def _from_gradient(self, labels: Labels) -> Floats:
+    def _from_gradient(self, labels: Labels, subject: Subject | None = None) -> Floats:
         outputs = self._outputs(labels)
-        actual = self.subject.run(outputs, labels, self.parameters, self.dtype)[1]
+        actual = (subject or self.subject).run(outputs, labels, self.parameters, self.dtype)[1]
         assert actual is not None
         expected = self._formula(outputs, labels).gradient(self.subject.output)
         if self.subject.output == "q":  # so that the smallest shares do not outweigh the others

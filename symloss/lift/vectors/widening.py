@@ -109,18 +109,23 @@ def widened(
     assert groups is not None
     traced = {label: path.value for label, path in reading.paths.items()}
     term, scale = in_common(subject, potentials or traced)
+    common, own_scale = in_common(subject, {label: path.value for label, path in paths.items()})
+    gradient = paths[0].gradient
+    if is_mean := lifted.problem.large_batch is not None:
+        term, common, gradient = _undivided(term), _undivided(common), None
     follows_gradient = lifted.mismatch is None or lifted.potential is not None
     by_gradient = paths[0].gradient is not None and follows_gradient
     tests = LabelTests(subject, groups, term, parameters, by_gradient)
-    weights = _rounded(tests.weights() * float(scale), tests.dtype)
+    measured = tests.weights()
+    if is_mean:
+        lifted = _in_batches(lifted, subject, tests, measured)
+    weights = _rounded(measured * float(scale), tests.dtype)
     lists, factor = dict(groups.lists), num(scale)
     if np.ptp(weights) > 0:
         lists[name := groups.unused_name()] = weights
         factor = var(f"{name}[y]")
-    common, own_scale = in_common(subject, {label: path.value for label, path in paths.items()})
     value = al.mul(factor, own_scale / scale, common)
     potential = al.mul(factor, term) if potentials else None
-    gradient = _gradient(subject, paths[0], al.div(factor, scale))
     used = {name.removesuffix("[y]") for name in value.names | (potential or value).names}
     return replace(
         _renumbered(lifted, groups),
@@ -129,16 +134,31 @@ def widened(
         where=(*lifted.where, *(listed(name, lists[name]) for name in lists if name in used)),
         notes=(*lifted.notes, *_notes(groups, len(tests.factors), weights)),
         value=text(value),
-        gradient=gradient,
+        gradient=gradient and _gradient(subject, gradient, al.div(factor, scale)),
         potential=potential and text(potential),
     )
 
 
-def _gradient(subject: Subject, path: Path, factor: Term) -> tuple[str, ...] | None:
+def _undivided(term: Term) -> Term:
+    """The loss of one example times its label's weight, if a weighted mean divided it by that."""
+    parts = al.parts(term)
+    divisors = {part.args[1] if part.op == "div" else None for part in parts}
+    weight = divisors.pop()
+    if divisors or weight is None or weight.op != "var" or weight.data in ("q[y]", "z[y]"):
+        return term
+    return al.add(*(al.mul(coefficient, part.args[0]) for part, coefficient in parts.items()))
+
+
+def _in_batches(lifted: Lifted, subject: Subject, tests: LabelTests, weights: Floats) -> Lifted:
+    """The lift of a weighted mean, with the batches for which it was seen to hold."""
+    check = replace(lifted.check, largest_batch=tests.in_any_company(weights))
+    shapes = None if tests.holds_for_images(weights) else subject.shapes
+    return replace(lifted, check=check, problem=replace(lifted.problem, shapes=shapes))
+
+
+def _gradient(subject: Subject, gradient: tuple[Term, ...], factor: Term) -> tuple[str, ...]:
     """The gradient at the first label as one vector, or nothing if it has no such formula."""
-    if path.gradient is None:
-        return None
-    own, other, _ = path.gradient
+    own, other, _ = gradient
     try:
         entries = as_vector(subject, own, 0), as_vector(subject, other, 0, at=1)
     except NotAlike:  # as where it branches on which output is the largest

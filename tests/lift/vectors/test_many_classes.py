@@ -85,6 +85,31 @@ def test_one_class_with_its_own_weight():
     assert entries(lifted) == [0.25 if k == 17 else 1 for k in range(60)]
 
 
+def test_a_weighted_mean_learns_the_weighted_posterior():
+    weights, counts = torch.arange(1.0, 31), torch.arange(30) % 4 + 1
+    loss = torch.nn.CrossEntropyLoss(weight=weights, label_smoothing=0.1)
+    analysis = symloss.analyze(loss, output="logit", classes=30)
+    assert analysis.problem.large_batch is not None
+    best = analysis.optimum_at([f"{count}/{counts.sum()}" for count in counts])
+    z = torch.tensor([float(share) for share in best]).log().requires_grad_()
+    labels = torch.arange(30).repeat_interleave(counts)
+    loss(z.expand(len(labels), 30), labels).backward()
+    assert z.grad.abs().max() < 1e-6
+
+
+@pytest.mark.parametrize("most", [None, 100])
+def test_weights_that_depend_on_the_batch_are_no_class_weights(most):
+    def balanced(z, y):
+        return (each_example(z, y) / torch.bincount(y)[y]).sum()
+
+    def capped(z, y):
+        weights = (y + 1.0) * (torch.arange(len(y)) < most)
+        return (weights * each_example(z, y)).sum() / weights.sum()
+
+    with pytest.raises(symloss.BatchCoupled, match="Above 20 classes"):
+        lift(capped if most else balanced, 30)
+
+
 def test_the_largest_rival():
     def crammer_singer(z, y):
         hot = F.one_hot(y, 25)
