@@ -62,6 +62,7 @@ class Checker:
     def __init__(self, objective: Objective, budget: Budget) -> None:
         self.objective, self.budget, self.domain = objective, budget, objective.domain
         self.everywhere = all_of(self.domain, objective.ranges.labels, objective.ranges.scores)
+        self._monotone: dict[Term, bool] = {}
         self._confirmed: dict[tuple[Term, str], bool] = {}
 
     def lack_of_example(self) -> Unknown | None:
@@ -160,7 +161,20 @@ class Checker:
 
     def at_kink(self, terms: Iterable[Term], names: Sequence[str] = ()) -> list[Term]:
         """Conditions that each hold at one score, where one of the terms may have a kink."""
-        return [compare(kink, "==") for kink in _kinks(terms, names or self.objective.scores)]
+        scores = names or self.objective.scores
+        found = (gap for gap in _gaps(terms) if any(self._crosses_once(gap, z) for z in scores))
+        gaps = dict.fromkeys(simplified(gap, TRUE) or gap for gap in found)
+        return [compare(gap, "==") for gap in gaps]
+
+    def _crosses_once(self, gap: Term, name: str) -> bool:
+        """Whether it is linear in the name, or else proved strictly monotone in a single score."""
+        slope = differentiate(gap, name)
+        if slope.op == "num" or name != "z":
+            return slope.op == "num" and slope is not NIL
+        if gap not in self._monotone:
+            claims = (compare(slope, sign) for sign in "><")
+            self._monotone[gap] = first_proved(map(self.holds, claims)) is not None
+        return self._monotone[gap]
 
     def fresh(self, name: str) -> Term:
         """A variable that is none of the parameters."""
@@ -348,13 +362,9 @@ def _variants(term: Term) -> Iterator[Term]:
         yield from _variants(rewrite(term, {kink: branch}.get))
 
 
-def _kinks(terms: Iterable[Term], scores: Sequence[str]) -> list[Term]:
-    """Linear functions of a score that are zero at the terms' kinks. Each is zero at one score."""
+def _gaps(terms: Iterable[Term]) -> Iterator[Term]:
+    """Terms without kinks, one of which is zero wherever one of these terms has a kink."""
     tests = (branches(part)[0] for part in subterms(*terms) if part.op in KINKS)
-    gaps = (part.args[0] - part.args[1] for part in subterms(*tests) if part.op == "compare")
-    found: dict[Term, None] = {}
-    for variant in (variant for gap in gaps for variant in _variants(gap)):
-        slopes = (differentiate(variant, score) for score in scores)
-        if any(slope.op == "num" and slope is not NIL for slope in slopes):
-            found[simplified(variant, TRUE) or variant] = None
-    return list(found)
+    for part in subterms(*tests):
+        if part.op == "compare":
+            yield from _variants(part.args[0] - part.args[1])

@@ -49,7 +49,11 @@ def _descends(checker: Checker) -> Verdict:
     if agree.verdict == "unknown":
         return agree
 
-    verdict = _falls_with_the_label(checker)
+    if objective.task == "classes":  # two signs are easier to prove than one comparison
+        signs = (all_of(compare(up, "<="), compare(down, ">=")) for up, down in pairs)
+        verdict = checker.holds(all_of(*signs))
+    else:
+        verdict = _falls_with_the_label(checker)
     if verdict.verdict != "proved":
         verdict = checker.holds(all_of(*(compare(up, "<=", down) for up, down in pairs)), given)
     if verdict.verdict == "proved":

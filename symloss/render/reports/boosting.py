@@ -64,6 +64,10 @@ _WEIGHTS = {
     "required": "on weighted data only: without weights it fails",
     "rejected": "on unweighted data only: with weights it fails",
 }
+_START = (
+    "Start from a score among the labels (init_score or base_score): while all are on one side of "
+    "it, the trees may find no split"
+)
 _LONGEST = 300
 
 
@@ -87,6 +91,8 @@ def report(check: ObjectiveCheck) -> Report:
 
     refuted = [name for name, verdict in check.verdicts.items() if verdict.verdict == "refuted"]
     summary = [] if "defined" in refuted else [_HESSIANS[check.hessian]]
+    if check.hessian == "stand_in" and check.objective.is_real and check.derivative == "0":
+        summary.append(_START)
     summary += [_FAULTS[name] for name in refuted if name in _FAULTS]
     closing = [f"{line}." for line in (*summary, *_coverage(record))]
     closing = learned + closing
