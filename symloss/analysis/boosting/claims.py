@@ -11,6 +11,7 @@ from flint import fmpq
 
 from symloss.algebra.worker import Job, WorkerFailed
 from symloss.analysis.binary.symbolic import PATIENCE, SOLVE
+from symloss.analysis.conditions import bearing_on
 from symloss.analysis.examples import check_range
 from symloss.formulas.derivatives import KINKS, branches, differentiate, without_zeros
 from symloss.formulas.printing import show
@@ -306,20 +307,6 @@ def switches(term: Term, name: str) -> dict[Term, tuple[Term, Term]]:
         then, otherwise = (replace(term, {x: x.args[k] for x in own}) for k in (1, 2))
         found[test] = then, otherwise
     return found
-
-
-def bearing_on(names: frozenset[str], domain: Term) -> tuple[Term, Term]:
-    """The domain's conditions on just these names, and those that link them to other names.
-
-    The rest cannot matter once the domain is known to have a point, and a statement may not bound
-    a name that it does not use.
-    """
-    parts, reached = conjuncts(domain), names
-    for _ in parts:
-        reached = reached.union(*(part.names for part in parts if part.names & reached))
-    own = [part for part in parts if part.names <= names]
-    linked = [part for part in parts if part.names & reached and part not in own]
-    return all_of(*own), all_of(*linked)
 
 
 def _as_loss(term: Term, domain: Term) -> dict[str, object]:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from symloss.analysis.binary.construction import time_left
 from symloss.analysis.binary.driver import analyze
 from symloss.analysis.boosting import classes, curvature, minimum
-from symloss.analysis.boosting.claims import Checker, Jacobians, Y, bearing_on, texts_of
+from symloss.analysis.boosting.claims import Checker, Jacobians, Y, texts_of
 from symloss.analysis.boosting.links import Target, against_loss
+from symloss.analysis.conditions import bearing_on
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import (
