@@ -14,12 +14,12 @@ from symloss.analysis.domains import study_of
 from symloss.analysis.operands import Operand, resolve
 from symloss.analysis.regions import Region, equivalent, read_condition, region_of
 from symloss.analysis.regression.driver import study_of as regression_study_of
-from symloss.analysis.witness import decide_optimum
+from symloss.analysis.witness import decide_extremes, decide_optimum
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import FALSE, TRUE, Term, substitute
-from symloss.kernel.text.parser import parse_formula
+from symloss.kernel.findings import Written
+from symloss.kernel.terms import FALSE, TRUE, Term, substitute, subterms
 from symloss.losses.loss import Loss
 from symloss.losses.properties import ALL_PROPERTIES, PROPERTIES, decided_for, properties_of
 from symloss.losses.regression import REGRESSION_PROPERTIES
@@ -94,7 +94,7 @@ def assert_exactly_when(
 
 def assert_optimum(
     loss: Operand,
-    optimum: Formula,
+    optimum: Formula | tuple[Formula, Formula],
     where: Where = (),
     *,
     timeout: float | None = None,
@@ -102,31 +102,45 @@ def assert_optimum(
 ) -> Theorem:
     """For every posterior p, the loss's only minimiser is this formula in p.
 
+    For a binary loss with ties, give a pair: the least and the greatest minimiser. A branch of a
+    ``where`` may be ``oo`` or ``-oo``.
+
+    >>> _ = assert_optimum("hinge", ("where(p <= 1/2, -1, 1)", "where(p < 1/2, -1, 1)"))
     >>> assert_optimum("-3*y*log(q) - (1-y)*log(1-q)", "3*p/(1 + 2*p)").lemmas
     (...)
     """
-    subject, text = _resolved(loss, where, options), as_text(optimum)
+    subject = _resolved(loss, where, options)
     if subject.regression:
         raise InputError("the optimum of a regression loss is a statistic: use assert_statistic")
-    decide = _binary_optimum if subject.classes is None else _class_optimum
-    theorem = decide(subject, text, timeout)
+    if subject.classes is None:
+        formulas = optimum if isinstance(optimum, tuple) else (optimum,)
+        theorem = _binary_optimum(subject, list(map(as_text, formulas)), timeout)
+    else:
+        theorem = _class_optimum(subject, as_text(optimum), timeout)
     _record("proved", theorem, subject)
     return theorem
 
 
-def _binary_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
-    typed = parse_formula(optimum, loss.reading.fixed)
-    if strays := typed.names - {"p", *loss.parameters}:
+def _binary_optimum(loss: Loss, texts: list[str], timeout: float | None) -> Theorem:
+    if len(texts) > 2 or not texts:
+        raise InputError("give one optimum, or a pair: the least and the greatest minimiser")
+    typed = [substitute(Written(text).term, loss.reading.fixed) for text in texts]
+    if strays := (typed[0].names | typed[-1].names) - {"p", *loss.parameters}:
         raise InputError(f"the optimum may use p and the loss's parameters, but not {min(strays)}")
-    said = f"the only minimiser of {_named(loss)} is {loss.output} = {optimum}"
-    outcome = decide_optimum(loss, start_budget(timeout), typed)
+    said = f"the only minimiser of {_named(loss)} is {loss.output} = {texts[0]}"
+    if len(texts) == 2:
+        said = f"the minimisers of {_named(loss)} run from {loss.output} = {' to '.join(texts)}"
+    if len(typed) == 2 or any(part.op == "oo" for part in subterms(*typed)):
+        outcome = decide_extremes(loss, start_budget(timeout), typed[0], typed[-1])
+    else:
+        outcome = decide_optimum(loss, start_budget(timeout), typed[0])
     if isinstance(outcome, Theorem):
         return outcome
     if isinstance(outcome, Unknown):
         raise _failure(f"unknown: {said}\n  reason: {outcome.reason}")
     point, found = outcome
     place = assignment({name: show(value) for name, value in point.items()})
-    claimed = show(substitute(typed, point))
+    claimed = " to ".join(show(substitute(formula, point)) for formula in typed)
     raise _failure(f"refuted: {said}\n  counterexample: {place}\n  it is {found}, not {claimed}")
 
 

@@ -153,3 +153,11 @@ def test_an_assertion_never_changes_the_object_that_it_checks():
 
     with pytest.raises(InputError, match="never changes what it checks"):
         assert_property(Weighted(), "proper", where="w=1", output="probability")
+
+
+def test_a_tie_needs_the_least_and_the_greatest_minimiser():
+    greatest = "where(p < 1/2, -1, 1)"
+    assert_optimum("hinge", ("where(p <= 1/2, -1, 1)", greatest))
+    assert_optimum("hinge", "1", where="p > 1/2")
+    with pytest.raises(AssertionError, match="p = 1/2"):
+        assert_optimum("hinge", greatest)

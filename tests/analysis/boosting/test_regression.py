@@ -99,7 +99,7 @@ def test_a_switch_between_equal_values_is_no_jump():
 @pytest.mark.parametrize(
     ("gradient", "loss", "given", "link", "match"),
     [
-        ("where(exp(z) >= y, 1, -1)*exp(z)", "abs(y - z)", "exp", "exp", "proved"),  # but at the tie
+        ("where(exp(z) >= y, 1, -1)*exp(z)", "abs(y - z)", "exp", "exp", "proved"),  # tie aside
         ("exp(z) - y", "poisson", None, "exp", "proved"),
         ("exp(z) - y", "q - y*log(q)", None, "exp", "proved"),
         ("exp(z) - y", "z - y*log(z)", "exp", "exp", "proved"),
