@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symloss.analysis.binary.construction import time_left
 from symloss.analysis.claims import prove
+from symloss.analysis.conditions import bearing_on
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.classes.reading import ClassLosses
@@ -63,8 +64,9 @@ def region_of(study: LossStudy, loss: Loss, name: str) -> Region | Verdict:
 
 def equivalent(study: LossStudy, loss: Loss, first: Term, second: Term) -> Verdict:
     """Whether two conditions agree throughout the range of the loss's parameters."""
-    domain = loss.meaning.domain
     agree = any_of(all_of(first, second), all_of(negate(first), negate(second)))
+    # A claim's range may bound only names that are linked to its own.
+    domain = all_of(*bearing_on(agree.names, loss.meaning.domain))
     claim = show(agree)
     ranges = [] if domain is TRUE else [show(domain)]
     known = study.statement.example_values or {}

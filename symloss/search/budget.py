@@ -81,10 +81,14 @@ class Budget:
         return metered(self._watch)
 
     @contextmanager
-    def keeping_some_time(self) -> Iterator[None]:
-        """Bring the deadline forward for the block, so that what follows it can still run."""
+    def keeping_some_time(self, fraction: float = 0) -> Iterator[None]:
+        """Bring the deadline forward for the block, so that what follows it can still run.
+
+        That gets a moment, or this ``fraction`` of the time that is left.
+        """
         deadline = self._deadline
-        self._deadline -= min(2.0, (self.remaining() or 0.0) / 6)
+        left = self.remaining() or 0.0
+        self._deadline -= max(min(2.0, left / 6), fraction * left)
         try:
             yield
         finally:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from symloss.kernel.statements import Statement, throughout
 from symloss.kernel.terms import TRUE, Term, all_of, compare, substitute, var
 from symloss.search.conditions import condition_for
 from symloss.search.points.grid import PointSearch, Values
-from symloss.search.prover import Prover, Tactic, is_ordinary
+from symloss.search.prover import Prover, Tactic
 from symloss.search.settings import settings_in
 from symloss.search.study import FULL_TRY, Outcome, Study
 
@@ -34,6 +35,10 @@ class Partition(NamedTuple):
     cuts: list[Term]
     cells: list[Cell]
     complete: bool
+
+
+class _Reached(Exception):
+    """Ends a visit at its first cell."""
 
 
 NO_PARTITION = Partition([], [], complete=False)
@@ -77,6 +82,12 @@ class LossStudy(Study, ABC):
         """The exact condition on the parameters under which a property holds."""
 
         def work() -> Theorem | None:
+            # The first cell is an open one, and shows whether the rest is worth cutting up.
+            first = self._first_cell(name)
+            if first is not None and self._label(first, name) is None:
+                return None
+            if first is not None and not self._label(first, name) and (never := self._never(name)):
+                return never
             partition, labelled = self._partition(name), []
             if not partition.complete:
                 return None
@@ -90,6 +101,10 @@ class LossStudy(Study, ABC):
             return self.establish(finding, 2 * FULL_TRY, self._solving_cells(name))
 
         return self.guarded(work, "the property was not decided on every part of the range")
+
+    def _never(self, name: str) -> Theorem | None:
+        """A proof without cells that the property holds nowhere, if a subclass finds that quick."""
+        return None
 
     def _by_cells(self, name: str) -> Theorem | None:
         """A proof of the property in every cell, or a counterexample in the first that has none."""
@@ -121,17 +136,29 @@ class LossStudy(Study, ABC):
             cells.append(self.sampled(goal.context, self.parameters))
             return Step(goal, "evident").close([])
 
-        # Proving this visits each cell. It is evident, and has the loss to tell the cells apart.
-        anything = throughout(self.domain, Term("or", (TRUE, self._has(name))))
-        complete, known = False, set(self.prover.proved)
-        try:
-            with self.budget.allowance(FULL_TRY):
-                complete = bool(self._cellwise(name, leaf, cuts)(Goal(context(), anything)))
-        finally:  # a visit that was interrupted has to see every cell again
-            for goal in self.prover.proved.keys() - known:
-                if not is_ordinary(goal.claim):
-                    del self.prover.proved[goal]
+        complete = self._visit(name, leaf, cuts)
         return self._partitions.setdefault(name, Partition(cuts, cells, complete))
+
+    def _first_cell(self, name: str) -> Cell | None:
+        cells: list[Cell] = []
+
+        def leaf(goal: Goal) -> Proof | None:
+            cells.append(self.sampled(goal.context, self.parameters))
+            raise _Reached
+
+        if name not in self._partitions:
+            with suppress(_Reached):
+                self._visit(name, leaf, [])
+        return cells[0] if cells else None
+
+    def _visit(self, name: str, leaf: Tactic, cuts: list[Term]) -> bool:
+        """Call ``leaf`` in each cell, and say whether it was called in them all."""
+        # This is evident. The loss tells the cells apart, and a mark makes it a new goal.
+        anything = Term("or", (TRUE, self._has(name), Term("visit", (), object())))
+        goal = Goal(context(), throughout(self.domain, anything))
+        with self.budget.allowance(FULL_TRY):
+            return bool(self._cellwise(name, leaf, cuts)(goal))
+        return False
 
     def sampled(self, region: Context, names: Iterable[str]) -> Cell:
         """The cell of a context that the prover is in, with values for these names."""

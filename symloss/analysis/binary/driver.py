@@ -37,7 +37,9 @@ from symloss.search.study import Outcome
 _EXAMPLES = ("0.1", "0.3", "0.8")  # shown when no posterior is asked for
 _HEADLINE = ("0.1", "0.9")  # of which the report's first lines tell, if there is no formula
 _FORMULAS = ("posterior", "optimum", "threshold")
+_NOT_NEEDED = Unknown("it was not needed")
 _SHORT = 15  # the size of a closed form that SymPy need not try to improve
+_FOR_THEORY = 0.4  # the part of the time that is kept for it
 _SLACK = 1  # by which a rewriting may be larger, for having its signs and its order right
 
 
@@ -88,17 +90,19 @@ def analyze(
         study = BinaryStudy(statement, budget)
         refuse_undefined(loss, study, budget)
 
-        with budget.keeping_some_time():
+        with budget.keeping_some_time(_FOR_THEORY if theory else 0):
             answers = study.in_rounds(_questions(study, decided_for(loss), posteriors, progress))
             verdicts = {name: _verdict(name, answers) for name in properties_of(loss.output)}
             optima = {p: answers["at", p] for p in posteriors}
             formulas = {name: answers["formula", name] for name in _FORMULAS}
+            if found_in(answers["cases", "posterior"], PosteriorMap):
+                formulas["posterior"] = answers.pop(("cases", "posterior"))
+            minimisers = None if _known(formulas, "optimum") else answers["cases", "optimum"]
+            ranges = {name: x for (kind, name), x in answers.items() if kind == "range"}
             shown = _examples(loss, posteriors, _known(formulas, "optimum"))
             examples = study.in_rounds(
                 {p: partial(study.optimum_at, p) for p in shown}, briefly=True
             )
-            minimisers, partial_posterior = _by_cases(study, formulas, progress)
-            ranges = _clamp_free(study, verdicts)
 
         progress("deriving with SymPy")
         settings = study.settings
@@ -130,7 +134,7 @@ def analyze(
         certify,
         derivation,
         _minimisers=minimisers,
-        _partial_posterior=partial_posterior,
+        _partial_posterior=answers.get(("cases", "posterior")),
         _holds_on=ranges,
         _theorise=with_theory,
     )
@@ -148,38 +152,6 @@ def _examples(loss: Loss, asked: list[str], optimum: list[Term]) -> tuple[str, .
     return tuple(p for p in dict.fromkeys(allowed) if p not in asked)
 
 
-def _by_cases(
-    study: BinaryStudy, formulas: dict[str, Outcome], progress: Callable[[str], object]
-) -> tuple[Outcome | None, Outcome | None]:
-    """Every minimiser, and a map for part of the range, if no one formula says it all.
-
-    Any formula for the whole range that turns up is put into ``formulas``.
-    """
-    if _known(formulas, "optimum") and _known(formulas, "posterior"):
-        return None, None
-    progress("finding every minimiser")
-    questions = {}
-    if not _known(formulas, "optimum"):
-        questions["minimisers"] = partial(every_minimiser, study)
-    if study.parameters and not _known(formulas, "posterior"):
-        questions["posterior"] = partial(posterior_by_cases, study)
-    answers = study.in_rounds(questions)
-    if found_in(answers.get("posterior"), PosteriorMap):
-        formulas["posterior"] = answers.pop("posterior")
-    return answers.get("minimisers"), answers.get("posterior")
-
-
-def _clamp_free(study: BinaryStudy, verdicts: Mapping[str, Verdict]) -> dict[str, Outcome]:
-    """For each refuted property that a clamp can spoil, the range on which it holds."""
-    failures = (found_in(verdict.theorem, Fails) for verdict in verdicts.values())
-    questions = {
-        failure.name: partial(holds_on, study, failure)
-        for failure in failures
-        if failure is not None and failure.name in (*OF_POSTERIORS, "convex")
-    }
-    return study.in_rounds(questions)
-
-
 def _optimum_at(statement: LossStatement, p: str, timeout: float | None) -> Outcome:
     return BinaryStudy(statement, start_budget(timeout)).optimum_at(p)
 
@@ -189,11 +161,30 @@ def _questions(
 ) -> dict[tuple[str, str], Callable[[], Outcome]]:
     """What to ask the search, the most valuable first."""
     verdict = cache(study.verdict)
+    closed_form, posterior = cache(study.closed_form), cache(study.posterior)
 
+    @cache
     def region(name: str) -> Outcome:
         outcome = verdict(name)
         refuted = isinstance(outcome, Theorem) and isinstance(outcome.found, Fails)
         return study.region(name) if refuted else Unknown("the property is not refuted")
+
+    @cache
+    def minimisers() -> Outcome:
+        return _NOT_NEEDED if isinstance(closed_form(), Theorem) else every_minimiser(study)
+
+    def map_by_cases() -> Outcome:
+        """It is worth looking for only if something is known of how the optimum varies."""
+        if not study.parameters or isinstance(posterior(), Theorem):
+            return _NOT_NEEDED
+        known = (verdict("rank_preserving"), region("rank_preserving"), closed_form(), minimisers())
+        if any(isinstance(x, Theorem) and not isinstance(x.found, Fails) for x in known):
+            return posterior_by_cases(study)
+        return _NOT_NEEDED
+
+    def clamp_free(name: str) -> Outcome:
+        failure = found_in(verdict(name), Fails)
+        return _NOT_NEEDED if failure is None else holds_on(study, failure)
 
     def announced(step: str, question: Callable[..., Outcome], *args: str) -> Callable[[], Outcome]:
         def ask() -> Outcome:
@@ -205,14 +196,18 @@ def _questions(
     questions = {("verdict", name): announced(f"deciding {name}", verdict, name) for name in names}
     for p in posteriors:
         questions["at", p] = announced(f"certifying the optimum at p = {p}", study.optimum_at, p)
-    questions["formula", "posterior"] = announced("finding the posterior map", study.posterior)
-    questions["formula", "optimum"] = announced("finding the optimum", study.closed_form)
+    questions["formula", "posterior"] = announced("finding the posterior map", posterior)
+    questions["formula", "optimum"] = announced("finding the optimum", closed_form)
+    questions["cases", "optimum"] = announced("finding every minimiser", minimisers)
     if study.parameters:
         for name in names:
             questions["region", name] = announced(f"finding where {name} holds", region, name)
     questions["formula", "threshold"] = announced(
         "finding where the decision flips", study.threshold
     )
+    questions["cases", "posterior"] = map_by_cases
+    for name in (name for name in names if name in (*OF_POSTERIORS, "convex")):
+        questions["range", name] = partial(clamp_free, name)
     return questions
 
 

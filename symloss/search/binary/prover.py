@@ -27,7 +27,7 @@ from symloss.search.prover import size
 from symloss.search.settings import settings_in
 
 MAX_WITNESSES = 5  # that are put to the kernel for one property in one context
-_LONG_LINK = 60  # the size of a link whose slope is hard to bound
+LONG_LINK = 60  # the size of a link whose slope is hard to bound
 
 
 def live_run(region: Context, loss: Shape) -> list[Piece]:
@@ -89,7 +89,7 @@ class LossProver(OptimalityProver):
         With several pieces, the optimum may sit at a cut, so short links are easier still.
         """
         every = pieces(region, loss)
-        if len(every) > 1 and all(k.link is None or size(k.link) < _LONG_LINK for k in every):
+        if len(every) > 1 and all(k.link is None or size(k.link) < LONG_LINK for k in every):
             return False
         bends = ({seen_signs(k.inside, k.formula(num(y), 2)) for y in (1, 0)} for k in every)
         return all(POS in found and found <= {POS, ZERO} for found in bends)

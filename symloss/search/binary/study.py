@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import chain, islice, product, repeat, tee
 
 from flint import arb, fmpq
 
@@ -18,6 +18,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import (
     Fails,
     Holds,
+    HoldsIff,
     Optimum,
     PosteriorMap,
     Threshold,
@@ -32,18 +33,19 @@ from symloss.search.binary.counterexamples import counterexamples
 from symloss.search.binary.enclosures import optimum_at
 from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, value_of
-from symloss.search.binary.prover import MAX_WITNESSES, LossProver
+from symloss.search.binary.prover import LONG_LINK, MAX_WITNESSES, LossProver
 from symloss.search.binary.regions import in_cells
-from symloss.search.binary.shaping import shaped
+from symloss.search.binary.shaping import pieces, shaped
 from symloss.search.binary.witnesses import Evidence
 from symloss.search.budget import Budget
 from symloss.search.cells import Cell, LossStudy, in_lowest_terms
 from symloss.search.points.grid import PointSearch, Values
 from symloss.search.points.numbers import rational, sign_of, spell
-from symloss.search.prover import Tactic
+from symloss.search.prover import Tactic, size
 from symloss.search.settings import settings_in
 from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
+_MANY_PARAMETERS = 3
 _TEST_POSTERIORS = [fmpq(text) for text in ("3/10", "17/20", "1/1000", "999/1000", "1/2")]
 
 
@@ -135,13 +137,27 @@ class BinaryStudy(LossStudy):
             fails = any(islice(counterexamples(example, name, self.budget, thorough=False), 1))
         except Rejected:
             fails = False
-        for steps, label in product((FIRST_TRY // 4, FULL_TRY // 2), (not fails, fails)):
+        efforts = (FIRST_TRY // 8,) if self._is_unwieldy else (FIRST_TRY // 4, FULL_TRY // 2)
+        for steps, label in product(efforts, (not fails, fails)):
             loss = Shape(substitute(self.loss.term, cell.solved))
             claim = loss.says("has" if label else "lacks", data=name)
             with self.budget.allowance(steps):
                 if self.prover.solve(Goal(cell.region, claim)):
                     return label
         return None
+
+    @cached_property
+    def _is_unwieldy(self) -> bool:
+        """Whether there are so many cells, and such slow steps, that only easy ones are tried."""
+        if len(self.parameters) < _MANY_PARAMETERS:
+            return False
+        links = (piece.link for piece in pieces(*self.typical()))
+        return any(link is not None and size(link) >= LONG_LINK for link in links)
+
+    def _never(self, name: str) -> Theorem | None:
+        if not self._is_unwieldy:
+            return None
+        return self.establish(HoldsIff(name, Written("False")), FIRST_TRY // 16)
 
     def typical(self) -> tuple[Context, Shape]:
         """An open cell of the range, with the loss's shape in it."""
@@ -180,10 +196,13 @@ class BinaryStudy(LossStudy):
             if any(len(row) != 1 for _, row in self._minimisers()):
                 self.prover.obstacle = "numerically, the minimiser is not always unique"
                 return None
-            for proposal in islice(filter(fits, self._optima(proposals)), 4):
+            # Each briefly, since one way to write a root is often far easier than another.
+            first, again = tee(islice(filter(fits, self._optima(proposals)), 4))
+            tries = chain(zip(first, repeat(FIRST_TRY // 10)), zip(again, repeat(2 * FIRST_TRY)))
+            for proposal, steps in tries:
                 finding = Optimum(Written(show(proposal)))
                 tactic = partial(self.prover.solve_with, rivals=[proposal])
-                if theorem := self.establish(finding, 2 * FIRST_TRY, tactic):
+                if theorem := self.establish(finding, steps, tactic):
                     return theorem
             return None
 
@@ -199,7 +218,7 @@ class BinaryStudy(LossStudy):
         def work() -> Theorem | None:
             offered = list(proposals)
             maps = (m for m in optimum.posterior_maps(*self.typical()) if self._undoes(*m))
-            for link, low, high in islice(maps, 3):
+            for link, low, high in islice(maps, 1 if self._is_unwieldy else 3):
                 on = Written(show(low)), Written(show(high))
                 tidier = (m for m in offered if link.op != "where" and self._undoes(m, low, high))
                 for choice in dict.fromkeys([*islice(tidier, 1), link]):
@@ -230,7 +249,9 @@ class BinaryStudy(LossStudy):
         def work() -> Theorem | None:
             for p in filter(self._flips, self._thresholds()):
                 finding = Threshold(Written(show(p)))
-                tactics = (None, self._solving_cells("calibrated")) if self.parameters else (None,)
+                tactics = [None, self._solving_cells("calibrated")] if self.parameters else [None]
+                if "calibrated" in self._partitions:  # its cells have most of the proof already
+                    tactics = tactics[::-1]
                 for tactic in tactics:
                     if theorem := self.establish(finding, FIRST_TRY // 3, tactic):
                         return theorem

@@ -164,7 +164,7 @@ def test_agarwal_s_strongly_proper_losses(loss, constant):
 def test_buja_s_beta_family_is_convex_on_the_unit_square():
     result = symloss.analyze("u**a*(1 - u)**(b - 1)", form="h-prime")
     a, b, p = sympy.symbols("a b p")
-    assert result.convex.holds_iff == (a >= 0) & (a <= 1) & (b >= 0) & (b <= 1)
+    assert result.convex.to_dict()["holds_iff"] == "0 <= b <= 1 and 0 <= a <= 1"
     assert result.weight == p ** (a - 1) * (1 - p) ** (b - 1)
 
 
