@@ -42,6 +42,13 @@ class ClassAnalysis(LossResult):
     _derived: Mapping[str, str | None]  # risk, slope, hessian and r
 
     @property
+    def optimum(self) -> sympy.Expr | None:
+        """The proved global minimiser, as a formula in p."""
+        text = self._formula("optimum")
+        count = "N" if self.loss.classes == "any" else self.loss.classes
+        return symbolic(text and text.replace("mean(", f"1/{count}*sum("))
+
+    @property
     def risk(self) -> sympy.Expr | None:
         """The risk as a sum over the classes, or None if the loss couples them."""
         return symbolic(self._derived["risk"])

@@ -23,7 +23,7 @@ from symloss.kernel.classes.optimum.written import (
 )
 from symloss.kernel.classes.variants import in_probabilities
 from symloss.kernel.errors import Rejected
-from symloss.kernel.terms import NIL, ONE, Term, num, substitute, subterms, var
+from symloss.kernel.terms import NIL, ONE, Term, num, subterms, var
 from symloss.search.classes.newton import Descent, Minimum, descend
 from symloss.search.classes.prover import IN_Q, Move, normalised_addend
 from symloss.search.points.numbers import rational, recognise
@@ -31,6 +31,7 @@ from symloss.search.points.numbers import rational, recognise
 _ERROR = fmpq(1, 10**70)
 _PLACES = 105  # of a centre
 _BOXES = 60_000
+_ON_KINK = 1e-14  # the gap, below which a softened minimiser is taken to be on a kink
 
 
 class Proposal(NamedTuple):
@@ -86,7 +87,7 @@ def _first_branches(term: Term, point: Mapping[Term, arb]) -> Term:
         if node.op not in ("max", "min", "abs"):
             return None
         value, first = enclose(node, dict(point)), branches(node)[1]
-        is_first = abs(value - enclose(first, dict(point))) < 1e-25
+        is_first = abs(value - enclose(first, dict(point))) < _ON_KINK
         return rewrite(first if is_first else branches(node)[2], change)
 
     return rewrite(term, change)
@@ -161,7 +162,7 @@ class Optima:
         pivot = next((group for group in risk.counts if group not in risk.free), 0)
         start = {var(n): found.outputs[g] for g, n in zip(risk.free, risk.names, strict=True)}
         kinks = (branches(x) for x in subterms(risk.risk) if x.op in ("max", "min", "abs"))
-        near = [a - b for _, a, b in kinks if abs(enclose(a - b, dict(start))) < 1e-25]
+        near = [a - b for _, a, b in kinks if abs(enclose(a - b, dict(start))) < _ON_KINK]
         risk, gaps = WrittenRisk(risk.loss, self.p, risk.groups, pivot), {}
         for gap in near:
             with suppress(Rejected):
@@ -175,8 +176,7 @@ class Optima:
         centre, error = _rounded([best[var(name)] for name in risk.names], smooth=True)
         move = "convex_ridge", pivot, tuple(gaps.values()), tuple(map(num, centre)), num(error)
         point = dict(zip(risk.names, centre, strict=True))
-        reported = [substitute(x, dict.fromkeys(gaps, NIL)) for x in risk.reported]
-        return _proposal(risk.loss, reported, risk.groups, point, error, move)
+        return _proposal(risk.loss, risk.reported, risk.groups, point, error, move)
 
     def _centred(
         self, loss: Classes, groups: Sequence[int], outputs: Sequence[arb], *, smooth: bool

@@ -199,10 +199,11 @@ def convex_ridge(
     Side conditions: the gaps are independent affine functions of the outputs, and each replaces one
         as a coordinate. In these coordinates the centre has the gaps 0, and a tiny box around it is
         interior. On each side of each gap, with the branches that the kinks take there, the checks
-        of ``_least_in_box`` hold with the gaps as edges.
+        of ``_least_in_box`` hold. The edges are the gaps in which the risk is seen to rise.
     Why: By Sylvester's criterion and Taylor's theorem, each such part of the box has one minimiser,
-        at which the gaps are 0. All parts share those points, so it is the same for all, and is a
-        strict local minimum. The rest is as in ``convex_minimum``, by Jensen's inequality.
+        within the error of the centre. So the least of these is a local minimum. Two minimisers of
+        a convex risk would be joined by a segment of them, with many in one part. So it is strict.
+        The rest is as in ``convex_minimum``, by Jensen's inequality.
     """
     loss, p = _enclosed(goal)
     require(len(gaps) <= MAX_RIDGES, "there are too many kinks")
@@ -217,9 +218,11 @@ def convex_ridge(
         if loss.output == "q":
             require(all(0 < enclose(x, known) < 1 for x in risk.outputs), "the box is not interior")
         for sides in product((1, -1), repeat=len(ridges)):
-            edges = dict(zip(ridges, sides, strict=True))
-            claims += _curved(risk.on_side(edges), point, edges, distance, known)
-        claims += _near(goal, risk, point, ridges, distance)
+            signs = dict(zip(ridges, sides, strict=True))
+            piece = risk.on_side(signs)
+            edges = {x: s for x, s in signs.items() if s * enclose(partial(piece, x), known) > 0}
+            claims += _curved(piece, point, edges, distance, known)
+        claims += _near(goal, risk, point, (), distance)
     return here(goal, *dict.fromkeys(claims), loss.says("classes_have", data="convex"))
 
 

@@ -60,8 +60,9 @@ class WrittenRisk:
 
     def solve_for(self, gap: Term) -> str:
         """Let one of the names stand for an affine function of them, and say which."""
-        form = context().normal(substitute(gap, self._solved))
-        slopes = {name: context().normal(derivative(form, name)) for name in self.names}
+        form = substitute(gap, self._solved)
+        whole = context().normal(form)  # which shows that it is defined everywhere
+        slopes = {name: context().normal(derivative(whole, name)) for name in self.names}
         is_affine = form.names <= slopes.keys() and all(x.op == "num" for x in slopes.values())
         unused = [name for name, x in slopes.items() if x is not NIL and name not in self._solved]
         require(is_affine and unused, "a kink is not affine, or follows from the others")
