@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from symloss.formulas.derivatives import partial_slopes, without_zeros
 from symloss.formulas.printing import show
 from symloss.kernel.caching import cached_property
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
+from symloss.kernel.regression.reading import RegressionLoss
 from symloss.kernel.terms import Term, substitute
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
@@ -25,7 +27,9 @@ _FAR = np.geomspace(_CORE, 700, 40)[1:]
 _REMOTE = np.array([1e4, 1e8, 1e16, 1e32, 1e64, 1e128, 1e256])  # scores past any sigmoid's reach
 
 
-def setting_of(losses: PartialLosses, values: Mapping[str, str]) -> dict[str, Term]:
+def setting_of(
+    losses: PartialLosses | ClassLosses | RegressionLoss, values: Mapping[str, str]
+) -> dict[str, Term]:
     """A value for each free parameter, once they are seen to be in range."""
     if unknown := values.keys() - set(losses.parameters):
         free = ", ".join(losses.parameters) or "none"
