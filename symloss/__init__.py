@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from symloss.analysis.binary.construction import construct as construct
     from symloss.analysis.binary.decomposition import Decomposition as Decomposition
     from symloss.analysis.binary.decomposition import decompose as decompose
+    from symloss.analysis.calculation import Calculation as Calculation
+    from symloss.analysis.calculation import calculate as calculate
     from symloss.analysis.cfm.driver import cfm as cfm
     from symloss.analysis.claims import prove as prove
     from symloss.analysis.claims import verify as verify
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from symloss.results.errors import Contradiction as Contradiction
     from symloss.results.errors import NoPosteriorMap as NoPosteriorMap
     from symloss.results.errors import Undecided as Undecided
+    from symloss.results.regression import RegressionAnalysis as RegressionAnalysis
     from symloss.results.verdict import Verdict as Verdict
 
 _HOMES = {
@@ -65,6 +68,9 @@ _HOMES = {
     "from_code": "lift.lifting",
     "prove": "analysis.claims",
     "verify": "analysis.claims",
+    "calculate": "analysis.calculation",
+    "Calculation": "analysis.calculation",
+    "RegressionAnalysis": "results.regression",
     "Loss": "losses.loss",
     "Problem": "losses.problem",
     "Ambiguous": "losses.problem",

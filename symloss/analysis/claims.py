@@ -4,35 +4,41 @@ from __future__ import annotations
 
 import os
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from symloss.analysis.examples import check_range
-from symloss.analysis.idle_names import refuse_idle_names
+from symloss.analysis.idle_names import conditions_that_bear, refuse_idle_names
+from symloss.analysis.lemmas import Using, real_lemmas
+from symloss.formulas.printing import show
 from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
-from symloss.kernel.findings import Fails
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, subterms
 from symloss.kernel.text.reading import Claim, empty_range
 from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
-from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
-from symloss.results.verdict import Verdict
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, symbols_in
+from symloss.results.undefined import place_without_derivative
+from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Budget, Unknown
-from symloss.search.claims import NO_EXAMPLE, NO_VERDICT, decide, find_point, is_empty
+from symloss.search.claims import NO_EXAMPLE, Stuck, decide, find_point, is_empty
+from symloss.search.conditions import written_fact
 from symloss.search.crossings import find_root_example, refute_at_root
 from symloss.search.points.grid import has_simple_point
 
 _SAMPLES = 300
+_LONGEST = 400  # characters of a goal that is worth showing
 
 
 def prove(
     claim: Formula,
     where: Where = (),
     *,
+    using: Using = (),
     find: str | None = None,
     example: Mapping[str, Formula] | None = None,
     timeout: float | None = None,
@@ -40,7 +46,8 @@ def prove(
     """Decide whether a claim is defined and true at every point that satisfies ``where``.
 
     A proof comes with a point of that range. If the search finds none, give one as ``example``.
-    With ``find``, a refuted claim also gets the exact condition on that parameter.
+    ``using`` gives proved claims as lemmas. With ``find``, a refuted claim also gets the exact
+    condition on that parameter.
 
     >>> prove("log(x) <= x - 1", "x > 0")
     <proved>
@@ -50,22 +57,56 @@ def prove(
     c >= 1
     """
     budget = start_budget(timeout)
-    ranges = list(assumptions(claim) + conditions(where))
-    statement = ClaimStatement({"claim": as_text(claim), "where": ranges})
-    refuse_ambiguous_names([as_text(claim)], ranges)
+    text, ranges = as_text(claim), list(assumptions(claim) + conditions(where))
+    statement = ClaimStatement({"claim": text, "where": ranges})
+    refuse_ambiguous_names([text], ranges)
     refuse_idle_names(statement)
     parameter = None if find is None else _parameter(statement, find)
+    verdict = _verdict(statement, using, example, budget)
+    if parameter is not None and verdict.theorem and verdict.verdict == "refuted":
+        verdict = _with_condition(statement, verdict.theorem, parameter, budget)
+    symbols = symbols_in(claim, where)
+    return replace(verdict, symbols=symbols) if symbols else verdict
+
+
+def prove_in_range(
+    claim: str, where: Sequence[str], *, using: Using, timeout: float | None
+) -> Verdict:
+    """``prove`` for one step of several, whose range may have conditions that it does not need."""
+    statement = ClaimStatement({"claim": claim, "where": conditions_that_bear(claim, where)})
+    refuse_ambiguous_names([claim], where)
+    return _verdict(statement, using, None, start_budget(timeout))
+
+
+def _verdict(
+    statement: ClaimStatement, using: Using, example: Mapping[str, Formula] | None, budget: Budget
+) -> Verdict:
+    lemmas = real_lemmas(using)
     check_range(statement, example, budget)
-    outcome = decide(statement, budget)
+    outcome = decide(statement, budget, lemmas)
     if outcome is NO_EXAMPLE and find_root_example(statement, budget):
-        outcome = decide(statement, budget)
-    if outcome is NO_VERDICT:
+        outcome = decide(statement, budget, lemmas)
+    if isinstance(outcome, Stuck):
         outcome = refute_at_root(statement, budget) or outcome
     if isinstance(outcome, Unknown):
-        return Verdict(reason=outcome.reason, evidence=_evidence(statement.reading))
-    if parameter is None or not isinstance(outcome.found, Fails):
-        return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
-    return _with_condition(statement, outcome, parameter, budget)
+        evidence = _evidence(statement.reading)
+        return Verdict(reason=outcome.reason, evidence=evidence, remaining=_remaining(outcome))
+    if place := place_without_derivative(outcome):
+        reason = (
+            f"the chain rule gives no derivative at {assignment(place)}, though there may be one; "
+            "leave such points out of the range"
+        )
+        return Verdict(reason=reason)
+    return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+
+
+def _remaining(outcome: Unknown) -> tuple[str, ...]:
+    if not isinstance(outcome, Stuck) or outcome.goal is None:
+        return ()
+    region, claim = outcome.goal
+    facts = [show(written_fact(*fact)) for fact in region.facts if fact[0].names & claim.names]
+    line = f"to show: {show(claim)}" + (f", where {', '.join(facts)}" if facts else "")
+    return (line,) if len(line) <= _LONGEST else ()
 
 
 def _parameter(statement: ClaimStatement, find: object) -> str:

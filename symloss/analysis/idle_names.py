@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from symloss.kernel import algebra
 from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term
+from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import texts_in
 from symloss.kernel.text.source import Source
 from symloss.search.points.sampling import linear_in_variable
@@ -25,6 +28,22 @@ def refuse_idle_names(statement: ClaimStatement) -> None:
         own = [part for part in parts if name in part.names]
         if name not in linked or (len(own) == 1 and _can_always_be_met(own[0], name)):
             raise _stray(statement, name)
+
+
+def conditions_that_bear(claim: str, where: Sequence[str]) -> list[str]:
+    """Those that share a name with the claim, directly or through other conditions."""
+    linked = _names_in(claim)
+    for _ in where:
+        linked = linked.union(*(names for names in map(_names_in, where) if names & linked))
+    return [text for text in where if _names_in(text) & linked]
+
+
+def _names_in(text: str) -> set[str]:
+    """Those of the variables, also in a condition such as ``a=2``, which has no tree."""
+    tokens = Source(text).tokens
+    followers = [token.text for token in tokens[1:]] + [""]
+    pairs = zip(tokens, followers, strict=True)
+    return {x.text for x, after in pairs if x.kind == "name" and after != "("} - CONSTANTS.keys()
 
 
 def _can_always_be_met(condition: Term, name: str) -> bool:

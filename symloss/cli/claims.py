@@ -20,7 +20,9 @@ from symloss.cli.common import (
     where_option,
 )
 from symloss.cli.examples import example_option
+from symloss.formulas.latex.tokens import is_latex
 from symloss.kernel.errors import Rejected
+from symloss.losses.text import as_text
 from symloss.render.reports.verdict import certificate_report, claim_report
 from symloss.results.verdict import SCHEMA
 
@@ -52,10 +54,12 @@ def prove(
     with terminal.progress(not as_json) as step:
         step("searching")
         verdict = claims.prove(claim, where, find=find, example=example, timeout=timeout)
+    rewritten = [as_text(text) for text in (claim, *where) if is_latex(text)]
     if as_json:
-        print_json({"schema": SCHEMA, **verdict.to_dict()})
+        read_as = {"read_as": rewritten} if rewritten else {}
+        print_json({"schema": SCHEMA, **verdict.to_dict(), **read_as})
     else:
-        terminal.emit(str(claim_report(verdict)))
+        terminal.emit(str(claim_report(verdict, rewritten)))
     if certificate:
         save_certificate(certificate, verdict.certificate)
     sys.exit(exit_status([verdict.verdict]))

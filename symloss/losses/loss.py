@@ -13,13 +13,24 @@ from symloss.kernel.classes.reading import ClassLosses, ShiftMatters, read_class
 from symloss.kernel.errors import InputError
 from symloss.kernel.text.reading import PartialLosses, read_loss, several_classes
 from symloss.kernel.text.source import Source
+from symloss.losses import arithmetic
 from symloss.losses.catalog import NAMES, look_up
 from symloss.losses.display import Displayed
 from symloss.losses.labels import Evidence
 from symloss.losses.multilabel import one_label
 from symloss.losses.problem import USUAL_LABELS, Labels, Problem, read_labels
 from symloss.losses.scores import has_separate_terms
-from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, values_as_text
+from symloss.losses.text import (
+    Formula,
+    Where,
+    as_text,
+    assumptions,
+    conditions,
+    in_own_symbols,
+    loss_text,
+    symbols_in,
+    values_as_text,
+)
 
 if TYPE_CHECKING:
     import sympy
@@ -52,7 +63,7 @@ class Loss(Displayed):
     ``example`` is a point of the range, for when the search finds none. ``origin`` is the problem
     of the code that the formula was read from, and ``evidence`` what it did with other labels.
     That code's ``framework``, and the ``command_line`` that named the loss, let a report say what
-    to run next.
+    to run next. Results in SymPy use the ``symbols`` that the loss was written in.
 
     >>> Loss("focal").parameters
     ('gamma',)
@@ -82,6 +93,7 @@ class Loss(Displayed):
     notes: tuple[str, ...] = field(compare=False, repr=False)
     framework: str | None = field(compare=False, repr=False)
     command_line: tuple[str, ...] | None = field(compare=False, repr=False)
+    symbols: Mapping[str, Any] = field(compare=False, repr=False)
     meaning: PartialLosses | ClassLosses | RegressionLoss = field(compare=False, repr=False)
 
     def __init__(
@@ -108,8 +120,9 @@ class Loss(Displayed):
         notes: Iterable[str] = (),
         framework: str | None = None,
         command_line: tuple[str, ...] | None = None,
+        symbols: Mapping[str, Any] | None = None,
     ) -> None:
-        text, ranges, classes = as_text(formula), conditions(where), class_count(classes)
+        text, ranges, classes = loss_text(formula), conditions(where), class_count(classes)
         declared = None if labels is None else read_labels(labels)
         outputs = output_names(outputs)
         regression = bool(regression or outputs)
@@ -178,6 +191,7 @@ class Loss(Displayed):
             notes=tuple(notes),
             framework=framework,
             command_line=command_line,
+            symbols={**(symbols or {}), **symbols_in(formula, where, targets, noise)},
         )
         self._read()
 
@@ -210,7 +224,72 @@ class Loss(Displayed):
         for text in (first, second):
             _ = Source(text).tree  # each must be a formula on its own
         assumed = assumptions(one, besides="yqz") + assumptions(zero, besides="yqz")
-        return cls(f"where(y == 1, {first}, {second})", assumed + conditions(where), name=name)
+        return cls(
+            f"where(y == 1, {first}, {second})",
+            assumed + conditions(where),
+            name=name,
+            symbols=symbols_in(one, zero, where),
+        )
+
+    @property
+    def expression(self) -> sympy.Expr:
+        """The loss in SymPy, with the fixed parameters' values put in.
+
+        >>> Loss("focal", "gamma=2").expression
+        -q**2*(1 - y)*log(1 - q) - y*(1 - q)**2*log(q)
+        """
+        from symloss.algebra.bridge import expression, to_sympy
+
+        value = expression(arithmetic.formula_of(self))
+        fixed = {name: x for name, x in self.meaning.fixed.items() if x.op != "list"}
+        values = {x: to_sympy(fixed[x.name]) for x in value.free_symbols if x.name in fixed}
+        return in_own_symbols(value.xreplace(values), self.symbols)
+
+    @property
+    def partial_losses(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """A binary loss for the label 1 and for the label 0, in SymPy.
+
+        >>> Loss("cross-entropy").partial_losses
+        (-log(q), -log(1 - q))
+        """
+        from symloss.algebra.bridge import to_sympy
+
+        if self.reading.slopes:
+            raise InputError("this loss is known only by its slope, so it has no partial losses")
+        one, zero = to_sympy(self.reading.one), to_sympy(self.reading.zero)
+        return in_own_symbols(one, self.symbols), in_own_symbols(zero, self.symbols)
+
+    def __add__(self, other: LossLike) -> Loss:
+        """The sum of two losses for one problem.
+
+        >>> (Loss("cross-entropy") + 2 * Loss("mse")).partial_losses[0]
+        2*(q - 1)**2 - log(q)
+        """
+        if not isinstance(other, Loss):
+            other = arithmetic.for_same_task(self, other)
+        return arithmetic.plus(self, other)
+
+    def __radd__(self, other: LossLike | int) -> Loss:
+        return self if other == 0 else self + other  # sum() starts from 0
+
+    def __mul__(self, factor: Formula) -> Loss:
+        return arithmetic.times(self, factor)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Formula) -> Loss:
+        return self * f"1/({as_text(divisor)})"
+
+    def __sub__(self, other: Loss) -> Loss:
+        return self + other * -1
+
+    def with_link(self, link: Formula) -> Loss:
+        """The loss of another output. The link, a formula in that, stands for this loss's own.
+
+        >>> Loss("mse").with_link("sigmoid(z)").formula
+        '(sigmoid(z)-y)**2'
+        """
+        return arithmetic.with_link(self, link)
 
     def given(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from symloss.kernel.certificate import Theorem
@@ -11,6 +11,7 @@ from symloss.kernel.findings import Fails, HoldsIff, Written, texts_of
 from symloss.kernel.roots import root_in
 from symloss.kernel.text.source import Source
 from symloss.losses.display import Displayed
+from symloss.losses.text import Formula, in_own_symbols, values_as_text
 from symloss.results.base import found_in, lemmas_of
 from symloss.results.errors import Undecided
 from symloss.results.undefined import undefined_part
@@ -68,7 +69,8 @@ class Verdict(Displayed):
     """Proved or refuted by a theorem of the kernel, or else unknown for a reason.
 
     It is true when proved and false when refuted. ``bool()`` of any other raises ``Undecided``.
-    ``evidence`` describes floating-point samples, and proves nothing.
+    ``evidence`` describes floating-point samples, and proves nothing. ``remaining`` says what was
+    left to show when the search gave up.
 
     >>> from symloss import prove
     >>> verdict = prove("log(x) < x - 1", "x > 0")
@@ -84,6 +86,19 @@ class Verdict(Displayed):
     applicable: bool = True
     certificate: Mapping[str, Any] | None = field(default=None, compare=False)
     subject: str | None = field(default=None, compare=False)  # what is unknown, for messages
+    remaining: tuple[str, ...] = field(default=(), compare=False)  # where the search got stuck
+    used_at: Mapping[str, str] = field(default_factory=dict, compare=False)
+    symbols: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the user's own
+
+    def at(self, **values: Formula) -> Verdict:
+        """This claim as a lemma, to be used at these values of its names.
+
+        >>> from symloss import prove
+        >>> tangent = prove("log(x) <= x - 1", "x > 0")
+        >>> prove("log(a*b) < a*b", ["a > 0", "b > 0"], using=tangent.at(x="a*b"))
+        <proved>
+        """
+        return replace(self, used_at=values_as_text(values))
 
     @property
     def verdict(self) -> Status:
@@ -121,7 +136,7 @@ class Verdict(Displayed):
         from symloss.algebra.bridge import to_sympy
 
         region = condition_of(self)
-        return None if region is None else to_sympy(region.condition)
+        return None if region is None else in_own_symbols(to_sympy(region.condition), self.symbols)
 
     @property
     def lemmas(self) -> tuple[str, ...]:
@@ -140,6 +155,7 @@ class Verdict(Displayed):
             "example": self._example(),
             "reason": self.reason,
             "evidence": self.evidence,
+            **({"remaining": list(self.remaining)} if self.remaining else {}),
             "lemmas": list(self.lemmas),
         }
 

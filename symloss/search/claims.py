@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from symloss.kernel.certificate import Theorem, goal_of
@@ -13,33 +15,44 @@ from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
+from symloss.search.instances import Lemma, with_lemmas
 from symloss.search.points.compass import worst_point
 from symloss.search.points.equations import point_on_equations
 from symloss.search.points.grid import PointSearch, Values
 from symloss.search.points.numbers import precision, spell
 from symloss.search.points.ranges import points_in, whole_values
 from symloss.search.polynomials.prover import ClaimProver
-from symloss.search.prover import Prover
+from symloss.search.prover import Prover, Tactic
 from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
-NO_VERDICT = Unknown("the search found neither a proof nor a counterexample")
 NO_EXAMPLE = Unknown(
     "the range may be empty; give a point of it with --example NAME=VALUE (in Python, example=)"
 )
 
 
-def attempt(prover: Prover, goal: Goal, steps: int = FULL) -> Proof | None:
+@dataclass(frozen=True)
+class Stuck(Unknown):
+    """The search ran its course. ``goal`` is the last sign that it could not prove, if any."""
+
+    goal: Goal | None
+
+
+def attempt(
+    prover: Prover, goal: Goal, steps: int = FULL, tactic: Tactic | None = None
+) -> Proof | None:
     """A proof of an ordinary goal, if the steps suffice."""
     with precision(), prover.budget.allowance(steps):
         try:
-            return prover.prove(goal)
+            return (tactic or prover.prove)(goal)
         except (Rejected, RecursionError):
             pass
     return None
 
 
-def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
+def decide(
+    statement: ClaimStatement, budget: Budget, lemmas: Sequence[Lemma] = ()
+) -> Theorem | Unknown:
     """Look for an easy counterexample, an easy proof, a hidden counterexample and a hard proof.
 
     A proof counts only with an example of the range.
@@ -51,7 +64,11 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     try:
         with precision():
             point = next(search.grid(2), None)
-        proof = None if point is not None else attempt(prover, goal, QUICK)
+        proof = None
+        if point is None and lemmas:
+            proof = attempt(prover, goal, FULL // 4, partial(with_lemmas, prover, domain, lemmas))
+        if point is None and proof is None:
+            proof = attempt(prover, goal, QUICK)
         if point is None and proof is None:
             point = _hidden_failure(domain, claim, budget) or _thorough(search)
             proof = None if point is not None else attempt(prover, goal)
@@ -60,7 +77,7 @@ def decide(statement: ClaimStatement, budget: Budget) -> Theorem | Unknown:
     if proof is not None:
         return lack_of_example(statement, budget) or Theorem(statement, proved, proof)
     if point is None:
-        return NO_VERDICT
+        return Stuck("the search found neither a proof nor a counterexample", prover.stuck_at)
     refuted = Fails({name: Written(spell(value)) for name, value in point.items()}).stored()
     try:
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))

@@ -28,7 +28,7 @@ _ABOVE = {POS: "<", NONNEG: "<="}
 _Literal = tuple[Term, set[int]]  # a comparison, and the points at which it is true
 
 
-def _written(factor: Term, allowed: int) -> Term:
+def written_fact(factor: Term, allowed: int) -> Term:
     """A sign condition as people write it: ``R > 2`` or ``lo + hi == 1``."""
     rows = list(algebra.monomials(factor))
     if (
@@ -56,7 +56,7 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
             continue
         for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO):
             literals.append(
-                (_written(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
+                (written_fact(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
             )
     longest = 3 if len(literals) < 80 else 2  # comparisons in one clause
     clauses: list[list[str]] = []

@@ -32,7 +32,8 @@ _KILLERS = {
         "kernel/compare/test_statement kernel/test_examples"
     ),
     "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
-    "theory/language theory/lemmas theory/logic": _THEORY,
+    "text/claims": "analysis/test_calculation",
+    "theory/language theory/lemmas theory/logic theory/results": _THEORY,
     "theory/reading": "kernel/theory/test_reading",
     "theory/statement theory/witness": (
         "kernel/theory/test_statement analysis/theory/test_examples "

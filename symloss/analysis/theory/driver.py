@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from symloss.analysis.calculation import Calculation
 from symloss.analysis.claims import refuse_empty, start_budget
+from symloss.analysis.lemmas import Using, proved_claims
+from symloss.analysis.theory.citing import cite
+from symloss.analysis.theory.declarations import declaration, declared_signs, heads_in
 from symloss.analysis.theory.examples import (
     Values,
     as_formulas,
@@ -26,12 +31,22 @@ from symloss.kernel.terms import Term, all_of
 from symloss.kernel.theory.language import atoms_in, is_plain
 from symloss.kernel.theory.statement import TheoryStatement
 from symloss.losses.names import refuse_ambiguous_names
-from symloss.losses.text import Formula, Where, as_text, conditions
+from symloss.losses.text import (
+    Formula,
+    Where,
+    as_text,
+    assumptions,
+    conditions,
+    in_own_symbols,
+    symbols_in,
+)
 from symloss.results.verdict import Verdict
 from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
 from symloss.search.claims import FULL, QUICK, attempt
 from symloss.search.signs.prover import SignProver
 from symloss.search.theory.counterexamples import counterexamples
+from symloss.search.theory.reasoner import Chain
+from symloss.search.theory.remainder import remainder
 from symloss.search.theory.tactics import LemmaReasoner
 
 if TYPE_CHECKING:
@@ -45,6 +60,8 @@ _PROVED = Holds().stored()
 @dataclass(frozen=True, init=False)
 class Theory:
     """Functions, and hypotheses about them. ``"f(u)"`` is unknown; ``"g(u) = ..."`` is defined.
+
+    In SymPy those are ``f(u)`` and ``Eq(g(u), ...)``, and results are then in the same objects.
 
     A proof comes with an example that meets the hypotheses. ``example`` has a formula for each
     unknown function and a value for each name, or for some of them. It must meet ``given``. Under
@@ -61,20 +78,37 @@ class Theory:
     given: tuple[str, ...]
     _hints: tuple[tuple[str, str], ...] = field(compare=False, repr=False)
 
-    def __init__(self, *functions: str, given: Where = (), example: Values | None = None) -> None:
-        if not all(isinstance(text, str) for text in functions):
-            raise InputError('give each function as an argument: Theory("f(u)", "g(u)", given=...)')
-        vars(self).update(functions=conditions(functions), given=conditions(given))
+    _symbols: Mapping[str, Any] = field(compare=False, repr=False)
+    _own_functions: Mapping[str, Any] = field(compare=False, repr=False)
+
+    def __init__(self, *functions: Any, given: Where = (), example: Values | None = None) -> None:
+        texts: list[str] = []
+        for function in functions:
+            texts.append(declaration(function, _names(texts)))
+        hypotheses = conditions(given, _names(texts))
+        vars(self).update(
+            functions=tuple(texts), given=hypotheses + declared_signs(functions, given)
+        )
+        vars(self).update(_symbols=symbols_in(functions, given), _own_functions=heads_in(functions))
         statement = self._statement("True", ())
         for text in self.functions:  # so that a mistake in a definition shows at once
             statement.read_formula(text.partition("=")[0])
         vars(self).update(_hints=tuple(_checked(statement, example).items()))
 
-    def extend(self, *functions: str, given: Where = (), example: Values | None = None) -> Theory:
+    @property
+    def names(self) -> list[str]:
+        """Those of its functions."""
+        return _names(self.functions)
+
+    def extend(self, *functions: Any, given: Where = (), example: Values | None = None) -> Theory:
         """The theory with more functions and more hypotheses. ``example`` overrides its own."""
-        hypotheses = self.given + conditions(given)
-        wider = Theory(*self.functions, *functions, given=hypotheses, example=example)
-        vars(wider).update(_hints=wider._hints + self._hints)
+        more = list(given) if isinstance(given, list | tuple) else conditions(given, self.names)
+        wider = Theory(*self.functions, *functions, given=[*self.given, *more], example=example)
+        vars(wider).update(
+            _hints=wider._hints + self._hints,
+            _symbols={**self._symbols, **symbols_in(given), **wider._symbols},
+            _own_functions={**self._own_functions, **wider._own_functions},
+        )
         return wider
 
     def prove(
@@ -82,27 +116,31 @@ class Theory:
         claim: Formula,
         where: Where = (),
         *,
+        using: Using = (),
         steps: Where = (),
         example: Values | None = None,
         timeout: float | None = None,
     ) -> Verdict:
         """Prove the claim for all functions and values that meet the hypotheses and ``where``.
 
-        ``steps`` are claims to prove first, in turn. ``example`` meets the hypotheses and
-        ``where``; the search fills in what it leaves out, and without one the verdict is unknown.
+        ``using`` gives proved claims as lemmas, and ``steps`` claims to prove first, in turn.
+        ``example`` meets the hypotheses and ``where``; the search fills in what it leaves out, and
+        without one the verdict is unknown.
         A few familiar functions are tried as counterexamples; ``refute`` takes your own.
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
-        refuse_ambiguous_names([as_text(claim)], self.functions + self.given + conditions(where))
-        facts = [(text, statement.read(text)) for text in conditions(steps)]
+        refuse_ambiguous_names([str(statement.spec["theorem"])], self._texts(where))
+        facts = [(text, statement.read(text)) for text in conditions(steps, self.names)]
+        lemmas = proved_claims(using)
         check_alternatives(statement, budget)
         given = _checked(statement, example)
         try:
-            proof = _proof(statement, facts, budget)
-            if isinstance(proof, Unknown):
+            proof = _proof(statement, lemmas, facts, budget)
+            if isinstance(proof, _Failure):
                 examples = islice(counterexamples(statement, budget), 12)
                 tried = (_refutation(statement, values, budget, QUICK) for values in examples)
-                return next((x for x in tried if x.theorem), _unknown(statement, proof.reason))
+                unknown = replace(_unknown(statement, proof.reason), remaining=proof.remaining)
+                return next((x for x in tried if x.theorem), unknown)
             if (reason := exemplify(statement, given, self._hints, budget)) is not None:
                 return _unknown(statement, reason)
             return _verdict(statement, _PROVED, proof)
@@ -119,8 +157,8 @@ class Theory:
         """
         budget, statement = start_budget(timeout), self._statement(claim, where)
         values = as_formulas(statement, at, "at")
-        given = self.functions + self.given + conditions(where)
-        refuse_ambiguous_names([as_text(claim)], given, settled=list(map(str, at)))
+        text = str(statement.spec["theorem"])
+        refuse_ambiguous_names([text], self._texts(where), settled=list(map(str, at)))
         try:
             return _refutation(statement, values, budget, FULL)
         except OutOfTime:
@@ -134,20 +172,45 @@ class Theory:
         """
         from symloss.algebra.theory import with_unknowns
 
-        return with_unknowns(self._statement("True", ()).read_formula(as_text(formula)))
+        term = self._statement("True", ()).read_formula(as_text(formula, self.names))
+        symbols = {**self._symbols, **symbols_in(formula)}
+        return in_own_symbols(with_unknowns(term, self._own_functions), symbols)
+
+    def calculate(self, formula: Formula, where: Where = ()) -> Calculation:
+        """Start a calculation from a formula, whose steps are then checked in this theory.
+
+        >>> rising = Theory("f(u)", given="forall(u, f'(u) > 0)")
+        >>> rising.calculate("f(a + 1)").step(">", "f(a)").step(">", "f(a - 1)").verdict
+        <proved>
+        """
+        given = assumptions(formula) + conditions(where, self.names)
+        symbols = {**self._symbols, **symbols_in(formula, where)}
+        return Calculation(as_text(formula, self.names), given, theory=self, symbols=symbols)
+
+    def _texts(self, where: Where) -> tuple[str, ...]:
+        return self.functions + self.given + conditions(where, self.names)
 
     def _statement(self, claim: Formula, where: Where) -> TheoryStatement:
-        given = self.given + conditions(where)
+        given = self.given + conditions(where, self.names)
+        given += tuple(text for text in assumptions(claim) if text not in given)
         pins = [text for text in given if _PIN.match(text)]
-        declared = {text.partition("(")[0].strip() for text in self.functions}
-        early = [text for text in pins if declared.isdisjoint(_CALL.findall(text))]
+        early = [text for text in pins if set(self.names).isdisjoint(_CALL.findall(text))]
         spec = {
-            "theorem": as_text(claim),
+            "theorem": as_text(claim, self.names),
             "functions": [*early, *self.functions, *(text for text in pins if text not in early)],
             "where": [text for text in given if text not in pins],
         }
         statement = TheoryStatement(spec)
         return TheoryStatement(spec | {"derivatives": "exact"}) if statement.chained else statement
+
+
+def _names(functions: Iterable[str]) -> list[str]:
+    return [text.partition("(")[0].strip() for text in functions]
+
+
+class _Failure(NamedTuple):
+    reason: str
+    remaining: tuple[str, ...] = ()
 
 
 def _checked(statement: TheoryStatement, example: Values | None) -> dict[str, str]:
@@ -159,8 +222,8 @@ def _checked(statement: TheoryStatement, example: Values | None) -> dict[str, st
 
 
 def _proof(
-    statement: TheoryStatement, steps: list[tuple[str, Term]], budget: Budget
-) -> Proof | Unknown:
+    statement: TheoryStatement, lemmas: list[Verdict], steps: list[tuple[str, Term]], budget: Budget
+) -> Proof | _Failure:
     reasoner = LemmaReasoner(budget, statement.slopes)
 
     def search(premise: Goal) -> Proof | None:
@@ -172,29 +235,34 @@ def _proof(
     sides = []
     for premise, text in statement.chain_rule_goals().items():
         if (side := search(premise)) is None:
-            return Unknown(
+            return _Failure(
                 f"{text} is assumed, and may exist where the chain rule does not give it. "
                 "Add hypotheses that each part of the definition has a derivative there, such as "
                 "defined(f'(x)) for an unknown f, or x != 1 for a kink at 1"
             )
         sides.append(side)
 
-    goal, done = statement.implication(), []
+    goal = statement.implication()
     parts = conjuncts(statement.conditions)
     ranges = all_of(*(part for part in parts if is_plain(part) and not any(atoms_in(part))))
     refuse_empty(ranges, statement.hypotheses, budget)
     if reasoner.is_contradictory(goal):
         raise InputError("the hypotheses contradict one another, so everything would follow")
+    chain: Chain = []
+    for lemma in lemmas:
+        if isinstance(cited := cite(reasoner, statement, goal, lemma, chain), Unknown):
+            return _Failure(cited.reason)
+        goal = cited
     for text, fact in (*steps, (str(statement.spec["theorem"]), statement.conclusion)):
         step = Step(goal, "interpose", fact)
         if (proof := search(step.premises[0])) is None:
-            advice = "Give smaller steps, or a counterexample to refute()"
-            return Unknown(f"no proof was found of {text}. {advice}")
-        done.append((step, proof))
+            left = tuple(remainder(reasoner, step.premises[0]))
+            return _Failure(f"no proof was found of {text}", left)
+        chain.append((step, [proof]))
         goal = step.premises[1]
-    _, proof = done.pop()
-    for step, side in reversed(done):
-        proof = step.close([side, proof])
+    _, (proof,) = chain.pop()
+    for step, earlier in reversed(chain):
+        proof = step.close([*earlier, proof])
     return Step(goal_of(statement, _PROVED), "split").close([proof, *sides]) if sides else proof
 
 

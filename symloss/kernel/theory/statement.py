@@ -13,7 +13,7 @@ from symloss.kernel.statements import Statement, place_of
 from symloss.kernel.terms import Term, all_of, negate, substitute, subterms, var
 from symloss.kernel.text.reading import Spec, option_in, text_in, texts_in
 from symloss.kernel.text.source import Source
-from symloss.kernel.theory import lemmas, logic
+from symloss.kernel.theory import lemmas, logic, results
 from symloss.kernel.theory.language import OPERATIONS, at, is_plain
 from symloss.kernel.theory.logic import Sequent
 from symloss.kernel.theory.reading import (
@@ -37,7 +37,7 @@ class TheoryStatement(Statement):
     """
 
     KEYS = frozenset({"theorem", "functions", "where", "derivatives"})
-    rules = Statement.rules | rules_in(logic, lemmas)
+    rules = Statement.rules | rules_in(logic, lemmas, results)
     operations = OPERATIONS
 
     def __init__(self, spec: Spec) -> None:

@@ -79,7 +79,7 @@ def report(verdict: Verdict) -> Report:
         if reading.domain is not TRUE:
             claim += [" for ", Condition(show(reading.domain), reading.domain)]
         line = (*claim, ": ", *line)
-    return Report([Section(lines=[line, *evidence(verdict)])])
+    return Report([Section(lines=[line, *verdict.remaining, *evidence(verdict)])])
 
 
 def _theorem_report(parts: Parts) -> Report:
@@ -91,10 +91,11 @@ def _theorem_report(parts: Parts) -> Report:
     return Report([Section(lines=[claim], items=items)])
 
 
-def claim_report(verdict: Verdict) -> Report:
-    """The answer to ``symloss prove``."""
+def claim_report(verdict: Verdict, rewritten: Sequence[str] = ()) -> Report:
+    """The answer to ``symloss prove``. ``rewritten`` is what any LaTeX was read as."""
     first = outcome(verdict) if verdict.theorem is None else str(verdict)
-    return Report([Section(lines=[first, *evidence(verdict), *_lemmas(verdict.lemmas)])])
+    lines = [*(f"read as: {text}" for text in rewritten), first, *verdict.remaining]
+    return Report([Section(lines=[*lines, *evidence(verdict), *_lemmas(verdict.lemmas)])])
 
 
 def certificate_report(theorems: Sequence[Theorem]) -> Report:

@@ -45,6 +45,7 @@ class ClaimProver(SignProver):
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
+        self.stuck_at: Goal | None = None  # the last of the claim's own signs to be left unproved
         self._in_vain: set[tuple[str, Goal | Context]] = set()
 
     def _once(
@@ -107,7 +108,15 @@ class ClaimProver(SignProver):
     def _factor(self, goal: Goal) -> Proof | None:
         if self.depth is not None or not goal.claim.names:
             return super()._factor(goal)
+        proof = None
+        try:
+            proof = self._by_each_method(goal)
+        finally:
+            if proof is None:  # also when the steps run out
+                self.stuck_at = goal
+        return proof
 
+    def _by_each_method(self, goal: Goal) -> Proof | None:
         def briefly() -> Proof | None:
             with self.at_depth(1):
                 return SignProver._factor(self, goal)

@@ -5,9 +5,10 @@ import pytest
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Step
-from symloss.kernel.terms import INFINITY, TRUE, Term, bind, holds, negate, var
+from symloss.kernel.terms import INFINITY, TRUE, Term, bind, compare, holds, negate, var
+from symloss.kernel.theory.language import bound_name
 from symloss.kernel.theory.logic import Abstraction, Sequent
-from tests.kernel.theory.sequents import closes, step, term
+from tests.kernel.theory.sequents import READER, closes, step, term
 from tests.kernel.uses import provable
 
 RISING = "forall(u, 0 < u < 1, f'(u) > 0)"
@@ -32,6 +33,8 @@ CONTINUOUS = "continuous(f(x))"
 ENDLESS = "limit(x, oo, x)"
 EMPTY = "sum(i, N, sum(j, 1/x, 1))"  # it has a value for N = 0, whatever x is
 AREA = "integral(x, X, f(x))"
+DRAWS = READER.read("iid(t, f(t), m)", assumed=True)
+SELF_NAMED = compare(bound_name("a", 99) ** 2, ">=")  # with the name that "cite" would bind
 # Where the claim is True, only the hypotheses of the lemma can fail.
 USES = [
     true_use("arithmetic", "f(1 - (1 - x)) > 0", ["f(x) > 1"], [0]),
@@ -60,6 +63,14 @@ USES = [
     true_use("interpose", "f(x) > 0", ["f(x) > 2"], "f(x) > 1"),
     false_use("interpose", "f(x) > 0", [], "f(x) > 1"),
     false_use("interpose", "f(x) > 0", ["f(x) > 0"], holds(term("f(x) > 0"))),
+    true_use("cite", "True", [RISING], [RISING, "0 < a", "a < 1"], "f'(a) > 0", ["a"]),
+    false_use("cite", "True", [RISING], [RISING, "0 < a"], "f'(a) > 0", ["a"]),
+    false_use("cite", "True", [], [RISING, "0 < a", "a < 1"], "f'(a) > 0", ["a"]),
+    false_use("cite", "True", [], ["a > 1"], "a > 0", []),
+    false_use("cite", "b > 0", [], ["a > 1"], "a > 0", ["a"]),
+    false_use("cite", "True", [], ["forall(u, f(u) > a)"], "f(0) > a", ["a"]),
+    false_use("cite", "True", ["iid(t, f(t), m)"], [DRAWS], "True", []),
+    false_use("cite", "True", [], [], SELF_NAMED, ["a"]),
     true_use("alternatives", "abs(f(x)) >= 0", [], ["x > 0", "x <= 0"]),
     false_use("alternatives", "x**2 > 0", [], ["x > 0", "x < 0"]),
     true_use("generalise", "forall(u, u > 1, u + f(x) > 1)", ["f(x) > 0"], "v"),
