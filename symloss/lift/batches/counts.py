@@ -99,7 +99,8 @@ class Counts:
                 if len({al.replace(fit, self.elsewhere) for fit in fits}) > 1:
                     raise Unfitted  # two counts happen to move together in these traces
                 if fits:
-                    return al.mul(fits[0], al.power(SIZE, -power))
+                    parts = al.parts(fits[0]).items()
+                    return al.add(*(al.mul(n, x, al.power(SIZE, -power)) for x, n in parts))
         return None
 
     def _families(self) -> Iterator[list[tuple[list[Feature], list[Feature]]]]:
