@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+# The loss of a batch, from the model's probabilities and the labels, each by image and by pixel.
+Original = Callable[[Sequence[Any], Sequence[Sequence[int]]], float]
 
 # These are about the loss as a function of all outputs at once. The effective loss has the same
 # gradient as a batch's loss, but if its constants move with the outputs, another curvature.

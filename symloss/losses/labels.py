@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from symloss.losses.batches import Original
 from symloss.losses.problem import (
     BINARY,
     MARGIN,
@@ -150,6 +151,7 @@ class Evidence:
     any_label: str | None = None
     label_range: tuple[str, ...] = ()
     other_labels: tuple[OtherLabel, ...] = ()
+    original: Original | None = field(default=None, compare=False)  # of code that couples a batch
 
     @property
     def has_separate_labels(self) -> bool:

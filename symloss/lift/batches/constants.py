@@ -13,7 +13,7 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.terms import Term, compare, num, var
 from symloss.lift.batches import datasets
 from symloss.lift.batches.datasets import Evaluated
-from symloss.lift.batches.sums import Sums, classes_in, count, follows_outputs
+from symloss.lift.batches.sums import Sums, classes_in, count, follows_outputs, is_linear, rebuilt
 from symloss.lift.frameworks.frontend import Floats
 from symloss.lift.tracing import building as al
 from symloss.numeric.bigfloat import exact
@@ -58,6 +58,18 @@ class Constants:
         """The term with each constant's definition in its place."""
         named = term.names & self.quantities.keys()
         return al.replace(term, {var(name): self.quantities[name].term for name in named})
+
+    def merged(self, term: Term) -> Term:
+        """The term with one constant for each sum of several means, which are not independent."""
+        if not term.names & self.quantities.keys() or not term.args:
+            return term
+        if term.op == "add":
+            means = [x for x in term.args if x.names and x.names <= self.quantities.keys()]
+            means = [x for x in means if is_linear(self.spelt_out(x))]
+            if len(means) > 1:
+                others = (self.merged(x) for x in term.args if x not in means)
+                return al.add(self.mean(self.spelt_out(al.add(*means))), *others)
+        return rebuilt(term, [self.merged(arg) for arg in term.args])
 
     def mean(self, term: Term) -> Term:
         """The term as a constant, or through one that it is a linear function of."""

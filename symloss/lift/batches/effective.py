@@ -16,6 +16,7 @@ from symloss.lift.batches.sums import (
     NotOfMeans,
     factors,
     follows_outputs,
+    is_linear,
     is_of_batch,
     product,
     rebuilt,
@@ -91,25 +92,17 @@ class _Differential:
         """The term, in named constants."""
         if not is_of_batch(term):
             return term
-        if _is_linear(term):
+        if is_linear(term):
             return self.constants.mean(term)
         if term.op in ("mul", "div", "ipow"):
             outside, above, below = _quotient(term)
             if below is not ONE:
                 return al.mul(outside, self.constants.ratio(above, below))
         if term.op == "add":
-            linear = al.add(*(x for x in term.args if is_of_batch(x) and _is_linear(x)))
-            others = (x for x in term.args if not (is_of_batch(x) and _is_linear(x)))
+            linear = al.add(*(x for x in term.args if is_of_batch(x) and is_linear(x)))
+            others = (x for x in term.args if not (is_of_batch(x) and is_linear(x)))
             return al.add(self.value(linear), *map(self.value, others))
         return rebuilt(term, tuple(map(self.value, term.args)))
-
-
-def _is_linear(term: Term) -> bool:
-    for part in al.parts(term):
-        varying = [(x.op, power) for x, power in factors(part).items() if is_of_batch(x)]
-        if varying not in ([], [("var", 1)]):
-            return False
-    return True
 
 
 def _quotient(term: Term) -> tuple[Term, Term, Term]:

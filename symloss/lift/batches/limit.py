@@ -58,6 +58,11 @@ def without_guards(loss: Term, large: Evaluated) -> Term:
     return result
 
 
+def _is_epsilon(term: Term) -> bool:
+    """Whether it is a number that only keeps a ratio of means from 0."""
+    return term.op == "num" and abs(term.data) <= fmpq(1, 100_000)
+
+
 @dataclass
 class Limit:
     """Turns a function of sums into one of means, up to a power of the number of examples.
@@ -96,7 +101,7 @@ class Limit:
         if len(degrees) > 1 and follows_outputs(term):
             raise NotOfMeans(_UNEVEN)
         degree = max(degrees)
-        kept = [mean for mean, own in scaled.values() if own == degree]
+        kept = [mean for mean, own in scaled.values() if own == degree and not _is_epsilon(mean)]
         if len(kept) < len(scaled):
             self.smoothed = True
             self.swamped |= degree < 0

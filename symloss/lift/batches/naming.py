@@ -14,8 +14,14 @@ from symloss.formulas.printing import show
 from symloss.kernel.terms import NIL, ONE, Term, substitute, var
 from symloss.lift.batches import datasets
 from symloss.lift.batches.constants import Constants, Quantity
-from symloss.lift.batches.sums import count, factors, follows_outputs, is_of_batch, rebuilt
-from symloss.lift.batches.writing import for_reading
+from symloss.lift.batches.sums import (
+    count,
+    follows_outputs,
+    is_linear,
+    is_of_batch,
+    rebuilt,
+)
+from symloss.lift.batches.writing import for_any_class, for_reading
 from symloss.lift.tracing import building as al
 from symloss.losses.batches import Constant
 
@@ -30,6 +36,7 @@ class Names:
     letters: dict[str, Term]
     constants: tuple[Constant, ...]
     where: tuple[str, ...]
+    means: dict[str, tuple[Term, Term]]  # of each ratio, over the examples, for the class i
 
 
 def named(
@@ -45,6 +52,7 @@ def named(
     described: dict[str, Constant] = {}
     by_definition: dict[tuple[object, ...], str] = {}
     where: list[str] = []
+    means: dict[str, tuple[Term, Term]] = {}
     order = sorted(used, key=lambda name: (constants.quantities[name].below is None, int(name[1:])))
     for name in order:
         quantity = constants.quantities[name]
@@ -63,12 +71,23 @@ def named(
             title = f"{letter}[i]" if is_entry else letter
             described[letter] = Constant(title, meaning, definition, _range(title, quantity))
             where += filter(None, [_range(letter, quantity)])
+            if (
+                is_entry
+                and owner is not None
+                and is_linear(quantity.above)
+                and is_linear(quantity.below or ONE)
+            ):
+                above, below = (
+                    for_any_class(_summand(constants, x), owner)
+                    for x in (quantity.above, quantity.below or ONE)
+                )
+                means[title] = above, below
         letter = by_definition[key]
         letters[name] = var(f"{letter}[{owner}]" if is_entry else letter)
     for ratio, mean in permutations(order, 2):
         for tie in constants.ties(ratio, mean):
             where.append(re.sub(r"\[\d+\]", "", show(substitute(tie, letters))))
-    return Names(letters, tuple(described.values()), tuple(dict.fromkeys(where)))
+    return Names(letters, tuple(described.values()), tuple(dict.fromkeys(where)), means)
 
 
 def _range(name: str, quantity: Quantity) -> str | None:
@@ -115,14 +134,10 @@ def _scores(constants: Constants, quantity: Quantity) -> Iterator[tuple[str, str
 def _definition(constants: Constants, term: Term, output: str) -> str:
     """The term, with each linear form written as the mean of what one example adds to it."""
 
-    def is_linear(part: Term) -> bool:
-        varying = [(x.op, power) for x, power in factors(part).items() if is_of_batch(x)]
-        return varying in ([], [("var", 1)])
-
     def spelt(node: Term) -> Term:
         if not is_of_batch(node):
             return node
-        if all(map(is_linear, al.parts(node))):
+        if is_linear(node):
             return var(f"mean({show(for_reading(_summand(constants, node), output))})")
         return rebuilt(node, tuple(map(spelt, node.args)))
 

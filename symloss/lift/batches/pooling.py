@@ -9,7 +9,7 @@ from itertools import product as pairs
 
 import numpy as np
 
-from symloss.kernel.terms import NIL, ONE, TRUE, Term, call, substitute, subterms, var
+from symloss.kernel.terms import HALF, NIL, ONE, POS, TRUE, Term, call, substitute, subterms, var
 from symloss.lift.batches.sums import (
     LOGSUMEXP,
     NotOfMeans,
@@ -23,10 +23,11 @@ from symloss.lift.batches.sums import (
 from symloss.lift.calling.subject import Subject
 from symloss.lift.tracing import building as al
 from symloss.lift.tracing.interpreter import Tracer
+from symloss.lift.tracing.signs import sign
 
 Combination = dict[Term, Term]  # the coefficient of each summand; that of a constant is ONE
 
-_RANKS = (
+RANKS = (
     "ranks or compares the examples, as sorting, top-k and a maximum over the batch do, so an "
     "example's share depends on its place among the others"
 )
@@ -69,6 +70,21 @@ def _examples(term: Term) -> set[int]:
     return {name.count("'") - 1 for name in term.names if name.endswith("'")}
 
 
+def _logarithm(term: Term) -> Term | None:
+    """That of a product over the examples, into which tracing turns exp(mean(log(x)))."""
+    logs = []
+    for factor, power in factors(term).items():
+        if factor.op != "exp" and not _examples(factor):
+            continue
+        base, exponent = factor, ONE
+        if factor.op in ("pow", "sqrt"):
+            base, exponent = (*factor.args, HALF)[:2]
+        if len(_examples(factor)) > 1 or sign(base) != POS:
+            return None
+        logs.append(al.mul(power, exponent, al.log(base)))
+    return al.add(*logs)
+
+
 class _Pool:
     """Replaces each sum over the examples by variables, from the innermost outwards."""
 
@@ -90,9 +106,12 @@ class _Pool:
 
     def _sum(self, term: Term) -> Term:
         if term.op in ("compare", "max", "min", "where"):
-            raise NotOfMeans(_RANKS)
+            raise NotOfMeans(RANKS)
         if term.op in ("and", "or"):
             raise NotOfMeans("tests whether any or all of the outputs meet a condition")
+        if term.op in ("mul", "div") and (exponent := _logarithm(term)) is not None:
+            outside = (x for x in factors(term).items() if not _examples(x[0]) and x[0].op != "exp")
+            return al.mul(product(outside), al.exp(self._sum(exponent)))
         constants = []
         table: dict[tuple[int, Term], dict[int, Term]] = defaultdict(dict)
         for part, weight in al.parts(term).items():

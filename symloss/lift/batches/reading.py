@@ -2,54 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 
-from symloss.kernel.terms import Term, substitute
-from symloss.lift.batches import datasets
-from symloss.lift.batches.calibration import refuse_if_self_correcting
-from symloss.lift.batches.checking import Scope, Trials, holding
-from symloss.lift.batches.constants import Constants
-from symloss.lift.batches.counts import Counts, Unfitted
-from symloss.lift.batches.datasets import Evaluated
-from symloss.lift.batches.effective import effective_loss
-from symloss.lift.batches.limit import Limit, without_guards
-from symloss.lift.batches.naming import Names, named
-from symloss.lift.batches.pooling import traced_batch
-from symloss.lift.batches.sums import NotOfMeans, Sums, follows_outputs
-from symloss.lift.batches.writing import as_sum, label_by_label, without_shift
-from symloss.lift.calling.layouts import other_shapes
+from symloss.lift.batches.checking import holding
+from symloss.lift.batches.formula import Effective, effective_of
+from symloss.lift.batches.function import (
+    BatchFunction,
+    differs_elsewhere,
+    free_shapes,
+    function_of,
+    pooling_view,
+)
+from symloss.lift.batches.many_classes import MOST_CLASSES, from_few_classes
+from symloss.lift.batches.multilabel import scope_in_rows
+from symloss.lift.batches.original import Runnable
+from symloss.lift.batches.sums import NotOfMeans
+from symloss.lift.batches.weighted import weighted_mean
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.subject import CodeFailed, Subject
-from symloss.lift.checking.coupling import Batches, with_measurements
+from symloss.lift.calling.subject import Subject
+from symloss.lift.checking.coupling import with_measurements
 from symloss.lift.checking.pointwise import Check
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifted import Lifted
+from symloss.lift.vectors.widening import MAX_NUMBERED
 from symloss.losses.batches import LargeBatch
-from symloss.losses.labels import Evidence
+from symloss.losses.evidence import follows_the_label
+from symloss.losses.labels import Evidence, Rival
 from symloss.losses.notes import Caveat
 from symloss.losses.problem import Problem
 
-Samples = Sequence[Mapping[str, float]]
-
-_LARGE = 1e5  # examples, at which a guard against an empty sum has to be idle
-_FIRST_TRACES = 5
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """The code is ``loss``, a term in ``sums`` over the batch or each image, in this layout."""
-
-    subject: Subject
-    loss: Term
-    sums: Sums
-    scope: Scope
-    trials: Trials
-    roundings: tuple[str, ...]
+_FEW_CLASSES = 8  # beyond which a batch with every label is slow to trace
+_MOST_TRACED = 24
 
 
 def lift_coupled(
@@ -59,198 +47,101 @@ def lift_coupled(
 
     If it has none, the refusal is raised again, with the reason.
     """
-    if request.groups is not None:
-        raise refusal
-    subject = request.bind(given.code, given.samples[0])
     try:
-        return _lifted(given, _read(subject, given.samples), subject, problem)
+        if request.groups is None:
+            return _traced(given, request, problem)
+        return _of_many_classes(given, request, problem, request.groups.size)
     except NotOfMeans as reason:
         text = f"It has no effective loss for large batches that symloss can give: it {reason}."
         raise with_measurements(refusal, text) from None
 
 
-def _views(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Subject]:
-    """The layouts that the code accepts, with its kind of targets. Images come first."""
-    own = subject.layout
-    layouts = [
-        x
-        for x in other_shapes(own, subject.classes is None)
-        if x.integer_targets == own.integer_targets
-    ]
-    for layout in sorted(
-        [own, *layouts], key=lambda x: ((2, 3, 1, 0).index(len(x.spread)), -x.rank)
-    ):
-        view = replace(subject, layout=layout)
-        sized = holding(view, 2 * (len(subject.labels) + 3))
-        images = 7 if subject.classes == 5 else 5
-        count = images * sized.layout.width * (1 if layout.spread else 3)
-        if sized.accepts(parameters, count, subject.dtype):
-            yield view
+def lift_if_coupled(given: Arguments, request: Request, problem: Problem) -> Lifted | None:
+    """For code that could not be read one example at a time, perhaps as it needs whole images."""
+    groups = request.groups
+    with suppress(NotOfMeans, LiftError):
+        if groups is None:
+            return _traced(given, request, problem)
+        if groups.size > MAX_NUMBERED:  # or else it is read again, with its classes numbered
+            return _of_many_classes(given, request, problem, groups.size)
+    return None
 
 
-def _pools(view: Subject, parameters: Mapping[str, float]) -> bool:
-    """Whether the examples of one image, or of a plain batch, are coupled, in any order."""
-    count = 2 * (len(view.labels) + 3)
-    batches = Batches(holding(view, count), parameters)
-    with suppress(CodeFailed):
-        return batches.pools(count)
-    return False
+def _traced(given: Arguments, request: Request, problem: Problem) -> Lifted:
+    parameters = given.samples[0]
+    view = pooling_view(request.bind(given.code, parameters), parameters)
+    function = function_of(view, given.samples)
+    effective = effective_of(function, given.samples)
+    if request.ignore_clamps:
+        unclamped = effective_of(function, given.samples, ignore_clamps=True)
+        if unclamped.text != effective.text:
+            note = Caveat("Clamps were left out, as asked: this is not for extreme outputs.")
+            effective, given = unclamped, replace(given, notes=(*given.notes, note))
+    if problem.task == "multilabel":
+        scope, note = scope_in_rows(function, parameters)
+        function, given = replace(function, scope=scope), replace(given, notes=(*given.notes, note))
+    elif request.shapes or differs_elsewhere(function, parameters):
+        problem = replace(problem, shapes=free_shapes(view))
+    return _lifted(given, function, effective, problem)
 
 
-def _read(subject: Subject, samples: Samples) -> _Reading:
-    reasons = []
-    for view in _views(subject, samples[0]):
-        if not _pools(view, samples[0]):
-            continue
-        try:
-            return _read_in(view, samples)
-        except NotOfMeans as reason:
-            reasons.append(reason)
-        except BatchCoupled:
-            reasons.append(NotOfMeans("ranks or compares the examples"))
-        except LiftError as error:
-            reasons.append(NotOfMeans(f"could not be traced on a batch: {str(error).rstrip('.')}"))
-        if view.layout.spread:
-            break  # it takes images, so what it does with a plain batch would be another problem
-    unordered = "depends on the order of the examples, or couples them only at some sizes"
-    raise reasons[0] if reasons else NotOfMeans(unordered)
-
-
-def _read_in(view: Subject, samples: Samples) -> _Reading:
-    sums = Sums(len(view.labels))
-    loss, roundings = _function_of_sums(view, samples[0], sums)
-    large = Evaluated(datasets.ordinary(sums.labels, view.classes is None), sums, samples, _LARGE)
-    loss = without_guards(loss, large)
-    trials = Trials(loss, sums, samples)
-    if (scope := trials.scope(view)) is None:
+def _of_many_classes(given: Arguments, request: Request, problem: Problem, size: int) -> Lifted:
+    if size > _FEW_CLASSES and (lifted := weighted_mean(given, request, problem)) is not None:
+        return lifted
+    # The parameters with an index stand for the entries of the groups' lists.
+    samples = [{n: x for n, x in sample.items() if "[" not in n} for sample in given.samples]
+    given = replace(given, code=replace(given.code, groups=None), samples=samples)
+    request, problem = replace(request, classes=size, groups=None), replace(problem, classes=size)
+    if _FEW_CLASSES < size <= MOST_CLASSES:
+        view = pooling_view(request.bind(given.code, samples[0]), samples[0])
+        if (found := from_few_classes(view, samples)) is not None:
+            return _lifted(given, *found, problem)
+    if size > _MOST_TRACED:
         raise NotOfMeans(
-            "is a function of means in a small batch, but that formula does not give its gradient "
-            "in a large one. Look for a detached mean, a cap on a count, or means over both the "
-            "batch and each image"
+            f"is no weighted mean, and other coupled code is read for up to {_MOST_TRACED} "
+            f"classes, or up to {MOST_CLASSES} if it is the same formula with a few"
         )
-    return _Reading(view, loss, sums, scope, trials, roundings)
+    return _traced(given, request, problem)
 
 
-def _function_of_sums(
-    view: Subject, parameters: Mapping[str, float], sums: Sums
-) -> tuple[Term, tuple[str, ...]]:
-    counts: list[list[int]] = []
-    traces: list[Term] = []
-    rows = _label_counts(sums.labels)
-    # Few traces settle a number that depends on one count. One that depends on all takes more.
-    for wanted in sorted({_FIRST_TRACES, 7, max(sums.labels + 3, 7)}):
-        for row in islice(rows, wanted - len(counts)):
-            trace, roundings = traced_batch(holding(view, sum(row)), row, parameters, sums)
-            counts.append(row)
-            traces.append(trace)
-        with suppress(Unfitted):
-            return Counts(counts).unified(tuple(traces)), roundings
-    raise Unfitted
-
-
-def _label_counts(labels: int) -> Iterator[list[int]]:
-    """Small batches of an even size. Each label's count goes through several values in turn."""
-    generator = np.random.default_rng(10)
-    values = np.arange(2, 9 if labels == 2 else 7)
-    while True:
-        for row in np.array([generator.permutation(values) for _ in range(labels)]).T:
-            row[generator.integers(labels)] += row.sum() % 2
-            yield row.tolist()
-
-
-def _lifted(given: Arguments, reading: _Reading, bound: Subject, problem: Problem) -> Lifted:
-    subject, sums, trials = reading.subject, reading.sums, reading.trials
-    limit = Limit()
-    of_means = limit.of(reading.loss)
-    if not follows_outputs(of_means):
-        raise NotOfMeans("does not depend on its outputs in a large batch")
-    constants = Constants(sums, subject.classes is None, given.samples)
-    linear = effective_loss(of_means, constants)
-    terms = [without_shift(sums.for_label(linear, label)) for label in range(sums.labels)]
-    refuse_if_self_correcting(terms, constants)
-    formula, names, lists = _written(terms, constants, subject, given.samples[0].keys())
-    check = Check(
-        trials.examples, trials.error, subject.finest_dtype(given.samples[0]), trials.largest
-    )
-    batch = LargeBatch(reading.scope, names.constants, _is_linear(of_means))
-    shapes = _shapes(subject) if _differs_elsewhere(reading, bound, given.samples[0]) else None
+def _lifted(
+    given: Arguments, function: BatchFunction, effective: Effective, problem: Problem
+) -> Lifted:
+    subject, trials, parameters = function.subject, function.trials, given.samples[0]
+    dtype = subject.finest_dtype(parameters)
+    batch = LargeBatch(function.scope, effective.names.constants, effective.is_linear)
+    original = None if problem.task == "multilabel" else Runnable(subject, parameters)
     return Lifted(
         name=subject.name,
         framework=subject.frontend.title,
         output=subject.output,
         classes=subject.classes,
-        where=(*given.where, *lists, *names.where),
-        value=formula,
+        where=(*given.where, *effective.where),
+        value=effective.text,
         gradient=None,
         mismatch=None,
         potential=None,
-        check=check,
-        roundings=reading.roundings,
-        dtype=check.dtype,
+        check=Check(trials.examples, trials.error, dtype, trials.largest),
+        roundings=function.roundings,
+        dtype=dtype,
         hazards=(),
-        notes=(*given.notes, *_notes(limit)),
-        problem=replace(problem, large_batch=batch, shapes=shapes),
-        evidence=Evidence(),
+        notes=(*given.notes, *effective.notes()),
+        problem=replace(problem, large_batch=batch),
+        evidence=Evidence(_rival(subject, problem, parameters), original=original),
     )
 
 
-def _is_linear(of_means: Term) -> bool:
-    """Whether the loss is a combination of the means, with weights from the labels alone."""
-    if of_means.op == "var" or not follows_outputs(of_means):
-        return True
-    varying = [arg for arg in of_means.args if follows_outputs(arg)]
-    is_scaled = len(varying) == 1 and (
-        of_means.op == "mul" or (of_means.op == "div" and varying[0] is of_means.args[0])
-    )
-    return (of_means.op == "add" or is_scaled) and all(map(_is_linear, varying))
+def _rival(subject: Subject, problem: Problem, parameters: Mapping[str, float]) -> Rival | None:
+    """Whether a score is more likely meant to follow a real label, as in a root mean square."""
+    if problem.task != "binary" or problem.settled_by is not None or subject.output != "z":
+        return None
+    floats = holding(replace(subject, layout=replace(subject.layout, cast="float")), 4)
+    spread = np.array([[-0.5], [-0.25], [0.25], [0.5]])
 
+    def value(output: float, label: float) -> float:
+        try:
+            return floats.run(output + spread, label + spread, parameters, floats.dtype)[0]
+        except LiftError:
+            return math.nan
 
-def _written(
-    terms: Sequence[Term], constants: Constants, subject: Subject, taken: Sequence[str]
-) -> tuple[str, Names, list[str]]:
-    """The formula, the names in it, and the conditions that list its weights."""
-    used = {name for term in terms for name in term.names & constants.quantities.keys()}
-    if subject.classes is not None:
-        names = named(constants, used, taken, subject.output, vectors=True)
-        spelt = [substitute(term, names.letters) for term in terms]
-        if (found := as_sum(spelt, subject.output, taken)) is not None:
-            return found[0], names, found[1]
-    names = named(constants, used, taken, subject.output, vectors=False)
-    spelt = [substitute(term, names.letters) for term in terms]
-    return label_by_label(spelt, subject.output, subject.classes is None), names, []
-
-
-def _differs_elsewhere(reading: _Reading, bound: Subject, parameters: Mapping[str, float]) -> bool:
-    """Whether the code also couples the examples in another layout, and is another loss there."""
-    trials, own = Trials(reading.loss, reading.sums, [parameters]), reading.subject.layout
-    for view in _views(bound, parameters):
-        # Targets of another rank run by broadcasting, if at all.
-        if view.layout != own and view.layout.extra == own.extra and _pools(view, parameters):
-            with suppress(CodeFailed):
-                if trials.scope(view, thoroughly=False) != reading.scope:
-                    return True
-    return False
-
-
-def _shapes(subject: Subject) -> tuple[str, ...]:
-    """Those of the outputs and the targets, with letters for the sizes that are free."""
-    layout = subject.layout
-    sizes = dict(zip((101, 103, 107), ("D", "H", "W")[3 - len(layout.spread) :], strict=False))
-    view = replace(subject, layout=replace(layout, sizes=tuple(sizes)))
-    return tuple(
-        f"({', '.join(['B', *(sizes.get(n, str(n)) for n in shape[1:])])}{',' * (len(shape) == 1)})"
-        for shape in view.shapes_of(view.layout.width)
-    )
-
-
-def _notes(limit: Limit) -> Iterator[str]:
-    if limit.swamped:
-        yield Caveat(
-            "A smoothing constant is left out, but it stands beside terms that shrink as the sums "
-            "grow. Where it is not small beside them, the ratio that counts is the smoothed one."
-        )
-    elif limit.smoothed:
-        yield (
-            "Smoothing constants are left out, as they fade beside large sums. Where a label is "
-            "rare or absent, they do not."
-        )
+    return "regression" if follows_the_label(value) else None

@@ -57,6 +57,15 @@ def factors(term: Term, exponent: int = 1) -> dict[Term, int]:
     return {factor: power for factor, power in found.items() if power}
 
 
+def is_linear(term: Term) -> bool:
+    """Whether it is a linear function of the counts and the sums."""
+    for part in al.parts(term):
+        varying = [(x.op, power) for x, power in factors(part).items() if is_of_batch(x)]
+        if varying not in ([], [("var", 1)]):
+            return False
+    return True
+
+
 def product(powers: Iterable[tuple[Term, int]]) -> Term:
     return al.mul(*(al.power(factor, power) for factor, power in powers))
 

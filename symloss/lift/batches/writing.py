@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 
@@ -40,16 +41,29 @@ def without_shift(term: Term) -> Term:
 
 
 def label_by_label(terms: Sequence[Term], output: str, binary: bool) -> str:
-    texts = [show(for_reading(_collected(term), output)) for term in terms]
+    texts = [show(for_reading(collected(term), output)) for term in terms]
     if binary:
         return f"where(y == 1, {texts[1]}, {texts[0]})"
     return " + ".join(f"y[{k}]*({text})" for k, text in enumerate(texts) if terms[k] is not NIL)
 
 
-def as_sum(
-    terms: Sequence[Term], output: str, taken: Collection[str]
-) -> tuple[str, list[str]] | None:
-    """The loss as one sum over the classes, and the lists of weights in it; if it is such a sum."""
+@dataclass(frozen=True)
+class ClassSum:
+    """``outside`` plus the sum of ``summand`` over the classes i. ``weights`` are lists in it."""
+
+    outside: Term
+    summand: Term
+    weights: Mapping[str, Sequence[fmpq]]
+
+    def text(self, output: str) -> str:
+        return show(al.add(self.outside, var(f"sum({show(for_reading(self.summand, output))})")))
+
+    def lists(self) -> list[str]:
+        return [f"{name}=[{', '.join(map(str, x))}]" for name, x in self.weights.items()]
+
+
+def as_sum(terms: Sequence[Term], taken: Collection[str]) -> ClassSum | None:
+    """The loss of each label as one sum over the classes, if it is such a sum."""
     splits = [split for term in terms if (split := _by_class(term)) is not None]
     if len(splits) < len(terms) or len({split.get(None, NIL) for split in splits}) > 1:
         return None
@@ -58,19 +72,18 @@ def as_sum(
         wrong = {split.get(k, NIL) for label, split in enumerate(splits) if label != k}
         if len(wrong) > 1:
             return None
-        own.append(_for_any_class(splits[k].get(k, NIL), k))
-        other.append(_for_any_class(wrong.pop(), k))
+        own.append(for_any_class(splits[k].get(k, NIL), k))
+        other.append(for_any_class(wrong.pop(), k))
     weights = _Weights(taken)
     y = var("y[i]")
     right, wrong_class = weights.merged(own), weights.merged(other)
-    summand = _collected(al.add(wrong_class, al.mul(y, al.sub(right, wrong_class))))
+    summand = collected(al.add(wrong_class, al.mul(y, al.sub(right, wrong_class))))
     if None not in splits[0] and len(parts := al.parts(summand)) == 1:
         summand = al.div(summand, abs(*parts.values()))  # a common factor changes nothing
-    total = var(f"sum({show(for_reading(summand, output))})")
-    return show(al.add(splits[0].get(None, NIL), total)), weights.lists()
+    return ClassSum(splits[0].get(None, NIL), summand, weights.vectors)
 
 
-def _collected(term: Term) -> Term:
+def collected(term: Term) -> Term:
     """The term with one coefficient for each function of the outputs and each denominator."""
     groups: dict[Term, Term] = {}
     for piece in _pieces(term):
@@ -126,7 +139,7 @@ def _by_class(term: Term) -> Split | None:
     return result
 
 
-def _for_any_class(term: Term, owner: int) -> Term:
+def for_any_class(term: Term, owner: int) -> Term:
     return al.replace(
         substitute(term, {n: var(n.replace(f"[{owner}]", "[i]")) for n in term.names}), {}
     )
@@ -155,6 +168,3 @@ class _Weights:
         scale = column[first]
         self.vectors[name := next(self.spares)] = [x / scale for x in column]
         return al.mul(scale, var(f"{name}[i]"))
-
-    def lists(self) -> list[str]:
-        return [f"{name}=[{', '.join(map(str, x))}]" for name, x in self.vectors.items()]

@@ -110,7 +110,7 @@ CLASSES = [
     + [Layout(2, True)],
     [
         Layout(rank, integers, extra, class_axis)
-        for rank, class_axis in ((3, 2), (3, 1), (4, 1), (5, 1))
+        for rank, class_axis in ((3, 2), (3, 1), (4, 1), (5, 1), (4, 3), (5, 4))
         for integers, extra in ((True, -1), (False, 0), (True, 0))
     ],
 ]

@@ -71,7 +71,7 @@ class Batches:
         if math.isfinite(runs[0]):
             refuse_if_stateful(self.subject, run)
 
-    def _differ(self, first: Examples, second: Examples, moved: Floats) -> bool:
+    def differ(self, first: Examples, second: Examples, moved: Floats) -> bool:
         """Whether the first example, which the batches share, adds something else to each."""
         (before, noise), (after, more) = (self.effect(*b, 0, moved) for b in (first, second))
         return bool(np.abs(after - before).max() > noise + more)
@@ -89,7 +89,7 @@ class Batches:
             relabelled[1:] = (labels[1:] + 1) % len(self.subject.labels)
             relabelled[-1] = labels[-1]
             for cause, batch in (("outputs", (others, labels)), ("labels", (outputs, relabelled))):
-                if self._differ((outputs, labels), batch, moved):
+                if self.differ((outputs, labels), batch, moved):
                     found.add(cause)
         return sorted(found, reverse=True)
 
@@ -107,7 +107,7 @@ class Batches:
         kinds = len(self.subject.labels)
         relabelled[:kinds], relabelled[kinds:] = labels[:kinds], labels[0]
         return any(
-            self._differ(
+            self.differ(
                 (np.roll(outputs, -k, 0), np.roll(labels, -k)),
                 (np.vstack([outputs[k], np.roll(others, -k, 0)[1:]]), np.roll(relabelled, -k)),
                 others[k],
@@ -127,7 +127,7 @@ class Batches:
                 outputs[0], labels[0] = row, label
             others, relabelled = outputs.copy(), labels.copy()
             others[1:], relabelled[1:] = row, label
-            if self._differ((outputs, labels), (others, relabelled), moved[0]):
+            if self.differ((outputs, labels), (others, relabelled), moved[0]):
                 return True
         return False
 

@@ -7,14 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from symloss.lift.batches.reading import lift_coupled
+from symloss.lift.batches.reading import lift_coupled, lift_if_coupled
+from symloss.lift.batches.weighted import is_moved_by_labels
 from symloss.lift.calling.code import name_of
 from symloss.lift.calling.further import with_further_inputs, with_indices
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
 from symloss.lift.calling.teacher import with_teacher_as_label
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
-from symloss.lift.errors import BatchCoupled, LiftError
+from symloss.lift.errors import BatchCoupled, LiftError, NotAlike
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import read
@@ -36,7 +37,6 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
         given = with_teacher_as_label(given, request)
     given = with_further_inputs(given, request, request.bind)
     given, subject = settle_call(given, request.bind)
-    given = with_lists(given, subject)
     classes, dtype = request.classes, request.dtype
     problem = Problem(
         "binary" if classes is None else "classes",
@@ -49,13 +49,18 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
         settled_by=None if request.labels is None else "--labels",
     )
     try:
+        given = with_lists(given, subject)
+        if is_moved_by_labels(subject, given.samples[0]):
+            raise BatchCoupled(f"{subject.name} couples the examples of a batch by their labels.")
         reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
     except BatchCoupled as refusal:
         if request.groups is not None:
             return lift_weighted_mean(given, request, problem, refusal)
         return lift_coupled(given, request, problem, refusal)
     except LiftError as error:
-        if request.labels is None:
+        if (lifted := lift_if_coupled(given, request, problem)) is not None:
+            return lifted
+        if request.labels is None and not isinstance(error, NotAlike):
             refuse_as_regression(subject, given.samples[0], error)
         raise
     if reading.one_shape or request.shapes:

@@ -15,6 +15,7 @@ import numpy as np
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL, TRUE, Term, num, substitute, var
+from symloss.lift.batches.reading import lift_coupled
 from symloss.lift.calling.code import Seen
 from symloss.lift.calling.feeds import EveryLabel
 from symloss.lift.calling.further import with_further_inputs
@@ -24,7 +25,7 @@ from symloss.lift.calling.subject import Path, Subject
 from symloss.lift.checking.batches import is_multiple
 from symloss.lift.checking.coupling import Batches
 from symloss.lift.checking.sampling import Line
-from symloss.lift.errors import LiftError
+from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import Reading, read
@@ -50,10 +51,6 @@ def lift_multilabel(function: Callable[..., Any], request: Request) -> Lifted:
     given, subject = settle_call(with_further_inputs(given, binary, binary.bind), binary.bind)
     parameters = given.samples[0]
     _refuse_interaction(subject, count, parameters)
-    reading = read(
-        given, request.output, None, request.targets, request.dtype, request.target_dtype
-    )
-    reading = _for_one_label(reading, count)
     problem = Problem(
         "multilabel",
         request.output,
@@ -64,6 +61,13 @@ def lift_multilabel(function: Callable[..., Any], request: Request) -> Lifted:
         entry=given.code.seen.taken,
         settled_by="--multilabel",
     )
+    try:
+        reading = read(
+            given, request.output, None, request.targets, request.dtype, request.target_dtype
+        )
+    except BatchCoupled as refusal:
+        return lift_coupled(given, binary, problem, refusal)
+    reading = _for_one_label(reading, count)
     lifted = examined(given, reading, problem, Evidence(), binary)
     if _agrees(reading, count, reading.paths, parameters, {}):
         return lifted
