@@ -16,9 +16,11 @@ from symloss.lift.batches import datasets
 from symloss.lift.batches.constants import Constants, Quantity
 from symloss.lift.batches.sums import (
     count,
+    factors,
     follows_outputs,
     is_linear,
     is_of_batch,
+    product,
     rebuilt,
 )
 from symloss.lift.batches.writing import for_any_class, for_reading
@@ -139,6 +141,16 @@ def _definition(constants: Constants, term: Term, output: str) -> str:
             return node
         if is_linear(node):
             return var(f"mean({show(for_reading(_summand(constants, node), output))})")
+        if node.op == "add":  # means with the same weight are shown as one
+            groups: dict[Term, Term] = {}
+            for part, number in al.parts(node).items():
+                weight = product(
+                    x for x in factors(part).items() if not follows_outputs(x[0]) and x[1] < 0
+                )
+                rest = product(factors(part / weight).items())
+                groups[weight] = al.add(groups.get(weight, NIL), al.mul(number, rest))
+            if len(groups) > 1 or ONE not in groups:
+                return al.add(*(al.mul(spelt(x), spelt(weight)) for weight, x in groups.items()))
         return rebuilt(node, tuple(map(spelt, node.args)))
 
     return show(spelt(term))
