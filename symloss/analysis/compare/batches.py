@@ -63,7 +63,7 @@ def _is_settled(loss: Loss) -> bool:
 
 
 def _difference(first: Original, second: Original, classes: Any) -> BatchDifference | None:
-    """The smallest batch that shows the most: an opposite ranking, no rescaling, or other values."""
+    """The first batch that shows the most: an opposite ranking, no rescaling, or other values."""
     best = None
     for labels, sets in _batches(classes):
         values = [(first(chances, labels), second(chances, labels)) for chances in sets]
