@@ -66,6 +66,8 @@ class LargeBatch:
             "a mean of many, so each output minimises this effective loss."
         )
         yield from (f"  {constant}" for constant in self.constants)
+        if not self.constants:
+            yield "In small batches the optimum moves: one example on its own is its own mean."
         if self.over == "image":
             yield (
                 "Each image has its own means. The results take them as settled by the image, "

@@ -17,6 +17,7 @@ from symloss.numeric.evaluator import Evaluator
 
 Point = dict[str, Any]  # an array, with an entry for each data set, or a number
 _RANDOM = 200
+FARTHEST = 600.0  # the largest reach at which floats hold a probability
 
 
 def on_floats(terms: Sequence[Term], point: Point) -> list[Any]:
@@ -106,6 +107,16 @@ def extreme(labels: int, binary: bool, reach: float) -> Datasets:
             )
             shares.append(np.where(is_common, 1.0, rare))
     return _with_shares(np.array(scores), np.array(shares))
+
+
+def changes_sign(usual: Floats, far: Floats) -> bool:
+    """Whether a quantity takes both signs in ordinary data sets, or clearly so in extreme ones.
+
+    A guard such as max(score, 1e-7) changes sides too, but only by a hair.
+    """
+    side = np.sign(usual.flat[0])
+    hair = 1e-3 * np.median(np.abs(usual))
+    return bool((np.sign(usual) != side).any() or (side * far < -hair).any())
 
 
 def decided(labels: int, binary: bool) -> Datasets:

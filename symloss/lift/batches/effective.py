@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from symloss.formulas.derivatives import differentiate
 from symloss.kernel.terms import NIL, ONE, Term, substitute, var
 from symloss.lift.batches.constants import Constants
+from symloss.lift.batches.datasets import FARTHEST, changes_sign, extreme
 from symloss.lift.batches.sums import (
     NotOfMeans,
     factors,
@@ -38,16 +39,14 @@ class _Change:
 def effective_loss(loss: Term, constants: Constants) -> Term:
     """A linear form in the means, whose coefficients are in the names that ``constants`` gains."""
     change = _Differential(constants).of(loss)
-    weights = constants.ordinary(constants.spelt_out(change.weight))
     if change.direction is NIL:
         raise NotOfMeans("does not depend on its outputs in a large batch")
-    if (weights > 0).all():
-        return change.direction
-    if (weights < 0).all():
-        return al.neg(change.direction)
-    raise NotOfMeans(
-        "can fall or rise with its mean, so training stops at a level and not at a minimum"
-    )
+    weight = constants.spelt_out(change.weight)
+    far = constants.on(extreme(constants.sums.labels, constants.binary, FARTHEST))
+    usual = constants.ordinary(weight)
+    if changes_sign(usual, far(weight)):
+        raise NotOfMeans("can fall or rise with its mean, so training stops at a level")
+    return change.direction if usual.flat[0] > 0 else al.neg(change.direction)
 
 
 class _Differential:

@@ -96,8 +96,9 @@ def function_of(view: Subject, samples: Samples, *, thoroughly: bool = True) -> 
         raise NotOfMeans(RANKS) from None
     except LiftError as error:
         raise NotOfMeans(f"could not be traced on a batch: {str(error).rstrip('.')}") from None
-    large = Evaluated(datasets.ordinary(sums.labels, view.classes is None), sums, samples, _LARGE)
-    loss = without_guards(loss, large)
+    kind = sums.labels, view.classes is None
+    usual, far = datasets.ordinary(*kind), datasets.extreme(*kind, datasets.FARTHEST)
+    loss = without_guards(loss, *(Evaluated(data, sums, samples, _LARGE) for data in (usual, far)))
     trials = Trials(loss, sums, samples)
     if (scope := trials.scope(view, thoroughly=thoroughly)) is None:
         raise NotOfMeans(

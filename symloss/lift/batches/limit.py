@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from flint import fmpq
 
 from symloss.kernel.terms import FALSE, ONE, TRUE, Term
-from symloss.lift.batches.datasets import Evaluated
+from symloss.lift.batches.datasets import Evaluated, changes_sign
 from symloss.lift.batches.sums import SIZE, NotOfMeans, follows_outputs, is_of_batch, rebuilt
 from symloss.lift.tracing import building as al
 
@@ -21,7 +21,7 @@ _UNEVEN = (
 )
 
 
-def without_guards(loss: Term, large: Evaluated) -> Term:
+def without_guards(loss: Term, large: Evaluated, far: Evaluated) -> Term:
     """The loss with each switch on the batch's sums set as it is in all ``large`` data sets."""
     done: dict[Term, Term] = {}
 
@@ -29,6 +29,10 @@ def without_guards(loss: Term, large: Evaluated) -> Term:
         outcomes = large(test)
         if outcomes.any() and not outcomes.all():
             raise NotOfMeans(_SWITCHES)
+        if test.op == "compare" and follows_outputs(test):
+            gap = al.sub(*test.args)
+            if changes_sign(large(gap), far(gap)):
+                raise NotOfMeans(_SWITCHES)
         return bool(outcomes.all())
 
     def resolved(term: Term) -> Term:

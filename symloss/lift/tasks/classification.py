@@ -58,8 +58,8 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
             return lift_weighted_mean(given, request, problem, refusal)
         return lift_coupled(given, request, problem, refusal)
     except LiftError as error:
-        if (lifted := lift_if_coupled(given, request, problem)) is not None:
-            return lifted
+        if (coupled := lift_if_coupled(given, request, problem)) is not None:
+            return coupled
         if request.labels is None and not isinstance(error, NotAlike):
             refuse_as_regression(subject, given.samples[0], error)
         raise
@@ -68,6 +68,11 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     evidence = Evidence()
     if request.labels is None and not is_taught:
         evidence = evidence_of(given, reading.subject, dtype)
-    lifted = examined(given, reading, problem, evidence, request)
+    try:
+        lifted = examined(given, reading, problem, evidence, request)
+    except LiftError:
+        if (coupled := lift_if_coupled(given, request, problem)) is None:
+            raise
+        return coupled
     potential = lifted.potential and with_indices(lifted.potential, given.code)
     return replace(lifted, value=with_indices(lifted.value, given.code), potential=potential)
