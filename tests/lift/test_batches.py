@@ -51,16 +51,16 @@ def dice(q, y, axes):
 
 @pytest.mark.parametrize("axes", [1, -1, (1, 2), (2, 3), (2, 3, 4)])
 def test_dice_is_coupled_whichever_axes_hold_the_pixels(axes):
-    with pytest.raises(BatchCoupled, match="Dice"):
-        from_code(lambda q, y: dice(q, y, axes), output="probability")
+    lifted = from_code(lambda q, y: dice(q, y, axes), output="probability")
+    assert lifted.problem.large_batch.over == "image"
 
 
 def test_dice_for_each_class_is_coupled():
     def by_class(q, y):
         return dice(q.reshape(len(q), 3, -1), y.reshape(len(q), 3, -1), 2)
 
-    with pytest.raises(BatchCoupled, match="Dice"):
-        from_code(by_class, output="probability", classes=3)
+    lifted = from_code(by_class, output="probability", classes=3)
+    assert [x.name for x in lifted.problem.large_batch.constants] == ["D[i]", "S[i]"]
 
 
 @pytest.mark.parametrize("level", [0.05, 30])

@@ -198,8 +198,7 @@ def test_dice_over_the_pixels_of_each_image_is_coupled():
         q, y = q.reshape(len(q), -1), y.reshape(len(y), -1)
         return 1 - (2 * (q * y).sum(1) + 1) / (q.sum(1) + y.sum(1) + 1)
 
-    with pytest.raises(BatchCoupled, match="Dice"):
-        from_code(dice, output="probability")
+    assert from_code(dice, output="probability").problem.large_batch.over == "image"
 
 
 def test_zero_times_log_zero_is_found_at_the_end():

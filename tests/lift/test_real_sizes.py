@@ -28,16 +28,15 @@ def log_softmax(z, axis):
 
 
 def test_dice_beside_cross_entropy_is_coupled(torch):
-    with pytest.raises(BatchCoupled, match=r"seen on outputs of shape \(7, 3, "):
-        from_code(f"{LOSSES}:dice_plus_ce", output="logit", classes=3)
+    lifted = from_code(f"{LOSSES}:dice_plus_ce", output="logit", classes=3)
+    assert lifted.problem.large_batch.over == "image"
 
 
 @pytest.mark.parametrize("name", ["DiceCELoss", "DiceFocalLoss"])
 @pytest.mark.parametrize("indices", [True, False])
 def test_monai_dice_with_another_term_is_coupled(name, indices):
     loss = getattr(pytest.importorskip("monai.losses"), name)(to_onehot_y=indices, softmax=True)
-    with pytest.raises(BatchCoupled):
-        from_code(loss, output="logit", classes=3)
+    assert from_code(loss, output="logit", classes=3).problem.large_batch.over == "image"
 
 
 def test_a_cap_on_the_negatives_is_coupled(torch):

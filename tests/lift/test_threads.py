@@ -90,6 +90,6 @@ def test_a_lift_and_a_refusal_can_be_sent_between_processes():
     lifted = from_code(logistic, output="logit")
     assert repr(pickle.loads(pickle.dumps(lifted))) == repr(lifted)
     with pytest.raises(BatchCoupled) as refusal:
-        from_code(lambda z, y: logistic(z, y).mean() ** 2, output="logit")
+        from_code(lambda z, y: abs(logistic(z, y).mean() - 0.5), output="logit")
     again = pickle.loads(pickle.dumps(refusal.value))
     assert (str(again), again.optima) == (str(refusal.value), refusal.value.optima)

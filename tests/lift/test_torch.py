@@ -248,8 +248,6 @@ def test_an_argument_that_must_be_a_number_cannot_be_symbolic():
     "code",
     [
         lambda z, y: ((z - y) ** 2).topk(max(len(z) // 2, 1)).values.mean(),
-        lambda z, y: F.softplus(-z[y == 1]).mean() + F.softplus(z[y == 0]).mean(),
-        lambda z, y: F.mse_loss(z, y).sqrt(),
         lambda z, y: F.mse_loss(z, y) + 1e-7 * z.mean() ** 2,
         lambda z, y: z[y > 0].sum() - z[y == 0].topk(min(int((y == 0).sum()), 500))[0].sum(),
     ],

@@ -49,10 +49,9 @@ def test_02_the_focal_factor_is_applied_after_the_mean():
         ce = F.binary_cross_entropy_with_logits(z, y)
         return (1 - torch.exp(-ce)) ** 2 * ce
 
-    with pytest.raises(symloss.BatchCoupled, match="only rescales the step") as refusal:
-        symloss.analyze(focal, output="logit")
-    learned = refusal.value.optima[0.9]
-    assert (learned["full"], learned[1]) == near(0.900, 0.694)
+    result = symloss.analyze(focal, output="logit")
+    assert result.sigmoid_is_posterior.verdict == "proved"  # so it is cross entropy, and not focal
+    assert "In small batches the optimum moves" in repr(result)
 
 
 def test_03_one_alpha_for_both_classes():
@@ -125,10 +124,9 @@ def test_08_softmax_twice_has_a_floor_and_learns_a_corner():
 
 def test_09_class_weights_vanish_at_batch_size_1():
     loss = torch.nn.CrossEntropyLoss(weight=torch.tensor([1.0, 9.0]))
-    with pytest.raises(symloss.BatchCoupled, match="others' labels") as refusal:
-        symloss.from_code(loss, output="logit", classes=2)
-    learned = tuple(refusal.value.optima[0.1][size] for size in (1, 2, 8, 32, 256, "full"))
-    assert learned == near(0.100, 0.172, 0.359, 0.464, 0.496, 0.5)
+    result = symloss.analyze(loss, output="logit", classes=2)
+    assert tuple(map(float, result.optimum_at([0.9, 0.1]))) == near(0.5, 0.5)
+    assert "In small batches the optimum moves" in repr(result)
 
 
 def test_10_gradients_are_nan_for_a_small_gamma():

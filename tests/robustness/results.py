@@ -13,7 +13,7 @@ def log_loss(q, y):
 
 
 def coupled(q, y):
-    return np.sum(q * y) / np.sum(q + y)
+    return np.max((q - y) ** 2)
 
 
 def rising():

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from flint import fmpq
+
 from symloss.formulas.derivatives import differentiate
 from symloss.kernel.terms import NIL, ONE, Term, substitute, var
 from symloss.lift.batches.constants import Constants
@@ -118,11 +120,22 @@ def _quotient(term: Term) -> tuple[Term, Term, Term]:
     return outside, above, below
 
 
+def _multiple(direction: Term, known: Term) -> fmpq | None:
+    """The number that turns the known direction into this one, if there is one."""
+    first, second = al.parts(direction), al.parts(known)
+    if first.keys() != second.keys():
+        return None
+    ratios = {first[part] / second[part] for part in first}
+    return ratios.pop() if len(ratios) == 1 else None
+
+
 def _combined(changes: Iterable[_Change]) -> _Change:
     """Their sum, with the factors that they share as its weight."""
     weights: dict[Term, Term] = {}
     for change in changes:
-        weights[change.direction] = al.add(weights.get(change.direction, NIL), change.weight)
+        multiples = ((known, _multiple(change.direction, known)) for known in weights)
+        direction, factor = next((x for x in multiples if x[1]), (change.direction, fmpq(1)))
+        weights[direction] = al.add(weights.get(direction, NIL), al.mul(factor, change.weight))
     rows = {
         direction: factors(weight) for direction, weight in weights.items() if weight is not NIL
     }

@@ -22,8 +22,10 @@ from symloss.lift.batches.sums import (
 )
 from symloss.lift.calling.subject import Subject
 from symloss.lift.tracing import building as al
+from symloss.lift.tracing.branches import ordinary_points
 from symloss.lift.tracing.interpreter import Tracer
 from symloss.lift.tracing.signs import sign
+from symloss.lift.tracing.tidying import without_shifts
 
 Combination = dict[Term, Term]  # the coefficient of each summand; that of a constant is ONE
 
@@ -55,7 +57,7 @@ def traced_batch(
     forward = subject.with_code(replace(code, select=lambda result, _: code.loss_in(result)))
     value = forward.trace_batch(outputs, labels, parameters, symbols, tracer)
     tracer.require_known(value)
-    pool = _Pool(subject, labels.tolist(), sums)
+    pool = _Pool(subject, labels.tolist(), sums, parameters)
     loss, branch = pool.pooled(value), al.all_of(*map(pool.pooled, tracer.path))
     if _examples(branch):
         raise NotOfMeans(
@@ -88,7 +90,10 @@ def _logarithm(term: Term) -> Term | None:
 class _Pool:
     """Replaces each sum over the examples by variables, from the innermost outwards."""
 
-    def __init__(self, subject: Subject, labels: list[int], sums: Sums) -> None:
+    def __init__(
+        self, subject: Subject, labels: list[int], sums: Sums, parameters: Mapping[str, float]
+    ) -> None:
+        self.points = ordinary_points(subject, [parameters], 4)
         self.subject, self.labels, self.sums = subject, labels, sums
         self.done: dict[Term, Term] = {}
         self.combinations: dict[Term, Combination] = {}
@@ -146,6 +151,8 @@ class _Pool:
         scores = [var(name) for name in subject.names]
         if subject.output == "q":
             return term
+        if not is_of_batch(term):
+            term = without_shifts(term, self.points, ())
         if subject.classes is None:
             q = var("q")
             return al.replace(term, {al.sigmoid(scores[0]): q, al.sigmoid(-scores[0]): 1 - q})

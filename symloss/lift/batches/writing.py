@@ -111,9 +111,12 @@ def _pieces(term: Term) -> Iterator[Term]:
     """The parts of the term, with each coefficient multiplied into the sum beside it."""
     for part, weight in al.parts(term).items():
         own = [(x, n) for x, n in factors(part).items() if has_outputs(x)]
-        if len(own) == 1 and own[0][0].op == "add" and own[0][1] == 1:
-            coefficient = product(x for x in factors(part).items() if x not in own)
-            yield from (al.mul(weight, coefficient, piece) for piece in _pieces(own[0][0]))
+        sums = [(x, n) for x, n in factors(part).items() if x.op == "add" and n == 1]
+        sums = [x for x in sums if x not in own or len(own) == 1]
+        if sums:
+            rest = product(x for x in factors(part).items() if x != sums[0])
+            for inner, number in al.parts(sums[0][0]).items():
+                yield from _pieces(al.mul(weight, number, rest, inner))
         else:
             yield al.mul(weight, part)
 

@@ -104,14 +104,3 @@ def numpy_jaccard(y_true, y_pred, smooth=100):
     intersection = np.sum(np.abs(y_true * y_pred))
     total = np.sum(np.abs(y_true) + np.abs(y_pred))
     return (1 - (intersection + smooth) / (total - intersection + smooth)) * smooth
-
-
-LOGIT, PROBABILITY = {"output": "logit"}, {"output": "probability"}
-CLASSES = {"output": "logit", "classes": 3}
-READINGS = {
-    **dict.fromkeys([bce_dice, log_cosh_dice, focal_tversky, log_iou], LOGIT),
-    **dict.fromkeys([balanced_bce, mean_of_each_class, per_positive], LOGIT),
-    **dict.fromkeys([focal_after_the_mean, soft_f1, dice_by_class, inverse_frequency], CLASSES),
-    **dict.fromkeys([weighted_ce_and_dice, channels_last_dice], CLASSES),
-    **dict.fromkeys([matthews, numpy_jaccard], PROBABILITY),
-}
