@@ -150,7 +150,7 @@ class Checker:
         *exceptions, last = claim.args if claim.op == "or" else (claim,)
         if last.op != "and":
             return Verdict(reason=f"the claim cannot be stated: {str(error).splitlines()[0]}")
-        proved = []
+        proved: list[Verdict] = []
         for part in last.args:
             verdict = self._ask(any_of(*exceptions, part), domain)
             if verdict.verdict != "proved":

@@ -139,6 +139,9 @@ class Comparer(ABC, Generic[Kind]):
             terms = matching.fit(self.slopes(free), level, unknown, bounds, points, self.budget)
             if terms and (theorem := self.relate({k: Written(show(v)) for k, v in terms.items()})):
                 return theorem
+        if len(unknown) == 1:  # the place of a kink leaves no trace in slopes that are constant
+            values = map(assignment_of, matching.special_values(unknown))
+            return next(filter(None, (self.relate(given, LEVELS[:2]) for given in values)), None)
         return None
 
     def points(self) -> Iterator[tuple[Kind, Assignment]]:

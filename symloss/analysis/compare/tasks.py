@@ -44,6 +44,12 @@ def implies_regression(first: object, second: object) -> bool:
     return {declared_task(first), declared_task(second)} - {None} == {"regression"}
 
 
+def ranges_of(operand: object, variables: set[str]) -> list[str]:
+    """The bounds on a regression's label and outputs that come with a loss, as in the catalog."""
+    known = look_up(operand, regression=True) if isinstance(operand, str) else operand
+    return [text for text in getattr(known, "where", ()) if names_in(text) <= variables]
+
+
 def lists_for(operand: object, where: Sequence[str]) -> list[str]:
     """The conditions that give a multi-label formula's parameter a value for each label."""
     if not isinstance(operand, str):

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symloss.kernel.terms import Term, call, substitute, var
 from symloss.lift.boosting.rehearsal import Crash, Rehearsal
@@ -51,20 +52,22 @@ def label_weights(rehearsal: Rehearsal) -> tuple[float, ...] | None:
     return tuple(float(f"{weight:.6g}") for weight in weights)
 
 
-def _renumbered(rehearsal: Rehearsal, spread: float) -> Iterator[tuple[Floats, Floats, Floats]]:
+def _renumbered(
+    rehearsal: Rehearsal, spread: float
+) -> Iterator[tuple[NDArray[np.intp], Floats, Floats]]:
     """Labels; g and h for rows whose label is 0; and those of the rows with shuffled classes."""
     classes, generator = rehearsal.classes or 0, np.random.default_rng(3)
     every = np.resize(np.arange(classes), max(classes, _LEAST_ROWS))
     for labels in np.array_split(every, 1 + len(every) * classes // _MOST_NUMBERS):
-        raw = generator.uniform(-spread, spread, (len(labels), classes)).astype(np.float32)
+        raw = generator.uniform(-spread, spread, (len(labels), classes))
         # Class k of a row becomes class order[k], and class 0 becomes the label.
         keys = generator.random(raw.shape)
         keys[np.arange(len(labels)), labels] = -1
         order = np.argsort(keys, axis=1)
         shuffled = np.empty_like(raw)
         np.put_along_axis(shuffled, order, raw, axis=1)
-        expected = rehearsal.round(raw, rehearsal.training_set(0 * labels))
-        actual = rehearsal.round(shuffled, rehearsal.training_set(labels))
+        expected = rehearsal.round(raw, rehearsal.training_set(np.zeros(len(labels))))
+        actual = rehearsal.round(shuffled, rehearsal.training_set(labels.astype(float)))
         yield labels, expected, np.take_along_axis(actual, order[None], axis=2)
 
 

@@ -130,7 +130,7 @@ class CodeObjective:
         values |= {name: self.parameters[symbol] for name, symbol in code.symbolic.items()}
         positive, negative = map(float, labels or USUAL_LABELS)
         self.targets = (positive, negative)
-        self.usual = self.targets if classes is None else tuple(range(classes))
+        self.usual: Sequence[float] = self.targets if classes is None else tuple(range(classes))
         if ranges is not None:
             self.usual = tuple(ranges.some_labels(_POSITIVE_LABELS + _NEGATIVE_LABELS))
         plain = [
@@ -195,7 +195,12 @@ class CodeObjective:
             weights = alike.label_weights(self.rehearsals[-1])
         if weights is None:
             return None
-        lifted = self._lift(self.given, [0, 1], len(alike.SCORES))
+        try:
+            lifted = self._lift(self.given, [0, 1], len(alike.SCORES))
+        except LiftError:
+            if self.classes > _MOST_TRACED:
+                raise
+            return None  # it may yet be read class by class
         g, h = lifted.gradient[0], lifted.hessian[0]
         for term in (*g, *h):
             if not alike.sees_only_their_total(term, self.classes, self.parameters):

@@ -19,7 +19,7 @@ from symloss.kernel.findings import Bounds, Written
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.statements import formula
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, TRUE, Term, call, num
-from symloss.search.binary.formulas import tidy
+from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, close, value_of
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import shaped

@@ -33,6 +33,7 @@ def compared(first, second, *where, **options):
         ("mse", "poisson", [], "same_optimum"),
         ("abs(log(z/y))", "mae", ["y > 0", "z > 0"], "same_optimum"),
         ("mse", "mae", [], "different"),
+        ("abs(z - y)/(z + y)", "mae", ["y > 0", "z > 0"], "different"),
         ("abs(z - y)/y", "mae", ["y > 0"], "different"),
         ("(z - y)**2 + 1e-9*z", "mse", [], "different"),
         ("huber", "mse", ["delta = 100"], "different"),
@@ -93,6 +94,7 @@ def test_code_is_matched_to_a_catalog_loss_which_declares_the_task():
 
 def test_preference_losses():
     assert compared("softplus(-u)", "log(1 + exp(-u))", form="margin").relation == "identical"
+    assert compared("max(0, 1 - u)", "slic", form="margin").matched == {"delta": 1}
     assert compared("dpo", "ipo").relation == "different"
     assert compared("dpo", "logistic", "beta = 1").relation == "identical"
 
