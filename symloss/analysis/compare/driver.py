@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from symloss.analysis import tasks
 from symloss.analysis.binary.construction import time_left
 from symloss.analysis.claims import start_budget
-from symloss.analysis.compare import other_labels, real_labels
+from symloss.analysis.compare import batches, other_labels, real_labels
 from symloss.analysis.compare.binary import compare_losses
 from symloss.analysis.compare.tasks import label_by_label, require_one_task
 from symloss.kernel.errors import InputError
@@ -38,6 +39,15 @@ def compare_pair(
     require_one_task(first, second)
     if first.regression:
         return compare_losses(first, second, at=at, timeout=timeout, progress=progress)
+    if batches.is_coupled(first) or batches.is_coupled(second):
+        tasks.refuse_rival(first)
+        tasks.refuse_rival(second)
+        prove = partial(compare_losses, first, second, at=at, timeout=timeout, progress=progress)
+        if first.shift_matters or second.shift_matters:
+            prove = partial(_as_scores, (first, second), timeout, progress)
+        elif first.per_label or second.per_label:
+            prove = partial(_label_by_label, first, second, at, timeout, progress)
+        return batches.compare_coupled(first, second, prove)
     if first.per_label or second.per_label:
         return _label_by_label(first, second, at, timeout, progress)
     losses = (first, second)
