@@ -179,8 +179,13 @@ def export(
         loss, conditions(where), output=output, classes=classes, independent=independent, **options
     )
     refuse_rival(subject)
-    check_exportable(subject, to)
     driver = export_binary if subject.classes is None else export_classes
+    if subject.per_label:
+        from symloss.analysis.multilabel import export_labels
+
+        driver = export_labels
+    else:
+        check_exportable(subject, to)
     if subject.regression:
         from symloss.analysis.regression.export import export_mean
 

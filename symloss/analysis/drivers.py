@@ -22,6 +22,10 @@ def analyze_loss(
         return analyze_regression(subject, **settings)
     if theory:
         settings["theory"] = True
+    if subject.problem.task == "multilabel":
+        from symloss.analysis.multilabel import analyze as analyze_labels
+
+        return analyze_labels(subject, **settings)
     if subject.classes is None:
         from symloss.analysis.binary.driver import analyze as analyze_binary
 

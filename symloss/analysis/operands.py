@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
-from symloss.analysis.compare.tasks import implies_regression, lists_for
+from symloss.analysis.compare.tasks import implies_regression, lists_for, ranges_of
 from symloss.analysis.tasks import rival_of, settled
 from symloss.kernel.errors import InputError
 from symloss.kernel.text.source import Source
@@ -168,6 +168,7 @@ def as_pair(
         if several.get("regression"):
             variables = {"y", *(output_names(several.get("outputs")) or "z")}
             side.conditions += [text for text in where if names_in(text) <= variables]
+            side.conditions += ranges_of(second if operand is first else first, variables)
         output = remaining.pop(0) if remaining else None
         losses.append(side.read(output=output, labels=labels, **several, **settings))
         sides.append(side)
