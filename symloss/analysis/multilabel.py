@@ -49,7 +49,7 @@ def export_labels(loss: Loss, to: str, timeout: float | None) -> str:
     kinds = list(dict.fromkeys(settings))
     if len(kinds) > MAX_EXPORTED:
         raise InputError(
-            f"the labels have {len(kinds)} different settings; export takes at most {MAX_EXPORTED}\n"
+            f"the labels have {len(kinds)} settings, and export takes at most {MAX_EXPORTED}\n"
             "analyze gives the map as one formula in the parameters."
         )
     sources = []

@@ -18,7 +18,7 @@ def labels_source(loss: Loss, sources: Sequence[str], kinds: Sequence[int], to: 
         functions.append(f"def _kind_{number}({rest.rstrip()}")
     x = argument(loss)
     joined = f'''def {FUNCTION}({x}):
-    """Turn the outputs into probabilities. The last axis has one for each of {len(kinds)} labels."""
+    """Turn outputs into probabilities. The last axis is that of the {len(kinds)} labels."""
     {intake(x, x, to).splitlines()[0]}
     maps = [{", ".join(f"_kind_{kind}" for kind in kinds)}]
     if {x}.shape[-1] != len(maps):
