@@ -48,13 +48,17 @@ class ShiftMatters(InputError):
 
 @dataclass(frozen=True)
 class ClassLosses:
-    """``summed`` says that the formula was a vector, and that its sum was taken."""
+    """``summed`` says that the formula was a vector, and that its sum was taken.
+
+    Where label noise had to be written out, ``clean`` has the loss without it, and the rate.
+    """
 
     loss: Classes
     domain: Term
     fixed: Mapping[str, Term]
     summed: bool
     soft_targets: str | None = None
+    clean: tuple[Classes, Term] | None = None
 
     @property
     def output(self) -> str:
@@ -85,13 +89,15 @@ def read_classes(spec: Spec) -> ClassLosses:
     by_output = any(spec.get(key) for key in ("form", "targets", "soft_targets"))
     reading = (_from_binary if by_output else _from_vectors)(spec, size, independent)
     if sum_zero:
-        reading = replace(reading, loss=_with_sum_zero(reading.loss))
+        clean = reading.clean and (_with_sum_zero(reading.clean[0]), reading.clean[1])
+        reading = replace(reading, loss=_with_sum_zero(reading.loss), clean=clean)
     loss = reading.loss
     refuse_witness_keys([*reading.parameters, *reading.fixed, *loss.free])
     for name in (*reading.parameters, *loss.free):
         if name.startswith("_"):
             raise InputError(f"{name}: a name in a loss of several classes starts with a letter")
-    if loss.softmax and not all(is_shift_invariant(body, size) for body in loss.bodies):
+    bodies = [*loss.bodies, *(reading.clean[0].bodies if reading.clean else ())]
+    if loss.softmax and not all(is_shift_invariant(body, size) for body in bodies):
         raise ShiftMatters("the loss is not seen to depend on softmax(z) alone: add --independent")
     return reading
 
@@ -184,6 +190,7 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
 
     numbered = is_indexed(source)
     bodies, summed = read(every_label("a formula that numbers classes") if numbered else [OWN])
+    clean = None
     if noise:
         rate, is_chance = _rate(noise[0], fixed, size)
         if not rate.names.isdisjoint({*free, *letters}):
@@ -193,13 +200,17 @@ def _from_vectors(spec: Spec, size: Term, independent: bool) -> ClassLosses:
             bodies = with_noise(bodies, size, rate)
         except Rejected:  # the sum over the labels has to be written out
             labels = every_label("with --noise, a loss that compares the label with each class")
+            clean = (
+                Classes(Term("classes", (size, TRUE, *bodies), (output, independent, False))),
+                rate,
+            )
             bodies = with_noise(read(labels)[0], size, rate)
     each = all_of(*(part for part in conjuncts(domain) if entries_in(part)))
     if any(part.op == "over" or (part.op == "entry" and part.args) for part in subterms(each)):
         raise InputError(EACH_ALONE)
     domain = all_of(*(part for part in conjuncts(domain) if not entries_in(part)))
     loss = Term("classes", (size, each, *bodies), (output, independent, False))
-    return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, summed)
+    return ClassLosses(Classes(loss), _sized(domain, fixed, size), fixed, summed, clean=clean)
 
 
 def _indices(source: Source) -> tuple[set[str], set[str]]:

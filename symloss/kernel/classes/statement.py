@@ -129,6 +129,11 @@ class ClassStatement(Statement):
                 return self._refutation(name, values)
             case OptimumAt():
                 return self._enclosure(finding)
+            case Holds("calibrated" | "hessian_positive" as name) if self.reading.clean:
+                # Below this rate, the risk is the clean one at a posterior in the same order.
+                clean, rate = self.reading.clean
+                is_mild = compare(rate * loss.size, "<", loss.size - 1)
+                claim = all_of(is_mild, clean.says("classes_have", data=name))
             case Holds(name):
                 claim = loss.says("classes_have", data=name)
             case HoldsIff(name, region):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -47,6 +48,7 @@ from symloss.kernel.terms import (
     POS,
     TRUE,
     Term,
+    add,
     all_of,
     between,
     compare,
@@ -183,7 +185,7 @@ class ClassStudy(LossStudy):
     def _limitation(self) -> str:
         try:
             with suppress(Rejected), self.budget.watching():
-                if _has_term(self.plain[1]) or self.summed():
+                if _has_term(kinked.clamped(self.plain[1]) or self.plain[1]) or self.summed():
                     return ""
         except OutOfTime:
             return ""
@@ -195,6 +197,8 @@ class ClassStudy(LossStudy):
             with suppress(Rejected):
                 search = Witnesses(self.specialised(setting), self.prover, thorough=thorough)
                 for vectors, hints in search.against(name):
+                    if self.statement.spec.get("sum_zero"):
+                        vectors = {key: _centred(key, x) for key, x in vectors.items()}
                     values = {key: text_of(x) for key, x in {**setting, **vectors}.items()}
                     finding = Fails(assignment_of(values), name)
                     if theorem := self._hinted(finding, hints):
@@ -487,6 +491,14 @@ class ClassStudy(LossStudy):
                 known[key] = enclosed.low.term, enclosed.high.term
             rows.append(known[key])
         return [low for low, _ in rows], [high for _, high in rows], {}
+
+
+def _centred(key: str, value: tuple[Term, ...] | int) -> tuple[Term, ...] | int:
+    """A counterexample's scores, shifted so that they add up to 0."""
+    if key == "p" or isinstance(value, int):
+        return value
+    mean = context().normal(add(*(n * x for x, n in Counter(value).items())) / len(value))
+    return tuple(each_once(lambda x: context().normal(x - mean), value))
 
 
 def _given(loss: Classes, setting: Mapping[str, Term]) -> Classes:

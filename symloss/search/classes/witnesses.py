@@ -375,9 +375,20 @@ class Witnesses:
             least = min(risks, key=rational)
             for best, risk in zip(grid, risks, strict=True):
                 if sign_of(risk - least) == ZERO and best[pair[0]].data <= best[pair[1]].data:
-                    move = "outranked", pair[1], best, int(self.count > 3)
-                    yield Counterexample({"p": p}, {"refutes": move})
+                    if self._beats_neighbours(p, pair, best, third):
+                        move = "outranked", pair[1], best, int(self.count > 3)
+                        yield Counterexample({"p": p}, {"refutes": move})
                     break
+
+    def _beats_neighbours(self, p: Vector, pair: tuple[int, int], best: Vector, third: int) -> bool:
+        """Whether no small step lowers the risk. Otherwise the point is only the best of a grid."""
+        least, tiny = _value(self.loss.risk(p, best)), fmpq(1, 10**6)
+        centre = [best[k].data for k in (*pair, third)]
+        for steps in product((-tiny, 0, tiny), repeat=3):
+            nearby = self._vector(pair, *(x + step for x, step in zip(centre, steps, strict=True)))
+            if _value(self.loss.risk(p, nearby)) < least:
+                return False
+        return True
 
 
 def is_cornered(loss: Classes, p: Sequence[Term], winner: int) -> bool:

@@ -90,6 +90,7 @@ def test_label_noise_mixes_the_posterior_with_the_other_classes():
         0.17,
     ]
     pairwise = analyze("sum((1 - y)*softplus(z - z[y]))", classes=3, noise=0.2, at="0.6,0.3,0.1")
+    assert pairwise.calibrated
     assert optimum(pairwise) == pytest.approx([0.52, 0.31, 0.17])
     by_term = analyze("u**2", form="f", classes=3, independent=True, noise=0.2, at="0.6,0.3,0.1")
     assert optimum(by_term) == [0.52, 0.31, 0.17]
