@@ -104,9 +104,10 @@ def _read_loss(operand: Operand, labels: Labels | None) -> Loss:
     """The loss to compare with. Unlike an analysis, a comparison can serve a regression loss."""
     if is_code(operand):
         targets = None if labels is None else [float(y) for y in labels]
-        return from_code(operand, output="logit", labels=targets).loss
-    loss = operand.loss if isinstance(operand, Lifted) else operand
-    loss = loss.given(labels=labels) if isinstance(loss, Loss) else Loss(loss, labels=labels)
+        loss = from_code(operand, output="logit", labels=targets).loss
+    else:
+        known = operand.loss if isinstance(operand, Lifted) else operand
+        loss = known.given(labels=labels) if isinstance(known, Loss) else Loss(known, labels=labels)
     if not loss.is_binary:
         raise InputError("--loss is for one score, and this is a loss of several classes")
     if loss.reading.posteriors is not TRUE:
@@ -194,6 +195,8 @@ def check(
             reference, link = _read_regression_loss(loss, ranges, link)
         else:
             reference = _read_loss(loss, declared)
+        if reference.problem.large_batch is not None:
+            raise InputError("--loss couples the examples of a batch, and g is for one example")
         shared = [text for text in where if names_in(text) <= set(reference.parameters)]
         reference = reference.given(shared)
         refuse_ambiguous_loss(reference)

@@ -306,3 +306,8 @@ def test_a_weight_in_the_label_is_no_sign_of_two_classes():
 def test_a_test_of_the_label_does_not_settle_a_regression_loss():
     with pytest.raises(Ambiguous):
         symloss.check_objective(("z - sign(y)", "1"), loss="(z-y)**2/2")
+
+
+def test_a_loss_given_as_code_is_asked_about_its_labels():
+    with pytest.raises(Ambiguous, match="--labels 1 -1"):
+        symloss.check_objective(("q - y", "1"), loss=lambda z, y: np.logaddexp(0, -y * z))
