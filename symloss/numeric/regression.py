@@ -105,7 +105,7 @@ class _Risk:
         ]
         if math.isfinite(self.high - self.low):
             parts.append(np.linspace(self.low, self.high, 200))
-        grid = np.unique(np.concatenate(parts))
+        grid: Array = np.unique(np.concatenate(parts))
         return grid[(self.low < grid) & (grid < self.high)]
 
     def start(self) -> Any:

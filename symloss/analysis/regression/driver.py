@@ -23,6 +23,7 @@ from symloss.kernel.regression.properties import PROPERTIES
 from symloss.kernel.regression.reading import RegressionLoss
 from symloss.kernel.regression.statement import RegressionStatement
 from symloss.kernel.terms import Term
+from symloss.losses.batches import NO_CURVATURE
 from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.results.base import found_in
@@ -84,9 +85,13 @@ def analyze(
     findings = [x.found for x in answers.values() if isinstance(x, Theorem)]
     check = cross_check(reading, findings, study.some_settings(), budget)
     optima = {key: _optima(reading, x, answers["at", key]) for key, x in samples.items()}
+    properties = {name: _verdict(answers, "verdict", name) for name in PROPERTIES}
+    batch = loss.problem.large_batch
+    if batch is not None and not batch.decides("convex"):
+        properties["convex"] = Verdict(reason=NO_CURVATURE, applicable=False)
     return RegressionAnalysis(
         loss=loss,
-        properties={name: _verdict(answers, "verdict", name) for name in PROPERTIES},
+        properties=properties,
         mean_recoverable=_mean_theorem(study, answers) or _verdict(answers, "mean", ""),
         optima=optima,
         slopes=slopes,

@@ -142,6 +142,6 @@ def _place(stored: object) -> Place:
 
 def _bounds(stored: object) -> Bounds:
     match stored:
-        case [low, high]:
+        case [str(low), str(high)]:
             return Written(low), Written(high)
     raise no_finding()

@@ -31,6 +31,7 @@ from symloss.kernel.terms import (
     bind,
     compare,
     holds,
+    rebuild,
     substitute,
     var,
 )
@@ -57,6 +58,26 @@ class Distribution(NamedTuple):
         return cls(labels.args, weights.args)
 
 
+def share_of(loss: RegressionLoss, output: str) -> tuple[Term, list[Term]]:
+    """The loss less some summands without this output, which move no minimiser; and those.
+
+    Only a loss of several outputs is taken apart. Otherwise the kinks of them all would multiply.
+    """
+    others: list[Term] = []
+
+    def own(term: Term) -> Term:
+        moving = [index for index, arg in enumerate(term.args) if output in arg.names]
+        if term.op == "add":
+            others.extend(arg for arg in term.args if output not in arg.names)
+            return add(*(own(term.args[index]) for index in moving))
+        is_multiple = (term.op == "mul" and len(moving) == 1) or (term.op, moving) == ("div", [0])
+        if not is_multiple:
+            return term
+        return rebuild(term, tuple(own(x) if output in x.names else x for x in term.args))
+
+    return own(loss.loss) if len(loss.outputs) > 1 else loss.loss, others
+
+
 class Model:
     """A view of a loss term. Any other outputs are parameters here."""
 
@@ -65,18 +86,19 @@ class Model:
         self.output: str = term.data[0]
         self.slopes: bool = term.data[1]
         self.z = var(self.output)
-        given, labels, low, high, *label_ends = term.args
+        given, labels, low, high, first, last = term.args
         self.given, self.labels = body(body(given)), body(labels)
         self.range = Range(low, high, *term.data[2])
-        self.label_range = Range(*label_ends, *term.data[3])  # it holds every label
+        self.label_range = Range(first, last, *term.data[3])  # it holds every label
         self.low, self.high = low, high
 
     @classmethod
     def of(cls, loss: RegressionLoss, output: str) -> Model:
         require(output in loss.outputs, "there is no such output")
         low, high, *closed = loss.ranges[output]
+        own, _ = share_of(loss, output)
         first, last, *labels_closed = loss.ranges["y"]
-        args = bind("y", bind(output, loss.loss)), bind("y", loss.labels), low, high, first, last
+        args = bind("y", bind(output, own)), bind("y", loss.labels), low, high, first, last
         data = output, loss.slopes, tuple(closed), tuple(labels_closed)
         return cls(Term("real_loss", args, data))
 

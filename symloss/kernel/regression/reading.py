@@ -142,10 +142,11 @@ def read_regression(spec: Spec) -> RegressionLoss:
             raise InputError(f"an output's range is an interval: bound it, as in 0<{name}<1")
         if bound is not None:
             ranges[name] = _narrowed(ranges[name], name, *bound)
-    for name in outputs:
-        low, high, _, _ = ranges[name]
+    # Parameters for which there is no label, or no interval of outputs, are out of range.
+    for name, (low, high, low_closed, high_closed) in ranges.items():
+        may_be_a_point = name == "y" and low_closed and high_closed
         if "oo" not in (low.op, high.op):
-            domain.append(compare(low, "<", high))
+            domain.append(compare(low, "<=" if may_be_a_point else "<", high))
     domain = [condition for condition in domain if not _is_evident(condition)]
     loss = RegressionLoss(
         Parser(source, fixed).read_formula(),
@@ -156,7 +157,7 @@ def read_regression(spec: Spec) -> RegressionLoss:
         all_of(*domain),
         fixed,
     )
-    if taken := (_WITNESS_KEYS | {"z"}) & {*loss.parameters, *fixed}:
+    if taken := {*loss.parameters, *fixed} & {*_WITNESS_KEYS, "z"}:
         raise InputError(f"{min(taken)} is a name in counterexamples: rename the parameter")
     return loss
 

@@ -16,9 +16,10 @@ from symloss.kernel.regression.findings import (
     Stationary,
     regression_finding,
 )
-from symloss.kernel.regression.model import Distribution, Model, listed
+from symloss.kernel.regression.model import Distribution, Model, listed, share_of
 from symloss.kernel.regression.properties import PROPERTIES, failure
 from symloss.kernel.regression.reading import read_regression
+from symloss.kernel.rules import defined
 from symloss.kernel.statements import (
     Statement,
     exactly_when,
@@ -67,7 +68,26 @@ class RegressionStatement(Statement):
     def _in_range(self, output: str) -> Term:
         return self.reading.ranges[output].contains(var(output))
 
+    def summands(self) -> list[Term]:
+        """Parts of the loss that are all defined just where it is."""
+        own, others = share_of(self.reading, self.reading.output)
+        parts = [own]
+        while others:
+            part = others.pop()
+            if part.op == "add":
+                others += part.args
+            else:
+                parts.append(part)
+        return parts
+
     def claim(self, finding: Finding) -> Term:
+        if len(self.reading.outputs) == 1:
+            return self._claim(finding)
+        # A statement about one output leaves out the summands of the others.
+        exists = throughout(self.reading.everywhere, all_of(*map(defined, self.summands())))
+        return conjunction(exists, self._claim(finding))
+
+    def _claim(self, finding: Finding) -> Term:
         reading = self.reading
         fixed = (*reading.parameters, *reading.outputs)
         match finding:

@@ -43,7 +43,8 @@ def everywhere(region: Context, loss: Model) -> Context:
 @lru_cache(maxsize=256)
 def sides(region: Context, term: Term) -> tuple[tuple[Context, Term], ...]:
     """The term's form in each open part of the region that samples reach."""
-    found, pending = [], [region]
+    found: list[tuple[Context, Term]] = []
+    pending = [region]
     while pending and len(found) + len(pending) <= MAX_SIDES:
         part = pending.pop()
         try:
@@ -111,7 +112,7 @@ def inner_points(interval: Range, *, closed: bool = False) -> list[Term]:
     if low.op in ("num", "oo") and high.op in ("num", "oo"):
         ends = [None if end.op == "oo" else end.data for end in (low, high)]
         shut = (closed and interval.low_closed, closed and interval.high_closed)
-        return [num(x) for x in simple_in(Span(ends[0], ends[1], *shut))]
+        return [num(x) for x in simple_in(Span(ends[0], ends[1], *shut))] or [low]
     steps = [fmpq(text) for text in ("1", "2", "1/2", "3", "4", "1/4", "10")]
     if high.op == "oo":
         return [low + step for step in steps]

@@ -227,11 +227,11 @@ class Profile:
             return plan
         labels = [_value(y).mid() for y in self.labels.labels]
         if knots[-1].op == "oo" and trends[-1] != ZERO:
-            knots.insert(-1, num(rational(max(*labels, _value(knots[-2]).mid())).ceil() + 2))
+            knots.insert(-1, num(int(rational(max(*labels, _value(knots[-2]).mid())).ceil()) + 2))
             trends.append(trends[-1])
             places = [k + (k == len(plan.knots) - 1) for k in places]
         if knots[0].op == "oo" and trends[0] != ZERO:
-            knots.insert(1, num(rational(min(*labels, _value(knots[1]).mid())).floor() - 2))
+            knots.insert(1, num(int(rational(min(*labels, _value(knots[1]).mid())).floor()) - 2))
             trends.insert(0, trends[0])
             places = [k + (k > 0) for k in places]
         return Plan(tuple(knots), tuple(trends), tuple(places), plan.exact)
@@ -257,6 +257,6 @@ def _pruned(plan: Plan) -> Plan:
 def _inward(knot: Term, side: int) -> fmpq:
     """A rational just beside a knot."""
     if knot.op == "num":
-        return knot.data
+        return fmpq(knot.data)
     value = rational(_value(knot))
     return value + side * abs(value) / 10**50

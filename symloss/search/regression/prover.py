@@ -42,7 +42,7 @@ from symloss.search.points.sampling import samples, seen_signs
 from symloss.search.prover import Tactic, closed_end, is_implication
 from symloss.search.regression.forms import everywhere, kinks, sides
 from symloss.search.regression.optima import Plan, Profile
-from symloss.search.regression.statistics import direction
+from symloss.search.regression.statistics import direction, reversal
 from symloss.search.regression.witnesses import Family, at_a_setting, families
 from symloss.search.settings import settings_in
 from symloss.search.signs.prover import SignProver
@@ -73,9 +73,7 @@ class RegressionProver(SignProver):
             case "lacks":
                 return self._lacks(goal)
             case "statistic":
-                loss = Model(claim.args[0])
-                side = direction(everywhere(goal.context, loss), body(claim.args[1]), loss.output)
-                return self._using(goal, "identified", side or 1)
+                return self._statistic(goal)
             case "proportional":
                 return self._proportional(goal)
             case "real_minimisers":
@@ -92,6 +90,13 @@ class RegressionProver(SignProver):
 
     def _using(self, goal: Goal, rule: str, *args: object) -> Proof | None:
         return self.apply(goal, rule, *args, then=self._statement)
+
+    def _statistic(self, goal: Goal) -> Proof | None:
+        loss, link = Model(goal.claim.args[0]), body(goal.claim.args[1])
+        inside = everywhere(goal.context, loss)
+        if (factor := reversal(inside, loss, link)) is not None:
+            return self.cases(goal, factor, self.solve)
+        return self._using(goal, "identified", direction(inside, link, loss.output) or 1)
 
     def _proportional(self, goal: Goal) -> Proof | None:
         loss, equation = Model(goal.claim.args[0]), body(body(goal.claim.args[1]))

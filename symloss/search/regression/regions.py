@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from symloss.kernel import algebra
 from symloss.kernel.context import Context
@@ -11,6 +11,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.germs import one_sided
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.regression.model import Model
+from symloss.kernel.regression.pieces import pieces_of
 from symloss.kernel.terms import NIL, Term, substitute, var
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.regression.forms import (
@@ -20,6 +21,7 @@ from symloss.search.regression.forms import (
     kinks,
     sides,
 )
+from symloss.search.regression.statistics import Guess, guesses
 from symloss.search.regression.witnesses import distribution_of, distributions
 
 
@@ -54,10 +56,20 @@ def _probes(region: Context, loss: Model, name: str) -> Iterator[Term]:
             yield from _coefficients(form, frozenset({"y", loss.output}))
         yield from _jumps(region, loss)
         return
+    for guess in guesses(region, loss)[:1]:
+        yield from _departures(inside, loss, guess)
     yield from _slopes_at_the_statistic(region, loss, name)
     for own, other in zip(loss.range[:2], loss.label_range[:2], strict=True):
         if "oo" not in (own.op, other.op):
             yield hopeful(region, own - other) or NIL
+
+
+def _departures(inside: Context, loss: Model, guess: Guess) -> Iterator[Term]:
+    """What has to be zero for a statistic to be a plain one."""
+    gap = guess.link - substitute(guess.of, {"y": loss.z})
+    bend = pieces_of(guess.of, "y").derivatives[2] if guess.kind == "mean" else NIL
+    for term in (bend, pieces_of(guess.weight, "y").derivatives[1], gap):
+        yield from _coefficients(hopeful(inside, term) or NIL, frozenset({"y", loss.output}))
 
 
 def _coefficients(form: Term, variables: frozenset[str]) -> Iterator[Term]:
@@ -91,8 +103,7 @@ def _jumps(region: Context, loss: Model) -> Iterator[Term]:
 
 def _slopes_at_the_statistic(region: Context, loss: Model, name: str) -> Iterator[Term]:
     """For the first distribution at whose mean or median the slope is not always zero."""
-    first, second = inner_points(loss.label_range)[:2]
-    pairs = iter([(first, second)])
+    pairs = islice(pairwise(inner_points(loss.label_range)), 1)
     for witness in islice(distributions(loss, name, pairs), 2 * (name == "learns_median"), None):
         slope = loss.risk(distribution_of(witness), witness["z"], 1)
         forms = [form for _, form in sides(region, slope)]

@@ -38,7 +38,7 @@ from symloss.kernel.terms import (
 )
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import samples, seen_signs
-from symloss.search.regression.forms import everywhere, narrowed, sides
+from symloss.search.regression.forms import changing_factors, everywhere, narrowed, sides
 
 _CORNERS = ("abs", "max", "min", "where")
 _CONDITIONS = ("compare", "and", "or", "not")
@@ -105,8 +105,14 @@ def direction(region: Context, term: Term, name: str) -> int:
     return {POS: 1, NEG: -1}.get(seen_signs(region, pieces_of(term, name).derivatives[1]), 0)
 
 
+def reversal(inside: Context, loss: Model, link: Term) -> Term | None:
+    """A factor in the parameters with whose sign the link turns from rising to falling."""
+    slope = hopeful(inside, pieces_of(link, loss.output).derivatives[1])
+    return next(changing_factors(inside, slope or NIL, frozenset({loss.output})), None)
+
+
 def _is_likely(inside: Context, loss: Model, guess: Guess) -> bool:
-    if direction(inside, guess.link, loss.output) == 0:
+    if not direction(inside, guess.link, loss.output) and not reversal(inside, loss, guess.link):
         return False
     return not seen_signs(inside, guess.weight) & NEG
 
@@ -189,7 +195,8 @@ class _Slope:
 
     def _factors(self, form: Term) -> tuple[Term, Term]:
         """The product of those without the output but with the label, and of those with both."""
-        own, mixed = [], []
+        own: list[Term] = []
+        mixed: list[Term] = []
         for factor, exponent in algebra.factors(form)[1]:
             if not factor.names.isdisjoint(self.of_label):
                 (mixed if self.output in factor.names else own).append(

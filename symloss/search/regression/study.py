@@ -60,7 +60,10 @@ class RegressionStudy(LossStudy):
     def undefined_point(self, part: Term | None = None) -> Values | None:
         """A point of the range at which the loss, or a part of it, is undefined."""
         with precision():
-            return self._point_outside(defined(part or self.reading.loss), self.reading.everywhere)
+            parts = self.statement.summands() if part is None else [part]
+            found = (self._point_outside(defined(x), self.reading.everywhere) for x in parts)
+            point = next((x for x in found if x is not None), None)
+        return None if point is None else dict.fromkeys(self.statement.names, ONE) | point
 
     def some_settings(self) -> list[Values]:
         """Simple values for the parameters alone."""

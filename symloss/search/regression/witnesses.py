@@ -45,7 +45,7 @@ def _simple(interval: Range, count: int, *, closed: bool = False) -> list[Term]:
 def _far(interval: Range) -> list[Term]:
     """Points ever closer to each end."""
     low, high = (
-        None if end.op == "oo" else rational(Point({}).value(end) or 0) for end in interval[:2]
+        None if end.op == "oo" else rational(Point({}).value(end) or arb(0)) for end in interval[:2]
     )
     if low is None and high is None:
         return [num(side * 10**n) for n in _LADDER for side in (1, -1)]

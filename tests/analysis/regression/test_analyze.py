@@ -93,6 +93,8 @@ def test_every_question_about_a_named_loss_is_answered(name):
         ("(max(z,0)-y)**2", "y>=0", "max(z, 0) learns the mean of y."),
         ("(1/z-y)**2", ["y>0", "z>0"], "1/z learns the mean of y."),
         ("(z-(y-m)/s)**2", "s>0", "learns the mean of y."),
+        ("exp(a*(y-z)) - a*(y-z)", "a!=0", "exp(a*z) learns the mean of exp(a*y)."),
+        ("(z-y)**2", ["0<y<c", "0<z<1"], "It learns the mean only if c "),
         ("(z-y)**2", "z>0", "It learns the mean of y, as nearly as the range of z allows."),
         ("a*abs(z-y) + (1-a)*(z-y)**2", "0<=a<=1", "It learns the median only if a = 1."),
         ("where(abs(z-y)<=1, 0, 1)", (), "What it learns was not found."),
@@ -140,6 +142,14 @@ def test_several_outputs(loss, where, labels, expected):
     assert {name: str(best) for name, best in result.optima[labels].items()} == expected
     assert all(best.certified for best in result.optima[labels].values())
     assert result.convex.verdict == "not_applicable"
+
+
+def test_seven_quantiles_at_once():
+    levels = ["1/50", "1/10", "1/4", "1/2", "3/4", "9/10", "49/50"]
+    parts = (f"max({t}*(y-q{k}), ({t}-1)*(y-q{k}))" for k, t in enumerate(levels))
+    result = analyze(f"({' + '.join(parts)})/7", outputs=[f"q{k}" for k in range(7)], at="1,2,7,9")
+    assert [statistic.level for statistic in result.statistic.values()] == levels
+    assert repr(result.optima["1,2,7,9"]["q3"]) == "<[2, 7], certified>"
 
 
 def test_outputs_may_be_named_in_any_order():

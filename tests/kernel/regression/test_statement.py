@@ -327,15 +327,42 @@ def test_a_malformed_finding_is_refused(loss, finding):
 
 
 def claim(loss, finding):
-    return written(goal_of(RegressionStatement(spec(loss)), finding).claim)
+    return written(goal_of(RegressionStatement(spec(loss)), finding).claim.args[1])
 
 
 def test_a_finding_about_one_output_holds_for_all_values_of_the_others():
     loss = GAUSSIAN | {"regression": "k*log(v) + (y - m)**2/v", "where": ["v>0", "k>0"]}
+    exists, _ = goal_of(RegressionStatement(loss), MEAN | {"output": "m", "link": "m"}).claim.args
+    parts = "defined((y - m)**2/v) and defined(k*log(v))"
+    assert written(exists) == f"(holds((k > 0 and v > 0)) -> ({parts}))"
     assert claim(loss, MEAN | {"output": "m", "link": "m"}) == (
         "(holds((k > 0 and v > 0)) -> statistic(m, y, 1, 1/2, ('mean', False)))"
     )
     assert claim(loss, {"output": "v", "equation": "v"}) == "(holds(k > 0) -> proportional(v))"
+
+
+@pytest.mark.parametrize(
+    ("loss", "share"),
+    [
+        ("(abs(a - y) + abs(b - y) + y)/3", "abs(a - y)/3"),
+        ("b*(a + y)/(1 + y)", "b*a/(1 + y)"),
+        ("(a + b)*(a + y)", "(a + b)*(a + y)"),
+        ("y/(a + b)", "y/(a + b)"),
+        ("(a + y)/(a + b)", "(a + y)/(a + b)"),
+        ("exp(a + b) + y", "exp(a + b)"),
+    ],
+)
+def test_an_output_keeps_all_of_the_loss_that_moves_with_it(loss, share):
+    statement = RegressionStatement({"regression": loss, "outputs": ["a", "b"]})
+    assert statement.model("a").given is term(share)
+
+
+@pytest.mark.parametrize(
+    ("where", "domain"),
+    [("0<y<c", "0 < c"), ("0<=y<c", "0 < c"), ("0<=y<=c", "0 <= c"), ("0<=z<=c", "0 < c")],
+)
+def test_parameters_that_leave_no_label_or_output_are_out_of_range(where, domain):
+    assert show(read_regression(spec((SQUARED, where))).domain) == domain
 
 
 def test_each_output_has_its_place_given_the_earlier_ones():
