@@ -1,5 +1,7 @@
 """The main theorem: minimising (9) gives the posteriors, and so the Bayes decision."""
 
+from functools import cache
+
 import pytest
 
 from symloss.testing import assert_proved, assert_refuted, assert_unproved
@@ -39,11 +41,28 @@ TO_THE_POSTERIOR = [
 POSTERIOR = by_class("q(a, i) == p(a, i)")
 
 
+REASONABLE_F = [CONDITION_13, INCREASING, CONTINUOUS]
+
+
+@cache
+def unique_minimum():
+    """The risk of a reasonable f is least at p, and only there."""
+    steps = from_strict_increase("f", "<=")
+    return ANY_F.prove(f"{PROPER} and {ONLY_AT_P}", REASONABLE_F, steps=steps)
+
+
+def for_reasonable_f(theory, claim, where, **options):
+    """The claim, proved from the unique minimum and then joined to the theorem that gives that."""
+    from_minimum = theory.prove(claim, [PROPER, ONLY_AT_P, *RANGES, *where], **options)
+    lemmas = [unique_minimum(), from_minimum]
+    return theory.prove(claim, [*REASONABLE_F, *RANGES, *where], using=lemmas, example=from_minimum.example)
+
+
 @pytest.mark.claim("HP-13-proper")
 def test_the_posterior_is_the_only_minimiser_of_the_risk():
     theory = ANY_F.extend(given=CONDITION_13)
     steps = from_strict_increase("f", "<=")
-    assert_proved(theory.prove(f"{PROPER} and {ONLY_AT_P}", [INCREASING, CONTINUOUS], steps=steps))
+    assert_proved(unique_minimum())
     # If f(1) is infinite, so is the risk at the ends, and this is all there is to show.
     inside = [INCREASING.replace("<= 1", "< 1")]
     assert_proved(
@@ -56,12 +75,13 @@ def test_the_posterior_is_the_only_minimiser_of_the_risk():
 
 @pytest.mark.claim("HP-13-proper", "HP-5-case1")
 def test_free_outputs_that_minimise_9_are_the_posteriors_and_decide_as_bayes():
-    theory = ANY_F.extend("q(x, i)", "p(x, i)", *NINE, given=[PROPER, ONLY_AT_P, *RANGES])
+    theory = ANY_F.extend("q(x, i)", "p(x, i)", *NINE)
     top = ["index(m, N)", by_class("q(a, i) <= q(a, m)")]
     bayes = by_class("p(a, i) <= p(a, m)")
     steps = [*TO_THE_POSTERIOR, POSTERIOR]
-    assert_proved(theory.prove(f"{POSTERIOR} and {bayes}", [NO_WORSE, *top], steps=steps))
-    assert_unproved(theory.prove(POSTERIOR))
+    claim = f"{POSTERIOR} and {bayes}"
+    assert_proved(for_reasonable_f(theory, claim, [NO_WORSE, *top], steps=steps))
+    assert_unproved(theory.prove(POSTERIOR, [PROPER, ONLY_AT_P, *RANGES]))
 
 
 # A model has the outputs output(x, i, theta), and (9) is total(theta).
@@ -72,7 +92,6 @@ MODEL = ANY_F.extend(
     *NINE,
     "share(x, i, theta) = P(x)*risk(output(x, i, theta), p(x, i))",
     "total(theta) = sum(i, N, sum(x, M, share(x, i, theta)))",
-    given=[PROPER, ONLY_AT_P, *RANGES],
 )
 TRAINED = "forall(theta, total(theta) >= total(fitted))"
 CAPACITY = each("output(x, i, exact) == p(x, i)")  # for some parameter, here called exact
@@ -80,7 +99,6 @@ CAPACITY = each("output(x, i, exact) == p(x, i)")  # for some parameter, here ca
 
 @pytest.mark.claim("HP-capacity", "GMS-model")
 def test_any_model_that_contains_the_posterior_is_fitted_to_it():
-    """PROPER and ONLY_AT_P are what HP-13-proper shows of every reasonable f."""
     steps = [
         each(
             "f(output(x, i, exact)) == f(p(x, i)) and f(1 - output(x, i, exact)) == f(1 - p(x, i))"
@@ -95,15 +113,17 @@ def test_any_model_that_contains_the_posterior_is_fitted_to_it():
     # The parameter is the first output, and the second output is its complement.
     example = {"f(u)": "u**2", "M": 1, "N": 2, "a": 1, "P(x)": 1, "p(x, i)": [["3/4", "1/4"]]}
     example |= {"output(x, i, theta)": [["theta", "1 - theta"]], "fitted": "3/4", "exact": "3/4"}
-    assert_proved(MODEL.prove(POSTERIOR, [TRAINED, CAPACITY], steps=steps, example=example))
+    assert_proved(
+        for_reasonable_f(MODEL, POSTERIOR, [TRAINED, CAPACITY], steps=steps, example=example)
+    )
 
     # Twins: a model that is stuck at 1/2, and one that has not been trained.
     at = {"f(u)": "u**2", "M": 1, "N": 1, "a": 1, "i": 1, "P(x)": 1, "p(x, i)": "3/4"}
     fits = "q(a, i) == p(a, i)"
     stuck = {**at, "output(x, i, theta)": "1/2", "fitted": 0}
-    assert_refuted(MODEL.refute(fits, TRAINED, at=stuck))
+    assert_refuted(MODEL.refute(fits, [*REASONABLE_F, *RANGES, TRAINED], at=stuck))
     untrained = {**at, "output(x, i, theta)": "theta", "fitted": 0, "exact": "3/4"}
-    assert_refuted(MODEL.refute(fits, CAPACITY, at=untrained))
+    assert_refuted(MODEL.refute(fits, [*REASONABLE_F, *RANGES, CAPACITY], at=untrained))
 
 
 # One output for two equally likely prototypes, whose posteriors are a and b.

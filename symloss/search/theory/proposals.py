@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice, product
 
 from symloss.formulas.printing import show
+from symloss.formulas.transform import transform
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.signs import flip
@@ -19,7 +20,6 @@ from symloss.kernel.terms import (
     Term,
     all_of,
     num,
-    rebuild,
     substitute,
     subterms,
     var,
@@ -115,10 +115,11 @@ def fitted(
 
 
 def _with_arguments(term: Term, name: str, extra: tuple[Term, ...]) -> Term:
-    args = tuple(_with_arguments(arg, name, extra) for arg in term.args)
-    if term.op == "apply" and term.data == name:
-        return Term("apply", args + extra, name)
-    return rebuild(term, args) if args else term
+    def widened(part: Term) -> Term:
+        is_own = part.op == "apply" and part.data == name
+        return Term("apply", part.args + extra, name) if is_own else part
+
+    return transform(term, widened)
 
 
 def _at_samples(condition: Term, kept: Iterable[Term]) -> Term:

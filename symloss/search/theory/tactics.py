@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations, islice, permutations, product, repeat
 from typing import Any
 
+from symloss.formulas.transform import transform
 from symloss.kernel import signs
 from symloss.kernel.errors import Rejected
 from symloss.kernel.functions import DEFINITIONS
@@ -352,9 +353,12 @@ def _bounds(sequent: Sequent, point: Term) -> list[Term]:
 
 def _elementary(term: Term) -> Term:
     """The term with exponentials for its powers, which is how limits are taken."""
-    args = tuple(map(_elementary, term.args))
-    if term.op in DEFINITIONS:
-        return _elementary(DEFINITIONS[term.op](*args))
-    if term.op == "pow":
-        return call("exp", args[1] * call("log", args[0]))
-    return rebuild(term, args) if args else term
+
+    def opened(part: Term) -> Term:
+        if part.op in DEFINITIONS:
+            return _elementary(DEFINITIONS[part.op](*part.args))
+        if part.op == "pow":
+            return call("exp", part.args[1] * call("log", part.args[0]))
+        return part
+
+    return transform(term, opened)
