@@ -55,7 +55,9 @@ def for_reasonable_f(theory, claim, where, **options):
     """The claim, proved from the unique minimum and then joined to the theorem that gives that."""
     from_minimum = theory.prove(claim, [PROPER, ONLY_AT_P, *RANGES, *where], **options)
     lemmas = [unique_minimum(), from_minimum]
-    return theory.prove(claim, [*REASONABLE_F, *RANGES, *where], using=lemmas, example=from_minimum.example)
+    return theory.prove(
+        claim, [*REASONABLE_F, *RANGES, *where], using=lemmas, example=from_minimum.example
+    )
 
 
 @pytest.mark.claim("HP-13-proper")

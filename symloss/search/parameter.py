@@ -46,7 +46,6 @@ from symloss.search.claims import FULL, QUICK, lack_of_example
 from symloss.search.points.grid import Values, box_of, confirmed, simple_values, switches
 from symloss.search.points.numbers import Point, precision, rational, simplest
 from symloss.search.points.roots import hopeful, roots
-from symloss.search.points.sampling import samples
 from symloss.search.polynomials.prover import ClaimProver
 from symloss.search.prover import undecided
 from symloss.search.signs.bounds import known_bounds
@@ -246,8 +245,10 @@ class _Search:
         current = prover.now(var(self._name))
         values = [current]
         if current.names:
-            points = samples(goal.context, current)[:8]
-            values = [num(_short(rational(point.known[current]))) for point in points]
+            facts = all_of(*(compare(*fact) for fact in goal.context.facts))
+            values = [cell.value for cell in self._cells()]
+            values += map(num, simple_values(goal.context, self._name)[:8])
+            values = [value for value in values if confirmed(facts, {self._name: value})]
         if not values:
             return prover.absurd(goal)
         everywhere = (w for w in self._witnesses if all(self._works(w, x) for x in values))
@@ -281,9 +282,3 @@ def _interval(name: str, run: list[Cell], cells: list[Cell]) -> str:
     if high is None:
         return f"{name} {'>=' if first.is_point else '>'} {show(low)}"
     return f"{show(low)} {'<=' if first.is_point else '<'} {name}{upper}"
-
-
-def _short(value: fmpq) -> fmpq:
-    """A rational with few digits, too close to a sample to leave its context."""
-    margin = abs(value) / 10**70
-    return simplest(value - margin, value + margin)

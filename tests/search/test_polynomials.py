@@ -87,6 +87,7 @@ def test_a_name_that_constrains_nothing_is_refused(where, name):
         ("(1 + x)**c >= 1 + c*x", ["x > -1", "c > 0"], "c >= 1"),
         ("(u + v + w)**2 <= c*(u**2 + v**2 + w**2)", (), "c >= 3"),
         ("softplus(z) <= max(z, 0) + c", (), "c >= log(2)"),
+        ("(1 - x)*x**(c - 1) == x*(1 - x)**(c - 1)", ["0 < x < 1", "c > 1"], "c == 2"),
         ("x**2 <= c", (), "False"),
         ("c**2 > 2", (), "c < -sqrt(2) or c > sqrt(2)"),
     ],
