@@ -75,7 +75,7 @@ class ClassAnalysis(LossResult):
     def proper_within(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """For a clamped loss: q = p is the only minimiser if every p is strictly between these."""
         found = self._found("proper_within", ProperWithin)
-        return found and tuple(symbolic(f"[{found.low}, {found.high}]"))
+        return None if found is None else (symbolic(found.low.text), symbolic(found.high.text))
 
     @property
     def bayes_above(self) -> sympy.Expr | None:
@@ -94,7 +94,7 @@ class ClassAnalysis(LossResult):
         )
         if back is None or back.on is None:
             return None
-        posteriors = proper and [proper.low.text, proper.high.text]
+        posteriors = None if proper is None else [proper.low.text, proper.high.text]
         return {"outputs": [bound.text for bound in back.on], "posteriors": posteriors}
 
     def _formula(self, name: str) -> str | None:

@@ -195,7 +195,7 @@ def _complete(verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
             found[name] = Verdict(reason="it is defined for a binary loss", applicable=False)
         elif entry.output == "q":
             found[name] = Verdict(reason="z is a score, not a probability", applicable=False)
-    return found | verdicts
+    return {**found, **verdicts}
 
 
 def _missing(study: ClassStudy) -> Unknown | None:

@@ -113,4 +113,5 @@ def _candidates(loss: Classes) -> Iterator[tuple[list[Term], list[Term]]]:
         if (best := minimiser(loss, p)) is None:
             continue
         for scale in (10**2, 10**5, 10**10):
-            yield p, each_once(lambda x, scale=scale: num(fmpq(round(x * scale), scale)), best)
+            rounded = {x: num(fmpq(round(x * scale), scale)) for x in set(best)}
+            yield p, [rounded[x] for x in best]

@@ -109,7 +109,7 @@ def _part(term: Term, index: int, rate: Term) -> Term:
         case "ipow" if term.data == 0:
             return NIL
         case "ipow":
-            return term.data * args[0] ** (term.data - 1) * rate
+            return mul(term.data, args[0] ** (term.data - 1), rate)
         case "pow" if index == 0:
             return args[1] * call("pow", args[0], args[1] - 1) * rate
         case "pow":

@@ -223,7 +223,7 @@ class Optima:
         )
         centres = dict(zip(terms, values, strict=True))
         largest = max(centres, key=centres.__getitem__)
-        excess = sum(twins.count(k) * x for k, x in centres.items()) - 1
+        excess = sum((twins.count(k) * x for k, x in centres.items()), fmpq(-1))
         centres[largest] -= excess / twins.count(largest)
         name = OUTPUT.data
         slopes = {k: at(partial(term, name), {name: centres[k]}) for k, term in terms.items()}

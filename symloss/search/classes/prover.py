@@ -32,8 +32,11 @@ from symloss.search.points.sampling import samples
 Move = tuple[Any, ...]  # a rule's name and its arguments
 IN_Q = "in q"  # a hint that the move for an enclosure is for the loss as a formula in q
 _GLANCE = 600  # steps
-_BY_VALUES = ("beats_truth", "over_chord", "outranked", "left_out", "softmax_between")
-_BY_VALUES += ("convex_minimum", "convex_ridge", "convex_corner", "lowest_box", "lowest_terms")
+# Moves that work on the loss as it is written, with no need to recognise a sum in it.
+_BY_VALUES = (
+    "beats_truth", "over_chord", "outranked", "left_out", "softmax_between",
+    "convex_minimum", "convex_ridge", "convex_corner", "lowest_box", "lowest_terms",
+)  # fmt: skip
 _FOR_ANY_ENTRIES = ("classes_have", "sole_optimum", "undone_by", "undone_within", "constant_total")
 
 

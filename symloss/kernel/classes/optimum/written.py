@@ -49,7 +49,7 @@ class WrittenRisk:
         require(not loss.term.names, "a parameter has no value")
         self.outputs = [var(f"_x{group}") for group in self.counts]
         self.free = [group for group in self.counts if loss.independent or group != pivot]
-        self.names = [self.outputs[group].data for group in self.free]
+        self.names = [f"_x{group}" for group in self.free]
         if loss.softmax:
             self.outputs[pivot] = NIL
         elif not loss.independent:
