@@ -172,12 +172,15 @@ def _generic_text(expr: Any) -> str | None:
             return called(_primed(expr), *expr.expr.args)
         case sympy.Derivative() if expr.has(AppliedUndef) and expr.doit(deep=False) != expr:
             return called("", expr.doit(deep=False))
-        case sympy.Derivative(variable_count=[[variable, order]]) if not expr.has(AppliedUndef):
-            return called("diff", expr.expr, variable, order)
-        case sympy.Sum(limits=[[index, 1, size]]):
-            return called("sum", index, size, expr.function)
-        case sympy.Integral(limits=[[variable, space]]):
-            return called("integral", variable, space, expr.function)
+        case sympy.Derivative(variable_count=pairs) if not expr.has(AppliedUndef):
+            text = show(from_sympy(expr.expr))
+            for variable, order in pairs:
+                text = f"diff({text}, {variable}, {order})"
+            return text
+        case sympy.Sum(limits=[limits]) if limits[1] == 1:
+            return called("sum", limits[0], limits[2], expr.function)
+        case sympy.Integral(limits=[limits]) if len(limits) == 2:
+            return called("integral", *limits, expr.function)
         case sympy.Limit(args=[body, variable, end, side]) if end is sympy.oo or str(side) == "+":
             return called("limit", variable, end, body)
     return None

@@ -243,10 +243,8 @@ class OptimalityProver(Excluder):
         loss, (_, best) = parts(goal)
         by_values = "lowest_end" if best in (loss.low, loss.high) else "lowest"
         rules = ["valley", "sole"] if loss.slopes else ["valley", by_values, "sole"]
-        if (
-            goal.context,
-            best,
-        ) in self._alone:  # what is known of every minimiser then serves again
+        # What is known of every minimiser may serve again.
+        if (goal.context, best) in self._alone or (loss.is_bounded and best is P):
             rules.insert(0, rules.pop())
         for rule in rules:
             with self.budget.allowance(2 * ONE_TRY):

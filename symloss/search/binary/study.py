@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice, product, repeat, tee
+from itertools import islice, product
 
 from flint import arb, fmpq
 
@@ -196,13 +196,10 @@ class BinaryStudy(LossStudy):
             if any(len(row) != 1 for _, row in self._minimisers()):
                 self.prover.obstacle = "numerically, the minimiser is not always unique"
                 return None
-            # Each briefly, since one way to write a root is often far easier than another.
-            first, again = tee(islice(filter(fits, self._optima(proposals)), 4))
-            tries = chain(zip(first, repeat(FIRST_TRY // 10)), zip(again, repeat(2 * FIRST_TRY)))
-            for proposal, steps in tries:
+            for proposal in islice(filter(fits, self._optima(proposals)), 4):
                 finding = Optimum(Written(show(proposal)))
                 tactic = partial(self.prover.solve_with, rivals=[proposal])
-                if theorem := self.establish(finding, steps, tactic):
+                if theorem := self.establish(finding, 2 * FIRST_TRY, tactic):
                     return theorem
             return None
 
@@ -250,8 +247,6 @@ class BinaryStudy(LossStudy):
             for p in filter(self._flips, self._thresholds()):
                 finding = Threshold(Written(show(p)))
                 tactics = [None, self._solving_cells("calibrated")] if self.parameters else [None]
-                if "calibrated" in self._partitions:  # its cells have most of the proof already
-                    tactics = tactics[::-1]
                 for tactic in tactics:
                     if theorem := self.establish(finding, FIRST_TRY // 3, tactic):
                         return theorem

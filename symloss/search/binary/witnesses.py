@@ -162,8 +162,14 @@ class Evidence:
         """Posteriors between each two of the loss's bounds on them, and near each bound."""
         if not self.loss.is_bounded:
             return
-        sides = (x for part in conjuncts(self.loss.allows(X)) for x in part.args if x is not X)
-        for low, high in combinations(dict.fromkeys(sides), 2):
+        sides = list(
+            dict.fromkeys(
+                x for part in conjuncts(self.loss.allows(X)) for x in part.args if x is not X
+            )
+        )
+        for bound in sides:
+            yield from (bound * 11 / 10, 1 - (1 - bound) * 11 / 10)
+        for low, high in combinations(sides, 2):
             yield from (low + (high - low) * k / 1000 for k in (200, 500, 800, 1, 999, 0, 1000))
 
     def _at_features(self) -> Iterator[Term]:
