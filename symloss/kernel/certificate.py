@@ -99,10 +99,27 @@ def write(statement: Statement, theorems: Iterable[Theorem]) -> dict[str, Any]:
         return numbers[proof]
 
     findings = [{**theorem.finding, "proof": number(theorem.proof)} for theorem in theorems]
-    content = {"certificate": VERSION, **deepcopy(statement.spec), "findings": findings}
+    content = {"certificate": VERSION, **_top_level(statement), "findings": findings}
     if (example := statement.example) is not None:
         content["example"] = {"values": dict(example.values), "proof": number(example.proof)}
     return content | {"terms": terms.rows, "steps": steps}
+
+
+def _top_level(statement: Statement) -> dict[str, Any]:
+    """Every certificate about one loss has its formula under "loss", whatever the labels are."""
+    spec = deepcopy(statement.spec)
+    if "regression" not in spec:
+        return spec
+    return {"loss": spec["regression"], **spec, "regression": True}
+
+
+def spec_in(content: Stored) -> dict[str, Any]:
+    """The statement at the top level of a certificate."""
+    spec = {key: value for key, value in content.items() if key not in (*_BODY, "example")}
+    if "regression" in spec:
+        require(spec["regression"] is True and "loss" in spec, "a regression loss is malformed")
+        spec["regression"] = spec.pop("loss")
+    return spec
 
 
 def verify_json(text: str | bytes) -> list[Theorem]:
@@ -128,7 +145,7 @@ def verify(content: object) -> list[Theorem]:
         type(version) is int and version == VERSION,
         f"this release reads certificates of version {VERSION}",
     )
-    spec = {key: value for key, value in content.items() if key not in (*_BODY, "example")}
+    spec = spec_in(content)
     kind = next((resolve_name(name) for key, name in STATEMENTS.items() if key in spec), None)
     if kind is None or not spec.keys() <= kind.KEYS:
         raise Rejected("the certificate's statement is missing or has unknown options")

@@ -233,6 +233,7 @@ class RegressionAnalysis(Result):
             "schema": SCHEMA,
             **loss.spec,
             "loss": loss.formula,
+            "regression": True,
             "name": loss.name,
             "problem": self.problem.to_dict(),
             "output": loss.output,

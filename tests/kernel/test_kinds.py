@@ -114,7 +114,7 @@ def test_each_released_finding_is_stored_again_byte_for_byte():
     for path in RELEASED.glob("*.json"):
         content = json.loads(path.read_text(encoding="utf-8"))
         kind = resolve_name(next(name for key, name in STATEMENTS.items() if key in content))
-        statement = kind({key: content[key] for key in kind.KEYS & content.keys()})
+        statement = kind(certificate.spec_in(content))
         for stored in content["findings"]:
             del stored["proof"]
             assert json.dumps(statement.read_finding(stored).stored()) == json.dumps(stored)

@@ -2,6 +2,7 @@
 
 import pytest
 
+import symloss
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import goal_of
 from symloss.kernel.context import context
@@ -324,6 +325,17 @@ def failing(name, values):
 def test_a_malformed_finding_is_refused(loss, finding):
     with pytest.raises(Rejected):
         goal_of(RegressionStatement(spec(loss)), finding)
+
+
+@pytest.mark.parametrize(
+    "change", [{"loss": ABSOLUTE}, {"regression": False}, {"regression": SQUARED}, {"loss": None}]
+)
+def test_a_certificate_is_about_its_own_loss_with_real_labels(change):
+    stored = symloss.analyze(SQUARED, regression=True).certificate
+    assert (stored["loss"], stored["regression"]) == (SQUARED, True)
+    assert symloss.verify(stored)
+    with pytest.raises(Rejected):
+        symloss.verify({key: x for key, x in (stored | change).items() if x is not None})
 
 
 def claim(loss, finding):
