@@ -12,6 +12,7 @@ from symloss.kernel.context import Context
 from symloss.kernel.terms import NEG, NONZERO, ONE, POS, ZERO, Term, add, call, mul, subterms
 
 _LARGEST = 40  # size of a part that is looked at
+_POWERS_OF_TEN = [10**k for k in range(2, 13)]
 
 
 def polished(term: Term, region: Context) -> Term:
@@ -48,7 +49,7 @@ def spread(term: Term) -> Term:
         if part.op != "mul" or [x.op for x in part.args] != ["num", "add"]:
             return part
         factor, total = part.args
-        return add(*(factor * x for x in total.args)) if factor.data.q >= 100 else part
+        return add(*(factor * x for x in total.args)) if factor.data.q in _POWERS_OF_TEN else part
 
     return transform(term, rewrite)
 

@@ -6,7 +6,10 @@ from itertools import product
 import pytest
 
 import symloss
+from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import evaluate, tied
+from symloss.render.reports.formulas import beside_a_decimal
+from symloss.render.reports.headline import percent
 from symloss.render.text.branches import rows
 from symloss.render.text.minimisers import map_back, minimiser_cases
 from symloss.render.text.theory import theory_equations
@@ -44,6 +47,11 @@ def words(result):
         (("weighted-cross-entropy", "w=3"), {}, "Its 50% decision flips at a true 25%."),
         (("mse",), {}, "The output learns the true probability."),
         (("minkowski",), {}, "The output is a probability only if R = 2."),
+        (
+            ("-sum(w*y*log(q) + (1-y)*log(1-q))", "w = [1, 2, 3]"),
+            {"classes": 3, "multilabel": True},
+            "For the last label, with w = 3, a true 90% shows as 96%",
+        ),
         (("hinge",), {}, "no map makes it one: it shows at most whether p > 1/2."),
         ((CLAMPED,), {}, "learns the true probability for 1e-6 < p < 0.999999, though not for"),
         (
@@ -114,6 +122,7 @@ def test_the_next_command_runs(run, arguments):
     ("loss", "expected"),
     [
         (("hinge",), "z* = 1 if p > 1/2, -1 if p < 1/2, and anything in [-1, 1] at p = 1/2"),
+        (("generalized-cross-entropy",), "if p = 1/2 and a = 1 with k = 1/(1 - a)"),
         (("minkowski",), "q* = p**k/(p**k + (1 - p)**k), with k = 1/(R - 1)"),
         (("focal", "gamma=2"), "p = f(q)/(f(q) + f(1 - q)), with f(q) = q**2*("),
         (
@@ -130,6 +139,12 @@ def test_the_next_command_runs(run, arguments):
 )
 def test_formulas_and_counterexamples(analysed, loss, expected):
     assert expected in words(analysed(*loss))
+
+
+def test_a_number_near_0_or_1_is_not_shown_as_either():
+    near_one = parse_formula("1 - 10*(1 - (exp(100) - 1)/exp(100))")
+    assert beside_a_decimal(near_one) == "about 1 - 3.72008e-43"
+    assert (percent(1e-44), percent(1 - 1e-12)) == ("just over 0%", "just under 100%")
 
 
 def test_the_theory_is_shown_only_if_it_is_asked_for(analysed):

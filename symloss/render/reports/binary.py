@@ -83,7 +83,7 @@ def _learns(
     if len(cases) == 1 and is_unique(cases[0]):
         yield from equation_rows(optimal, best, cases[0].values[0], loss)
     elif cases:
-        yield from case_rows(optimal, best, cases)
+        yield from case_rows(optimal, best, cases, loss)
     elif formula is var("q"):
         yield Row(optimal, (Equation(best, Expression("p")), *limits))
     elif analysis.optimum_kind == "implicit":

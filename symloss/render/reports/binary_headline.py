@@ -8,10 +8,22 @@ from typing import NamedTuple
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import P
 from symloss.kernel.findings import Fails, OptimumAt, Written
-from symloss.kernel.terms import HALF, TRUE, Term, between, compare, substitute, var
+from symloss.kernel.terms import (
+    HALF,
+    NIL,
+    ONE,
+    TRUE,
+    Term,
+    all_of,
+    between,
+    call,
+    compare,
+    substitute,
+    var,
+)
 from symloss.kernel.text.parser import parse_formula
 from symloss.numeric.evaluation import decimal, evaluate, mp, tied
-from symloss.render.reports.formulas import condition, expression, spans
+from symloss.render.reports.formulas import condition, expression, posteriors_between, spans
 from symloss.render.reports.headline import (
     Spans,
     another_loss,
@@ -24,7 +36,7 @@ from symloss.render.reports.headline import (
 )
 from symloss.render.reports.report import Span
 from symloss.render.text.counterexamples import valuation
-from symloss.render.text.minimisers import is_one_posterior, minimiser_cases
+from symloss.render.text.minimisers import is_one_posterior, map_back, minimiser_cases
 from symloss.results.base import found_in
 from symloss.results.binary import Analysis, ranges_of, terms_of
 
@@ -91,7 +103,10 @@ class _Author:
         return output or "the output"
 
     def _under_the_setting(self, clause: Spans) -> Spans:
-        return ("with ", *spans(valuation(self.setting)), ", ", *clause) if self.setting else clause
+        if not self.setting:
+            return clause
+        start = "for the last label, with " if self.loss.per_label else "with "
+        return start, *spans(valuation(self.setting)), ", ", *clause
 
     def margin(self) -> Iterator[Spans]:
         if self.readings:
@@ -142,7 +157,14 @@ class _Author:
 
     def truthful_range(self) -> Span | None:
         """The posteriors that are proved to be reported as they are, though not all of them are."""
-        return self.ranges.get(self.strict)
+        if self.strict in self.ranges:
+            return self.ranges[self.strict]
+        if "posterior" not in self.terms or self.loss.parameters or self.truthful:
+            return None
+        formula, _ = map_back(self.analysis) or (None, None)
+        ends = self.terms["low"], self.terms["high"]
+        truth = var("q") if self.loss.output == "q" else call("sigmoid", var("z"))
+        return posteriors_between(*ends) if formula is truth and ends != (NIL, ONE) else None
 
     def _levels(self) -> Spans:
         """What the output does show, if that is just the side of one posterior."""
@@ -195,6 +217,8 @@ class _Author:
         if self.loss.parameters or not values.keys() >= {"p_low", self.loss.output}:
             return ""
         low, high = (float(evaluate(values[key].term)) for key in ("p_low", "p_high"))
+        if high - low < 1e-8:  # so they would look alike
+            return ""
         return f": a true {percent(low, high)} can score as high as a true {percent(high, low)}"
 
 
@@ -212,7 +236,8 @@ def _readings(analysis: Analysis, setting: Mapping[str, Written]) -> list[Readin
     if setting.keys() >= set(analysis.loss.parameters):
         values = {name: value.term for name, value in setting.items()}
         for p in _SHOWN:
-            if not evaluate(substitute(analysis.loss.reading.posteriors, {**values, "p": p})):
+            posed = all_of(analysis.loss.reading.domain, analysis.loss.reading.posteriors)
+            if not evaluate(substitute(posed, {**values, "p": p})):
                 continue  # the formulas say nothing there
             numbers = [evaluate(substitute(end, {**values, "p": p})) for end in ends if end]
             if numbers and (numbers[0] == numbers[-1] or _are_tied(*numbers)):

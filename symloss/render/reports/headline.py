@@ -28,7 +28,9 @@ def percent(chance: float, unlike: float | None = None) -> str:
     >>> percent(0.694), percent(0.9996), percent(0.902, unlike=0.9), percent(1)
     ('69%', '99.96%', '90.2%', '100%')
     """
-    others = [x for x in (0, 1, unlike) if x is not None and abs(x - chance) > 1e-14]
+    others: list[float] = [end for end in (0, 1) if end != chance]
+    if unlike is not None and abs(unlike - chance) > 1e-14:
+        others.append(unlike)
     for places in range(7):
         text = f"{100 * chance:.{places}f}"
         if all(text != f"{100 * x:.{places}f}" for x in others):
@@ -67,7 +69,15 @@ def free_names(loss: Loss) -> list[str]:
 
 
 def some_setting(result: LossResult) -> dict[str, Written]:
-    """Values of the parameters within their range: a counterexample's, or else the example."""
+    """Values of the parameters: a counterexample's, or else the example.
+
+    Those that have a value for each label get the last label's.
+    """
+    own = {name: Written(values[-1]) for name, values in result.loss.per_label.items()}
+    return _found_setting(result) | {x: own[x] for x in own if x in result.loss.parameters}
+
+
+def _found_setting(result: LossResult) -> dict[str, Written]:
     for verdict in result.properties.values():
         if failure := found_in(verdict.theorem, Fails):
             return parameters_in(result.loss, failure.counterexample)
@@ -104,7 +114,7 @@ def what_next(result: LossResult, *, truthful: str | None, has_map: bool) -> Spa
         python = f'symloss.testing.assert_property(result.loss, "{truthful}"{in_python})'
         command = next_command(loss, "analyze", *labels, "--require", truthful, python=python)
         return "To keep it so in CI: ", command
-    if free_names(loss):
+    if set(free_names(loss)) - loss.per_label.keys():
         return _to_get_numbers(loss, some_setting(result))
     what = "the chances" if loss.problem.task == "preference" else "probabilities"
     if has_map:
@@ -126,7 +136,7 @@ def another_loss(loss: Loss) -> Spans:
 
 
 def _to_get_numbers(loss: Loss, setting: Mapping[str, Written]) -> Spans | None:
-    names = free_names(loss)
+    names = [name for name in free_names(loss) if name not in loss.per_label]
     if not setting.keys() >= set(names):
         return None
     pins = [f"{name}={setting[name].text.replace(' ', '')}" for name in names]

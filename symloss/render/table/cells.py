@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from symloss.formulas.readability import size
 from symloss.kernel.terms import FALSE, Term
 from symloss.render.table.columns import COLUMNS
 from symloss.render.text.naming import Named
@@ -51,6 +52,7 @@ class Cell(NamedTuple):
     parts: Text = Text()
 
 
+_LARGEST_PART = 80  # the size of a named part that fits a few lines of a cell
 NOT_APPLICABLE, MISSING = Cell("not_applicable"), Cell("missing")
 
 
@@ -65,8 +67,9 @@ class TableLine(NamedTuple):
 
 def equation_cell(left: Term, short: Named, plain: Term) -> Cell:
     """``left`` = a formula, with what the names in it stand for. CSV has the ``plain`` formula."""
-    if any(map(is_too_long, (short.term, *(part for _, part in short.definitions)))):
-        return Cell("long")
+    formulas = (short.term, *(part for _, part in short.definitions))
+    if any(map(is_too_long, formulas)) or any(size(part) > _LARGEST_PART for part in formulas[1:]):
+        return Cell("long", plain=plain)
     parts = joined((say(", {}", (name, "=", part)) for name, part in short.definitions), "")
     return Cell(math=(left, "=", short.term), plain=plain, parts=parts)
 

@@ -79,9 +79,9 @@ class Table:
 
         def cell(content: Cell) -> str:
             words = writer.inline([*content.text, *_aside(content)])
-            if content.math is None:
+            if (math := content.plain or content.math) is None:
                 return f"{MARKS[content.mark].word} {words.strip()}".strip()
-            return plain_math(content.plain or content.math, self._notation) + words
+            return plain_math(math, self._notation) + words
 
         table = csv.writer(out, lineterminator="\n")
         table.writerow(["loss", "assumptions", *self.columns])
@@ -117,5 +117,6 @@ def cells_of(
     }
     chosen = {name: cells.get(name, NOT_APPLICABLE) for name in columns}
     return {
-        name: Cell("long") if x.math and is_too_long(x.math) else x for name, x in chosen.items()
+        name: Cell("long", plain=x.plain) if x.math and is_too_long(x.math) else x
+        for name, x in chosen.items()
     }

@@ -16,6 +16,7 @@ from symloss.render.text.cases import as_cases
 from symloss.render.text.latex import applied
 from symloss.render.text.naming import names_in_use
 
+_LONG, _LARGEST = 20, 120  # the sizes between which a formula is simplified once more
 _SHORT = 24  # characters of a regret bound that is not written in terms of H
 
 
@@ -36,9 +37,12 @@ def theory_equations(loss: Loss, terms: Mapping[str, Term]) -> dict[str, tuple[T
         "weight": applied("omega" if "w" in names_in_use(loss) else "w", P),
         "strongly_proper": var("lambda" if "lambda" not in names_in_use(loss) else "inf_w"),
     }
-    found = {}
+    found, region = {}, setting(domain)
     for key in (key for key in names if key in terms):
-        value = as_cases(polished(terms[key], setting(domain)), domain)
+        ways = [polished(terms[key], region)]
+        if _LONG < size(ways[0]) < _LARGEST and all(x.op not in KINKS for x in subterms(ways[0])):
+            ways.append(polished(neat(terms[key], region, cancel=True), region))
+        value = as_cases(min(ways, key=length), domain)
         value = substitute(value, {"regret": t})
         found[key] = names[key], value
     return found
