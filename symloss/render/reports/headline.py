@@ -114,8 +114,13 @@ def what_next(result: LossResult, *, truthful: str | None, has_map: bool) -> Spa
         python = f'symloss.testing.assert_property(result.loss, "{truthful}"{in_python})'
         command = next_command(loss, "analyze", *labels, "--require", truthful, python=python)
         return "To keep it so in CI: ", command
-    if set(free_names(loss)) - loss.per_label.keys():
+    if set(free_names(loss)) - _settled_by_the_data(loss):
         return _to_get_numbers(loss, some_setting(result))
+    if free_names(loss) and has_map:
+        own = "each label's own" if loss.per_label else "your data's own"
+        return (
+            f"To get probabilities, use the map below with {own} {', '.join(free_names(loss))}.",
+        )
     what = "the chances" if loss.problem.task == "preference" else "probabilities"
     if has_map:
         target = ("--to", loss.framework) if loss.framework in ("torch", "jax") else ()
@@ -135,8 +140,14 @@ def another_loss(loss: Loss) -> Spans:
     return f"For {what}, train with a loss that learns them: ", _a_proper_loss(loss)
 
 
+def _settled_by_the_data(loss: Loss) -> set[str]:
+    """The parameters that are no setting of the user's: a label's own, or a batch's mean."""
+    batch = loss.problem.large_batch
+    return {*loss.per_label, *(constant.name for constant in (batch.constants if batch else ()))}
+
+
 def _to_get_numbers(loss: Loss, setting: Mapping[str, Written]) -> Spans | None:
-    names = [name for name in free_names(loss) if name not in loss.per_label]
+    names = [name for name in free_names(loss) if name not in _settled_by_the_data(loss)]
     if not setting.keys() >= set(names):
         return None
     pins = [f"{name}={setting[name].text.replace(' ', '')}" for name in names]
