@@ -72,9 +72,9 @@ def library(name):
     os.environ.setdefault("KERAS_BACKEND", "torch")
     # It fails unless torchvision was compiled for this very torch, and no loss needs it.
     sys.modules["torchvision._meta_registrations"] = ModuleType("empty")
-    if name.startswith("open_clip"):  # whose initialiser needs tokenisers
-        spec = importlib.util.find_spec("open_clip")
-        sys.modules["open_clip"] = importlib.util.module_from_spec(spec)
+    package = name.partition(".")[0]
+    if package in ("open_clip", "segmentation_models_pytorch"):  # these would load their models
+        sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
     return importlib.import_module(name)
 
 

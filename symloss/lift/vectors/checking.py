@@ -25,6 +25,7 @@ from symloss.lift.vectors.groups import GROUPS, Groups
 
 Labels = NDArray[np.intp]
 _TOLERANCE = 2e-4  # leaves room for code that casts to float32 on the way
+_ROUNDING = 1e-6  # of a gradient in float32, beside the largest in its batch
 _NUMBERS = 2**22  # outputs in all, up to which every label is tested
 _NUMBERS_IF_NEEDED = 2**28  # the same, once it is known that labels differ
 _FEWEST_LABELS = 24
@@ -58,10 +59,15 @@ class LabelTests:
         """The factor of each label. Raises ``NotAlike`` if some label's loss is no multiple."""
         size = self.groups.size
         sample = self.generator.permutation(size)[: max(_NUMBERS // size, _FEWEST_LABELS)]
-        near = {k + step for k in (0, size - 1, *self._mentioned()) for step in (-1, 0, 1)}
-        self._measure([*sample.tolist(), *near])
-        # A second look at the labels that stand out, in other company and at other outputs.
-        self._measure(self._special()[: 4 * _FEWEST_LABELS], again=True)
+        near = {k + step for k in (0, size - 1, *self.mentioned()) for step in (-1, 0, 1)}
+        wanted = [*near, *sample.tolist()]
+        self._measure(wanted)
+        # A second look, in other company and with the label's output among the largest.
+        unseen = [k for k in wanted if k not in self.factors]
+        again = [*self._special()[: 4 * _FEWEST_LABELS], *wanted[: 2 * _FEWEST_LABELS], *unseen]
+        self._measure(again, ahead=True)
+        if not self.factors:
+            raise NotAlike("it is flat at ordinary outputs, so its labels cannot be compared")
         beside = {k + step for k in self._special() for step in (-1, 1)}
         if any(0 <= k < size and k not in self.factors for k in beside):
             if size**2 > _NUMBERS_IF_NEEDED:
@@ -101,15 +107,13 @@ class LabelTests:
         for shares in ([0.02, 0.7, 0.2, 0.04, 0.04], [0.6, 0.02, 0.08, 0.1, 0.2]):
             labels = self.generator.choice(few, rows, p=shares)
             labels[0] = few[0]
-            found, expected = (
-                self._from_gradient(labels, subject),
-                weights[labels] / weights[few[0]],
-            )
+            found = self._from_gradient(subject, labels, ahead=False)
+            expected = weights[labels] / weights[few[0]]
             wrong = np.abs(found - expected) > _TOLERANCE * expected
             if wrong.any():
                 raise self._difference(int(labels[wrong.argmax()]))
 
-    def _mentioned(self) -> list[int]:
+    def mentioned(self) -> list[int]:
         """The trace shows what the framework is given. NumPy compares plain labels unseen."""
         numbers = self.groups.mentioned | set(whole_numbers_in(self.subject.frontend.code))
         return sorted(k for k in numbers if 0 <= k < self.groups.size)[: 8 * _FEWEST_LABELS]
@@ -117,10 +121,10 @@ class LabelTests:
     def _special(self) -> list[int]:
         return [k for k, factor in self.factors.items() if abs(factor - 1) > _TOLERANCE / 10]
 
-    def _measure(self, labels: Iterable[int], again: bool = False) -> None:
+    def _measure(self, labels: Iterable[int], ahead: bool = False) -> None:
         size = self.groups.size
         wanted = [k for k in dict.fromkeys(labels) if 0 <= k < size]
-        wanted = [k for k in wanted if again or k not in self.factors]
+        wanted = [k for k in wanted if ahead or k not in self.factors]
         if size < _FEWEST_LABELS:
             wanted *= 4  # with few labels, each is tried at several outputs
         rows = self._rows(len(wanted))
@@ -128,7 +132,10 @@ class LabelTests:
             chunk = wanted[start : start + rows - 1]
             # Each batch has the same shape, and starts with the label that was traced.
             batch = np.array([self.groups.places[0], *np.resize(chunk, rows - 1)])
-            found = self._from_gradient(batch) if self.by_gradient else self._from_values(batch)
+            if self.by_gradient:
+                found = self._from_gradient(self.subject, batch, ahead)
+            else:
+                found = self._from_values(batch, ahead)
             for label, factor in zip(batch.tolist(), found.tolist(), strict=True):
                 if math.isnan(factor):
                     continue  # neither the code nor the term has a slope here
@@ -140,12 +147,12 @@ class LabelTests:
         rows = min(max(_BATCH // self.groups.size, 8), 8 * (count // 8 + 1))
         return rows + 8 * (rows == self.groups.size)
 
-    def _outputs(self, labels: Labels) -> Floats:
-        """Different for every class. The label's has an ordinary share, however many there are."""
+    def _outputs(self, labels: Labels, ahead: bool) -> Floats:
+        """Different for every class. If it is ``ahead``, the label's class has up to half of the
+        probability, however many there are."""
         size = self.groups.size
         scores = self.generator.uniform(-2, 2, (len(labels), size))
-        lead = self.generator.random(len(labels)) * math.log(size)
-        lead[0] = 0
+        lead = self.generator.random(len(labels)) * (1 + math.log(size) if ahead else -1)
         scores[np.arange(len(labels)), labels] = lead - 1
         if self.subject.output == "q":
             scores = np.exp(scores)
@@ -161,21 +168,23 @@ class LabelTests:
         point: dict[str, Any] = {**self.parameters, **lists, self.subject.output: outputs}
         return Evaluation(self.term, point, labels, self.groups.size)
 
-    def _from_gradient(self, labels: Labels, subject: Subject | None = None) -> Floats:
-        outputs = self._outputs(labels)
-        actual = (subject or self.subject).run(outputs, labels, self.parameters, self.dtype)[1]
+    def _from_gradient(self, subject: Subject, labels: Labels, ahead: bool) -> Floats:
+        outputs = self._outputs(labels, ahead)
+        actual = subject.run(outputs, labels, self.parameters, self.dtype)[1]
         assert actual is not None
         expected = self._formula(outputs, labels).gradient(self.subject.output)
         if self.subject.output == "q":  # so that the smallest shares do not outweigh the others
             actual, expected = actual * outputs, expected * outputs
-        return self._relative(labels, actual, expected)
+        # Where the label wins by far, its gradient is what is left of a difference.
+        rounding = _ROUNDING * np.abs(actual).max() if ahead else 0.0
+        return self._relative(labels, actual, expected, rounding)
 
-    def _from_values(self, labels: Labels) -> Floats:
+    def _from_values(self, labels: Labels, ahead: bool) -> Floats:
         """By how the loss of one example changes, from one output to two others."""
         subject = self.subject
         actual, expected = np.zeros((2, len(labels), 3))
         for k in range(3):
-            outputs = self._outputs(labels)
+            outputs = self._outputs(labels, ahead)
             expected[:, k] = self._formula(outputs, labels).values[:, 0]
             for i, (row, label) in enumerate(zip(outputs, labels, strict=True)):
                 alone = np.tile(row, (subject.copies, 1)), [label] * subject.copies
@@ -184,16 +193,16 @@ class LabelTests:
         changes = (x[:, 1:] - x[:, :1] for x in (actual, expected))
         return self._relative(labels, *changes, rounding=rounding)
 
-    def _relative(
-        self, labels: Labels, actual: Floats, expected: Floats, rounding: Any = 0.0
-    ) -> Floats:
-        """For each row, the factor between the two over that of the first row."""
+    def _relative(self, labels: Labels, actual: Floats, expected: Floats, rounding: Any) -> Floats:
+        """For each row, the factor between the two over that of the first row. It is NaN where
+        the term is flat, or where the ``rounding`` in the code leaves too few digits of it."""
         with np.errstate(all="ignore"):
             factors = (actual * expected).sum(axis=1) / (expected * expected).sum(axis=1)
             scaled = np.nan_to_num(factors)[:, None] * expected
             sizes = np.abs(scaled)
             slack = _TOLERANCE * (sizes + sizes.mean(axis=1, keepdims=True))
             agree = (np.abs(actual - scaled) <= slack + np.reshape(rounding, (-1, 1))).all(axis=1)
+            factors[sizes.max(axis=1) * _TOLERANCE < rounding] = math.nan
             agree &= ~(factors < 0)
             if not agree.all():
                 raise self._difference(int(labels[agree.argmin()]))

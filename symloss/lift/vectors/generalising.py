@@ -42,6 +42,11 @@ def generalise(term: Term, counts: Sequence[int], label: int, at: int | None = N
     return _Generaliser(counts, label, term).visit(term, None if at == label else at)
 
 
+def vectors_in(term: Term) -> frozenset[str]:
+    """The names of which the term has a numbered entry."""
+    return frozenset(entry[1] for entry in map(_ENTRY.fullmatch, term.names) if entry)
+
+
 @lru_cache(maxsize=4096)
 def in_order(term: Term) -> Term:
     """The term with the arguments of its sums, products and extremes in one fixed order."""
@@ -89,7 +94,7 @@ class _Generaliser:
     def __init__(self, counts: Sequence[int], label: int, term: Term) -> None:
         self.counts, self.label = counts, label
         self.others = [k for k in range(len(counts)) if k != label]
-        self.vectors = frozenset(m[1] for m in map(_ENTRY.fullmatch, term.names) if m)
+        self.vectors = vectors_in(term)
         self.done: dict[tuple[Term, int | None], Term | None] = {}
 
     def visit(self, term: Term, at: int | None) -> Term | None:

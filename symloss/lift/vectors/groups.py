@@ -43,6 +43,7 @@ class Groups:
     taken: Collection[str] = ()
     lists: dict[str, NDArray[Any]] = field(default_factory=dict)
     mentioned: set[int] = field(default_factory=set)
+    first: int | None = None  # of the two single classes, if they are not to be in the middle
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -52,7 +53,8 @@ class Groups:
     @property
     def places(self) -> tuple[int, ...]:
         """A class of each group. The single ones are in the middle, where few are special."""
-        first = self.size // 2 - 1 if self.size < 20 else self.size * 3 // 7
+        middle = self.size // 2 - 1 if self.size < 20 else self.size * 3 // 7
+        first = middle if self.first is None else self.first
         return first, first + 1, first + 2
 
     @property

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.checking.coupling import Batches, with_measurements
+from symloss.lift.checking.coupling import Batches
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
@@ -39,4 +39,4 @@ def lift_weighted_mean(
         f"Above {MAX_NUMBERED} classes, the only coupling that is read is a mean with class "
         "weights. Analyse the same loss with fewer classes."
     )
-    raise with_measurements(refusal, limit)
+    raise BatchCoupled(f"{refusal}\n{limit}")

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from symloss.kernel.terms import TRUE, Term, num, var
+from symloss.kernel.terms import TRUE, Term, num, substitute, var
 from symloss.lift.calling.options import Arguments, Request
 from symloss.lift.calling.subject import Path, Subject
 from symloss.lift.errors import LiftError, NotAlike
@@ -23,11 +23,13 @@ from symloss.lift.tracing import building as al
 from symloss.lift.tracing.branches import ordinary_points
 from symloss.lift.tracing.writing import as_vector, in_common
 from symloss.lift.vectors.checking import LabelTests
+from symloss.lift.vectors.generalising import vectors_in
 from symloss.lift.vectors.groups import GROUPS, REST, Groups
 from symloss.lift.vectors.writing import listed, text
 from symloss.losses.sharing import names_in
 from symloss.numeric import bigfloat
 
+_MOST_SUSPECTS = 6
 MAX_NUMBERED = 20  # classes of code that tells them apart
 _Read = TypeVar("_Read")
 
@@ -59,7 +61,7 @@ def with_lists(given: Arguments, subject: Subject) -> Arguments:
     if groups is None:
         return given
     alone = subject.for_one_example(given.samples[0])
-    point = ordinary_points(alone, given.samples, 1)[0]
+    point, elsewhere = ordinary_points(alone, given.samples[:1], 2)
     try:
         first, _ = (alone.trace(point, label) for label in alone.labels)
     except NotAlike:
@@ -69,9 +71,17 @@ def with_lists(given: Arguments, subject: Subject) -> Arguments:
     if first.condition is TRUE:
         as_vector(alone, first.value, 0)  # so that code which numbers its classes is found early
     entries = groups.entries()
-    for name in sorted(groups.lists):
-        if f"{name}[{REST}]" in first.value.names:
-            entries[f"{name}[{REST}]"] = _stand_in(alone, first, {**point, **entries}, name)
+    rests = {f"{name}[{REST}]": name for name in groups.lists}
+    for entry in sorted(rests.keys() & first.value.names):
+        entries[entry] = _stand_in(alone, first, {**point, **entries}, rests[entry])
+    if first.condition is TRUE and not first.value.names.isdisjoint(rests):
+        elsewhere |= entries
+        original = alone.run_one(elsewhere, 0, alone.finest_dtype(elsewhere))[0]
+        if not bigfloat.close(original, bigfloat.value(first.value, elsewhere), 1e-4):
+            raise NotAlike(
+                "it sums terms in which a constant for each class is more than a factor, as in "
+                "softplus(z + b)"
+            )
     return replace(given, samples=[{**sample, **entries} for sample in given.samples])
 
 
@@ -117,6 +127,7 @@ def widened(
     by_gradient = paths[0].gradient is not None and follows_gradient
     tests = LabelTests(subject, groups, term, parameters, by_gradient)
     measured = tests.weights()
+    _trace_suspects(subject, parameters, [k for k in tests.mentioned() if measured[k] > 0])
     if is_mean:
         lifted = _in_batches(lifted, subject, tests, measured)
     weights = _rounded(measured * float(scale), tests.dtype)
@@ -137,6 +148,25 @@ def widened(
         gradient=gradient and _gradient(subject, gradient, al.div(factor, scale)),
         potential=potential and text(potential),
     )
+
+
+def _trace_suspects(subject: Subject, parameters: Mapping[str, float], labels: list[int]) -> None:
+    """Labels that the code mentions may differ where no test goes, as by a clamp far out."""
+    groups = subject.groups
+    assert groups is not None
+    point = ordinary_points(subject, [parameters], 1)[0]
+    usual = subject.trace(point, 0)
+    if groups.lists or usual.condition is not TRUE:
+        return  # two traces can then differ in form alone
+    for label in labels[-_MOST_SUSPECTS:]:  # small numbers are mostly axes and sizes
+        first = min(label, groups.size - 2)
+        moved = replace(subject.frontend.code, groups=replace(groups, first=first, lists={}))
+        own = subject.with_code(moved).trace(point, label - first).value
+        swap = {f"{x}[{k}]": var(f"{x}[{1 - k}]") for x in vectors_in(own) for k in (0, 1)}
+        try:
+            in_common(subject, {0: usual.value, 1: own if label > first else substitute(own, swap)})
+        except NotAlike:
+            raise NotAlike(f"it has another formula for the label {label}") from None
 
 
 def _undivided(term: Term) -> Term:

@@ -110,6 +110,13 @@ def test_weights_that_depend_on_the_batch_are_no_class_weights(most):
         lift(capped if most else balanced, 30)
 
 
+def test_a_margin_for_each_class_under_a_large_scale():
+    margins = torch.linspace(0.1, 0.5, 50)
+    lifted = lift(lambda z, y: F.cross_entropy(30 * (z - margins * F.one_hot(y, 50)), y), 50)
+    assert "exp(30*z[y] - 30*w[y])" in lifted.value
+    assert entries(lifted) == pytest.approx(margins.tolist())
+
+
 def test_the_largest_rival():
     def crammer_singer(z, y):
         hot = F.one_hot(y, 25)
@@ -120,6 +127,12 @@ def test_the_largest_rival():
 
 SPECIAL = {
     "one label has another loss": lambda z, y: each_example(z, y) ** (1 + (y == 23).float()),
+    "one label is capped far out": lambda z, y: torch.where(
+        y == 31, each_example(z, y).clamp(max=50), each_example(z, y)
+    ),
+    "a bias for each class inside a sum": lambda z, y: F.binary_cross_entropy_with_logits(
+        z + torch.linspace(-3, 0, 40), F.one_hot(y, 40).to(z)
+    ),
     "one output has a penalty": lambda z, y: each_example(z, y) + z[:, 3] ** 2,
     "one output is clamped far out": lambda z, y: each_example(
         torch.cat([z[:, :1].clamp(max=30), z[:, 1:]], 1), y
