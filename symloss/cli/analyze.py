@@ -20,7 +20,7 @@ from symloss.cli.common import (
 from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
-from symloss.losses.properties import decided_for
+from symloss.losses.properties import ALL_PROPERTIES, PROPERTIES, decided_for
 from symloss.render.reports.classes import abridged
 
 
@@ -66,6 +66,7 @@ def analyze(
     """
     loss = build_loss(text, gate=bool(require), **loss_settings)
     required = _required(require, loss)
+    theory = theory or any(name not in decided_for(loss) for name in required)
     with terminal.progress(not as_json) as step:
         analysis = api.analyze_loss(loss, at=at, theory=theory, timeout=timeout, progress=step)
     if as_json:
@@ -83,6 +84,8 @@ def analyze(
 
 def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
     known = decided_for(loss)
+    if not loss.regression:  # these come with the theory
+        known += [name for name in ALL_PROPERTIES if name not in (*PROPERTIES, *known)]
     kind = f"in {loss.output}"
     if loss.regression:
         kind = "of real labels"
