@@ -1,6 +1,6 @@
 """How XGBoost 3 and LightGBM 4 call an objective, and what they make of its result.
 
-Neither library is imported. tests/lift/test_boosting_training.py compares with the real ones.
+Neither library is imported. The tests of training compare this with the real ones.
 """
 
 from __future__ import annotations
