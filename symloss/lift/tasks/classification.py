@@ -19,7 +19,6 @@ from symloss.lift.errors import BatchCoupled, LiftError, NotAlike
 from symloss.lift.examining import examined
 from symloss.lift.lifted import Lifted
 from symloss.lift.reading import read
-from symloss.lift.vectors.weighted import lift_weighted_mean
 from symloss.lift.vectors.widening import by_groups, with_lists
 from symloss.losses.labels import Evidence
 from symloss.losses.problem import USUAL_LABELS, Problem
@@ -54,8 +53,6 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
             raise BatchCoupled(f"{subject.name} couples the examples of a batch by their labels.")
         reading = read(given, request.output, classes, request.targets, dtype, request.target_dtype)
     except BatchCoupled as refusal:
-        if request.groups is not None:
-            return lift_weighted_mean(given, request, problem, refusal)
         return lift_coupled(given, request, problem, refusal)
     except LiftError as error:
         if (coupled := lift_if_coupled(given, request, problem)) is not None:
