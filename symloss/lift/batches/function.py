@@ -84,7 +84,10 @@ def pooling_view(subject: Subject, parameters: Mapping[str, float]) -> Subject:
     for view in views(subject, parameters):
         if pools(view, parameters):
             return view
-    raise NotOfMeans("depends on the order of the examples, or couples them only at some sizes")
+    raise NotOfMeans(
+        "depends on the order of the examples, or couples them in some batches only, as code does "
+        "that switches on a mean or a count"
+    )
 
 
 def function_of(view: Subject, samples: Samples, *, thoroughly: bool = True) -> BatchFunction:

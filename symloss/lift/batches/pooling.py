@@ -58,7 +58,8 @@ def traced_batch(
     value = forward.trace_batch(outputs, labels, parameters, symbols, tracer)
     tracer.require_known(value)
     pool = _Pool(subject, labels.tolist(), sums, parameters)
-    loss, branch = pool.pooled(value), al.all_of(*map(pool.pooled, tracer.path))
+    branch = al.all_of(*map(pool.pooled, tracer.path))  # first, as it shows a sort most plainly
+    loss = pool.pooled(value)
     if _examples(branch):
         raise NotOfMeans(
             "picks examples by their outputs, with a mask or an if; use where for that"

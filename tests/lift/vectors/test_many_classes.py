@@ -106,8 +106,11 @@ def test_weights_that_depend_on_the_batch_are_no_class_weights(most):
         weights = (y + 1.0) * (torch.arange(len(y)) < most)
         return (weights * each_example(z, y)).sum() / weights.sum()
 
-    with pytest.raises(symloss.BatchCoupled, match="Above 20 classes"):
-        lift(capped if most else balanced, 30)
+    if most is None:
+        assert "f[i]" in lift(balanced, 30).value
+    else:
+        with pytest.raises(symloss.BatchCoupled, match="no effective loss"):
+            lift(capped, 30)
 
 
 def test_a_margin_for_each_class_under_a_large_scale():
