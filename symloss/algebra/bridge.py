@@ -139,9 +139,10 @@ def from_sympy(expr: Any) -> Term:
         return compare(from_sympy(expr.lhs), expr.rel_op, from_sympy(expr.rhs))
     if isinstance(expr, sympy.Piecewise):
         return _branches(expr.args)
-    if (text := _generic_text(expr)) is not None:
-        return var(text)  # which is printed as it stands
     name = type(expr).__name__.lower()
+    # A kink that was hidden from SymPy looks like an unknown function.
+    if name not in ("abs", "max", "min") and (text := _generic_text(expr)) is not None:
+        return var(text)  # which is printed as it stands
     connectives: dict[str, Callable[..., Term]] = {"and": all_of, "or": any_of, "not": negate}
     if name in connectives:
         return connectives[name](*map(from_sympy, expr.args))
