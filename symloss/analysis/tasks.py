@@ -22,6 +22,7 @@ from symloss.losses.loss import Loss
 from symloss.losses.problem import BINARY, REGRESSION, Ambiguous
 from symloss.numeric import bigfloat
 from symloss.search.claims import find_point
+from symloss.search.study import FIRST_TRY
 
 # Values at which a parameter is unlikely to switch a part of the loss off.
 _GENERIC = (0.375, 1.75, 0.125, 2.5, 0.625, 12.5, -0.375, 0.015625)
@@ -131,8 +132,10 @@ def settled(loss: Loss, *, gate: bool = False) -> Loss:
         return loss
     if rival != "regression" or loss.is_lifted:
         raise question(loss, rival)
-    if gate and _is_convex(loss) and not any(map(_is_convex, for_real_labels(loss))):
-        doubt = "the formula is convex for the labels 1 and 0, but that was not proved for others."
+    if gate and _convexity(loss) is not False and not any(map(_convexity, for_real_labels(loss))):
+        doubt = (
+            "the formula may be convex for the labels 1 and 0, and was not proved so for others."
+        )
         raise Ambiguous(doubt, [BINARY, REGRESSION])
     return loss.given(notes=[_REGRESSION_NOTE])
 
@@ -143,9 +146,13 @@ def refuse_rival(loss: Loss) -> None:
         raise question(loss, rival)
 
 
-def _is_convex(loss: Loss) -> bool:
-    outcome = study_of(loss, start_budget(None)).verdict("convex")
-    return isinstance(outcome, Theorem) and isinstance(outcome.found, Holds)
+def _convexity(loss: Loss) -> bool | None:
+    """None if a short search does not settle it. This runs before the timeout starts."""
+    budget, outcome = start_budget(None), None
+    study = study_of(loss, budget)
+    with budget.allowance(FIRST_TRY):
+        outcome = study.verdict("convex")
+    return isinstance(outcome.found, Holds) if isinstance(outcome, Theorem) else None
 
 
 def for_real_labels(loss: Loss) -> list[Loss]:

@@ -10,6 +10,8 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+
 from symloss.formulas.printing import show
 from symloss.kernel.terms import Term, all_of, num, var
 from symloss.lift.calling.further import with_further_inputs
@@ -19,6 +21,7 @@ from symloss.lift.calling.outputs import among_constants, best_layout, bind_real
 from symloss.lift.calling.reals import LABEL, RealSubject
 from symloss.lift.calling.subject import Path
 from symloss.lift.checking import reals
+from symloss.lift.checking.batches import is_multiple
 from symloss.lift.checking.hazards import Hazard
 from symloss.lift.checking.pointwise import Check, Mismatch
 from symloss.lift.checking.ranges import RangeLine, Ranges, read_ranges, renamed
@@ -30,16 +33,14 @@ from symloss.lift.tracing import building as al
 from symloss.lift.tracing.branches import explore
 from symloss.lift.tracing.ranges import within
 from symloss.lift.tracing.tidying import TAIL, without_clamps, without_repeats, without_shifts
+from symloss.losses.batches import LargeBatch
 from symloss.losses.labels import Evidence
 from symloss.losses.notes import Caveat
 from symloss.losses.problem import Ambiguous, Problem
 from symloss.losses.sharing import names_in
 from symloss.numeric import bigfloat
 
-_POOLED = Caveat(
-    "The code is an increasing function of this loss's sum over a batch. They have the same "
-    "minimisers on a whole data set, and so in large batches; convexity is that of this loss."
-)
+_POOLED = "It is an increasing function of this loss's sum over the batch, as RMSE is."
 _RANGE_OF = {"probability": "0<{}<1", "log-probability": "{}<0"}
 
 
@@ -53,6 +54,7 @@ class _Reading:
     mismatch: Mismatch | None
     hazards: tuple[Hazard, ...]
     survey: Survey
+    large_batch: LargeBatch | None = None
 
 
 def _read(given: Arguments, ranges: Ranges, request: Request) -> _Reading:
@@ -71,8 +73,23 @@ def _read(given: Arguments, ranges: Ranges, request: Request) -> _Reading:
         whole = _tested(among_constants(batched), given, ranges, request.dtype)
         inner = reals.inner_loss(batched, whole.path, ranges, parameters)
         if inner is not None and whole.mismatch is None:
-            return replace(whole, path=inner, survey=Survey(reals.POOLED, (_POOLED,)))
+            batch = LargeBatch("batch", is_linear=_is_linear(whole, inner, parameters))
+            survey = Survey(reals.POOLED, (_POOLED,))
+            return replace(whole, path=inner, survey=survey, large_batch=batch)
     raise refusal
+
+
+def _is_linear(whole: _Reading, inner: Path, parameters: Mapping[str, float]) -> bool:
+    """Whether the code is the inner loss times a factor that the labels alone settle."""
+    subject = whole.subject
+    for label in subject.targets:
+        points = [{**x, LABEL: label} for x in reals.points(subject, [parameters], 6)]
+        terms = whole.path.value, inner.value
+        values = np.array([bigfloat.values(terms, point) for point in points])
+        outer, own = (values[1:] - values[0]).T
+        if own.any() and not is_multiple(outer, own):
+            return False
+    return True
 
 
 def _tested(subject: RealSubject, given: Arguments, ranges: Ranges, dtype: str | None) -> _Reading:
@@ -115,6 +132,7 @@ def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
         shapes=subject.shapes if reading.survey.one_shape or request.shapes else None,
         settled_by="--regression",
         outputs=request.outputs,
+        large_batch=reading.large_batch,
     )
     return Lifted(
         name=subject.name,
