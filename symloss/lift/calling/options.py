@@ -22,7 +22,6 @@ from symloss.lift.calling.feeds import Feed, OnlyShapes
 from symloss.lift.calling.roles import (
     Roles,
     argument_names,
-    is_probability,
     is_teacher,
     is_weight,
     likeliest,
@@ -147,13 +146,6 @@ class Request:
         needed = [name for name in self.unfilled(code.function) if name not in taken]
         named = [name for name in self.per_example if name != code.roles.target]
         return list(dict.fromkeys([*named, *filter(self.is_further, needed)]))
-
-    def has_only_a_teacher(self, code: Code) -> bool:
-        """Whether a teacher's scores stand where the label would. Its probabilities are labels."""
-        name = code.roles.target
-        if is_probability(name) or self.labels is not None:
-            return False
-        return name in self.per_example or is_teacher(name)
 
     def _label_list(self, function: Callable[..., Any]) -> dict[str, Any]:
         """A metric of scikit-learn has to be told the labels, as a small batch may lack some."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from symloss.lift.calling.feeds import CertainTeacher
 from symloss.lift.calling.options import Arguments, Request
+from symloss.lift.calling.roles import is_probability, is_teacher
 from symloss.lift.calling.subject import Subject
 from symloss.lift.checking.other_labels import Experiment
 from symloss.lift.errors import LiftError
@@ -21,7 +22,20 @@ from symloss.losses.notes import Caveat
 _SCORES = ((0.5, -1.25, 1.75), (-2.0, 0.75, 0.25), (3.5, 1.0, -0.5))
 
 
+def is_taught(given: Arguments, request: Request) -> bool:
+    """Whether a teacher's scores stand where the label would. Its probabilities are soft labels."""
+    name = given.code.roles.target
+    is_named = name in request.per_example or is_teacher(name)
+    if not is_named or is_probability(name) or request.labels is not None:
+        return False
+    subject = replace(request, target_dtype="float").bind(given.code, given.samples[0])
+    experiment = Experiment(subject, given.samples[0])
+    first, second = (experiment.row(label) for label in subject.labels[:2])
+    return not experiment.pulls_as(0.75 * first + 0.25 * second, [(0.75, first), (0.25, second)])
+
+
 def with_teacher_as_label(given: Arguments, request: Request) -> Arguments:
+    """``request`` has to ask for float targets."""
     plain, name = given.code, given.code.roles.target
     given = given.fed(CertainTeacher(has_classes=request.classes is not None))
     subject = request.bind(given.code, given.samples[0])
@@ -50,7 +64,11 @@ def _temperature(certain: Subject, plain: Subject, parameters: Mapping[str, floa
     counts = np.array((1, 1) if is_binary else certain.counts)
     pulls = [pull for row in rows if (pull := hard.pull(row)) is not None]
     if len(pulls) < len(rows):
-        return None
+        raise LiftError(
+            f"{certain.name} is NaN for a teacher who is certain, as a divergence from "
+            "log-probabilities is. Give the same loss of the teacher's probabilities, as with "
+            "log_target=False."
+        )
     found = []
     for listed in _SCORES:
         scores = np.array([listed[0], 0]) if is_binary else np.resize(listed, len(rows))

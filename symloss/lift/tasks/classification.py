@@ -13,7 +13,7 @@ from symloss.lift.calling.code import name_of
 from symloss.lift.calling.further import with_further_inputs, with_indices
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Request
-from symloss.lift.calling.teacher import with_teacher_as_label
+from symloss.lift.calling.teacher import is_taught, with_teacher_as_label
 from symloss.lift.checking.rivals import evidence_of, refuse_as_regression
 from symloss.lift.errors import BatchCoupled, LiftError, NotAlike
 from symloss.lift.examining import examined
@@ -31,7 +31,7 @@ def lift_classification(function: Callable[..., Any], request: Request) -> Lifte
 
 def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     given = request.arguments_of(function)
-    if is_taught := request.has_only_a_teacher(given.code):
+    if has_teacher := is_taught(given, request):
         request = replace(request, target_dtype="float")
         given = with_teacher_as_label(given, request)
     given = with_further_inputs(given, request, request.bind)
@@ -63,7 +63,7 @@ def _lift(function: Callable[..., Any], request: Request) -> Lifted:
     if reading.one_shape or request.shapes:
         problem = replace(problem, shapes=reading.subject.shapes)
     evidence = Evidence()
-    if request.labels is None and not is_taught:
+    if request.labels is None and not has_teacher:
         evidence = evidence_of(given, reading.subject, dtype)
     try:
         lifted = examined(given, reading, problem, evidence, request)

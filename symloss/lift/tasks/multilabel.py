@@ -6,7 +6,7 @@ prove to differ, as with a weight for each, a whole row is traced and taken apar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Arguments, Request
 from symloss.lift.calling.subject import Path, Subject
+from symloss.lift.calling.teacher import is_taught, with_teacher_as_label
 from symloss.lift.checking.batches import is_multiple
 from symloss.lift.checking.coupling import Batches
 from symloss.lift.checking.sampling import Line
@@ -48,6 +49,9 @@ def lift_multilabel(function: Callable[..., Any], request: Request) -> Lifted:
         raise InputError(f"give multi-label code its number of labels: --classes 2 to {MAX_LABELS}")
     binary = replace(request, classes=None, multilabel=False)
     given = binary.arguments_of(function).fed(EveryLabel(count))
+    if is_taught(given, binary):
+        binary = replace(binary, target_dtype="float")
+        given = with_teacher_as_label(given, binary)
     given, subject = settle_call(with_further_inputs(given, binary, binary.bind), binary.bind)
     parameters = given.samples[0]
     _refuse_interaction(subject, count, parameters)
@@ -63,7 +67,7 @@ def lift_multilabel(function: Callable[..., Any], request: Request) -> Lifted:
     )
     try:
         reading = read(
-            given, request.output, None, request.targets, request.dtype, request.target_dtype
+            given, request.output, None, request.targets, request.dtype, binary.target_dtype
         )
     except BatchCoupled as refusal:
         return lift_coupled(given, binary, problem, refusal)
@@ -96,14 +100,24 @@ def _refuse_interaction(subject: Subject, count: int, parameters: Mapping[str, f
 
 def _for_one_label(reading: Reading, count: int) -> Reading:
     """The reading of one label's loss, whether the code adds the labels up or averages them."""
-    shares = {k: path.mapped(lambda term: al.div(term, count)) for k, path in reading.paths.items()}
-    as_sum, as_mean = (
-        sum(len(show(path.value)) for path in paths.values()) for paths in (shares, reading.paths)
-    )
-    if as_mean <= as_sum:
+    if not _is_total(list(reading.paths.values()), count):
         return reading
     subject = replace(reading.subject, total=reading.subject.total * count)
-    return replace(reading, subject=subject, paths=shares)
+    paths = {label: _share(path, count) for label, path in reading.paths.items()}
+    return replace(reading, subject=subject, paths=paths)
+
+
+def _share(path: Path, count: int) -> Path:
+    return path.mapped(lambda term: al.div(term, count))
+
+
+def _is_total(paths: Sequence[Path], count: int) -> bool:
+    """Whether the losses are plainer when divided by the count. No result depends on the choice."""
+
+    def length(each: Iterable[Path]) -> int:
+        return sum(len(show(path.value)) for path in each)
+
+    return length(_share(path, count) for path in paths) < length(paths)
 
 
 def _agrees(
@@ -157,7 +171,10 @@ def _with_own_numbers(
     template = Template(taken=parameters)
     try:
         traced = {label: _columns(subject, count, parameters, label) for label in subject.labels}
-        paths = {label: _generalised(columns, template) for label, (columns, _) in traced.items()}
+        rows = {label: columns for label, (columns, _) in traced.items()}
+        if _is_total([column for columns in rows.values() for column in columns], count):
+            rows = {k: [_share(x, count) for x in columns] for k, columns in rows.items()}
+        paths = {label: _generalised(columns, template) for label, columns in rows.items()}
         own = {name: list(map(float, values)) for name, values in template.values.items()}
         if not _agrees(reading, count, paths, parameters, own):
             raise Unlike

@@ -92,6 +92,15 @@ def test_a_teacher_alone_stands_in_for_the_labels():
     assert says(lifted, "p stands for softmax(teacher/4)")
 
 
+def test_a_teacher_is_read_as_scores_or_as_probabilities_by_what_the_code_does():
+    options = {"output": "logit", "classes": 3, "multilabel": True}
+    scores = from_code(lambda student, teacher: bce(student, teacher.sigmoid()), **options)
+    shares = from_code(lambda student, teacher: bce(student, teacher), **options)
+    assert scores.value == shares.value == LOGISTIC
+    assert says(scores, "sigmoid(teacher)")
+    assert not says(shares, "sigmoid(teacher)")
+
+
 def test_a_teacher_that_is_matched_score_by_score_is_no_label():
     def matched(student, teacher):
         return (student.softmax(1) - teacher.softmax(1)).abs().mean()
@@ -117,7 +126,7 @@ def test_a_binary_teacher_pulls_the_optimum_as_autograd_says():
     def distil(logits, labels, teacher_probs):
         return (bce(logits, labels) + 3 * bce(logits, teacher_probs)).mean()
 
-    formula = symloss.analyze(distil, output="logit").optimum.closed_form
+    formula = symloss.analyze(distil, output="logit").optimum
     point = {"p": 0.25, "teacher_probs": 0.75}
     best = float(formula.subs({x: point[x.name] for x in formula.free_symbols}))
     score = torch.tensor(best, requires_grad=True)

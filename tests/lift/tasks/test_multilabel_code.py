@@ -26,7 +26,7 @@ def test_each_labels_weight_moves_its_own_optimum_as_autograd_says():
     code = nn.BCEWithLogitsLoss(pos_weight=torch.tensor([1.0, 4.0, 0.5]))
     result = symloss.analyze(code, **THREE)
     assert result.loss.per_label == {"w": ("1", "4", "1/2")}
-    formula = result.optimum.closed_form
+    formula = result.optimum
     best = [
         float(formula.subs({x: {"p": 0.25, "w": w}[x.name] for x in formula.free_symbols}))
         for w in (1, 4, 0.5)

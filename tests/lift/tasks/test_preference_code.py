@@ -33,7 +33,7 @@ def dpo(win, lose, ref_win, ref_lose, beta=0.1):
 def test_the_optimal_margin_is_where_autograd_stops(code, best):
     result = symloss.analyze(code, pairs=TWO)
     point = {"p": 0.8, "ref_win": -2, "ref_lose": -3.5}
-    formula = result.optimum.closed_form
+    formula = result.optimum
     assert float(formula.subs({x: point[x.name] for x in formula.free_symbols})) == pytest.approx(
         best
     )
