@@ -31,7 +31,14 @@ def is_taught(given: Arguments, request: Request) -> bool:
     subject = replace(request, target_dtype="float").bind(given.code, given.samples[0])
     experiment = Experiment(subject, given.samples[0])
     first, second = (experiment.row(label) for label in subject.labels[:2])
-    return not experiment.pulls_as(0.75 * first + 0.25 * second, [(0.75, first), (0.25, second)])
+
+    def mixes(share: float) -> bool:
+        parts = [(share, first), (1 - share, second)]
+        return experiment.pulls_as(share * first + (1 - share) * second, parts)
+
+    # A loss of probabilities is linear in them, as far out as it runs. One of scores levels off.
+    runs_beyond = experiment.pull(9 * first - 8 * second) is not None
+    return not mixes(0.75) or (runs_beyond and not mixes(9))
 
 
 def with_teacher_as_label(given: Arguments, request: Request) -> Arguments:
