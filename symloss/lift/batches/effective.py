@@ -134,7 +134,9 @@ def _combined(changes: Iterable[_Change]) -> _Change:
     weights: dict[Term, Term] = {}
     for change in changes:
         multiples = ((known, _multiple(change.direction, known)) for known in weights)
-        direction, factor = next((x for x in multiples if x[1]), (change.direction, fmpq(1)))
+        direction, factor = next(
+            ((known, n) for known, n in multiples if n is not None), (change.direction, fmpq(1))
+        )
         weights[direction] = al.add(weights.get(direction, NIL), al.mul(factor, change.weight))
     rows = {
         direction: factors(weight) for direction, weight in weights.items() if weight is not NIL

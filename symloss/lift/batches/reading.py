@@ -75,8 +75,8 @@ def _traced(given: Arguments, request: Request, problem: Problem) -> Lifted:
     if request.ignore_clamps:
         unclamped = effective_of(function, given.samples, ignore_clamps=True)
         if unclamped.text != effective.text:
-            note = Caveat("Clamps were left out, as asked: this is not for extreme outputs.")
-            effective, given = unclamped, replace(given, notes=(*given.notes, note))
+            caveat = Caveat("Clamps were left out, as asked: this is not for extreme outputs.")
+            effective, given = unclamped, replace(given, notes=(*given.notes, caveat))
     if problem.task == "multilabel":
         scope, note = scope_in_rows(function, parameters)
         function, given = replace(function, scope=scope), replace(given, notes=(*given.notes, note))

@@ -338,6 +338,6 @@ def _refuse_columns(subject: Subject, parameters: Mapping[str, float]) -> None:
                 if next(runs) and not next(runs):
                     raise LiftError(
                         f"{subject.name} is written for {count} outputs an example, as when each "
-                        f"label has its own weight. Add --classes {count}, or give it the "
-                        "weight of one label."
+                        f"label has its own weight. Add --classes {count} --multilabel, or give "
+                        "it the weight of one label."
                     ) from None
