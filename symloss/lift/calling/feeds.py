@@ -84,7 +84,7 @@ class Pairs:
                 raise TypeError("each pair has one label")
             won = zeros + inputs.target
             items = [(won * a + (1 - won) * b, won * b + (1 - won) * a) for a, b in items]
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for names, scores in zip(self.pairs, items, strict=True):
             arrays.update(zip(names, scores, strict=True))
         return inputs.with_named(arrays)

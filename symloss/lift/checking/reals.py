@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def against_original(
         if ranges.allows(LABEL, point[LABEL])
     ]
     # Far out, a NaN is a hazard of floating point, and no fault of the formula.
-    pieces = [p for p in pieces if np.isfinite(np.hstack(_run(subject, p, dtype))).all()]
+    pieces = [p for p in pieces if _is_finite(subject, p, dtype)]
     pointwise.against_original(subject, {0: path}, [*ordinary[:8], *pieces], dtype)
     for line in lines:
         if (error := tails.along(subject, 0, path, line, dtype, check.error)) is not None:
@@ -83,9 +84,9 @@ def against_original(
     return replace(check, points=check.points + len(pieces))
 
 
-def _run(subject: RealSubject, point: Mapping[str, float], dtype: str) -> list[object]:
+def _is_finite(subject: RealSubject, point: Mapping[str, float], dtype: str) -> bool:
     value, gradient = subject.run_one(point, 0, dtype)
-    return [value] if gradient is None else [value, gradient]
+    return bool(np.isfinite(value) and (gradient is None or np.isfinite(gradient).all()))
 
 
 def in_batches(
@@ -134,7 +135,7 @@ def inner_loss(
         labels = generator.permutation(np.resize(subject.labels, count))
         batches.append((outputs, labels, effects(view, outputs, labels, parameters)))
 
-    def pulls(term: Term, outputs: Floats, labels: Sequence[int]) -> Iterator[list[float]]:
+    def pulls(term: Term, outputs: Floats, labels: Iterable[Any]) -> Iterator[list[float]]:
         for row, moved, label in zip(outputs, nudged(outputs), labels, strict=True):
             point = {**parameters, LABEL: subject.targets[label]}
             before, after = (point | dict(zip(subject.names, x, strict=True)) for x in (row, moved))

@@ -141,7 +141,7 @@ def lift_regression(function: Callable[..., Any], request: Request) -> Lifted:
         classes=None,
         where=(*given.where, *ranges.where),
         value=show(path.value),
-        gradient=path.gradient and tuple(map(show, path.gradient)),
+        gradient=tuple(map(show, path.gradient or ())) or None,
         mismatch=mismatch,
         potential=None,
         check=replace(reading.check, largest_batch=reading.survey.largest),
