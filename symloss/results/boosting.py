@@ -157,6 +157,10 @@ class Objective:
         return len(self.weights or self.scores) if self.task == "classes" else None
 
     @property
+    def every_score(self) -> list[str]:
+        return [f"z{k}" for k in range(len(self.weights))] or list(self.scores)
+
+    @property
     def parameters(self) -> list[str]:
         rows = [*self.gradient.values(), *self.hessian.values(), [self.domain]]
         names = {name for row in rows for term in row for name in term.names}
@@ -295,6 +299,15 @@ class ObjectiveCheck(Result):
         """For code, how each library runs it. The verdicts cover those with no ``error``."""
         return self.objective.uses
 
+    def _record(self, verdict: Verdict) -> dict[str, Any]:
+        """For classes that are alike, a counterexample gets its label and all of its scores."""
+        record = verdict.to_dict()
+        point = record["counterexample"]
+        if self.objective.is_alike and point is not None:
+            rest = self.objective.every_score[4:] if "z3" in point else []
+            record["counterexample"] = {"y": "0", **point, **dict.fromkeys(rest, point.get("z3"))}
+        return record
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON output of ``symloss boosting``."""
         objective = self.objective
@@ -307,7 +320,7 @@ class ObjectiveCheck(Result):
                 library: {**asdict(use), "interfaces": list(use.interfaces)}
                 for library, use in self.libraries.items()
             },
-            "scores": list(objective.scores),
+            "scores": objective.every_score,
             "class_weights": list(objective.weights) if len(set(objective.weights)) > 1 else None,
             "g": objective.written(objective.gradient),
             "h": objective.written(objective.hessian),
@@ -316,7 +329,7 @@ class ObjectiveCheck(Result):
             "hessian": self.hessian,
             "derivative": self.derivative,
             "factor": self.factor,
-            "verdicts": {name: verdict.to_dict() for name, verdict in self.verdicts.items()},
+            "verdicts": {name: self._record(verdict) for name, verdict in self.verdicts.items()},
             "loss_gradient": self.loss_gradient,
             "mistake": self.mistake,
             "not_positive": [
