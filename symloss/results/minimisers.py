@@ -29,8 +29,8 @@ def extreme(cases: Sequence[Case] | None, end: int) -> Term | None:
         if not case.intervals or case.intervals[end].brackets[end] in "()":
             return None
         interval = case.intervals[end]
-        value = interval.high if end else interval.low
-        conditions.setdefault(value.term, []).append(case.when.condition)
+        bound = interval.high if end else interval.low
+        conditions.setdefault(bound.term, []).append(case.when.condition)
     # The cases cover the range, so the one with the most to say needs no test.
     *others, whole = sorted(conditions, key=lambda value: len(conditions[value]))
     for value in reversed(others):

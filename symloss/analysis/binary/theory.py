@@ -11,9 +11,10 @@ from symloss.analysis.claims import start_budget
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.findings import Fails, Optimum, PosteriorMap
+from symloss.losses.properties import decided_for
 from symloss.results.base import found_in
 from symloss.results.binary import Analysis
-from symloss.results.loss_theory import LossTheory
+from symloss.results.loss_theory import QUANTITIES, LossTheory
 from symloss.results.verdict import Verdict
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.binary.theory import TheoryStudy
@@ -21,6 +22,7 @@ from symloss.search.budget import Unknown
 from symloss.search.study import Outcome
 
 _NOISE = "noise_tolerant"
+_ONLY_FIRST_ORDER = Unknown("the effective loss has the slopes of the batch's, but not its values")
 _NO_MAP = Unknown("it is for a loss with a posterior map")
 
 
@@ -35,6 +37,11 @@ def add_theory(
     analysis: Analysis, study: BinaryStudy, progress: Callable[[str], object]
 ) -> Analysis:
     """The same, within the budget of a study that may already have some of the proofs."""
+    if "convex" not in decided_for(analysis.loss):  # as for Dice
+        outcomes = dict.fromkeys(QUANTITIES, _ONLY_FIRST_ORDER)
+        tolerance = Verdict(reason=_ONLY_FIRST_ORDER.reason, applicable=False)
+        properties = {**analysis.properties, _NOISE: tolerance}
+        return replace(analysis, properties=properties, _theory=LossTheory(outcomes, tolerance))
     progress("finding the minimal risk and the regret bound")
     optimum = found_in(analysis._formulas["optimum"], Optimum)
     posterior = found_in(analysis._formulas["posterior"], PosteriorMap)

@@ -215,21 +215,21 @@ class StronglyProper(Finding):
         return {"strongly_proper": self.formula.text} | self.weight.stored()
 
 
-def _case(row: object) -> Case:
+def _case(row: Any) -> Case:
     match row:
         case [when, list(intervals)]:
             return Case(Written(when), tuple(map(_interval, intervals)))
     raise no_finding()
 
 
-def _interval(row: object) -> Interval:
+def _interval(row: Any) -> Interval:
     match row:
         case [low, high, str(brackets)]:
             return Interval(Written(low), Written(high), brackets)
     raise no_finding()
 
 
-def _chord(row: object) -> Chord | None:
+def _chord(row: Any) -> Chord | None:
     match row:
         case [when, slack]:
             return Chord(Written(when), Written(slack))

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from flint import arb
+
 from symloss.formulas.derivatives import has_kinks
 from symloss.kernel import algebra
 from symloss.kernel.binary.shapes import Shape, at
@@ -89,13 +91,14 @@ def lowest(region: Context, plain: Term, p: Term, guesses: tuple[Term, ...] = ()
     return Lowest(loss, p, tuple(tied))
 
 
-def _height(region: Context, risk: Term, risks: list[Term]) -> object:
+def _height(region: Context, risk: Term, risks: list[Term]) -> arb:
     """The risk at one sample, which is the same for all of these risks."""
     form = risk if risk.op == "oo" else region.normal(risk)
     points = _ordinary_samples(region, *risks)
     if not points or (value := points[0].value(form)) is None:
         raise Rejected("a valley's risk could not be evaluated")
-    return value.mid()
+    middle: arb = value.mid()
+    return middle
 
 
 def _ordinary_samples(region: Context, *terms: Term) -> list[Point]:
