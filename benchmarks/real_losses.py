@@ -38,6 +38,7 @@ def pairs(*names, **options):
 NN, KERAS, OPTAX, OWN = "torch.nn", "keras.losses", "optax", "benchmarks.own_losses"
 SMP, MONAI = "segmentation_models_pytorch.losses", "monai.losses"
 SIGNS, LOGARITHMS = {"labels": (1, -1)}, {"output": "log-probability", "classes": 10}
+FEATURES = {"output_arg": "image_features", "target_arg": "text_features"}
 
 CASES = [
     Case(NN, "BCELoss()", "vector", probability()),
@@ -82,14 +83,14 @@ CASES = [
     Case(MONAI, "DiceCELoss(sigmoid=True)", None, logit()),
     Case(MONAI, "DiceFocalLoss(sigmoid=True)", None, logit()),
     Case("coral_pytorch.losses", "corn_loss", None, logit(3, arguments={"num_classes": 4})),
-    Case("pytorch_forecasting.metrics", "QuantileLoss([0.9]).loss", "quantiles", real()),
+    Case("pytorch_forecasting.metrics", "QuantileLoss([0.9]).loss", "quantiles", real(shapes=["B,T,1", "B,T"])),
     Case("pytorch_forecasting.metrics", "TweedieLoss().loss", "quantiles", real("y>=0")),
-    Case("open_clip.loss", "ClipLoss()", None, logit(arguments={"logit_scale": 10}), fair=True),
+    Case("open_clip.loss", "ClipLoss()", None, logit(arguments={"logit_scale": 10}, **FEATURES), fair=True),
     Case(
         "open_clip.loss",
         "SigLipLoss()",
         None,
-        logit(arguments={"logit_scale": 10, "logit_bias": -10}),
+        logit(arguments={"logit_scale": 10, "logit_bias": -10}, **FEATURES),
         fair=True,
     ),
     Case(OWN, "generalised_cross_entropy", "indices", logit(10)),

@@ -276,7 +276,8 @@ class Tracer:
         if isinstance(item, int | np.integer):
             self.mention(int(item))
             return num(int(item))
-        term, rounding = read_float(float(item), dtype, self.groups and self.groups.size)
+        classes = None if self.groups is None else self.groups.size
+        term, rounding = read_float(float(item), dtype, classes)
         if rounding is not None:
             self.roundings[rounding] = None
         return term

@@ -190,8 +190,8 @@ class LabelTests:
                 alone = np.tile(row, (subject.copies, 1)), [label] * subject.copies
                 actual[i, k] = subject.run(*alone, self.parameters, self.dtype)[0]
         rounding = 8 * np.finfo(self.dtype).eps * np.abs(actual).max(axis=1)
-        changes = (x[:, 1:] - x[:, :1] for x in (actual, expected))
-        return self._relative(labels, *changes, rounding=rounding)
+        actual, expected = (x[:, 1:] - x[:, :1] for x in (actual, expected))
+        return self._relative(labels, actual, expected, rounding)
 
     def _relative(self, labels: Labels, actual: Floats, expected: Floats, rounding: Any) -> Floats:
         """For each row, the factor between the two over that of the first row. It is NaN where

@@ -79,7 +79,7 @@ class Groups:
         class by as much, unless it is that far already."""
         beyond = (labels >= GROUPS) & (labels < max(self.size, GROUPS + 1))
         inside = (labels >= 0) & (labels < GROUPS)
-        return labels + inside * self.places[0] + beyond * (self.size - GROUPS)
+        return np.asarray(labels + inside * self.places[0] + beyond * (self.size - GROUPS))
 
     def rest_of(self, entries: NDArray[Any]) -> NDArray[Any]:
         """The entries, along the last axis, of all but the single classes."""
@@ -147,7 +147,7 @@ class Groups:
 
     def entries(self) -> dict[str, float]:
         """A value for each group's entry of each list. The rest have their mean."""
-        values = {}
+        values: dict[str, float] = {}
         for name, listed in self.lists.items():
             numbers = [*listed[list(self.places[:REST])], self.rest_of(listed).mean(dtype=float)]
             values |= {f"{name}[{k}]": float(number) for k, number in enumerate(numbers)}

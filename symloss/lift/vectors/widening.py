@@ -145,8 +145,8 @@ def widened(
         where=(*lifted.where, *(listed(name, lists[name]) for name in lists if name in used)),
         notes=(*lifted.notes, *_notes(groups, len(tests.factors), weights)),
         value=text(value),
-        gradient=gradient and _gradient(subject, gradient, al.div(factor, scale)),
-        potential=potential and text(potential),
+        gradient=_gradient(subject, gradient, al.div(factor, scale)) if gradient else None,
+        potential=text(potential) if potential else None,
     )
 
 
@@ -217,11 +217,11 @@ def _renumbered(lifted: Lifted, groups: Groups) -> Lifted:
         return re.sub(r"\d+", lambda number: str(groups.places[int(number[0])]), output)
 
     hazards = tuple(
-        replace(hazard, label=groups.places[hazard.label], name=name(hazard.name))
+        replace(hazard, label=groups.places[int(hazard.label)], name=name(hazard.name))
         for hazard in lifted.hazards
     )
     if (mismatch := lifted.mismatch) is not None:
-        mismatch = replace(mismatch, label=groups.places[mismatch.label], name=name(mismatch.name))
+        mismatch = replace(mismatch, label=groups.places[int(mismatch.label)], name=name(mismatch.name))
     return replace(lifted, hazards=hazards, mismatch=mismatch)
 
 
