@@ -83,9 +83,15 @@ CASES = [
     Case(MONAI, "DiceCELoss(sigmoid=True)", None, logit()),
     Case(MONAI, "DiceFocalLoss(sigmoid=True)", None, logit()),
     Case("coral_pytorch.losses", "corn_loss", None, logit(3, arguments={"num_classes": 4})),
-    Case("pytorch_forecasting.metrics", "QuantileLoss([0.9]).loss", "quantiles", real(shapes=["B,T,1", "B,T"])),
+    Case("pytorch_forecasting.metrics", "QuantileLoss([0.9]).loss", "quantiles", real()),
     Case("pytorch_forecasting.metrics", "TweedieLoss().loss", "quantiles", real("y>=0")),
-    Case("open_clip.loss", "ClipLoss()", None, logit(arguments={"logit_scale": 10}, **FEATURES), fair=True),
+    Case(
+        "open_clip.loss",
+        "ClipLoss()",
+        None,
+        logit(arguments={"logit_scale": 10}, **FEATURES),
+        fair=True,
+    ),
     Case(
         "open_clip.loss",
         "SigLipLoss()",

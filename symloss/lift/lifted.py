@@ -28,8 +28,7 @@ class Lifted(Displayed):
     """The formula that some code computes, with the evidence for it and what else was found.
 
     ``value`` is a formula, and ``gradient`` has one for each output, or is None for NumPy code.
-    Above three classes it has one vector formula, if there is one, and ``where`` gives the entries
-    of any constants for each class.
+    Above 20 classes it has one vector formula. ``where`` lists any constants for each class.
     ``mismatch`` is set when the gradient is not the value's derivative; with classes,
     ``potential`` is then a loss that has that gradient, if one is found. ``hazards`` were seen by
     running the original in ``dtype``. ``evidence`` is what it does with labels outside ``problem``.

@@ -26,6 +26,7 @@ from symloss.lift.batches.weighted import weighted_mean
 from symloss.lift.calling.options import Arguments, Request
 from symloss.lift.calling.subject import Subject
 from symloss.lift.checking.coupling import with_measurements
+from symloss.lift.checking.other_labels import Experiment
 from symloss.lift.checking.pointwise import Check
 from symloss.lift.errors import BatchCoupled, LiftError
 from symloss.lift.lifted import Lifted
@@ -132,7 +133,10 @@ def _lifted(
 
 
 def _rival(subject: Subject, problem: Problem, parameters: Mapping[str, float]) -> Rival | None:
-    """Whether a score is more likely meant to follow a real label, as in a root mean square."""
+    """Whether a score is more likely meant to follow a real label, as in a root mean square, or
+    the label is a rank, which may exceed the number of outputs."""
+    if problem.task == "classes" and subject.layout.integer_targets:
+        return "numeric label" if Experiment(subject, parameters).takes_a_number() else None
     if problem.task != "binary" or problem.settled_by is not None or subject.output != "z":
         return None
     floats = holding(replace(subject, layout=replace(subject.layout, cast="float")), 4)

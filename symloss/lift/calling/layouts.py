@@ -116,6 +116,7 @@ CLASSES = [
 ]
 # For real labels: with one output, and with a column for each of several.
 REALS = [[layout for layout in group if not layout.integer_targets] for group in BINARY]
+REALS[0].append(Layout(3, False, -1))  # forecasts: a step, and a quantile for each
 COLUMNS = [
     [Layout(rank, False, extra, class_axis) for rank, class_axis in shapes for extra in (-1, 0)]
     for shapes in ([(2, 1), (3, 2)], [(3, 1), (4, 1), (4, 3)])

@@ -134,7 +134,7 @@ def best_layout(
         if first is None:
             _refuse_other_width(safe, parameters)
             refuse_undefined(among_constants(safe), ranges, parameters)
-        elif safe.layout.rank > 2 + (len(safe.names) > 1):
+        elif safe.layout.rank > 2 + (len(safe.names) > 1 or safe.layout.extra < 0):
             continue
         special = ranges.special_labels
         labels = (*ranges.ordinary_labels[: 8 - len(special)], *special)

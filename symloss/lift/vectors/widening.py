@@ -187,13 +187,17 @@ def _in_batches(lifted: Lifted, subject: Subject, tests: LabelTests, weights: Fl
 
 
 def _gradient(subject: Subject, gradient: tuple[Term, ...], factor: Term) -> tuple[str, ...]:
-    """The gradient at the first label as one vector, or nothing if it has no such formula."""
+    """A formula for each output, or of many classes one vector; nothing if it is no vector."""
     own, other, _ = gradient
     try:
         entries = as_vector(subject, own, 0), as_vector(subject, other, 0, at=1)
     except NotAlike:  # as where it branches on which output is the largest
         return ()
-    return (text(al.mul(factor, al.where(al.compare(var("y"), "==", 1), *entries))),)
+    vector = al.mul(factor, al.where(al.compare(var("y"), "==", 1), *entries))
+    size, written = sum(subject.counts), text(vector)
+    if size > MAX_NUMBERED:
+        return (written,)
+    return tuple(f"({written})[{k}]" if "y" in vector.names else written for k in range(size))
 
 
 def _rounded(weights: Floats, dtype: str) -> Floats:
@@ -221,7 +225,9 @@ def _renumbered(lifted: Lifted, groups: Groups) -> Lifted:
         for hazard in lifted.hazards
     )
     if (mismatch := lifted.mismatch) is not None:
-        mismatch = replace(mismatch, label=groups.places[int(mismatch.label)], name=name(mismatch.name))
+        mismatch = replace(
+            mismatch, label=groups.places[int(mismatch.label)], name=name(mismatch.name)
+        )
     return replace(lifted, hazards=hazards, mismatch=mismatch)
 
 

@@ -120,6 +120,26 @@ def test_a_margin_for_each_class_under_a_large_scale():
     assert entries(lifted) == pytest.approx(margins.tolist())
 
 
+def test_a_few_classes_have_a_gradient_for_each_output():
+    gradient = lift(F.cross_entropy, 5).gradient
+    assert len(gradient) == 5
+    entry = symloss.Loss(gradient[2], classes=5)
+    assert symloss.compare(entry, symloss.Loss("softmax(z)[2] - y[2]", classes=5)).relation == (
+        "identical"
+    )
+
+
+def test_ranks_are_not_taken_for_classes():
+    def conditional(logits, rank):
+        steps = torch.arange(logits.shape[1])
+        reached, passed = rank[:, None] >= steps, (rank[:, None] > steps).to(logits)
+        each = F.binary_cross_entropy_with_logits(logits, passed, reduction="none")
+        return (each * reached).sum() / reached.sum()
+
+    with pytest.raises(symloss.InputError, match="uses its label as a number"):
+        symloss.analyze(conditional, output="logit", classes=3)
+
+
 def test_the_largest_rival():
     def crammer_singer(z, y):
         hot = F.one_hot(y, 25)
