@@ -21,7 +21,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal
 from symloss.kernel.terms import NEG, NIL, ONE, POS, TRUE, Term, call, compare, num, substitute, var
-from symloss.search.binary.formulas import tidy
+from symloss.search.binary.inverses import tidy
 from symloss.search.points.numbers import along, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import seen_signs
