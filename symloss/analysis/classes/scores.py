@@ -84,6 +84,9 @@ class ShiftStudy(ClassStudy):
     def posterior(self) -> Outcome:
         if self.reducible:
             return super().posterior()
+        found = self._of_the_whole(lambda _: self._whole.posterior(), "posterior")
+        if isinstance(found, Theorem):
+            return found
         return Unknown(f"no map from the outputs back to the posterior was found: {_OBSTACLE}")
 
     def optimum_in(self, p: Sequence[Term]) -> Outcome:

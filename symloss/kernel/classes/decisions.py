@@ -173,6 +173,40 @@ def parts_ties(goal: Goal, signs: tuple[int, ...]) -> list[Goal]:
     return tie_premises(goal, _in_order(signs))
 
 
+def posterior_of_scores(goal: Goal, guess: Guess) -> list[Goal]:
+    loss, (formula,) = about_classes(goal, "undone_by")
+    require(loss.independent, "the scores are not independent")
+    require(all(x.args or x.data[0] == "z" for x in entries_in(formula)), "F has another vector")
+    require(all(len(set(x.args)) <= 1 for x in entries_in(formula)), "F tells the classes apart")
+    pair = Pair(goal, loss, guess)
+    p = pair.expanded(formula)
+    for kind, body in pair.rests.values():
+        is_plain = kind == "sum" and body.names.isdisjoint({LABEL.data, RIVAL.data})
+        require(is_plain, "a reduction is no sum of a function of one score")
+    own = partial(pair.loss, LABEL.data)
+    other = substitute(partial(pair.loss, RIVAL.data), {LABEL.data: RIVAL, RIVAL.data: LABEL})
+    claims = [compare(own, "<", other), compare(p * own + (1 - p) * other, "==")]
+    claims += differentiable(pair.loss, LABEL.data, RIVAL.data)
+    return [pair.supposing(TRUE, claim) for claim in claims] + pair.premises
+
+
+@rule("signs*", lemmas=(FERMAT, LINEARITY))
+def solve_scores(goal: Goal, signs: tuple[int, ...]) -> list[Goal]:
+    """The posterior is the one at which the risk is stationary in each free score.
+
+    Conclusion: ``undone_by(F)``.
+    Premises: the loss is differentiable in each score. Let A be its slope in a class's score if
+        that class is the label, and B if another is. Then A < B, and F*A + (1 - F)*B = 0. The sums
+        over the other classes are variables in these, and their summands have the ``signs``.
+    Side conditions: the outputs are independent scores, and all classes are treated alike. Each
+        reduction, in F too, is a sum of a function of one score, split by the linearity of sums.
+    Why: Let C be the average of B over the other labels, weighted by their posteriors. By Fermat's
+        theorem, p*A + (1 - p)*C = 0 at an interior minimiser. The premises give F*A + (1 - F)*C = 0
+        and A < C. Subtracting, (F - p)*(A - C) = 0.
+    """
+    return posterior_of_scores(goal, _in_order(signs))
+
+
 def vote_premises(goal: Goal, scale: Term, guess: Guess) -> list[Goal]:
     loss, (share,) = about_classes(goal, "bayes_above")
     _plain(scale)

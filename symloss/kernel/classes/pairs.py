@@ -43,9 +43,11 @@ class Pair:
         self.premises: list[Goal] = []
         self.given = TRUE
         self._variables = 0
-        self.loss = self._expanded(loss.bodies[0])
+        self.loss = self.expanded(loss.bodies[0])
 
-    def _expanded(self, term: Term) -> Term:
+    def expanded(self, term: Term) -> Term:
+        """A formula with vectors, in these variables."""
+
         def change(node: Term) -> Term | None:
             if node.op == "entry":
                 return node.args[0] if node.args else LABEL if node.data[1] == OWN else THIRD
@@ -54,7 +56,7 @@ class Pair:
         return rewrite(term, change)
 
     def _reduction(self, node: Term) -> Term:
-        (kind, whole), body = node.data, self._expanded(node.args[0])
+        (kind, whole), body = node.data, self.expanded(node.args[0])
         require(kind != "prod", "a product over the classes has no such form")
         name = next((key for key, known in self.rests.items() if known == (kind, body)), None)
         if name is None:

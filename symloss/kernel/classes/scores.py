@@ -27,6 +27,7 @@ from symloss.kernel.findings import (
     Holds,
     HoldsIff,
     OptimumAt,
+    PosteriorMap,
     no_finding,
 )
 from symloss.kernel.proofs import conjunction, require, suppose
@@ -85,7 +86,7 @@ class ScoresStatement(ClassStatement):
             return super().claim(finding)
         match finding:
             # What holds of every minimiser z holds of its softmax. A failure need not carry over.
-            case Holds("calibrated" | "hessian_positive") | BayesAbove():
+            case Holds("calibrated" | "hessian_positive") | BayesAbove() | PosteriorMap(_, None):
                 return self.whole.claim(finding)
             case Fails(_, "calibrated"):  # softmax keeps the order of finite scores
                 return self._misplaced(finding)

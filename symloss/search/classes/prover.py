@@ -9,7 +9,12 @@ from functools import partial
 from itertools import combinations, islice
 from typing import Any
 
-from symloss.kernel.classes.decisions import normalised_part, tie_premises, vote_premises
+from symloss.kernel.classes.decisions import (
+    normalised_part,
+    posterior_of_scores,
+    tie_premises,
+    vote_premises,
+)
 from symloss.kernel.classes.lists import for_label
 from symloss.kernel.classes.model import OWN, Classes, entry
 from symloss.kernel.classes.rewriting import addends, sum_of, with_body
@@ -241,6 +246,8 @@ class ClassProver(LossProver):
                 yield ("truthful",)
             if loss.independent:
                 yield "term_by_term", 0
+                for signs in kinked.signs_for(partial(posterior_of_scores, goal)):
+                    yield "solve_scores", signs
             elif chart and kind == "undone_by":
                 yield "solve_for_posterior", *chart
             elif chart:

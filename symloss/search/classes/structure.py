@@ -10,17 +10,31 @@ from typing import NamedTuple
 from flint import fmpq
 
 from symloss.formulas.printing import show
+from symloss.formulas.simplify import neat
 from symloss.kernel import algebra
 from symloss.kernel.calculus import derivative
 from symloss.kernel.classes.kinks import partial
-from symloss.kernel.classes.model import Classes
+from symloss.kernel.classes.model import Classes, as_own, depends_on_label, rewrite
 from symloss.kernel.classes.sums import P, Q, Summed, Sums, opened
-from symloss.kernel.classes.variants import split, uncentred
+from symloss.kernel.classes.variants import has_sum, split, uncentred, with_whole_sums
 from symloss.kernel.context import Context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal
-from symloss.kernel.terms import NEG, NIL, ONE, POS, TRUE, Term, call, compare, num, substitute, var
+from symloss.kernel.terms import (
+    NEG,
+    NIL,
+    ONE,
+    POS,
+    TRUE,
+    Term,
+    add,
+    call,
+    compare,
+    num,
+    substitute,
+    var,
+)
 from symloss.search.binary.inverses import tidy
 from symloss.search.points.numbers import along, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
@@ -126,6 +140,29 @@ def centred_optima(sums: Sums) -> Iterator[Term]:
     power = sums.form(-one / partial(one, "z"))
     if sums.is_common(power):
         yield call("pow", P, power)
+
+
+def posterior_of_free_scores(loss: Classes) -> Term:
+    """The p at which the risk is stationary, if the label has a term of its own."""
+    if not (loss.independent and loss.output == "z" and loss.symmetric):
+        raise Rejected("the outputs are not free scores of classes that are treated alike")
+    summands: dict[str, Term] = {}
+
+    def change(node: Term) -> Term | None:
+        if node.op != "over":
+            return None
+        if node.data != ("sum", True) or has_sum(node.args[0]) or depends_on_label(node):
+            raise Rejected("a reduction is no sum of a function of one score")
+        body = opened(as_own(node.args[0]))
+        name = next((k for k, known in summands.items() if known is body), f"_sum{len(summands)}")
+        summands[name] = body
+        return var(name)
+
+    whole = opened(rewrite(with_whole_sums(loss.bodies[0]), change))
+    base = add(*(partial(whole, name) * partial(body, "z") for name, body in summands.items()))
+    gap = neat(-partial(whole, "z"))
+    parts = [neat(part / gap) for part in (base.args if base.op == "add" else (base,))]
+    return substitute(add(*parts), {k: Term("sum", (body,)) for k, body in summands.items()})
 
 
 def solved_posterior(sums: Sums, gap: Term, base: Term) -> Term:

@@ -319,6 +319,8 @@ class ClassStudy(LossStudy):
         if self._is_by_terms():
             yield from self._for_each_class(self._term_study().posterior(), notation)
         if loss is None:
+            with suppress(Rejected):
+                yield show(structure.posterior_of_free_scores(self.plain[1])), []
             goal = structure.about(*self.plain)
             with suppress(Rejected):
                 sums = Sums(goal)

@@ -174,3 +174,12 @@ def test_a_weight_for_each_of_thousands_of_classes_needs_no_longer_proof(formula
         return len(result.certificate["steps"])
 
     assert steps(3000) <= steps(30) + 5
+
+
+def test_the_map_of_a_loss_with_a_ridge_on_the_scores_takes_the_scores():
+    scope = {}
+    exec(symloss.export(Loss(f"{CROSS_ENTROPY} + sum(z**2)/20", classes=3), to="numpy"), scope)
+    p, z = np.array([0.6, 0.3, 0.1]), np.zeros(3)
+    for _ in range(500):  # gradient descent on the risk
+        z -= np.exp(z) / np.exp(z).sum() - p + z / 10
+    assert scope["to_probability"](z) == pytest.approx(p)

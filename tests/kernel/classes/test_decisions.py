@@ -273,3 +273,17 @@ def test_outbid():
     assert_refused("most probable", refutes(WEIGHTED, "calibrated", {"p": P}), "outbid", "1", 1, 2)
     adjusted = refutes("-log_softmax(z + log([3, 1, 1]))[y]", "calibrated", {"p": P})
     assert accepts(adjusted, "outbid", var("list0"), 0, 1)
+
+
+@pytest.mark.false_use("solve_scores")
+def test_solve_scores():
+    def claim(formula, back):
+        return finding(formula, {"posterior": back}, **FREE)
+
+    ridge, signs = f"{SOFTMAX} + sum(z**2)", (NONNEG, NONNEG)
+    assert accepts(claim(ridge, "softmax(z) + 2*z"), "solve_scores", signs)
+    assert not accepts(claim(ridge, "softmax(z)"), "solve_scores", signs)
+    assert not accepts(claim("0*sum(exp(z))*z[y]", "z"), "solve_scores", signs)
+    lasso = claim(f"{SOFTMAX} + sum(abs(z))", "softmax(z) + where(z >= 0, 1, -1)")
+    assert not accepts(lasso, "solve_scores", signs)
+    assert_refused("one score", claim("sum(exp(z - z[y]))", "z"), "solve_scores", signs)
