@@ -148,7 +148,8 @@ def for_markdown(tex: str) -> str:
     """The same TeX without what Markdown would read first, or the macro that GitHub refuses."""
     tex = re.sub(r"\\operatorname(\{\w+\})", r"\\mathop{\\mathrm\1}", tex)
     spellings = {"\\\\": r"\cr", r"\,": r"\thinspace ", "<": r"\lt", ">": r"\gt"}
-    return re.sub(r"\\\\|\\,|[<>]", lambda found: spellings[found[0]], tex.strip())
+    spellings |= {r"\{": r"\lbrace ", r"\}": r"\rbrace "}
+    return re.sub(r"\\\\|\\[,{}]|[<>]", lambda found: spellings[found[0]], tex.strip())
 
 
 class ProseWriter:
