@@ -77,6 +77,10 @@ class _Reader(Parser):
                 if self.formula(end) is not INFINITY:  # a limit at a number is from above
                     head = head.replace(r"\to", r"\downarrow", 1)
                 return applied(self._named(head), self.formula(body))
+            case ast.Call(ast.Name("diff"), [body, letter, *times], []):
+                power = "".join(f"^{{{self._tex(n)}}}" for n in times if self._tex(n) != "1")
+                head = rf"\frac{{\partial{power}}}{{\partial {self._tex(letter)}{power}}}"
+                return applied(self._named(head), self.formula(body))
             case ast.Call(ast.Name(name), args, []) if name not in FUNCTION_NAMES:
                 return applied(name.rstrip("'"), *map(self.formula, args), primes=name.count("'"))
             case ast.Call(ast.Name("max" | "min" as name), [vector], []):
