@@ -79,7 +79,7 @@ def test_exit_statuses(words, status):
 
 def test_a_gate_does_not_pass_on_unknown(monkeypatch, tmp_path):
     monkeypatch.setattr(BinaryStudy, "verdict", lambda study, name: Unknown("too hard"))
-    monkeypatch.setattr(claims, "decide", lambda statement, budget: Unknown("too hard"))
+    monkeypatch.setattr(claims, "decide", lambda *_: Unknown("too hard"))
     assert run("analyze", "mse", "--require", "proper").exit_code == 3
     result = run("prove", "exp(x) > 0", "--certificate", tmp_path / "none.json")
     assert result.exit_code == 3
