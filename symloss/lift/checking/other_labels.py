@@ -228,9 +228,25 @@ def observe(subject: Subject, parameters: Mapping[str, float]) -> Iterator[Other
         experiment = Experiment(numbered, parameters)
         for padding in _PADDING:
             if not 0 <= padding < sum(subject.counts):
-                yield experiment.observe("padding", np.array([padding], float))
+                seen = experiment.observe("padding", np.array([padding], float))
+            yield _among_all_classes(seen, padding, numbered, parameters)
         # One past the last class often stands for the background.
         yield experiment.observe("background", np.array([subject.classes], float))
+
+
+def _among_all_classes(
+    seen: OtherLabel, padding: int, subject: Subject, parameters: Mapping[str, float]
+) -> OtherLabel:
+    """A clamp turns padding into the first or the last class, which groups do not single out."""
+    if subject.groups is None or seen.treatment != "other":
+        return seen
+    size = subject.groups.size
+    whole = subject.with_code(replace(subject.frontend.code, groups=None))
+    experiment = Experiment(replace(whole, classes=size), parameters)
+    for label in (0, size - 1):
+        if experiment.pulls_as(np.array([padding], float), [(1, experiment.row(label))]):
+            return replace(seen, treatment="replaced", replaced_by=label)
+    return seen
 
 
 def _third_labels(
