@@ -14,6 +14,7 @@ from tests.fuzz.oracle import exact, mp, real
 from tests.fuzz.risks import HALF, MARGIN, POSTERIORS, TIE
 
 SECONDS = 0.6  # for each question
+_ROUNDING = Fraction(1, 10**50)
 KEYS = {
     *("minimisers", "holds_on", "minimal_risk", "minimal_risk_by_output"),
     *("regret_bound", "regret_at_least", "weight"),
@@ -94,7 +95,9 @@ def _minimisers_agree(risk, p, cases):
         if any(risk.at(p, x) > least + MARGIN for x in inner):
             return False
         others = [
-            x for x in risk.plain if not any(a - 1e-50 <= x <= b + 1e-50 for a, b, _ in spans)
+            x
+            for x in risk.plain
+            if not any(a - _ROUNDING <= x <= b + _ROUNDING for a, b, _ in spans)
         ]
         # An unattained limit or a far tail may be lower than all that the oracle sees.
         reached = [risk.at(p, x) for x in claimed if risk.grid[0] < x < risk.grid[-1]]
