@@ -186,7 +186,11 @@ class Risk:
     def order(self, labels, first, second):
         """The sign of the first output's risk less the second's."""
         a, b = self.at(labels, first), self.at(labels, second)
-        return 0 if abs(a - b) <= TIE * (abs(a) + abs(b)) else oracle.sign(a - b)
+        if abs(a - b) > TIE * (abs(a) + abs(b)):
+            return oracle.sign(a - b)
+        if abs(a) > 10**20:
+            raise Unclear  # a vast constant may hide the difference
+        return 0
 
     def distributions(self):
         for count in (1, 2, 2, 3, 4):

@@ -10,7 +10,7 @@ KERNEL = Path(symloss.kernel.__file__).parent
 _TEXT = "kernel/text/test_meanings kernel/text/test_parser kernel/text/test_reading"
 _CERTIFICATES = (
     "kernel/test_certificates kernel/test_examples kernel/test_findings kernel/test_kinds "
-    "kernel/test_roots"
+    "kernel/test_roots kernel/regression/test_statement"
 )
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
