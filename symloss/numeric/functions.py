@@ -14,7 +14,7 @@ from symloss.kernel.caching import cached_property
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
 from symloss.kernel.regression.reading import RegressionLoss
-from symloss.kernel.terms import Term, substitute
+from symloss.kernel.terms import TRUE, Term, substitute
 from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import PartialLosses
 from symloss.numeric.arrays import BELOW_ONE, CHUNK, TINY, Array, Curve, sigmoid
@@ -78,8 +78,8 @@ class Functions:
 
     @cached_property
     def optimum(self) -> Function:
-        """The proved formula if there is one, and otherwise a numerical global minimiser."""
-        formula = self.terms.get("optimum")
+        """The proved formula if it is for every p, and otherwise a numerical global minimiser."""
+        formula = self.terms.get("optimum") if self.losses.posteriors is TRUE else None
         find = self._minimiser if formula is None else self._curve(formula, on_unit=True)
         return _vectorised(lambda p: np.clip(find(p), *self.ends), "p", on_unit=True)
 

@@ -180,6 +180,7 @@ def test_bounds_on_the_posterior_bound_every_verdict():
     assert str(symloss.analyze("weighted-bce", "p > 1/2").calibrated.holds_iff) == "w >= 1"
     hinge = symloss.analyze("hinge", "p > 3/5")
     assert hinge.optimum == 1
+    assert hinge.optimum_function()([0.2, 0.8]) == pytest.approx([-1, 1])
     assert all(x > 0.6 for k, x in hinge.rank_preserving.counterexample.items() if k[0] == "p")
     assert symloss.analyze(CLAMPED_CROSS_ENTROPY, "0.01 <= p <= 0.99").strictly_proper
 
