@@ -135,7 +135,7 @@ def slope_along(case, code, labels, output, step):
     if case.module.startswith("sklearn"):  # it has no autograd
         after, before = (total(output + side * 1e-3 * step, np.array) for side in (1, -1))
         return (after - before) / 2e-3
-    if case.module == "optax":
+    if case.module.startswith("optax"):
         import jax
 
         return float(jax.grad(lambda x: total(x, jax.numpy.array).sum())(output) @ step)

@@ -35,7 +35,7 @@ def pairs(*names, **options):
     return {"pairs": list(zip(names[::2], names[1::2], strict=True)), **options}
 
 
-NN, KERAS, OPTAX, OWN = "torch.nn", "keras.losses", "optax", "benchmarks.own_losses"
+NN, KERAS, OPTAX, OWN = "torch.nn", "keras.losses", "optax.losses", "benchmarks.own_losses"
 SMP, MONAI = "segmentation_models_pytorch.losses", "monai.losses"
 SIGNS, LOGARITHMS = {"labels": (1, -1)}, {"output": "log-probability", "classes": 10}
 FEATURES = {"output_arg": "image_features", "target_arg": "text_features"}

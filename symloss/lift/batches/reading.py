@@ -136,7 +136,8 @@ def _rival(subject: Subject, problem: Problem, parameters: Mapping[str, float]) 
     """Whether a score is more likely meant to follow a real label, as in a root mean square, or
     the label is a rank, which may exceed the number of outputs."""
     if problem.task == "classes" and subject.layout.integer_targets:
-        return "numeric label" if Experiment(subject, parameters).takes_a_number() else None
+        pixels = replace(subject, layout=replace(subject.layout, spread=(), sizes=()))
+        return "numeric label" if Experiment(pixels, parameters).takes_a_number() else None
     if problem.task != "binary" or problem.settled_by is not None or subject.output != "z":
         return None
     floats = holding(replace(subject, layout=replace(subject.layout, cast="float")), 4)

@@ -131,6 +131,7 @@ def test_a_few_classes_have_a_gradient_for_each_output():
 
 def test_ranks_are_not_taken_for_classes():
     def conditional(logits, rank):
+        logits, rank = logits.movedim(1, -1).flatten(0, -2), rank.flatten()
         steps = torch.arange(logits.shape[1])
         reached, passed = rank[:, None] >= steps, (rank[:, None] > steps).to(logits)
         each = F.binary_cross_entropy_with_logits(logits, passed, reduction="none")
