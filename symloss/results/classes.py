@@ -142,6 +142,9 @@ class ClassAnalysis(LossResult):
             "posterior": posterior,
             "posterior_range": ["0", "1"] if interior and posterior else None,
             "threshold": None,
+            "no_posterior_map": False,
+            "partial_posterior": None,
+            "holds_on": {},
             "within": within,
             "bayes_above": bayes and bayes.share.text,
         }

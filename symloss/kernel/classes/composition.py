@@ -23,6 +23,7 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, require, rule
 from symloss.kernel.rules import defined
 from symloss.kernel.terms import (
+    ANY,
     NIL,
     Term,
     compare,
@@ -95,6 +96,31 @@ def _log_convex(term: Term) -> Iterator[Term]:
             yield from _log_convex(arg)
 
 
+def _is_total(term: Term) -> bool:
+    """Whether a constant is plainly defined, whatever its parameters and entries are."""
+    match term.op:
+        case "num" | "var" | "entry" | "add" | "mul" | "exp" | "over":
+            return all(map(_is_total, term.args))
+        case "div":
+            return _is_total(term.args[0]) and _is_positive(term.args[1])
+        case "log":
+            return _is_positive(term.args[0])
+    return False
+
+
+def _is_positive(term: Term) -> bool:
+    """Whether a constant is plainly defined and positive, as an entry of a softmax is."""
+    if term.op in ("add", "mul", "div", "over"):
+        return all(map(_is_positive, term.args))
+    return _is_total(term) and (term.op == "exp" or (term.op == "num" and term.data > 0))
+
+
+def _is_plain(condition: Term) -> bool:
+    """Whether a condition that a constant is defined, not negative or positive is plainly true."""
+    constant = condition.args[0]
+    return _is_total(constant) if condition.data == ANY else _is_positive(constant)
+
+
 def _composed(goal: Goal, loss: Classes) -> list[Goal]:
     """Goals under which each label's loss is convex."""
     require(not loss.slopes, "only the loss's slopes are known")
@@ -102,6 +128,8 @@ def _composed(goal: Goal, loss: Classes) -> list[Goal]:
     for condition in dict.fromkeys(c for body in loss.bodies for c in _conditions(body, CONVEX)):
         sides = {part.data[1] for part in entries_in(condition)}
         plain = all(part.op != "over" for part in subterms(condition))
+        if not plain and _is_plain(condition):
+            continue
         require(plain and sides != {OWN, OTHER}, "a coefficient couples the classes")
         premises += table.every(opened(as_own(condition)))
     return premises
@@ -115,7 +143,7 @@ def convex_by_parts(goal: Goal) -> list[Goal]:
     Premises: for every class, each constant is defined, is not negative where it multiplies a part
         that is not affine, and is positive where it is added or multiplied inside a logarithm.
     Side conditions: each label's loss is built by the steps below, and no constant couples two
-        classes.
+        classes, unless its premise is plain from its form.
     Why: Each step is a case of the composition of convex functions, or of the linearity of sums. An
         output is affine, and log(q) is concave. Sums keep each curvature, maxima keep convexity,
         and minima concavity. A non-negative factor keeps the curvature, and a negative number

@@ -287,3 +287,13 @@ def test_solve_scores():
     lasso = claim(f"{SOFTMAX} + sum(abs(z))", "softmax(z) + where(z >= 0, 1, -1)")
     assert not accepts(lasso, "solve_scores", signs)
     assert_refused("one score", claim("sum(exp(z - z[y]))", "z"), "solve_scores", signs)
+
+
+@pytest.mark.false_use("convex_by_parts")
+def test_a_teachers_softmax_is_a_positive_coefficient():
+    def claim(teacher):
+        return has(f"{SOFTMAX} - sum({teacher}*log_softmax(z[i]))", "convex")
+
+    assert accepts(claim("softmax(t[i])"), "convex_by_parts")
+    for teacher in ("log_softmax(t[i])", "(t[i]/sum(exp(t[i])))", "softmax(log(t[i]))"):
+        assert not accepts(claim(teacher), "convex_by_parts")
