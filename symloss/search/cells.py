@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,10 +34,6 @@ class Partition(NamedTuple):
     cuts: list[Term]
     cells: list[Cell]
     complete: bool
-
-
-class _Reached(Exception):
-    """Ends a visit at its first cell."""
 
 
 NO_PARTITION = Partition([], [], complete=False)
@@ -140,16 +135,8 @@ class LossStudy(Study, ABC):
         return self._partitions.setdefault(name, Partition(cuts, cells, complete))
 
     def _first_cell(self, name: str) -> Cell | None:
-        cells: list[Cell] = []
-
-        def leaf(goal: Goal) -> Proof | None:
-            cells.append(self.sampled(goal.context, self.parameters))
-            raise _Reached
-
-        if name not in self._partitions:
-            with suppress(_Reached):
-                self._visit(name, leaf, [])
-        return cells[0] if cells else None
+        """The first cell of the partition, if a subclass can find it without the others."""
+        return None
 
     def _visit(self, name: str, leaf: Tactic, cuts: list[Term]) -> bool:
         """Call ``leaf`` in each cell, and say whether it was called in them all."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice, product
 
@@ -47,6 +48,10 @@ from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
 _MANY_PARAMETERS = 3
 _TEST_POSTERIORS = [fmpq(text) for text in ("3/10", "17/20", "1/1000", "999/1000", "1/2")]
+
+
+class _Reached(Exception):
+    """Ends a visit at its first cell."""
 
 
 class BinaryStudy(LossStudy):
@@ -153,6 +158,18 @@ class BinaryStudy(LossStudy):
             return False
         links = (piece.link for piece in pieces(*self.typical()))
         return any(link is not None and size(link) >= LONG_LINK for link in links)
+
+    def _first_cell(self, name: str) -> Cell | None:
+        cells: list[Cell] = []
+
+        def leaf(goal: Goal) -> Proof | None:
+            cells.append(self.sampled(goal.context, self.parameters))
+            raise _Reached
+
+        if name not in self._partitions:
+            with suppress(_Reached):
+                self._visit(name, leaf, [])
+        return cells[0] if cells else None
 
     def _never(self, name: str) -> Theorem | None:
         if not self._is_unwieldy:
