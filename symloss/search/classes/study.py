@@ -59,7 +59,7 @@ from symloss.kernel.terms import (
 from symloss.search.binary.parts import PartStudy
 from symloss.search.binary.regions import in_cells
 from symloss.search.budget import Budget, OutOfTime, Unknown
-from symloss.search.cells import NO_PARTITION, Cell, LossStudy, Partition
+from symloss.search.cells import Cell, LossStudy
 from symloss.search.classes import kinked, structure
 from symloss.search.classes.levels import Minimiser
 from symloss.search.classes.lists import coarsened, has_long_list
@@ -205,16 +205,16 @@ class ClassStudy(LossStudy):
                         return theorem
         return None
 
-    def _partition(self, name: str) -> Partition:
+    def _visit(self, name: str, leaf: Tactic, cuts: list[Term]) -> bool:
         if self.classes.free or name == "noise_tolerant":
-            return NO_PARTITION
+            return False
         with suppress(Rejected):
             loss = self.plain[1]
             row = Table(structure.about(context(), loss)).row(0)
             guide = term_of(loss) if loss.independent else line_for(loss, name)
             if not any(entry.names for entry in entries_in(loss.term)):
                 self._guide = Shape(substitute(guide.term, row))
-        return super()._partition(name)
+        return super()._visit(name, leaf, cuts)
 
     def _has(self, name: str) -> Term:
         return self.classes.says("classes_have", data=name)
