@@ -145,7 +145,7 @@ def _examples(loss: Loss, asked: list[str], optimum: list[Term]) -> tuple[str, .
     """The posteriors at which to show the optimum, though they were not asked for."""
     if loss.parameters or optimum == [P]:
         return ()
-    shown = () if asked else _EXAMPLES
+    shown: tuple[str, ...] = () if asked else _EXAMPLES
     if not optimum:
         shown += _HEADLINE
     allowed = (p for p in shown if evaluate(loss.reading.posteriors, {"p": evaluate(p)}))
