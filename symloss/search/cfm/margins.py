@@ -37,6 +37,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.binary import formulas
+from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import close, value_of
 from symloss.search.binary.shaping import Piece, pieces
 from symloss.search.binary.witnesses import landscape
@@ -98,7 +99,7 @@ class MarginSearch:
 
     def _tidy(self, term: Term) -> Term | None:
         form = None if term.op == "oo" else hopeful(self.region, term)
-        return form and formulas.tidy(self.region, form)
+        return form and tidy(self.region, form)
 
     def limit(self, term: Term, point: Term, side: int) -> Term:
         """The one-sided limit of a term in X, for all but special values of the parameters."""
@@ -251,7 +252,7 @@ class MarginSearch:
                 for peak in self._peaks(piece, regime)[:3]:
                     yield OnlyMargin(when, Written(show(compare(MARGIN, "==", peak))))
                 if piece.link is not None:
-                    link = formulas.tidy(piece.inside, piece.link)
+                    link = tidy(piece.inside, piece.link)
                     level = all_of(_inside(piece), compare(P, "==", link))
                     yield OnlyMargin(when, Written(show(substitute(level, {D.data: MARGIN}))))
             case [Place(position, False)] if position % 2 == 0:
@@ -313,4 +314,4 @@ def _in_log_odds(piece: Piece) -> Iterator[Term]:
         for stretch, undo in ((ONE, num), (1 - D**2, partial(call, "tanh"))):
             ratio = hopeful(piece.inside, rate * stretch)
             if ratio is not None and D.data not in ratio.names:
-                yield undo(call("logit", P) / formulas.tidy(piece.region, ratio))
+                yield undo(call("logit", P) / tidy(piece.region, ratio))

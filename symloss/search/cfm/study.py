@@ -35,8 +35,8 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.search.binary import formulas
 from symloss.search.binary.enclosures import optimum_at
+from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import close, value_of
 from symloss.search.binary.shaping import shaped
 from symloss.search.budget import Budget
@@ -140,7 +140,7 @@ class CfmStudy(Study):
                 self.prover.obstacle = "sigma seems to have an infinite slope at 0"
                 return None
             forms = (region.normal(P * one + (1 - P) * zero) for one, zero in (jumps, slopes))
-            jump, slope = (Written(show(formulas.tidy(region, form))) for form in forms)
+            jump, slope = (Written(show(tidy(region, form))) for form in forms)
             return self.establish(MoveFromTie(move, jump, slope))
 
         return self.guarded(work, "no slope was found")
