@@ -8,7 +8,9 @@ from symloss.analysis.examples import check_range
 from symloss.formulas.printing import show
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import Term
+from symloss.kernel.rules import defined
+from symloss.kernel.terms import Term, holds, negate, num
+from symloss.losses.catalog import REGRESSION_CATALOG
 from symloss.losses.loss import Loss
 from symloss.losses.names import refuse_ambiguous_loss
 from symloss.results.verdict import assignment
@@ -16,6 +18,7 @@ from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import Budget
 from symloss.search.cells import LossStudy
 from symloss.search.claims import find_point, lack_of_example
+from symloss.search.points.grid import confirmed
 
 _USUAL_RANGES = ("{}>=0", "{}>0", "0<{}<1", "{}>1", "{}<1", "0<={}<1/2")
 _READINGS = {
@@ -57,6 +60,11 @@ def refuse_undefined(loss: Loss, study: LossStudy, budget: Budget) -> None:
         if _is_defined(loss, extra, budget):
             flags = " ".join(f'--where "{condition}"' for condition in extra)
             raise InputError(f"{problem}\nAdd a range, such as: {flags}")
+    if label := _label_without_value(loss, point):
+        raise InputError(
+            f"the loss is undefined at y = {label}\n"
+            'If the labels are real numbers, add --regression and a range such as --where "y>0".'
+        )
     if loss.output == "q":
         advice = "It must be defined for 0 < q < 1."
     else:
@@ -64,6 +72,17 @@ def refuse_undefined(loss: Loss, study: LossStudy, budget: Budget) -> None:
     if loss.parameters:
         advice += f" Bound or fix {', '.join(loss.parameters)} with --where."
     raise InputError(f"{problem}\n{advice}")
+
+
+def _label_without_value(loss: Loss, point: Mapping[str, Term]) -> str | None:
+    """A label for which a loss of a score is undefined at each of a few outputs, if any."""
+    if not loss.is_binary or loss.output != "z" or loss.labels is not None:
+        return None
+    for label, partial in (("0", loss.reading.zero), ("1", loss.reading.one)):
+        places = ({**point, "z": num(z)} for z in (-3, 0, 1, 7))
+        if all(confirmed(negate(holds(defined(partial))), place) for place in places):
+            return label
+    return None
 
 
 def _repairs(loss: Loss, point: Mapping[str, Term]) -> Iterator[list[str]]:
@@ -85,6 +104,13 @@ def _is_defined(loss: Loss, extra: list[str], budget: Budget) -> bool:
     )
 
 
+def _is_also_for_real_labels(loss: Loss) -> bool:
+    """Whether only its name says that it is binary, and a regression loss has that name too."""
+    problem = loss.problem
+    is_plain = problem.task == "binary" and not (loss.targets or loss.noise)
+    return is_plain and problem.settled_by == "a catalog name" and loss.name in REGRESSION_CATALOG
+
+
 def notes_on(loss: Loss) -> tuple[str, ...]:
     """The assumptions that were made without being typed."""
     notes = list(loss.notes)
@@ -92,6 +118,8 @@ def notes_on(loss: Loss) -> tuple[str, ...]:
     if unbounded:
         verb = "ranges" if len(unbounded) == 1 else "range"
         notes.append(f"{', '.join(unbounded)} {verb} over all real numbers; --where sets a range.")
+    if _is_also_for_real_labels(loss):
+        notes.append(f"For real labels, {loss.name} takes --regression.")
     if loss.targets and loss.meaning.soft_targets:
         targets = " and ".join(loss.targets)
         notes.append(f"The targets are {targets}: {_READINGS[loss.meaning.soft_targets]}.")

@@ -93,6 +93,8 @@ def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
         kind += " with independent outputs" if loss.independent else " with several classes"
     names = [name.strip().replace("-", "_") for text in lists for name in text.split(",")]
     for name in names:
+        if name in ("learns_mean", "learns_median") and not loss.regression:
+            raise InputError(f"--require: {name} is about real labels\nAdd --regression.")
         if name not in known:
             raise InputError(
                 f"--require: {name!r} is not a property of a loss {kind}\n"

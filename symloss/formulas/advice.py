@@ -33,7 +33,7 @@ _FIXED = {
     "syntax": "Is a term missing?",
     "range of a constant": "Rename the parameter.",
     "two values": "Repeat --where for each.",
-    "no form": "For an error function f(u), add --form f (or f-prime, or h-prime).",
+    "no form": "For a margin u, add --form margin; for an error function f(u), add --form f.",
     "no argument": "For example: u**2",
 }
 _FOR_CHARACTER = {

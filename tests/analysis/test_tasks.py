@@ -80,3 +80,17 @@ def test_a_margin_loss_is_a_preference_loss():
     result = symloss.analyze("softplus(-beta*u)", "beta=0.1", form="margin")
     assert result.problem.task == "preference"
     assert float(result.optimum_at(0.8)) == pytest.approx(13.862944)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "advice"),
+    [
+        (["huber", "--where", "delta=1"], 0, "For real labels, huber takes --regression."),
+        (["abs(z-y)/y"], 2, "undefined at y = 0\nIf the labels are real numbers, add --regression"),
+        (["mse", "--require", "learns_mean"], 2, "Add --regression."),
+        (["-log(sigmoid(beta*u))"], 2, "add --form margin"),
+    ],
+)
+def test_a_forgotten_flag_is_named(arguments, status, advice):
+    result = run(*arguments)
+    assert result.exit_code == status and advice in result.output
