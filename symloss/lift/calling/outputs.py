@@ -19,7 +19,7 @@ from symloss.lift.calling.options import Request
 from symloss.lift.calling.reals import LABEL, Interval, RealSubject
 from symloss.lift.calling.roles import Roles, argument_names, leaning, likeliest, required
 from symloss.lift.calling.subject import CodeFailed, NoLayout, Subject, runnable
-from symloss.lift.checking.coupling import Batches
+from symloss.lift.checking.coupling import Batches, ignores_labels
 from symloss.lift.checking.ranges import Ranges, refuse_undefined, safest
 from symloss.lift.errors import LiftError
 
@@ -104,6 +104,9 @@ def _advice(code: Code, ranges: Ranges, dtype: str | None, parameters: Mapping[s
             except NoLayout:
                 continue
             return f"It runs with {count} columns of outputs. {_name_them(count)}"
+    if code.symbolic:
+        name = min(code.symbolic)
+        return f"A free argument is an array. If {name} has to be a number, use --arg {name}=VALUE."
     return "No usual shape worked. Give its other arguments with --arg NAME=VALUE."
 
 
@@ -142,7 +145,8 @@ def best_layout(
         batches = Batches(subject, parameters)
         batches.refuse_if_random()
         causes = batches.causes()
-        if not causes:
+        # Where every output meets every label, a sum over the labels can hide the coupling.
+        if not causes and not (first and ignores_labels(subject, parameters, 64, batches.dtype)):
             return subject, []
         first = first or (subject, causes)
     assert first is not None

@@ -126,6 +126,7 @@ def test_a_detached_weight_is_analysed_by_its_gradient():
         (nn.GaussianNLLLoss(), {}, "--outputs input,var"),
         (nn.GaussianNLLLoss(), {"outputs": "mean,var"}, 'output var.*\n.*"var>0"'),
         (gaussian, {}, "2 columns"),
+        (nn.HuberLoss, {"where": "delta>0"}, "--arg delta=VALUE"),
         (gaussian, {"outputs": "a,b,c"}, "names c, which gaussian does not use"),
         (nn.MSELoss(), {"output": "probability"}, "0<=y<=1"),
         (nn.MSELoss(), {"classes": 3}, "different tasks"),
