@@ -14,15 +14,17 @@ from functools import partial
 from inspect import Parameter
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symloss.kernel.caching import cached_property
 from symloss.kernel.errors import InputError
-from symloss.lift.calling.feeds import Feed, Inputs
 from symloss.lift.calling.roles import Roles, argument_names, likeliest
 from symloss.lift.calling.threads import printing_to
 from symloss.lift.errors import TENSORFLOW, LiftError, describe
-from symloss.lift.vectors.groups import Groups
+
+if TYPE_CHECKING:
+    from symloss.lift.calling.feeds import Feed
+    from symloss.lift.vectors.groups import Groups
 
 Entry = str | int  # of a mapping or a tuple
 
@@ -298,6 +300,9 @@ class Code:
         self, output: Any, target: Any, parameters: Mapping[str, Any], array: Callable[[Any], Any]
     ) -> Any:
         """Call the code. ``array`` makes one of the framework's arrays from a list."""
+        # Every command imports this module, and only those that run code need NumPy.
+        from symloss.lift.calling.feeds import Inputs
+
         given = dict(self.fixed)
         for name, value in self.fixed.items():
             if isinstance(value, list):

@@ -19,7 +19,7 @@ from symloss.kernel.text.reading import read_where
 from symloss.lift.calling.code import Code, Seen
 from symloss.lift.calling.feeds import PerExample
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.roles import is_mask, is_probability, is_scores, is_weight
+from symloss.lift.calling.roles import is_mask, is_of_examples, is_probability, is_scores, is_weight
 from symloss.lift.calling.subject import CodeFailed, Subject
 from symloss.lift.checking.effects import are_proportional, effects
 from symloss.lift.errors import LiftError
@@ -54,7 +54,7 @@ class _NoWeight(Exception):
 
 def _what_is(name: str, title: str) -> Ambiguous:
     return Ambiguous(
-        f"{name} does not just leave out or weight the examples of {title}: what is it?",
+        f"{name} may do more than leave out or weight the examples of {title}: what is it?",
         [
             ("If it is one setting, such as a weight for each class, add", f"--arg {name}=VALUE"),
             ("If it has a value for each example, add", f"--per-example {name}"),
@@ -80,6 +80,9 @@ def _fed(
             continue
         wrong = [feed.name for feed in feeds if not _is_matched(subject, feed, given)]
         if not wrong:
+            for feed in feeds:
+                if _may_weigh_classes(code, feed, request, bind, parameters):
+                    raise _what_is(feed.name, code.title)
             notes = (_assumption(feed) for feed in feeds)
             return replace(given, code=code, notes=(*given.notes, *notes))
         unmatched = unmatched or wrong[0]
@@ -92,6 +95,26 @@ def _fed(
         "example contributes depends on the others' values of it. No per-example formula "
         "describes it."
     )
+
+
+def _may_weigh_classes(
+    code: Code, feed: PerExample, request: Request, bind: Bind, parameters: Mapping[str, float]
+) -> bool:
+    """Whether a weight could as well be one for each class, which moves the optimum."""
+    name = feed.name
+    is_told = name in request.per_example or is_mask(name) or is_of_examples(name)
+    if request.classes is None or feed.neutral is None or is_told:
+        return False
+    size = request.classes if request.groups is None else request.groups.size
+    others = tuple(other for other in code.feeds if other is not feed)
+    listed = replace(code, feeds=others, fixed={**code.fixed, name: [1.0] * size}, seen=Seen())
+    try:
+        subject = bind(listed, parameters)
+    except LiftError:
+        return False
+    # Against an image, or against one example's loss, any list runs by broadcasting.
+    is_plain = subject.layout.rank == 2 and not subject.frontend.code.one_by_one
+    return is_plain or feed.like == "output"
 
 
 def _as_parameter(given: Arguments, name: str, request: Request) -> Arguments:

@@ -81,6 +81,10 @@ def is_weight(name: str) -> bool:
     return is_mask(name) or _has(name, "weights?|wts?|w|sw|importance")
 
 
+def is_of_examples(name: str) -> bool:
+    return _has(name, "(sample|example|instance|pixel|token)s?")
+
+
 def is_preference(name: str) -> bool:
     """Whether the name suggests the label that says which of two items won."""
     return leaning(name) > 0 or _has(name, "pref(erence)?s?|choices?|signs?") or name == "S_ij"

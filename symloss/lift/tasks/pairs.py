@@ -48,6 +48,8 @@ def lift_pairs(function: Callable[..., Any], request: Request) -> Lifted:
     if label is not None:
         request = replace(request, labels=request.labels or _labels_of(given, request))
         _refuse_level(given, request, 0)
+    else:
+        _refuse_reversed(given, request)
     given = replace(given, notes=(*_notes(request, label), *given.notes))
     reading = read(given, "logit", None, request.targets, request.dtype, request.target_dtype)
     problem = Problem(
@@ -104,14 +106,33 @@ def _label_argument(function: Callable[..., Any], request: Request) -> str | Non
     return None
 
 
-def _labels_of(given: Arguments, request: Request) -> Labels:
-    """The labels that exchange with the items: 1 if the first wins, and -1 or 0 if it loses."""
+def _with_equal_references(given: Arguments, request: Request) -> evidence.Value:
+    """The loss at a margin and a label, where the further pairs favour neither item."""
     parameters = dict(given.samples[0])
     for first, second in request.pairs[1:]:
         if first in parameters and second in parameters:
             parameters[second] = parameters[first]
     subject = request.bind(given.code, parameters).for_one_example(parameters)
-    value = value_of(subject, parameters)
+    return value_of(subject, parameters)
+
+
+def _refuse_reversed(given: Arguments, request: Request) -> None:
+    value = _with_equal_references(given, request)
+    if all(value(margin, 1) > value(-margin, 1) for margin in (0.25, 1.5)):
+        first, second = request.pairs[0]
+        readings = [
+            (f"If {second} is preferred, or these are distances, use", f"--pair {second} {first}")
+        ]
+        if len(request.pairs) > 1:
+            readings.append(
+                ("If these are a reference model's,", "give the model's own pair first")
+            )
+        raise Ambiguous(f"{given.code.title} is lower when {first} is below {second}.", readings)
+
+
+def _labels_of(given: Arguments, request: Request) -> Labels:
+    """The labels that exchange with the items: 1 if the first wins, and -1 or 0 if it loses."""
+    value = _with_equal_references(given, request)
     if value(1.5, 1) < value(-1.5, 1):
         for labels in (_SIGNED, USUAL_LABELS):
             if evidence.is_mirror_image(value, 1, float(labels[1]), "logit"):

@@ -67,6 +67,26 @@ def test_a_name_alone_does_not_make_a_weight(code):
         from_code(code, output="logit")
 
 
+@pytest.mark.parametrize("classes", [3, 10])
+def test_a_weight_that_may_be_one_for_each_class_is_asked_about(classes):
+    def by_class(logits, target, weight):
+        return F.cross_entropy(logits, target, weight=weight)
+
+    def either(logits, hot, weight):
+        return -(weight * hot * logits.log_softmax(1)).sum(1).mean()
+
+    for code in (by_class, either):
+        with pytest.raises(Ambiguous, match="--arg weight="):
+            from_code(code, output="logit", classes=classes)
+
+
+def test_a_weight_that_fits_only_the_examples_is_not_asked_about():
+    def by_example(logits, target, weight):
+        return (F.cross_entropy(logits, target, reduction="none") * weight).mean()
+
+    assert from_code(by_example, output="logit", classes=3).value == "logsumexp(z) - z[y]"
+
+
 def test_any_other_input_is_a_parameter_unless_it_couples_the_batch():
     def poisson(z, y, offset):
         return np.mean(np.exp(z + offset) - y * z)

@@ -101,6 +101,8 @@ def test_a_loss_of_more_than_the_difference_is_refused(code):
         (ipo, {"pairs": ONE}, "--pair ref_win ref_lose"),
         (lambda win, lose, beta: reward(beta * win, beta * lose), {"pairs": ONE}, "--arg beta="),
         (reward, {"pairs": [("win", "loose")]}, "arguments: win, lose"),
+        (reward, {"pairs": [("lose", "win")]}, "--pair win lose"),
+        (dpo, {"pairs": TWO[::-1]}, "own pair first"),
         (reward, {"pairs": [("win", "win")]}, "twice"),
         (reward, {"pairs": ONE, "where": "win>0"}, "no value and no range"),
         (reward, {"pairs": ONE, "output": "probability"}, "scores or log-probabilities"),
