@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -36,6 +37,8 @@ from symloss.kernel.text.reading import (
 from symloss.kernel.text.source import Source
 
 MAX_OUTPUTS = 20
+_USUAL_OUTPUTS = ("y_hat", "yhat", "y_pred", "pred", "q")
+_WORD = r"\b{}\b"
 _WITNESS_KEYS = frozenset({"y_low", "y_high", "p_high", "z_other", "left", "middle", "right"})
 
 
@@ -168,8 +171,11 @@ def _outputs(source: Source, names: list[str]) -> tuple[str, ...]:
         raise source.error("the loss has no label y", source.tree, fix)
     if not names and "z" not in source.names:
         fix = "Call the model's output z, as in (z - y)**2, or name its outputs with --outputs."
-        place = source.find("q") if "q" in source.names else source.tree
-        raise source.error("the loss has no output z", place, fix)
+        name = next((name for name in _USUAL_OUTPUTS if name in source.names), None)
+        if name is not None:
+            fix = f"Write: {re.sub(_WORD.format(name), 'z', source.text)}"
+            raise source.error("the loss has no output z", source.find(name), fix)
+        raise source.error("the loss has no output z", source.tree, fix)
     if len(names) > MAX_OUTPUTS:
         raise InputError(f"the limit on the number of outputs is {MAX_OUTPUTS}")
     if "y" in names or len(set(names)) < len(names):

@@ -64,20 +64,39 @@ def guesses(region: Context, loss: Model) -> list[Guess]:
     """Statistics that the loss seems to learn throughout a region, the plainest first."""
     inside = everywhere(region, loss)
     inner = _clamped_output(loss)
-    if inner is None:
-        slope = _Slope(inside, loss, loss.given)
-    else:  # the statistic is that of a model whose output is this part
-        seen = narrowed(region, loss.labels)
+    seen, given = inside, loss.given
+    if inner is not None:  # the statistic is that of a model whose output is this part
+        seen, given = narrowed(region, loss.labels), replace(given, {inner: loss.z})
         if (sign := seen_signs(inside, inner)) in (POS, NEG):
             seen = seen.given(loss.z, sign)
-        slope = _Slope(seen, loss, replace(loss.given, {inner: loss.z}))
-    values = slope.hidden | ({} if inner is None else {loss.output: inner})
     found = []
-    for guess in dict.fromkeys(slope.guesses()):
-        parts = (_as_typed(substitute(plain(x), values), inside, loss) for x in guess[1:])
-        found.append(Guess(guess.kind, *parts))
+    # A test such as y == 0 may only guard a formula, as in xlogy, or it may mask a label.
+    has_tests = any(x.op == "where" and loss.output not in x.args[0].names for x in subterms(given))
+    for keeps_tests in (False, True) if has_tests else (False,):
+        slope = _Slope(seen, loss, given, keeps_tests=keeps_tests)
+        values = slope.hidden | ({} if inner is None else {loss.output: inner})
+        for guess in dict.fromkeys(slope.guesses()):
+            parts = (_as_typed(substitute(plain(x), values), inside, loss) for x in guess[1:])
+            found.append(Guess(guess.kind, *parts))
+    found += [other for guess in found for other in _variants(inside, loss, guess)]
     likely = [guess for guess in dict.fromkeys(found) if _is_likely(inside, loss, guess)]
     return sorted(likely, key=lambda guess: _intricacy(loss, guess))
+
+
+def _variants(inside: Context, loss: Model, guess: Guess) -> Iterator[Guess]:
+    """The same statistic in other terms, which may be plainer."""
+    if guess.kind == "mean":
+        link, of = (_as_typed(-x, inside, loss) for x in (guess.link, guess.of))
+        yield guess._replace(link=link, of=of)
+    for part in subterms(loss.given) if guess.of is not Y else ():
+        if part.op == "add" and part.names == {loss.output}:  # such as softplus(z) + 1e-6
+            shift = hopeful(inside, part - guess.link)
+            if shift is not None and loss.output not in shift.names:
+                yield guess._replace(link=part, of=_as_typed(guess.of + shift, inside, loss))
+    if loss.given.op == "mul":
+        typed = mul(*(x for x in loss.given.args if "y" in x.names and loss.output not in x.names))
+        if typed.names and size(guess.weight) > 2 * size(typed):
+            yield guess._replace(weight=typed)
 
 
 def _clamped_output(loss: Model) -> Term | None:
@@ -126,7 +145,8 @@ def _intricacy(loss: Model, guess: Guess) -> tuple[float, ...]:
 class _Slope:
     """A loss's slope, in which each kink that does not involve the output is a variable."""
 
-    def __init__(self, inside: Context, loss: Model, given: Term) -> None:
+    def __init__(self, inside: Context, loss: Model, given: Term, *, keeps_tests: bool) -> None:
+        self._keeps_tests = keeps_tests
         self.output = loss.output
         self.hidden: dict[str, Term] = {}
         self.of_label = {"y"}  # the variables that depend on the label
@@ -143,7 +163,7 @@ class _Slope:
         if term.op == "where" and self.output not in term.args[0].names:
             test, first, second = term.args
             truths = {point.truth(test) for point in samples(self._seen, test)} - {None}
-            if len(truths) == 1:
+            if len(truths) == 1 and not self._keeps_tests:
                 return self._hide(first if True in truths else second)
             if self.output in term.names:  # as a mixture of its branches
                 share = self._hide(call("where", test, 1, 0))
@@ -156,7 +176,9 @@ class _Slope:
                 rest = plain(algebra.quotient(form, scale))
                 return self._hide(call("abs", plain(scale))) * call("abs", self._hide(rest))
         if term.op in _CORNERS and self.output not in term.names:
-            return hopeful(self._seen, term) or self._variable_for(term)
+            is_kept = term.op == "where" and self._keeps_tests
+            form = None if is_kept else hopeful(self._seen, term)
+            return form or self._variable_for(term)
         return rebuild(term, tuple(map(self._hide, term.args))) if term.args else term
 
     def _variable_for(self, term: Term) -> Term:

@@ -150,7 +150,7 @@ class RegressionStudy(LossStudy):
         """The mean, quantile or expectile that an output learns."""
 
         def work() -> Theorem | None:
-            found = guesses(self._region_beside(output), self.statement.model(output))[:3]
+            found = guesses(self._region_beside(output), self.statement.model(output))[:6]
             for clipped in (False, True):
                 for kind, *parts, level in found:
                     link, of, weight = map(_written, parts)

@@ -70,7 +70,8 @@ def test_conditions_go_to_the_label_the_outputs_and_the_parameters():
     ("loss", "message"),
     [
         ("z**2", "no label y"),
-        ("(q - y)**2", "no output z"),
+        ("(q - y)**2", r"Write: \(z - y\)"),
+        ("(x - y)**2", "no output z"),
         ("lg(z)", "unknown function lg"),
         ("e**z - y*z", "Euler"),
         ((SQUARED, "z>y"), "ties y to z"),
