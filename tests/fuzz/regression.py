@@ -186,6 +186,8 @@ class Risk:
     def order(self, labels, first, second):
         """The sign of the first output's risk less the second's."""
         a, b = self.at(labels, first), self.at(labels, second)
+        if 0 < abs(a) + abs(b) < TIE:
+            raise Unclear  # it may be zero, but for the rounding of an output
         if abs(a - b) > TIE * (abs(a) + abs(b)):
             return oracle.sign(a - b)
         if abs(a) > 10**20:
