@@ -95,6 +95,11 @@ def _required(lists: tuple[str, ...], loss: Loss) -> list[str]:
     for name in names:
         if name in ("learns_mean", "learns_median") and not loss.regression:
             raise InputError(f"--require: {name} is about real labels\nAdd --regression.")
+        if not known:
+            raise InputError(
+                "--require has no property for a loss of several outputs\n"
+                "In a test, use assert_statistic."
+            )
         if name not in known:
             raise InputError(
                 f"--require: {name!r} is not a property of a loss {kind}\n"

@@ -360,7 +360,7 @@ class Loss(Displayed):
             return replace(known, outputs=self.outputs)
         if known.task in ("multilabel", "preference"):
             return known
-        if self.form == "margin":
+        if self.form == "margin" and self.classes is None:
             return replace(known, task="preference", settled_by=known.settled_by or "--form margin")
         if self.labels is not None:
             known = replace(known, labels=self.labels, settled_by="--labels")

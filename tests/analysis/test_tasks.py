@@ -94,3 +94,7 @@ def test_a_margin_loss_is_a_preference_loss():
 def test_a_forgotten_flag_is_named(arguments, status, advice):
     result = run(*arguments)
     assert result.exit_code == status and advice in result.output
+
+
+def test_a_margin_loss_of_several_classes_is_not_called_a_preference():
+    assert Loss("max(0, 1 - u)", form="margin", classes=3).problem.task == "classes"

@@ -36,8 +36,7 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
-from symloss.search.binary import formulas
-from symloss.search.binary.inverses import tidy
+from symloss.search.binary.inverses import inverses, tidy
 from symloss.search.binary.landscape import close, value_of
 from symloss.search.binary.shaping import Piece, pieces
 from symloss.search.binary.witnesses import landscape
@@ -268,7 +267,7 @@ class MarginSearch:
         setting, found = self.settings[0], []
         view = landscape(substitute(self.loss.term, setting))
         peaks = view.stationary(piece.index, regime.probe, POS)
-        for proposal in dict.fromkeys(chain(_in_log_odds(piece), formulas.inverses(piece))):
+        for proposal in dict.fromkeys(chain(_in_log_odds(piece), inverses(piece))):
             value = Point({"p": regime.probe}).value(substitute(proposal, setting))
             if value is not None and any(abs(value - peak) < 1e-30 for peak in peaks):
                 exact = self._tidy(substitute(proposal, {"p": regime.low}))
