@@ -106,3 +106,22 @@ def test_the_command_shows_what_it_read():
 def test_a_theory_has_its_own_functions():
     theory = symloss.Theory("f(u)", r"g(u) = \frac{f(u)}{2}", given="forall(u, f'(u) > 0)")
     assert theory.prove(r"2 g(a) \le f(b)", r"a \le b")
+
+
+def test_an_accented_letter_takes_the_index_of_its_sum():
+    for hat in (r"\hat{y}_c", r"\hat y_c", r"\hat{y_c}"):
+        assert from_latex(rf"\sum_c y_c \log {hat}") == "sum(y*log(y_hat))"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (r"\|y - z\|_2^2", "a norm is not read"),
+        (r"\mathbb{E}[(y - z)^2]", "Give the loss of one example"),
+        (r"\frac{1}{n}\sum_{i=1}^n (y_i - z_i)^2", "If it is over the examples"),
+        (r"\begin{cases} z & z > y \ y & \text{otherwise} \end{cases}", "single quotes"),
+    ],
+)
+def test_a_refusal_says_what_to_write(text, advice):
+    with pytest.raises(InputError, match=advice):
+        Loss(text, regression=True)

@@ -50,7 +50,18 @@ def words(result):
         (
             ("-sum(w*y*log(q) + (1-y)*log(1-q))", "w = [1, 2, 3]"),
             {"classes": 3, "multilabel": True},
-            "For the last label, with w = 3, a true 90% shows as 96%",
+            "For a label with w = 2, a true 90% shows as 95%",
+        ),
+        (
+            ("-sum(w*y*log(q) + (1-y)*log(1-q))", "w = [3, 1]"),
+            {"classes": 2, "multilabel": True},
+            "For a label with w = 3, a true 90% shows as 96%",
+        ),
+        (("hinge",), {"noise": "0.2"}, 'has a map to them: symloss.analyze("logistic", noise='),
+        (
+            ("logsumexp(softmax(z)) - softmax(z)[y]",),
+            {"classes": 3},
+            "The map below fails where an output is 0",
         ),
         (("hinge",), {}, "no map makes it one: it shows at most whether p > 1/2."),
         ((CLAMPED,), {}, "learns the true probability for 1e-6 < p < 0.999999, though not for"),

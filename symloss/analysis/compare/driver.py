@@ -70,6 +70,10 @@ def compare_pair(
             return replace(comparison, notes=(_BOTH_REGRESSION,))
         return comparison
     level = max(comparison.relation, needed or comparison.relation, key=LEVELS.index)
+    namesakes = [x for x in map(real_labels.namesake, losses) if x is not None]
+    if len(namesakes) == 2:
+        progress("comparing them for real labels")
+        return real_labels.prove_for_namesakes(comparison, namesakes, level, time_left(budget))
     doubted = [loss for loss, rival in zip(losses, rivals, strict=True) if rival == "regression"]
     if doubted and (
         any(loss.is_lifted for loss in doubted) or not any(map(real_labels.is_binary, losses))

@@ -9,6 +9,7 @@ from typing import Any
 
 from symloss.analysis import tasks
 from symloss.analysis.claims import prove
+from symloss.analysis.compare.binary import compare_losses
 from symloss.formulas.printing import show
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import HALF, NIL, TRUE, Term, all_of, compare, substitute
@@ -16,6 +17,7 @@ from symloss.kernel.text.parser import parse_formula
 from symloss.kernel.text.reading import tests_label
 from symloss.kernel.text.source import Source
 from symloss.losses import evidence
+from symloss.losses.catalog import look_up
 from symloss.losses.labels import REAL_LABEL
 from symloss.losses.loss import Loss
 from symloss.losses.problem import (
@@ -26,7 +28,7 @@ from symloss.losses.problem import (
 )
 from symloss.losses.sharing import share
 from symloss.numeric import bigfloat
-from symloss.results.compare import Comparison
+from symloss.results.compare import LEVELS, Comparison
 
 _OUTPUTS = {"z": (2, 0.5, -1.5, 4, 9, 30, 300), "q": (0.5, 0.25, 0.875)}
 _LABELS = (1, -2, 5, 2, 0.5, 10, -0.5, 100, -100, 1e4)
@@ -42,6 +44,39 @@ def is_binary(loss: Loss) -> bool:
     value = tasks.typed_value(loss)
     return tests_label(Source(loss.formula)) and (
         value is None or evidence.treats_alike(value, 2, 5, loss.problem.output)
+    )
+
+
+def namesake(loss: Loss) -> Loss | None:
+    """The regression loss of the same name, if the catalog has one and nothing rules it out.
+
+    >>> namesake(Loss("mse")).formula, namesake(Loss("hinge"))
+    ('(z-y)**2', None)
+    """
+    if loss.problem.settled_by != "a catalog name" or loss.problem.task != "binary":
+        return None
+    name = str(loss.name)
+    own, other = look_up(name), look_up(name, regression=True)
+    if own is None or other is None or not other.regression or loss.noise or loss.targets:
+        return None
+    return Loss(name, [text for text in loss.where if text not in own.where], regression=True)
+
+
+def prove_for_namesakes(
+    comparison: Comparison, namesakes: Sequence[Loss], level: str, timeout: float | None
+) -> Comparison:
+    """Prove the relation again for the regression losses of the same names, or ask."""
+    real = compare_losses(*share(namesakes, ()), timeout=timeout)
+    is_as_close = real.relation in LEVELS[: LEVELS.index(level) + 1]
+    if is_as_close and real.to_dict()["matched"] in ({}, comparison.to_dict()["matched"]):
+        return comparison
+    binary, regression = (x.relation.replace("_", " ") for x in (comparison, real))
+    if real.to_dict()["matched"]:
+        regression += " only at some values of the parameters"
+    raise Ambiguous(
+        f"for the labels 1 and 0 the relation is {binary}, but both names are those of regression "
+        f"losses too, for which it is {regression}.",
+        [BINARY, REGRESSION],
     )
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, islice, pairwise, product
 from typing import Any
 
@@ -26,7 +28,7 @@ from symloss.losses.loss import Loss
 from symloss.numeric.evaluation import evaluate
 from symloss.numeric.regression import minimise
 from symloss.results.compare import Comparison
-from symloss.search.budget import Budget
+from symloss.search.budget import Budget, OutOfTime
 from symloss.search.claims import find_point
 from symloss.search.regression.forms import inner_points
 from symloss.search.regression.study import RegressionStudy
@@ -185,4 +187,24 @@ def compare_regression(
         if any(read_sample(side.reading, at).exact is None for side in statement.sides):
             raise InputError(f"a counterexample has at most {MAX_CERTIFIED} distinct labels")
         at = at if isinstance(at, str) else tuple(at)
-    return _Regression(statement, budget).run(losses, at, progress)
+    comparison = _Regression(statement, budget).run(losses, at, progress)
+    if comparison.relation == "different":
+        with suppress(OutOfTime), budget.watching():
+            return replace(comparison, notes=tuple(_other_links(statement, losses[0], budget)))
+    return comparison
+
+
+def _other_links(statement: ComparisonStatement, loss: Loss, budget: Budget) -> Iterator[str]:
+    """Outputs that differ may hold the same statistic, as a rate and a log rate do."""
+    studies = [RegressionStudy(side, budget) for side in statement.sides]
+    for name in loss.outputs or "z":
+        known = [x for x in (study.statistic(name) for study in studies) if isinstance(x, Theorem)]
+        found = [theorem.found for theorem in known if isinstance(theorem.found, Learns)]
+        if len(found) < 2:
+            continue
+        first, second = found
+        if first.link != second.link and replace(first, link=second.link) == second:
+            yield (
+                f"Both learn the same statistic, on different scales: it is {first.link.text} "
+                f"in A, and {second.link.text} in B."
+            )

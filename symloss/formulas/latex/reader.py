@@ -221,7 +221,7 @@ class _Reader:
         if token.text in _CLOSING:
             return self._bracketed(token)
         if token.text in _ACCENTS:
-            return self._name(f"{self._argument().text}_{_ACCENTS[token.text]}", token)
+            return self._name(f"{self._accented()}_{_ACCENTS[token.text]}", token)
         if token.text in _FONTS:
             return self._indicator(token)
         match token.text:
@@ -243,9 +243,20 @@ class _Reader:
                 return self._sum_over_classes(token)
             case r"\begin{cases}":
                 return self._cases()
+            case r"\|" | r"\lVert" | r"\Vert":
+                fix = r"For one number write |x| or x^2; over classes, \sum_i x_i^2."
+                raise self.error("a norm is not read", token, fix)
             case r"\infty":
                 return Piece("oo")
         return self._word(token)
+
+    def _accented(self) -> str:
+        """What is under an accent. The subscript of a single letter may follow the braces."""
+        match [token.text for token in self._tokens[-3:]]:
+            case ["}", letter, "{"] if len(letter) == 1 and letter.isalpha():
+                del self._tokens[-3:]
+                return letter
+        return self._argument().text
 
     def _bracketed(self, opening: Token) -> Piece:
         inner = self._group(opening)
@@ -396,7 +407,10 @@ class _Reader:
         """The subscript of the sum is dropped from each name, which then stands for a vector."""
         found = _OVER_CLASSES.match(self._text, token.end)
         if found is None:
-            fix = r"Write \sum_i, \sum_{i=1}^N or \sum_{i \ne y}."
+            fix = (
+                r"Write \sum_i, \sum_{i=1}^N or \sum_{i \ne y}. "
+                "If it is over the examples, give the loss of one, without the sum and its index."
+            )
             raise self.error("only a sum over the classes is read", token, fix)
         while self.next.kind != "end" and self.next.start < found.end():
             self._take_one_character()
@@ -410,7 +424,11 @@ class _Reader:
         )
 
     def _indicator(self, font: Token) -> Piece:
-        if self._argument().text not in ("1", "I"):
+        letter = self._argument().text
+        if letter == "E" and font.text != r"\mathbf":
+            fix = "Give the loss of one example: symloss takes the expectation itself."
+            raise self.error("an expectation is not read", font, fix)
+        if letter not in ("1", "I"):
             raise self.error("only an indicator, 1[...], is read in this font", font)
         self._accept("_")
         is_nested = self.next.text == "{" and self._tokens[-2].text in (r"\{", "[")
@@ -421,7 +439,14 @@ class _Reader:
             self._expect("}")
         return Piece(f"where({condition}, 1, 0)")
 
+    def _require_line_breaks(self) -> None:
+        texts = [token.text for token in self._tokens]
+        if texts.count("&") > 1 and "\\\\" not in texts:
+            fix = r"A shell turns \\ into \ between double quotes: use single quotes."
+            raise self.error(r"no \\ separates these cases", self.next, fix)
+
     def _cases(self) -> Piece:
+        self._require_line_breaks()
         value = self._sum().text
         self._accept(",")
         self._expect("&")

@@ -34,7 +34,7 @@ _SIGNS = {
 }  # fmt: skip
 # What Python makes of \frac, \beta, \alpha, \right, \times and \varphi in a string that is not raw.
 _SWALLOWED = re.compile(r"\frac|\x08(eta|ig|egin)|\alpha|\right|\t(imes|ext|anh|heta)|\var")
-_SIGNS_OF_LATEX = re.compile(r"\\[A-Za-z(\[{]|^\s*\$")
+_SIGNS_OF_LATEX = re.compile(r"\\[A-Za-z(\[{|]|^\s*\$")
 
 
 class Token(NamedTuple):

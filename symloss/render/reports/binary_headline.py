@@ -105,7 +105,7 @@ class _Author:
     def _under_the_setting(self, clause: Spans) -> Spans:
         if not self.setting:
             return clause
-        start = "for the last label, with " if self.loss.per_label else "with "
+        start = "for a label with " if self.loss.per_label else "with "
         return start, *spans(valuation(self.setting)), ", ", *clause
 
     def margin(self) -> Iterator[Spans]:

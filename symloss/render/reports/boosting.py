@@ -85,7 +85,7 @@ def report(check: ObjectiveCheck) -> Report:
     if check.problem.task == "binary" and check.analysis is not None:
         rows += list(_learns(check.analysis))
     learned = []
-    if check.regression is not None:
+    if check.regression is not None and not _runs_off(check):
         learned.append(regression.summary(check.regression))
         rows += list(regression._learns(check.regression))
 
@@ -97,6 +97,14 @@ def report(check: ObjectiveCheck) -> Report:
     closing = [f"{line}." for line in (*summary, *_coverage(record))]
     closing = learned + closing
     return Report([Section(lines=head), Section("Verdicts", rows), Section(lines=closing)])
+
+
+def _runs_off(check: ObjectiveCheck) -> bool:
+    """Whether there may be no minimiser, and nothing is known of one but that g averages 0."""
+    statistic = check.regression.statistic if check.regression else None
+    if statistic is not None and (statistic.clipped or statistic).kind != "implicit":
+        return False
+    return "bounded" in check.verdicts and check.verdicts["bounded"].verdict == "refuted"
 
 
 def _classes(objective: Objective) -> Iterator[str]:

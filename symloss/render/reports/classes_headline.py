@@ -11,6 +11,7 @@ from symloss.numeric.evaluation import evaluate, mp
 from symloss.render.reports.formulas import spans
 from symloss.render.reports.headline import (
     Spans,
+    another_loss,
     for_the_proof,
     free_names,
     percent,
@@ -57,8 +58,20 @@ def headline(result: ClassAnalysis, record: Mapping[str, Any]) -> Iterator[Spans
         yield for_the_proof(result.loss)
         return
     has_map = any(isinstance(theorem.found, PosteriorMap) for theorem in result.theorems)
-    if advice := what_next(result, truthful=truthful, has_map=has_map):
+    if has_map and not truthful and _is_beyond_the_map(result, record):
+        yield sentence("the map below fails where an output is 0, as one is there")
+        yield another_loss(result.loss)
+    elif advice := what_next(result, truthful=truthful, has_map=has_map):
         yield advice
+
+
+def _is_beyond_the_map(result: ClassAnalysis, record: Mapping[str, Any]) -> bool:
+    """Whether the optimum that is shown has an output of 0, of which the map says nothing."""
+    if record["posterior_range"] or (result.loss.output == "z" and result.loss.independent):
+        return False
+    optima = (x.found for x in result.theorems if isinstance(x.found, OptimumAt))
+    shown = next(optima, None)
+    return shown is not None and 0 in _numbers(shown.low)
 
 
 def _subject(result: ClassAnalysis) -> str:

@@ -71,10 +71,17 @@ def free_names(loss: Loss) -> list[str]:
 def some_setting(result: LossResult) -> dict[str, Written]:
     """Values of the parameters: a counterexample's, or else the example.
 
-    Those that have a value for each label get the last label's.
+    Those that have a value for each label get one label's: the counterexample's, or else the last.
     """
+    found = _found_setting(result)
+    lists = {x: values for x, values in result.loss.per_label.items() if x in found}
+    rows = zip(*lists.values(), strict=True)
+    labels = [dict(zip(lists, map(Written, row), strict=True)) for row in rows]
+    for label in labels:
+        if all(value.term is found[name].term for name, value in label.items()):
+            return found | label
     own = {name: Written(values[-1]) for name, values in result.loss.per_label.items()}
-    return _found_setting(result) | {x: own[x] for x in own if x in result.loss.parameters}
+    return found | {x: own[x] for x in own if x in result.loss.parameters}
 
 
 def _found_setting(result: LossResult) -> dict[str, Written]:
@@ -137,7 +144,9 @@ def for_the_proof(loss: Loss) -> Spans:
 
 def another_loss(loss: Loss) -> Spans:
     what = "the chances" if loss.problem.task == "preference" else "probabilities"
-    return f"For {what}, train with a loss that learns them: ", _a_proper_loss(loss)
+    # With flipped labels even a proper loss learns the noisy posterior.
+    kind = "has a map to them" if loss.noise else "learns them"
+    return f"For {what}, train with a loss that {kind}: ", _a_proper_loss(loss)
 
 
 def _settled_by_the_data(loss: Loss) -> set[str]:
@@ -169,7 +178,9 @@ def _a_proper_loss(loss: Loss) -> Command:
         name = "softmax-cross-entropy" if loss.output == "z" else name
         options["classes"] = loss.classes
     if loss.command_line is None:
+        options |= {"noise": loss.noise} if loss.noise else {}
         arguments = "".join(f", {key}={value!r}" for key, value in options.items())
         return Command(f'symloss.analyze("{name}"{arguments})')
+    options |= {"noise": " ".join(map(_quoted, loss.noise))} if loss.noise else {}
     flags = "".join(f" --{key} {value}" for key, value in options.items())
     return Command(f"symloss analyze {name}{flags}")

@@ -142,3 +142,9 @@ def test_bad_input(arguments, words):
     result = run("z - y", "1", *arguments)
     assert result.exit_code == 2
     assert words in result.stderr
+
+
+def test_an_objective_that_runs_off_is_not_said_to_learn_anything():
+    result = CliRunner().invoke(main, ["boosting", "2*(y - z)", "2", "--regression"])
+    assert result.exit_code == 1 and "the scores run off" in result.output
+    assert "learns" not in result.output and "optimal output" not in result.output

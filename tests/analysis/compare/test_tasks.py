@@ -125,3 +125,19 @@ def test_the_command(arguments, status, words):
     result = CliRunner().invoke(main, ["compare", *arguments], catch_exceptions=False)
     assert result.exit_code == status
     assert words in result.output
+
+
+def test_names_of_both_tasks_are_compared_for_real_labels_too():
+    gate = ["compare", "huber", "mse", "--where", "delta=1", "--require", "same_optimum"]
+    asked = CliRunner().invoke(main, gate)
+    assert asked.exit_code == 2 and "for which it is different" in asked.output
+    assert CliRunner().invoke(main, [*gate, "--labels", "1", "0"]).exit_code == 0
+    assert CliRunner().invoke(main, [*gate, "--regression"]).exit_code == 1
+    assert symloss.compare("mse", "poisson").relation == "same_optimum"
+    assert symloss.compare("mse", "minkowski").matched == {"R": 2}
+
+
+def test_one_statistic_on_two_scales_is_pointed_out():
+    result = compared("poisson-log", "mse", regression=True)
+    assert result.relation == "different" and "exp(z) in A, and z in B" in result.notes[0]
+    assert compared("mae", "mse", regression=True).notes == ()
