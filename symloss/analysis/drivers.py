@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from symloss.losses.loss import Loss
@@ -15,7 +16,18 @@ if TYPE_CHECKING:
 def analyze_loss(
     subject: Loss, *, theory: bool = False, **settings: Any
 ) -> Analysis | ClassAnalysis | RegressionAnalysis:
-    """``analyze``, for a loss whose problem has been settled. Only its own driver is imported."""
+    """``analyze``, for a loss whose problem has been settled."""
+    result = _by_driver(subject, theory, settings)
+    if not subject.symbols:
+        return result
+    verdicts = {name: replace(x, symbols=subject.symbols) for name, x in result.properties.items()}
+    return replace(result, properties=verdicts)
+
+
+def _by_driver(
+    subject: Loss, theory: bool, settings: dict[str, Any]
+) -> Analysis | ClassAnalysis | RegressionAnalysis:
+    """Only the loss's own driver is imported."""
     if subject.regression:
         from symloss.analysis.regression.driver import analyze as analyze_regression
 

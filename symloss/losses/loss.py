@@ -310,6 +310,7 @@ class Loss(Displayed):
             return self.annotated(notes=notes)
         changed["where"] = self.where + conditions(where)
         changed["example"] = {**self.example, **(example or {})}
+        changed["symbols"] = {**self.symbols, **symbols_in(where)}
         return Loss(**self._arguments() | changed | {"notes": notes, "command_line": None})
 
     def annotated(self, **remarks: Any) -> Loss:

@@ -114,8 +114,14 @@ def symbols_in(*values: Any) -> dict[str, Any]:
 
 
 def in_own_symbols(value: Any, symbols: Mapping[str, Any]) -> Any:
-    """A SymPy result, with the user's symbols in place of the plain ones of the same names."""
-    if not symbols or not is_sympy(value):
+    """SymPy results, with the user's symbols in place of the plain ones of the same names."""
+    if not symbols:
+        return value
+    if type(value) is tuple:
+        return tuple(in_own_symbols(part, symbols) for part in value)
+    if type(value) is dict:
+        return {key: in_own_symbols(part, symbols) for key, part in value.items()}
+    if not is_sympy(value):
         return value
     return value.xreplace({x: symbols[x.name] for x in value.free_symbols if x.name in symbols})
 

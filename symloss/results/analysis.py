@@ -12,6 +12,7 @@ from symloss.kernel.statements import Statement
 from symloss.losses.loss import Loss
 from symloss.losses.problem import Problem
 from symloss.results.base import Result, found_in, reasons_of
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.search.study import Outcome
 
@@ -42,16 +43,22 @@ class LossResult(Result):
         return [*super().__dir__(), *self.properties]
 
     @property
+    def _symbols(self) -> Mapping[str, Any]:
+        return self.loss.symbols
+
+    @property
     def problem(self) -> Problem:
         """The task, the labels and the kind of output that the results hold for."""
         return self.loss.problem
 
     @property
+    @in_users_symbols
     def optimum(self) -> sympy.Expr | None:
         """The proved global minimiser, as a formula in p."""
         return symbolic(self._formula("optimum"))
 
     @property
+    @in_users_symbols
     def posterior(self) -> sympy.Expr | None:
         """The map from the output back to p, proved to undo the optimum."""
         return symbolic(self._formula("posterior"))

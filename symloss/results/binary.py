@@ -20,6 +20,7 @@ from symloss.results.base import found_in, reasons_of
 from symloss.results.errors import Undecided
 from symloss.results.loss_theory import LossTheory
 from symloss.results.minimisers import extreme, only_case, record_of
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import Verdict, symbolic
 from symloss.search.budget import Unknown
 from symloss.search.study import Outcome
@@ -77,11 +78,13 @@ class Analysis(LossResult):
         return None if formula is None else (only_case(formula),)
 
     @property
+    @in_users_symbols
     def least(self) -> sympy.Expr | None:
         """The least global minimiser, as a formula in p. It may be infinite."""
         return _if_known(extreme(self.minimisers, 0))
 
     @property
+    @in_users_symbols
     def greatest(self) -> sympy.Expr | None:
         """The greatest global minimiser, as a formula in p. It may be infinite."""
         return _if_known(extreme(self.minimisers, -1))
@@ -107,6 +110,7 @@ class Analysis(LossResult):
         return self.minimisers is not None and Minimisers(self.minimisers).hides_the_posterior
 
     @property
+    @in_users_symbols
     def partial_posterior(self) -> tuple[sympy.Expr, sympy.Basic] | None:
         """If only some of the parameters have a posterior map: it, and the condition on them."""
         found = found_in(self._partial_posterior, PartialPosteriorMap)
@@ -115,6 +119,7 @@ class Analysis(LossResult):
         return _in_sympy(found.map.formula.term), _in_sympy(found.when.condition)
 
     @property
+    @in_users_symbols
     def holds_on(self) -> dict[str, tuple[sympy.Expr, sympy.Expr]]:
         """For properties that a clamp spoils: an open interval on which each is proved to hold.
 
@@ -137,21 +142,25 @@ class Analysis(LossResult):
         return self.with_theory()._theory or LossTheory({}, Verdict(reason="it was not asked for"))
 
     @property
+    @in_users_symbols
     def minimal_risk(self) -> sympy.Expr | None:
         """H(p), the infimum of the risk."""
         return self.theory.minimal_risk
 
     @property
+    @in_users_symbols
     def regret_bound(self) -> sympy.Expr | None:
         """The tight bound psi, as a formula in ``regret``."""
         return self.theory.regret_bound
 
     @property
+    @in_users_symbols
     def weight(self) -> sympy.Expr | None:
         """-H''(p), for a loss with a posterior map."""
         return self.theory.weight
 
     @property
+    @in_users_symbols
     def strongly_proper(self) -> sympy.Expr | None:
         """The infimum of the weight."""
         return self.theory.strongly_proper
@@ -162,16 +171,19 @@ class Analysis(LossResult):
         return self.theory.noise_tolerant
 
     @property
+    @in_users_symbols
     def risk(self) -> sympy.Expr | None:
         """p*loss(y=1) + (1 - p)*loss(y=0), or None for a loss given by its derivative."""
         return None if self._derivation.risk is None else _in_sympy(self._derivation.risk)
 
     @property
+    @in_users_symbols
     def slope(self) -> sympy.Expr:
         """The risk's derivative in the output, away from kinks."""
         return _in_sympy(self._derivation.slope)
 
     @property
+    @in_users_symbols
     def stationarity(self) -> sympy.Basic:
         """The f' condition: the slope is zero."""
         import sympy
@@ -179,17 +191,20 @@ class Analysis(LossResult):
         return sympy.Eq(self.slope, 0, evaluate=False)
 
     @property
+    @in_users_symbols
     def hessian(self) -> sympy.Expr:
         """The risk's second derivative in the output, away from kinks."""
         return _in_sympy(self._derivation.hessian)
 
     @property
+    @in_users_symbols
     def posterior_range(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """The open interval of p that the posterior map recovers."""
         ends = self._posterior_ends()
         return None if ends is None else (_in_sympy(ends[0].term), _in_sympy(ends[1].term))
 
     @property
+    @in_users_symbols
     def threshold(self) -> sympy.Expr | None:
         """The posterior at which the optimum crosses q = 1/2 or z = 0."""
         return symbolic(self._formula("threshold"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from symloss.formulas.printing import show
@@ -19,6 +19,7 @@ from symloss.losses.problem import Problem
 from symloss.losses.text import Formula, as_text
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
 from symloss.results.base import Result, found_in, reasons_of
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, Verdict, symbolic
 from symloss.search.budget import Unknown
 from symloss.search.study import Outcome
@@ -80,6 +81,7 @@ class FigureOfMerit(Result):
     _optima: Mapping[str, Outcome]
     _certify: Callable[[str, float | None], Outcome]  # at a new posterior, within a timeout
     _vectorise: Callable[[], Callable[[Any], Any]]  # makes the function for arrays
+    _symbols: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def problem(self) -> Problem:
@@ -89,6 +91,7 @@ class FigureOfMerit(Result):
         return CfmProblem("classes", "probability", classes=count, independent=True)
 
     @property
+    @in_users_symbols
     def sigma(self) -> sympy.Expr:
         return symbolic(show(at(self._statement.sigma, var("d"))))
 
@@ -98,6 +101,7 @@ class FigureOfMerit(Result):
         return self.properties["calibrated"]
 
     @property
+    @in_users_symbols
     def threshold(self) -> sympy.Expr | None:
         """Above it the decision is Bayes's; up to it, equal outputs are optimal.
 
@@ -109,6 +113,7 @@ class FigureOfMerit(Result):
         return low if low == high else ((low + high) / 2).evalf(11)
 
     @property
+    @in_users_symbols
     def margin(self) -> sympy.Expr | None:
         """The only optimal margin, as a Piecewise in p with the cases that have a formula."""
         import sympy
@@ -122,6 +127,7 @@ class FigureOfMerit(Result):
         return sympy.Piecewise(*cases) if cases else None
 
     @property
+    @in_users_symbols
     def slopes(self) -> dict[str, sympy.Expr | None]:
         """The slopes of C as one output leaves a tie. Here p is that output's own posterior."""
         slopes = dict.fromkeys(self._slopes)

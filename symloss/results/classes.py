@@ -14,6 +14,7 @@ from symloss.losses.text import Formula, as_text
 from symloss.numeric.evaluation import decimal, evaluate, mp
 from symloss.results.analysis import LossResult
 from symloss.results.base import found_in
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import symbolic
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class ClassAnalysis(LossResult):
     _derived: Mapping[str, str | None]  # risk, slope, hessian and r
 
     @property
+    @in_users_symbols
     def optimum(self) -> sympy.Expr | None:
         """The proved global minimiser, as a formula in p."""
         text = self._formula("optimum")
@@ -49,16 +51,19 @@ class ClassAnalysis(LossResult):
         return symbolic(text and text.replace("mean(", f"1/{count}*sum("))
 
     @property
+    @in_users_symbols
     def risk(self) -> sympy.Expr | None:
         """The risk as a sum over the classes, or None if the loss couples them."""
         return symbolic(self._derived["risk"])
 
     @property
+    @in_users_symbols
     def slope(self) -> sympy.Expr | None:
         """The derivative of one class's term of the risk."""
         return symbolic(self._derived["slope"])
 
     @property
+    @in_users_symbols
     def hessian(self) -> sympy.Expr | None:
         """The second derivative of that term: an entry of the diagonal Hessian."""
         return symbolic(self._derived["hessian"])
@@ -72,12 +77,14 @@ class ClassAnalysis(LossResult):
         return symbolic(found.low.text if is_exact else self._digits(found))
 
     @property
+    @in_users_symbols
     def proper_within(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """For a clamped loss: q = p is the only minimiser if every p is strictly between these."""
         found = self._found("proper_within", ProperWithin)
         return None if found is None else (symbolic(found.low.text), symbolic(found.high.text))
 
     @property
+    @in_users_symbols
     def bayes_above(self) -> sympy.Expr | None:
         """If it is not calibrated: the decision is Bayes's where the largest p exceeds this."""
         found = self._found("bayes_above", BayesAbove)

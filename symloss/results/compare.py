@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -26,6 +26,7 @@ from symloss.losses.problem import Problem
 from symloss.numeric.evaluation import DIGITS, decimal, evaluate
 from symloss.results.base import Kind, Result, found_in
 from symloss.results.regression import Statistic
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, Status, symbolic
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ class Comparison(Result):
     notes: tuple[str, ...] = ()
 
     @property
+    def _symbols(self) -> Mapping[str, Any]:
+        return {**self.losses[0].symbols, **self.losses[1].symbols}
+
+    @property
     def problem(self) -> Problem:
         """A's problem. B has the same task, and may take another kind of output."""
         problem: Problem = self.losses[0].problem
@@ -75,11 +80,13 @@ class Comparison(Result):
         return "unknown" if found is None else found.relation
 
     @property
+    @in_users_symbols
     def factor(self) -> sympy.Expr | None:
         found = found_in(self._main, Rescaled)
         return None if found is None else symbolic(found.factor.text)
 
     @property
+    @in_users_symbols
     def matched(self) -> dict[str, sympy.Expr]:
         return {name: symbolic(value.text) for name, value in self._matched().items()}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from symloss.kernel.binary.findings import (
@@ -16,6 +16,7 @@ from symloss.kernel.binary.findings import (
 )
 from symloss.kernel.findings import Finding, Written
 from symloss.results.base import found_in
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import Verdict
 from symloss.search.study import Outcome
 
@@ -44,6 +45,7 @@ class LossTheory:
 
     outcomes: Mapping[str, Outcome]
     noise_tolerant: Verdict
+    _symbols: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def formulas(self) -> dict[str, Written]:
@@ -52,31 +54,37 @@ class LossTheory:
         return {name: x.formula for name, x in found.items() if isinstance(x, _WITH_A_FORMULA)}
 
     @property
+    @in_users_symbols
     def minimal_risk(self) -> sympy.Expr | None:
         """H(p), the infimum of the risk. It may be ``-oo``."""
         return self._in_sympy("minimal_risk")
 
     @property
+    @in_users_symbols
     def minimal_risk_by_output(self) -> sympy.Expr | None:
         """Where the optimum is implicit: H, as a formula in the optimal output."""
         return self._in_sympy("minimal_risk_by_output")
 
     @property
+    @in_users_symbols
     def regret_bound(self) -> sympy.Expr | None:
         """The largest convex psi(regret) with psi(excess error rate) <= excess risk."""
         return self._in_sympy("regret_bound")
 
     @property
+    @in_users_symbols
     def regret_at_least(self) -> sympy.Expr | None:
         """Where psi has no formula: a convex bound that serves too, and may not be tight."""
         return self._in_sympy("regret_at_least")
 
     @property
+    @in_users_symbols
     def weight(self) -> sympy.Expr | None:
         """-H''(p), for a loss with a posterior map."""
         return self._in_sympy("weight")
 
     @property
+    @in_users_symbols
     def strongly_proper(self) -> sympy.Expr | None:
         """The infimum of the weight. The loss is strongly proper if this is positive."""
         return self._in_sympy("strongly_proper")

@@ -174,3 +174,13 @@ def test_a_loss_is_added_scaled_and_linked():
 def test_losses_that_do_not_combine_are_refused(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def test_an_analysis_is_in_the_users_symbols():
+    w, (q, y, p) = sympy.Symbol("w", positive=True), sympy.symbols("q y p")
+    result = symloss.analyze(-w * y * sympy.log(q) - (1 - y) * sympy.log(1 - q))
+    assert result.risk.diff(w) == -p * sympy.log(q)
+    assert result.optimum.subs(w, 1) == p and result.threshold == 1 / (w + 1)
+    assert result.proper.holds_iff == sympy.Eq(w, 1)
+    assert w in result.minimal_risk.free_symbols
+    assert pickle.loads(pickle.dumps(result)).hessian.has(w)

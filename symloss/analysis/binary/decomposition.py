@@ -18,7 +18,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.terms import HALF, Term, call, substitute, var
 from symloss.losses.loss import Loss, LossLike, as_loss
 from symloss.losses.problem import Problem
-from symloss.losses.text import Formula, Where
+from symloss.losses.text import Formula, Where, in_own_symbols
 from symloss.results.verdict import Verdict, symbolic
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import NO_EXAMPLE
@@ -99,6 +99,7 @@ def decompose(
         symbolic(excess),
         None if has_kinks(one, zero) else symbolic(tidy(weight)),
     )
+    formulas = in_own_symbols(formulas, posed.symbols)
     if proper.reason == NO_EXAMPLE.reason:
         return Decomposition(
             *formulas, None, proper, proper, proper, proper, proper, proper, posed.problem
@@ -114,7 +115,7 @@ def decompose(
     logarithmic = likelihood.verdict == "proved"
     return Decomposition(
         *formulas,
-        symbolic(scale) if logarithmic else None,
+        in_own_symbols(symbolic(scale), posed.symbols) if logarithmic else None,
         proper,
         strictly_proper,
         _identity(theory, time_left(budget)),

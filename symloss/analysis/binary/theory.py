@@ -41,7 +41,11 @@ def add_theory(
         outcomes = dict.fromkeys(QUANTITIES, _ONLY_FIRST_ORDER)
         tolerance = Verdict(reason=_ONLY_FIRST_ORDER.reason, applicable=False)
         properties = {**analysis.properties, _NOISE: tolerance}
-        return replace(analysis, properties=properties, _theory=LossTheory(outcomes, tolerance))
+        return replace(
+            analysis,
+            properties=properties,
+            _theory=LossTheory(outcomes, tolerance, analysis.loss.symbols),
+        )
     progress("finding the minimal risk and the regret bound")
     optimum = found_in(analysis._formulas["optimum"], Optimum)
     posterior = found_in(analysis._formulas["posterior"], PosteriorMap)
@@ -83,5 +87,5 @@ def add_theory(
         analysis,
         properties={**analysis.properties, _NOISE: tolerance},
         cross_check=cross_check,
-        _theory=LossTheory(answers, tolerance),
+        _theory=LossTheory(answers, tolerance, analysis.loss.symbols),
     )

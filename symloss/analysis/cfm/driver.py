@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import Any, Literal
@@ -25,7 +26,7 @@ from symloss.kernel.terms import TRUE, all_of, compare, holds
 from symloss.kernel.text.parser import parse_condition, parse_formula
 from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
-from symloss.losses.text import Formula, Where, as_text, assumptions, conditions
+from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, symbols_in
 from symloss.results.base import found_in
 from symloss.results.cfm import FigureOfMerit, Margins, at_posterior, named_margin
 from symloss.results.verdict import Verdict, assignment
@@ -109,8 +110,19 @@ def cfm(
     checked = cross_check(statement, study.settings, [x for _, x in margins], budget)
     certify = partial(_margin_at, statement, margins)
     vectorise = partial(_margin_function, statement, margins)
+    symbols = symbols_in(sigma, where)
+    verdicts = {name: replace(verdict, symbols=symbols) for name, verdict in verdicts.items()}
     return FigureOfMerit(
-        verdicts, checked, statement, threshold, slopes, margins, optima, certify, vectorise
+        verdicts,
+        checked,
+        statement,
+        threshold,
+        slopes,
+        margins,
+        optima,
+        certify,
+        vectorise,
+        symbols,
     )
 
 
