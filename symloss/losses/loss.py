@@ -311,7 +311,8 @@ class Loss(Displayed):
         changed["where"] = self.where + conditions(where)
         changed["example"] = {**self.example, **(example or {})}
         changed["symbols"] = {**self.symbols, **symbols_in(where)}
-        return Loss(**self._arguments() | changed | {"notes": notes, "command_line": None})
+        changed |= {"notes": notes, "command_line": None}
+        return Loss(**self._arguments() | changed)
 
     def annotated(self, **remarks: Any) -> Loss:
         """A copy with other ``notes``, or another ``framework`` or ``command_line``."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from symloss.analysis.binary.construction import integrated, range_of, rewritten, time_left
 from symloss.analysis.claims import prove, start_budget
@@ -94,12 +94,15 @@ def decompose(
     floor, excess = tidy(risk(P)), tidy(P * gains[0] + (1 - P) * gains[1])
     weight = differentiate(zero, "q") - differentiate(one, "q")
     scale = tidy(substitute(weight, {"q": HALF}) / 4)
+
+    def in_sympy(text: str) -> Any:
+        return in_own_symbols(symbolic(text), posed.symbols)
+
     formulas = (
-        symbolic(floor),
-        symbolic(excess),
-        None if has_kinks(one, zero) else symbolic(tidy(weight)),
+        in_sympy(floor),
+        in_sympy(excess),
+        None if has_kinks(one, zero) else in_sympy(tidy(weight)),
     )
-    formulas = in_own_symbols(formulas, posed.symbols)
     if proper.reason == NO_EXAMPLE.reason:
         return Decomposition(
             *formulas, None, proper, proper, proper, proper, proper, proper, posed.problem
@@ -115,7 +118,7 @@ def decompose(
     logarithmic = likelihood.verdict == "proved"
     return Decomposition(
         *formulas,
-        in_own_symbols(symbolic(scale), posed.symbols) if logarithmic else None,
+        in_sympy(scale) if logarithmic else None,
         proper,
         strictly_proper,
         _identity(theory, time_left(budget)),

@@ -203,7 +203,8 @@ def _completed_squares(block: Block, matrix: fmpq_mat) -> list[Square] | None:
         if pivot <= 0:
             return None
         matrix -= fmpq_mat(size, 1, row) * fmpq_mat(1, size, row) / pivot
-        root = sum(member * (x / pivot) for member, x in zip(block.basis, row, strict=True))
+        first, *rest = (member * (x / pivot) for member, x in zip(block.basis, row, strict=True))
+        root = sum(rest, start=first)
         squares.append(Square(block.label, pivot, root))
     return squares
 

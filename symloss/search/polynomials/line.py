@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 from flint import arb, fmpq, fmpq_poly
 
@@ -88,7 +89,7 @@ def _real_roots(polynomials: frozenset[Term], bits: int = 64) -> list[arb]:
     """A ball around each real root of any of them, in increasing order. No two overlap."""
     product = prod(map(_in_one_variable, polynomials), start=fmpq_poly([1]))
     with precision(bits):
-        roots = product.numer().complex_roots()
+        roots: list[Any] = product.numer().complex_roots()  # each with its multiplicity
     return sorted((root.real for root, _ in roots if root.imag == 0), key=arb.mid)
 
 
