@@ -81,8 +81,8 @@ def build_loss(
 def _as_typed(settings: Mapping[str, Any]) -> Iterator[str]:
     """The words that gave these settings to the running command."""
     for option in click.get_current_context().command.params:
-        value = settings.get(option.name or "")
-        if not (value or type(value) is int):
+        value: Any = settings.get(option.name or "")
+        if value is False or not (value or value == 0):
             continue
         if isinstance(value, Mapping):
             value = [f"{name}={x}" for name, x in value.items()]

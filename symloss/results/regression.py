@@ -14,6 +14,7 @@ from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
 from symloss.losses.problem import Problem
 from symloss.results.base import Result, found_in, reasons_of
+from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
 from symloss.search.study import Outcome
 
@@ -139,6 +140,10 @@ class RegressionAnalysis(Result):
         return [*super().__dir__(), *self.properties]
 
     @property
+    def _symbols(self) -> Mapping[str, Any]:
+        return self.loss.symbols
+
+    @property
     def problem(self) -> Problem:
         """The task, the labels and the outputs that the results hold for."""
         return self.loss.problem
@@ -154,6 +159,7 @@ class RegressionAnalysis(Result):
         return self._by_output(self.statistics)
 
     @property
+    @in_users_symbols
     def mean(self) -> sympy.Expr | None:
         """The formula in the output that is proved to give the mean of y at every minimiser."""
         return symbolic(self.mean_formula)
@@ -165,11 +171,13 @@ class RegressionAnalysis(Result):
         return None if found is None else found.link.text
 
     @property
+    @in_users_symbols
     def slope(self) -> Any:
         """One label's derivative in the output, away from kinks. The risk's is its mean."""
         return self._by_output({name: symbolic(show(x)) for name, x in self.slopes.items()})
 
     @property
+    @in_users_symbols
     def hessian(self) -> Any:
         """One label's second derivative in the output, away from kinks."""
         return self._by_output({name: symbolic(show(x)) for name, x in self.hessians.items()})
