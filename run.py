@@ -31,6 +31,8 @@ def install(extras: str) -> None:
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit(f"The installation failed. If {VENV} is damaged, delete it and try again.")
+    # pip does this for a copy, and where PYTHONDONTWRITEBYTECODE is set nothing else would.
+    subprocess.call([PYTHON, "-m", "compileall", "-qq", ROOT / "symloss"])
     stamp.touch()
 
 
