@@ -196,7 +196,7 @@ class ClaimStatement(Statement):
 
     def claim(self, finding: Finding) -> Term:
         claim, domain = self.reading.claim, self.reading.domain
-        failure = all_of(domain, negate(holds(claim)))
+        failure = all_of(domain, self.reading.denial)
         match finding:
             case Holds(None):
                 return throughout(domain, claim)

@@ -193,7 +193,9 @@ def holds_on(loss: Shape, finding: HoldsOn, names: Names) -> Term:
         part, (first, last) = _composed(loss, low + (high - low) * X, "q"), (loss.low, loss.high)
     else:
         require(finding.name in OF_POSTERIORS, "the property is not about posteriors")
-        part, (first, last) = loss.for_posteriors(between(low, P, high)), (NIL, ONE)
+        # The interval replaces any bounds that the loss has, outside which anything would hold.
+        unbounded = Shape(Term("loss", loss.loss.args[:2], loss.loss.data))
+        part, (first, last) = unbounded.for_posteriors(between(low, P, high)), (NIL, ONE)
     in_order = order(first, "<=", low), compare(low, "<", high), order(high, "<=", last)
     return all_of(*in_order, part.says("has", data=finding.name))
 

@@ -152,7 +152,8 @@ def _from_binary(spec: Spec, size: Term, independent: bool) -> ClassLosses:
     )
     bodies, domain = [one + over("sum", zero, whole=False)], binary.domain
     if noise:
-        rate, is_chance = _rate(noise[0], binary.fixed, size)
+        fixed = {name: substitute(value, {"N": size}) for name, value in binary.fixed.items()}
+        rate, is_chance = _rate(noise[0], fixed, size)
         bodies, domain = with_noise(bodies, size, rate), all_of(domain, is_chance)
     loss = Term("classes", (size, TRUE, *bodies), (binary.output, independent, binary.slopes))
     domain = _sized(substitute(domain, {"N": size}), binary.fixed, size)

@@ -22,6 +22,8 @@ from symloss.kernel.terms import (
     all_of,
     call,
     compare,
+    holds,
+    negate,
     var,
 )
 from symloss.kernel.text.claims import ClaimParser
@@ -45,11 +47,20 @@ _WITNESS_KEYS = frozenset(
 
 @dataclass(frozen=True)
 class Claim:
-    """``claim`` is defined and true at every point of ``domain``."""
+    """``claim`` is defined and true at every point of ``domain``.
+
+    If it is ``kinked``, it has a derivative that may exist where its term is undefined.
+    """
 
     claim: Term
     domain: Term
     fixed: Mapping[str, Term]
+    kinked: bool = False
+
+    @property
+    def denial(self) -> Term:
+        """What makes a point of the domain a counterexample."""
+        return holds(negate(self.claim)) if self.kinked else negate(holds(self.claim))
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,9 @@ def read_claim(spec: Spec) -> Claim:
     fixed, domain = read_where(where, _linked_names(source.names, where))
     refuse_plain_e(source, {*fixed, *domain.names})
     exist = (compare(value, ANY) for value in fixed.values() if value.op not in ("num", "var"))
-    return Claim(ClaimParser(source, fixed).read_condition(), all_of(domain, *exist), fixed)
+    parser = ClaimParser(source, fixed)
+    claim = parser.read_condition()
+    return Claim(claim, all_of(domain, *exist), fixed, parser.kinked)
 
 
 def _linked_names(names: set[str], where: list[str]) -> set[str]:

@@ -213,3 +213,9 @@ def test_the_papers_forms_are_summed_over_the_classes():
 def test_a_plain_e_is_not_taken_for_a_parameter():
     with pytest.raises(InputError, match="Euler"):
         read_classes({"loss": "e**(-z[y])", "classes": 3})
+
+
+def test_a_noise_rate_that_is_fixed_through_the_number_of_classes_has_that_number():
+    spec = {"loss": "a*u**2", "form": "f", "classes": 3, "where": ["a=1/N"]}
+    through_a, direct = (read_classes(spec | {"noise": [rate]}) for rate in ("a", "1/3"))
+    assert through_a.parameters == () and through_a.loss.term is direct.loss.term
