@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from symloss.lift.calling.feeds import PerExample
 from symloss.lift.calling.layouts import Layout, other_shapes
 from symloss.lift.calling.reals import RealSubject
 from symloss.lift.calling.subject import CodeFailed, Subject
@@ -70,6 +71,8 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
             fault = "does not match each output with its own label"
         elif _mixes_up_axes(subject, view, table):
             fault = "takes two different axes for the classes"
+        elif _distils_rows(subject) and layout.spread and table.is_separable(view, count):
+            fault = "is another loss, as when one term is a sum over the pixels and one a mean"
         else:
             raise _difference(subject, view, count, table)
         outputs, targets = view.shapes_of(count)
@@ -82,6 +85,12 @@ def survey(subject: Subject, table: Table, every_shape: bool, every_target: bool
     if largest > _BATCHES[-1]:
         _largest_images(subject, table, agreeing)
     return Survey(largest, (*notes[:1], *warnings[:2]), one_shape=bool(warnings))
+
+
+def _distils_rows(subject: Subject) -> bool:
+    """Whether the code takes plain rows and a teacher. Its usual "batchmean" is for those alone."""
+    feeds = subject.frontend.code.feeds
+    return subject.layout.rank == 2 and any(isinstance(x, PerExample) and x.entries for x in feeds)
 
 
 def _is_usual(subject: Subject, layout: Layout, agreeing: list[Layout]) -> bool:

@@ -134,12 +134,19 @@ def test_a_teacher_beside_labels_is_a_parameter_for_each_class(classes):
     def distil(logits, labels, teacher):
         return F.cross_entropy(logits, labels) + soft_loss(logits, teacher)
 
-    with pytest.raises(LiftError, match=f"--shape B,{classes}"):
-        from_code(distil, output="logit", classes=classes)
-    lifted = from_code(distil, output="logit", classes=classes, shapes="B,C")
+    lifted = from_code(distil, output="logit", classes=classes)
     assert lifted.problem.shapes == (f"(B, {classes})", "(B,)")
     assert says(lifted, "tells nothing more about the label")
     assert not symloss.analyze(lifted).proper
+
+
+def test_code_that_differs_on_images_is_read_in_the_shape_that_is_named():
+    def mixed(logits, labels):
+        return F.cross_entropy(logits, labels) + logits.square().sum() / len(logits)
+
+    with pytest.raises(LiftError, match="--shape B,3"):
+        from_code(mixed, output="logit", classes=3)
+    assert from_code(mixed, output="logit", classes=3, shapes="B,C").problem.shapes[0] == "(B, 3)"
 
 
 def test_a_binary_teacher_pulls_the_optimum_as_autograd_says():
