@@ -17,18 +17,18 @@ from symloss.kernel import certificate
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.errors import InputError
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import Term, subterms
+from symloss.kernel.terms import Term, all_of, holds, negate, subterms
 from symloss.kernel.text.reading import Claim, empty_range
 from symloss.kernel.text.source import Source
 from symloss.losses.names import refuse_ambiguous_names
 from symloss.losses.text import Formula, Where, as_text, assumptions, conditions, symbols_in
-from symloss.results.undefined import place_without_derivative
 from symloss.results.verdict import Verdict, assignment
 from symloss.search.budget import Budget, Unknown
 from symloss.search.claims import NO_EXAMPLE, Stuck, decide, find_point, is_empty
 from symloss.search.conditions import written_fact
 from symloss.search.crossings import find_root_example, refute_at_root
 from symloss.search.points.grid import has_simple_point
+from symloss.search.points.numbers import spell
 
 _SAMPLES = 300
 _LONGEST = 400  # characters of a goal that is worth showing
@@ -89,15 +89,23 @@ def _verdict(
     if isinstance(outcome, Stuck):
         outcome = refute_at_root(statement, budget) or outcome
     if isinstance(outcome, Unknown):
+        if (place := _place_without_derivative(statement.reading, budget)) is not None:
+            return Verdict(
+                reason=f"the chain rule gives no derivative at {assignment(place) or 'the kink'}, "
+                "though there may be one; leave such points out of the range"
+            )
         evidence = _evidence(statement.reading)
         return Verdict(reason=outcome.reason, evidence=evidence, remaining=_remaining(outcome))
-    if place := place_without_derivative(outcome):
-        reason = (
-            f"the chain rule gives no derivative at {assignment(place)}, though there may be one; "
-            "leave such points out of the range"
-        )
-        return Verdict(reason=reason)
     return Verdict(outcome, certificate=certificate.write(statement, [outcome]))
+
+
+def _place_without_derivative(reading: Claim, budget: Budget) -> dict[str, str] | None:
+    """A point of the range at which a claim about the derivative of a kink has no value."""
+    if not reading.kinked:
+        return None
+    undefined = all_of(negate(holds(reading.claim)), negate(reading.denial))
+    point = find_point(undefined, budget, reading.domain)
+    return None if point is None else {name: spell(value) for name, value in point.items()}
 
 
 def _remaining(outcome: Unknown) -> tuple[str, ...]:

@@ -29,9 +29,10 @@ class Problem:
     of code, and ``entry`` the part of its result that is the loss. ``shapes`` are those of the two
     arguments, if the loss depends on them. ``link`` turns a boosting objective's raw score into its
     prediction. ``outputs`` names a regression model's outputs, if it has several. ``pairs`` names
-    the arguments of code for the preferred and the other item. ``noise`` holds the chances that a
-    label is flipped. ``settled_by`` says what showed the task. ``large_batch`` is set if the
-    loss is the effective loss of code that couples a batch.
+    the arguments of code for the preferred and the other item. With ``relative``, the second pair
+    is a reference that is subtracted from the first. ``noise`` holds the chances that a label is
+    flipped. ``settled_by`` says what showed the task. ``large_batch`` is set if the loss is the
+    effective loss of code that couples a batch.
 
     >>> print(Problem("binary", "logit", ("1", "-1")))
     a binary loss of a logit z; labels are 1 or -1
@@ -53,6 +54,7 @@ class Problem:
     noise: tuple[str, ...] = ()
     sum_zero: bool = False
     large_batch: LargeBatch | None = None
+    relative: bool = False
 
     def __str__(self) -> str:
         parts = [self._task()]
@@ -62,6 +64,8 @@ class Problem:
             parts.append(str(self.large_batch))
         if self.pairs:
             preferred, other = self.pairs[0]
+            if self.relative:
+                preferred, other = map(" - ".join, zip(*self.pairs[:2], strict=True))
             parts.append(f"the preferred item's score is `{preferred}` and the other's `{other}`")
         elif self.output_arg is not None:
             parts.append(f"the output is `{self.output_arg}` and the label `{self.target_arg}`")
@@ -137,7 +141,7 @@ class Problem:
         record["pairs"] = [list(pair) for pair in self.pairs]
         for key in ("shapes", "outputs", "noise"):
             record[key] = list(record[key] or ())
-        for key in ("shapes", "outputs", "pairs", "noise", "sum_zero", "large_batch"):
+        for key in ("shapes", "outputs", "pairs", "noise", "sum_zero", "large_batch", "relative"):
             if not record[key]:
                 del record[key]
         return record

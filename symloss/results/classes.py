@@ -163,8 +163,11 @@ def _centred_logarithm(shares: str) -> str:
 
     >>> _centred_logarithm("p**2/sum(p**2)")
     '2*(log(p) - mean(log(p)))'
+    >>> _centred_logarithm("p**2*w/sum(p**2*w)")
+    'log(p**2*w/sum(p**2*w)) - mean(log(p**2*w/sum(p**2*w)))'
     """
-    if power := re.fullmatch(r"p\*\*(.+)/sum\(p\*\*\1\)", shares):
+    # The exponent has to be all that follows p**, and the same for every class.
+    if power := re.fullmatch(r"p\*\*(\d+|N|\([-+*/ \dN]+\))/sum\(p\*\*\1\)", shares):
         return f"{power[1]}*(log(p) - mean(log(p)))"
     return f"log({shares}) - mean(log({shares}))"
 

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Mapping
 
 from symloss.formulas.printing import show
 from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
-from symloss.kernel.findings import Fails, texts_of
+from symloss.kernel.findings import Fails
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.roots import root_in
 from symloss.kernel.rules import defined
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import Term, all_of, holds, negate, substitute, subterms
-from symloss.kernel.text.claims import ClaimParser
-from symloss.kernel.text.source import source_of
+from symloss.kernel.terms import Term, all_of, holds, negate, substitute
 
 _CONDITIONS = ("compare", "and", "or", "not")
 
@@ -36,35 +33,6 @@ def undefined_part(theorem: Theorem) -> str | None:
     point = {name: value.term for name, value in found.counterexample.items()}
     claim = statement.reading.claim
     return show(_innermost(claim, point)) if _is_undefined(claim, point) else None
-
-
-def place_without_derivative(theorem: Theorem) -> dict[str, str] | None:
-    """A counterexample that only shows ``diff`` to have no value, at a point where its formula has.
-
-    The chain rule gives no derivative at a kink of a part, though the whole may have one there.
-    """
-    statement, found = theorem.statement, theorem.found
-    text = str(statement.spec.get("claim"))
-    if "diff" not in text or not isinstance(statement, ClaimStatement):
-        return None
-    if not isinstance(found, Fails):
-        return None
-    if any(root_in(name, value.text) for name, value in found.counterexample.items()):
-        return texts_of(found.counterexample) if _has_kinks(statement.reading.claim) else None
-    point = {name: value.term for name, value in found.counterexample.items()}
-    underived = _WithoutDerivatives(source_of(text), statement.reading.fixed).read_condition()
-    if _is_undefined(statement.reading.claim, point) and not _is_undefined(underived, point):
-        return texts_of(found.counterexample)
-    return None
-
-
-def _has_kinks(term: Term) -> bool:
-    return any(part.op in ("abs", "max", "min", "where", "pow", "sqrt") for part in subterms(term))
-
-
-class _WithoutDerivatives(ClaimParser):
-    def differentiate(self, term: Term, variable: str, node: ast.Call) -> Term:
-        return term
 
 
 def _innermost(term: Term, point: Mapping[str, Term]) -> Term:

@@ -58,7 +58,7 @@ def decide(
     A proof counts only with an example of the range.
     """
     claim, domain = statement.reading.claim, statement.reading.domain
-    prover, search = ClaimProver(budget), PointSearch(domain, negate(holds(claim)), budget)
+    prover, search = ClaimProver(budget), PointSearch(domain, statement.reading.denial, budget)
     proved = Holds().stored()
     goal = goal_of(statement, proved)
     try:

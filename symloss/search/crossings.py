@@ -15,7 +15,7 @@ from symloss.kernel.findings import Fails, assignment_of
 from symloss.kernel.proofs import Goal, Proof
 from symloss.kernel.roots import Root, root_in
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import Term, all_of, holds, negate, num, substitute, var
+from symloss.kernel.terms import Term, all_of, num, substitute, var
 from symloss.search.budget import Budget, OutOfTime
 from symloss.search.claims import QUICK
 from symloss.search.points.grid import Values, box_of, simple_values, switches
@@ -40,12 +40,12 @@ Texts = dict[str, str]
 
 def refute_at_root(statement: ClaimStatement, budget: Budget) -> Theorem | None:
     """A counterexample at which one variable is a root of a formula in the claim or its range."""
-    claim, domain = statement.reading.claim, statement.reading.domain
+    domain = statement.reading.domain
 
     def stored(values: Texts) -> dict[str, object]:
         return Fails(assignment_of(values)).stored()
 
-    failure = all_of(domain, negate(holds(claim)))
+    failure = all_of(domain, statement.reading.denial)
     found = _search(domain, failure, lambda values: goal_of(statement, stored(values)), budget)
     return None if found is None else Theorem(statement, stored(found[0]), found[1])
 

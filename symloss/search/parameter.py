@@ -35,7 +35,6 @@ from symloss.kernel.terms import (
     all_of,
     compare,
     holds,
-    negate,
     num,
     substitute,
     subterms,
@@ -92,7 +91,7 @@ class _Search:
         self._statement, self._name, self._prover = statement, name, ClaimProver(budget)
         self._claim, self._domain = statement.reading.claim, statement.reading.domain
         self._others = sorted(statement.names - {name})
-        self._failure = all_of(self._domain, negate(holds(self._claim)))
+        self._failure = all_of(self._domain, statement.reading.denial)
         self._witnesses: dict[Witness, None] = {}
         self._cuts: dict[fmpq, Term] = {}  # by their rough values
 

@@ -26,6 +26,9 @@ def rules_of(verdict):
         ("diff(sin(x), x) >= 0", (), "refuted"),
         ("diff(log(x), x) != 0", "x < 0", "refuted"),
         ("diff(max(0, x)**2, x) >= 0", (), "unknown"),  # it has a derivative at the kink
+        ("log(diff(x*abs(x) + x - 5, x)) >= 0", (), "unknown"),
+        ("diff(x*abs(x), x) == 0", "x=0", "unknown"),
+        ("diff(x*abs(x), x) <= 1", (), "refuted"),
     ],
 )
 def test_a_claim_may_use_diff(claim, where, verdict):
@@ -40,6 +43,7 @@ def test_a_claim_may_use_diff(claim, where, verdict):
         ("diff(x, x, 0) > 0", ()),
         ("diff(x, x, 7) > 0", ()),
         ("diff(x, x, x) > 0", ()),
+        ("diff(x**2, x, n**2) == 2", ()),
         ("diff(x, x, 1, 1) > 0", ()),
         ("diff(x, x, n=2) > 0", ()),
         ("diff(pi*x, pi) > 0", ()),
