@@ -156,7 +156,7 @@ def _learns(result: RegressionAnalysis) -> Iterator[Row]:
 
 def _implicit(convex: Verdict) -> str:
     if convex.verdict == "proved":
-        return "the minimisers are just where the f' condition's mean crosses 0, proved"
+        return "it is where the f' condition's mean crosses 0, or else at an end of its range, proved"
     return "a smooth interior minimiser solves the f' condition, proved; other outputs may too"
 
 
