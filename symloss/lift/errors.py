@@ -104,7 +104,9 @@ def couples_real_labels(name: str, causes: str) -> BatchCoupled:
         f"{name} couples the examples of a batch: what one example contributes depends on the "
         f"others' {causes}. No per-example formula describes it.\n"
         "With real labels, such code is read only if it is an increasing function of one sum "
-        "over the batch, as RMSE is. Analyse each of its terms on its own."
+        "over the batch, as RMSE is. Analyse each of its terms on its own.\n"
+        "A norm over the entries of one example couples them too, and so does a column of shape "
+        "(B, 1) that is broadcast against (B,)."
     )
 
 

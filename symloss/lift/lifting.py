@@ -9,6 +9,7 @@ from symloss.kernel.errors import InputError
 from symloss.lift.calling.code import Entry, is_reference, load
 from symloss.lift.calling.options import Request, output_kind, read_pairs, read_shapes
 from symloss.lift.calling.state import preserved
+from symloss.lift.checking.output_kind import refuse_logits, with_doubt_on_output
 from symloss.lift.lifted import Lifted
 from symloss.lift.tasks.classification import lift_classification
 from symloss.lift.tasks.multilabel import lift_multilabel
@@ -90,6 +91,6 @@ def from_code(
             return lift_regression(function, request)
         if request.pairs:
             return lift_pairs(function, request)
-        if request.multilabel:
-            return lift_multilabel(function, request)
-        return lift_classification(function, request)
+        refuse_logits(function, request)
+        lift = lift_multilabel if request.multilabel else lift_classification
+        return with_doubt_on_output(lift(function, request))

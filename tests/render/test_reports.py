@@ -195,3 +195,11 @@ def test_what_is_shown_has_the_value_of_what_was_proved(analysed, name):
             if term.op == "cases":
                 (term,) = (value for value, test in rows(term) if evaluate(test, point))
             assert tied(evaluate(term, point), evaluate(terms[key], point)), (key, point)
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_a_score"),
+    [("-(z-y)**2", True), ("y*z - exp(z)", True), ("-abs(z-y)", True), ("1 - cos(z-y)", False)],
+)
+def test_a_score_to_maximise_is_pointed_out(formula, is_a_score):
+    assert ("change its sign" in words(symloss.analyze(formula, regression=True))) == is_a_score

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 from symloss.analysis.claims import start_budget
@@ -22,16 +23,18 @@ from symloss.kernel.regression.findings import Learns, MinimisersAt, Place
 from symloss.kernel.regression.properties import PROPERTIES
 from symloss.kernel.regression.reading import RegressionLoss
 from symloss.kernel.regression.statement import RegressionStatement
-from symloss.kernel.terms import Term
+from symloss.kernel.terms import Term, substitute
 from symloss.losses.batches import NO_CURVATURE
 from symloss.losses.loss import Loss
+from symloss.losses.notes import Caveat
+from symloss.numeric import bigfloat
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.results.base import found_in
 from symloss.results.errors import Undecided
 from symloss.results.regression import Minimisers, Optima, RegressionAnalysis
 from symloss.results.verdict import Verdict
 from symloss.search.budget import Budget, Unknown
-from symloss.search.regression.forms import narrowed
+from symloss.search.regression.forms import inner_points, narrowed
 from symloss.search.regression.study import RegressionStudy
 from symloss.search.study import Outcome
 
@@ -97,7 +100,7 @@ def analyze(
         slopes=slopes,
         hessians=hessians,
         cross_check=check,
-        notes=notes_on(loss),
+        notes=(*notes_on(loss), *_doubt_on_the_sign(study)),
         _statement=study.statement,
         _statistics=of_kind("statistic"),
         _equations=of_kind("equation"),
@@ -105,6 +108,30 @@ def analyze(
         _at=of_kind("at"),
         _solve=partial(_optimum_at, study.statement),
     )
+
+
+def _doubt_on_the_sign(study: RegressionStudy) -> Iterator[str]:
+    """A score such as a log-likelihood or PSNR has its maximum where a loss has its minimum."""
+    reading, settings = study.reading, study.some_settings()
+    if reading.slopes or len(reading.outputs) > 1 or not settings:
+        return
+    (output,) = reading.outputs
+    term = substitute(reading.loss, settings[0])
+
+    def some(name: str) -> list[float]:
+        points = (substitute(x, settings[0]) for x in inner_points(reading.ranges[name]))
+        return sorted({bigfloat.value(x, {}) for x in points})
+
+    bends = []
+    for label in some("y"):
+        curve = [(x, bigfloat.value(term, {output: x, "y": label})) for x in some(output)]
+        slopes = [(b - a) / (right - left) for (left, a), (right, b) in pairwise(curve)]
+        bends += [later - earlier for earlier, later in pairwise(slopes)]
+    if all(bend < 1e-9 for bend in bends) and any(bend < -1e-9 for bend in bends):
+        yield Caveat(
+            "It was concave at every output tried, so training would run to an end of the range. "
+            "If it is a score to maximise, such as a log-likelihood, change its sign."
+        )
 
 
 def _derivatives(loss: RegressionLoss) -> tuple[dict[str, Term], dict[str, Term]]:

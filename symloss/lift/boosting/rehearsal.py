@@ -25,6 +25,7 @@ _EXAMPLES = 60
 _ROWS = (5003, 1009, 211)  # primes, so that no mix-up of rows and classes can come out even
 _MOST_NUMBERS = 2**18  # of scores in one call, unless there are thousands of classes
 _TOLERANCE = 1e-3  # XGBoost's scores are float32, and so is most arithmetic on them
+_HUGE = 1e4  # times the usual size of g or h
 
 
 class Crash(LiftError):
@@ -55,8 +56,11 @@ def bind(
 def agree(first: Floats, second: Floats) -> bool:
     """Whether two arrays of values of g, or of h, are equal but for rounding."""
     finite = np.abs(second[np.isfinite(second)])
-    floor = _TOLERANCE * float(np.median(finite)) / 10 if finite.size else 0.0
-    return bool(np.allclose(first, second, _TOLERANCE, floor + 1e-12, equal_nan=True))
+    usual = float(np.median(finite)) if finite.size else 0.0
+    # Beside a pole, float32 rounds the guard itself: 1 + (-1 + 1e-6) is off by 1%.
+    tolerance = np.where(np.abs(second) > _HUGE * max(usual, 1), 0.1, _TOLERANCE)
+    floor = _TOLERANCE * usual / 10 + 1e-12
+    return bool(np.isclose(first, second, tolerance, floor, equal_nan=True).all())
 
 
 def _both_agree(first: Floats, second: Floats) -> bool:

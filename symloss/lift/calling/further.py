@@ -19,7 +19,14 @@ from symloss.kernel.text.reading import read_where
 from symloss.lift.calling.code import Code, Seen
 from symloss.lift.calling.feeds import PerExample
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.roles import is_mask, is_of_examples, is_probability, is_scores, is_weight
+from symloss.lift.calling.roles import (
+    is_by_label,
+    is_mask,
+    is_of_examples,
+    is_probability,
+    is_scores,
+    is_weight,
+)
 from symloss.lift.calling.subject import CodeFailed, Subject
 from symloss.lift.checking.effects import are_proportional, effects
 from symloss.lift.errors import LiftError
@@ -62,6 +69,18 @@ def _what_is(name: str, title: str) -> Ambiguous:
     )
 
 
+def _refuse_if_by_label(name: str) -> None:
+    if is_by_label(name):
+        raise Ambiguous(
+            f"by its name, {name} depends on the label, and would then move the optimum.",
+            [
+                ("If it is made from the labels,", "compute it inside the loss"),
+                ("If it is one setting, add", f"--arg {name}=VALUE"),
+                ("If it does not depend on the label, add", f"--per-example {name}"),
+            ],
+        )
+
+
 def _fed(
     given: Arguments, request: Request, bind: Bind, names: Sequence[str], weights: Sequence[str]
 ) -> Arguments:
@@ -83,6 +102,8 @@ def _fed(
             for feed in feeds:
                 if _may_weigh_classes(code, feed, request, bind, parameters):
                     raise _what_is(feed.name, code.title)
+                if feed.name in weights and feed.name not in request.per_example:
+                    _refuse_if_by_label(feed.name)
             notes = (_assumption(feed) for feed in feeds)
             return replace(given, code=code, notes=(*given.notes, *notes))
         unmatched = unmatched or wrong[0]

@@ -85,6 +85,21 @@ def is_of_examples(name: str) -> bool:
     return _has(name, "(sample|example|instance|pixel|token)s?")
 
 
+def is_by_label(name: str) -> bool:
+    """Whether the name of a weight or a mask suggests that the label decides its value.
+
+    >>> [is_by_label(name) for name in ("class_weights", "pos_mask", "label_mask", "weight")]
+    [True, True, False, False]
+    """
+    sides = "pos(itives?)?|neg(atives?)?|fg|bg|foreground|background"
+    # A mask of labels marks those that are there.
+    return _has(name, sides) or (_has(name, "class(es)?|cls|labels?|balance") and not is_mask(name))
+
+
+def is_loser(name: str) -> bool:
+    return _has(name, _LOSER)
+
+
 def is_preference(name: str) -> bool:
     """Whether the name suggests the label that says which of two items won."""
     return leaning(name) > 0 or _has(name, "pref(erence)?s?|choices?|signs?") or name == "S_ij"
@@ -194,8 +209,7 @@ def _pairs_among(names: Sequence[str]) -> list[tuple[str, str]]:
         stems = [name[:-1] for name in numbered]
         rivals = [name for name in numbered if stems.count(name[:-1]) > 1]
     pairs = [
-        (b, a) if _has(a, _LOSER) else (a, b)
-        for a, b in zip(rivals[::2], rivals[1::2], strict=False)
+        (b, a) if is_loser(a) else (a, b) for a, b in zip(rivals[::2], rivals[1::2], strict=False)
     ]
     return sorted(pairs, key=lambda pair: _has(pair[0], "ref(erence)?"))
 

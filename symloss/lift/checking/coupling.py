@@ -74,7 +74,8 @@ class Batches:
     def differ(self, first: Examples, second: Examples, moved: Floats) -> bool:
         """Whether the first example, which the batches share, adds something else to each."""
         (before, noise), (after, more) = (self.effect(*b, 0, moved) for b in (first, second))
-        return bool(np.abs(after - before).max() > noise + more)
+        with np.errstate(invalid="ignore"):  # both may be infinite
+            return bool(np.abs(after - before).max() > noise + more)
 
     def causes(self) -> list[str]:
         """Which of the others' "outputs" and "labels" change what the first example adds."""

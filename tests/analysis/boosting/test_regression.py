@@ -148,3 +148,13 @@ def test_an_objective_that_runs_off_is_not_said_to_learn_anything():
     result = CliRunner().invoke(main, ["boosting", "2*(y - z)", "2", "--regression"])
     assert result.exit_code == 1 and "the scores run off" in result.output
     assert "learns" not in result.output and "optimal output" not in result.output
+
+
+def test_a_guard_beside_a_pole_may_be_rounded_in_float32():
+    def squared_log(scores, data):
+        scores[scores < -1] = -1 + 1e-6
+        gap = np.log1p(scores) - np.log1p(data.get_label())
+        return gap / (scores + 1), (1 - gap) / (scores + 1) ** 2
+
+    check = symloss.check_objective(squared_log, "y>=0", regression=True)
+    assert check.verdicts["defined"].failing_values()["z"] == "-1"
