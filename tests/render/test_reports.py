@@ -203,3 +203,10 @@ def test_what_is_shown_has_the_value_of_what_was_proved(analysed, name):
 )
 def test_a_score_to_maximise_is_pointed_out(formula, is_a_score):
     assert ("change its sign" in words(symloss.analyze(formula, regression=True))) == is_a_score
+
+
+def test_a_weight_in_steps_is_written_in_steps():
+    low, middle = "y < 2 and y < 10", "y >= 2 and y < 10"
+    formula = f"where({middle}, 2*(z-y)**2, where({low}, (z-y)**2, 10*(z-y)**2))"
+    text = words(symloss.analyze(formula, regression=True))
+    assert "weighted by where(y < 2, 1, where(y < 10, 2, 10))" in text

@@ -25,6 +25,10 @@ from symloss.lift.errors import LiftError
 
 _ROWS, _WIDE = 29, 23  # sizes that no code is written for
 _MOST_COLUMNS = 1000
+_SUPPORT = (
+    "Labels are tried as real numbers. Bound them with --where, and for a distribution of counts, "
+    "build it with validate_args=False."
+)
 
 
 def with_outputs(
@@ -82,6 +86,8 @@ def _candidates(
                 failures.append(error)
             else:
                 return
+    if "within the support" in str(failures[0].failure):
+        raise LiftError(f"{failures[0].failure}\n{_SUPPORT}")
     raise LiftError(f"{failures[0].failure}\n{_advice(code, ranges, dtype, parameters)}")
 
 
@@ -107,7 +113,10 @@ def _advice(code: Code, ranges: Ranges, dtype: str | None, parameters: Mapping[s
     if code.symbolic:
         name = min(code.symbolic)
         return f"A free argument is an array. If {name} has to be a number, use --arg {name}=VALUE."
-    return "No usual shape worked. Give its other arguments with --arg NAME=VALUE."
+    return (
+        "No usual shape worked. Give its other arguments with --arg NAME=VALUE. If the targets "
+        "have a column for each of several quantities, analyse each column's loss on its own."
+    )
 
 
 def _example_names(count: int) -> Sequence[str]:

@@ -9,13 +9,14 @@ from itertools import product
 from typing import Any
 
 from symloss.kernel.errors import InputError
-from symloss.kernel.terms import NIL
+from symloss.kernel.terms import NIL, Term, subterms
+from symloss.kernel.text.parser import parse_formula
 from symloss.lift.calling.code import Code, Seen, name_of
 from symloss.lift.calling.feeds import Pairs
 from symloss.lift.calling.further import with_further_inputs
 from symloss.lift.calling.interface import settle_call
 from symloss.lift.calling.options import Arguments, Request
-from symloss.lift.calling.roles import Roles, argument_names, is_preference
+from symloss.lift.calling.roles import Roles, argument_names, is_loser, is_preference
 from symloss.lift.checking.rivals import value_of
 from symloss.lift.checking.sampling import Line
 from symloss.lift.errors import LiftError
@@ -31,10 +32,51 @@ from symloss.numeric import bigfloat
 
 _LEAD = "lead_of_the_first"  # a parameter, while the level of both scores is varied
 _LEADS = (0.8125, -1.4375, 3.25, -14.5, 22.5)
+_RATIONAL = ("var", "add", "mul", "div", "ipow")
+_SCORES = ((0.8125, -2.25, -3.5625), (-14.5, -70.125, -31.75), (3.25, 1.4375, 22.5))
 _SIGNED: Labels = ("1", "-1")
 
 
 def lift_pairs(function: Callable[..., Any], request: Request) -> Lifted:
+    """A second pair that is only subtracted from the first becomes part of the margin."""
+    own, *others = request.pairs
+    if not is_loser(own[0]):  # a further pair changes places in either order
+        others = [(b, a) if is_loser(a) and not is_loser(b) else (a, b) for a, b in others]
+    request = replace(request, pairs=(own, *others))
+    lifted = _lift(function, request)
+    settings = set(request.arguments).union(*map(names_in, request.where))
+    if not others or not settings.isdisjoint(others[0]):
+        return lifted
+    formulas = [lifted.value, *((lifted.gradient or ()) if lifted.mismatch else ())]
+    terms = [parse_formula(text) for text in formulas]
+    is_used = terms[0].names >= set(others[0])
+    if not is_used or not all(_subtracts(term, *others[0]) for term in terms):
+        return lifted
+    zeros = (f"{name}=0" for name in others[0])
+    return _lift(function, replace(request, where=(*request.where, *zeros)), relative=True)
+
+
+def _subtracts(term: Term, first: str, second: str) -> bool:
+    """Whether z, ``first`` and ``second`` enter only as z - (first - second).
+
+    Each largest part that is a rational function of them is tested at a few generic points.
+    """
+    names = {"z", first, second}
+    if term.names.isdisjoint(names):
+        return True
+    parts = (part for part in subterms(term) if not part.names.isdisjoint(names))
+    if not all(part.op in _RATIONAL for part in parts):
+        return all(_subtracts(arg, first, second) for arg in term.args)
+    others = {name: 0.375 + k / 16 for k, name in enumerate(sorted(term.names - names))}
+    for z, a, b in _SCORES:
+        shifted = bigfloat.value(term, {**others, "z": z + a - b, first: a, second: b})
+        alone = bigfloat.value(term, {**others, "z": z, first: 0, second: 0})
+        if not bigfloat.close(shifted, alone, 1e-12):
+            return False
+    return True
+
+
+def _lift(function: Callable[..., Any], request: Request, *, relative: bool = False) -> Lifted:
     (first, second), *further = request.pairs
     label = _label_argument(function, request)
     request = replace(request, output="logit")
@@ -50,7 +92,7 @@ def lift_pairs(function: Callable[..., Any], request: Request) -> Lifted:
         _refuse_level(given, request, 0)
     else:
         _refuse_reversed(given, request)
-    given = replace(given, notes=(*_notes(request, label), *given.notes))
+    given = replace(given, notes=(*_notes(request, label, relative), *given.notes))
     reading = read(given, "logit", None, request.targets, request.dtype, request.target_dtype)
     problem = Problem(
         "preference",
@@ -60,6 +102,7 @@ def lift_pairs(function: Callable[..., Any], request: Request) -> Lifted:
         entry=given.code.seen.taken,
         settled_by="--pair",
         pairs=request.pairs,
+        relative=relative,
     )
     return examined(given, reading, problem, Evidence(), request)
 
@@ -178,8 +221,10 @@ def _refuse_level(given: Arguments, request: Request, label: int) -> None:
             )
 
 
-def _notes(request: Request, label: str | None) -> Iterator[str]:
+def _notes(request: Request, label: str | None, relative: bool) -> Iterator[str]:
     first, second = request.pairs[0]
+    if relative:
+        first, second = (f"({a} - {b})" for a, b in zip(*request.pairs[:2], strict=True))
     if label is not None:
         positive, negative = request.labels or USUAL_LABELS
         yield (
@@ -191,5 +236,5 @@ def _notes(request: Request, label: str | None) -> Iterator[str]:
             "z is the first item's score minus the second's. When the second is preferred, the "
             "two change places in the call."
         )
-    for a, b in request.pairs[1:]:
+    for a, b in request.pairs[2 if relative else 1 :]:
         yield f"In results, {a} belongs to the first item and {b} to the second, whichever wins."

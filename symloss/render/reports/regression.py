@@ -16,6 +16,7 @@ from symloss.render.reports.formulas import equation_rows
 from symloss.render.reports.headline import next_command, qualified, sentence
 from symloss.render.reports.loss import definition_of
 from symloss.render.reports.report import Expression, Report, Row, Section, Span, Words
+from symloss.render.reports.steps import as_steps
 from symloss.render.reports.verdict import answer, point
 from symloss.results.base import found_in
 from symloss.results.regression import Minimisers, RegressionAnalysis, Statistic
@@ -59,7 +60,7 @@ def in_words(statistic: Statistic) -> Spans:
     words = (*name, " of ", _formula(statistic.of))
     if statistic.weight == "1":
         return words
-    return *words, " with each label weighted by ", _formula(statistic.weight)
+    return *words, " with each label weighted by ", _formula(as_steps(statistic.weight))
 
 
 def _level(text: str) -> Expression:
@@ -73,7 +74,14 @@ def _level(text: str) -> Expression:
 def _sentences(result: RegressionAnalysis) -> list[Words]:
     statistics = result.statistics
     alone = len(statistics) == 1
-    return [sentence(*_said(name, x, is_alone=alone)) for name, x in statistics.items()]
+    sentences: list[Words] = []
+    for name, statistic in statistics.items():
+        said = _said(name, statistic, is_alone=alone)
+        is_implicit = statistic is not None and (statistic.clipped or statistic).kind == "implicit"
+        if is_implicit and result.properties["convex"].verdict != "proved":
+            said = (*said, ", if it has an optimum inside its range")
+        sentences.append(sentence(*said))
+    return sentences
 
 
 def summary(result: RegressionAnalysis) -> str:
@@ -156,7 +164,9 @@ def _learns(result: RegressionAnalysis) -> Iterator[Row]:
 
 def _implicit(convex: Verdict) -> str:
     if convex.verdict == "proved":
-        return "it is where the f' condition's mean crosses 0, or else at an end of its range, proved"
+        return (
+            "it is where the f' condition's mean crosses 0, or else at an end of its range, proved"
+        )
     return "a smooth interior minimiser solves the f' condition, proved; other outputs may too"
 
 

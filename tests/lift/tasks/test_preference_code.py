@@ -31,7 +31,7 @@ def dpo(win, lose, ref_win, ref_lose, beta=0.1):
 
 @pytest.mark.parametrize(("code", "best"), [(ipo, 1.5 + 3), (dpo, 1.5 + 10 * math.log(4))])
 def test_the_optimal_margin_is_where_autograd_stops(code, best):
-    result = symloss.analyze(code, pairs=TWO)
+    result = symloss.analyze(code, "ref_win < 0", pairs=TWO)
     point = {"p": 0.8, "ref_win": -2, "ref_lose": -3.5}
     formula = result.optimum
     assert float(formula.subs({x: point[x.name] for x in formula.free_symbols})) == pytest.approx(
@@ -111,3 +111,21 @@ def test_a_loss_of_more_than_the_difference_is_refused(code):
 def test_a_refusal_says_what_to_add(code, options, message):
     with pytest.raises(InputError, match=message):
         from_code(code, **options)
+
+
+def test_a_reference_that_is_subtracted_is_part_of_the_margin():
+    lifted = from_code(dpo, pairs=[("win", "lose"), ("ref_lose", "ref_win")])
+    assert "`win - ref_win` and the other's `lose - ref_lose`" in lifted.problem.sentence
+    assert symloss.compare(lifted, "dpo", "beta=0.1").relation == "identical"
+    assert "win - ref_win" in " ".join(symloss.export(lifted).split())
+
+
+@pytest.mark.parametrize(
+    "reference", [lambda a, b: (a - b) / 2, lambda a, b: b - a, lambda a, b: (a - b).clamp(max=500)]
+)
+def test_any_other_use_of_a_reference_stays_a_parameter(reference):
+    def loss(win, lose, ref_win, ref_lose):
+        return F.softplus(reference(ref_win, ref_lose) - (win - lose)).mean()
+
+    lifted = from_code(loss, pairs=TWO)
+    assert not lifted.problem.relative and "ref_win" in lifted.value
