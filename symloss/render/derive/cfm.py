@@ -9,7 +9,7 @@ from symloss.formulas.simplify import neat, setting
 from symloss.kernel.binary.properties import P
 from symloss.kernel.cfm.findings import MoveFromTie, TieThreshold
 from symloss.kernel.terms import NIL, ONE, Term, var
-from symloss.render.derive.steps import Conclusions, Step, Wording, Working, undecided
+from symloss.render.derive.steps import Arguments, Conclusions, Step, Wording, Working, undecided
 from symloss.render.text.latex import applied
 from symloss.render.text.merit import (
     MARGIN,
@@ -44,13 +44,12 @@ _WORDINGS = {
 }
 
 
-def working(result: FigureOfMerit) -> Working:
-    author = _Author(result)
-    steps = [step for step in author.steps() if step.text]
-    remarks = author.found.remarks(result.lemmas, undecided(result.properties, _wording))
+def working(result: FigureOfMerit, arguments: Arguments) -> Working:
+    author = _Author(result, arguments)
+    steps = list(author.found.gathered(author.steps()))
     problem, scope = say("{}", result.problem.sentence), [say("the largest posterior {}", P)]
-    given = merit_hypotheses(author.statement)
-    return Working(problem, author.setting(), steps, given, scope, author.found.claims, remarks)
+    given, unknown = merit_hypotheses(author.statement), undecided(result.properties, _wording)
+    return Working(problem, author.setting(), steps, given, scope, unknown)
 
 
 def _wording(name: str) -> Wording:
@@ -64,9 +63,9 @@ def _sigma(margin: Term, primes: int = 0) -> Term:
 
 
 class _Author:
-    def __init__(self, result: FigureOfMerit) -> None:
+    def __init__(self, result: FigureOfMerit, arguments: Arguments) -> None:
         self.result, self.statement = result, statement_of(result)
-        self.found = Conclusions(has_parameters=has_parameters(result))
+        self.found = Conclusions(arguments, has_parameters=has_parameters(result))
         self.definition = sigma_definition(self.statement)
 
     def setting(self) -> Text:
@@ -80,18 +79,18 @@ class _Author:
         )
 
     def steps(self) -> Iterator[Step]:
-        yield Step("The order", joined(filter(None, map(self._verdict, list(_WORDINGS)[:2]))))
+        yield Step("The order", self._verdict("non_decreasing"), "non_decreasing")
+        yield Step("Strictness", self._verdict("strictly_increasing"), "strictly_increasing")
         yield Step("The expected reward", self._reward())
         yield Step("The f' condition", self._condition())
         margins = map(margins_in_words, margin_cases(self.result))
-        yield Step("The solution", joined(map(self.found.checked, margins)))
-        yield Step("Leaving a tie", joined(self._moves()))
-        yield Step(
-            "The decision", joined(filter(None, [self._threshold(), self._verdict("calibrated")]))
-        )
+        yield Step("The solution", joined(map(self.found.checked, margins)), "optimum")
+        yield Step("Leaving a tie", joined(self._moves()), "ties")
+        yield Step("The threshold", self._threshold(), "threshold")
+        yield Step("The decision", self._verdict("calibrated"), "calibrated")
 
     def _verdict(self, name: str) -> Text:
-        return self.found.verdict(self.result.properties[name], _wording(name), lambda _: None)
+        return self.found.verdict(name, self.result.properties[name], _wording(name), lambda _: {})
 
     def _reward(self) -> Text:
         rival = Term("total", (indexed(var("q"), "j"),), ("max", "j", ("!=", "i")))
@@ -128,8 +127,8 @@ class _Author:
             if isinstance(move := theorem.found, MoveFromTie):
                 jump, slope = move.jump.term, move.slope.term
                 yield say(
-                    "If its class has the posterior {}, {} by {} changes the reward by {}, to "
-                    "first order.",
+                    "It is machine-checked that, if its class has the posterior {}, {} by {} "
+                    "changes the reward by {}, to first order.",
                     *(P, _MOVES[move.move], t, jump if slope is NIL else jump + slope * t),
                 )
 

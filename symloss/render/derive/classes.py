@@ -10,9 +10,18 @@ from symloss.kernel.terms import NIL, ONE, Term, call, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.properties import ALL_PROPERTIES
 from symloss.numeric.evaluation import decimal, evaluate
-from symloss.render.derive.steps import Conclusions, Step, Wording, Working, displayed, undecided
+from symloss.render.derive.steps import (
+    Arguments,
+    Conclusions,
+    Step,
+    Wording,
+    Working,
+    displayed,
+    redundant_property,
+    setting_of,
+    undecided,
+)
 from symloss.render.derive.wording import worded
-from symloss.render.text.counterexamples import explained
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import LOSS
 from symloss.render.text.prose import Display, Text, joined, say, series
@@ -25,7 +34,6 @@ from symloss.render.text.statement import (
 )
 from symloss.render.text.vectors import as_vector, best_of, indexed, primed, vector_formula, within
 from symloss.results.classes import ClassAnalysis
-from symloss.results.verdict import Verdict, condition_of
 
 _P = indexed(var("p"), "i")
 # What a property says of N classes, where that is not what it says of two. A brace pair stands
@@ -41,29 +49,21 @@ _MEANINGS = {
 }
 
 
-def working(result: ClassAnalysis) -> Working:
-    author, loss = _Author(result), result.loss
-    steps = [step for step in author.steps() if step.text]
-    remarks = author.found.remarks(
-        result.lemmas, undecided(result.properties, author.wording), loss.notes
-    )
+def working(result: ClassAnalysis, arguments: Arguments) -> Working:
+    author, loss = _Author(result, arguments), result.loss
+    steps = list(author.found.gathered(author.steps()))
     scope = [say("every posterior with each {}", (_P, ">", NIL))]
+    unknown = undecided(result.properties, author.wording)
     return Working(
-        problem_of(loss),
-        author.setting(),
-        steps,
-        hypotheses(loss),
-        scope,
-        author.found.claims,
-        remarks,
+        problem_of(loss), author.setting(), steps, hypotheses(loss), scope, unknown, loss.notes
     )
 
 
 class _Author:
-    def __init__(self, result: ClassAnalysis) -> None:
+    def __init__(self, result: ClassAnalysis, arguments: Arguments) -> None:
         self.result, self.loss, self.record = result, result.loss, result.to_dict()
         self.x = var(self.loss.output)
-        self.found = Conclusions(has_parameters=has_parameters(result))
+        self.found = Conclusions(arguments, has_parameters=has_parameters(result))
 
     def _formula(self, left: Term, text: str) -> Text:
         (name, value), *definitions = vector_formula(left, text, self.loss).indexed
@@ -86,19 +86,14 @@ class _Author:
     def steps(self) -> Iterator[Step]:
         yield Step("The risk", self._risk())
         yield Step("The f' condition", self._condition())
-        yield Step("The solution", joined(self._solution()))
+        yield Step("The solution", joined(self._solution()), "optimum")
+        yield Step("The posterior", self._posterior(), "posterior")
         sentences = [self._hessian(), self._verdict("hessian_positive")]
-        yield Step("The Hessian", joined(filter(None, sentences)))
-        verdicts = self.result.properties
-        strict, redundant = verdicts.get("strictly_proper", Verdict()), None
-        if strict.verdict == "proved":
-            redundant = "proper"
-        elif verdicts["proper"].verdict == "refuted":
-            is_alike = condition_of(strict) == condition_of(verdicts["proper"])
-            redundant = "strictly_proper" if is_alike else None
-        for name in verdicts:
-            if ALL_PROPERTIES[name].title and name != redundant:
-                yield Step(str(ALL_PROPERTIES[name].title), self._verdict(name))
+        yield Step("The Hessian", joined(filter(None, sentences)), "hessian_positive")
+        for name in self.result.properties:
+            title = ALL_PROPERTIES[name].title
+            if title and name != redundant_property(self.result.properties):
+                yield Step(title, self._verdict(name), name)
 
     def _risk(self) -> Text:
         mean = Term("total", (_P * applied(LOSS, self.x, var("i")),), ("sum", "i", None))
@@ -138,9 +133,9 @@ class _Author:
 
     def _solution(self) -> Iterator[Text]:
         record, best = self.record, best_of(self.record)
-        posterior, optimum = record["posterior"], record["optimum"]["closed_form"]
-        if optimum is not None:
-            yield self.found.checked(say("the only minimiser has {}", self._formula(best, optimum)))
+        if (optimum := record["optimum"]["closed_form"]) is not None:
+            claim = say("the only minimiser has {}", self._formula(best, optimum))
+            yield self.found.checked(claim, "optimum")
         # The theorems on scores that are not independent are about their softmax.
         if self.loss.output == "z" and not self.loss.independent:
             best = applied("softmax", starred("z"))
@@ -148,14 +143,8 @@ class _Author:
             yield self.found.checked(
                 say("{}, the only minimiser has {}", scope, (best, "=", var("p")))
             )
-        if posterior is not None and optimum != "p":
-            back = self._formula(var("p"), posterior)
-            claim = say("the posterior is recovered from every interior minimiser by {}", back)
-            scope = within(record, "outputs")
-            yield self.found.checked(say("{}, {}", claim, scope) if scope else claim)
         if optimum is not None:
             return
-        yield say("No formula was proved to be the only minimiser at every posterior.")
         for theorem in self.result.theorems:
             if isinstance(at := theorem.found, OptimumAt):
                 p, lows = ([x.term for x in side.entries] for side in (at.p, at.low))
@@ -164,6 +153,15 @@ class _Author:
                 value = (best, "=" if at.is_exact else "~", as_vector(lows))
                 place = (var("p"), "=", as_vector(p))
                 yield self.found.checked(say("at {}, the only minimiser has {}", place, value))
+
+    def _posterior(self) -> Text:
+        record = self.record
+        if record["posterior"] is None or record["optimum"]["closed_form"] == "p":
+            return Text()
+        back = self._formula(var("p"), record["posterior"])
+        claim = say("the posterior is recovered from every interior minimiser by {}", back)
+        scope = within(record, "outputs")
+        return self.found.checked(say("{}, {}", claim, scope) if scope else claim, "posterior")
 
     def _hessian(self) -> Text:
         if self.record["hessian"] is None:
@@ -185,7 +183,7 @@ class _Author:
         verdict = self.result.properties[name]
         if verdict.theorem is None:
             return Text()
-        text = self.found.verdict(verdict, self.wording(name), partial(explained, self.loss))
+        text = self.found.verdict(name, verdict, self.wording(name), partial(setting_of, self.loss))
         if name != "calibrated" or self.record["bayes_above"] is None:
             return text
         share = parse_formula(self.record["bayes_above"])

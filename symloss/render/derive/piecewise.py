@@ -15,8 +15,8 @@ from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.findings import Fails
 from symloss.kernel.proofs import Proof, conjuncts
+from symloss.kernel.rules import implication
 from symloss.kernel.terms import NONZERO, Term, all_of, compare, subterms, var
-from symloss.render.derive.narration import assumed
 from symloss.render.text.branches import rows
 from symloss.results.binary import Analysis, terms_of
 
@@ -50,9 +50,14 @@ def _shapes(analysis: Analysis) -> Iterator[Shape]:
 def _shapes_in(proof: Proof, standing: set[Term]) -> Iterator[Shape]:
     if proof.rule == "shape":
         yield Shape(proof.premises[-1].goal.claim.args[0])
-    elif proof.rule == "split" or (proof.rule == "assume" and standing >= set(assumed(proof))):
+    elif proof.rule == "split" or (proof.rule == "assume" and standing >= _assumed(proof)):
         for premise in proof.premises:
             yield from _shapes_in(premise, standing)
+
+
+def _assumed(proof: Proof) -> set[Term]:
+    premise, _ = implication(proof.goal.claim)
+    return set(conjuncts(premise.args[0] if premise.op == "holds" else premise))
 
 
 def _from_shape(shape: Shape, order: int, forms: Forms) -> Term:

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from symloss.formulas.derivatives import KINKS
 from symloss.formulas.polish import with_signs
 from symloss.formulas.transform import replace
-from symloss.kernel.findings import Fails
 from symloss.kernel.terms import NIL, ONE, Term, call, compare, subterms, var
 from symloss.kernel.text.parser import parse_formula
 from symloss.losses.regression import REGRESSION_PROPERTIES
-from symloss.render.derive.steps import Conclusions, Step, Wording, Working, undecided
+from symloss.render.derive.steps import (
+    Arguments,
+    Conclusions,
+    Step,
+    Wording,
+    Working,
+    setting_of,
+    undecided,
+)
 from symloss.render.derive.wording import worded
-from symloss.render.text.counterexamples import parameters_in, valuation
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.notation import LOSS, RISK
 from symloss.render.text.prose import Display, Text, joined, say, series
@@ -24,21 +31,13 @@ from symloss.results.regression import RegressionAnalysis, Statistic
 _Y = var("y")
 
 
-def working(result: RegressionAnalysis) -> Working:
-    author, loss = _Author(result), result.loss
-    steps = [step for step in author.steps() if step.text]
-    remarks = author.found.remarks(
-        result.lemmas, undecided(result.properties, _wording), loss.notes
-    )
+def working(result: RegressionAnalysis, arguments: Arguments) -> Working:
+    author, loss = _Author(result, arguments), result.loss
+    steps = list(author.found.gathered(author.steps()))
     scope = [say("every distribution of {} on finitely many points", _Y)]
+    unknown = undecided(result.properties, _wording)
     return Working(
-        problem_of(loss),
-        author.setting(),
-        steps,
-        hypotheses(loss),
-        scope,
-        author.found.claims,
-        remarks,
+        problem_of(loss), author.setting(), steps, hypotheses(loss), scope, unknown, loss.notes
     )
 
 
@@ -49,9 +48,9 @@ def _wording(name: str) -> Wording:
 
 
 class _Author:
-    def __init__(self, result: RegressionAnalysis) -> None:
+    def __init__(self, result: RegressionAnalysis, arguments: Arguments) -> None:
         self.result, self.loss = result, result.loss
-        self.found = Conclusions(has_parameters=has_parameters(result))
+        self.found = Conclusions(arguments, has_parameters=has_parameters(result))
         self.outputs = [var(name) for name in result.slopes]
         self.risk = applied(RISK, *self.outputs)
         formula = definition(self.loss)[-1]
@@ -79,12 +78,15 @@ class _Author:
         names = list(self.result.slopes)
         yield Step("The f' condition", joined(map(self._condition, names)))
         statistics = self.result.statistics
-        yield Step("The solution", joined(self._solution(x, statistics[x]) for x in names))
-        yield Step("The Hessian", joined(map(self._hessian, names)))
+        yield Step(
+            "The solution", joined(self._solution(x, statistics[x]) for x in names), "optimum"
+        )
+        yield Step("The Hessian", joined(map(self._hessian, names)), "hessian")
         for name, verdict in self.result.properties.items():
             wording = _wording(name)
-            yield Step(wording.title, self.found.verdict(verdict, wording, self._explained))
-        yield Step("Getting the mean back", self._recovery())
+            text = self.found.verdict(name, verdict, wording, partial(setting_of, self.loss))
+            yield Step(wording.title, text, name)
+        yield Step("Getting the mean back", self._recovery(), "mean")
 
     def _condition(self, output: str) -> Text:
         slope = with_signs(self.result.slopes[output])
@@ -111,7 +113,7 @@ class _Author:
         claim = say(
             "{}{} is optimal exactly when {}{}", others, starred(output), Display(equation), words
         )
-        return joined(filter(None, [self.found.checked(claim), _definition(statistic)]))
+        return joined(filter(None, [self.found.checked(claim, "optimum"), _definition(statistic)]))
 
     def _hessian(self, output: str) -> Text:
         hessian = self.result.hessians[output]
@@ -120,30 +122,6 @@ class _Author:
         second = applied(RISK, var(output), primes=2)
         return say(text, var(output), self.away, Display((second, "=", mean)))
 
-    def _explained(self, failure: Fails) -> Text | None:
-        values = {key: value.term for key, value in failure.counterexample.items()}
-        setting = parameters_in(self.loss, failure.counterexample)
-        start = say("with {}, ", valuation(setting)) if setting else Text()
-        z = self.outputs[0]
-        if values.keys() >= {"y", "left", "middle", "right"}:
-            points = ((z, "=", values[key]) for key in ("middle", "left", "right"))
-            text = "{}for {}, at {} the loss is above its chord from {} to {}"
-            return say(text, start, (_Y, "=", values["y"]), *points)
-        if not values.keys() >= {"y_low", "y_high", "p_high", "z"}:
-            return None
-        statistic = "the mean" if failure.name == "learns_mean" else "a median"
-        fault = say("is no minimiser")
-        if "z_other" in values:
-            text = "{} does at least as well"
-            if failure.name == "learns_median":
-                text = "{} does better, or does as well and is no median"
-            fault = say(text, (z, "=", values["z_other"]))
-        return say(
-            "{}let {} be {} with probability {}, and otherwise {}. Then {} is {}, and {}",
-            *(start, _Y, values["y_high"], values["p_high"], values["y_low"]),
-            *((z, "=", values["z"]), statistic, fault),
-        )
-
     def _recovery(self) -> Text:
         formula = self.result.mean_formula
         if formula is None or formula == self.loss.output:
@@ -151,7 +129,9 @@ class _Author:
         value = parse_formula(formula)
         for name in self.result.slopes:
             value = replace(value, {var(name): starred(name)})
-        return self.found.checked(say("at every minimiser {}", (expectation(_Y), "=", value)))
+        return self.found.checked(
+            say("at every minimiser {}", (expectation(_Y), "=", value)), "mean"
+        )
 
 
 def _definition(statistic: Statistic) -> Text:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from symloss.kernel.findings import Fails
+from symloss.kernel.certificate import Theorem
+from symloss.kernel.findings import Assignment, Fails
 from symloss.kernel.terms import FALSE, Term
-from symloss.render.text.counterexamples import valuation
+from symloss.losses.loss import Loss
+from symloss.render.text.counterexamples import parameters_in, valuation
 from symloss.render.text.naming import Named
 from symloss.render.text.prose import Chain, Display, Text, in_words, joined, say, series
 from symloss.render.text.statement import capital
@@ -15,13 +17,35 @@ from symloss.results.base import found_in
 from symloss.results.verdict import Verdict, condition_of
 
 
+class Argument(NamedTuple):
+    """A written proof, the kernel's theorems for its formulas, and the steps that it rests on."""
+
+    text: Text
+    checks: tuple[Theorem, ...] = ()
+    uses: tuple[str, ...] = ()
+
+
+Arguments = Mapping[str, Argument]
+
+
 class Step(NamedTuple):
+    """A paragraph of a proof. One without a ``name`` only sets out formulas.
+
+    ``claims`` are what it adds to the proposition. If it ``is_written``, each has its argument in
+    the ``text``, and ``checks`` are the kernel's theorems for the formulas there.
+    """
+
     title: str
     text: Text
+    name: str | None = None
+    claims: tuple[Text, ...] = ()
+    checks: tuple[Theorem, ...] = ()
+    uses: tuple[str, ...] = ()
+    is_written: bool = True
 
 
 class Working(NamedTuple):
-    """A derivation before it has a format. The ``claims`` hold under the conditions of ``scope``.
+    """A derivation before it has a format. Its claims hold under the conditions of ``scope``.
 
     Those are the loss's own ``hypotheses``, which the ``setting`` states too, and then the rest.
     """
@@ -31,8 +55,8 @@ class Working(NamedTuple):
     steps: list[Step]
     hypotheses: list[Text]
     scope: list[Text]
-    claims: list[Text]
-    remarks: Text
+    undecided: Mapping[str, Text]
+    notes: tuple[str, ...] = ()
 
 
 class Wording(NamedTuple):
@@ -45,54 +69,94 @@ class Wording(NamedTuple):
 
 
 class Conclusions:
-    """Gathers the claims of a derivation, as its steps reach them."""
+    """Words each result with its argument, and gathers what each step has concluded and used."""
 
-    def __init__(self, *, has_parameters: bool) -> None:
-        self.has_parameters = has_parameters
-        self.claims: list[Text] = []
+    def __init__(self, arguments: Arguments, *, has_parameters: bool) -> None:
+        self.arguments, self.has_parameters = arguments, has_parameters
+        self._claims: list[Text] = []
+        self._used: list[Argument] = []
+        self._is_written = True
 
-    def checked(self, claim: Text) -> Text:
-        """The sentence for a claim whose proof is not written out."""
-        self.claims.append(say("{}.", capital(claim)))
+    def gathered(self, steps: Iterable[Step]) -> Iterator[Step]:
+        """The steps that have something to say. Each has to be worded only when it is asked for."""
+        for step in steps:
+            if step.text:
+                yield step._replace(
+                    claims=tuple(self._claims),
+                    checks=tuple(dict.fromkeys(x for used in self._used for x in used.checks)),
+                    uses=tuple(key for used in self._used for key in used.uses),
+                    is_written=self._is_written,
+                )
+            self._claims, self._used, self._is_written = [], [], True
+
+    def argument(self, key: str) -> Text:
+        """Empty if none was found."""
+        if key not in self.arguments:
+            return Text()
+        self._used.append(self.arguments[key])
+        return self.arguments[key].text
+
+    def checked(self, claim: Text, key: str = "", conclusion: Text | None = None) -> Text:
+        """The claim after its argument, or else the one sentence that it is machine-checked.
+
+        After an argument, a shorter ``conclusion`` may stand for it.
+        """
+        self._claims.append(say("{}.", capital(claim)))
+        if why := self.argument(key):
+            return say("{} Hence {}.", why, conclusion or claim)
+        self._is_written = False
         return say("It is machine-checked that {}.", claim)
 
     def verdict(
-        self, verdict: Verdict, wording: Wording, explain: Callable[[Fails], Text | None]
+        self, name: str, verdict: Verdict, wording: Wording, setting: Callable[[Fails], Assignment]
     ) -> Text:
-        """The sentences on one property, with its counterexample. None if it is undecided."""
+        """The sentences on one property. ``setting`` picks a counterexample's parameters."""
         if verdict.theorem is None:
             return Text()
         if (failure := found_in(verdict.theorem, Fails)) is None:
-            return self.checked(say("{}: {}", wording.has, wording.meaning))
-        why = explain(failure) or say("take {}", valuation(failure.counterexample))
-        example = say("{}.", capital(why))
-        written = condition_of(verdict)
+            return self.checked(say("{}: {}", wording.has, wording.meaning), name, wording.has)
+        values, written = setting(failure), condition_of(verdict)
+        lacks = wording.lacks
         if written is None:
-            claim = wording.lacks
-            if self.has_parameters:
-                claim = say("for some values of the parameters, {}", claim)
-            self.claims.append(say("{}.", capital(claim)))
-            return say("{} Hence {}.", example, claim)
+            if values:
+                lacks = say("with {}, {}", valuation(values), lacks)
+            elif self.has_parameters:
+                lacks = say("for some values of the parameters, {}", lacks)
+            if values and f"{name} example" in self.arguments:
+                return say("Take {}. {}", valuation(values), self.checked(lacks, f"{name} example"))
+            return self.checked(lacks, f"{name} example")
         if written.condition is FALSE:
-            claim = say("{}, whatever the parameters", wording.lacks)
+            claim = say("{}, whatever the parameters", lacks)
         else:
             claim = say("{} exactly when {}", wording.has, in_words(written.condition))
-        return joined([example, self.checked(claim)])
-
-    def remarks(
-        self, lemmas: list[str], undecided: Iterable[Text], notes: Iterable[str] = ()
-    ) -> Text:
-        remarks = [say("The rewriting of the derivatives for display is not checked.")]
-        if self.claims:
-            trusted = say(", relying on: {}", joined(lemmas, "; ")) if lemmas else Text()
-            remarks.insert(0, say("The symloss kernel has checked each conclusion{}.", trusted))
-        if questions := [say("whether {}", clause) for clause in undecided]:
-            remarks.append(say("It was not decided {}.", series(questions, "or")))
-        return joined([*remarks, *(say("{}", note) for note in notes)])
+        if name in self.arguments:
+            return self.checked(claim, name)
+        parts = []
+        if why := self.argument(f"{name} if"):
+            parts.append(say("{} In that case {}.", why, wording.has))
+        if values and (why := self.argument(f"{name} example")):
+            parts.append(say("Take {}. {} In that case {}.", valuation(values), why, lacks))
+        return joined([*parts, self.checked(claim)])
 
 
-def undecided(verdicts: Mapping[str, Verdict], wording: Callable[[str], Wording]) -> list[Text]:
-    return [wording(name).has for name, x in verdicts.items() if x.verdict == "unknown"]
+def undecided(
+    verdicts: Mapping[str, Verdict], wording: Callable[[str], Wording]
+) -> dict[str, Text]:
+    return {name: wording(name).has for name, x in verdicts.items() if x.verdict == "unknown"}
+
+
+def setting_of(loss: Loss, failure: Fails) -> Assignment:
+    return parameters_in(loss, failure.counterexample)
+
+
+def redundant_property(verdicts: Mapping[str, Verdict]) -> str | None:
+    """Properness or strict properness, if it would only repeat what is said of the other."""
+    proper, strict = (verdicts.get(name, Verdict()) for name in ("proper", "strictly_proper"))
+    if strict.verdict == "proved":
+        return "proper"
+    if proper.verdict == "refuted" and condition_of(strict) == condition_of(proper):
+        return "strictly_proper"
+    return None
 
 
 def displayed(equation: Chain, definitions: Iterable[tuple[Term, Term]] = ()) -> Text:

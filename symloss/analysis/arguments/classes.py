@@ -1,0 +1,2 @@
+def argue(result, draft):
+    pass
