@@ -10,7 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from symloss.analysis.examples import check_range
-from symloss.analysis.idle_names import conditions_that_bear, refuse_idle_names
+from symloss.analysis.hypotheses import (
+    conditions_that_bear,
+    refuse_idle_names,
+    refuse_tied_derivatives,
+)
 from symloss.analysis.lemmas import Using, real_lemmas
 from symloss.formulas.printing import show
 from symloss.kernel import certificate
@@ -81,6 +85,7 @@ def prove_in_range(
 def _verdict(
     statement: ClaimStatement, using: Using, example: Mapping[str, Formula] | None, budget: Budget
 ) -> Verdict:
+    refuse_tied_derivatives(statement)
     lemmas = real_lemmas(using)
     check_range(statement, example, budget)
     outcome = decide(statement, budget, lemmas)

@@ -49,6 +49,7 @@ def test_a_claim_may_use_diff(claim, where, verdict):
         ("diff(pi*x, pi) > 0", ()),
         ("diff(b*x, x) > 0", ["x=2", "b=x"]),
         ("x > 0", "diff(x**2, x) > 0"),
+        ("diff(y, x) == 0", "y == x**2"),
     ],
 )
 def test_a_misused_diff_is_refused(claim, where):

@@ -1,7 +1,8 @@
-"""Refuses a name in a claim's hypotheses that constrains nothing, since it was surely mistyped."""
+"""How a claim's hypotheses bear on it. A name that constrains nothing was surely mistyped."""
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
 from symloss.kernel import algebra
@@ -9,10 +10,10 @@ from symloss.kernel.context import context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.proofs import conjuncts
 from symloss.kernel.statements import ClaimStatement
-from symloss.kernel.terms import Term
+from symloss.kernel.terms import ZERO, Term
 from symloss.kernel.text.parser import CONSTANTS
 from symloss.kernel.text.reading import texts_in
-from symloss.kernel.text.source import Source
+from symloss.kernel.text.source import Source, names_in, source_of
 from symloss.search.points.sampling import linear_in_variable
 
 
@@ -28,6 +29,21 @@ def refuse_idle_names(statement: ClaimStatement) -> None:
         own = [part for part in parts if name in part.names]
         if name not in linked or (len(own) == 1 and _can_always_be_met(own[0], name)):
             raise _stray(statement, name)
+
+
+def refuse_tied_derivatives(statement: ClaimStatement) -> None:
+    """In diff(y, x), y stays constant. Under y == x**2 the user may well mean it to follow x."""
+    equations = [x for x in conjuncts(statement.conditions) if x.op == "compare" and x.data == ZERO]
+    for node in source_of(str(statement.spec["claim"])).nodes if equations else ():
+        match node:
+            case ast.Call(func=ast.Name(id="diff"), args=[body, ast.Name(id=variable), *_]):
+                tied = {name for x in equations if variable in x.names for name in x.names}
+                if others := tied & names_in(body) - {variable}:
+                    name = min(others)
+                    raise InputError(
+                        f"an equation ties {name} to {variable}, but diff would hold {name} still\n"
+                        f'For it to follow {variable}, define it: --where "{name}=FORMULA".'
+                    )
 
 
 def conditions_that_bear(claim: str, where: Sequence[str]) -> list[str]:
