@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from symloss.results.classes import ClassAnalysis
     from symloss.results.compare import Comparison
     from symloss.results.regression import RegressionAnalysis
+    from symloss.results.verdict import Verdict
 
 Progress: TypeAlias = Callable[[str], object]
 
@@ -198,30 +199,40 @@ def export(
 
 
 def derive(
-    loss: Subject,
+    loss: Subject | Verdict,
     where: Where = (),
     *,
     output: str | None = None,
     all: bool = False,
+    results: str | Iterable[str] | None = None,
+    title: str | None = None,
+    label: str | None = None,
+    write: Mapping[str, Formula] | None = None,
     symbols: Symbols = None,
     timeout: float | None = None,
     progress: Progress = lambda step: None,
     **options: Any,
 ) -> Derivation:
-    """The worked steps from a loss to what it learns, read from its proofs.
+    """A proposition and its written proof: of what a loss learns, or of a claim's verdict.
 
     The loss is anything that ``analyze`` takes, or its result; or with ``cfm=True`` a figure of
     merit, as in ``table``, ``plot`` and ``explore`` too. ``all`` adds the loss's theory.
+    ``results`` names those to state. ``write`` gives your own form of a formula, by the result's
+    name, which is then proved equal. ``title`` and ``label`` are the proposition's.
     ``symbols`` is the notation ``"hp"`` or ``"gms"``, or a mapping from names to new names or TeX.
 
     >>> "C'(s) = 2*(s - p)" in derive("mse", symbols={"q": "s"}).to_text()
     True
     """
-    from symloss.analysis.derive import derive_row
+    from symloss.analysis.derive import Choices, derive_row, derive_verdict
     from symloss.analysis.rows import row_for
+    from symloss.results import verdict
 
+    choices = Choices(results, title, label, write or {})
+    if isinstance(loss, verdict.Verdict):
+        return derive_verdict(loss, symbols, choices, timeout)
     row = row_for(loss, conditions(where), output=output, **options)
-    return derive_row(row, symbols, theory=all, timeout=timeout, progress=progress)
+    return derive_row(row, symbols, choices, theory=all, timeout=timeout, progress=progress)
 
 
 def table(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from symloss import api
 from symloss.analysis import claims
 from symloss.cli import terminal
 from symloss.cli.common import (
@@ -19,9 +20,10 @@ from symloss.cli.common import (
     save_certificate,
     where_option,
 )
+from symloss.cli.documents import choose_style, deliver
 from symloss.cli.examples import example_option
 from symloss.formulas.latex.tokens import is_latex
-from symloss.kernel.errors import Rejected
+from symloss.kernel.errors import InputError, Rejected
 from symloss.losses.text import as_text
 from symloss.render.reports.verdict import certificate_report, claim_report
 from symloss.results.verdict import SCHEMA
@@ -31,12 +33,21 @@ from symloss.results.verdict import SCHEMA
 @click.argument("claim")
 @where_option
 @click.option("--find", metavar="NAME", help="Find the values of a parameter for which it holds.")
+@click.option("--proof", is_flag=True, help="Print a written proof in place of the report.")
+@click.option(
+    "-o",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save a written proof, as .tex, .md or .txt.",
+)
 @example_option
 @result_options
 def prove(
     claim: str,
     where: tuple[str, ...],
     find: str | None,
+    proof: bool,
+    file: Path | None,
     example: dict[str, str],
     as_json: bool,
     timeout: float | None,
@@ -51,14 +62,20 @@ def prove(
       symloss prove "log(x) <= x - 1" --where "x>0"
       symloss prove "log(1 + x) <= c*x" --where "x>0" --find c
     """
+    if proof and as_json:
+        raise InputError("--proof and --json both print to stdout\nSave the proof with -o FILE.")
+    style = choose_style(None, file, False, ("text", "markdown", "latex"))
     with terminal.progress(not as_json) as step:
         step("searching")
         verdict = claims.prove(claim, where, find=find, example=example, timeout=timeout)
     rewritten = [as_text(text) for text in (claim, *where) if is_latex(text)]
+    is_written = (proof or file is not None) and verdict.theorem is not None
+    if is_written:
+        deliver(getattr(api.derive(verdict, timeout=timeout), f"to_{style}")(), file)
     if as_json:
         read_as = {"read_as": rewritten} if rewritten else {}
         print_json({"schema": SCHEMA, **verdict.to_dict(), **read_as})
-    else:
+    elif file is not None or not is_written:
         terminal.emit(str(claim_report(verdict, rewritten)))
     if certificate:
         save_certificate(certificate, verdict.certificate)
