@@ -98,11 +98,13 @@ def test_a_refutation_needs_none_either():
 
 
 def test_a_given_example_is_used_where_the_search_finds_none():
-    where = ["x > 1", HIDDEN]
-    assert prove("x > 0", where).verdict == "unknown"
-    result = run("prove", "x > 0", *flags(where), "--example", "x=1/3 + pi", "--json")
+    """The search can give one value as a root, but not two."""
+    where = ["x > 1", "t > 1", HIDDEN, "t + exp(t) == pi + exp(pi)"]
+    assert prove("x + t > 0", where).verdict == "unknown"
+    example = ["--example", "x=1/3 + pi", "--example", "t=pi"]
+    result = run("prove", "x + t > 0", *flags(where), *example, "--json")
     assert result.exit_code == 0
-    assert json.loads(result.stdout)["example"] == {"x": "1/3 + pi"}
+    assert json.loads(result.stdout)["example"] == {"t": "pi", "x": "1/3 + pi"}
 
 
 def test_the_search_completes_an_example():

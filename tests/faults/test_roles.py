@@ -76,7 +76,6 @@ def test_the_label_need_not_be_among_the_first_two():
     [
         lambda a, b: np.logaddexp(0, b - a),
         lambda pos_scores, neg_scores: np.maximum(0, 1 - pos_scores + neg_scores),
-        lambda logits, teacher_probs: np.logaddexp(0, logits) - teacher_probs * logits,
         lambda logits, target_logits: (logits - target_logits) ** 2,
         lambda x1, x2, y: np.maximum(0, -y * (x1 - x2)),
     ],
@@ -84,6 +83,13 @@ def test_the_label_need_not_be_among_the_first_two():
 def test_a_second_output_is_not_fed_labels(function):
     with pytest.raises(Ambiguous, match="--pair"):
         from_code(function, output="logit")
+
+
+def test_a_teachers_probabilities_are_soft_labels():
+    def distilled(logits, teacher_probs):
+        return np.logaddexp(0, logits) - teacher_probs * logits
+
+    assert "a soft label mixes the classes' losses" in repr(from_code(distilled, output="logit"))
 
 
 @pytest.mark.parametrize(

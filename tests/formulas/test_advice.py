@@ -13,7 +13,7 @@ KERNEL = Path(symloss.kernel.__file__).parent
 
 def test_each_kind_of_mistake_that_the_kernel_names_has_advice():
     named = set()
-    for path in KERNEL.rglob("*.py"):
+    for path in KERNEL.parent.rglob("*.py"):
         text = path.read_text(encoding="utf-8")
         if ".mistake(" in text:
             for node in ast.walk(ast.parse(text)):
