@@ -33,6 +33,15 @@ from symloss.kernel.errors import InputError
 @click.option(
     "--all", "theory", is_flag=True, help="Add the minimal risk, the regret bound and the like."
 )
+@click.option("--results", metavar="NAME,...", help="State only these, such as optimum,convex.")
+@click.option("--title", help="The proposition's title.")
+@click.option("--label", help="The proposition's label in LaTeX.")
+@click.option(
+    "--write",
+    metavar="NAME=FORMULA",
+    multiple=True,
+    help="Print a result's formula in this form, once that is proved equal.",
+)
 @text_options
 @symbol_options
 @timeout_option
@@ -40,6 +49,10 @@ def derive(
     text: str,
     style: str | None,
     theory: bool,
+    results: str | None,
+    title: str | None,
+    label: str | None,
+    write: tuple[str, ...],
     standalone: bool,
     file: Path | None,
     notation: str | None,
@@ -47,12 +60,13 @@ def derive(
     timeout: float | None,
     **settings: Any,
 ) -> None:
-    """Write out the steps from LOSS to what it learns, as they were proved.
+    """Write a proposition on what LOSS learns, with a proof that a reader can check.
 
     \b
       symloss derive minkowski
       symloss derive "abs(z-y)/y" --regression --where "y>0"
       symloss derive focal --where gamma=2 --notation hp -o focal.tex
+      symloss derive logistic --results optimum --write "optimum=log(p) - log(1-p)"
     """
     style = choose_style(style, file, standalone, ("text", "markdown", "latex"))
     spare_the_inputs([text], file)
@@ -60,7 +74,21 @@ def derive(
         raise InputError(f"derive takes one loss, and {text} is a file of rows")
     (loss,), where, options = read_subjects([text], settings, {})
     options |= {"symbols": read_symbols(notation, symbol), "timeout": timeout}
+    options |= {"results": results, "title": title, "label": label, "write": _forms(write)}
     with terminal.progress() as step:
         result = api.derive(loss, where, all=theory, progress=step, **options)
     layout = {"standalone": standalone} if style == "latex" else {}
     deliver(getattr(result, f"to_{style}")(**layout), file)
+
+
+def _forms(pairs: tuple[str, ...]) -> dict[str, str]:
+    forms = {}
+    for pair in pairs:
+        name, equals, formula = pair.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals or not formula.strip():
+            raise InputError(f"--write takes NAME=FORMULA, such as optimum=2*p-1, not {pair!r}")
+        if name in forms:
+            raise InputError(f"--write gives {name} twice")
+        forms[name] = formula
+    return forms

@@ -82,13 +82,15 @@ class _Writer:
         self.crossing: Term | None = None  # the posterior at which the minimisers pass the centre
 
     def write(self) -> None:
+        for order, key in enumerate(("risk", "slope", "hessian")):
+            self.draft.write(key, partial(self._displayed, key, order))
         for name in ("symmetric", "convex", "noise_tolerant"):
             self._property(name)
         self.draft.write("factors", self._factors)
         if not self.draft.write("limits", self._limits):
             self.ends = None
         if "posterior" in self.terms:
-            self.draft.write("posterior", self._posterior)
+            self.draft.write("posterior", self._posterior, self._posterior_by_substitution)
         if self.cases:
             self.draft.write(
                 "optimum", self._optimum, partial(show_minimisers, self.loss, self.cases)
@@ -123,6 +125,19 @@ class _Writer:
         values = partial(show_values, at_setting, name, point)
         self.draft.write(f"{name} example", values, *self._faults(name, at_setting, point))
 
+    def _displayed(self, key: str, order: int) -> Text:
+        """Check the risk, or a derivative of it, as the derivation sets it out."""
+        loss = self.loss
+        if key not in self.terms:
+            raise NoArgument
+        if order == 0:
+            loss.inside.equal(self.terms[key], P * loss.given[ONE] + (1 - P) * loss.given[NIL])
+            return Text()
+        pieces = loss.risk_slopes()
+        for piece in pieces if order == 1 else derivatives(self.scope, pieces, self.x):
+            self.scope.given(piece.span(self.x)).equal(self.terms[key], piece.formula)
+        return Text()
+
     def _needs(self, key: str) -> None:
         if key not in self.draft.arguments:
             raise NoArgument
@@ -154,6 +169,8 @@ class _Writer:
         if name in ("calibrated", "hessian_positive", "rank_preserving"):
             hints = [value for key, value in point.items() if key in ("p", "p_low", "p_high")]
             ways += [partial(self._fault_in_cases, name, loss, hints)]
+        if name in TRUTHFUL:
+            ways += [partial(self._untruthful_range, loss)]
         if name in ("hessian_positive", "rank_preserving"):
             ways += [partial(self._stuck_at_an_end, loss)]
         return ways
@@ -180,11 +197,12 @@ class _Writer:
         if self.crossing is None or loss.reading.posteriors is not TRUE:
             raise NoArgument
         self._needs("crossing")
-        gap = substitute(self.crossing, loss.values) - HALF
+        crossing = loss.scope.tidy(substitute(self.crossing, loss.values))
+        gap = crossing - HALF
         why = say(
             "Unless {} is zero, a posterior between {} and {} gets the wrong decision.",
             gap,
-            self.crossing,
+            crossing,
             HALF,
         )
         return joined([why, show_forced(loss.scope.without("p"), [(Text(), gap, gap)], region)])
@@ -336,7 +354,7 @@ class _Writer:
             [
                 *whys,
                 say(
-                    "For {}, the minimiser is thus interior, with {}.",
+                    "By that range, for {} the minimiser is interior, with {}.",
                     between(low, P, high),
                     solves,
                 ),
@@ -346,6 +364,13 @@ class _Writer:
     def _posterior(self) -> Text:
         self.loss.inside.equal(self._link(self.x)[1], self.terms["posterior"])
         return self._covers(self.loss, self.terms["low"], self.terms["high"])
+
+    def _posterior_by_substitution(self) -> Text:
+        """The map undoes the formula of the only minimiser."""
+        among = self.scope.given(between(self.terms["low"], P, self.terms["high"]))
+        best = among.tidy(self._only_optimum(self.loss))
+        among.equal(substitute(self.terms["posterior"], {self.loss.name: best}), P)
+        return say("Substitute {}, which is the solution above.", (self.x, "=", best))
 
     def _optimum(self) -> Text:
         best, loss = self.terms.get("optimum"), self.loss
@@ -417,6 +442,20 @@ class _Writer:
         return self.draft.first(
             partial(on, x) for x in derivatives(scope, loss.risk_slopes(), self.x)
         )
+
+    def _untruthful_range(self, loss: Partials) -> Text:
+        if self.ends is None or loss.reading.posteriors is not TRUE:
+            raise NoArgument
+        self._needs("limits")
+        needed = (self._link(self._truth())[0], "=", P)
+        for end, bound in zip(self.ends, (NIL, ONE), strict=True):
+            end = substitute(end, loss.values)
+            for sign in (NEG, POS):
+                if loss.scope.shows(end, sign, bound):
+                    why = show_sign(loss.scope, end - bound, sign) if end.names else Text()
+                    text = "This would need {} for every {}, and so the limit {} in place of {}."
+                    return joined(filter(None, [say(text, needed, P, bound, end), why]))
+        raise NoArgument
 
     def _stuck_at_an_end(self, loss: Partials) -> Text:
         if self.ends is None or loss.reading.posteriors is not TRUE:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Best(NamedTuple):
     high: Term
 
 
-def intervals_in(cases: Sequence[Case]) -> Iterator[Best]:
+def intervals_in(cases: Iterable[Case]) -> Iterator[Best]:
     for case in cases:
         if len(case.values) != 1 or (
             case.values[0].op == "interval" and case.values[0].data != "[]"
@@ -111,12 +111,15 @@ def _is_a_line(scope: Scope, term: Term) -> bool:
 
 def show_sides(loss: Partials, cases: Sequence[Case], threshold: Term) -> Text:
     """Every minimiser is on the posterior's side of the centre."""
+    if not all(case.values for case in cases):
+        raise NoArgument
     sentences = []
-    for best in intervals_in(cases):
+    for best in intervals_in(case._replace(values=(x,)) for case in cases for x in case.values):
         for sign, end in ((POS, best.low), (NEG, best.high)):
             side = compare(P, sign, threshold)
             scope = loss.scope.given(best.condition, side)
-            if loss.scope.given(best.condition).shows(P, ANY & ~sign, threshold):
+            is_at = compare(P, ZERO, threshold) in conjuncts(best.condition)
+            if is_at or loss.scope.given(best.condition).shows(P, ANY & ~sign, threshold):
                 continue
             if not scope.shows(end, sign, loss.centre):
                 raise NoArgument

@@ -10,6 +10,7 @@ from symloss.analysis.arguments.pieces import Piece, as_cases, derivatives, piec
 from symloss.analysis.arguments.scope import Draft, NoArgument, Scope
 from symloss.analysis.arguments.signs import show_sign
 from symloss.analysis.arguments.witnesses import compared, show_above_chord
+from symloss.formulas.polish import with_signs
 from symloss.formulas.simplify import neat
 from symloss.kernel.findings import Fails
 from symloss.kernel.regression.reading import RegressionLoss
@@ -52,6 +53,8 @@ def argue(result: RegressionAnalysis, draft: Draft) -> None:
         draft.write("optimum", partial(writer.statistic, statistic))
         if result.mean_formula is not None:
             draft.write("mean", partial(writer.read_off, statistic, "mean", result.mean_formula))
+    elif statistic is not None and statistic.clipped is None:
+        draft.write("optimum", partial(writer.multiple, parse_formula(str(statistic.equation))))
     for name, verdict in result.properties.items():
         if (failure := found_in(verdict.theorem, Fails)) is not None:
             point = {key: value.term for key, value in failure.counterexample.items()}
@@ -83,6 +86,19 @@ class _Writer:
         names = loss_at(self.z, _Y, 1), loss_at(self.z, _Y, 2)
         return show_convex(self.scope, self._slopes(), self.z, names)
 
+    def multiple(self, equation: Term) -> Text:
+        """The slope is a positive factor, in the output alone, times this."""
+        slopes = self._slopes()
+        region = self.scope.given(slopes[-1].span(self.z)).region
+        factor = neat(slopes[-1].formula / equation, region, cancel=True)
+        if "y" in factor.names:
+            raise NoArgument
+        for piece in slopes:
+            self.scope.given(piece.span(self.z)).equal(piece.formula, factor * equation)
+        slope = (loss_at(self.z, _Y, 1), "=", factor * with_signs(equation))
+        why = show_sign(self.inside, factor, POS)
+        return say("One label's slope is {}.{}", slope, say(" {}", why) if factor.names else "")
+
     def statistic(self, statistic: Statistic) -> Text:
         """The slope is a factor in the output alone, times the statistic's own defining term."""
         texts = statistic.link, statistic.of, statistic.weight, statistic.level or "0"
@@ -101,7 +117,7 @@ class _Writer:
             raise NoArgument
         rows = []
         for piece, share in zip(slopes, shares, strict=True):
-            rows.append(piece._replace(formula=factor * weight * neat(share)))
+            rows.append(piece._replace(formula=neat(factor * weight * share, region)))
             self.scope.given(piece.span(self.z)).equal(piece.formula, rows[-1].formula)
         sign = self.inside.seen(factor) if statistic.kind == "mean" else POS
         if sign not in (POS, NEG):
@@ -130,7 +146,8 @@ class _Writer:
         if not (self.scope.shows(of, NONNEG, least) and self.scope.shows(of, NONPOS, greatest)):
             raise NoArgument
         mean, total = weighted_mean(of, weight), ONE if weight is ONE else expectation(weight)
-        slope = (risk_of(self.z, 1), "=", factor * total * (link - mean))
+        above, below = factor.args if factor.op == "div" else (factor, ONE)
+        slope = (risk_of(self.z, 1), "=", above * total * (link - mean) / below)
         reach = Text()
         if any(end.op != "oo" for end in ends):
             text = " That is in range, or at an end, as {} lies between the limits {} and {}."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 from symloss.formulas.derivatives import has_kinks
 from symloss.formulas.forms import Forms
@@ -24,13 +23,12 @@ from symloss.render.derive.steps import (
     Working,
     displayed,
     redundant_property,
-    setting_of,
     shortened,
     undecided,
 )
 from symloss.render.derive.wording import worded
 from symloss.render.text.latex import applied, starred
-from symloss.render.text.minimisers import by_cases, minimiser_cases
+from symloss.render.text.minimisers import by_cases, map_back, minimiser_cases
 from symloss.render.text.naming import named, names_in_use
 from symloss.render.text.notation import LOSS
 from symloss.render.text.prose import Display, Text, joined, say, series
@@ -144,7 +142,9 @@ class _Author:
         )
 
     def steps(self) -> Iterator[Step]:
+        self.found.argument("risk")
         yield Step("The risk", self._risk())
+        self.found.argument("slope")
         slope = Display((risk_of(self.x, 1), "=", self.slope))
         text = say("The slope of the risk in {}{} is {}.", self.x, self.away, slope)
         yield Step("The derivative", text)
@@ -152,8 +152,8 @@ class _Author:
         yield Step("The f' condition", self._condition(), "condition")
         yield Step("The sign of the slope", self.found.argument("factors"), "factors")
         yield Step("The range", self.found.argument("limits"), "limits")
-        yield Step("The posterior", self._posterior(), "posterior")
         yield Step("The solution", joined(self._solution()), "optimum")
+        yield Step("The posterior", self._posterior(), "posterior")
         yield self._property("hessian_positive")
         yield Step("The centre", self.found.argument("crossing"), "crossing")
         skipped = (*_EARLY, "hessian_positive", redundant_property(self.analysis.properties))
@@ -223,7 +223,9 @@ class _Author:
             return Text()
         whole = (terms["low"], terms["high"]) == (NIL, ONE)
         scope = Text() if whole else say("for {}, ", (terms["low"], "<", P, "<", terms["high"]))
-        undone = self._shortened("posterior", P, terms["posterior"])
+        undone = self._shortened(
+            "posterior", P, (map_back(self.analysis) or [terms["posterior"]])[0]
+        )
         claim = say(
             "{}the posterior is recovered from every minimiser {} by {}", scope, self.x, undone
         )
@@ -270,8 +272,9 @@ class _Author:
     def _property(self, name: str) -> Step:
         wording, text = self.wording(name), Text()
         if (verdict := self.analysis.properties.get(name)) is not None:
-            text = self.found.verdict(name, verdict, wording, partial(setting_of, self.loss))
+            text = self.found.verdict(name, verdict, wording, self.loss)
         if name == "hessian_positive" and size(self.hessian) < _LONG_HESSIAN:
+            self.found.argument("hessian")
             shown = Display((risk_of(self.x, 2), "=", self.hessian))
             text = joined(
                 filter(None, [say("The second derivative{} is {}.", self.away, shown), text])

@@ -90,7 +90,7 @@ class _Author:
         yield Step("The decision", self._verdict("calibrated"), "calibrated")
 
     def _verdict(self, name: str) -> Text:
-        return self.found.verdict(name, self.result.properties[name], _wording(name), lambda _: {})
+        return self.found.verdict(name, self.result.properties[name], _wording(name), None)
 
     def _reward(self) -> Text:
         rival = Term("total", (indexed(var("q"), "j"),), ("max", "j", ("!=", "i")))

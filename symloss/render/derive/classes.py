@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from symloss.kernel.findings import OptimumAt
 from symloss.kernel.terms import NIL, ONE, Term, call, var
@@ -18,7 +17,6 @@ from symloss.render.derive.steps import (
     Working,
     displayed,
     redundant_property,
-    setting_of,
     undecided,
 )
 from symloss.render.derive.wording import worded
@@ -183,7 +181,7 @@ class _Author:
         verdict = self.result.properties[name]
         if verdict.theorem is None:
             return Text()
-        text = self.found.verdict(name, verdict, self.wording(name), partial(setting_of, self.loss))
+        text = self.found.verdict(name, verdict, self.wording(name), self.loss)
         if name != "calibrated" or self.record["bayes_above"] is None:
             return text
         share = parse_formula(self.record["bayes_above"])

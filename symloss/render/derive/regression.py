@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from symloss.formulas.derivatives import KINKS
 from symloss.formulas.polish import with_signs
@@ -17,7 +16,6 @@ from symloss.render.derive.steps import (
     Step,
     Wording,
     Working,
-    setting_of,
     undecided,
 )
 from symloss.render.derive.wording import worded
@@ -84,7 +82,7 @@ class _Author:
         yield Step("The Hessian", joined(map(self._hessian, names)), "hessian")
         for name, verdict in self.result.properties.items():
             wording = _wording(name)
-            text = self.found.verdict(name, verdict, wording, partial(setting_of, self.loss))
+            text = self.found.verdict(name, verdict, wording, self.loss)
             yield Step(wording.title, text, name)
         yield Step("Getting the mean back", self._recovery(), "mean")
 
@@ -103,7 +101,7 @@ class _Author:
             return say(
                 "{} So an interior minimiser{} solves {}.",
                 *(
-                    self.found.checked(say(multiple, var(output), mean, _Y)),
+                    self.found.checked(say(multiple, var(output), mean, _Y), "optimum"),
                     self.away,
                     Display(equation),
                 ),

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from symloss.kernel.certificate import Theorem
-from symloss.kernel.findings import Assignment, Fails
+from symloss.kernel.findings import Fails
 from symloss.kernel.terms import FALSE, Term
 from symloss.losses.loss import Loss
-from symloss.render.text.counterexamples import parameters_in, valuation
+from symloss.render.text.counterexamples import explained, parameters_in, valuation
 from symloss.render.text.naming import Named
 from symloss.render.text.prose import Chain, Display, Text, in_words, joined, say, series
 from symloss.render.text.statement import capital
@@ -90,7 +90,7 @@ class Conclusions:
             self._claims, self._used, self._is_written = [], [], True
 
     def argument(self, key: str) -> Text:
-        """Empty if none was found."""
+        """Its text, which is empty if none was found. Its checks go to the current step."""
         if key not in self.arguments:
             return Text()
         self._used.append(self.arguments[key])
@@ -107,46 +107,44 @@ class Conclusions:
         self._is_written = False
         return say("It is machine-checked that {}.", claim)
 
-    def verdict(
-        self, name: str, verdict: Verdict, wording: Wording, setting: Callable[[Fails], Assignment]
-    ) -> Text:
-        """The sentences on one property. ``setting`` picks a counterexample's parameters."""
+    def verdict(self, name: str, verdict: Verdict, wording: Wording, loss: Loss | None) -> Text:
+        """The sentences on one property of a loss, or of a figure of merit if that is None."""
         if verdict.theorem is None:
             return Text()
         if (failure := found_in(verdict.theorem, Fails)) is None:
             return self.checked(say("{}: {}", wording.has, wording.meaning), name, wording.has)
-        values, written = setting(failure), condition_of(verdict)
-        lacks = wording.lacks
-        if written is None:
-            if values:
-                lacks = say("with {}, {}", valuation(values), lacks)
-            elif self.has_parameters:
-                lacks = say("for some values of the parameters, {}", lacks)
-            if values and f"{name} example" in self.arguments:
-                return say("Take {}. {}", valuation(values), self.checked(lacks, f"{name} example"))
-            return self.checked(lacks, f"{name} example")
-        if written.condition is FALSE:
-            claim = say("{}, whatever the parameters", lacks)
-        else:
+        values = {} if loss is None else parameters_in(loss, failure.counterexample)
+        written, example = condition_of(verdict), f"{name} example"
+        take = say("Take {}. ", valuation(values)) if values else Text()
+        claim = wording.lacks
+        if written is not None and written.condition is FALSE:
+            claim = say("{}, whatever the parameters", claim)
+        elif written is not None:
             claim = say("{} exactly when {}", wording.has, in_words(written.condition))
+        elif values:
+            claim = say("{} when {}", claim, valuation(values))
+        elif self.has_parameters:
+            claim = say("for some values of the parameters, {}", claim)
+
         if name in self.arguments:
             return self.checked(claim, name)
+        if written is None and example in self.arguments:
+            return say("{}{}", take, self.checked(claim, example))
         parts = []
         if why := self.argument(f"{name} if"):
-            parts.append(say("{} In that case {}.", why, wording.has))
-        if values and (why := self.argument(f"{name} example")):
-            parts.append(say("Take {}. {} In that case {}.", valuation(values), why, lacks))
-        return joined([*parts, self.checked(claim)])
+            parts.append(say("{} Then {}.", why, wording.has))
+        if values and (why := self.argument(example)):
+            parts.append(say("{}{} In this case {}.", take, why, wording.lacks))
+            return joined([*parts, self.checked(claim)])
+        words = None if loss is None else explained(loss, failure)
+        witness = say("Its counterexample: {}.", words or valuation(failure.counterexample))
+        return joined([*parts, self.checked(claim), *([witness] if failure.counterexample else [])])
 
 
 def undecided(
     verdicts: Mapping[str, Verdict], wording: Callable[[str], Wording]
 ) -> dict[str, Text]:
     return {name: wording(name).has for name, x in verdicts.items() if x.verdict == "unknown"}
-
-
-def setting_of(loss: Loss, failure: Fails) -> Assignment:
-    return parameters_in(loss, failure.counterexample)
 
 
 def redundant_property(verdicts: Mapping[str, Verdict]) -> str | None:
