@@ -60,7 +60,7 @@ def in_words(statistic: Statistic) -> Spans:
     words = (*name, " of ", _formula(statistic.of))
     if statistic.weight == "1":
         return words
-    return *words, " with each label weighted by ", _formula(as_steps(statistic.weight))
+    return *words, " with each label weighted by ", _formula(as_steps(str(statistic.weight)))
 
 
 def _level(text: str) -> Expression:
