@@ -254,11 +254,12 @@ class Source:
         if self._list is not None and len(self.tokens) == 1:
             self._columns = [0]
             return [self._list[1]]
-        words, column = [], 0
+        words, columns, column = [], [], 0
         for token in self.tokens:
             words.append(_stand_in(token))
-            self._columns.append(column)
+            columns.append(column)
             column += len(words[-1]) + 1
+        self._columns = columns  # whole, since a shared source may be parsed more than once
         try:
             tree = ast.parse(" ".join(words), mode="eval").body
         except SyntaxError as error:
