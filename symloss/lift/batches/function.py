@@ -19,7 +19,7 @@ from symloss.lift.batches.pooling import RANKS, traced_batch
 from symloss.lift.batches.sums import NotOfMeans, Sums
 from symloss.lift.calling.layouts import Layout, other_shapes
 from symloss.lift.calling.subject import CodeFailed, Subject
-from symloss.lift.checking.coupling import Batches, rewards_the_label
+from symloss.lift.checking.coupling import Batches, ignores_labels, rewards_the_label
 from symloss.lift.errors import BatchCoupled, LiftError
 
 Samples = Sequence[Mapping[str, float]]
@@ -75,7 +75,12 @@ def _few(view: Subject) -> int:
 def pools(view: Subject, parameters: Mapping[str, float]) -> bool:
     """Whether the examples of one image, or of a plain batch, are coupled, in any order."""
     with suppress(CodeFailed):
-        return Batches(holding(view, _few(view)), parameters).pools(_few(view))
+        sized, count = holding(view, _few(view)), _few(view)
+        # A column that is broadcast against a row meets every label, which is no pooling.
+        dtype = view.finest_dtype(parameters)
+        if not view.layout.spread and ignores_labels(sized, parameters, count, dtype):
+            return False
+        return Batches(sized, parameters).pools(count)
     return False
 
 
