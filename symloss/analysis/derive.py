@@ -17,6 +17,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.errors import InputError
 from symloss.kernel.proofs import conjuncts
+from symloss.kernel.statements import ClaimStatement
 from symloss.kernel.terms import Term, all_of, compare, substitute, var
 from symloss.kernel.text.parser import Parser
 from symloss.kernel.text.source import Source
@@ -27,7 +28,7 @@ from symloss.render.derive.steps import Working
 from symloss.render.text.naming import names_in_use
 from symloss.render.text.notation import Symbols, notation_for
 from symloss.render.text.theory import regret_name
-from symloss.results.binary import Analysis, terms_of
+from symloss.results.binary import Analysis
 from symloss.results.cfm import FigureOfMerit
 from symloss.results.classes import ClassAnalysis
 from symloss.results.loss_theory import QUANTITIES
@@ -93,7 +94,8 @@ def derive_verdict(
         raise InputError("a verdict is one result, so there are none to choose or to rewrite")
     if verdict.theorem is None:
         raise InputError(f"there is no proof to write: the verdict is {verdict}")
-    names = sorted(verdict.theorem.statement.names)
+    statement = verdict.theorem.statement
+    names = sorted(statement.names) if isinstance(statement, ClaimStatement) else []
     working = working_for(verdict, Draft(Budget(timeout), names))
     return Derivation(verdict, notation_for(symbols, names), working, choices.title, choices.label)
 
@@ -103,7 +105,7 @@ def _working(result: Found, forms: Mapping[str, Term], budget: Budget) -> Workin
         return cfm.working(result, {})
     draft = Draft(budget, names_in_use(result.loss))
     if isinstance(result, Analysis):
-        of_binary.argue(result, terms_of(result) | dict(forms), draft)
+        of_binary.argue(result, binary.formulas_of(result) | dict(forms), draft)
         return binary.working(result, draft.arguments, forms)
     if isinstance(result, ClassAnalysis):
         of_classes.argue(result, draft)
@@ -117,7 +119,7 @@ def _own_form(result: Found, name: str, formula: Formula, budget: Budget) -> Ter
     """The author's formula, once it is proved equal to the one that was found."""
     if not isinstance(result, Analysis):
         raise InputError("only a binary loss's formulas can be given in your own form")
-    if (found := terms_of(result).get(name)) is None:
+    if (found := binary.formulas_of(result).get(name)) is None:
         raise InputError(f"no formula for {name} was proved, so there is none to rewrite")
     loss, text = result.loss, as_text(formula)
     own = Parser(Source(text), loss.reading.fixed).read_formula()

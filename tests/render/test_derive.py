@@ -50,12 +50,12 @@ def test_symbols_can_be_renamed(analysed):
 
 def test_a_counterexample_shows_its_two_risks(analysed):
     found = re.search(
-        r"At p = (\S+), the risk C\((\S+)\) = \S+ ~ (\S+) is less than C\(\1\) = \S+ ~ (\S+)\.",
+        r"At p = (\S+), the risk C\((\S+)\) = (\S+) .*?is less than C\(\1\) = ([\d/]+)",
         words(analysed("abs(q-y)**3")),
     )
     p, q, lower, higher = (float(evaluate(text)) for text in found.groups())
-    assert lower == pytest.approx(p * (1 - q) ** 3 + (1 - p) * q**3, rel=1e-3)
-    assert higher == pytest.approx(p * (1 - p) ** 3 + (1 - p) * p**3, rel=1e-3)
+    assert lower == pytest.approx(p * (1 - q) ** 3 + (1 - p) * q**3)
+    assert higher == pytest.approx(p * (1 - p) ** 3 + (1 - p) * p**3)
 
 
 def test_what_was_not_proved_is_not_claimed():

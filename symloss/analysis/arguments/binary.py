@@ -25,7 +25,9 @@ from symloss.formulas.readability import size
 from symloss.formulas.simplify import neat
 from symloss.kernel.binary.properties import TRUTHFUL, P, is_posterior
 from symloss.kernel.findings import Fails
+from symloss.kernel.proofs import conjuncts
 from symloss.kernel.terms import (
+    ANY,
     FALSE,
     HALF,
     NEG,
@@ -41,6 +43,7 @@ from symloss.kernel.terms import (
     between,
     compare,
     substitute,
+    subterms,
     var,
 )
 from symloss.render.text.latex import applied, starred
@@ -52,7 +55,8 @@ from symloss.results.binary import Analysis
 from symloss.results.verdict import Verdict, condition_of
 
 Way = Callable[[], Text]
-_SHORT = 45  # size of a formula that is written out, where a name would do
+_SHORT = 45  # size of a formula that a reader would substitute into
+_BRIEF = 24  # size of one that is written out, where a name would do
 
 
 class Factors(NamedTuple):
@@ -80,6 +84,7 @@ class _Writer:
         self.factors: Factors | None = None
         self.ends: tuple[Term, Term] | None = None  # the link's limits
         self.crossing: Term | None = None  # the posterior at which the minimisers pass the centre
+        self.crossing_name = HALF  # how that is referred to
 
     def write(self) -> None:
         for order, key in enumerate(("risk", "slope", "hessian")):
@@ -123,7 +128,10 @@ class _Writer:
                 self.draft.write(f"{name} if", partial(self._within, name, region))
         at_setting = self.loss.at(setting)
         values = partial(show_values, at_setting, name, point)
-        self.draft.write(f"{name} example", values, *self._faults(name, at_setting, point))
+        # A slope is quicker to check than a chord, or than two risks with logarithms in them.
+        ways = [*self._faults(name, at_setting, point), values]
+        is_by_slope = name in ("convex", "sigmoid_is_posterior")
+        self.draft.write(f"{name} example", *(ways if is_by_slope else [values, *ways[:-1]]))
 
     def _displayed(self, key: str, order: int) -> Text:
         """Check the risk, or a derivative of it, as the derivation sets it out."""
@@ -187,8 +195,25 @@ class _Writer:
         return joined(map(in_case, region.args if region.op == "or" else [region]))
 
     def _exactly(self, name: str, region: Term) -> Text:
-        only_if = self._forced(name, self.loss, region)
+        ways = partial(self._forced, name, self.loss, region), partial(self._outside, name, region)
+        only_if = self.draft.first(ways)
         return say("{} Now the converse. {}", only_if, self._within(name, region))
+
+    def _outside(self, name: str, region: Term) -> Text:
+        """It fails in each way of leaving a region that is cut out by comparisons."""
+        sentences = []
+        for bound in conjuncts(region):
+            if bound.op != "compare":
+                raise NoArgument
+            left, right = bound.args
+            for sign in (s for s in (NEG, ZERO, POS) if not s & bound.data):
+                if self.scope.shows(left, ANY & ~sign, right):
+                    continue
+                case = compare(left, sign, right)
+                loss = self.loss.at(values_in(case)) if sign == ZERO else self.loss.supposing(case)
+                why = self.draft.first(self._faults(name, loss, {}))
+                sentences.append(say("Let {}. {} So it fails in this case.", case, why))
+        return joined(sentences)
 
     def _forced(self, name: str, loss: Partials, region: Term) -> Text:
         if name != "calibrated":
@@ -198,14 +223,12 @@ class _Writer:
             raise NoArgument
         self._needs("crossing")
         crossing = loss.scope.tidy(substitute(self.crossing, loss.values))
-        gap = crossing - HALF
+        shown = self.crossing_name if self.crossing_name is not self.crossing else crossing
         why = say(
-            "Unless {} is zero, a posterior between {} and {} gets the wrong decision.",
-            gap,
-            crossing,
-            HALF,
+            "Unless {}, a posterior between the two gets the wrong decision.", (shown, "=", HALF)
         )
-        return joined([why, show_forced(loss.scope.without("p"), [(Text(), gap, gap)], region)])
+        zero = (Text(), shown - HALF, crossing - HALF)
+        return joined([why, show_forced(loss.scope.without("p"), [zero], region)])
 
     def _symmetric(self, loss: Partials) -> Text:
         primes, mirror = int(loss.reading.slopes), loss.mirror(self.x)
@@ -295,7 +318,7 @@ class _Writer:
 
         why = self.draft.first([partial(directly, 0), by_convexity, partial(directly, 2)])
         self.factors = factors
-        named = (eta, "=", up / w, *(("=", link) if size(link) < _SHORT else ()))
+        named = (eta, "=", up / w, *(("=", link) if size(link) < _BRIEF else ()))
         return say(
             "The slope is {}, with {} and {}. {} So the risk falls where {} and rises where {}. "
             "It has exactly one minimiser: the solution of {} if there is one, and otherwise an "
@@ -334,13 +357,26 @@ class _Writer:
         self.ends = low, high
         text = "As {} goes from {} to {}, {} increases continuously from {} to {}."
         whole = say(text, self.x, loss.low, loss.high, name, low, high)
+        if self._is_onto():
+            solves = (self._link(self.best)[0], "=", P)
+            whole = say("{} So the minimiser is interior, with {}.", whole, solves)
         return joined(filter(None, [first, second, whole]))
+
+    def _is_onto(self) -> bool:
+        """Whether the link's limits plainly have every posterior between them."""
+        if self.ends is None or any(end.names for end in self.ends):
+            return False
+        return self.scope.shows(self.ends[0], NONPOS, NIL) and self.scope.shows(
+            self.ends[1], NONNEG, ONE
+        )
 
     def _covers(self, loss: Partials, low: Term, high: Term) -> Text:
         """The link takes every value between these."""
         if self.ends is None:
             raise NoArgument
         self._needs("limits")
+        if self._is_onto():
+            return say("We have {}.", (self._link(self.best)[0], "=", P))
         first, last = (substitute(end, loss.values) for end in self.ends)
         if not (loss.scope.shows(first, NONPOS, low) and loss.scope.shows(last, NONNEG, high)):
             raise NoArgument
@@ -363,7 +399,8 @@ class _Writer:
 
     def _posterior(self) -> Text:
         self.loss.inside.equal(self._link(self.x)[1], self.terms["posterior"])
-        return self._covers(self.loss, self.terms["low"], self.terms["high"])
+        why = self._covers(self.loss, self.terms["low"], self.terms["high"])
+        return say("{} The map in the statement is this function.", why)
 
     def _posterior_by_substitution(self) -> Text:
         """The map undoes the formula of the only minimiser."""
@@ -375,6 +412,9 @@ class _Writer:
     def _optimum(self) -> Text:
         best, loss = self.terms.get("optimum"), self.loss
         if best is None or has_kinks(best, outputs="p"):
+            raise NoArgument
+        is_a_root = any(x.op == "sqrt" and x.args[0].op == "add" for x in subterms(best))
+        if is_a_root or size(best) > _SHORT:  # a reader could not check it by substitution
             raise NoArgument
         _, value = self._link(best)
         self.scope.equal(value, P)
@@ -479,13 +519,19 @@ class _Writer:
         return show_fault(loss, self.cases, name, hints)
 
     def _sides(self, crossing: Term) -> Text:
-        self.crossing = crossing
-        sides = (((self.best, s, self.loss.centre), (P, s, crossing)) for s in "><")
-        return say("{} if {}, and {} if {}", *(x for side in sides for x in side))
+        self.crossing = self.crossing_name = crossing
+        call_it = Text()
+        if size(crossing) > _BRIEF / 3:
+            self.crossing_name = var(self.draft.new_name("t", "theta"))
+            call_it = say(", where {}", (self.crossing_name, "=", crossing))
+        sides = (((self.best, s, self.loss.centre), (P, s, self.crossing_name)) for s in "><")
+        return say("{} if {}, and {} if {}{}", *(x for side in sides for x in side), call_it)
 
     def _crossing_of_link(self) -> Text:
         name, value = self._link(self.loss.centre)
         value = self.scope.tidy(value)
+        if (known := self.terms.get("threshold")) and self.scope.shows(value, ZERO, known):
+            value = min(known, value, key=size)
         return say(
             "We have {}, and this function increases. So {}.",
             (name, "=", value),
@@ -547,7 +593,7 @@ class _Writer:
         self.scope.equal(self.crossing, threshold)
         return say(
             "The minimisers were shown to pass the centre at {}.",
-            with_value(P, self.crossing, threshold),
+            with_value(P, self.crossing_name, threshold),
         )
 
     def _calibrated(self, loss: Partials) -> Text:
@@ -557,7 +603,7 @@ class _Writer:
         loss.scope.equal(substitute(self.crossing, loss.values), HALF)
         return say(
             "The minimisers were shown to pass the centre at {}.",
-            with_value(P, self.crossing, HALF),
+            with_value(P, self.crossing_name, HALF),
         )
 
     def _calibrated_cases(self, loss: Partials) -> Text:

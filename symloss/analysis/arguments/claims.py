@@ -29,8 +29,9 @@ from symloss.kernel.terms import (
     subterms,
     var,
 )
-from symloss.render.derive.steps import Step, Working
+from symloss.render.derive.steps import Argument, Step, Working
 from symloss.render.text.branches import SYMBOLS
+from symloss.render.text.counterexamples import valuation
 from symloss.render.text.prose import Display, Text, in_words, joined, say, series
 from symloss.render.text.theorems import parts_of
 from symloss.results.base import found_in
@@ -53,9 +54,15 @@ def working_for(verdict: Verdict, draft: Draft) -> Working:
         given = [say("{}", (var(name), "=", value)) for name, value in reading.fixed.items()]
         given += [] if reading.domain is TRUE else [in_words(reading.domain)]
         claim = say("{}", Display(without_zeros(reading.claim)))
+        if "diff" in parts["claim"]:  # whose derivatives have been worked out
+            claim = say("{}, that is, {}", parts["claim"], claim)
         scope = Scope(draft, reading.domain)
         if failure is None:
             draft.write("claim", partial(_show, scope, reading.claim, _MOST_KINKS))
+        elif verdict.undefined is not None:
+            place = say("At {}, ", valuation(failure.counterexample)) if parts["at"] else Text()
+            text = say("{}{} has no value.", place, verdict.undefined)
+            draft.arguments["claim"] = Argument(text, (theorem,))
         else:
             draft.write("claim", partial(_refute, scope, reading.claim, failure))
     else:

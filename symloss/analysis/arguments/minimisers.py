@@ -99,7 +99,7 @@ def _signs_around(loss: Partials, slopes: Sequence[Piece], best: Best) -> Text:
                 whys.append(why if span is TRUE else say("Take {}. {}", span, why))
         span, slope = between(start, loss.x, end), (risk_of(loss.x, 1), SYMBOLS[sign], NIL)
         signs.append(say("{} throughout", slope) if span is TRUE else say("{} for {}", slope, span))
-    kinks = ", except at the cuts" if len(slopes) > 1 else ""
+    kinks = ", except where the formula changes" if len(slopes) > 1 else ""
     return joined([*whys, say(f"{'So' if whys else 'Then'} {{}}{kinks}.", series(signs))])
 
 

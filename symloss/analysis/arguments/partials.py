@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import product
 
 from symloss.analysis.arguments.pieces import Piece, derivatives, pieces_of
-from symloss.analysis.arguments.scope import NoArgument, Scope
-from symloss.formulas.derivatives import without_zeros
+from symloss.analysis.arguments.scope import NoArgument, Scope, evaluated
 from symloss.formulas.simplify import neat
 from symloss.kernel.binary.properties import P
 from symloss.kernel.terms import (
@@ -43,7 +43,7 @@ class Partials:
         self.centre = HALF if self.is_probability else NIL
         self.inside = scope.given(between(self.low, self.x, self.high))
         given = zip(LABELS, (reading.one, reading.zero), strict=True)
-        self.given = {label: without_zeros(substitute(term, values)) for label, term in given}
+        self.given = {label: evaluated(substitute(term, values)) for label, term in given}
 
     def at(self, values: dict[str, Term]) -> Partials:
         """With some parameters fixed."""
@@ -67,8 +67,8 @@ class Partials:
         return self.scope.value(self.given[label], self.name, output)
 
     def slopes(self, label: Term) -> list[Piece]:
-        """If it is open which cuts are in range, the formula is followed along the whole line."""
-        ranges = dict.fromkeys([(self.low, self.high), (MINUS_INFINITY, INFINITY)])
+        """If it is open which cuts are in range, the formula is followed past an end."""
+        ranges = dict.fromkeys(product((self.low, MINUS_INFINITY), (self.high, INFINITY)))
         ways = (partial(self._slopes, self.given[label], *ends) for ends in ranges)
         return self.scope.draft.first(ways)
 
@@ -84,6 +84,3 @@ class Partials:
         if others:
             raise NoArgument
         return first.formula
-
-    def smooth_risk_slope(self) -> Term:
-        return P * self.smooth_slope(ONE) + (1 - P) * self.smooth_slope(NIL)

@@ -8,11 +8,13 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
-from symloss.formulas.derivatives import differentiate
+from symloss.formulas.derivatives import differentiate, without_zeros
 from symloss.formulas.printing import plain, show
+from symloss.formulas.readability import size
 from symloss.formulas.simplify import neat, within
+from symloss.formulas.transform import transform
 from symloss.kernel.certificate import Theorem, goal_of
-from symloss.kernel.context import Context
+from symloss.kernel.context import Context, context
 from symloss.kernel.errors import InputError, Rejected
 from symloss.kernel.findings import Holds
 from symloss.kernel.germs import limit
@@ -23,6 +25,8 @@ from symloss.kernel.terms import (
     INFINITY,
     MINUS_INFINITY,
     NEG,
+    NIL,
+    ONE,
     POS,
     ZERO,
     Term,
@@ -117,6 +121,20 @@ class Draft:
         return None if proof is None else Theorem(statement, finding, proof)
 
 
+def evaluated(term: Term) -> Term:
+    """With 2**0, logit(1/2) and the like worked out, which a substitution leaves behind."""
+
+    def rewrite(part: Term) -> Term:
+        if part.op == "pow" and part.args[1] in (NIL, ONE):
+            return part.args[0] if part.args[1] is ONE else ONE
+        if part.args and not part.names:
+            with suppress(Rejected):
+                return min(part, plain(context().normal(part)), key=size)
+        return part
+
+    return without_zeros(transform(term, rewrite))
+
+
 def _worded(text: Text) -> Text:
     """With each condition as a reader expects it, such as 0 < q < 1."""
     conditions = ("compare", "and", "or")
@@ -178,7 +196,7 @@ class Scope:
 
     def tidy(self, term: Term) -> Term:
         """The term as an author would write it."""
-        short = neat(term, self.region, cancel=True)
+        short = evaluated(neat(evaluated(term), self.region, cancel=True))
         self.equal(term, short)
         return short
 

@@ -25,6 +25,7 @@ from symloss.kernel.terms import (
     NONZERO,
     ONE,
     POS,
+    TRUE,
     ZERO,
     Term,
     between,
@@ -71,6 +72,10 @@ def _ways(
                 yield partial(_by_derivative, scope, term, wanted, name, variable, level - 1)
 
 
+def needs_digits(number: Term) -> bool:
+    return number.op != "num" or (number.data.height_bits() > 12 and number.data.q != 1)
+
+
 def with_value(*chain: Term) -> Chain:
     """Equal formulas, and then the last one's digits if it is a number that is hard to judge."""
     shown: list[Term | str] = []
@@ -78,7 +83,7 @@ def with_value(*chain: Term) -> Chain:
         shown += ["=", term]
     last = chain[-1]
     is_a_number = not last.names and all(x.op not in ("apply", "star") for x in subterms(last))
-    if is_a_number and (last.op != "num" or last.data.height_bits() > 12):
+    if is_a_number and needs_digits(last):
         if len(chain) > 1 and size(last) > 30:
             del shown[-2:]
         shown += ["~", Term("decimal", (), decimal(evaluate(last), 6))]
@@ -184,6 +189,11 @@ class _Reader:
         found = next((s for s in (seen, seen | ZERO) if self.scope.shows(term, s, NIL)), None)
         if found not in SYMBOLS:
             raise NoArgument
+        if len(term.names) > 1:  # its sign then comes from the ranges of the parameters
+            for given in self.scope.conditions:
+                is_relevant = given.names <= term.names and given.names.isdisjoint("pqz")
+                if given.op == "compare" and given.data in SYMBOLS and is_relevant:
+                    self.needs.append((given.args[0], SYMBOLS[given.data], given.args[1]))
         # That q, p and their complements are positive goes without saying.
         if not (term.names and term.names <= {"p", "q"} and size(term) < 2) and term.op != "pi":
             self.needs.append((*with_value(term), SYMBOLS[found], NIL))
@@ -271,7 +281,9 @@ def _by_derivative(
         end, way = (low, 1) if trend & NONZERO == side else (high, -1)
         strict = not trend & ZERO and scope.shows(x, NONZERO, end)
         start = valued(end, inside.limit(term, variable, end, way), strict)
-        return say("{} Also {}.", why, start)
+        span = between(low, x, high)
+        is_narrower = span is not TRUE and not scope.shows(x, NONZERO, end)
+        return say("{}{} Also {}.", say("Let {}. ", span) if is_narrower else "", why, start)
 
     def from_inside(point: Term) -> Text:
         value = neat(substitute(term, {variable: point}), scope.region, cancel=True)
@@ -283,7 +295,7 @@ def _by_derivative(
             whys.append(say("Let {}. {}", (x, relation, point), why))
         extreme = "least" if side == POS else "greatest"
         start = valued(point, value, False)
-        return say(f"{{}} So the {extreme} value is {{}}.", joined(whys), start)
+        return say(f"{{}} Its {extreme} value is thus {{}}.", joined(whys), start)
 
     seen = inside.seen(slope)
     if seen & NONZERO in (POS, NEG):

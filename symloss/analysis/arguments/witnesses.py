@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import partial
 
 from symloss.analysis.arguments.partials import LABELS, Partials, loss_at
+from symloss.analysis.arguments.pieces import Piece
 from symloss.analysis.arguments.scope import NoArgument, Scope
-from symloss.analysis.arguments.signs import show_sign, with_value
+from symloss.analysis.arguments.signs import needs_digits, show_sign, with_value
 from symloss.formulas.readability import size
 from symloss.kernel.binary.properties import TRUTHFUL, P
 from symloss.kernel.terms import HALF, NEG, NIL, ONE, POS, ZERO, Term, call, num, substitute
@@ -27,11 +28,10 @@ def compared(scope: Scope, *values: tuple[Term, Term]) -> list[Chain]:
     numbers = [evaluate(value) for value in exact]
     counts = {digits: len({decimal(x, digits) for x in numbers}) for digits in (4, 8, 16, 32)}
     digits = max(counts, key=counts.__getitem__)
-    are_simple = all(x.op == "num" and x.data.height_bits() < 8 for x in exact)
     chains = []
     for (name, _), value, number in zip(values, exact, numbers, strict=True):
         chain: Chain = (name, "=", value) if size(value) < _SHORT else (name,)
-        if not are_simple and not (value.op == "num" and value.data.q == 1):
+        if needs_digits(value):
             chain = (*chain, "~", Term("decimal", (), decimal(number, digits)))
         chains.append(chain)
     return chains
@@ -84,32 +84,37 @@ def show_values(loss: Partials, name: str, point: Mapping[str, Term]) -> Text:
     return say("We have {}, but {}.", *compared(scope, *sides))
 
 
-def outputs_to_try(loss: Partials) -> list[Term]:
+def _outputs_to_try(loss: Partials) -> list[Term]:
     if loss.is_probability:
         return [*_POSTERIORS, num(9) / 10, ONE / 100, num(99) / 100]
     return [num(n) for n in (0, 1, -1, 2, -2, 5, -5)]
 
 
+def _slopes_at_the_truth(loss: Partials, slopes: list[Piece]) -> Iterator[Zero]:
+    for p in _POSTERIORS:
+        x = loss.truthful(p)
+        for piece in slopes:
+            if loss.scope.shows(piece.low, NEG, x) and loss.scope.shows(x, NEG, piece.high):
+                value = substitute(piece.formula, {"p": p, loss.name: x})
+                yield say("Take {}.", (P, "=", p)), risk_of(x, 1), value
+
+
 def zeros_of(loss: Partials, name: str) -> tuple[Text, Iterator[Zero]]:
     """Formulas in the parameters that are zero if the loss has the property, and why they are."""
     if name in TRUTHFUL:
-        slope = loss.smooth_risk_slope()
+        slopes = loss.risk_slopes()
         stationary = (risk_of(P if loss.is_probability else call("logit", P), 1), "=", NIL)
         why = say("This would need {} for every {}, as at any interior minimum.", stationary, P)
         if loss.reading.posteriors.args:
             raise NoArgument
-        return why, (
-            (say("Take {}.", (P, "=", p)), risk_of(x, 1), substitute(slope, {"p": p, loss.name: x}))
-            for p in _POSTERIORS
-            for x in [loss.truthful(p)]
-        )
+        return why, _slopes_at_the_truth(loss, slopes)
     primes = int(loss.reading.slopes or name == "noise_tolerant")
     one, zero = (loss.smooth_slope(y) if primes else loss.given[y] for y in LABELS)
     if name not in ("symmetric", "noise_tolerant"):
         raise NoArgument
     sign, other = (1 if primes else -1), (loss.mirror if name == "symmetric" else lambda x: x)
 
-    points = outputs_to_try(loss)[:4]
+    points = _outputs_to_try(loss)[:4]
     with suppress(NoArgument):
         points += [piece.high for piece in loss.slopes(ONE)[:-1]]
 
@@ -137,4 +142,15 @@ def show_concave_somewhere(loss: Partials) -> Text:
         why = show_sign(loss.scope, value, NEG, loss_at(x, label, 2), 1)
         return say("Here {}. {}", with_value(loss_at(loss.x, label, 2), curvature), why)
 
-    return loss.scope.draft.first(partial(at, y, x) for x in outputs_to_try(loss) for y in LABELS)
+    def near(label: Term, end: Term, side: int) -> Text:
+        curvature = loss.inside.derivative(loss.smooth_slope(label), loss.name)
+        limit = loss.inside.limit(curvature, loss.name, end, side)
+        if not loss.scope.shows(limit, NEG, NIL):
+            raise NoArgument
+        why = say(" {}", show_sign(loss.scope, limit, NEG, depth=1)) if limit.names else Text()
+        text = "Here {}. This tends to {} as {} tends to {}, so it is negative near there.{}"
+        return say(text, with_value(loss_at(loss.x, label, 2), curvature), limit, loss.x, end, why)
+
+    ways = [partial(at, y, x) for x in _outputs_to_try(loss) for y in LABELS]
+    ways += [partial(near, y, *end) for end in ((loss.low, 1), (loss.high, -1)) for y in LABELS]
+    return loss.scope.draft.first(ways)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from symloss.formulas.derivatives import has_kinks
+from symloss.formulas.derivatives import choose, has_kinks
 from symloss.formulas.forms import Forms
 from symloss.formulas.readability import size
 from symloss.formulas.simplify import without_shared
@@ -27,11 +27,12 @@ from symloss.render.derive.steps import (
     undecided,
 )
 from symloss.render.derive.wording import worded
+from symloss.render.text.cases import as_cases
 from symloss.render.text.latex import applied, starred
-from symloss.render.text.minimisers import by_cases, map_back, minimiser_cases
+from symloss.render.text.minimisers import by_cases, minimiser_cases
 from symloss.render.text.naming import named, names_in_use
 from symloss.render.text.notation import LOSS
-from symloss.render.text.prose import Display, Text, joined, say, series
+from symloss.render.text.prose import Chain, Display, Text, joined, say, series
 from symloss.render.text.statement import (
     definition,
     hypotheses,
@@ -42,7 +43,7 @@ from symloss.render.text.statement import (
 from symloss.render.text.theory import theory_equations
 from symloss.results.binary import Analysis, terms_of
 
-_LONG_HESSIAN = 80  # size from which it is not set out, since no argument needs it
+_LONG_HESSIAN = 40  # size from which it is not set out, since no argument needs it
 _RESERVED = "fFGMm"  # letters that the steps define
 _EARLY = ("symmetric", "convex")  # on which the later steps may rest
 _THEORY_TITLES = {
@@ -76,10 +77,29 @@ def working(analysis: Analysis, arguments: Arguments, forms: Mapping[str, Term])
     )
 
 
+def formulas_of(analysis: Analysis) -> dict[str, Term]:
+    """The analysis's formulas, with no branch of the posterior map that no minimiser takes."""
+    terms = terms_of(analysis)
+    if "posterior" in terms:
+        terms["posterior"] = _taken(terms["posterior"], {NIL, ONE, terms["low"], terms["high"]})
+    return terms
+
+
+def _taken(formula: Term, excluded: set[Term]) -> Term:
+    """Without the branches whose value is one of those that the posterior never has."""
+    if formula.op != "where":
+        return formula
+    test, *values = formula.args
+    then, otherwise = (_taken(value, excluded) for value in values)
+    if then in excluded:
+        return otherwise
+    return then if otherwise in excluded else choose(test, then, otherwise)
+
+
 class _Author:
     def __init__(self, analysis: Analysis, arguments: Arguments, own: Mapping[str, Term]) -> None:
         self.analysis, self.loss, self.own = analysis, analysis.loss, own
-        self.terms = terms_of(analysis) | dict(own)
+        self.terms = formulas_of(analysis) | dict(own)
         self.forms = Forms(self.loss.reading)
         self.x, self.best = var(self.loss.output), starred(self.loss.output)
         self.slope, self.hessian = derivatives_by_cases(analysis)
@@ -101,9 +121,15 @@ class _Author:
                 self.best,
             )
         )
+        functions: list[Chain] = []
         if self.loss.output == "z":
             logistic = (call("sigmoid", self.x), "=", 1 / (1 + call("exp", -self.x)))
-            parts.append(say("Let {}.", logistic))
+            functions.append(logistic)
+            functions.append((call("logit", P), "=", call("log", P / (1 - P))))
+        if "softplus" in self.loss.formula:
+            functions.append((call("softplus", self.x), "=", call("log", 1 + call("exp", self.x))))
+        if functions:
+            parts.append(say("Let {}.", series(functions)))
         return joined(parts)
 
     def _definitions(self) -> Text:
@@ -224,7 +250,7 @@ class _Author:
         whole = (terms["low"], terms["high"]) == (NIL, ONE)
         scope = Text() if whole else say("for {}, ", (terms["low"], "<", P, "<", terms["high"]))
         undone = self._shortened(
-            "posterior", P, (map_back(self.analysis) or [terms["posterior"]])[0]
+            "posterior", P, as_cases(terms["posterior"], self.loss.reading.domain)
         )
         claim = say(
             "{}the posterior is recovered from every minimiser {} by {}", scope, self.x, undone
@@ -243,7 +269,7 @@ class _Author:
             yield self.found.checked(claim, "optimum")
             if self.analysis.no_posterior_map:
                 yield say(
-                    "None of these finitely many sets moves with {}, so no map recovers it.", P
+                    "Different posteriors thus share their minimisers, so no map recovers {}.", P
                 )
         elif "posterior" not in self.terms:
             yield from self._examples()
@@ -265,6 +291,12 @@ class _Author:
     def wording(self, name: str) -> Wording:
         entry, output = ALL_PROPERTIES[name], self.loss.output
         has, lacks, says = (worded(x, output) for x in (entry.has, entry.lacks, entry.statement))
+        if name == "hessian_positive" and self.away:  # it can fail just by a jump of the Hessian
+            text = (
+                "for every {}, the minimiser is unique and interior, and {} exists and is positive"
+            )
+            has = say(text, P, risk_of(self.best, 2))
+            says = say("the minimum is non-degenerate")
         if entry.up_to_a_constant and self.loss.reading.slopes:
             says = say("{}, up to a constant", says)
         return Wording(entry.title or "The Hessian", has, lacks, says)
