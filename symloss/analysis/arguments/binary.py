@@ -7,7 +7,7 @@ slope is known on each piece.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from symloss.analysis.arguments.minimisers import show_fault, show_minimisers, s
 from symloss.analysis.arguments.necessity import show_forced, values_in
 from symloss.analysis.arguments.partials import LABELS, Partials, loss_at
 from symloss.analysis.arguments.pieces import Piece, derivatives, show_convex
-from symloss.analysis.arguments.scope import Draft, NoArgument, Scope
+from symloss.analysis.arguments.scope import Draft, NoArgument, Scope, Way
 from symloss.analysis.arguments.signs import show_sign, with_value
 from symloss.analysis.arguments.witnesses import show_concave_somewhere, show_values, zeros_of
 from symloss.formulas.derivatives import has_kinks
@@ -48,13 +48,12 @@ from symloss.kernel.terms import (
 )
 from symloss.render.text.latex import applied, starred
 from symloss.render.text.minimisers import minimiser_cases
-from symloss.render.text.prose import Display, Text, in_words, joined, say, series
+from symloss.render.text.prose import Chain, Display, Text, in_words, joined, say, series
 from symloss.render.text.statement import risk_of
 from symloss.results.base import found_in
 from symloss.results.binary import Analysis
 from symloss.results.verdict import Verdict, condition_of
 
-Way = Callable[[], Text]
 _SHORT = 45  # size of a formula that a reader would substitute into
 _BRIEF = 24  # size of one that is written out, where a name would do
 
@@ -127,9 +126,9 @@ class _Writer:
                     return
                 self.draft.write(f"{name} if", partial(self._within, name, region))
         at_setting = self.loss.at(setting)
-        values = partial(show_values, at_setting, name, point)
+        values: Way = partial(show_values, at_setting, name, point)
         # A slope is quicker to check than a chord, or than two risks with logarithms in them.
-        ways = [*self._faults(name, at_setting, point), values]
+        ways: list[Way] = [*self._faults(name, at_setting, point), values]
         is_by_slope = name in ("convex", "sigmoid_is_posterior")
         self.draft.write(f"{name} example", *(ways if is_by_slope else [values, *ways[:-1]]))
 
@@ -278,7 +277,8 @@ class _Writer:
             self.is_strictly_convex = loss is self.loss
             return text
 
-        text = self.draft.first([strictly, partial(with_sign, NONNEG)])
+        ways: list[Way] = [strictly, partial(with_sign, NONNEG)]
+        text = self.draft.first(ways)
         if labels == LABELS:
             return text
         self._needs("symmetric")
@@ -316,9 +316,10 @@ class _Writer:
                 text, joined(whys), (w, ">", NIL), Display((rise, "=", above / w**2, ">", NIL))
             )
 
-        why = self.draft.first([partial(directly, 0), by_convexity, partial(directly, 2)])
+        ways: list[Way] = [partial(directly, 0), by_convexity, partial(directly, 2)]
+        why = self.draft.first(ways)
         self.factors = factors
-        named = (eta, "=", up / w, *(("=", link) if size(link) < _BRIEF else ()))
+        named: Chain = (eta, "=", up / w, *(("=", link) if size(link) < _BRIEF else ()))
         return say(
             "The slope is {}, with {} and {}. {} So the risk falls where {} and rises where {}. "
             "It has exactly one minimiser: the solution of {} if there is one, and otherwise an "

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from symloss.analysis.arguments.scope import Draft, NoArgument, Scope
-from symloss.analysis.arguments.signs import show_sign
+from symloss.analysis.arguments.scope import Draft, NoArgument, Scope, Way
+from symloss.analysis.arguments.signs import DEPTH, show_sign
 from symloss.analysis.arguments.witnesses import compared
 from symloss.formulas.derivatives import KINKS, branches, without_zeros
 from symloss.formulas.paths import opposite
@@ -126,7 +126,8 @@ def _show(scope: Scope, claim: Term, kinks: int) -> Text:
             cases.append(say("That settles both of these subcases."))
         return joined(cases)
 
-    return scope.draft.first([partial(show_sign, scope, gap, claim.data, None, 3), by_cases])
+    ways: list[Way] = [partial(show_sign, scope, gap, claim.data, None, DEPTH + 1), by_cases]
+    return scope.draft.first(ways)
 
 
 def _show_identity(scope: Scope, left: Term, right: Term) -> Text:

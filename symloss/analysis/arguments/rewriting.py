@@ -26,9 +26,8 @@ def rewritings(scope: Scope, term: Term) -> Iterator[Term]:
     yield neat(term, scope.region, cancel=True)
     with suppress(Rejected):
         yield factored(scope, term)
-    if term.op == "add":
-        for name in sorted(term.names):
-            yield from _expansions(scope, term, name)
+    for name in sorted(term.names):
+        yield from _expansions(scope, term, name)
 
 
 def factored(scope: Scope, term: Term) -> Term:

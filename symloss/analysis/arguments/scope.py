@@ -45,6 +45,7 @@ from symloss.search.points.sampling import seen_signs
 from symloss.search.polynomials.prover import ClaimProver
 
 Found = TypeVar("Found")
+Way = Callable[[], Text]  # an attempt at an argument
 _STEPS_OF_AN_ARGUMENT = 20_000
 _MOST_SPLITS = 3  # on the signs of parameters, for one limit
 
@@ -64,7 +65,7 @@ class Draft:
         self._names = list(taken)
         self._decided: dict[tuple[str, ...], Theorem | None] = {}
 
-    def write(self, key: str, *ways: Callable[[], Text]) -> bool:
+    def write(self, key: str, *ways: Way) -> bool:
         """Keep the first of these arguments that works within its steps and the time."""
         for way in ways:
             self._checks, self._uses = [], []

@@ -194,8 +194,9 @@ class _Reader:
                 is_relevant = given.names <= term.names and given.names.isdisjoint("pqz")
                 if given.op == "compare" and given.data in SYMBOLS and is_relevant:
                     self.needs.append((given.args[0], SYMBOLS[given.data], given.args[1]))
-        # That q, p and their complements are positive goes without saying.
-        if not (term.names and term.names <= {"p", "q"} and size(term) < 2) and term.op != "pi":
+        # The sign of q, 1 - p, pi or log(2) goes without saying.
+        is_familiar = term.names <= {"p", "q"} and size(term) < 2
+        if not is_familiar and (term.names or term.op != "log"):
             self.needs.append((*with_value(term), SYMBOLS[found], NIL))
         return found
 
@@ -266,7 +267,7 @@ def _by_derivative(
         others = scope.without(variable)
         if value.op == "oo" or not signs.within(_Reader(others, NIL, 0).signs(value), needed):
             raise NoArgument
-        sign = () if value.op == "num" else (SYMBOLS[needed], NIL)
+        sign = () if value.op == "num" else (*with_value(value)[1:], SYMBOLS[needed], NIL)
         if point.op != "oo" and _is_defined(others, substitute(term, {variable: point}), value):
             return say("{}", (applied(letter, point), "=", value, *sign))
         return say(
@@ -306,7 +307,7 @@ def _by_derivative(
         ways = [partial(from_inside, point) for point in flat]
     why = scope.draft.first(ways)
     scope.require(compare(term, wanted))
-    definition = (applied(letter, x), "=", *(() if name is None else (name, "=")), term)
+    definition: Chain = (applied(letter, x), "=", *(() if name is None else (name, "=")), term)
     return say("Put {}. {} So {}.", definition, why, (applied(letter, x), SYMBOLS[wanted], NIL))
 
 

@@ -292,11 +292,7 @@ class _Author:
         entry, output = ALL_PROPERTIES[name], self.loss.output
         has, lacks, says = (worded(x, output) for x in (entry.has, entry.lacks, entry.statement))
         if name == "hessian_positive" and self.away:  # it can fail just by a jump of the Hessian
-            text = (
-                "for every {}, the minimiser is unique and interior, and {} exists and is positive"
-            )
-            has = say(text, P, risk_of(self.best, 2))
-            says = say("the minimum is non-degenerate")
+            has = say("{} (one at which {} exists and is positive)", has, risk_of(self.x, 2))
         if entry.up_to_a_constant and self.loss.reading.slopes:
             says = say("{}, up to a constant", says)
         return Wording(entry.title or "The Hessian", has, lacks, says)
