@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from symloss.analysis.rows import Losses, Subject
+    from symloss.analysis.documents.rows import Losses, Subject
     from symloss.render.derive.derivation import Derivation
     from symloss.render.table.table import Table
     from symloss.render.text.notation import Symbols
@@ -224,8 +224,8 @@ def derive(
     >>> "C'(s) = 2*(s - p)" in derive("mse", symbols={"q": "s"}).to_text()
     True
     """
-    from symloss.analysis.derive import Choices, derive_row, derive_verdict
-    from symloss.analysis.rows import row_for
+    from symloss.analysis.documents.derive import Choices, derive_row, derive_verdict
+    from symloss.analysis.documents.rows import row_for
     from symloss.results import verdict
 
     choices = Choices(results, title, label, write or {})
@@ -253,8 +253,8 @@ def table(
     mse,,proved,proved
     minkowski,R > 1,iff R = 2,proved
     """
-    from symloss.analysis.rows import rows_of
-    from symloss.analysis.table import tabulate
+    from symloss.analysis.documents.rows import rows_of
+    from symloss.analysis.documents.table import tabulate
 
     rows = rows_of(losses, conditions(where), output=output, **options)
     return tabulate(rows, columns, symbols, timeout, progress)
@@ -284,8 +284,8 @@ def plot(
     1
     """
     _require("plot", "matplotlib")
-    from symloss.analysis.plot import as_texts, plot_rows
-    from symloss.analysis.rows import rows_of
+    from symloss.analysis.documents.plot import as_texts, plot_rows
+    from symloss.analysis.documents.rows import rows_of
 
     values = {name: as_texts(given) for name, given in (vary or {}).items()}
     rows = rows_of(losses, conditions(where), values, output=output, **options)
@@ -308,8 +308,8 @@ def explore(
     >>> panel.sliders["gamma"].value = 2
     """
     _require("notebook", "matplotlib", "ipywidgets")
-    from symloss.analysis.explore import explore_row
-    from symloss.analysis.rows import row_for
+    from symloss.analysis.documents.explore import explore_row
+    from symloss.analysis.documents.rows import row_for
 
     return explore_row(row_for(loss, conditions(where), output=output, **options), timeout)
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from symloss import api
-from symloss.analysis.rows import is_row_file
+from symloss.analysis.documents.rows import is_row_file
 from symloss.cli import terminal
 from symloss.cli.common import FormulaCommand, timeout_option
 from symloss.cli.documents import (

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from symloss.analysis.row_files import TASK_KEYS
-from symloss.analysis.rows import is_row_file
+from symloss.analysis.documents.row_files import TASK_KEYS
+from symloss.analysis.documents.rows import is_row_file
 from symloss.cli.common import OutputFile, options
 from symloss.cli.losses import build_losses, class_options, loss_options
 from symloss.kernel.errors import InputError

@@ -98,7 +98,7 @@ def build_losses(
     """The losses, each built with the options that suit it; then what is still to be shared out
     among them: the conditions, and the labels and the example.
     """
-    from symloss.analysis.rows import concerns, for_code, is_row_file
+    from symloss.analysis.documents.rows import concerns, for_code, is_row_file
 
     if len(texts) == 1 and not is_row_file(texts[0]) and not (vary and is_code(texts[0])):
         return [build_loss(texts[0], **settings)], [], {}

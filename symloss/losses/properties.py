@@ -9,15 +9,14 @@ output, ``best`` a minimiser, and ``centre`` the output at which the decision fl
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.classes.statement import CLASS_PROPERTIES, properties_for
-from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
-from symloss.numeric.evaluation import evaluate, mp
+from symloss.numeric.evaluation import mp
 from symloss.numeric.observations import NEAR, Failure, exceeds, minimisers
 from symloss.numeric.risk import Landscape
 
@@ -37,9 +36,6 @@ class Property:
     lacks: str
     statement: str  # what it says
     up_to_a_constant: bool = False  # is all that it says of a loss that is known by its slopes
-    # What a counterexample shows of the minimisers at its posterior, given its values and the
-    # output's name. The wording can use those values. Without this, they speak for themselves.
-    refutation: Callable[[Mapping[str, Term], str], str] | None = None
     # Where samples of a binary loss seem to fail it. That is evidence, and never a verdict.
     observe: Callable[[Landscape], Iterator[Failure]]
 
@@ -105,27 +101,6 @@ def _uneven_sum(landscape: Landscape) -> Iterator[Failure]:
             yield {output: x, f"{output}_other": landscape.grid[middle]}
 
 
-_NOT_UNIQUE = "there is not exactly one minimiser"
-
-
-def _wrong_decision(point: Mapping[str, Term], output: str) -> str:
-    if output not in point:
-        return _NOT_UNIQUE
-    side = "<=" if evaluate(point["p"]) > 0.5 else ">="
-    return f"if there is a minimiser, there is one with $x {side} centre$"
-
-
-def _degenerate_minimum(point: Mapping[str, Term], output: str) -> str:
-    if output not in point:
-        return _NOT_UNIQUE
-    if f"{output}_other" in point:
-        return f"both $x = {output}$ and $x = {output}_other$ are minimisers"
-    only, value = f"no output but $x = {output}$ can be a minimiser", point[output]
-    if value.op == "oo" or (output == "q" and evaluate(value) in (0, 1)):
-        return f"{only}, and that is an end of the range"
-    return f"{only}, and if it is one, $risk''(x) > 0$ fails or is undefined there"
-
-
 _TABLE = (
     Property(
         name="proper",
@@ -172,7 +147,6 @@ _TABLE = (
         has="the loss is rank preserving",
         lacks="the loss is not rank preserving",
         statement="the minimiser is unique, and increases strictly with $p$",
-        refutation=_degenerate_minimum,
         observe=_not_rising,
     ),
     Property(
@@ -184,7 +158,6 @@ _TABLE = (
         has="the loss is classification calibrated",
         lacks="the loss is not classification calibrated",
         statement="$best > centre$ if $p > 1/2$, and $best < centre$ if $p < 1/2$",
-        refutation=_wrong_decision,
         observe=_on_the_wrong_side,
     ),
     Property(
@@ -218,7 +191,6 @@ _TABLE = (
         has="the risk has a non-degenerate interior minimum",
         lacks="the risk can lack a non-degenerate interior minimum",
         statement="the minimiser is unique and interior, with $risk''(best) > 0$",
-        refutation=_degenerate_minimum,
         observe=_at_an_end,
     ),
 )

@@ -119,7 +119,7 @@ def test_08_softmax_twice_has_a_floor_and_learns_a_corner():
     assert symloss.prove(floor, ["a <= 1", "b >= 0", "c >= 0", "d >= 0"])
     result = symloss.compare(lifted, "cross-entropy", classes=4, at=[0.6, 0.25, 0.1, 0.05])
     assert result.relation == "different"
-    assert tuple(map(float, sympy.sympify(result.to_dict()["better"]))) == near(1, 0, 0, 0)
+    assert tuple(map(float, sympy.sympify(result.to_dict()["optima"][0]))) == near(1, 0, 0, 0)
 
 
 def test_09_class_weights_vanish_at_batch_size_1():

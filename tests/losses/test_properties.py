@@ -3,7 +3,6 @@
 import pytest
 
 from symloss.kernel.classes.statement import CLASS_PROPERTIES
-from symloss.kernel.terms import HALF, ONE, num
 from symloss.losses.properties import PROPERTIES
 from symloss.render.derive.wording import worded
 from symloss.render.text.notation import USUAL
@@ -20,13 +19,9 @@ def test_no_property_of_classes_is_marked_binary():
 @pytest.mark.parametrize("name", PROPERTIES)
 def test_no_placeholder_is_left_in_a_wording(name, output):
     entry = PROPERTIES[name]
-    point = {"p": num(1) / 5, output: HALF, f"{output}_other": ONE}
-    wordings = [entry.has, entry.lacks, entry.statement]
-    if entry.refutation is not None:
-        wordings.append(entry.refutation(point, output))
-    for wording in wordings:
-        text = WRITER.inline(worded(wording, output, point))
-        assert not any(word in text for word in ("$", "best", "centre", "_other"))
+    for wording in (entry.has, entry.lacks, entry.statement):
+        text = WRITER.inline(worded(wording, output))
+        assert not any(word in text for word in ("$", "best", "centre"))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import sympy
 
 import symloss
-from symloss.analysis import pool
+from symloss.analysis.documents import pool
 from symloss.kernel.text.parser import parse_formula
 from symloss.results.verdict import symbolic
 

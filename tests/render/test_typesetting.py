@@ -2,8 +2,8 @@ import pytest
 
 import symloss
 from symloss.formulas.printing import show
-from symloss.kernel.text.parser import parse_condition, parse_formula
-from symloss.render.text.branches import rows, simplest
+from symloss.kernel.text.parser import parse_formula
+from symloss.render.text.branches import rows
 from symloss.render.text.latex import Typesetter
 from symloss.render.text.notation import notation_for
 
@@ -44,18 +44,6 @@ def test_nested_branches_become_rows_in_order():
         ("z", "z < 1 and z > -1"),
         ("1", "z >= 1"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("condition", "expected"),
-    [
-        ("a > 1 or a == 1", "a >= 1"),
-        ("a > 0 and (a != 1 or a == 1)", "True"),
-        ("not (a >= 1 or a <= 1/2) and a < b", "a > 1/2 and a < 1 and a < b"),
-    ],
-)
-def test_cases_are_merged_within_the_range(condition, expected):
-    assert show(simplest(parse_condition(condition), parse_condition("a > 0"))) == expected
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,10 @@ from symloss.render.text.prose import Math, Text
 _FUNCTIONS = {"loss": LOSS, "risk": RISK}
 
 
-def worded(wording: str, output: str, point: Mapping[str, Term] | None = None) -> Text:
-    """The wording for a loss in this output. Its formulas can use the values of a ``point``."""
+def worded(wording: str, output: str) -> Text:
+    """The wording for a loss in this output."""
     centre = HALF if output == "q" else NIL
-    names = {**(point or {}), "x": var(output), "best": starred(output), "centre": centre}
+    names = {"x": var(output), "best": starred(output), "centre": centre}
     spans: list[str | Math] = []
     for index, part in enumerate(wording.split("$")):
         if index % 2 == 1:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise, product
-from math import inf, prod
+from math import inf
 
 from symloss.formulas.paths import opposite
 from symloss.kernel import signs
@@ -14,18 +13,12 @@ from symloss.kernel.terms import (
     NONZERO,
     POS,
     RELATIONS,
-    TRUE,
     Term,
     all_of,
-    any_of,
     compare,
-    subterms,
-    var,
 )
-from symloss.numeric.evaluation import evaluate
 
 SYMBOLS = {allowed: symbol for symbol, allowed in RELATIONS.items()} | {RELATIONS["=="]: "="}
-_MAX_CELLS = 400
 Chain = Sequence[Term | str]  # terms, with a relation between each two
 
 
@@ -82,45 +75,6 @@ def _tightest(conditions: Sequence[Term]) -> list[Term]:
 
     distinct = list(dict.fromkeys(map(_facing, conditions)))
     return [weak for weak in distinct if not any(implies(strong, weak) for strong in distinct)]
-
-
-def simplest(condition: Term, domain: Term) -> Term:
-    """Without the bounds on single names that add nothing within the domain."""
-    known = [part for part in conjuncts(domain) if _is_bounds(part)]
-    simple = [part for part in conjuncts(condition) if _is_bounds(part)]
-    whole = all_of(*simple)
-    cuts: dict[str, set[Term]] = {name: set() for name in sorted(whole.names)}
-    known = [part for part in known if part.names <= whole.names]
-    for bound in (_facing(x) for x in subterms(whole, *known) if x.op == "compare"):
-        cuts[bound.args[0].data].add(bound.args[1])
-    axes = []
-    for row in (sorted(row, key=lambda cut: cut.data) for row in cuts.values()):
-        axes.append([row[0] - 1, *row, *((a + b) / 2 for a, b in pairwise(row)), row[-1] + 1])
-    if not whole.names or prod(map(len, axes)) > _MAX_CELLS:
-        return condition
-    points = [dict(zip(cuts, map(evaluate, cell), strict=True)) for cell in product(*axes)]
-    points = [point for point in points if evaluate(all_of(*known), point)]
-
-    def truth(term: Term) -> frozenset[int]:
-        return frozenset(n for n, point in enumerate(points) if evaluate(term, point))
-
-    bounds = {
-        truth(bound): bound
-        for name, row in cuts.items()
-        for cut in sorted(row, key=lambda cut: cut.data)
-        for bound in (compare(var(name), x, cut) for x in ("!=", "<=", ">=", "<", ">", "=="))
-    }
-    options = {truth(whole): whole}
-    for (a, first), (b, second) in reversed(list(combinations(bounds.items(), 2))):
-        options |= {a | b: any_of(first, second), a & b: all_of(first, second)}
-    best = (options | bounds | {truth(TRUE): TRUE})[truth(whole)]
-    return all_of(best, *(part for part in conjuncts(condition) if part not in simple))
-
-
-def _is_bounds(condition: Term) -> bool:
-    if condition.op in ("and", "or", "not"):
-        return all(map(_is_bounds, condition.args))
-    return condition.op == "compare" and [x.op for x in _facing(condition).args] == ["var", "num"]
 
 
 def chains(condition: Term) -> list[Chain | Term]:

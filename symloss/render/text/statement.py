@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from symloss.formulas.printing import show
 from symloss.formulas.simplify import neat
 from symloss.formulas.transform import transform
 from symloss.kernel.classes.reading import ClassLosses
@@ -16,7 +15,6 @@ from symloss.kernel.text.parser import Parser, parse_formula
 from symloss.kernel.text.reading import PartialLosses
 from symloss.kernel.text.source import Source
 from symloss.losses.loss import Loss
-from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.text.latex import applied
 from symloss.render.text.notation import LOSS, RISK
 from symloss.render.text.prose import Chain, Text, in_words, say
@@ -143,20 +141,6 @@ def _with_an_index(node: Term) -> Term:
 
 def risk_of(output: Term, primes: int = 0) -> Term:
     return applied(RISK, output, primes=primes)
-
-
-def valued(pairs: list[tuple[Term, Term]]) -> list[Chain]:
-    """Each name with its value: exactly if that is short, or to as many digits as set it apart."""
-    exact = [neat(value, cancel=True) for _, value in pairs]
-    numbers = [evaluate(value) for value in exact if not value.names]
-    counts = {digits: len({decimal(x, digits) for x in numbers}) for digits in (6, 12, 24, 48)}
-    digits = max(counts, key=counts.__getitem__)
-    return [
-        (name, "=", value)
-        if value.names or len(show(value)) <= 12
-        else (name, "~", Term("decimal", (), decimal(evaluate(value), digits)))
-        for (name, _), value in zip(pairs, exact, strict=True)
-    ]
 
 
 def capital(text: Text) -> Text:

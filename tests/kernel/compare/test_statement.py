@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import symloss
+from symloss.analysis.compare import classes as compare_classes
 from symloss.kernel import certificate
 from symloss.kernel.compare.statement import ComparisonStatement
 from symloss.kernel.context import context
@@ -206,7 +207,14 @@ def test_twins_with_several_classes(first, second, true, false):
         (of_three("logsumexp(q) - q[y]"), {"only": "first"}),
     ],
 )
-def test_an_altered_counterexample_with_classes_is_rejected(first, changes):
+def test_an_altered_counterexample_with_classes_is_rejected(first, changes, monkeypatch):
+    if changes.keys() <= {"better", "only"}:  # which are for when only one optimum is known
+        differences = compare_classes._differences
+        monkeypatch.setattr(
+            compare_classes,
+            "_differences",
+            lambda pair, p, found: differences(pair, p, [None, found[1]]),
+        )
     saved = symloss.compare(first, of_three("ce"), at=P).certificate
     assert changes.keys() <= symloss.verify(saved)[0].finding.keys()
     saved["findings"][0].update(changes)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from symloss.analysis.cfm.merit import Merit
 from symloss.analysis.claims import start_budget
-from symloss.analysis.pool import parallel_map
-from symloss.analysis.rows import LossRow, Posed, notation_of, problem_phrases, result_of
+from symloss.analysis.documents.pool import parallel_map
+from symloss.analysis.documents.rows import LossRow, Posed, notation_of, problem_phrases, result_of
 from symloss.kernel.errors import InputError
 from symloss.render.table.cells import Cell, TableLine
 from symloss.render.table.columns import COLUMNS, columns_named

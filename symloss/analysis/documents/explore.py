@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from symloss.analysis.cfm.merit import Merit
 from symloss.analysis.claims import start_budget
-from symloss.analysis.curves import check_drawable, class_trace, reward_of
-from symloss.analysis.rows import LossRow, result_of
+from symloss.analysis.documents.curves import check_drawable, class_trace, reward_of
+from symloss.analysis.documents.rows import LossRow, result_of
 from symloss.kernel.regression.reading import RegressionLoss
 from symloss.losses.loss import Loss
 from symloss.numeric.functions import Functions

@@ -12,7 +12,7 @@ from symloss.analysis.arguments import regression as of_regression
 from symloss.analysis.arguments.claims import working_for
 from symloss.analysis.arguments.scope import Draft
 from symloss.analysis.claims import prove
-from symloss.analysis.rows import Found, LossRow, notation_of, result_of
+from symloss.analysis.documents.rows import Found, LossRow, notation_of, result_of
 from symloss.formulas.printing import show
 from symloss.kernel.binary.properties import P, is_posterior
 from symloss.kernel.errors import InputError

@@ -16,9 +16,16 @@ from matplotlib.figure import Figure
 from symloss.analysis.cfm.driver import largest_posterior
 from symloss.analysis.cfm.merit import Merit
 from symloss.analysis.claims import start_budget
-from symloss.analysis.curves import check_drawable, class_trace, reward_of
+from symloss.analysis.documents.curves import check_drawable, class_trace, reward_of
+from symloss.analysis.documents.rows import (
+    Found,
+    LossRow,
+    Posed,
+    notation_of,
+    problem_phrases,
+    result_of,
+)
 from symloss.analysis.domains import study_of
-from symloss.analysis.rows import Found, LossRow, Posed, notation_of, problem_phrases, result_of
 from symloss.kernel.errors import InputError
 from symloss.kernel.findings import PosteriorMap
 from symloss.kernel.regression.reading import RegressionLoss

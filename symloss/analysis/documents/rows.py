@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from symloss.analysis.cfm.driver import cfm
 from symloss.analysis.cfm.merit import Merit
+from symloss.analysis.documents.row_files import MAX_ROWS, TASK_KEYS, read_rows
 from symloss.analysis.drivers import analyze_loss
 from symloss.analysis.operands import Operand, is_code, resolve
-from symloss.analysis.row_files import MAX_ROWS, TASK_KEYS, read_rows
 from symloss.analysis.tasks import rival_of
 from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.errors import InputError
