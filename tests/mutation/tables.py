@@ -13,7 +13,11 @@ _CERTIFICATES = (
     "kernel/test_roots kernel/regression/test_statement"
 )
 _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_rules"
+_BINARY_RULES += " kernel/binary/test_theory_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
+_DECISIONS = (
+    "kernel/classes/test_decisions kernel/classes/test_optimum kernel/classes/test_statements"
+)
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
     "text/source text/parser text/reading": _TEXT,
@@ -32,7 +36,7 @@ _KILLERS = {
         "kernel/compare/test_statement kernel/test_examples"
     ),
     "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
-    "text/claims": "analysis/test_calculation",
+    "text/claims": "kernel/text/test_derivatives analysis/test_calculation",
     "theory/language theory/lemmas theory/logic theory/results": _THEORY,
     "theory/reading": "kernel/theory/test_reading",
     "theory/statement theory/witness": (
@@ -49,6 +53,13 @@ _KILLERS = {
     ),
     "regression/findings regression/pieces regression/reading regression/statement": (
         "kernel/regression/test_statement kernel/regression/test_rules"
+    ),
+    "binary/findings binary/theory": "kernel/binary/test_theory_rules",
+    "compare/regression": "kernel/compare/test_regression",
+    "classes/decisions classes/findings classes/kinks classes/lists classes/noise": _DECISIONS,
+    "classes/pairs classes/stationary classes/variants": _DECISIONS,
+    "classes/optimum/boxes classes/optimum/ranges classes/optimum/rules classes/optimum/written": (
+        "kernel/classes/test_optimum"
     ),
     "classes/scores": "kernel/classes/test_scores",
     "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",

@@ -408,7 +408,9 @@ class _Writer:
         among = self.scope.given(between(self.terms["low"], P, self.terms["high"]))
         best = among.tidy(self._only_optimum(self.loss))
         among.equal(substitute(self.terms["posterior"], {self.loss.name: best}), P)
-        return say("Substitute {}, which is the solution above.", (self.x, "=", best))
+        return say(
+            "Put the solution above, {}, into this map, which gives {}.", (self.x, "=", best), P
+        )
 
     def _optimum(self) -> Text:
         best, loss = self.terms.get("optimum"), self.loss
@@ -494,8 +496,10 @@ class _Writer:
             for sign in (NEG, POS):
                 if loss.scope.shows(end, sign, bound):
                     why = show_sign(loss.scope, end - bound, sign) if end.names else Text()
-                    text = "This would need {} for every {}, and so the limit {} in place of {}."
-                    return joined(filter(None, [say(text, needed, P, bound, end), why]))
+                    text = (
+                        "This would need {} for every {}. As {} tends to {}, the left tends to {}."
+                    )
+                    return joined(filter(None, [say(text, needed, P, P, bound, end), why]))
         raise NoArgument
 
     def _stuck_at_an_end(self, loss: Partials) -> Text:

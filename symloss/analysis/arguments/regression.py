@@ -214,6 +214,8 @@ class _Writer:
             risks = [(risk_of(t), risk(formula, t)) for t in (other, z)]
             if scope.shows(risks[0][1], NEG, risks[1][1]):
                 fault = say("{} is less than {}", *compared(scope, *risks))
+                if name == "learns_median":
+                    fault = say("{}, so not every median is a minimiser", fault)
             else:
                 scope.compare(risks[0][1], ZERO, risks[1][1])
                 fault = say("{} equals {}", *compared(scope, *risks))

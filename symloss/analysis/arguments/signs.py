@@ -37,11 +37,13 @@ from symloss.kernel.terms import (
 from symloss.numeric.evaluation import decimal, evaluate
 from symloss.render.text.branches import SYMBOLS
 from symloss.render.text.latex import applied
-from symloss.render.text.prose import Chain, Text, joined, say, series
+from symloss.render.text.notation import USUAL
+from symloss.render.text.prose import Chain, ProseWriter, Text, joined, say, series
 
 DEPTH = 2  # of arguments inside arguments
 _PLAIN = 12  # the size of a part whose sign a reader may be left to see
 _LONGEST = 110  # size of a formula that a reader would check
+_TEXT = ProseWriter("text", USUAL)
 _AUXILIARY = ("F", "G", "J", "K", "M", "Q", "U", "V")
 
 
@@ -79,7 +81,8 @@ def needs_digits(number: Term) -> bool:
 def with_value(*chain: Term) -> Chain:
     """Equal formulas, and then the last one's digits if it is a number that is hard to judge."""
     shown: list[Term | str] = []
-    for term in dict.fromkeys(chain):
+    # Two terms may print alike, and an equation between those would say nothing.
+    for term in {_TEXT.inline([(term,)]): term for term in chain}.values():
         shown += ["=", term]
     last = chain[-1]
     is_a_number = not last.names and all(x.op not in ("apply", "star") for x in subterms(last))

@@ -45,6 +45,9 @@ _MEANINGS = {
     "hessian_positive": "the minimiser is unique and interior, and the Hessian there is positive",
     "noise_tolerant": "its sum over the labels is the same at every output",
 }
+_ON_THE_SIMPLEX = (
+    "the {}minimiser is unique and interior, and the Hessian there is positive along the simplex"
+)
 
 
 def working(result: ClassAnalysis, arguments: Arguments) -> Working:
@@ -175,7 +178,10 @@ class _Author:
             read = call("sigmoid", read) if self.loss.independent else applied("softmax", read)
         truth = [(read, "=", var("p"))] if "{}" in _MEANINGS[name] else []
         has, lacks = (worded(clause, output) for clause in (entry.has, entry.lacks))
-        return Wording(entry.title or "", has, lacks, say(_MEANINGS[name], *truth))
+        meaning = _MEANINGS[name]
+        if name == "hessian_positive" and not self.loss.independent:
+            meaning = _ON_THE_SIMPLEX.format("softmax of the " if output == "z" else "")
+        return Wording(entry.title or "", has, lacks, say(meaning, *truth))
 
     def _verdict(self, name: str) -> Text:
         verdict = self.result.properties[name]

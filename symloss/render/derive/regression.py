@@ -96,12 +96,12 @@ class _Author:
             return say("Nothing was proved of the optimal {}.", var(output))
         if statistic.kind == "implicit" and statistic.clipped is None:
             equation, _ = statistic_equation(statistic, output)
-            multiple = "the slope in {} is a positive multiple of {}, by a factor that has no {}"
+            multiple = "the slope in {}{} is a positive multiple of {}, by a factor that has no {}"
             mean = expectation(with_signs(parse_formula(str(statistic.equation))))
             return say(
                 "{} So an interior minimiser{} solves {}.",
                 *(
-                    self.found.checked(say(multiple, var(output), mean, _Y), "optimum"),
+                    self.found.checked(say(multiple, var(output), self.away, mean, _Y), "optimum"),
                     self.away,
                     Display(equation),
                 ),
