@@ -248,13 +248,17 @@ def test_an_argument_that_must_be_a_number_cannot_be_symbolic():
     "code",
     [
         lambda z, y: ((z - y) ** 2).topk(max(len(z) // 2, 1)).values.mean(),
-        lambda z, y: F.mse_loss(z, y) + 1e-7 * z.mean() ** 2,
         lambda z, y: z[y > 0].sum() - z[y == 0].topk(min(int((y == 0).sum()), 500))[0].sum(),
     ],
 )
 def test_coupled_batches_are_refused(code):
     with pytest.raises(BatchCoupled):
         from_code(code, output="logit")
+
+
+def test_a_faint_coupling_is_not_overlooked():
+    lifted = from_code(lambda z, y: F.mse_loss(z, y) + 1e-7 * z.mean() ** 2, output="logit")
+    assert lifted.problem.large_batch.constants
 
 
 def test_a_loss_for_class_rows_asks_for_the_number():

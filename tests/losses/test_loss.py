@@ -18,7 +18,9 @@ q, y = sympy.symbols("q y")
 
 def test_every_catalog_name_and_alias_is_a_loss():
     assert len(CATALOG) >= 25
-    binary = [name for name, entry in NAMES.items() if entry.classes is None]
+    binary = [
+        name for name, entry in NAMES.items() if entry.classes is None and not entry.regression
+    ]
     assert len(binary) == sum(1 + len(entry.aliases) for entry in CATALOG.values())
     for name, entry in ((name, NAMES[name]) for name in binary):
         assert Loss(name).name == entry.name

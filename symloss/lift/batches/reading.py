@@ -87,7 +87,9 @@ def _traced(given: Arguments, request: Request, problem: Problem) -> Lifted:
 
 
 def _of_many_classes(given: Arguments, request: Request, problem: Problem, size: int) -> Lifted:
-    if size > _FEW_CLASSES and (lifted := weighted_mean(given, request, problem)) is not None:
+    # Code that was seen to tell its classes apart has no value for the entries of its lists.
+    is_grouped = request.groups and request.groups.entries().keys() <= given.samples[0].keys()
+    if size > _FEW_CLASSES and is_grouped and (lifted := weighted_mean(given, request, problem)):
         return lifted
     # The parameters with an index stand for the entries of the groups' lists.
     samples = [{n: x for n, x in sample.items() if "[" not in n} for sample in given.samples]
