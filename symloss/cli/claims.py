@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from symloss import api
 from symloss.analysis import claims
 from symloss.cli import terminal
 from symloss.cli.common import (
@@ -20,13 +19,12 @@ from symloss.cli.common import (
     save_certificate,
     where_option,
 )
-from symloss.cli.documents import choose_style, deliver
 from symloss.cli.examples import example_option
 from symloss.formulas.latex.tokens import is_latex
 from symloss.kernel.errors import InputError, Rejected
 from symloss.losses.text import as_text
 from symloss.render.reports.verdict import certificate_report, claim_report
-from symloss.results.verdict import SCHEMA
+from symloss.results.verdict import SCHEMA, Verdict
 
 
 @click.command(cls=FormulaCommand)
@@ -64,14 +62,14 @@ def prove(
     """
     if proof and as_json:
         raise InputError("--proof and --json both print to stdout\nSave the proof with -o FILE.")
-    style = choose_style(None, file, False, ("text", "markdown", "latex"))
+    style = _style_of(file)
     with terminal.progress(not as_json) as step:
         step("searching")
         verdict = claims.prove(claim, where, find=find, example=example, timeout=timeout)
     rewritten = [as_text(text) for text in (claim, *where) if is_latex(text)]
     is_written = (proof or file is not None) and verdict.theorem is not None
     if is_written:
-        deliver(getattr(api.derive(verdict, timeout=timeout), f"to_{style}")(), file)
+        _write_proof(verdict, style, file, timeout)
     if as_json:
         read_as = {"read_as": rewritten} if rewritten else {}
         print_json({"schema": SCHEMA, **verdict.to_dict(), **read_as})
@@ -80,6 +78,24 @@ def prove(
     if certificate:
         save_certificate(certificate, verdict.certificate)
     sys.exit(exit_status([verdict.verdict]))
+
+
+# These two import what they need when they run, since a plain ``prove`` should start quickly.
+
+
+def _style_of(file: Path | None) -> str:
+    if file is None:
+        return "text"
+    from symloss.cli.documents import choose_style
+
+    return choose_style(None, file, False, ("text", "markdown", "latex"))
+
+
+def _write_proof(verdict: Verdict, style: str, file: Path | None, timeout: float | None) -> None:
+    from symloss.api import derive
+    from symloss.cli.documents import deliver
+
+    deliver(getattr(derive(verdict, timeout=timeout), f"to_{style}")(), file)
 
 
 @click.command()
