@@ -181,8 +181,60 @@ def monotonic(rng):
     return Case(claim, dict.fromkeys("xw", side), (), (rng.choice(["x < w", "x <= w"]),))
 
 
+def _linear(rng, names, zero):
+    """A linear form in the names that is 0 at the point ``zero``."""
+    slopes = {name: rng.choice([-2, -1, 1, 1, 3]) for name in names}
+    return " + ".join(f"{slopes[name]}*({name} - {zero[name]})" for name in names)
+
+
+def squares(rng):
+    """A sum of quadratic forms in three variables that is 0 at a known point."""
+    names = ["x", "w", "v"]
+    zero = {name: Fraction(rng.randint(-3, 3), rng.choice([1, 2, 3])) for name in names}
+    terms = []
+    for _ in range(rng.randint(2, 3)):
+        a, b = (f"({_linear(rng, rng.sample(names, 2), zero)})" for _ in "ab")
+        # The form is never negative if its middle coefficient is between -2 and 2.
+        terms.append(f"{a}**2 + {rng.choice(['1', '-1', '2', '-2', '201/100'])}*{a}*{b} + {b}**2")
+    box = {name: Interval(zero[name] - 1, zero[name] + rng.choice([1, 2])) for name in names}
+    if rng.random() < 0.5:
+        box = dict.fromkeys(names, Interval(None, None))
+    return Case(_nudged(rng, " + ".join(terms), ["x", "x*w"]), box, (zero,))
+
+
+def on_a_curve(rng):
+    """A claim where an equation ties x to w. Only the suspects lie on its curve."""
+    degree, shift = rng.choice([1, 2, 2, 3]), rng.choice([0, 1, -2])
+    values = [Fraction(n, 4) for n in range(-12, 13)]
+    curve = tuple({"w": w, "x": w**degree - shift} for w in values)
+    touch = rng.choice(values)
+    tangent = f"{touch**degree} + {degree * touch ** (degree - 1)}*(w - {touch})"
+    gap = rng.choice([f"x + {shift} - ({tangent})", formula(rng, ["x", "w"], 2)])
+    sides = rng.choice([(), ("w >= 0",), ("w < 0",), ("x <= 2",)])
+    box = dict.fromkeys("xw", Interval(None, None))
+    return Case(_nudged(rng, gap, ["w"]), box, curve, (f"w**{degree} == x + {shift}", *sides))
+
+
+def witnessed(rng):
+    """A claim about a discriminant, where a variable of the hypotheses alone shows its sign."""
+    values = [Fraction(n, 2) for n in range(-3, 4)]
+    double_roots = tuple({"v": v, "x": -2 * v, "w": v**2} for v in values)
+    gap = f"x**2 - {rng.choice(['4', '4', '3', '5'])}*w"
+    hypothesis = f"v**2 + x*v + w {rng.choice(['<', '<=', '==', '>='])} 0"
+    box = dict.fromkeys("xwv", Interval(None, None))
+    return Case(_nudged(rng, gap, ["x", "w"]), box, double_roots, (hypothesis,))
+
+
+def high_power(rng):
+    """Bernoulli's inequality, which fails far to the left if the power is odd."""
+    n, shift = rng.randint(20, 300), rng.choice([0, 1, Fraction(-1, 2)])
+    gap = f"(1 + x - {shift})**{n} - 1 - {n}*(x - {shift})"
+    suspects = tuple({"x": Fraction(shift - step)} for step in (0, 2, 3))
+    return Case(_nudged(rng, gap, [f"(x - {shift})"]), _box(rng, ["x"]), suspects)
+
+
 KINDS = {arbitrary: 2, plausible: 4, tight: 4, divergence: 1, identity: 5, polynomial: 3}
-KINDS |= {minimum: 2, monotonic: 1}
+KINDS |= {minimum: 2, monotonic: 1, squares: 1, on_a_curve: 1, witnessed: 1, high_power: 1}
 
 
 def generate(rng):

@@ -169,6 +169,26 @@ _RELATIONS = {
     ast.GtE: operator.ge,
     ast.Gt: operator.gt,
 }
+_RESERVED = {"pi", "E", "where", *FUNCTIONS}
+
+
+def _bisect(f, low, high):
+    """The point between low and high at which f changes sign."""
+    at_low = sign(f(low))
+    if at_low * sign(f(high)) >= 0:
+        raise Unclear
+    low, high = real(low), real(high)
+    for _ in range(mp.prec):
+        middle = (low + high) / 2
+        try:
+            at_middle = sign(f(middle))
+        except Unclear:
+            break  # f is 0 to the working precision
+        if at_middle == at_low:
+            low = middle
+        else:
+            high = middle
+    return middle
 
 
 @lru_cache(maxsize=512)
@@ -215,6 +235,10 @@ def _compile(node, text):
         case ast.Call(func=ast.Name(id="where"), args=args):
             test, then, otherwise = map(part, args)
             return lambda point: then(point) if test(point) else otherwise(point)
+        case ast.Call(func=ast.Name(id="root_of"), args=[body, low, high]):
+            (name,) = {n.id for n in ast.walk(body) if isinstance(n, ast.Name)} - _RESERVED
+            f, low, high = part(body), part(low), part(high)
+            return lambda point: _bisect(lambda x: f({name: x}), low(point), high(point))
         case ast.Call(func=ast.Name(id=name), args=args):
             parts, apply = list(map(part, args)), FUNCTIONS[name]
             return lambda point: apply(*(argument(point) for argument in parts))
