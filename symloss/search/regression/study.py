@@ -106,10 +106,12 @@ class RegressionStudy(LossStudy):
 
     def region(self, name: str) -> Outcome:
         def never() -> Theorem | None:
+            if not self._fails_widely(name):
+                return None
             return self.establish(HoldsIff(name, Written("False")), FIRST_TRY // 2)
 
         # One family of counterexamples may serve the whole range, which then needs no cuts.
-        outcome = self.guarded(never, NO_VERDICT) if self._fails_widely(name) else None
+        outcome = self.guarded(never, NO_VERDICT)
         return outcome if isinstance(outcome, Theorem) else super().region(name)
 
     def _fails_widely(self, name: str) -> bool:
