@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from symloss.kernel.findings import Finding, Optimum, OptimumAt, PosteriorMap, Threshold, Written
 from symloss.kernel.statements import Statement
 from symloss.losses.loss import Loss
-from symloss.losses.problem import Problem
-from symloss.results.base import Result, found_in, reasons_of
+from symloss.results.base import found_in, reasons_of
 from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
+from symloss.results.verdicts_by_name import VerdictsByName
 from symloss.search.study import Outcome
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LossResult(Result):
+class LossResult(VerdictsByName):
     """``properties`` maps each property to its ``Verdict``; so do attributes such as ``proper``."""
 
     loss: Loss
@@ -33,23 +33,6 @@ class LossResult(Result):
     _at: Mapping[str, Outcome]  # the optimum at each posterior that was asked for
     _examples: Mapping[str, Outcome]  # or at some others, if none was
     _certify: Callable[[str, float | None], Outcome]  # at a new posterior, within a timeout
-
-    def __getattr__(self, name: str) -> Verdict:
-        if name not in vars(self).get("properties", ()):
-            raise AttributeError(f"an Analysis has no attribute {name!r}")
-        return self.properties[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.properties]
-
-    @property
-    def _symbols(self) -> Mapping[str, Any]:
-        return self.loss.symbols
-
-    @property
-    def problem(self) -> Problem:
-        """The task, the labels and the kind of output that the results hold for."""
-        return self.loss.problem
 
     @property
     @in_users_symbols

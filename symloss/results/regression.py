@@ -12,10 +12,10 @@ from symloss.kernel.regression.findings import Leans, Learns, Stationary
 from symloss.kernel.statements import Statement
 from symloss.kernel.terms import Term
 from symloss.losses.loss import Loss
-from symloss.losses.problem import Problem
-from symloss.results.base import Result, found_in, reasons_of
+from symloss.results.base import found_in, reasons_of
 from symloss.results.symbols import in_users_symbols
 from symloss.results.verdict import SCHEMA, CrossCheck, Verdict, symbolic
+from symloss.results.verdicts_by_name import VerdictsByName
 from symloss.search.study import Outcome
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ Optima = Mapping[str, Minimisers]  # by output
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RegressionAnalysis(Result):
+class RegressionAnalysis(VerdictsByName):
     """What a model trained on a regression loss learns.
 
     ``properties`` maps ``learns_mean``, ``learns_median`` and ``convex`` to their verdicts, and so
@@ -130,23 +130,6 @@ class RegressionAnalysis(Result):
     _leanings: Mapping[str, Outcome]
     _at: Mapping[str, Outcome]
     _solve: Callable[[Any, Any, float | None], Optima]  # labels, weights and a timeout
-
-    def __getattr__(self, name: str) -> Verdict:
-        if name not in vars(self).get("properties", ()):
-            raise AttributeError(f"a RegressionAnalysis has no attribute {name!r}")
-        return self.properties[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.properties]
-
-    @property
-    def _symbols(self) -> Mapping[str, Any]:
-        return self.loss.symbols
-
-    @property
-    def problem(self) -> Problem:
-        """The task, the labels and the outputs that the results hold for."""
-        return self.loss.problem
 
     @property
     def statistics(self) -> dict[str, Statistic | None]:
