@@ -152,6 +152,7 @@ class Ring:
             member: (families.index(g), int((member.data / scales[g]).p) if g.op == "expk" else 1)
             for member, g in family_of.items()
         }
+        self._lifted: dict[Term, fmpq_mpoly] = {}
         self._relations: list[tuple[int, int, fmpq_mpoly]] = []
         for index, generator in enumerate(self.generators):
             if (base := radicand(generator)) is not None:
@@ -163,6 +164,11 @@ class Ring:
         self._relations.append((index, degree, self.flint.gen(index) ** degree - value))
 
     def lift(self, polynomial: Term) -> fmpq_mpoly:
+        if polynomial not in self._lifted:
+            self._lifted[polynomial] = self._lift(polynomial)
+        return self._lifted[polynomial]
+
+    def _lift(self, polynomial: Term) -> fmpq_mpoly:
         if polynomial.op == "num":
             return self.flint.constant(polynomial.data)
         if polynomial.op != "poly":
@@ -178,9 +184,9 @@ class Ring:
 
     def lower(self, value: fmpq_mpoly) -> Term:
         """The polynomial as a form, over just the generators that it uses."""
-        used = [index for index, degree in enumerate(value.degrees()) if degree > 0]
-        if not used:
+        if value.is_constant():
             return NIL if value.is_zero() else num(value.leading_coefficient())
+        used = [index for index, degree in enumerate(value.degrees()) if degree]
         members = [self.generators[index] for index in used]
         if len(used) < len(self.generators):
             value = value.project_to_context(
@@ -210,6 +216,8 @@ class Ring:
     def fraction(self, above: fmpq_mpoly, below: fmpq_mpoly) -> Term:
         """The form of a quotient whose denominator has no zero where it is used."""
         tick(300 + 30 * (len(above) + len(below)))
+        if below.is_one():
+            return self.lower(self._reduce(above))
         above, below = self._reduce(above), self._reduce(below)
         if below.is_zero():
             raise Rejected("a denominator is zero")
@@ -237,7 +245,8 @@ def ring_of(*forms: Term) -> Ring:
 
 
 def _bounded(value: fmpq_mpoly) -> fmpq_mpoly:
-    if len(value) > MAX_TERMS or max(value.degrees(), default=0) > MAX_DEGREE:
+    is_low = value.total_degree() <= MAX_DEGREE  # which is quicker to ask than each degree
+    if len(value) > MAX_TERMS or (not is_low and max(value.degrees()) > MAX_DEGREE):
         raise TooBig(f"a polynomial has more than {MAX_TERMS} terms or degree {MAX_DEGREE}")
     return value
 
@@ -265,6 +274,10 @@ def _afford(left: fmpq_mpoly, right: fmpq_mpoly) -> None:
 
 
 def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    if left.is_one():
+        return right
+    if right.is_one():
+        return left
     _afford(left, right)
     product = _bounded(left * right)
     bits = height(product)
@@ -277,7 +290,7 @@ def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
 @lru_cache(maxsize=16384)
 def plus(*forms: Term) -> Term:
     ring = ring_of(*forms)
-    above, below = ring.flint.constant(0), ring.flint.constant(1)
+    above, below = ring.lift(NIL), ring.lift(ONE)
     for form in forms:
         top, bottom = map(ring.lift, split(form))
         if bottom == below:
@@ -292,11 +305,11 @@ def plus(*forms: Term) -> Term:
 @lru_cache(maxsize=16384)
 def times(*forms: Term) -> Term:
     ring = ring_of(*forms)
-    above = below = ring.flint.constant(1)
+    above = below = ring.lift(ONE)
     for form in forms:
         top, bottom = map(ring.lift, split(form))
         above = multiply(above, top)
-        below = below if bottom.is_one() else multiply(below, bottom)
+        below = multiply(below, bottom)
     return ring.fraction(above, below)
 
 
@@ -304,6 +317,7 @@ def negative(form: Term) -> Term:
     return times(num(-1), form)
 
 
+@lru_cache(maxsize=16384)
 def minus(left: Term, right: Term) -> Term:
     return left if right is NIL else plus(left, negative(right))
 

@@ -22,6 +22,8 @@ from symloss.kernel.terms import ANY, NEG, NIL, NONNEG, NONPOS, POS, ZERO, Term,
 Box = Mapping[str, tuple[fmpq, fmpq]]
 MAX_ORDER = 9
 PRECISIONS = (64, 256, 1024, 8192)
+_ZERO = arb(0)
+_Power = tuple[int, int]  # the index of an argument, and its exponent
 
 
 class Unsure(Rejected):
@@ -32,9 +34,9 @@ def ball_signs(value: Ball) -> int:
     """The signs that a ball, or the constant coefficient of a series, may have."""
     if isinstance(value, arb_series):  # it may leave zero nearby, so no weak sign is enough
         return POS if value[0] > 0 else NEG if value[0] < 0 else ANY
-    if value > 0:
+    if value > _ZERO:
         return POS
-    if value < 0:
+    if value < _ZERO:
         return NEG
     return (NONNEG if value >= 0 else ANY) & (NONPOS if value <= 0 else ANY)
 
@@ -70,22 +72,32 @@ def _power(value: Ball, exponent: int) -> Ball:
 
 
 @lru_cache(maxsize=4096)
-def _rows(polynomial: Term) -> list[tuple[fmpq, list[tuple[int, int]]]]:
-    terms = polynomial.data.value.terms()
-    return [(c, [(i, int(n)) for i, n in enumerate(powers) if n]) for powers, c in terms]
+def _monomials(polynomial: Term) -> tuple[list[_Power], list[tuple[arb | fmpq, list[int]]]]:
+    """The powers that occur; and each coefficient, with the places of its powers in that list."""
+    places: dict[_Power, int] = {}
+    rows = []
+    for exponents, coefficient in polynomial.data.value.terms():
+        powers = [(index, int(n)) for index, n in enumerate(exponents) if n]
+        # A whole number is a ball of radius zero at every precision, so it can be kept as one.
+        constant = arb(coefficient.p) if coefficient.q == 1 else coefficient
+        rows.append((constant, [places.setdefault(power, len(places)) for power in powers]))
+    return list(places), rows
 
 
 def _polynomial(term: Term, args: list[Ball]) -> Ball:
-    powers: dict[tuple[int, int], Ball] = {}
-    total = arb(0)
-    for coefficient, row in _rows(term):
-        monomial = arb(coefficient)
-        for place in row:
-            if place not in powers:
-                powers[place] = _power(args[place[0]], place[1])
-            monomial = monomial * powers[place]
+    powers, rows = _monomials(term)
+    values = [args[index] if n == 1 else _power(args[index], n) for index, n in powers]
+    total = _ZERO
+    for monomial, places in rows:
+        for place in places:
+            monomial = values[place] * monomial
         total = total + monomial
     return total
+
+
+@lru_cache(maxsize=4096)
+def _unfolded(term: Term) -> Term:
+    return DEFINITIONS[term.op](*term.args)
 
 
 def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
@@ -95,32 +107,29 @@ def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
     if op == "where":
         return enclose(term.args[1 if decide(term.args[0], known) else 2], known)
     if op in DEFINITIONS:
-        return enclose(DEFINITIONS[op](*term.args), known)
-    args = [enclose(arg, known) for arg in term.args]
-    function = PRIMITIVES.get(op)
-    if function is not None and function.enclose is not None:
-        if function.above is NIL:
-            _need(args[0], POS)
-        elif function.above is not None:
-            _need(args[0] - enclose(function.above, known), POS)
-        return function.enclose(args[0])
+        return enclose(_unfolded(term), known)
+    args = []
+    for arg in term.args:  # most are known, and a call costs more than the arithmetic
+        args.append(known[arg] if arg in known else enclose(arg, known))
     match op:
         case "poly":
             return _polynomial(term, args)
-        case "add" | "mul":
-            return reduce(add if op == "add" else mul, args)
+        case "mul":
+            return reduce(mul, args)
+        case "add":
+            return reduce(add, args)
         case "div":
             return args[0] / _need(args[1], POS, NEG)
+        case "expk":
+            return (arb(term.data) * args[0]).exp()
         case "ipow":
             return _power(
                 1 / _need(args[0], POS, NEG) if term.data < 0 else args[0], abs(term.data)
             )
         case "pow" if ball_signs(args[0]) == ZERO and ball_signs(args[1]) == POS:
-            return arb(0)
+            return _ZERO
         case "pow":
             return (args[1] * _need(args[0], POS).log()).exp()
-        case "expk":
-            return (arb(term.data) * args[0]).exp()
         case "pi":
             return arb.pi()
         case "abs":
@@ -129,7 +138,14 @@ def _enclose(term: Term, known: dict[Term, Ball]) -> Ball:
             return reduce(_larger, args)
         case "min":
             return -reduce(_larger, [-arg for arg in args])
-    raise Unsure(f"this {op} has no value")
+    function = PRIMITIVES.get(op)
+    if function is None or function.enclose is None:
+        raise Unsure(f"this {op} has no value")
+    if function.above is NIL:
+        _need(args[0], POS)
+    elif function.above is not None:
+        _need(args[0] - enclose(function.above, known), POS)
+    return function.enclose(args[0])
 
 
 def _larger(left: Ball, right: Ball) -> Ball:
@@ -160,7 +176,7 @@ def decide(condition: Term, known: dict[Term, Ball]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _operations(term: Term) -> int:
-    return sum(len(t.args) * (len(_rows(t)) if t.op == "poly" else 1) for t in subterms(term))
+    return sum(len(t.args) * (len(t.data.value) if t.op == "poly" else 1) for t in subterms(term))
 
 
 def _work(term: Term, bits: int) -> int:

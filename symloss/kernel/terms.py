@@ -166,11 +166,16 @@ def terms_in_use() -> int:
 
 
 Operand = Term | int | fmpq
+_SMALL_INTEGERS = {n: Term("num", (), fmpq(n)) for n in range(-16, 17)}
 
 
 def num(value: Operand) -> Term:
     """A rational as a term. A term is returned as it is."""
-    return value if isinstance(value, Term) else Term("num", (), fmpq(value))
+    if isinstance(value, Term):
+        return value
+    if type(value) is int and value in _SMALL_INTEGERS:
+        return _SMALL_INTEGERS[value]
+    return Term("num", (), value if type(value) is fmpq else fmpq(value))
 
 
 def var(name: str) -> Term:
@@ -190,30 +195,36 @@ def _small(value: fmpq) -> fmpq:
 
 
 def add(*operands: Operand) -> Term:
-    constant, rest = fmpq(0), []
-    for term in map(num, operands):
-        if term.op == "num":
-            constant = _small(constant + term.data)
-        else:
+    constant, rest = NIL, []
+    for operand in operands:
+        term = operand if type(operand) is Term else num(operand)
+        if term.op != "num":
             rest.append(term)
-    if constant != 0 or not rest:
-        rest.append(num(constant))
+        elif constant is NIL:
+            constant = term
+        else:
+            constant = num(_small(constant.data + term.data))
+    if constant is not NIL or not rest:
+        rest.append(constant)
     return rest[0] if len(rest) == 1 else Term("add", tuple(rest))
 
 
 def mul(*operands: Operand) -> Term:
     """A product. Zero does not absorb the other factors, which may be undefined."""
-    constant, rest = fmpq(1), []
-    for operand in map(num, operands):
-        for term in operand.args if operand.op == "mul" else (operand,):
-            if term.op == "num":
-                constant = _small(constant * term.data)
-            else:
+    constant, rest = ONE, []
+    for operand in operands:
+        factor = operand if type(operand) is Term else num(operand)
+        for term in factor.args if factor.op == "mul" else (factor,):
+            if term.op != "num":
                 rest.append(term)
+            elif constant is ONE:
+                constant = term
+            else:
+                constant = num(_small(constant.data * term.data))
         if len(rest) > MAX_FACTORS:
             raise TooBig(f"a product has more than {MAX_FACTORS} factors")
-    if constant != 1 or not rest:
-        rest.insert(0, num(constant))
+    if constant is not ONE or not rest:
+        rest.insert(0, constant)
     return rest[0] if len(rest) == 1 else Term("mul", tuple(rest))
 
 

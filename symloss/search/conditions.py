@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import combinations, permutations
 
 from symloss.formulas.printing import show
@@ -49,6 +50,8 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
     if all(label for _, label in labelled):
         return "True"
     wanted = {index for index, (_, label) in enumerate(labelled) if label}
+    if not wanted:
+        return "False"
     literals = []
     for factor in dict.fromkeys(cuts):
         found = [_sign_at(factor, point) for point, _ in labelled]
@@ -58,16 +61,10 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
             literals.append(
                 (written_fact(factor, allowed), {i for i, s in enumerate(found) if s & allowed})
             )
-    longest = 3 if len(literals) < 80 else 2  # comparisons in one clause
+    options = _short_clauses(literals, wanted)
     clauses: list[list[str]] = []
     covered: set[int] = set()
     while covered != wanted:
-        options = [
-            (chosen, points)
-            for count in range(1, longest + 1)
-            for chosen in combinations(literals, count)
-            if (points := set.intersection(*(points for _, points in chosen))) <= wanted
-        ]
         chosen, points = max(
             options, key=lambda option: len(option[1] - covered), default=((), set())
         )
@@ -82,7 +79,21 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
         covered |= points
     bracket = "({})" if len(clauses) > 1 else "{}"
     texts = [bracket.format(" and ".join(c)) if len(c) > 1 else c[0] for c in clauses]
-    return " or ".join(texts) or "False"
+    return " or ".join(texts)
+
+
+def _short_clauses(
+    literals: list[_Literal], wanted: set[int]
+) -> list[tuple[tuple[_Literal, ...], set[int]]]:
+    """Conjunctions that are true at wanted points only, the shortest first, with those points."""
+    longest = 3 if len(literals) < 80 else 2  # comparisons in one clause
+    useful = [literal for literal in literals if literal[1] & wanted]
+    return [
+        (chosen, points)
+        for count in range(1, longest + 1)
+        for chosen in combinations(useful, count)
+        if (points := _common(chosen)) and points <= wanted
+    ]
 
 
 def _long_clause(
@@ -99,7 +110,7 @@ def _long_clause(
     return tuple(chosen), _common(chosen)
 
 
-def _common(literals: list[_Literal]) -> set[int]:
+def _common(literals: Sequence[_Literal]) -> set[int]:
     return set.intersection(*(points for _, points in literals))
 
 

@@ -185,6 +185,24 @@ def rival(goal: Goal, other: Term) -> list[Goal]:
     )
 
 
+@rule("index", "formula")
+def tangent(goal: Goal, piece: int, touching: Term) -> list[Goal]:
+    """A convex risk lies above its tangents.
+
+    Conclusion: ``on_piece(p, x, A)``.
+    Premises: the loss is convex, without the facts that mention the output or p; t is in the given
+        piece; and the conclusion, if C'(t)*(x - t) <= 0.
+    Side conditions: that piece exists.
+    Why: C is a positive mixture of two convex functions, so it is convex, and it has a derivative
+        at t. Then C(x) >= C(t) + C'(t)*(x - t). If the last term is positive, t does better than x.
+    """
+    loss, (p, x, _) = about(goal, "on_piece")
+    convex = Goal(goal.context.without(loss.output).without("p"), loss.says("has", data="convex"))
+    rise = at(loss.formula(piece, p, 1), touching) * (x - touching)
+    below = implies(compare(rise, "<="), goal.claim)
+    return [convex, *here(goal, loss.inside(touching, piece), below)]
+
+
 @rule("index", "side", lemmas=LIMITS)
 def rival_limit(goal: Goal, knot: int, side: int) -> list[Goal]:
     """A minimiser does as well as a limit.

@@ -41,12 +41,6 @@ from symloss.kernel.terms import (
 )
 
 
-def _convex_join(goal: Goal, loss: Shape, cut: int, label: Term) -> Term:
-    return all_of(
-        loss.continuous(goal.context, cut, label), loss.joined(goal.context, cut, label, 1, "<=")
-    )
-
-
 def _skew(loss: Shape, x: Term) -> Term:
     """The symmetry fails at x. Slopes are compared inside pieces, and fix no constant."""
     if not loss.slopes:
@@ -121,7 +115,7 @@ def convex(goal: Goal) -> list[Goal]:
             loss.every_output(goal, k, compare(loss.formula(k, label, 2), ">="))
             for k in loss.pieces
         ]
-        premises += here(goal, *(_convex_join(goal, loss, cut, label) for cut in loss.cuts))
+        premises += here(goal, *(loss.convex_at(goal.context, cut, label) for cut in loss.cuts))
     return premises
 
 
@@ -234,7 +228,7 @@ def kinked(goal: Goal, cut: int, label: int) -> list[Goal]:
     """
     loss, _ = about(goal, "lacks")
     require(goal.claim.data == "convex" and cut in loss.cuts and label in (0, 1), "no such join")
-    return here(goal, negate(_convex_join(goal, loss, cut, num(label))))
+    return here(goal, negate(loss.convex_at(goal.context, cut, num(label))))
 
 
 @rule("index", lemmas=MEAN_VALUE)

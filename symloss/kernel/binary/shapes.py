@@ -172,6 +172,10 @@ class Shape:
         below, above = (self.limit(region, cut, side, p, derivatives) for side in (-1, 1))
         return FALSE if "oo" in (below.op, above.op) else compare(below, relation, above)
 
+    def convex_at(self, region: Context, cut: int, p: Term) -> Term:
+        """The risk is continuous at a cut, with finite one-sided slopes that do not drop."""
+        return all_of(self.continuous(region, cut, p), self.joined(region, cut, p, 1, "<="))
+
     def every_output(self, goal: Goal, piece: int | None, claim: Term) -> Goal:
         """The goal that a claim in X holds across a piece, or the whole open range."""
         return for_all(goal, self.output, self.inside(X, piece), claim)
@@ -181,6 +185,7 @@ class Shape:
         return Term(op, (self.term, *args), data)
 
 
+@lru_cache(maxsize=4096)
 def _mix(p: Term, one: Term, zero: Term) -> Term:
     if p is ONE:
         return one

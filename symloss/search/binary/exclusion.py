@@ -29,12 +29,13 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.binary.landscape import simple_between, value_of
-from symloss.search.binary.shaping import pieces
+from symloss.search.binary.shaping import pieces, seems_convex
 from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Budget
 from symloss.search.points.roots import hopeful
 from symloss.search.points.sampling import linear_in_variable, plausible, samples, seen_signs
 from symloss.search.prover import closed_end, size
+from symloss.search.signs.bounds import known_bounds, tightest
 from symloss.search.signs.monotonicity import when_defined
 from symloss.search.signs.prover import SignProver
 
@@ -101,7 +102,7 @@ class Excluder(SignProver):
         """Try each argument that seems to work briefly, then at length; else cut the region."""
         region = goal.context
         hopes: list[tuple[Step, tuple[Goal, ...]]] = []
-        if proof := self._plateau(goal) or self._downhill(goal):
+        if proof := self._tangent(goal) or self._plateau(goal) or self._downhill(goal):
             return proof
         for rule, *args in self._exclusions(goal):
             self.budget.spend(2)
@@ -141,7 +142,28 @@ class Excluder(SignProver):
             if step.rule.name == "stationary" and checks[0] not in self.proved:
                 self._along_link(checks[0], step.goal, steps)
             if all(map(self.prove, checks)):
-                return self.close(step, lambda g: self._refute(g, checks[-1].claim, checks))
+                return self.close(step, partial(self._refute, checks=checks))
+        return None
+
+    def _tangent(self, goal: Goal) -> Proof | None:
+        """Exclude outputs of a convex loss by its slope at the nearest bound on them."""
+        loss, (_, *rest) = parts(goal)
+        region, x = goal.context, var(loss.output)
+        if goal.claim.op != "on_piece" or rest[0] is not x or not seems_convex(region, loss):
+            return None
+        bounds = [b for b in known_bounds(region, x) if x.data not in b.value.names]
+        for bound in (*tightest(region, bounds, 1), *tightest(region, bounds, -1)):
+            if not plausible(Goal(region, loss.inside(bound.value, goal.claim.data))):
+                continue
+            step = self.step(goal, "tangent", goal.claim.data, bound.value)
+            if step is None:
+                continue
+            convex, *checks = _violation(step)
+            if not all(map(plausible, checks)):
+                continue
+            with self.budget.allowance(ONE_TRY // 3):
+                if all(map(self.prove, checks)) and self.solve(convex):
+                    return self.close(step, partial(self._refute, checks=tuple(checks)))
         return None
 
     def _plateau(self, goal: Goal) -> Proof | None:
@@ -232,11 +254,11 @@ class Excluder(SignProver):
                 ):
                     self.apply(signed, "multiply", facts, (1, 1))
 
-    def _refute(self, goal: Goal, broken: Term, checks: tuple[Goal, ...]) -> Proof | None:
-        """Prove an implication whose premise is known to be false."""
+    def _refute(self, goal: Goal, checks: tuple[Goal, ...]) -> Proof | None:
+        """Prove an implication whose premise the last of the checks has shown to be false."""
         if goal in checks:
             return self.proved.get(goal)
-        return self.apply(goal, "have", broken, then=self.absurd)
+        return self.apply(goal, "have", checks[-1].claim, then=self.absurd)
 
     def _dividing_line(self, goal: Goal) -> Term | None:
         """Where to cut a region that no one argument covers."""

@@ -43,6 +43,7 @@ class Best(NamedTuple):
     flat: bool = False
 
 
+_Slopes = list[tuple[arb, int]]  # outputs, each with the sign of the slope there
 _Candidate = tuple[arb | None, Best | None]  # a risk, and the output that attains it, if one does
 
 
@@ -148,13 +149,17 @@ class RiskCurve:
     def piece_of(self, x: arb) -> int | None:
         return next((k for k, (a, b) in enumerate(pairwise(self.knots)) if a < x < b), None)
 
-    def slope_signs(self, piece: int, p: arb) -> list[tuple[arb, int]]:
-        found = ((x, sign_of(p * one + (1 - p) * zero)) for x, one, zero in self.grids[piece])
+    def slope_signs(self, piece: int, p: arb) -> _Slopes:
+        rest = 1 - p
+        found = [(x, sign_of(p * one + rest * zero)) for x, one, zero in self.grids[piece]]
         return [(x, sign) for x, sign in found if sign & NONZERO]
 
     def stationary(self, piece: int, p: arb, wanted: int = NONZERO) -> list[arb]:
         """Where the slope changes to one of the wanted signs."""
-        changes = pairwise(self.slope_signs(piece, p))
+        return self._turns(piece, p, self.slope_signs(piece, p), wanted)
+
+    def _turns(self, piece: int, p: arb, slopes: _Slopes, wanted: int) -> list[arb]:
+        changes = pairwise(slopes)
         return [
             root(lambda x: self.at(piece, x, p, 1), a, b)
             for (a, before), (b, after) in changes
@@ -239,7 +244,7 @@ class RiskCurve:
                 if not falls[side]:
                     found.append(self._end(p, knot, side))
             if knot < last:
-                found += self._in_piece(p, knot, flat=not rows[knot])
+                found += self._in_piece(p, knot, rows[knot])
         return [(value, best) for value, best in found if value is not None and not value.is_nan()]
 
     def _at_cut(self, p: arb, knot: int, falls: dict[int, bool]) -> Iterator[_Candidate]:
@@ -256,11 +261,11 @@ class RiskCurve:
             if not falls[side] and not joined[side]:
                 yield limit, None
 
-    def _in_piece(self, p: arb, piece: int, *, flat: bool) -> Iterator[_Candidate]:
+    def _in_piece(self, p: arb, piece: int, slopes: _Slopes) -> Iterator[_Candidate]:
         """The local minima inside a piece, or the middle of one that is flat."""
         grid = self.grids[piece]
-        if not flat:
-            for x in self.stationary(piece, p, POS):
+        if slopes:
+            for x in self._turns(piece, p, slopes, POS):
                 yield self.at(piece, x, p), Best(x, piece=piece)
         elif grid:
             middle = grid[len(grid) // 2][0]

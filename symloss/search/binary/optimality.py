@@ -134,7 +134,8 @@ class OptimalityProver(Excluder):
         hints = [algebra.split(form)[1] for form in forms if form is not None]
         self.divisors += hints
         try:
-            simple = all(t.op in _LINEAR for t in subterms(condition))
+            moving = (t for t in subterms(condition) if t.names & {"p", loss.output})
+            simple = all(t.op in _LINEAR for t in moving)
             if "p" not in p.names or simple:
                 with self.budget.allowance(2 * ONE_TRY):
                     if (proof := self._judge(goal)) or "p" not in p.names:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import product
 from math import inf
 
 from symloss.kernel import algebra
@@ -24,13 +25,14 @@ from symloss.kernel.terms import (
     TRUE,
     ZERO,
     Term,
+    all_of,
     between,
     num,
     substitute,
     var,
 )
 from symloss.search.points.numbers import Point, rational, simplest
-from symloss.search.points.roots import hopeful, roots
+from symloss.search.points.roots import hopeful, roots, seems_true
 from symloss.search.points.sampling import linear_in_variable, samples, seen_signs
 from symloss.search.prover import size
 
@@ -245,6 +247,23 @@ class Piece:
 @lru_cache(maxsize=512)
 def _pieces(region: Context, loss: Term) -> tuple[Piece, ...]:
     return tuple(Piece(region, loss, index) for index in Shape(loss).pieces)
+
+
+@lru_cache(maxsize=512)
+def _seems_convex(region: Context, loss: Term) -> bool:
+    shape = Shape(loss)
+    for piece, label in product(_pieces(region, loss), (ONE, NIL)):
+        if seen_signs(piece.inside, piece.formula(label, 2)) & NEG:
+            return False
+    try:
+        joins = [shape.convex_at(region, cut, y) for cut in shape.cuts for y in (ONE, NIL)]
+    except Rejected:
+        return False
+    return seems_true(region, all_of(*joins))
+
+
+def seems_convex(region: Context, loss: Shape) -> bool:
+    return _seems_convex(parameters_only(region), loss.term)
 
 
 def pieces(region: Context, loss: Shape) -> tuple[Piece, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -70,6 +71,9 @@ class BinaryStudy(LossStudy):
         self.loss = statement.loss
         self._unrefuted: set[tuple[Term, str, bool]] = set()
         self._refuting: list[Values] = []  # where one property fails, others are likely to
+        self._views: dict[Term, Evidence] = {}
+        # The posteriors that a map has got wrong. No range that holds one need be tried again.
+        self._misses: dict[tuple[Term, RiskCurve], list[arb]] = defaultdict(list)
 
     def undefined_point(self) -> Values | None:
         reading = self.statement.reading
@@ -82,6 +86,7 @@ class BinaryStudy(LossStudy):
         def work() -> Theorem | None:
             return (
                 self._refute(name, (*self.settings[:3], *self._refuting), thorough=False)
+                or self._refute(name, self._unlike_the_simplest(), thorough=False)
                 or self.establish(proved, FIRST_TRY // 16)
                 or self._refute(name, self._extremes(), thorough=False)
                 or self.establish(proved, FIRST_TRY // 4)
@@ -114,14 +119,27 @@ class BinaryStudy(LossStudy):
             self._unrefuted.add((loss.term, name, thorough))
         return None
 
+    @cached_property
+    def _grid(self) -> list[Values]:
+        """Many settings, the simplest first."""
+        search = PointSearch(self.domain, holds(self.domain), self.budget, self.parameters)
+        return list(search.grid(100))
+
+    def _unlike_the_simplest(self) -> Iterator[Values]:
+        """A setting that shares no value with the first, where one parameter may idle another."""
+        if len(self.parameters) < 2:
+            return
+        for setting in self._grid:
+            if all(setting[name] is not self._grid[0][name] for name in self.parameters):
+                yield setting
+                return
+
     def _extremes(self) -> Iterator[Values]:
         """Simple settings toward each end of each parameter's range."""
-        search = PointSearch(self.domain, holds(self.domain), self.budget, self.parameters)
-        settings = list(search.grid(100))
-        if not settings:
+        if not self._grid:
             return
         for name, pick in product(self.parameters, (min, max)):
-            yield pick(settings, key=lambda setting: setting[name].data)
+            yield pick(self._grid, key=lambda setting: setting[name].data)
 
     def _in_cells(self, name: str) -> Iterator[Values]:
         """The simplest point of each cell, and then one that is well inside it."""
@@ -184,18 +202,22 @@ class BinaryStudy(LossStudy):
         """The only minimiser at one posterior, exactly or between two close decimals."""
         return optimum_at(self, self.prover, self.loss, text)
 
-    @cached_property
-    def _evidence(self) -> list[tuple[Values, Evidence]]:
-        """Some settings, the last from the far side of the range, each with its numerical view."""
-        found = []
-        for setting in (*self.settings[:3], *self.settings[3:][-1:]):
-            loss = shaped(context(), Shape(substitute(self.loss.term, setting)))
-            found.append((setting, Evidence(context(), loss, [{}], self.budget, thorough=False)))
-        return found
+    def _evidence(self) -> Iterator[tuple[Values, Evidence]]:
+        """Some settings, each with its numerical view.
+
+        They are the latest at which a property failed, the simplest, and one from further away.
+        """
+        settings = (*self._refuting[:-3:-1], *self.settings[:3], *self.settings[3:][-1:])
+        losses = {substitute(self.loss.term, setting): setting for setting in settings}
+        for term, setting in losses.items():
+            if term not in self._views:
+                loss = shaped(context(), Shape(term))
+                self._views[term] = Evidence(context(), loss, [{}], self.budget, thorough=False)
+            yield setting, self._views[term]
 
     def _minimisers(self) -> Iterator[tuple[Values, list[Best]]]:
         """Numerical minimisers at some settings and posteriors."""
-        for setting, evidence in self._evidence:
+        for setting, evidence in self._evidence():
             usual = filter(evidence.allows, map(num, _TEST_POSTERIORS))
             for p in (*usual, *evidence.special):
                 yield setting | {"p": p}, evidence.minimisers(p)[0]
@@ -245,16 +267,21 @@ class BinaryStudy(LossStudy):
 
     def _undoes(self, link: Term, low: Term, high: Term) -> bool:
         """Whether a map seems to take each minimiser to its posterior, between two posteriors."""
-        for setting, evidence in self._evidence:
+        for setting, evidence in self._evidence():
             first, last = (evidence.values(substitute(end, setting))[0] for end in (low, high))
+            own, view = substitute(link, setting), evidence.views[0]
+            misses = self._misses[own, view]
+            if not first < last or any(first < p < last for p in misses):
+                return False
             special = [evidence.values(p)[0] for p in evidence.special]
             tests = [first + (last - first) * share for share in _TEST_POSTERIORS]
             beside = [first * fmpq(101, 100), 1 - (1 - last) * fmpq(101, 100)]
             tests += [p for p in (*special, *beside) if first < p < last]
             self.budget.spend(len(tests))
-            own = substitute(link, setting)
-            if not (first < last and all(_recovers(own, evidence.views[0], p) for p in tests)):
-                return False
+            for p in tests:
+                if not _recovers(own, view, p):
+                    misses.append(p)
+                    return False
         return True
 
     def threshold(self) -> Outcome:
@@ -279,7 +306,7 @@ class BinaryStudy(LossStudy):
         yield from (tidy(region, p) for p in critical if p is not HALF)
 
     def _flips(self, threshold: Term) -> bool:
-        for setting, evidence in self._evidence:
+        for setting, evidence in self._evidence():
             p, centre = substitute(threshold, setting), evidence.values(self.loss.centre)[0]
             for side, end in ((NEG, 0), (POS, 1)):
                 if not 0 < evidence.values(p)[0] < 1:
@@ -308,4 +335,6 @@ def _agree(constant: Term, expected: arb) -> bool:
             value = value_of(context().normal(constant))
         except Rejected:
             return False
-    return value is not None and bool(abs(value - expected) <= 1e-48 * (1e-60 + abs(expected)))
+    if value is None or not expected.is_finite():
+        return value is not None and bool(value == expected)
+    return bool(abs(value - expected) <= 1e-48 * (1e-60 + abs(expected)))

@@ -18,6 +18,7 @@ from symloss.kernel.terms import (
     HALF,
     NEG,
     NIL,
+    NONZERO,
     ONE,
     POS,
     ZERO,
@@ -452,8 +453,8 @@ class Evidence:
 
 
 def exact_sign(constant: Term) -> int:
-    """A constant's sign, by the kernel where numbers cannot choose a branch."""
+    """A constant's sign, by the kernel where numbers cannot choose a branch or tell it from 0."""
     try:
-        return sign_of(value_of(constant)) or context().signs(context().normal(constant))
+        return sign_of(value_of(constant)) & NONZERO or context().signs(context().normal(constant))
     except Rejected:
         return 0

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from functools import cache
 from itertools import islice, pairwise
 
 from flint import arb, fmpq
 
 from symloss.formulas.printing import show
 from symloss.kernel import precision as shared
-from symloss.kernel.balls import Unsure, ball_signs, decide, enclose
+from symloss.kernel.balls import Unsure, decide, enclose
 from symloss.kernel.terms import NEG, POS, ZERO, Term, var
 
 BITS = 384
+_ZERO, _TINY, _HUGE = arb(0), arb(2) ** -4000, arb(2) ** 4000
 Function = Callable[[arb], arb | None]
 
 
@@ -31,6 +33,8 @@ class Point:
         self.known: dict[Term, arb] = {var(name): arb(value) for name, value in values.items()}
 
     def value(self, term: Term) -> arb | None:
+        if term in self.known:
+            return self.known[term]
         if term.op == "oo":
             return arb.pos_inf() if term.data > 0 else arb.neg_inf()
         try:
@@ -53,16 +57,17 @@ class Point:
 def sign_of(value: arb | None) -> int:
     if value is None:
         return 0
-    found = ball_signs(value)
-    return found if found in (NEG, POS) else ZERO
+    if value > _ZERO:
+        return POS
+    return NEG if value < _ZERO else ZERO
 
 
 def rational(value: arb) -> fmpq:
     """The midpoint, unless it is so large or small that it has to be clamped."""
     middle = value.mid()
-    if abs(middle) < arb(2) ** -4000:
+    if abs(middle) < _TINY:
         return fmpq(0)
-    if abs(middle) > arb(2) ** 4000:
+    if abs(middle) > _HUGE:
         return fmpq(2) ** 4000 * (1 if middle > 0 else -1)
     exact: fmpq = middle.fmpq()
     return exact
@@ -170,12 +175,19 @@ def sign_changes(function: Function, line: list[fmpq], bits: int = 230) -> list[
 LADDER = (2, 3, 4, 6, 9, 13, 20, 30, 45, 60, 100)  # powers of ten, toward an end
 
 
+@cache
+def _units(parts: int, ladder: tuple[int, ...]) -> tuple[fmpq, ...]:
+    """An increasing grid between 0 and 1."""
+    tiny = [fmpq(1, 10**power) for power in ladder]
+    even = [fmpq(k, parts) for k in range(1, parts)]
+    return tuple(sorted({*tiny, *even, *(1 - t for t in tiny)}))
+
+
 def spread(
     low: fmpq | None, high: fmpq | None, parts: int = 32, ladder: tuple[int, ...] = LADDER
 ) -> list[fmpq]:
     """An increasing grid inside an interval, which crowds toward both ends."""
-    tiny = [fmpq(1, 10**power) for power in ladder]
-    units = sorted({*tiny, *(fmpq(k, parts) for k in range(1, parts)), *(1 - t for t in tiny)})
+    units = _units(parts, ladder)
     if low is not None and high is not None:
         return [low + (high - low) * t for t in units]
     lengths = [2 * t / (1 - t) for t in units]

@@ -13,7 +13,7 @@ from symloss.kernel import algebra, signs
 from symloss.kernel.context import Context, context
 from symloss.kernel.proofs import Goal
 from symloss.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term, var
-from symloss.search.points.numbers import Point
+from symloss.search.points.numbers import Point, precision, sign_of
 
 _EXTREMES, _FAR, _FURTHEST = (1, 1, 1, 2, 2, 3, 5, 9, 14), 14, 55  # powers of ten
 
@@ -73,6 +73,21 @@ def _plan(
     return plan
 
 
+def _bound(point: Point, line: tuple[Term, Term]) -> tuple[arb, bool] | None:
+    """Where a line crosses zero, and whether it rises, given the earlier variables."""
+    offset, slope = point.value(line[0]), point.value(line[1])
+    direction = sign_of(slope)
+    if offset is None or slope is None or direction == ZERO:
+        return None
+    return (-offset / slope).mid(), direction == POS
+
+
+@lru_cache(maxsize=1024)
+def _fixed_bound(line: tuple[Term, Term]) -> tuple[arb, bool] | None:
+    with precision():
+        return _bound(Point({}), line)
+
+
 def _attempt(
     region: Context, names: list[str], random: Random, far: Mapping[str, int] | None = None
 ) -> Point | None:
@@ -81,18 +96,21 @@ def _attempt(
     for name, x, lines in _plan(region, tuple(names)):
         low = high = None
         for line, allowed in lines:
-            offset, slope = map(point.value, line)
-            if offset is None or slope is None or slope.contains(0):
+            found = _bound(point, line) if line[0].names or line[1].names else _fixed_bound(line)
+            if found is None:
                 return None
-            bound = (-offset / slope).mid()
-            if bool(allowed & POS) == bool(slope > 0):
+            bound, rises = found
+            if bool(allowed & POS) == rises:
                 low = bound if low is None or bound > low else low
             else:
                 high = bound if high is None or bound < high else high
         if low is not None and high is not None and not low < high:
             return None
         point.known[x] = _draw(random, low, high, None if far is None else far.get(name, 0))
-    return point if all(_meets(point, *fact) for fact in region.facts) else None
+    for factor, allowed in reversed(region.facts):  # the newest is the likeliest to fail
+        if not _meets(point, factor, allowed):
+            return None
+    return point
 
 
 def _meets(point: Point, factor: Term, allowed: int) -> bool:
