@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations, permutations
 
 from symloss.formulas.printing import show
@@ -18,7 +19,6 @@ from symloss.kernel.terms import (
     Term,
     compare,
     num,
-    substitute,
     var,
 )
 from symloss.search.points.grid import Values
@@ -54,7 +54,7 @@ def condition_for(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str 
         return "False"
     literals = []
     for factor in dict.fromkeys(cuts):
-        found = [_sign_at(factor, point) for point, _ in labelled]
+        found = [sign_at(factor, point) for point, _ in labelled]
         if not all(found):
             continue
         for allowed in (ZERO, POS, NEG, NONNEG, NONPOS, NONZERO):
@@ -123,5 +123,12 @@ def _chained(conditions: list[Term]) -> list[str]:
     return list(map(show, conditions))
 
 
-def _sign_at(factor: Term, point: Values) -> int:
-    return Point({}).sign(substitute(factor, point))
+def sign_at(factor: Term, point: Values) -> int:
+    return _point(tuple(point.items())).sign(factor)
+
+
+@lru_cache(maxsize=4096)
+def _point(values: tuple[tuple[str, Term], ...]) -> Point:
+    """A name whose value cannot be found is left out, so that nothing which needs it has a sign."""
+    found = {name: Point({}).value(value) for name, value in values}
+    return Point({name: value for name, value in found.items() if value is not None})

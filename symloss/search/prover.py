@@ -42,6 +42,7 @@ from symloss.search.points.sampling import (
 from symloss.search.signs.linear import combination
 
 Tactic = Callable[[Goal], Proof | None]
+_BRIEFLY = 150  # steps
 _CONNECTIVES = ("and", "or", "not", "holds")
 
 
@@ -387,11 +388,8 @@ class Prover:
                 self.step(Goal(region, compare(offset, ZERO)), "add", rest)
             ):
                 return self._known_zero(goal, offset, then)
-        for name in _by_preference(factor.names):
-            for root in roots(region, factor, name):
-                gap = hopeful(region, var(name) - root)
-                if gap is not None and seen_signs(region, gap) == NONZERO:
-                    return self.split_at(goal, gap, again) or then(goal)
+        if (gap := _gap_to_root(region, factor)) is not None:
+            return self.split_at(goal, gap, again) or then(goal)
         return then(goal)
 
     def _known_zero(self, goal: Goal, term: Term, then: Tactic) -> Proof | None:
@@ -409,6 +407,8 @@ class Prover:
         """Show that the context is empty, if it seems to be."""
         region = goal.context
         equations, seems_empty = self._equations(region), not samples(region)
+        if len(equations) > 1 and not seems_empty and (proof := self._at_roots(goal, equations)):
+            return proof
         suspects = [i for i, (f, _) in enumerate(region.facts) if f in equations or seems_empty]
         steps = [Step(goal, "absurd", index) for index in reversed(suspects)]
         for step in steps[:2]:
@@ -416,16 +416,47 @@ class Prover:
             parts = combination(others, claim.args[0], claim.data)
             if parts and self.close(self.step(step.premises[0], "add", parts)):
                 return self.close(step)
-        steps.sort(key=lambda step: -size(step.premises[0].claim.args[0]))
+        steps.sort(key=lambda step: _promise(step.premises[0].claim.args[0], equations))
         likely = (s for s in steps if samples(s.premises[0].context) and plausible(s.premises[0]))
-        tried = False
-        for step in islice(likely, 3):
+        tried, failed = [], []
+        for step in islice(likely, 3):  # each briefly at first, since one of them is often easy
+            tried.append(step)
+            with self.budget.allowance(_BRIEFLY):
+                if proof := self.close(step):
+                    return proof
+                failed.append(step)
+        for step in (step for step in tried if step not in failed):
             if proof := self.close(step):
                 return proof
-            tried = True
         if not tried and seems_empty and len(region.facts) > 1 and closed_end(region) is None:
             return self.close(self.step(goal, "absurd", len(region.facts) - 1))
         return None
+
+    def _at_roots(self, goal: Goal, equations: list[Term]) -> Proof | None:
+        """Show that equations conflict by trying each root of one that has a single variable.
+
+        Samples ignore equations, so they would not steer the search for such a proof.
+        """
+        for factor in equations:
+            if len(factor.names) == 1 and (gap := _gap_to_root(goal.context, factor)) is not None:
+                with self.budget.allowance(4 * _BRIEFLY):
+                    return self.split_at(goal, gap, self.absurd)
+        return None
+
+
+def _promise(factor: Term, equations: list[Term]) -> tuple[bool, int]:
+    """The order in which to contradict facts: an equation in one variable, then the largest."""
+    return factor not in equations or len(factor.names) > 1, -size(factor)
+
+
+def _gap_to_root(region: Context, factor: Term) -> Term | None:
+    """A variable less a value at which the factor is zero, if the region has points on each side."""
+    for name in _by_preference(factor.names):
+        for root in roots(region, factor, name):
+            gap = hopeful(region, var(name) - root)
+            if gap is not None and seen_signs(region, gap) == NONZERO:
+                return gap
+    return None
 
 
 def _domain_edge(goal: Goal, assumed: Goal) -> Term | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 from flint import fmpq
@@ -53,13 +53,16 @@ def _coordinate(name: str, point: Point) -> fmpq:
     return rational(point.known[var(name)])
 
 
+@lru_cache(maxsize=4096)  # a context shares most of its samples with the wider ones
+def _shortened(point: Point, name: str, count: int | None) -> fmpq:
+    return [*islice(approximations(_coordinate(name, point)), count)][-1]
+
+
 def _rounded(point: Point, names: frozenset[str], region: Context) -> Values | None:
     """A rational point near a sample, as short as will stay in the context."""
     for count in (3, 6, 10, None):
-        values = {
-            name: [*islice(approximations(_coordinate(name, point)), count)][-1]
-            for name in sorted(names)
-        }
-        if all(Point(values).sign(f) == point.sign(f) for f, _ in region.facts):
+        values = {name: _shortened(point, name, count) for name in sorted(names)}
+        rounded = Point(values)
+        if all(rounded.sign(f) == point.sign(f) for f, _ in region.facts):
             return {name: num(value) for name, value in values.items()}
     return None

@@ -30,9 +30,8 @@ from symloss.kernel.text.parser import fold, parse_condition
 from symloss.search.binary.landscape import close, value_of
 from symloss.search.binary.writing import envelope
 from symloss.search.cells import LossStudy
-from symloss.search.conditions import condition_for
+from symloss.search.conditions import condition_for, sign_at
 from symloss.search.points.grid import Values
-from symloss.search.points.numbers import Point
 from symloss.search.points.roots import hopeful
 from symloss.search.points.sampling import linear_in_variable
 from symloss.search.prover import Tactic
@@ -140,7 +139,7 @@ class Cases:
         cuts = [cut for cut in dict.fromkeys(self._cuts) if self.name not in cut.names]
         cells: dict[tuple[int, ...], list[Values]] = {}
         for point in (point for part in self._parts for point in part.points):
-            cell = tuple(Point({}).sign(substitute(cut, point)) for cut in cuts)
+            cell = tuple(sign_at(cut, point) for cut in cuts)
             cells.setdefault(cell, []).append(point)
         labelled = [(points[0], any(map(test, points[:8]))) for points in cells.values()]
         return _described(cuts, labelled)
@@ -164,7 +163,7 @@ def _described(cuts: list[Term], labelled: list[tuple[Values, bool]]) -> str:
 
 
 def _varies(cut: Term, labelled: list[tuple[Values, bool]]) -> bool:
-    return len({Point({}).sign(substitute(cut, point)) for point, _ in labelled}) > 1
+    return len({sign_at(cut, point) for point, _ in labelled}) > 1
 
 
 def _agree(answer: Answer, part: _Part) -> bool:

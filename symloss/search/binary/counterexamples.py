@@ -11,7 +11,7 @@ from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.context import context
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, num
 from symloss.search.binary.landscape import RiskCurve, simple_between
-from symloss.search.binary.shaping import pieces, shaped
+from symloss.search.binary.shaping import pieces, seems_convex, shaped
 from symloss.search.binary.witnesses import Evidence, exact_sign, landscape
 from symloss.search.budget import Budget
 from symloss.search.points.grid import Values
@@ -49,12 +49,10 @@ def _skewed(loss: Shape) -> Iterator[Values]:
 def _bulging(loss: Shape, budget: Budget) -> Iterator[Values]:
     view = landscape(loss.term)
     simple = sorted(_simple_outputs(loss), key=lambda x: x.data)
+    triples = sorted(combinations(simple, 3), key=lambda t: sum(complexity(x.data) for x in t))
+    if loss.slopes or seems_convex(context(), loss):  # at most a narrow bulge is left to find
+        triples = []
     for label in (ONE, NIL):
-        triples = (
-            []
-            if loss.slopes
-            else sorted(combinations(simple, 3), key=lambda t: sum(complexity(x.data) for x in t))
-        )
         for a, b, c in (*triples[:12], *_around(view, label)):
             budget.spend()
             if (

@@ -92,11 +92,14 @@ class RiskCurve:
     def __init__(self, loss: Shape) -> None:
         self.loss = loss
         self.knots = [arb.nan() if (x := value_of(knot)) is None else x for knot in loss.knots]
+        self._formulas: dict[tuple[int, int], list[Term]] = {}  # by piece and order of derivative
         self._minimisers: dict[str, list[Best]] = {}
 
     def partials(self, piece: int, x: arb, derivatives: int) -> tuple[arb, arb] | None:
-        point = Point({BOUND: x})
-        one, zero = (point.value(self.loss.formula(piece, y, derivatives)) for y in (ONE, NIL))
+        if (piece, derivatives) not in self._formulas:
+            formulas = [self.loss.formula(piece, y, derivatives) for y in (ONE, NIL)]
+            self._formulas[piece, derivatives] = formulas
+        one, zero = map(Point({BOUND: x}).value, self._formulas[piece, derivatives])
         return None if one is None or zero is None else (one, zero)
 
     def at(self, piece: int, x: arb, p: arb, derivatives: int = 0) -> arb | None:

@@ -90,6 +90,9 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
             if all(end.op != "oo" for end in ends) and _may_be_concave(every):
                 yield ends[0] - ends[1]
     for piece, term in work:
+        is_partial_slope = term in (piece.formula(ONE, 1), piece.formula(NIL, 1))
+        if is_partial_slope:  # its zero only says where the minimisers end, which is anywhere
+            continue
         if seen_signs(piece.inside, piece.x - loss.centre) == NONZERO:
             yield substitute(term, {loss.output: loss.centre})
     for cut, label, count in product(loss.cuts, (ONE, NIL), (1, 2)):
@@ -242,8 +245,11 @@ def _guessed_roots(region: Context, factor: Term, name: str) -> Iterator[Term]:
 
 
 @lru_cache(maxsize=1024)
-def next_cut(region: Context, loss: Term | None, name: str) -> tuple[Term, bool] | None:
-    """A factor to take the cases of, and whether the loss's shape needs it."""
+def next_cut(region: Context, loss: Term | None, name: str | None) -> tuple[Term, bool] | None:
+    """A factor to take the cases of, and whether the loss's shape needs it.
+
+    Those that it does not need bear on the property with this name, if one is given.
+    """
     if (factor := closed_end(region)) is not None:
         return factor, True
     if loss is None or not loss.names:
@@ -253,6 +259,8 @@ def next_cut(region: Context, loss: Term | None, name: str) -> tuple[Term, bool]
     except SignNeeded as error:
         return error.factor, True
     except Rejected:
+        return None
+    if name is None:
         return None
     found = next(
         filter(None, (_boundary(region, probe) for probe in _probes(region, whole, name))), None
@@ -264,7 +272,7 @@ def in_cells(
     prover: LossProver,
     goal: Goal,
     loss: Term | None,
-    name: str,
+    name: str | None,
     leaf: Tactic,
     cuts: list[Term],
     depth: int = 0,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from flint import arb, fmpq
 
@@ -48,6 +48,7 @@ from symloss.search.settings import settings_in
 from symloss.search.study import FIRST_TRY, FULL_TRY, NO_VERDICT, Outcome
 
 _MANY_PARAMETERS = 3
+_MAX_VIEWS = 8  # of cells in which a formula is tried with numbers
 _TEST_POSTERIORS = [fmpq(text) for text in ("3/10", "17/20", "1/1000", "999/1000", "1/2")]
 
 
@@ -71,9 +72,10 @@ class BinaryStudy(LossStudy):
         self.loss = statement.loss
         self._unrefuted: set[tuple[Term, str, bool]] = set()
         self._refuting: list[Values] = []  # where one property fails, others are likely to
+        self._refuted: set[str] = set()
         self._views: dict[Term, Evidence] = {}
         # The posteriors that a map has got wrong. No range that holds one need be tried again.
-        self._misses: dict[tuple[Term, RiskCurve], list[arb]] = defaultdict(list)
+        self._misses: dict[Term, list[tuple[Values, Evidence, arb]]] = defaultdict(list)
 
     def undefined_point(self) -> Values | None:
         reading = self.statement.reading
@@ -111,6 +113,7 @@ class BinaryStudy(LossStudy):
                     values = {key: spell(value) for key, value in (setting | witness).items()}
                     finding = Fails(assignment_of(values), name)
                     if theorem := self.establish(finding, FIRST_TRY):
+                        self._refuted.add(name)
                         if setting not in self._refuting:
                             self._refuting.append(setting)
                         return theorem
@@ -206,8 +209,15 @@ class BinaryStudy(LossStudy):
         """Some settings, each with its numerical view.
 
         They are the latest at which a property failed, the simplest, and one from further away.
+        If the optimum does not always rise with p, each way in which it behaves has one too.
         """
-        settings = (*self._refuting[:-3:-1], *self.settings[:3], *self.settings[3:][-1:])
+        settings = [*self._refuting[:-3:-1], *self.settings[:3], *self.settings[3:][-1:]]
+        yield from self._viewed(settings)
+        if "rank_preserving" in self._refuted and 0 < len(self.parameters) < _MANY_PARAMETERS:
+            cells = [cell for cell in self._partition("rank_preserving").cells if cell.points]
+            yield from self._viewed(cell.points[:2][-1] for cell in cells[:_MAX_VIEWS])
+
+    def _viewed(self, settings: Iterable[Values]) -> Iterator[tuple[Values, Evidence]]:
         losses = {substitute(self.loss.term, setting): setting for setting in settings}
         for term, setting in losses.items():
             if term not in self._views:
@@ -267,20 +277,24 @@ class BinaryStudy(LossStudy):
 
     def _undoes(self, link: Term, low: Term, high: Term) -> bool:
         """Whether a map seems to take each minimiser to its posterior, between two posteriors."""
-        for setting, evidence in self._evidence():
+        for setting, evidence, p in self._misses[link]:
             first, last = (evidence.values(substitute(end, setting))[0] for end in (low, high))
-            own, view = substitute(link, setting), evidence.views[0]
-            misses = self._misses[own, view]
-            if not first < last or any(first < p < last for p in misses):
+            if first < p < last:
+                return False
+        failed = [(setting, evidence) for setting, evidence, _ in self._misses[link][-1:]]
+        for setting, evidence in chain(failed, self._evidence()):
+            first, last = (evidence.values(substitute(end, setting))[0] for end in (low, high))
+            if not first < last:
                 return False
             special = [evidence.values(p)[0] for p in evidence.special]
             tests = [first + (last - first) * share for share in _TEST_POSTERIORS]
             beside = [first * fmpq(101, 100), 1 - (1 - last) * fmpq(101, 100)]
             tests += [p for p in (*special, *beside) if first < p < last]
             self.budget.spend(len(tests))
+            own = substitute(link, setting)
             for p in tests:
-                if not _recovers(own, view, p):
-                    misses.append(p)
+                if not _recovers(own, evidence.views[0], p):
+                    self._misses[link].append((setting, evidence, p))
                     return False
         return True
 
@@ -290,13 +304,23 @@ class BinaryStudy(LossStudy):
         def work() -> Theorem | None:
             for p in filter(self._flips, self._thresholds()):
                 finding = Threshold(Written(show(p)))
-                tactics = [None, self._solving_cells("calibrated")] if self.parameters else [None]
+                tactics: list[Tactic] = [self._by_shapes]
+                if self.parameters:
+                    tactics.append(self._solving_cells("calibrated"))
                 for tactic in tactics:
                     if theorem := self.establish(finding, FIRST_TRY // 3, tactic):
                         return theorem
             return None
 
         return self.guarded(work, "no single posterior was found at which the decision flips")
+
+    def _by_shapes(self, goal: Goal) -> Proof | None:
+        """Take the cases of the parameters first, as a verdict does, so that its proofs serve."""
+
+        def in_range(premise: Goal) -> Proof | None:
+            return in_cells(self.prover, premise, self.loss.term, None, self.prover.solve, [])
+
+        return self.prover.under(goal, self.domain, in_range)
 
     def _thresholds(self) -> Iterator[Term]:
         yield HALF
@@ -322,10 +346,11 @@ def _recovers(link: Term, view: RiskCurve, p: arb) -> bool:
     if not row or any(best.knot in ends for best in row):
         return False
     outputs = (view.loss.knots[b.knot] if b.knot else num(rational(b.x)) for b in row)
-    return all(
-        abs(1 - best.x) < 1e-40 or _agree(substitute(link, {view.loss.output: x}), p)
-        for x, best in zip(outputs, row, strict=True)
-    )
+    for x, best in zip(outputs, row, strict=True):
+        is_blurred = view.loss.output == "q" and 1 - best.x < 1e-40  # 1 - q has too few digits
+        if not is_blurred and not _agree(substitute(link, {view.loss.output: x}), p):
+            return False
+    return True
 
 
 def _agree(constant: Term, expected: arb) -> bool:

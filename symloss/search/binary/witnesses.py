@@ -84,16 +84,23 @@ class Evidence:
         )
         self.views: list[RiskCurve] = [landscape(substitute(loss.term, s)) for s in settings]
         self.pieces, self.fixed, self.key = pieces(region, loss), not loss.term.names, loss.output
+        self._values: dict[Term, list[arb]] = {}
+        self._minimisers: dict[Term, list[list[Best]]] = {}
 
     def values(self, term: Term) -> list[arb]:
-        found = (value_of(substitute(term, setting)) for setting in self.settings)
-        return [arb.nan() if value is None else value for value in found]
+        """At each setting."""
+        if term not in self._values:
+            found = (value_of(substitute(term, setting)) for setting in self.settings)
+            self._values[term] = [arb.nan() if value is None else value for value in found]
+        return self._values[term]
 
     def minimisers(self, p: Term) -> list[list[Best]]:
-        self.budget.spend(len(self.views))
-        return [
-            view.minimisers(value) for view, value in zip(self.views, self.values(p), strict=True)
-        ]
+        """At each setting."""
+        if p not in self._minimisers:
+            self.budget.spend(len(self.views))
+            pairs = zip(self.views, self.values(p), strict=True)
+            self._minimisers[p] = [view.minimisers(value) for view, value in pairs]
+        return self._minimisers[p]
 
     @cached_property
     def critical(self) -> list[Term]:
@@ -156,6 +163,8 @@ class Evidence:
 
     def allows(self, p: Term) -> bool:
         """Whether a posterior is in range, at each setting."""
+        if not self.loss.is_bounded:
+            return all(0 < value < 1 for value in self.values(p))
         allowed = self.loss.allows(p)
         return all(Point({}).truth(substitute(allowed, values)) for values in self.settings)
 

@@ -1,14 +1,15 @@
-"""Writes a polynomial as a combination of the facts."""
+"""Writes a polynomial as a sum of the facts, or as the product of two."""
 
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import combinations
 
 from flint import fmpq
 
 from symloss.kernel import algebra, signs
 from symloss.kernel.context import Context, context
-from symloss.kernel.terms import ANY, NEG, NONNEG, NONZERO, POS, ZERO, Term, compare, num
+from symloss.kernel.terms import ANY, NEG, NIL, NONNEG, NONZERO, POS, ZERO, Term, compare, num
 from symloss.search.elimination import CLAIM, Row, eliminated
 
 MAX_PAIRS = 120
@@ -56,3 +57,19 @@ def _rows(number: int, polynomial: Term, allowed: int) -> list[Row]:
         for side, opposite in ((1, NEG), (-1, POS))
         if not allowed & opposite
     ]
+
+
+def conjugates(region: Context, factor: Term) -> tuple[Term, Term, Term] | None:
+    """A constant and two facts with a square root in them, whose product is the factor.
+
+    They are the distances to the two roots of a quadratic, which does not factor without them.
+    """
+    facts = [f for f, _ in region.facts if any(map(algebra.radicand, algebra.generators(f)))]
+    for first, second in combinations(dict.fromkeys(facts), 2):
+        if first.names != factor.names or algebra.generators(first) != algebra.generators(second):
+            continue
+        product = algebra.times(first, second)
+        if product is not NIL and (scale := algebra.quotient(factor, product)).op == "num":
+            left, right = (compare(f, region.factor_signs(f)) for f in (first, second))
+            return compare(scale, signs.of(scale.data)), left, right
+    return None

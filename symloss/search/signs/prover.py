@@ -17,7 +17,7 @@ from symloss.search.points.sampling import plausible, samples, seen_signs
 from symloss.search.prover import Prover, closed_end, size
 from symloss.search.signs import curves, expansions, monotonicity
 from symloss.search.signs.boxes import bisect, rational_bound
-from symloss.search.signs.linear import combination
+from symloss.search.signs.linear import combination, conjugates
 
 MAX_SIZE = 1500  # of a factor that is worth any move but intervals
 MAX_TRACED, TRACE_STEPS = 16, 3000  # nested moves and steps, of the plan for one variable
@@ -110,6 +110,10 @@ class SignProver(Prover):
             return self.close(self.step(goal, "add", (compare(factor, seen),)))
         if (parts := combination(region, factor, wanted)) is not None:
             return self.close(self.step(goal, "add", parts))
+        if (pair := conjugates(region, factor)) is not None and (
+            proof := self.close(self.step(goal, "multiply", pair, (1, 1, 1)))
+        ):
+            return proof
         harder = [f for f, allowed in region.facts if size(f) > size(factor) or allowed == ZERO]
         easy, leaning = [], None
         for narrow in _narrower_facts(region, factor):
