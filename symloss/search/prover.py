@@ -450,7 +450,7 @@ def _promise(factor: Term, equations: list[Term]) -> tuple[bool, int]:
 
 
 def _gap_to_root(region: Context, factor: Term) -> Term | None:
-    """A variable less a value at which the factor is zero, if the region has points on each side."""
+    """A variable less a value at which the factor is zero, if the region lies on both sides."""
     for name in _by_preference(factor.names):
         for root in roots(region, factor, name):
             gap = hopeful(region, var(name) - root)

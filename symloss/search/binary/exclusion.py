@@ -245,6 +245,8 @@ class Excluder(SignProver):
         piece, region = pieces(goal.context, loss)[goal.claim.data], goal.context
         if x is not piece.x or piece.link is None or closed_end(region) is not None:
             return
+        if not loss.term.names and landscape(loss.term).link_falls(piece.index):
+            return  # over a stretch that the samples may miss
         rates = (piece.weight, derivative(piece.link, x.data))
         if x.data not in p.names and all(seen_signs(piece.inside, r) == POS for r in rates):
             facts = compare(piece.weight, POS), compare(piece.link - p, signed.claim.data)

@@ -152,6 +152,11 @@ class RiskCurve:
     def piece_of(self, x: arb) -> int | None:
         return next((k for k, (a, b) in enumerate(pairwise(self.knots)) if a < x < b), None)
 
+    def link_falls(self, piece: int) -> bool:
+        """Whether the posterior at which an output is stationary is seen to fall somewhere."""
+        links = [zero / (zero - one) for _, one, zero in self.grids[piece]]
+        return any(before > after for before, after in pairwise(links))
+
     def slope_signs(self, piece: int, p: arb) -> _Slopes:
         rest = 1 - p
         found = [(x, sign_of(p * one + rest * zero)) for x, one, zero in self.grids[piece]]

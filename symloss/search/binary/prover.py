@@ -15,10 +15,11 @@ from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
-from symloss.kernel.terms import HALF, NEG, NONZERO, POS, ZERO, Term, compare, num
+from symloss.kernel.terms import HALF, NEG, NIL, NONZERO, ONE, POS, ZERO, Term, compare, num
 from symloss.search.binary.exclusion import ONE_TRY, parts
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import Piece, pieces
+from symloss.search.binary.tangencies import touching_outputs
 from symloss.search.binary.witnesses import Evidence, landscape
 from symloss.search.points.numbers import Point, along, rational, sign_changes, sign_of, simplest
 from symloss.search.points.roots import roots
@@ -140,8 +141,18 @@ class LossProver(OptimalityProver):
             for x in constants:
                 if proof := self.use(goal, "single_value", x):
                     return proof
+        if p.names and self._is_convex(region, loss):
+            self._bend_each_label(every)
         slopes = tuple(piece.formula(p, 1) for piece in every)
         return self.use(goal, "single_root", loss.knots, slopes)
+
+    def _bend_each_label(self, every: tuple[Piece, ...]) -> None:
+        """Prove that each label's loss curves up. Those signs give the risk's with less work."""
+        for piece, label in product(every, (ONE, NIL)):
+            bend = piece.formula(label, 2)
+            if seen_signs(piece.inside, bend) == POS:
+                with self.budget.allowance(ONE_TRY):
+                    self.prove(Goal(piece.inside, compare(bend, POS)))
 
     def lacks(self, goal: Goal) -> Proof | None:
         loss, _ = parts(goal)
@@ -198,14 +209,20 @@ class LossProver(OptimalityProver):
                 if proof := self.use(goal, "kinked", cut, label):
                     return proof
         for index, label in product(loss.pieces, labels):
-            search = partial(self._somewhere, loss=loss, index=index, mark=mark)
+            bent = num(label) if goal.claim.data == "convex" else None
+            search = partial(self._somewhere, loss=loss, index=index, bent=bent, mark=mark)
             with self.budget.allowance(ONE_TRY):
                 if proof := self.apply(goal, "fails_somewhere", index, label, then=search):
                     return proof
         return None
 
-    def _somewhere(self, goal: Goal, loss: Shape, index: int, mark: int) -> Proof | None:
-        """Look next to each end of a piece, and at some simple outputs in it."""
+    def _somewhere(
+        self, goal: Goal, loss: Shape, index: int, bent: Term | None, mark: int
+    ) -> Proof | None:
+        """Look next to each end of a piece, and at some simple outputs in it.
+
+        If the loss for the label ``bent`` is to be concave somewhere, also look where that begins.
+        """
         piece = pieces(goal.context, Shape(self.now(loss.term, mark)))[index]
         waiting = None
         for end, side in ((piece.low, 1), (piece.high, -1), (loss.centre, 1)):
@@ -221,14 +238,15 @@ class LossProver(OptimalityProver):
             (piece.middle + end) / 2 if finite else piece.middle + s
             for end, s in ((piece.low, -1), (piece.high, 1))
         ]
-        for value in (piece.middle, *others):
+        bulges = () if bent is None else touching_outputs(piece, piece.formula(bent, 2))
+        for value in chain([piece.middle], others, bulges):
             with self.budget.allowance(ONE_TRY // 3):
                 if proof := self.apply(goal, "pick", value):
                     return proof
         return (
             None
             if waiting is None
-            else self.settle(goal, waiting, lambda g: self._somewhere(g, loss, index, mark))
+            else self.settle(goal, waiting, lambda g: self._somewhere(g, loss, index, bent, mark))
         )
 
     def skew(self, goal: Goal) -> Proof | None:

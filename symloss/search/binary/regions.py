@@ -37,6 +37,7 @@ from symloss.kernel.terms import (
 )
 from symloss.search.binary.prover import LossProver
 from symloss.search.binary.shaping import Piece, pieces, shaped
+from symloss.search.binary.tangencies import parameter_of, touching_gaps
 from symloss.search.points.numbers import along, recognise, sign_changes, spread
 from symloss.search.points.roots import hopeful, roots
 from symloss.search.points.sampling import linear_in_variable, seen_signs
@@ -104,7 +105,11 @@ def _probes(region: Context, loss: Shape, name: str) -> Iterator[Term]:
         except Rejected:
             pass
     for piece, term in work:
-        yield from _threshold(piece, term)
+        yield from _discriminants(piece, term)
+    if name == "convex":
+        for piece, term in work:
+            if seen_signs(piece.inside, term) == NONZERO:
+                yield from touching_gaps(piece, term)
 
 
 @lru_cache(maxsize=1024)
@@ -162,14 +167,9 @@ def _may_be_concave(every: tuple[Piece, ...]) -> bool:
     return any(seen_signs(piece.inside, piece.formula(HALF, 2)) & NEG for piece in every)
 
 
-def _threshold(piece: Piece, term: Term) -> Iterator[Term]:
-    """Where, in its one parameter, a function of the output first touches zero inside the piece."""
-    if (
-        len(term.names) != 2
-        or piece.low.names
-        or piece.high.names
-        or seen_signs(piece.inside, term) != NONZERO
-    ):
+def _discriminants(piece: Piece, term: Term) -> Iterator[Term]:
+    """Those of a function's polynomial factors, which are zero where it touches zero."""
+    if parameter_of(piece, term) is None or seen_signs(piece.inside, term) != NONZERO:
         return
     form = piece.form(term)
     if form is None:

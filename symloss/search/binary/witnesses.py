@@ -18,7 +18,6 @@ from symloss.kernel.terms import (
     HALF,
     NEG,
     NIL,
-    NONZERO,
     ONE,
     POS,
     ZERO,
@@ -451,19 +450,22 @@ class Evidence:
                     and (slope := view.at(k, v, value, 1)) is not None
                 }
             else:
-                found = {
-                    exact_sign(
-                        substitute(self.loss.risk(p, x) - self.loss.risk(p, report), setting)
-                    )
-                }
+                change = substitute(self.loss.risk(p, x) - self.loss.risk(p, report), setting)
+                found = {exact_sign(change)}
+                if ties and found == {ZERO}:  # or just too small to see, as it is near a minimum
+                    found = {_kernels_sign(change)}
             if not found <= ({NEG, ZERO} if ties else {NEG}):
                 return False
         return True
 
 
 def exact_sign(constant: Term) -> int:
-    """A constant's sign, by the kernel where numbers cannot choose a branch or tell it from 0."""
+    """A constant's sign, by the kernel where numbers cannot choose a branch."""
+    return sign_of(value_of(constant)) or _kernels_sign(constant)
+
+
+def _kernels_sign(constant: Term) -> int:
     try:
-        return sign_of(value_of(constant)) & NONZERO or context().signs(context().normal(constant))
+        return context().signs(context().normal(constant))
     except Rejected:
         return 0
