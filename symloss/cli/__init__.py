@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
 import gc
 import io
@@ -66,6 +67,7 @@ class _Main(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         gc.set_threshold(100_000)  # terms hold no cycles, so collecting often only costs time
+        atexit.register(gc.freeze)  # as would freeing them one by one at the end
         if args[0] in _DERIVING and not {"-h", "--help"} & set(args):
             resolve_name("symloss.algebra.worker:warm_up")()
         return super().resolve_command(ctx, args)

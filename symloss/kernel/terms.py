@@ -303,26 +303,32 @@ def rebuild(term: Term, args: tuple[Term, ...]) -> Term:
 
 def substitute(term: Term, values: Mapping[str, Term]) -> Term:
     """Replace free variables, all at once. Refuses to capture a variable under ``bind``."""
+    if term.names.isdisjoint(values):
+        return term
     done: dict[Term, Term] = {}
-
-    def visit(node: Term) -> Term:
-        if node.names.isdisjoint(values):
-            return node
-        if node not in done:
-            if node.op == "var":
-                done[node] = values[node.data]
-            elif node.op == "bind":
-                inner = {name: values[name] for name in node.names if name in values}
-                if any(node.data in value.names for value in inner.values()):
-                    raise Rejected(f"the substitution would capture {node.data}")
-                done[node] = bind(node.data, substitute(node.args[0], inner))
-            else:
-                done[node] = rebuild(node, tuple(map(visit, node.args)))
-        return done[node]
-
-    result = visit(term)
+    result = _substituted(term, values, done)
     tick(20 + sum(40 + 5 * len(node.args) for node in done))
     return result
+
+
+def _substituted(term: Term, values: Mapping[str, Term], done: dict[Term, Term]) -> Term:
+    """For a term that has one of the variables. ``done`` holds the parts that were met before."""
+    if term.op == "var":
+        return values[term.data]
+    if term.op == "bind":
+        inner = {name: values[name] for name in term.names if name in values}
+        if any(term.data in value.names for value in inner.values()):
+            raise Rejected(f"the substitution would capture {term.data}")
+        done[term] = bind(term.data, substitute(term.args[0], inner))
+        return done[term]
+    args = []
+    for arg in term.args:
+        if arg.names.isdisjoint(values):
+            args.append(arg)
+        else:
+            args.append(done[arg] if arg in done else _substituted(arg, values, done))
+    done[term] = rebuild(term, tuple(args))
+    return done[term]
 
 
 def subterms(*terms: Term) -> Iterator[Term]:

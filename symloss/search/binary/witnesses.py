@@ -236,8 +236,10 @@ class Evidence:
             case "calibrated":
                 yield from self._wrong_side()
             case "rank_preserving":
+                yield from self._mirrored()
                 yield from _in_turn(self._out_of_order(), self._ties())
             case "hessian_positive":
+                yield from self._mirrored()
                 yield from _in_turn(self._irregular(), self._ties())
             case "proper" | "strictly_proper" | "sigmoid_is_posterior":
                 yield from self._untruthful(strict=name != "proper")
@@ -321,6 +323,14 @@ class Evidence:
                 bound = bound or self.place(high, bottoms)
             if bound is not None:
                 yield {"p_low": low, "p_high": high, self.key: bound}
+
+    def _mirrored(self) -> Iterator[Values]:
+        """Two valleys at p = 1/2. With parameters, that is easier to show than where they are."""
+        if self.fixed or not self.allows(HALF):
+            return
+        rows = self.minimisers(HALF)
+        if all(len(row) == 2 and all(best.piece is not None for best in row) for row in rows):
+            yield {"p": HALF}
 
     def _ties(self) -> Iterator[Values]:
         for p in self.posteriors:

@@ -81,7 +81,9 @@ class SignProver(Prover):
                 else:
                     return self._contrapose(goal, form)
             facts.append(compare(factor, known))
-        if len(facts) > 1 and size(goal.claim) < 200 and (proof := self.enclose(goal, 8)):
+        has_curves = any(size(factor) > 2 for factor, _ in parts)  # a line's sign is easier still
+        is_small = len(facts) > 1 and size(goal.claim) < 200
+        if has_curves and is_small and (proof := self.enclose(goal, 8)):
             return proof
         step = self.step(
             goal,
@@ -192,7 +194,8 @@ class SignProver(Prover):
         if proof := expansions.expand(self, goal, ladder=False):
             return proof
         if not depth:
-            return curves.trace(self, goal)
+            cleared = expansions.transform(self, goal) if _has_square_roots_only(factor) else None
+            return cleared or curves.trace(self, goal)
         if wanted != ZERO and (proof := self.enclose(goal, 30 * depth * depth)):
             return proof
         if closed_end(region) is not None:
@@ -207,6 +210,12 @@ class SignProver(Prover):
             or monotonicity.differentiate(self, goal, hinted=False)
             or (monotonicity.subdivide(self, goal) if depth > 1 else None)
         )
+
+
+def _has_square_roots_only(factor: Term) -> bool:
+    """Whether one or two conjugates would make a polynomial of the factor."""
+    atoms = [g for g in algebra.generators(factor) if g.args and g.names]
+    return 0 < len(atoms) <= 2 and all(algebra.radicand(g) and g.data.q == 2 for g in atoms)
 
 
 def _narrower_facts(region: Context, factor: Term) -> Iterator[Context]:
