@@ -3,10 +3,12 @@
 import pytest
 
 import symloss
+from symloss.kernel.certificate import goal_of
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import Written
 from symloss.kernel.roots import root_in
 from symloss.kernel.statements import ClaimStatement, HoldsFor
+from tests.kernel.uses import provable
 
 
 def altered(certificate, index=0, **changes):
@@ -31,6 +33,12 @@ def test_another_root_is_no_counterexample(value):
     assert symloss.verify(certificate)
     with pytest.raises(Rejected):
         symloss.verify(altered(certificate, counterexample={"x": value}))
+
+
+@pytest.mark.parametrize("formula", ["x - 5", "x + 5"])
+def test_a_formula_of_one_sign_has_no_root(formula):
+    finding = {"verdict": "refuted", "counterexample": {"x": f"root_of({formula}, 0, 1)"}}
+    assert provable(goal_of(ClaimStatement({"claim": "x > 1"}), finding)) is None
 
 
 def test_a_root_must_be_in_the_range():
