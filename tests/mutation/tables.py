@@ -16,7 +16,8 @@ _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_
 _BINARY_RULES += " kernel/binary/test_theory_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
 _DECISIONS = (
-    "kernel/classes/test_decisions kernel/classes/test_optimum kernel/classes/test_statements"
+    "kernel/classes/test_decisions kernel/classes/test_decision_checks kernel/classes/test_kinks "
+    "kernel/classes/test_optimum kernel/classes/test_statements kernel/classes/test_variants"
 )
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
@@ -59,7 +60,7 @@ _KILLERS = {
     "classes/decisions classes/findings classes/kinks classes/lists classes/noise": _DECISIONS,
     "classes/pairs classes/stationary classes/variants": _DECISIONS,
     "classes/optimum/boxes classes/optimum/ranges classes/optimum/rules classes/optimum/written": (
-        "kernel/classes/test_optimum"
+        "kernel/classes/test_optimum kernel/classes/test_optimum_checks"
     ),
     "classes/scores": "kernel/classes/test_scores",
     "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",

@@ -14,6 +14,7 @@ from symloss.kernel.context import context
 from symloss.kernel.normal import Undefined
 from symloss.kernel.proofs import Goal, Step
 from symloss.kernel.terms import ONE, all_of, compare, substitute, subterms
+from symloss.kernel.text.parser import parse_condition
 from symloss.kernel.text.parser import parse_formula as term
 from symloss.search.budget import Budget
 from symloss.search.classes.prover import ClassProver
@@ -90,6 +91,12 @@ def asks(claim, rule, *args):
     """The operations in the rule's premises."""
     claims = (premise.claim for premise in step(claim, rule, *args).premises)
     return {part.op for part in subterms(*claims)}
+
+
+def demands(condition, claim, rule, *args):
+    """Whether the condition is a part of the rule's premises, exactly as it is written."""
+    claims = (premise.claim for premise in step(claim, rule, *args).premises)
+    return parse_condition(condition) in subterms(*claims)
 
 
 def fails(claim, rule, *args, **point):

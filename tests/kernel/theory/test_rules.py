@@ -5,8 +5,20 @@ import pytest
 from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.proofs import Goal, Step
-from symloss.kernel.terms import INFINITY, TRUE, Term, bind, compare, holds, negate, var
-from symloss.kernel.theory.language import bound_name
+from symloss.kernel.terms import (
+    INFINITY,
+    NIL,
+    ONE,
+    TRUE,
+    Term,
+    between,
+    bind,
+    compare,
+    holds,
+    negate,
+    var,
+)
+from symloss.kernel.theory.language import bound_name, forall
 from symloss.kernel.theory.logic import Abstraction, Sequent
 from tests.kernel.theory.sequents import READER, closes, step, term
 from tests.kernel.uses import provable
@@ -71,6 +83,7 @@ USES = [
     false_use("cite", "True", [], ["forall(u, f(u) > a)"], "f(0) > a", ["a"]),
     false_use("cite", "True", ["iid(t, f(t), m)"], [DRAWS], "True", []),
     false_use("cite", "True", [], [], SELF_NAMED, ["a"]),
+    false_use("cite", "True", [], [], SELF_NAMED, ["a", "b"]),
     true_use("alternatives", "abs(f(x)) >= 0", [], ["x > 0", "x <= 0"]),
     false_use("alternatives", "x**2 > 0", [], ["x > 0", "x < 0"]),
     true_use("generalise", "forall(u, u > 1, u + f(x) > 1)", ["f(x) > 0"], "v"),
@@ -234,11 +247,20 @@ def test_a_true_use_proves_nothing_else(rule, given, args):
         ("not a limit", "approach", "x > 0", [], ["sum(i, N, 1)", "1", "1", "t", "True"]),
         ("not elementary", "approach", "x > 0", [], [DECAY, "f(t)", "0", "t", "True"]),
         ("not about a limit", "converge", "x > 0", ["x > 1", "x > 2"], ["t"]),
+        ("with a quantifier", "cite", "True", [], [["forall(u, f(u) > a)"], "f(0) > a", ["a"]]),
     ],
 )
 def test_a_step_that_does_not_fit_is_refused(message, rule, claim, given, args):
     with pytest.raises(Rejected, match=message):
         step(rule, claim, given, args)
+
+
+def test_a_lemma_is_cited_under_all_its_hypotheses_together():
+    cited = step("cite", "True", [], [["a > 0", "a < 1"], "a**2 < a", ["a"]]).premises[-1]
+    a = bound_name("a", 99)
+    assert Sequent.of(cited).hypothesis(0) is forall(
+        a.data, between(NIL, a, ONE), compare(a**2, "<", a)
+    )
 
 
 def test_a_quantifier_is_never_denied():
