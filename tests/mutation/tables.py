@@ -34,7 +34,7 @@ _KILLERS = {
     "binary/shapes binary/minimisers binary/properties binary/property_rules": _BINARY_RULES,
     "binary/sigmoid": "kernel/binary/test_property_rules",
     "compare/statement compare/findings compare/rules compare/pairs": (
-        "kernel/compare/test_statement kernel/test_examples"
+        "kernel/compare/test_statement kernel/compare/test_regression kernel/test_examples"
     ),
     "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
     "text/claims": "kernel/text/test_derivatives analysis/test_calculation",

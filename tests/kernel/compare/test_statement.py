@@ -421,3 +421,9 @@ def test_an_altered_certificate_is_rejected(old, new):
     assert old in text
     with pytest.raises(symloss.Rejected):
         certificate.verify_json(text.replace(old, new))
+
+
+def test_a_loss_with_bounds_on_the_posterior_is_not_compared():
+    sides = [{"loss": "(q - y)**2"}, {"loss": "(q - y)**2", "where": ["p > 1/2"]}]
+    with pytest.raises(InputError, match="p has no bounds"):
+        ComparisonStatement({"compare": sides})
