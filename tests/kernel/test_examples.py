@@ -66,6 +66,8 @@ def test_an_example_has_to_be_in_range(statement, true, false):
     [
         (claim("x > 0"), {}, "without a value"),
         (claim("x > 0"), {"x": "1", "t": "1"}, "stray name"),
+        (LossStatement(weighted("w > 0")), {}, "example leaves a name without a value"),
+        (LossStatement(weighted("w > 0")), {"w": "1", "t": "1"}, "stray name"),
         (claim("x > y"), {"x": "y + 1", "y": "0"}, "may not"),
         (classes("2 < N < 3"), {"N": "5/2"}, "not a whole number"),
         (classes(), {"N": "pi"}, "not a whole number"),

@@ -3,9 +3,11 @@
 import pytest
 
 import symloss
+from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.errors import Rejected
 from symloss.kernel.findings import Fails, Holds, Written
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY
+from tests.kernel.stored import described
 
 
 def test_a_vector_is_written_in_square_brackets():
@@ -29,3 +31,9 @@ def test_a_theorem_gives_its_finding_only_as_its_own_kind():
     assert isinstance(theorem.found_as(Holds), Holds)
     with pytest.raises(TypeError, match="no Fails"):
         theorem.found_as(Fails)
+
+
+@pytest.mark.parametrize(("name", "variable"), [("convex", "q"), ("proper", "p")])
+def test_a_property_holds_on_outputs_or_on_posteriors(name, variable):
+    finding = {"property": name, "holds_on": ["1/4", "1"]}
+    assert f"1/4 < {variable} < 1" in described(LossStatement({"loss": "(q - y)**2"}), finding)

@@ -44,10 +44,13 @@ _KILLERS = {
         "kernel/theory/test_statement analysis/theory/test_examples "
         "analysis/theory/test_assumed_derivatives"
     ),
-    "classes/binary classes/closed classes/composition classes/coupled": _CLASS_RULES,
-    "classes/claims classes/rewriting classes/separable classes/slopes": _CLASS_RULES,
+    "classes/binary classes/claims classes/closed classes/separable classes/slopes": _CLASS_RULES,
+    "classes/composition classes/coupled classes/rewriting": (
+        f"{_CLASS_RULES} kernel/classes/test_decisions kernel/classes/test_decision_checks"
+    ),
     "classes/model classes/statement": (
-        f"{_CLASS_RULES} kernel/classes/test_statements kernel/test_examples"
+        f"{_CLASS_RULES} kernel/classes/test_statements kernel/classes/test_noise "
+        "kernel/test_examples"
     ),
     "regression/minimisers regression/model regression/properties regression/statistics": (
         "kernel/regression/test_rules kernel/regression/test_statement"
@@ -65,7 +68,7 @@ _KILLERS = {
     "classes/scores": "kernel/classes/test_scores",
     "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
     "classes/language classes/reading classes/shifts": (
-        "kernel/classes/test_reading kernel/classes/test_statements"
+        "kernel/classes/test_reading kernel/classes/test_statements kernel/classes/test_noise"
     ),
 }
 # No proof rests on these, and a mutant of their locks would wait for ever.

@@ -3,6 +3,7 @@
 import pytest
 
 from symloss import Rejected
+from symloss.kernel.classes.composition import _is_positive, _is_total
 from symloss.kernel.classes.decisions import _summands
 from symloss.kernel.classes.lists import for_label
 from symloss.kernel.classes.model import OWN, entry, vector
@@ -47,6 +48,7 @@ MIDDLE = "1/4", "3/5"
 CENTRED = {"sum_zero": True}
 SIGNS = (ANY,) * 4
 MOVED = "[9/20, 7/20, 1/5]"  # P, with two entries changed
+TWOS = entry("", OWN, values("[2, 2, 2]"))  # a list that tells no classes apart
 LINE = {"left": "[1/4, 1/4, 1/2]", "middle": "[1/3, 1/3, 1/3]", "right": "[5/12, 5/12, 1/6]"}
 
 
@@ -208,6 +210,7 @@ def test_a_ray_is_not_followed_backwards():
 def test_a_decision_needs_a_minimiser():
     assert "classes_grow" in asks(calibrated(SOFTMAX), "parts_ties", SIGNS)
     assert "classes_grow" in asks(above_half(HINGE), "outvoted", "2", ())
+    assert "classes_grow" in asks(has(SOFTMAX, HESSIAN), "definite_pivots", "0")
     assert {"classes_grow", "classes_have"} <= asks(curved("sum(z**2) - z[y]"), "curved_addend", 0)
     assert "attained" in asks(proper_within(CE), "priced_terms", "-1")
 
@@ -231,7 +234,7 @@ def test_a_posterior_of_the_scores_is_exact():
     for error in ("+ 1", "- 1"):
         claim = undone(RIDGE, f"softmax(z) + 2*z {error}", **FREE)
         assert fails(claim, "solve_scores", SIGNS, _label=0, _rival=0, _rest1=1, _rest2=0)
-    assert step(undone(RIDGE, "softmax(z) + [2, 2, 2]*z", **FREE), "solve_scores", SIGNS)
+    assert step(read(RIDGE, **FREE).loss.says("undone_by", TWOS), "solve_scores", SIGNS)
 
 
 def test_a_vote_needs_a_positive_scale_and_a_loss_with_no_jump():
@@ -245,7 +248,7 @@ def test_winners_that_tie_are_strictly_between_the_ends(ends):
     assert fails(calibrated(CE), "swap_pieces", *ends, 0)
 
 
-@pytest.mark.parametrize("addend", ["sum((2*z - z[y])**2)", "sqrt(2)*sum((z/2 - z[y])**2)"])
+@pytest.mark.parametrize("addend", ["sum((2*z - z[y])**2)", "sqrt(2)*sum((z/pi - z[y])**2)"])
 def test_a_curved_addend_may_have_constant_factors(addend):
     assert not fails(curved(addend), "curved_addend", 0)
 
@@ -273,9 +276,10 @@ def test_the_slope_of_the_other_classes_is_known_only_if_a_maximum_shares_it(for
     assert ("_rest2" not in pair_of(formula).slope(ONE, NIL, TRUE).names) == is_known
 
 
-@pytest.mark.parametrize("weights", ["[1, 2, pi]", "[2, 2, 2]"])
-def test_only_a_list_of_differing_rationals_is_set_free(weights):
-    claim = has(f"-({weights}*log(q))[y]", "convex")
+@pytest.mark.parametrize(
+    "claim", [has("-([1, 2, pi]*log(q))[y]", "convex"), read(CE).loss.says("undone_by", TWOS)]
+)
+def test_only_a_list_of_differing_rationals_is_set_free(claim):
     assert [premise.claim for premise in step(claim, "any_entries").premises] == [claim]
 
 
@@ -339,3 +343,27 @@ def test_priced_terms_are_only_for_posteriors(ends):
 @pytest.mark.parametrize("content", [{"optimum": "p"}, {"posterior": "q"}])
 def test_a_flat_loss_of_scores_tells_nothing_of_the_posterior(content):
     assert fails(finding("0*z[y]", content, **CENTRED), "level_scores")
+
+
+def test_a_curved_loss_may_not_fall_without_bound_at_the_boundary():
+    with pytest.raises(Rejected):
+        step(has(f"{CE} + 9*sum(log(q))", HESSIAN), "definite_pivots", "-log(q)")
+
+
+def test_a_claim_about_a_posterior_alone_is_carried_over_to_q():
+    (premise,) = step(refutes(SOFTMAX, HESSIAN, {"p": P}), "on_the_simplex").premises
+    assert premise.claim is refutes(CE, HESSIAN, {"p": P})
+
+
+@pytest.mark.parametrize(
+    ("constant", "is_total", "is_positive"),
+    [
+        ("exp(t)/(1 + exp(t))", True, True),
+        ("0", True, False),
+        ("1 + t", True, False),
+        ("1/t", False, False),
+        ("t + log(t)", False, False),
+    ],
+)
+def test_a_constant_is_plainly_defined_or_positive(constant, is_total, is_positive):
+    assert (_is_total(term(constant)), _is_positive(term(constant))) == (is_total, is_positive)

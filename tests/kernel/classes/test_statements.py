@@ -160,3 +160,8 @@ def test_what_a_finding_is_said_to_establish():
     for bounds, place in (((P, P), f"= {P}"), ((ZEROS, P), f"between {ZEROS} and {P}")):
         said = f"at p = {P} the only minimiser has softmax(z) {place}"
         assert described(statement, {"at": P, "between": list(bounds)}) == subject + said
+
+
+def test_a_map_for_some_outputs_is_described_with_their_bounds():
+    assert "1/9 < q < 1" in described(read(CE), {"posterior": "q", "on": ["1/9", "1"]})
+    assert "every interior minimiser" in described(read(CE), {"posterior": "q"})

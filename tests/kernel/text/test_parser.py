@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL, call, div, ipow, mul, num, var
-from symloss.kernel.text.parser import parse_condition, parse_formula
+from symloss.kernel.text.parser import Parser, parse_condition, parse_formula
+from symloss.kernel.text.source import Source
 
 x = var("x")
 
@@ -205,3 +206,18 @@ def test_any_text_is_read_or_refused(text):
 )
 def test_more_pasted_text(pasted, clean):
     assert parse_formula(pasted) is parse_formula(clean)
+
+
+@pytest.mark.parametrize("name", ["", "w = "])
+def test_a_long_list_of_numbers_is_one_token_and_is_free_of_the_limit_on_length(name):
+    source = Source(f"{name}[{', '.join(['-1/2', '3'] * 5000)}]")
+    assert len(source.tokens) == 1 + len(name.split())
+
+
+def test_a_long_list_has_the_entries_that_were_typed():
+    source = Source(f"[{', '.join(['-1/2', '3'] * 500)}]")
+    assert list(map(Parser(source).formula, source.tree.elts)) == [num(-1) / 2, num(3)] * 500
+
+
+def test_a_short_list_is_read_token_by_token():
+    assert len(Source("[1, 2]").tokens) == 5

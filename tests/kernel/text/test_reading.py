@@ -2,6 +2,7 @@
 
 import pytest
 
+from symloss.kernel.context import context
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import FALSE, TRUE, num, substitute
 from symloss.kernel.text.parser import parse_condition, settle
@@ -186,3 +187,58 @@ def test_a_noise_rate_may_be_a_parameter_and_is_then_a_chance():
 def test_bad_noise_and_margins_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         read_loss({"loss": "(q - y)**2"} | options)
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_refuted"), [("1/x > 0", True), ("diff(abs(x)**2, x) == 0", False)]
+)
+def test_a_derivative_at_a_kink_is_not_refuted_for_having_no_formula(claim, is_refuted):
+    denial = substitute(read_claim({"claim": claim}).denial, {"x": num(0)})
+    assert context().truth(denial) == is_refuted
+
+
+def test_only_a_margin_is_a_form_in_z():
+    assert read_loss({"loss": "u**2", "form": "margin"}).output == "z"
+    assert read_loss({"loss": "u**2", "form": "f"}).output == "q"
+
+
+def test_noise_mixes_the_two_losses():
+    spec = {"loss": "(q - y)**2", "noise": ["1/4", "1"]}
+    assert_partials(spec, "3*(1 - q)**2/4 + q**2/4", "(1 - q)**2")
+
+
+def test_a_noise_rate_narrows_the_range():
+    losses = read_loss({"loss": "a*(q - y)**2", "noise": ["r", "0"], "where": ["a > 0"]})
+    assert losses.domain is parse_condition("a > 0 and r >= 0 and r <= 1")
+
+
+@pytest.mark.parametrize(
+    ("bounds", "room"),
+    [
+        ("p > a", "a < 1"),
+        ("a <= p", "a < 1"),
+        ("p <= a", "0 < a"),
+        ("a > p", "0 < a"),
+        ("a < p < 1/2", "a < 1 and a < 1/2"),
+    ],
+)
+def test_bounds_on_the_posterior_leave_it_room(bounds, room):
+    losses = read_loss({"loss": "a*(q - y)**2", "where": [bounds]})
+    assert losses.posteriors is parse_condition(bounds)
+    assert losses.domain is parse_condition(room)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "message"),
+    [
+        ("p >= 1", "range is empty"),
+        ("p > c", "but not c"),
+        ("p**2 < 1/2", "not a bound on p"),
+        ("p < 1 - p", "not a bound on p"),
+        ("p < 1/4 or p > 3/4", "not a bound on p"),
+        ("p != 1/2", "not a bound on p"),
+    ],
+)
+def test_other_conditions_on_the_posterior_are_refused(bounds, message):
+    with pytest.raises(InputError, match=message):
+        read_loss({"loss": "(q - y)**2", "where": [bounds]})
