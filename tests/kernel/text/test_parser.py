@@ -9,7 +9,7 @@ from symloss.formulas.printing import show
 from symloss.kernel.errors import InputError
 from symloss.kernel.terms import NIL, call, div, ipow, mul, num, var
 from symloss.kernel.text.parser import Parser, parse_condition, parse_formula
-from symloss.kernel.text.source import Source
+from symloss.kernel.text.source import MAX_LIST, Source
 
 x = var("x")
 
@@ -217,6 +217,11 @@ def test_a_long_list_of_numbers_is_one_token_and_is_free_of_the_limit_on_length(
 def test_a_long_list_has_the_entries_that_were_typed():
     source = Source(f"[{', '.join(['-1/2', '3'] * 500)}]")
     assert list(map(Parser(source).formula, source.tree.elts)) == [num(-1) / 2, num(3)] * 500
+
+
+def test_even_a_list_of_numbers_has_a_limit_on_its_length():
+    with pytest.raises(InputError, match="the limit is"):
+        Source(f"[1, {' ' * MAX_LIST}2]")
 
 
 def test_a_short_list_is_read_token_by_token():

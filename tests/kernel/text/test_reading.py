@@ -207,6 +207,11 @@ def test_noise_mixes_the_two_losses():
     assert_partials(spec, "3*(1 - q)**2/4 + q**2/4", "(1 - q)**2")
 
 
+def test_a_label_that_is_never_flipped_keeps_its_own_loss():
+    spec = {"loss": "(q - y)**2"}
+    assert read_loss(spec | {"noise": ["0", "1/4"]}).one is read_loss(spec).one
+
+
 def test_a_noise_rate_narrows_the_range():
     losses = read_loss({"loss": "a*(q - y)**2", "noise": ["r", "0"], "where": ["a > 0"]})
     assert losses.domain is parse_condition("a > 0 and r >= 0 and r <= 1")
