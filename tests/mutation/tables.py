@@ -16,7 +16,8 @@ _BINARY_RULES = "kernel/binary/test_minimiser_rules kernel/binary/test_property_
 _BINARY_RULES += " kernel/binary/test_theory_rules"
 _CLASS_RULES = "kernel/classes/test_rules kernel/classes/test_guards kernel/classes/test_premises"
 _DECISIONS = (
-    "kernel/classes/test_decisions kernel/classes/test_optimum kernel/classes/test_statements"
+    "kernel/classes/test_decisions kernel/classes/test_decision_checks kernel/classes/test_kinks "
+    "kernel/classes/test_optimum kernel/classes/test_statements kernel/classes/test_variants"
 )
 _THEORY = "kernel/theory/test_rules kernel/theory/test_language kernel/theory/test_statement"
 _KILLERS = {
@@ -33,7 +34,7 @@ _KILLERS = {
     "binary/shapes binary/minimisers binary/properties binary/property_rules": _BINARY_RULES,
     "binary/sigmoid": "kernel/binary/test_property_rules",
     "compare/statement compare/findings compare/rules compare/pairs": (
-        "kernel/compare/test_statement kernel/test_examples"
+        "kernel/compare/test_statement kernel/compare/test_regression kernel/test_examples"
     ),
     "cfm/statement cfm/findings cfm/rules": "kernel/cfm/test_rules",
     "text/claims": "kernel/text/test_derivatives analysis/test_calculation",
@@ -43,10 +44,13 @@ _KILLERS = {
         "kernel/theory/test_statement analysis/theory/test_examples "
         "analysis/theory/test_assumed_derivatives"
     ),
-    "classes/binary classes/closed classes/composition classes/coupled": _CLASS_RULES,
-    "classes/claims classes/rewriting classes/separable classes/slopes": _CLASS_RULES,
+    "classes/binary classes/claims classes/closed classes/separable classes/slopes": _CLASS_RULES,
+    "classes/composition classes/coupled classes/rewriting": (
+        f"{_CLASS_RULES} kernel/classes/test_decisions kernel/classes/test_decision_checks"
+    ),
     "classes/model classes/statement": (
-        f"{_CLASS_RULES} kernel/classes/test_statements kernel/test_examples"
+        f"{_CLASS_RULES} kernel/classes/test_statements kernel/classes/test_noise "
+        "kernel/test_examples"
     ),
     "regression/minimisers regression/model regression/properties regression/statistics": (
         "kernel/regression/test_rules kernel/regression/test_statement"
@@ -59,12 +63,12 @@ _KILLERS = {
     "classes/decisions classes/findings classes/kinks classes/lists classes/noise": _DECISIONS,
     "classes/pairs classes/stationary classes/variants": _DECISIONS,
     "classes/optimum/boxes classes/optimum/ranges classes/optimum/rules classes/optimum/written": (
-        "kernel/classes/test_optimum"
+        "kernel/classes/test_optimum kernel/classes/test_optimum_checks"
     ),
     "classes/scores": "kernel/classes/test_scores",
     "classes/sums": f"{_CLASS_RULES} kernel/classes/test_sums",
     "classes/language classes/reading classes/shifts": (
-        "kernel/classes/test_reading kernel/classes/test_statements"
+        "kernel/classes/test_reading kernel/classes/test_statements kernel/classes/test_noise"
     ),
 }
 # No proof rests on these, and a mutant of their locks would wait for ever.
