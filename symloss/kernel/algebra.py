@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from symloss.kernel.errors import Rejected
 from symloss.kernel.errors import TooBig as TooBig
 from symloss.kernel.meter import tick
-from symloss.kernel.terms import MAX_BITS, NIL, ONE, Term, num
+from symloss.kernel.terms import MAX_BITS, NIL, ONE, Term, add, mul, num
 
 MAX_DEGREE = 2_000
 MAX_TERMS = 20_000
@@ -69,6 +69,9 @@ def flint_ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("x", size), "lex")
 
 
+_ONLY_VARIABLE = flint_ring(1).gen(0)
+
+
 @cache
 def _sample_point(size: int) -> list[fmpq]:
     """A point at which different polynomials seldom agree."""
@@ -97,9 +100,7 @@ def expanded(polynomial: Term) -> fmpq_mpoly:
     if polynomial.op == "poly":
         value: fmpq_mpoly = polynomial.data.value
         return value
-    return (
-        flint_ring(0).constant(polynomial.data) if polynomial.op == "num" else flint_ring(1).gen(0)
-    )
+    return flint_ring(0).constant(polynomial.data) if polynomial.op == "num" else _ONLY_VARIABLE
 
 
 def radicand(generator: Term) -> Term | None:
@@ -148,6 +149,7 @@ class Ring:
         ]
         self.flint = flint_ring(len(families))
         self._everywhere = list(range(len(families)))
+        self._has_powers = any(g.op == "expk" for g in families)
         self._places = {
             member: (families.index(g), int((member.data / scales[g]).p) if g.op == "expk" else 1)
             for member, g in family_of.items()
@@ -186,13 +188,15 @@ class Ring:
         """The polynomial as a form, over just the generators that it uses."""
         if value.is_constant():
             return NIL if value.is_zero() else num(value.leading_coefficient())
-        used = [index for index, degree in enumerate(value.degrees()) if degree]
+        used = self._everywhere
+        if len(used) > 1:
+            used = [index for index, degree in enumerate(value.degrees()) if degree]
         members = [self.generators[index] for index in used]
         if len(used) < len(self.generators):
             value = value.project_to_context(
                 flint_ring(len(used)), {at: i for i, at in enumerate(used)}
             )
-        if any(member.op == "expk" for member in members):
+        if self._has_powers and any(member.op == "expk" for member in members):
             steps = [1] * len(members)
             for index, step in enumerate(map(int, value.deflation()[1])):
                 member = members[index]
@@ -202,7 +206,7 @@ class Ring:
                     )
                     members[index] = Term("expk", member.args, member.data * steps[index])
             value = value.deflate(steps)
-        if len(members) == 1 and value == flint_ring(1).gen(0):
+        if len(members) == 1 and value == _ONLY_VARIABLE:
             return members[0]
         return Term("poly", tuple(members), Polynomial(value))
 
@@ -289,6 +293,8 @@ def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
 
 @lru_cache(maxsize=16384)
 def plus(*forms: Term) -> Term:
+    if all(form.op == "num" for form in forms):
+        return add(*forms)
     ring = ring_of(*forms)
     above, below = ring.lift(NIL), ring.lift(ONE)
     for form in forms:
@@ -304,6 +310,8 @@ def plus(*forms: Term) -> Term:
 
 @lru_cache(maxsize=16384)
 def times(*forms: Term) -> Term:
+    if all(form.op == "num" for form in forms):
+        return mul(*forms)
     ring = ring_of(*forms)
     above = below = ring.lift(ONE)
     for form in forms:
@@ -325,6 +333,8 @@ def minus(left: Term, right: Term) -> Term:
 @lru_cache(maxsize=8192)
 def power(form: Term, exponent: int) -> Term:
     """An integer power. For a negative one the caller vouches that the form has no zero."""
+    if exponent < 0 and form.op == "num" and form is not NIL:
+        return power(num(1 / form.data), -exponent)
     if exponent < 0:
         ring = ring_of(form)
         return power(ring.fraction(*map(ring.lift, reversed(split(form)))), -exponent)

@@ -26,6 +26,7 @@ from symloss.search.prover import Prover, Tactic
 from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
+_PLAIN_POINTS = 4  # that are tried before a proof is
 NO_EXAMPLE = Unknown(
     "the range may be empty; give a point of it with --example NAME=VALUE (in Python, example=)"
 )
@@ -63,7 +64,9 @@ def decide(
     goal = goal_of(statement, proved)
     try:
         with precision():
-            point = next(search.grid(2), None)
+            point = next(search.grid(1), None)
+            if point is None:
+                point = search.plain_point(_PLAIN_POINTS)
         proof = None
         if point is None and lemmas:
             proof = attempt(prover, goal, FULL // 4, partial(with_lemmas, prover, domain, lemmas))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice, pairwise, product
+from itertools import chain, islice, pairwise, product
 from random import Random
 
 from flint import arb, arb_series, fmpq
@@ -122,14 +122,8 @@ class PointSearch:
             return False
         self._tried.add(key)
         self.budget.spend(len(self._tried) % 4 == 0)
-        point = Point({})
-        point.known.update(
-            {
-                var(name): enclose(value, {})
-                for name, value in values.items()
-                if point.value(value) is not None
-            }
-        )
+        balls = {name: Point({}).value(value) for name, value in values.items()}
+        point = Point({name: ball for name, ball in balls.items() if ball is not None})
         if point.truth(self.domain) is False or point.truth(self.condition) is False:
             return False
         self.budget.spend()
@@ -143,6 +137,18 @@ class PointSearch:
         """Those of the simplest points at which the condition holds."""
         rows = [simple_values(self.region, name) for name in self.names]
         return filter(self._holds, map(self._values, islice(_diagonal(rows), count)))
+
+    def plain_point(self, count: int) -> Values | None:
+        """The first of the simplest points at which numbers alone show the condition.
+
+        That is quick, since the kernel is not asked about the points at which they are unsure.
+        """
+        rows = [simple_values(self.region, name) for name in self.names]
+        for numbers in islice(_diagonal(rows), count):
+            point = Point(dict(zip(self.names, numbers, strict=True)))
+            if point.truth(self.condition) and self._holds(values := self._values(numbers)):
+                return values
+        return None
 
     def thorough(self) -> Values | None:
         """Try near the ends, then at the kinks, poles and critical points along lines."""
@@ -232,8 +238,11 @@ class PointSearch:
                 continue
             is_number = values[name].op == "num"
             exact = values[name].data if is_number else rational(ball)
-            options = [*simple_values(self.region, name), *_round_numbers(exact)]
-            options += approximations(exact, 130 if is_number else 6)
+            options = chain(
+                simple_values(self.region, name),
+                _round_numbers(exact),
+                approximations(exact, 130 if is_number else 6),
+            )
             self._tried.clear()
             simpler = (x for x in options if not is_number or len(str(x)) < len(str(exact)) + 3)
             found = (x for x in map(num, simpler) if self._holds(values | {name: x}))
