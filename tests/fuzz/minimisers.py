@@ -14,6 +14,7 @@ from tests.fuzz.oracle import exact, mp, real
 from tests.fuzz.risks import HALF, MARGIN, POSTERIORS, TIE
 
 SECONDS = 0.6  # for each question
+_INFINITY = Fraction(10**40)  # which no output on the grid reaches
 _ROUNDING = Fraction(1, 10**50)
 KEYS = {
     *("minimisers", "holds_on", "minimal_risk", "minimal_risk_by_output"),
@@ -42,8 +43,7 @@ def theorems(statement, outcomes):
 
 
 def _value(text, **point):
-    """Infinity is written as a number that no output on the grid reaches."""
-    return exact(oracle.value(text, oo=Fraction(10**40), **point), 110)
+    return exact(oracle.value(text, oo=_INFINITY, **point), 110)
 
 
 def _is_inner(risk, p):
@@ -109,6 +109,8 @@ def _minimisers_agree(risk, p, cases):
 
 
 def _least_agrees(risk, p, claimed):
+    if claimed == -_INFINITY and not risk.sees_everywhere():
+        raise oracle.Unclear  # the risk may fall without bound where it cannot be evaluated
     gap = risk.best(p)[0] - real(claimed)
     return gap > -MARGIN and (gap < 100 * MARGIN or not _is_inner(risk, p))
 

@@ -197,3 +197,13 @@ def test_the_variable_of_a_limit_is_free():
 )
 def test_what_is_true_just_above_zero(text, expected):
     assert germs.eventually(context(), holds(term(text)), "x", term("0"), 1) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("x**3*y - 2*x**2 + y/3", fmpq(17)), ("x**2/7 + 10**30", fmpq(4, 7) + 10**30)],
+)
+def test_a_polynomial_is_enclosed_with_its_powers(text, value):
+    found = balls.enclose(context().normal(term(text)), {var("x"): arb(2), var("y"): arb(3)})
+    assert found.overlaps(arb(value))
+    assert found.rad() < value / 10**10

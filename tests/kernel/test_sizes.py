@@ -56,3 +56,9 @@ def test_a_term_is_one_level_deeper_than_its_deepest_argument():
 def test_of_two_equal_terms_that_are_made_at_once_the_first_is_kept():
     first, second = var("made_twice"), object.__new__(terms.Term)
     assert terms._publish(("var", "made_twice", ()), second) is first
+
+
+@pytest.mark.parametrize("value", [0, 16, 17, -1000])
+def test_a_whole_number_of_any_size_is_one_term_with_a_rational_in_it(value):
+    assert num(value) is num(fmpq(value))
+    assert type(num(value).data) is fmpq

@@ -17,7 +17,7 @@ from symloss.search.budget import Budget
 from symloss.search.claims import decide
 from symloss.search.points.grid import confirmed
 
-OPEN_REGIONS = {("tsallis-free", "convex"), ("trap-large-k-proper", "calibrated")}
+OPEN_REGIONS = {("trap-large-k-proper", "calibrated")}
 GRID = [num(fmpq(x)) for x in ("-3", "-2", "0", "1/4", "1/2", "3/4", "1", "3/2", "2", "3", "6")]
 GRID += [num(k * 10**8) for k in (5, 6, 20, 21)]
 

@@ -6,6 +6,7 @@ import pytest
 from symloss.kernel.binary.statement import LossStatement
 from symloss.kernel.text.parser import parse_condition
 from symloss.numeric.evaluation import evaluate, mp
+from symloss.search.binary.minimisers import every_minimiser
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.budget import TIMED_OUT, Budget, Unknown
 from symloss.search.claims import is_empty
@@ -85,6 +86,8 @@ def test_an_irrational_optimum(loss, options, expected):
         ("log(1 + (q - y)**2/c**2)", "c > 0", "rank_preserving", "c >= 1/2"),
         ("-y*log(q) - (1 - y)*log(1 - q) + c*q**2", "c >= 0", "calibrated", "c == 0"),
         ("exp(c*(q - y)) - c*(q - y)", "c > 0", "calibrated", "False"),
+        # The second derivative is exp(z - 3) - c*(z - 2), which touches 0 at z = 3 when c = 1.
+        ("exp(z - 3) - c*(z - 2)**3/6 - y*z", "c > 0", "convex", "c <= 1"),
     ],
 )
 def test_a_region(loss, where, name, expected):
@@ -122,6 +125,30 @@ def test_a_rising_link_settles_an_optimum_of_a_loss_that_is_not_convex():
     )
     assert abs(slope) < 1e-12
     assert loss.budget.used < 8000
+
+
+def test_a_convex_loss_is_decided_by_its_tangents():
+    loss = study("-y*log(q) - (1 - y)*max(q - m, 0)**4*log(1 - max(q - m, 0))", "0 <= m < 1/2")
+    assert "tangent" in loss.threshold().proof.rules
+    assert loss.budget.used < 2000
+
+
+def test_a_formula_is_not_tried_where_the_minimiser_is_infinite():
+    loss = study("min(softplus(-(2*y - 1)*z), 5)")
+    assert isinstance(loss.closed_form(), Unknown)
+    assert loss.budget.used < 200
+
+
+def test_a_closed_form_whose_equation_degenerates_at_irrational_outputs():
+    loss = study("-y*log(q) - (1 - y)*log(1 - q) - 4*(1 - y*q - (1 - y)*(1 - q))")
+    assert "optimum" in loss.closed_form().finding
+    assert loss.budget.used < 2000
+
+
+def test_a_tie_at_both_ends_of_a_sum_of_square_roots():
+    loss = study("sqrt(abs(q - y))")
+    assert every_minimiser(loss).finding["minimisers"][-1][0] == "p == 1/2"
+    assert loss.budget.used < 1000
 
 
 def test_two_bounds_on_a_parameter_are_written_as_a_chain():
@@ -165,7 +192,7 @@ def test_a_long_question_does_not_hold_up_a_short_one():
         return ask
 
     questions = {
-        name: question(name, n) for name, n in (("endless", 10**9), ("long", 2000), ("short", 1))
+        name: question(name, n) for name, n in (("endless", 10**9), ("long", 3000), ("short", 1))
     }
     answers = loss.in_rounds(questions)
     assert asked == ["endless", "long", "short", "endless", "long", "endless", "endless"]

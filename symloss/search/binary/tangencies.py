@@ -55,8 +55,8 @@ def touching_outputs(piece: Piece, term: Term) -> Iterator[Term]:
     name, form = parameter_of(piece, term), piece.form(term)
     if name is None or form is None:
         return
-    for end in piece.region.span(var(name))[:2]:
-        for x in [] if end is None else _turning_points(piece, form, {name: arb(end)}):
+    for end in [x for x in piece.region.span(var(name))[:2] if x is not None]:
+        for x in _turning_points(piece, form, {name: arb(end)}):
             exact = recognise(arb(x), _DIGITS)
             if exact is not None and Point({name: end, piece.x.data: exact}).sign(form) == ZERO:
                 yield num(exact)

@@ -32,8 +32,8 @@ def lacks(loss, name):
     return says(loss, "lacks", data=name)
 
 
-def on_piece(loss, condition):
-    return says(loss, "on_piece", "1/3", "q", condition, data=0, facts=INSIDE)
+def on_piece(loss, condition, *facts):
+    return says(loss, "on_piece", "1/3", "q", condition, data=0, facts=(*INSIDE, *facts))
 
 
 def beaten(loss, knot):
