@@ -33,7 +33,10 @@ class Query:
     def __init__(self, reading, solver):
         self.native, self.names = NATIVE[solver], sorted(reading.claim.names | reading.domain.names)
         self.facts, self.needs, self._written = [], [], {}
-        self.facts.append(self.write(reading.domain))
+        # A range has only the points at which it is defined. To a solver, x/0 has some value.
+        domain = self.write(reading.domain)
+        self.facts += [domain, *self.needs]
+        self.needs = []
         claim = self.write(reading.claim)
         self.facts.append(f"(not (and true {' '.join(self.needs)} {claim}))")
 

@@ -25,3 +25,9 @@ def test_a_solver_is_told_about_the_domain(tool, claim):
 def test_work_past_the_limit_is_stopped_and_the_rest_goes_on():
     results = timing.timed(lambda count: sum(range(count)), [3, 10**12, 4], seconds=0.2)
     assert [result for result, _ in results] == [3, None, 6]
+
+
+@pytest.mark.parametrize("tool", ["z3", "cvc5"])
+def test_a_range_leaves_out_the_points_at_which_it_is_undefined(tool):
+    pytest.importorskip(tool)
+    assert peers.prepare(tool, {"claim": "x > 0", "where": ["1/x > 1"]})() is True
