@@ -164,6 +164,12 @@ def seen_signs(region: Context, term: Term) -> int:
     return found & NONZERO or found
 
 
+def first_sign(region: Context, term: Term) -> int:
+    """The strict sign at the first sample, or 0. It is a quick way to rule the other one out."""
+    points = samples(region, term)
+    return points[0].sign(term) & NONZERO if points else 0
+
+
 def _reaches(region: Context, polynomial: Term, side: int) -> bool:
     """Aim at the other side of a simple polynomial, which may be too thin to hit by chance."""
     simple = all(g.op == "var" or not g.names for g in algebra.generators(polynomial))
@@ -188,7 +194,10 @@ def failures(goal: Goal) -> Iterator[Point]:
 def plausible(goal: Goal) -> bool:
     claim = goal.claim
     if claim.op == "compare" and claim.data != ANY:
-        return signs.within(seen_signs(goal.context, claim.args[0] - claim.args[1]), claim.data)
+        gap = claim.args[0] - claim.args[1]
+        if not signs.within(first_sign(goal.context, gap), claim.data):
+            return False
+        return signs.within(seen_signs(goal.context, gap), claim.data)
     return next(failures(goal), None) is None
 
 

@@ -16,7 +16,7 @@ from symloss.search.points.roots import hopeful
 from symloss.search.prover import closed_end, size
 from symloss.search.signs.bounds import extent
 from symloss.search.signs.expansions import change_variable
-from symloss.search.signs.monotonicity import divided, divisors, touching
+from symloss.search.signs.monotonicity import divided, divisors, plain_zeros, touching
 
 if TYPE_CHECKING:
     from symloss.search.signs.prover import SignProver
@@ -34,7 +34,9 @@ def trace(prover: SignProver, goal: Goal) -> Proof | None:
     awkward = [side for side, end in zip((-1, 1), ends, strict=True) if not _is_clear(factor, end)]
     if awkward and closed_end(region) is not None:
         return prover.open_up(goal, prover.prove)
-    if (gap := next(touching(prover, goal), None)) is not None:
+    # Bisection would get stuck at an awkward end, before it met any other zero.
+    zeros = plain_zeros(region, factor, [name]) if awkward else touching(prover, goal)
+    if (gap := next(zeros, None)) is not None:
         return prover.split_at(goal, gap, prover.prove)
     if not awkward:
         return prover.enclose(goal, BOXES)

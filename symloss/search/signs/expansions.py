@@ -30,7 +30,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.points.roots import hopeful, shifted, two_sides
-from symloss.search.points.sampling import linear_in, plausible, seen_signs
+from symloss.search.points.sampling import first_sign, linear_in, plausible, seen_signs
 from symloss.search.prover import size
 from symloss.search.signs.bounds import Bound, T, known_bounds, ladder_bounds, tightest
 
@@ -73,7 +73,8 @@ def expand(prover: SignProver, goal: Goal, *, ladder: bool) -> Proof | None:
             prover.budget.spend()
             parts = _about(row, bounds)
             if (
-                all(seen_signs(region, c) == wanted & NONZERO for c, _ in parts)
+                all(signs.within(first_sign(region, c), wanted) for c, _ in parts)
+                and all(seen_signs(region, c) == wanted & NONZERO for c, _ in parts)
                 and all(_establish(prover, region, bound) for bound in bounds)
                 and (proof := _sum(prover, goal, parts))
             ):

@@ -145,7 +145,7 @@ def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
         if exponent > 0 and size(factor) < 60 and seen_signs(region, factor) == NONZERO:
             if name not in factor.names:
                 return factor
-            if (gap := next(_plain_zeros(region, factor, [name]), None)) is not None:
+            if (gap := next(plain_zeros(region, factor, [name]), None)) is not None:
                 return gap
             if linear_in_variable(factor, name):
                 return factor if size(factor) < 30 else None
@@ -158,7 +158,7 @@ def _turning_point(region: Context, slope: Term, name: str) -> Term | None:
     return None
 
 
-def _plain_zeros(region: Context, factor: Term, names: list[str], *more: Term) -> Iterator[Term]:
+def plain_zeros(region: Context, factor: Term, names: list[str], *more: Term) -> Iterator[Term]:
     """Distances to the plain values, and the other variables, at which a factor is zero."""
     for name in names:
         for value in (NIL, ONE, HALF, *map(var, sorted(factor.names - {name})), *more):
@@ -250,11 +250,11 @@ def _middle(region: Context, name: str) -> Term:
 def touching(prover: SignProver, goal: Goal) -> Iterator[Term]:
     """Distances to the places inside the region where the factor is zero."""
     region, factor, names = goal.context, goal.claim.args[0], sorted(goal.claim.names)
-    yield from _plain_zeros(region, factor, names)
+    yield from plain_zeros(region, factor, names)
     if len(names) == 1 and (stuck := bisect(goal, 300, prover.budget).stuck):
         low, high = stuck[names[0]]
         place = simplest(low - 8 * (high - low), high + 8 * (high - low))
-        yield from _plain_zeros(region, factor, names, num(place))
+        yield from plain_zeros(region, factor, names, num(place))
 
 
 def _end_cut(region: Context, factor: Term, name: str) -> Term | None:
