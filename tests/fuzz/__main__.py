@@ -31,8 +31,13 @@ def main():
     parser.add_argument("fuzzer", choices=FUZZERS)
     parser.add_argument("cases", type=int)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first case")
+    parser.add_argument("--seconds", type=float, help="for each search, in place of the usual")
     options = parser.parse_args()
-    run = importlib.import_module(f"tests.fuzz.{options.fuzzer}").run
+    fuzzer = importlib.import_module(f"tests.fuzz.{options.fuzzer}")
+    if options.seconds is not None:
+        if not hasattr(fuzzer, "SECONDS"):
+            parser.error(f"{options.fuzzer} takes no --seconds")
+        fuzzer.SECONDS = options.seconds
     resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     faulthandler.enable()
     budget.monotonic = time.process_time  # so that a busy machine decides as many cases
@@ -42,7 +47,7 @@ def main():
         # The operating system stops a case that hangs, even inside a library.
         resource.setrlimit(resource.RLIMIT_CPU, (int(start) + MAX_SECONDS, resource.RLIM_INFINITY))
         try:
-            counts.update(run(random.Random(seed)))
+            counts.update(fuzzer.run(random.Random(seed)))
         except Exception as error:
             counts["WRONG" if isinstance(error, AssertionError) else "CRASHED"] += 1
             print(f"seed {seed}:", traceback.format_exc(-3), flush=True)
