@@ -14,7 +14,7 @@ from symloss.kernel.findings import Fails, Holds, Written
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.statements import ClaimStatement, Statement, formula, throughout
 from symloss.kernel.terms import FALSE, TRUE, Term, all_of, holds, negate, substitute
-from symloss.search.budget import TIMED_OUT, Budget, OutOfTime, Unknown
+from symloss.search.budget import TIMED_OUT, Budget, OutOfShare, OutOfTime, Unknown
 from symloss.search.instances import Lemma, with_lemmas
 from symloss.search.points.compass import worst_point
 from symloss.search.points.equations import point_on_equations
@@ -27,6 +27,8 @@ from symloss.search.signs.prover import SignProver
 
 QUICK, FULL = 1_500, 40_000  # steps
 _PLAIN_POINTS = 4  # that are tried before a proof is
+_QUICK_TURNS = 6
+_FOR_COUNTEREXAMPLES = 0.6  # of the time that is left, before a long search for a proof
 NO_EXAMPLE = Unknown(
     "the range may be empty; give a point of it with --example NAME=VALUE (in Python, example=)"
 )
@@ -71,10 +73,9 @@ def decide(
         if point is None and lemmas:
             proof = attempt(prover, goal, FULL // 4, partial(with_lemmas, prover, domain, lemmas))
         if point is None and proof is None:
-            proof = attempt(prover, goal, QUICK)
+            proof = _while_it_advances(prover, goal)
         if point is None and proof is None:
-            point = _hidden_failure(domain, claim, budget) or _thorough(search)
-            proof = None if point is not None else attempt(prover, goal)
+            point, proof = _at_length(prover, goal, search, claim)
     except OutOfTime:
         return TIMED_OUT
     if proof is not None:
@@ -86,6 +87,37 @@ def decide(
         return Theorem(statement, refuted, Step(goal_of(statement, refuted), "evident").close([]))
     except Rejected as error:
         return Unknown(f"a counterexample could not be confirmed: {error}")
+
+
+def _while_it_advances(prover: ClaimProver, goal: Goal) -> Proof | None:
+    """A quick attempt, and more of them if the claim just has many easy cases."""
+    for _ in range(_QUICK_TURNS):
+        progress, used = prover.progress, prover.budget.used
+        if proof := attempt(prover, goal, QUICK):
+            return proof
+        if prover.progress == progress or prover.budget.used - used < QUICK:
+            break
+    return None
+
+
+def _at_length(
+    prover: ClaimProver, goal: Goal, search: PointSearch, claim: Term
+) -> tuple[Values | None, Proof | None]:
+    """A hidden counterexample or a hard proof. The first leaves the second some of the time."""
+    budget = prover.budget
+
+    def counterexample() -> Values | None:
+        return _hidden_failure(search.domain, claim, budget) or _thorough(search)
+
+    try:
+        with budget.share(_FOR_COUNTEREXAMPLES):
+            point = counterexample()
+    except OutOfShare:
+        if budget.is_past_its_share():  # that of a question which this is part of
+            raise
+        proof = attempt(prover, goal)
+        return (counterexample(), None) if proof is None else (None, proof)
+    return (None, attempt(prover, goal)) if point is None else (point, None)
 
 
 def _hidden_failure(domain: Term, claim: Term, budget: Budget) -> Values | None:

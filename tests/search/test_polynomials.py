@@ -41,6 +41,16 @@ CLAIMS = {
         ["0 <= x <= 1"],
         "sqrt(1 - sqrt(1 - x)) >= sqrt(x/1.99)",
     ),
+    "roots of sums of squares, which may be zero": (
+        "sqrt((a + c)**2 + (b + d)**2) <= sqrt(a**2 + b**2) + sqrt(c**2 + d**2)",
+        [],
+        "sqrt((a + c)**2 + (b + d)**2) < sqrt(a**2 + b**2) + sqrt(c**2 + d**2)",
+    ),
+    "many easy cases at closed ends": (
+        "(sqrt(p) - sqrt(q))**2 + (sqrt(1 - p) - sqrt(1 - q))**2 <= 2*abs(p - q)",
+        ["0 <= p <= 1", "0 <= q <= 1"],
+        "(sqrt(p) - sqrt(q))**2 + (sqrt(1 - p) - sqrt(1 - q))**2 <= 1.9*abs(p - q)",
+    ),
     "a range of one root": ("x < 1.2", ["x**5 == x + 1"], "x < 1.1"),
 }
 

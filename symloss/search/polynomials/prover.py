@@ -7,14 +7,30 @@ factors and cases, which are the goals that are met while ``depth`` is None.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 
 from symloss.kernel import algebra
 from symloss.kernel.context import Context, context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, conjuncts
-from symloss.kernel.terms import ANY, NEG, NONNEG, NONPOS, POS, ZERO, Term, compare, subterms, var
+from symloss.kernel.rules import defined
+from symloss.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    POS,
+    ZERO,
+    Term,
+    all_of,
+    compare,
+    subterms,
+    var,
+)
 from symloss.search.budget import Budget
+from symloss.search.points.grid import confirmed, simple_points
+from symloss.search.points.numbers import Point
 from symloss.search.points.sampling import plausible, samples
 from symloss.search.polynomials.bernstein import on_box
 from symloss.search.polynomials.cuts import contradicted, is_polynomial
@@ -22,12 +38,14 @@ from symloss.search.polynomials.line import along_line
 from symloss.search.polynomials.orders import by_monotonicity, with_implied_bounds
 from symloss.search.polynomials.powers import large_bases, with_bases_named
 from symloss.search.prover import Tactic, is_implication
+from symloss.search.signs.expansions import by_conjugates
 from symloss.search.signs.prover import SignProver
 from symloss.search.signs.radicals import without_roots
 
 # The steps that each method may take, before the next has its turn.
 _BRIEFLY, _FEW_BOXES, _MONOTONE, _ON_LINE = 120, 250, 600, 1000
 _SHORTLY, _SQUARES, _BASES, _ROOTS, _MANY_BOXES = 1200, 4000, 4000, 6000, 12_000
+_SIMPLE_POINTS = 30
 _CONNECTIVES = ("compare", "and", "or", "not", "holds")
 _ARITHMETIC = ("num", "var", "add", "mul", "div", "ipow", "poly")
 _KINKS = ("abs", "max", "min")
@@ -46,6 +64,7 @@ class ClaimProver(SignProver):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.stuck_at: Goal | None = None  # the last of the claim's own signs to be left unproved
+        self.progress = 0  # how many of the claim's own signs have been proved
         self._in_vain: set[tuple[str, Goal | Context]] = set()
 
     def _once(
@@ -103,7 +122,10 @@ class ClaimProver(SignProver):
             proof = self._once("equations", goal, _SQUARES, lambda: self._with_equations(goal))
         elif proof is None and len(goal.claim.names) > 1:
             proof = self._once("monotone", goal, _MONOTONE, lambda: by_monotonicity(self, goal))
-        return proof or super().sign(goal)
+        proof = proof or super().sign(goal)
+        if proof is not None:
+            self.progress += 1
+        return proof
 
     def _factor(self, goal: Goal) -> Proof | None:
         if self.depth is not None or not goal.claim.names:
@@ -131,10 +153,13 @@ class ClaimProver(SignProver):
             return (
                 self._once("briefly", goal, _BRIEFLY, briefly)
                 or self._once("roots", goal, _ROOTS, lambda: without_roots(self, goal))
+                or self._once("conjugates", goal, _ROOTS, lambda: by_conjugates(self, goal))
                 or self._once("shortly", goal, _SHORTLY, lambda: SignProver._factor(self, goal))
                 or self._once_by_squares(goal)
                 or super()._factor(goal)
             )
+        if not goal.claim.data & ZERO and _has_simple_zero(goal.context, factor):
+            return None
         everywhere = Goal(context(), goal.claim)
         if everywhere in self.proved:
             return self._reuse(goal, self.proved[everywhere])
@@ -221,6 +246,20 @@ class ClaimProver(SignProver):
 
 def _generators(goal: Goal) -> tuple[Term, ...]:
     return algebra.generators(goal.claim.args[0])
+
+
+def _has_simple_zero(region: Context, polynomial: Term) -> bool:
+    """Whether it is 0 at a simple point of the region. No sample would hit that of x**2 + y**2."""
+    if len(polynomial.names) < 2:
+        return False
+    facts = all_of(*(compare(*fact) for fact in region.facts), defined(polynomial))
+    for point in islice(simple_points(facts), _SIMPLE_POINTS):
+        values = {name: value.data for name, value in point.items()}
+        if Point(values).sign(polynomial) == ZERO and confirmed(
+            all_of(facts, compare(polynomial, ZERO)), point
+        ):
+            return True
+    return False
 
 
 def _is_rational(claim: Term) -> bool:

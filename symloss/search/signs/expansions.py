@@ -189,19 +189,7 @@ def transform(prover: SignProver, goal: Goal) -> Proof | None:
     """Clear a root by its conjugate, take logarithms of two sides, or exponentiate logarithms."""
     region, factor = goal.context, goal.claim.args[0]
     members = [g for g in algebra.generators(factor) if g.names or algebra.radicand(g)]
-    for generator in members:
-        row = algebra.coefficients(factor, generator)
-        if (
-            algebra.radicand(generator)
-            and generator.data.q <= 8
-            and sum(c is not NIL for c in row) == 2
-        ):
-            if proof := _conjugate(
-                prover, goal, row[0], minus(row[0], factor), int(generator.data.q)
-            ):
-                return proof
-            break
-    if (proof := _waves(prover, goal, members)) is not None:
+    if proof := by_conjugates(prover, goal) or _waves(prover, goal, members):
         return proof
     if sides := two_sides(factor):
         left, right = sides if seen_signs(region, sides[0]) == POS else sides[::-1]
@@ -213,6 +201,16 @@ def transform(prover: SignProver, goal: Goal) -> Proof | None:
         rows = [algebra.coefficients(factor, g) for g in members]
         if all(len(row) == 2 and row[1].op == "num" and abs(row[1].data) <= 20 for row in rows):
             return prover.apply(goal, "exponentials")
+    return None
+
+
+def by_conjugates(prover: SignProver, goal: Goal) -> Proof | None:
+    """Clear the first root that occurs in the factor to just one power."""
+    factor = goal.claim.args[0]
+    for generator in filter(algebra.radicand, algebra.generators(factor)):
+        row, order = algebra.coefficients(factor, generator), int(generator.data.q)
+        if order <= 8 and sum(c is not NIL for c in row) == 2:
+            return _conjugate(prover, goal, row[0], minus(row[0], factor), order)
     return None
 
 

@@ -194,8 +194,9 @@ class SignProver(Prover):
         if proof := expansions.expand(self, goal, ladder=False):
             return proof
         if not depth:
-            cleared = expansions.transform(self, goal) if _has_square_roots_only(factor) else None
-            return cleared or curves.trace(self, goal)
+            if _has_square_roots_only(factor) and (proof := expansions.by_conjugates(self, goal)):
+                return proof
+            return curves.trace(self, goal)
         if wanted != ZERO and (proof := self.enclose(goal, 30 * depth * depth)):
             return proof
         if closed_end(region) is not None:
