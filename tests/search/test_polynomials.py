@@ -51,6 +51,16 @@ CLAIMS = {
         ["0 <= p <= 1", "0 <= q <= 1"],
         "(sqrt(p) - sqrt(q))**2 + (sqrt(1 - p) - sqrt(1 - q))**2 <= 1.9*abs(p - q)",
     ),
+    "two small discs": (
+        "a*d - b*c <= 1",
+        ["a**2 + b**2 <= 1", "c**2 + d**2 <= 1"],
+        "a*d - b*c < 1",
+    ),
+    "a kink with no formula": (
+        "abs(sin(x) - sin(y)) <= abs(x - y)",
+        [],
+        "abs(sin(x) - sin(y)) <= 0.99*abs(x - y)",
+    ),
     "a range of one root": ("x < 1.2", ["x**5 == x + 1"], "x < 1.1"),
 }
 

@@ -139,7 +139,10 @@ def _samples(region: Context, names: frozenset[str]) -> tuple[Point, ...]:
             break
         if not points and turn > (30 if len(names) > 1 else 20):
             break
-        if (point := _attempt(region, order, random, far.pop() if far else None)) is None:
+        aim = far.pop() if far else None
+        if aim is None and turn % 2 and 8 * len(points) < turn:  # it may be small, as a disc is
+            aim = {name: -1 for name, _, lines in _plan(region, tuple(order)) if not lines} or None
+        if (point := _attempt(region, order, random, aim)) is None:
             random.shuffle(order)
         else:
             points.append(point)

@@ -31,13 +31,13 @@ from symloss.kernel.terms import (
 from symloss.search.budget import Budget
 from symloss.search.points.grid import confirmed, simple_points
 from symloss.search.points.numbers import Point
-from symloss.search.points.sampling import plausible, samples
+from symloss.search.points.sampling import linear_in_variable, plausible, samples
 from symloss.search.polynomials.bernstein import on_box
 from symloss.search.polynomials.cuts import contradicted, is_polynomial
 from symloss.search.polynomials.line import along_line
 from symloss.search.polynomials.orders import by_monotonicity, with_implied_bounds
 from symloss.search.polynomials.powers import large_bases, with_bases_named
-from symloss.search.prover import Tactic, is_implication
+from symloss.search.prover import Tactic, is_implication, is_ordinary, undecided
 from symloss.search.signs.expansions import by_conjugates
 from symloss.search.signs.prover import SignProver
 from symloss.search.signs.radicals import without_roots
@@ -106,8 +106,18 @@ class ClaimProver(SignProver):
             return self.close(self.step(goal, "cases", factor, (NONNEG, NONPOS)), then)
         return super()._assume(goal, then)
 
+    def cases(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
+        """An equation that cannot be solved is a hard case, so leave it out where that will do."""
+        if self.depth is None and is_ordinary(goal.claim) and _weak_signs_will_do(goal, factor):
+            with self.budget.allowance(_SHORTLY):
+                if proof := self.close(self.step(goal, "cases", factor, (NONNEG, NONPOS)), then):
+                    return proof
+        return super().cases(goal, factor, then)
+
     def _vanishing(self, goal: Goal, factor: Term, then: Tactic) -> Proof | None:
         """Where a sum of squares is zero, so is each variable that is squared in it."""
+        if is_ordinary(goal.claim) and (proof := self.close(self.step(goal, "evident"))):
+            return proof
         for name in sorted(factor.names) if len(factor.names) > 1 else ():
             step = self.step(goal, "cases", var(name), (NEG, POS, ZERO))
             if step and all(contradicted(self, premise) for premise in step.premises[:2]):
@@ -307,6 +317,17 @@ def _signs_that_suffice(goal: Goal, factor: Term) -> int:
             except SignNeeded:
                 return 0
     return allowed
+
+
+def _weak_signs_will_do(goal: Goal, factor: Term) -> bool:
+    """Whether the factor cannot be solved for a variable, and just chooses a branch."""
+    region = goal.context
+    if is_polynomial(factor) or region.factor_signs(factor) != ANY:
+        return False
+    if any(linear_in_variable(factor, name) for name in factor.names):
+        return False
+    after = (undecided(region.given(factor, weak), goal.claim) for weak in (NONNEG, NONPOS))
+    return undecided(region, goal.claim) is factor and factor not in after
 
 
 def _kink_in_premise(goal: Goal) -> Term | None:
