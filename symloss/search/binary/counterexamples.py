@@ -10,9 +10,10 @@ from flint import arb, fmpq
 from symloss.kernel.binary.shapes import Shape, at
 from symloss.kernel.context import context
 from symloss.kernel.terms import NEG, NIL, ONE, POS, Term, num
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.landscape import RiskCurve, simple_between
 from symloss.search.binary.shaping import pieces, seems_convex, shaped
-from symloss.search.binary.witnesses import Evidence, exact_sign, landscape
+from symloss.search.binary.witnesses import Witnesses, exact_sign
 from symloss.search.budget import Budget
 from symloss.search.points.grid import Values
 from symloss.search.points.numbers import LADDER, approximations, complexity, rational, sign_of
@@ -26,7 +27,7 @@ def counterexamples(loss: Shape, name: str, budget: Budget, *, thorough: bool) -
         return _skewed(whole)
     if name == "convex":
         return _bulging(whole, budget)
-    return Evidence(context(), whole, [{}], budget, thorough=thorough).against(name)
+    return Witnesses(context(), whole, [{}], budget, thorough=thorough).against(name)
 
 
 def _simple_outputs(loss: Shape) -> list[Term]:

@@ -12,11 +12,11 @@ from symloss.kernel.certificate import Theorem
 from symloss.kernel.context import context
 from symloss.kernel.findings import OptimumAt, Written
 from symloss.kernel.terms import ZERO
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.formulas import enclosure
 from symloss.search.binary.landscape import value_of
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import shaped
-from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Unknown
 from symloss.search.points.numbers import recognise, sign_of
 from symloss.search.study import Outcome, Study

@@ -28,9 +28,9 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.landscape import simple_between, value_of
 from symloss.search.binary.shaping import pieces, seems_convex
-from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Budget
 from symloss.search.points.roots import hopeful
 from symloss.search.points.sampling import linear_in_variable, plausible, samples, seen_signs

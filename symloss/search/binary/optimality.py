@@ -15,11 +15,11 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.terms import HALF, NONZERO, POS, ZERO, Term, compare, subterms
+from symloss.search.binary.evidence import Evidence
 from symloss.search.binary.exclusion import MAX_SPLITS, ONE_TRY, Excluder, parts
 from symloss.search.binary.inverses import risk_by_link
 from symloss.search.binary.shaping import discover, is_simpler, parameters_only, pieces, shaped
 from symloss.search.binary.valleys import lowest
-from symloss.search.binary.witnesses import Evidence
 from symloss.search.budget import Budget
 from symloss.search.points.roots import hopeful
 from symloss.search.points.sampling import plausible, samples, seen_signs

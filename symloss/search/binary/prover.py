@@ -16,11 +16,12 @@ from symloss.kernel.errors import Rejected
 from symloss.kernel.normal import SignNeeded
 from symloss.kernel.proofs import Goal, Proof, Step
 from symloss.kernel.terms import HALF, NEG, NIL, NONZERO, ONE, POS, ZERO, Term, compare, num
+from symloss.search.binary.evidence import Evidence, landscape
 from symloss.search.binary.exclusion import ONE_TRY, parts
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import Piece, pieces
 from symloss.search.binary.tangencies import touching_outputs
-from symloss.search.binary.witnesses import Evidence, landscape
+from symloss.search.binary.witnesses import Witnesses
 from symloss.search.points.numbers import Point, along, rational, sign_changes, sign_of, simplest
 from symloss.search.points.roots import roots
 from symloss.search.points.sampling import plausible, samples, seen_signs
@@ -161,7 +162,9 @@ class LossProver(OptimalityProver):
         if local and (proof := self._fails_locally(goal)):
             return proof
         settings = settings_in(goal.context, loss.term.names, 3)
-        evidence = Evidence(goal.context, loss, settings, self.budget, thorough=not loss.term.names)
+        evidence = Witnesses(
+            goal.context, loss, settings, self.budget, thorough=not loss.term.names
+        )
         if name == "calibrated" and (
             proof := self._off_centre(goal) or self._lopsided(goal, evidence)
         ):

@@ -33,12 +33,12 @@ from symloss.kernel.terms import HALF, NEG, POS, Term, all_of, holds, num, subst
 from symloss.search.binary import formulas as optimum
 from symloss.search.binary.counterexamples import counterexamples
 from symloss.search.binary.enclosures import optimum_at
+from symloss.search.binary.evidence import Evidence
 from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, value_of
 from symloss.search.binary.prover import LONG_LINK, MAX_WITNESSES, LossProver
 from symloss.search.binary.regions import in_cells
 from symloss.search.binary.shaping import pieces, shaped
-from symloss.search.binary.witnesses import Evidence
 from symloss.search.budget import Budget
 from symloss.search.cells import Cell, LossStudy, in_lowest_terms
 from symloss.search.points.grid import PointSearch, Values

@@ -48,12 +48,12 @@ from symloss.kernel.terms import (
     subterms,
 )
 from symloss.search.binary.cases import ANY_ANSWER, Answer, Cases
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.inverses import risk_by_link
 from symloss.search.binary.landscape import value_of
 from symloss.search.binary.shaping import pieces, shaped
 from symloss.search.binary.study import BinaryStudy
 from symloss.search.binary.valleys import Implicit, is_implicit, lowest, order_of
-from symloss.search.binary.witnesses import landscape
 from symloss.search.binary.writing import shortest, written
 from symloss.search.budget import Unknown
 from symloss.search.points.grid import Values

@@ -36,10 +36,10 @@ from symloss.kernel.terms import (
     substitute,
     var,
 )
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.inverses import inverses, tidy
 from symloss.search.binary.landscape import close, value_of
 from symloss.search.binary.shaping import Piece, pieces
-from symloss.search.binary.witnesses import landscape
 from symloss.search.points.grid import Values
 from symloss.search.points.numbers import Point, rational, root, sign_of, spread
 from symloss.search.points.roots import hopeful, roots

@@ -20,8 +20,8 @@ from symloss.kernel.context import context
 from symloss.kernel.errors import Rejected
 from symloss.kernel.terms import HALF, NEG, NIL, POS, ZERO, Term, add, num, substitute
 from symloss.search.binary.counterexamples import counterexamples
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.shaping import shaped
-from symloss.search.binary.witnesses import landscape
 from symloss.search.classes import structure
 from symloss.search.classes.kinked import kinks_in
 from symloss.search.classes.levels import Minimiser

@@ -19,11 +19,11 @@ from symloss.kernel.findings import Bounds, Written
 from symloss.kernel.proofs import Goal, Proof, Step, suppose
 from symloss.kernel.statements import formula
 from symloss.kernel.terms import INFINITY, MINUS_INFINITY, NIL, ONE, TRUE, Term, call, num
+from symloss.search.binary.evidence import landscape
 from symloss.search.binary.inverses import tidy
 from symloss.search.binary.landscape import Best, RiskCurve, close, value_of
 from symloss.search.binary.optimality import OptimalityProver
 from symloss.search.binary.shaping import shaped
-from symloss.search.binary.witnesses import landscape
 from symloss.search.budget import Budget
 from symloss.search.points.numbers import precision, rational, recognise
 from symloss.search.points.roots import hopeful
