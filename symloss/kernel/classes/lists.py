@@ -109,7 +109,8 @@ def for_label(loss: Classes, label: int) -> Classes:
 class _TwoClasses:
     """The terms of two classes, as in ``separable``, with the power 1.
 
-    Any sum over all the classes is a variable, of which only the sign is known.
+    Any sum over all the classes is a variable, of which only the sign is known. Each list in the
+    terms has to be one of rationals.
     """
 
     def __init__(self, goal: Goal, tilt: Term, pair: tuple[int, int], p: tuple[Term, ...]) -> None:
@@ -119,10 +120,9 @@ class _TwoClasses:
         term, columns = with_free_vectors(loss.term)
         require(goal.context.names.isdisjoint(columns), "a name is in use")
         self.loss = Summed(Goal(goal.context, Classes(term).says("classes_have")), ONE, tilt)
-        require(
-            self.loss.columns.keys().isdisjoint(self.loss.whole.names | tilt.names),
-            "a list has parameters",
-        )
+        # Any other list would stay one variable in both terms, though their entries may differ.
+        used = (name for part in (*self.loss.parts, tilt) for name in part.names)
+        require(self.loss.columns.keys().isdisjoint(used), "a list is not rational")
         self._rows = [{name: x[k] for name, x in columns.items()} | {"p": p[k]} for k in pair]
         self.tilts = [substitute(tilt, row) for row in self._rows]
 

@@ -155,7 +155,7 @@ REFUSALS = {
         ("has no value", beaten(ANY_WEIGHTS), "1", 0, 1),
         ("no such classes", beaten(WEIGHTED), "1", 0, 0),
         ("no such classes", beaten(WEIGHTED), "1", 0, 3),
-        ("has parameters", beaten("-([1, 2, pi]*log(q))[y]"), "1", 0, 1),
+        ("not rational", beaten("-([1, 2, pi]*log(q))[y]"), "1", 0, 1),
     ],
     "total_by_sums": [("not of the kind", has(MAE, "proper"))],
     "total_by_terms": [
@@ -300,6 +300,15 @@ def test_two_outputs_keep_their_sum():
 def test_two_tilted_terms_are_compared_for_every_larger_total():
     claim = refutes(CE, "proper", {"p": P, "q": MOVED})
     assert fails(claim, "two_terms", "2", 0, 1, _total=2)
+
+
+def test_two_classes_do_not_share_an_entry_of_a_list_that_is_only_in_a_sum():
+    """Both counterexamples are false, but would be true if the two classes had one weight."""
+    worse = {"p": P, "q": "[49/100, 31/100, 1/5]"}
+    claim = refutes("sum([2, pi, 2]*q**2) - 2*q[y]", "proper", worse)
+    assert_refused("not rational", claim, "two_terms", "1", 0, 1)
+    claim = refutes("sum([1, 10*pi, 10*pi]*q**2) + q[y]/10", "calibrated", {"p": P})
+    assert_refused("not rational", claim, "outbid", "1", 0, 1)
 
 
 def test_a_rival_outbids_only_with_a_lower_slope_and_no_larger_tilt():
