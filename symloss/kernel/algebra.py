@@ -291,9 +291,15 @@ def multiply(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     return product
 
 
+def _count_digits(numbers: tuple[Term, ...]) -> None:
+    """Report the work of adding or multiplying rationals, which is slight unless they are long."""
+    tick(sum(number.data.height_bits() for number in numbers) // 5)
+
+
 @lru_cache(maxsize=16384)
 def plus(*forms: Term) -> Term:
     if all(form.op == "num" for form in forms):
+        _count_digits(forms)
         return add(*forms)
     ring = ring_of(*forms)
     above, below = ring.lift(NIL), ring.lift(ONE)
@@ -303,7 +309,7 @@ def plus(*forms: Term) -> Term:
             above = _bounded(above + top)
         else:
             common = _common(below, bottom)
-            above = multiply(above, bottom / common) + multiply(top, below / common)
+            above = _bounded(multiply(above, bottom / common) + multiply(top, below / common))
             below = multiply(below, bottom / common)
     return ring.fraction(above, below)
 
@@ -311,6 +317,7 @@ def plus(*forms: Term) -> Term:
 @lru_cache(maxsize=16384)
 def times(*forms: Term) -> Term:
     if all(form.op == "num" for form in forms):
+        _count_digits(forms)
         return mul(*forms)
     ring = ring_of(*forms)
     above = below = ring.lift(ONE)
@@ -359,6 +366,7 @@ def compose(polynomial: Term, values: tuple[Term, ...]) -> Term:
             ring.lift(Term("poly", values, polynomial.data)), ring.flint.constant(1)
         )
     degrees = [max(int(degree), 0) for degree in value.degrees()]
+    tick(10 * (sum(degrees) + len(value) * len(values)))  # ``multiply`` counts no product by 1
     pairs = [tuple(map(ring.lift, split(form))) for form in values]
     tops = [_powers(top, degree) for (top, _), degree in zip(pairs, degrees, strict=True)]
     bottoms = [_powers(bottom, degree) for (_, bottom), degree in zip(pairs, degrees, strict=True)]

@@ -339,6 +339,16 @@ LABORIOUS = {
             ["add", None, [*range(9, 18)]],
         ]
     ),
+    "long numbers": lambda: with_terms(
+        [
+            *numbers(100),
+            ["num", f"{10**3999 + 1}/{10**3999}", []],
+            ["ipow", 7, [100]],
+            *(["mul", None, [n, 101]] for n in range(100)),
+            ["max", None, [*range(102, 202)]],
+        ]
+    ),
+    "powers of one": lambda: with_terms([ONE, ["poly", [["1", *[2000] * 100]], [0] * 100]]),
     "many facts and cases": lambda: ending(
         [X, ["num", "0", []], ["compare", 7, [0, 1]]],
         [EVIDENT, ["cases", [0, [7] * 900], [0] * 900], ["weaken", [[2] * 900], [1]]],

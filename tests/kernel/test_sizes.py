@@ -21,6 +21,9 @@ def long_sum(name, count):
     return f"({' + '.join(f'{name}**{n}' for n in range(count))})"
 
 
+GRID = f"{long_sum('x', 90)}*{long_sum('w', 90)}"
+
+
 @pytest.mark.parametrize(
     ("work", "limit"),
     [
@@ -30,6 +33,7 @@ def long_sum(name, count):
         (lambda: terms.mul(*[var("x")] * 5001), "factors"),
         (lambda: form("x**2001"), "degree"),
         (lambda: form(f"{long_sum('x', 150)}*{long_sum('w', 150)}"), "terms"),
+        (lambda: form(f"exp(-u) + {GRID} + v*{GRID} + v**2*{GRID}"), "terms"),
         (lambda: form(f"({long_sum('x', 33)}*{long_sum('w', 33)})**2"), "product"),
         (lambda: form("(x + 1e3999)**8"), "coefficients"),
         (lambda: form(f"1e3999*{long_sum('x', 40)}*{long_sum('w', 40)}"), "coefficients"),
