@@ -73,6 +73,8 @@ def _pulls_down(value: Value, label: float, kind: str) -> bool:
         return False
     tail = (-1e2, -1e3, -1e4) if kind == "logit" else (2**-8, 2**-14, 2**-20)
     near, far, farther = (value(output, label) for output in tail)
+    if -math.inf in (near, far, farther):
+        return False
     # A loss without a floor goes on falling at least as fast as it did.
     return not (far < near and far - farther > 0.9 * (near - far))
 

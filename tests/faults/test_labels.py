@@ -88,6 +88,13 @@ def test_it_does_not_ask_what_cannot_change_the_answer_or_was_said(command, line
     assert command(line).exit_code == 0
 
 
+@pytest.mark.parametrize(
+    "loss", ["y*exp(-z) + (1-y)*exp(z) + (z-1)**2/2", "y*cosh(z-1) + (1-y)*(z+2)**2"]
+)
+def test_a_loss_that_overflows_below_at_the_label_minus_1_is_not_meant_for_it(loss):
+    assert symloss.analyze(loss).convex.verdict == "proved"
+
+
 def test_signed_labels_go_into_a_formula(command):
     record = json.loads(command("analyze 'log(1+exp(-y*z))' --labels 1 -1 --json").stdout)
     p = sympy.Symbol("p")
