@@ -14,8 +14,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symloss.formulas.advice import rewritten
+from symloss.kernel.classes.reading import ClassLosses
 from symloss.kernel.text.parser import CONSTANTS, FUNCTION_NAMES, RESERVED_NAMES, chain
 from symloss.kernel.text.source import Source, Token, called, names_in, source_of
+from symloss.losses.filled import refuse_sums_of_filled
 from symloss.losses.per_class import names_meant_per_class, refuse_names_meant_per_class
 from symloss.losses.problem import Ambiguous
 
@@ -81,6 +83,14 @@ def refuse_ambiguous_loss(loss: Loss) -> None:
         if text.may_name_pi() and "pi" in names_meant_per_class(loss, ["pi"]):
             raise _about_pi(text.formulas[0], text.formulas[0].find("pi"))
         refuse_names_meant_per_class(loss)
+        refuse_ambiguous_sums(loss)
+
+
+def refuse_ambiguous_sums(loss: Loss, *claimed: str) -> None:
+    """For a loss of N classes, and any formulas that are claimed of it."""
+    if isinstance(loss.meaning, ClassLosses):
+        text = _Text([loss.formula, *claimed], loss.where)
+        refuse_sums_of_filled(loss.meaning, text.sources, text.values)
 
 
 class _Text:
@@ -92,6 +102,7 @@ class _Text:
         self.formulas = [source_of(text) for text in texts]
         self.conditions: list[Source] = []
         self.sources = list(self.formulas)
+        self.values: dict[str, Source] = {}  # by the text that each defines
         self.settled = set(settled)
         for text in where:
             self._add_condition(source_of(text))
@@ -108,6 +119,7 @@ class _Text:
         head, value = Source(source.text[: equals.start]), Source(source.text[equals.end :].strip())
         self.settled.update(token.text for token in head.tokens)
         self.sources += [head, value]
+        self.values[head.spelled] = value
 
     def _tokens(self) -> Iterator[tuple[Source, Token]]:
         for source in self.sources:

@@ -21,6 +21,7 @@ from symloss.kernel.errors import InputError
 from symloss.kernel.findings import Written
 from symloss.kernel.terms import FALSE, TRUE, Term, substitute, subterms
 from symloss.losses.loss import Loss
+from symloss.losses.names import refuse_ambiguous_sums
 from symloss.losses.properties import ALL_PROPERTIES, PROPERTIES, decided_for, properties_of
 from symloss.losses.regression import REGRESSION_PROPERTIES
 from symloss.losses.text import Formula, Where, as_text, conditions
@@ -147,6 +148,7 @@ def _binary_optimum(loss: Loss, texts: list[str], timeout: float | None) -> Theo
 def _class_optimum(loss: Loss, optimum: str, timeout: float | None) -> Theorem:
     from symloss.analysis.classes.optimum import decide_class_optimum
 
+    refuse_ambiguous_sums(loss, optimum)
     said = f"the only minimiser of {_named(loss)} is {optimum}"
     outcome = decide_class_optimum(loss, start_budget(timeout), optimum)
     if isinstance(outcome, Unknown):

@@ -178,16 +178,17 @@ def _bisect(f, low, high):
     if at_low * sign(f(high)) >= 0:
         raise Unclear
     low, high = real(low), real(high)
-    for _ in range(mp.prec):
-        middle = (low + high) / 2
-        try:
-            at_middle = sign(f(middle))
-        except Unclear:
-            break  # f is 0 to the working precision
-        if at_middle == at_low:
-            low = middle
-        else:
-            high = middle
+    with mp.workprec(mp.prec * 8 // 7):  # so that no sign is clear where the root is used
+        for _ in range(mp.prec):
+            middle = (low + high) / 2
+            try:
+                at_middle = sign(f(middle))
+            except Unclear:
+                break  # f is 0 to the working precision
+            if at_middle == at_low:
+                low = middle
+            else:
+                high = middle
     return middle
 
 

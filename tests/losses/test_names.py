@@ -4,11 +4,12 @@ import re
 
 import pytest
 
-from symloss import Loss, prove
+from symloss import Loss, analyze, prove
 from symloss.losses.catalog import CATALOG, CLASS_CATALOG
 from symloss.losses.names import refuse_ambiguous_loss, refuse_ambiguous_names
 from symloss.losses.problem import Ambiguous
 from symloss.results.undefined import undefined_part
+from symloss.testing import assert_optimum
 
 DOUBLE_STRUCK_E = "\N{MATHEMATICAL DOUBLE-STRUCK CAPITAL E}"
 ITALIC_E = "\N{MATHEMATICAL ITALIC CAPITAL E}"
@@ -220,3 +221,34 @@ def test_a_later_condition_can_answer_the_question():
 )
 def test_the_undefined_part_of_a_refuted_claim_is_found(claim, where, part):
     assert undefined_part(prove(claim, where).theorem) == part
+
+
+@pytest.mark.parametrize("classes", [3, "any"])
+@pytest.mark.parametrize(
+    ("total", "where"),
+    [
+        ("sum(w)", ["w=1"]),
+        ("sum(w)", ["w==1"]),
+        ("sum(w)", ["w=a"]),
+        ("(2*w*q[y]).sum()", ["w=1"]),
+        ("s", ["w=1", "s=sum(w)"]),
+        ("sum(u)", ["u=v", "v=2*w", "w=1"]),
+        ("a", ["w=1", "a>sum(w)"]),
+    ],
+)
+def test_the_sum_of_a_number_that_fills_a_vector_is_asked_about(total, where, classes):
+    with pytest.raises(Ambiguous, match="also used as a vector"):
+        analyze(f"-log(q[y]) + ({total} - w[y])*q[y]", where, classes=classes)
+
+
+def test_so_is_that_sum_in_a_claimed_optimum():
+    with pytest.raises(Ambiguous, match="also used as a vector"):
+        assert_optimum("-w[y]*log(q[y])", "w*p/sum(w)", "w=2", classes=3)
+
+
+@pytest.mark.parametrize(
+    "total", ["sum(w[i])", "sum(w[y])", "mean(w)", "sum(w*q)", "sum(sum(w*y))", "sum(m)"]
+)
+def test_other_sums_of_such_a_number_are_not(total):
+    loss = Loss(f"w[y]*q[y] + {total} + m*q[y]**2", ["w=2", "m=mean(w)"], classes=3)
+    assert refuse_ambiguous_loss(loss) is None

@@ -322,11 +322,11 @@ def refuse_two_indices(source: Source, vectors: Collection[str]) -> None:
     def entries(node: ast.AST) -> Iterator[ast.AST]:
         if isinstance(node, ast.Subscript) or getattr(node, "id", None) in vectors:
             yield node
-        elif _reduction(node) in (None, "softmax", "log_softmax", "cumsum"):
+        elif reduction(node) in (None, "softmax", "log_softmax", "cumsum"):
             for child in ast.iter_child_nodes(node):
                 yield from entries(child)
 
-    for call_ in filter(_reduction, nodes):
+    for call_ in filter(reduction, nodes):
         found = [node for child in ast.iter_child_nodes(call_) for node in entries(child)]
         mixed = [node for node in found if node in lettered]
         whole = any(isinstance(node, ast.Name) for node in found)
@@ -339,7 +339,7 @@ def _is_entry_of_label(node: ast.AST) -> bool:
     return isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == "y"
 
 
-def _reduction(node: ast.AST) -> str | None:
+def reduction(node: ast.AST) -> str | None:
     """The name of the function, if the node is a call that runs over the classes."""
     if not isinstance(node, ast.Call):
         return None
