@@ -82,8 +82,8 @@ def refuse_ambiguous_loss(loss: Loss) -> None:
     if loss.classes is not None:
         if text.may_name_pi() and "pi" in names_meant_per_class(loss, ["pi"]):
             raise _about_pi(text.formulas[0], text.formulas[0].find("pi"))
-        refuse_names_meant_per_class(loss)
         refuse_ambiguous_sums(loss)
+        refuse_names_meant_per_class(loss)
 
 
 def refuse_ambiguous_sums(loss: Loss, *claimed: str) -> None:
