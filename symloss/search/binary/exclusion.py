@@ -162,7 +162,9 @@ class Excluder(SignProver):
             if not all(map(plausible, checks)):
                 continue
             with self.budget.allowance(ONE_TRY // 3):
-                if all(map(self.prove, checks)) and self.solve(convex):
+                if not all(map(self.prove, checks)):
+                    continue
+                if self.proved.get(convex) or self.apply(convex, "convex"):
                     return self.close(step, partial(self._refute, checks=tuple(checks)))
         return None
 
