@@ -6,6 +6,7 @@ This runs in the worker. The solutions are only proposals, until the kernel has 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -49,6 +50,7 @@ def _is_small(expr: Any) -> bool:
     )
 
 
+@lru_cache(maxsize=256)  # a derivative is gathered again when it is tidied
 def _gathered(expr: Any) -> Any:
     """With ``q**R/q`` as ``q**(R - 1)``."""
     symbolic = any(not power.exp.is_Number for power in expr.atoms(sympy.Pow))
@@ -67,7 +69,7 @@ def _rewritings(expr: Any) -> Iterator[Any]:
 
 
 def _tidy(expr: Any) -> Term:
-    return shortest(upright(from_sympy(candidate)) for candidate in _rewritings(expr))
+    return shortest(upright(from_sympy(x)) for x in dict.fromkeys(_rewritings(expr)))
 
 
 def derive(output: str, one: Term, zero: Term, slopes: bool) -> dict[str, Any]:

@@ -55,6 +55,7 @@ class Landscape:
         self._bounds = losses.posteriors
         self._partials = [compiled(without_zeros(term)) for term in (losses.zero, losses.one)]
         self._minimisers: dict[Real, Real | None] = {}
+        self._valleys: dict[Real, list[tuple[Real, Real]]] = {}
         for _ in range(_TAIL):
             try:
                 self.partials(self.grid[0]), self.partials(self.grid[-1])
@@ -84,10 +85,16 @@ class Landscape:
 
     def risks(self, p: Real) -> list[Real]:
         """At each output of the grid."""
-        return [p * one + (1 - p) * zero for zero, one in self.values]
+        rest = 1 - p
+        return [p * one + rest * zero for zero, one in self.values]
 
     def valleys(self, p: Real) -> list[tuple[Real, Real]]:
         """The risk and the output at the lowest few local minima, the lowest first."""
+        if p not in self._valleys:
+            self._valleys[p] = self._refined(p)
+        return self._valleys[p]
+
+    def _refined(self, p: Real) -> list[tuple[Real, Real]]:
         risks = self.risks(p)
         last = len(risks) - 1
         lows = [i for i, risk in enumerate(risks) if risk <= min(risks[max(0, i - 1) : i + 2])]

@@ -24,7 +24,7 @@ from symloss.search.prover import Prover, Tactic, closed_end
 from symloss.search.settings import simple_settings
 
 FIRST_TRY, FULL_TRY = 8_000, 40_000  # steps
-ROUNDS = (2_000, 6_000, 16_000, 120_000)  # steps for each question
+ROUNDS = (3_000, 6_000, 16_000, 120_000)  # steps for each question
 _SHARES = 3
 NO_VERDICT = "the search found neither a proof nor a counterexample"
 Outcome = Theorem | Unknown

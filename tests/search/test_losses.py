@@ -192,7 +192,7 @@ def test_a_long_question_does_not_hold_up_a_short_one():
         return ask
 
     questions = {
-        name: question(name, n) for name, n in (("endless", 10**9), ("long", 3000), ("short", 1))
+        name: question(name, n) for name, n in (("endless", 10**9), ("long", 4000), ("short", 1))
     }
     answers = loss.in_rounds(questions)
     assert asked == ["endless", "long", "short", "endless", "long", "endless", "endless"]

@@ -143,7 +143,7 @@ def _flat_point(
 
 @lru_cache(maxsize=512)
 def is_simpler(region: Context, loss: Term, other: Term) -> bool:
-    """Whether a loss's slopes are clearly smaller than those of another way to write it."""
+    """Whether a loss has much smaller slopes than another way to write it, or alone is convex."""
 
     def split(term: Term) -> tuple[Piece, ...]:
         try:
@@ -158,7 +158,11 @@ def is_simpler(region: Context, loss: Term, other: Term) -> bool:
         knots = sum(size(piece.low) for piece in every if piece.low.op != "oo")
         return knots + sum(inf if form is None else size(form) for form in slopes)
 
-    if not (cost(other) > 30 and 1.3 * cost(loss) < cost(other)):
+    def is_convex(term: Term) -> bool:
+        return bool(split(term)) and _seems_convex(region, split(term)[0].loss.term)
+
+    is_smaller = cost(other) > 30 and 1.3 * cost(loss) < cost(other)
+    if not is_smaller and (is_convex(other) or not is_convex(loss)):
         return False
     return len(split(loss)) >= len(split(other))  # or a kink is too near an end to be seen
 

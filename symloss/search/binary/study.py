@@ -89,7 +89,7 @@ class BinaryStudy(LossStudy):
             return (
                 self._refute(name, (*self.settings[:3], *self._refuting), thorough=False)
                 or self._refute(name, self._unlike_the_simplest(), thorough=False)
-                or self.establish(proved, FIRST_TRY // 16)
+                or self.establish(proved, FIRST_TRY // 6)
                 or self._refute(name, self._extremes(), thorough=False)
                 or self.establish(proved, FIRST_TRY // 4)
                 or self._refute(name, self._in_cells(name), thorough=False)
@@ -163,7 +163,7 @@ class BinaryStudy(LossStudy):
             fails = any(islice(counterexamples(example, name, self.budget, thorough=False), 1))
         except Rejected:
             fails = False
-        efforts = (FIRST_TRY // 8,) if self._is_unwieldy else (FIRST_TRY // 4, FULL_TRY // 2)
+        efforts = (FIRST_TRY // 8,) if self._is_unwieldy else (FIRST_TRY // 3, FULL_TRY // 2)
         for steps, label in product(efforts, (not fails, fails)):
             loss = Shape(substitute(self.loss.term, cell.solved))
             claim = loss.says("has" if label else "lacks", data=name)
