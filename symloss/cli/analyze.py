@@ -21,7 +21,6 @@ from symloss.cli.losses import build_loss, class_options, loss_options
 from symloss.kernel.errors import InputError
 from symloss.losses.loss import Loss
 from symloss.losses.properties import ALL_PROPERTIES, PROPERTIES, decided_for
-from symloss.render.reports.classes import abridged
 
 
 @click.command(cls=FormulaCommand)
@@ -78,6 +77,8 @@ def analyze(
     verdicts = {name: analysis.properties[name] for name in required}
     for name, verdict in verdicts.items():
         if verdict.verdict != "proved":
+            from symloss.render.reports.classes import abridged  # --json needs no other report
+
             click.echo(abridged(f"required {name}: {verdict}"), err=True)
     sys.exit(exit_status(verdict.verdict for verdict in verdicts.values()))
 
