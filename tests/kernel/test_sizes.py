@@ -6,6 +6,7 @@ from flint import fmpq
 from symloss.kernel import algebra, terms
 from symloss.kernel.context import context
 from symloss.kernel.errors import TooBig
+from symloss.kernel.meter import metered
 from symloss.kernel.terms import call, num, var
 from tests.kernel.uses import term
 
@@ -66,3 +67,11 @@ def test_of_two_equal_terms_that_are_made_at_once_the_first_is_kept():
 def test_a_whole_number_of_any_size_is_one_term_with_a_rational_in_it(value):
     assert num(value) is num(fmpq(value))
     assert type(num(value).data) is fmpq
+
+
+@pytest.mark.parametrize("operation", [algebra.plus, algebra.times])
+def test_arithmetic_on_long_numbers_is_reported_as_work(operation):
+    reports = []
+    with metered(reports.append):
+        operation.__wrapped__(num(LARGE), num(3))  # not from the cache
+    assert sum(reports) > 10_000
