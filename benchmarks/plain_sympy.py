@@ -51,6 +51,8 @@ def _by_range(gap, relation, ranges):
 
 def prepare(reading):
     """A function that asks SymPy, and returns True, False or None."""
+    if reading.claim.op != "compare":  # each idiom finds the sign of one formula
+        return lambda: None
     gap = to_sympy(reading.claim.args[0] - reading.claim.args[1])
     relation = next(text for text, signs in RELATIONS.items() if signs == reading.claim.data)
     bounds = sympy.And.make_args(to_sympy(reading.domain))

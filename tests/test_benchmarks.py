@@ -31,3 +31,7 @@ def test_work_past_the_limit_is_stopped_and_the_rest_goes_on():
 def test_a_range_leaves_out_the_points_at_which_it_is_undefined(tool):
     pytest.importorskip(tool)
     assert peers.prepare(tool, {"claim": "x > 0", "where": ["1/x > 1"]})() is True
+
+
+def test_sympy_leaves_a_compound_claim_unknown():
+    assert peers.prepare("sympy", {"claim": "x > 0 or x < 1", "where": []})() is None
