@@ -22,7 +22,7 @@ from symloss.kernel.terms import (
     var,
 )
 from symloss.search.points.grid import Values
-from symloss.search.points.numbers import Point
+from symloss.search.points.numbers import Point, point_at
 from symloss.search.points.sampling import linear_in_variable
 
 _ABOVE = {POS: "<", NONNEG: "<="}
@@ -129,6 +129,5 @@ def sign_at(factor: Term, point: Values) -> int:
 
 @lru_cache(maxsize=4096)
 def _point(values: tuple[tuple[str, Term], ...]) -> Point:
-    """A name whose value cannot be found is left out, so that nothing which needs it has a sign."""
-    found = {name: Point({}).value(value) for name, value in values}
-    return Point({name: value for name, value in found.items() if value is not None})
+    """Every cut is evaluated at the same points."""
+    return point_at(dict(values))

@@ -29,6 +29,7 @@ from symloss.search.points.numbers import (
     approximations,
     complexity,
     nudged,
+    point_at,
     precision,
     rational,
     recognise,
@@ -122,8 +123,7 @@ class PointSearch:
             return False
         self._tried.add(key)
         self.budget.spend(len(self._tried) % 4 == 0)
-        balls = {name: Point({}).value(value) for name, value in values.items()}
-        point = Point({name: ball for name, ball in balls.items() if ball is not None})
+        point = point_at(values)
         if point.truth(self.domain) is False or point.truth(self.condition) is False:
             return False
         self.budget.spend()

@@ -54,6 +54,12 @@ class Point:
             return None
 
 
+def point_at(values: Mapping[str, Term]) -> Point:
+    """A name whose value cannot be found is left out, so that nothing which needs it has one."""
+    balls = {name: Point({}).value(value) for name, value in values.items()}
+    return Point({name: ball for name, ball in balls.items() if ball is not None})
+
+
 def sign_of(value: arb | None) -> int:
     if value is None:
         return 0
